@@ -6,6 +6,11 @@ namespace firn {
 
 std::string ErrorCode::text() const { return fmt::format("{:06}", number); }
 
+bool ErrorCode::may_quote_data() const {
+  return is_about_a_value() || *this == errc::kTooManyRows || *this == errc::kInvalidValue ||
+         *this == errc::kViewExpansion;
+}
+
 Error compilation_error(ErrorCode code, std::string_view detail, std::optional<Location> location) {
   const std::string place =
       location ? fmt::format(" error line {} at position {}", location->line, location->position) : "";

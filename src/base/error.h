@@ -15,6 +15,9 @@ struct ErrorCode {
   bool operator==(const ErrorCode& other) const { return number == other.number; }
   /// Whether a value or a file is at fault, and not the statement.
   [[nodiscard]] bool is_about_a_value() const { return number / 100'000 == 1; }
+  /// Whether the message may quote rows, or the text of a view or function. Not every reader of a log or a history may
+  /// see those.
+  [[nodiscard]] bool may_quote_data() const;
   /// The number as six digits.
   [[nodiscard]] std::string text() const;
 };
@@ -26,12 +29,14 @@ inline constexpr ErrorCode kCancelled{604, "57014"};
 inline constexpr ErrorCode kNoWarehouse{606, "57P03"};
 inline constexpr ErrorCode kLockConflict{625, "57014"};
 inline constexpr ErrorCode kHistoryExpired{707, "02000"};
+inline constexpr ErrorCode kFutureData{708, "02000"};
 inline constexpr ErrorCode kInvalidIdentifier{904, "42000"};
 inline constexpr ErrorCode kSyntax{1003, "42000"};
 inline constexpr ErrorCode kInvalidValue{1008, "22023"};
 inline constexpr ErrorCode kAlreadyExists{2002, "42710"};
 inline constexpr ErrorCode kNoSuchRelation{2003, "42S02"};
 inline constexpr ErrorCode kNoSuchObject{2003, "02000"};
+inline constexpr ErrorCode kViewExpansion{2037, "42601"};
 inline constexpr ErrorCode kNotInitialized{2741, "55000"};
 inline constexpr ErrorCode kTooManyRows{90150, "22000"};
 inline constexpr ErrorCode kChangeTrackingOff{91930, "55000"};

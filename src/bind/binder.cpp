@@ -23,11 +23,12 @@ Value Binder::context_value(std::string_view function, Location location) {
 }
 
 void Binder::note(Construct::Kind kind, std::string name, Location location) {
-  constructs_.push_back({kind, std::move(name), location, place_.views.empty() ? "" : place_.views.back()->name});
+  constructs_.push_back(
+      {kind, std::move(name), location, place_.views.empty() ? "" : place_.views.back()->name, place_.secure_object});
 }
 
 void Binder::note(const Fragility& fragility) {
-  if (place_.views.empty()) fragilities_.push_back(fragility);
+  if (place_.views.empty() && place_.secure_object.empty()) fragilities_.push_back(fragility);
 }
 
 void Binder::depend_on(const catalog::Relation& relation) {
@@ -35,21 +36,29 @@ void Binder::depend_on(const catalog::Relation& relation) {
     return dependency.id == relation.id && dependency.behind_boundary == place_.behind_boundary;
   });
   if (known == dependencies_.end()) {
-    dependencies_.push_back({relation.id, place_.views.empty(), place_.behind_boundary});
-  } else if (place_.views.empty()) {
-    known->direct = true;
+    dependencies_.push_back({relation.id, place_.views.empty(), place_.behind_boundary, place_.secure_object});
+    return;
   }
+  if (place_.views.empty()) known->direct = true;
+  if (place_.secure_object.empty()) known->secure_object.clear();
+}
+
+void Binder::require_select_to_use(const catalog::Relation& table, const plan::Columns& columns) {
+  if (reader_.allows(table, "SELECT")) return;
+  for (const plan::Column& column : columns) guarded_columns_[column.id] = &table;
 }
 
 plan::ExprRef Binder::use(plan::ExprRef column, Location location) {
   const auto* source = column->as<plan::ColumnRef>();
-  if (source != nullptr && unread_sequences_.erase(source->id) > 0) {
-    note(Construct::Kind::FlattenSequence, "SEQ", location);
-  }
+  if (source == nullptr) return column;
+  if (const auto guarded = guarded_columns_.find(source->id); guarded != guarded_columns_.end())
+    reader_.require(*guarded->second, "SELECT");
+  if (unread_sequences_.erase(source->id) > 0) note(Construct::Kind::FlattenSequence, "SEQ", location);
   return column;
 }
 
-plan::PlanRef Binder::finish(const plan::PlanRef& plan) const {
+plan::PlanRef Binder::finish(const plan::PlanRef& bound) const {
+  plan::PlanRef plan = secure_objects_.empty() ? bound : plan::filter_below_barriers(bound);
   if (unread_sequences_.empty()) return plan;
   plan::ColumnSet unread;
   for (const auto& [seq, result] : unread_sequences_) unread.insert(result);

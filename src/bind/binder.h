@@ -10,6 +10,7 @@
 #include "bind/scalar_context.h"
 #include "bind/scope.h"
 #include "bind/select_list.h"
+#include "plan/leakproof.h"
 #include "sql/query.h"
 
 // What the binder's files share. Callers outside use query.h, dml.h and definition.h.
@@ -37,6 +38,8 @@ struct Place {
   std::vector<const catalog::Relation*> views;  ///< Outermost first.
   const CommonTable* common_tables = nullptr;   ///< The last one in reach.
   bool behind_boundary = false;
+  /// The name of the outermost secure view or function; empty outside any.
+  std::string secure_object;
 
   bool in_filter = false;
   std::string_view function;  ///< The scalar function being bound.
@@ -57,7 +60,8 @@ struct InlinedCall {
 /// The state of binding one statement.
 class Binder final : public ScalarEnvironment {
  public:
-  Binder(Names names, Environment& environment) : place_{std::move(names)}, environment_(environment) {}
+  Binder(Names names, Environment& environment)
+      : reader_(names.access()), place_{std::move(names)}, environment_(environment) {}
 
   [[nodiscard]] std::string time_zone() const override { return environment_.time_zone(); }
   [[nodiscard]] const Conventions& conventions() const override { return environment_.conventions(); }
@@ -80,16 +84,25 @@ class Binder final : public ScalarEnvironment {
   void use_routine(ObjectId function_or_sequence) { routines_.insert(function_or_sequence); }
   /// FLATTEN's SEQ, and the window result it comes from. `finish` drops that window unless SEQ was passed to `use`.
   void add_sequence(const plan::Column& seq, const plan::Column& result) { unread_sequences_[seq.id] = result.id; }
+  /// From now on `use` throws for these columns, unless the statement's roles have SELECT on their table.
+  void require_select_to_use(const catalog::Relation& table, const plan::Columns& columns);
+  /// To be called for each column that the statement's text reads.
   plan::ExprRef use(plan::ExprRef column, Location location);
+  /// Binds the body of a secure view or function by calling `expand`, and keeps it out of the statement's errors.
+  template <class Expand>
+  auto expand_securely(const catalog::Object& object, const Expand& expand);
   /// To be applied to the statement's whole plan.
-  [[nodiscard]] plan::PlanRef finish(const plan::PlanRef& plan) const;
+  [[nodiscard]] plan::PlanRef finish(const plan::PlanRef& bound) const;
 
   [[nodiscard]] const std::vector<Dependency>& dependencies() const { return dependencies_; }
   [[nodiscard]] const std::vector<Construct>& constructs() const { return constructs_; }
   [[nodiscard]] const std::vector<Fragility>& fragilities() const { return fragilities_; }
   [[nodiscard]] const std::set<ObjectId>& routines() const { return routines_; }
+  [[nodiscard]] const std::set<ObjectId>& secure_objects() const { return secure_objects_; }
 
  private:
+  /// The roles of whoever gets the statement's errors, which are not those of a body that is being bound.
+  catalog::Access reader_;
   Place place_;
   Growth growth_;
   Environment& environment_;
@@ -99,7 +112,26 @@ class Binder final : public ScalarEnvironment {
   std::set<ObjectId> routines_;
   std::vector<InlinedCall> inlined_calls_;
   std::map<plan::ColumnId, plan::ColumnId> unread_sequences_;
+  std::set<ObjectId> secure_objects_;
+  std::map<plan::ColumnId, const catalog::Relation*> guarded_columns_;
 };
+
+inline bool may_raise(const Source& rows) { return plan::may_raise(rows.plan); }
+
+template <class Expand>
+auto Binder::expand_securely(const catalog::Object& object, const Expand& expand) {
+  secure_objects_.insert(object.id);
+  const Scoped inside(place_.secure_object, place_.secure_object.empty() ? object.name : place_.secure_object);
+  if (reader_.owns(object)) return expand();
+  try {
+    auto body = expand();
+    environment_.redact({place_.secure_object, may_raise(body)});
+    return body;
+  } catch (const Error& error) {
+    if (error.code() == errc::kCancelled) throw;
+    throw Error(errc::kViewExpansion, secure_object_message(place_.secure_object));
+  }
+}
 
 // expression.cpp
 plan::ExprRef bind_expression(Binder& binder, const sql::Expr& expr, const Scope& scope);

@@ -51,7 +51,10 @@ class DefinitionEnvironment final : public Environment {
     if (name.last() == "RESULT_SCAN" || is_in_information_schema(name)) throw refusal(display(name), name.location);
     throw unknown_table_function(name, {});
   }
-  [[nodiscard]] Table information_view(ObjectId /*database*/, const sql::Name& name) const override {
+  void redact(const Redaction& redaction) override { redaction_.add(redaction); }
+  [[nodiscard]] const Redaction& redaction() const { return redaction_; }
+  [[nodiscard]] Table information_view(ObjectId /*database*/, SessionId /*session*/,
+                                       const sql::Name& name) const override {
     throw refusal(display(name), name.location);
   }
   [[nodiscard]] Table usage_view(const Names& /*names*/, const sql::Name& name) const override {
@@ -63,6 +66,7 @@ class DefinitionEnvironment final : public Environment {
 
  private:
   const catalog::Relation& table_;
+  Redaction redaction_;
 };
 
 plan::ExprRef lenient(const plan::ExprRef& key) {
@@ -102,8 +106,8 @@ BoundDefinition bind_definition(const catalog::Catalog& catalog, const catalog::
     const catalog::Object& routine = catalog::base_of(*catalog.objects().at(id));
     if (routine.is_temporary()) throw refusal(fmt::format("'{}', which is temporary", routine.name), std::nullopt);
   }
-  return {std::move(bound.plan), std::move(bound.fields), std::move(bound.dependencies),
-          binder.constructs(),   binder.routines(),       binder.fragilities()};
+  return {std::move(bound.plan), std::move(bound.fields), std::move(bound.dependencies), binder.constructs(),
+          binder.routines(),     binder.fragilities(),    binder.secure_objects(),       environment.redaction()};
 }
 
 plan::ExprRef RowTest::over(const plan::Columns& columns, const plan::ExprRef& clock) const {
@@ -122,7 +126,7 @@ RowTest bind_frozen_region(const catalog::Catalog& catalog, const catalog::Relat
   for (const catalog::Field& field : fields)
     columns.push_back({field.name, plan::Column::fresh(field.type), {table.name}});
   DefinitionEnvironment environment(table);
-  Binder binder(Names::inside(catalog, table, {}), environment);
+  Binder binder(Names::inside(catalog, table), environment);
   const plan::ExprRef condition =
       bind_condition(binder, sql::parse_expression(table.dynamic.frozen_where, table.definition.conventions),
                      {.columns = &columns, .clause = "FROZEN WHERE"});
@@ -148,7 +152,7 @@ plan::PlanRef clustered(const catalog::Catalog& catalog, const catalog::Relation
   catalog::Relation in_utc;
   in_utc.definition.time_zone = "UTC";
   DefinitionEnvironment environment(in_utc);
-  Binder binder(Names::inside(catalog, table, {}), environment);
+  Binder binder(Names::inside(catalog, table), environment);
   plan::Assignments keys;
   plan::Ordering order;
   try {
@@ -179,7 +183,7 @@ plan::PlanRef bind_backfill(const catalog::Catalog& catalog, const catalog::Rela
                                                       name, source->fields.size(), fields.size()));
   }
   DefinitionEnvironment environment(table);
-  Binder binder(Names::inside(catalog, table, {}), environment);
+  Binder binder(Names::inside(catalog, table), environment);
   const Source rows = bind_relation(binder, *source, {});
   plan::Assignments converted;
   for (std::size_t i = 0; i < fields.size(); ++i) {

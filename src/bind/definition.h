@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "bind/redaction.h"
 #include "catalog/catalog.h"
 #include "plan/plan.h"
 
@@ -14,6 +15,9 @@ struct Dependency {
   ObjectId id{};
   bool direct = true;  ///< Named by the query itself, and not only by a view that it reads.
   bool behind_boundary = false;
+  /// The secure view or function through which alone the query reads it; empty if it reads it in the open too.
+  /// Nothing that describes the query may name or count such an input.
+  std::string secure_object;
 };
 
 /// A use of something that bears on how a query can be refreshed, here or in Snowflake. The binder lowers many of
@@ -41,6 +45,8 @@ struct Construct {
   std::string name;  ///< As a message would say it: "RANDOM", "MINUS", "EXISTS".
   Location location;
   std::string view;  ///< The view whose text it is in; empty for the query's own.
+  /// The secure view or function that it is in, if any. Then no message may describe it.
+  std::string secure_object;
 };
 
 /// A way of writing a query that works, but lets a later change elsewhere change its meaning.
@@ -71,6 +77,9 @@ struct BoundDefinition {
   std::set<ObjectId> routines;
   /// Those in the query's own text.
   std::vector<Fragility> fragilities;
+  /// The secure views and functions that it uses, and what their errors must keep from the table's owner.
+  std::set<ObjectId> secure_objects;
+  Redaction redaction;
 };
 
 /// Parses and binds a dynamic table's query, which needs no session. `table` need not be in the catalog.

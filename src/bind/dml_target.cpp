@@ -22,6 +22,7 @@ constexpr ErrorCode kCheckViolated{1185, "23514"};
 
 Source DmlTarget::scan(const sql::Target& target) {
   Source rows = scan_table(binder_, table_, true);
+  binder_.require_select_to_use(table_, plan_columns(rows.columns));
   apply_aliases(rows.columns, {.alias = target.alias});
   return rows;
 }
@@ -60,10 +61,7 @@ plan::ExprRef DmlTarget::default_of(std::size_t field) {
   if (text.empty()) return plan::null_of(fields()[field].type);
   plan::ExprRef& known = defaults_[field];
   // With the rights of the table's owner, so that whoever may insert gets the default.
-  const Names& names = binder_.place().names;
-  SearchPath path = names.path();
-  path.roles = {table_.owner};
-  const Scoped as_owner(binder_.place().names, Names(names.catalog(), std::move(path), "INSERT"));
+  const Scoped as_owner(binder_.place().names, binder_.place().names.inside(table_));
   if (!known) known = convert(field, bind_expression(binder_, *sql::parse_expression(text), {.clause = "DEFAULT"}), {});
   return known;
 }
@@ -78,7 +76,7 @@ plan::ExprRef DmlTarget::checked(plan::ExprRef value, const plan::Columns& row, 
     if (key.kind != catalog::Key::Kind::Check) continue;
     NamedColumns columns;
     for (std::size_t i = 0; i < row.size(); ++i) columns.push_back({fields()[i].name, row[i], {table_.name}});
-    const Scoped own_names(binder_.place().names, Names::inside(binder_.place().names.catalog(), table_, {}));
+    const Scoped own_names(binder_.place().names, Names::inside(binder_.place().names.catalog(), table_));
     const plan::ExprRef holds =
         bind_condition(binder_, sql::parse_expression(key.condition), {&columns, nullptr, "CHECK"});
     if (plan::has_subquery(holds) || plan::is_volatile(holds)) {

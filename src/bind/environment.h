@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/conventions.h"
+#include "bind/redaction.h"
 #include "plan/plan.h"
 #include "sql/expr.h"
 #include "sql/query.h"
@@ -64,8 +65,11 @@ class Environment {
   [[nodiscard]] virtual TableFunction table_function(const sql::Name& name) const = 0;
   /// Throws where files cannot be read, which is the default.
   virtual FileRows staged_files(const Names& names, const sql::StageTable& table);
-  /// A view of the database's INFORMATION_SCHEMA. Throws if there is none of this name.
-  [[nodiscard]] virtual Table information_view(ObjectId database, const sql::Name& name) const = 0;
+  /// Hears of each secure object whose body the statement's errors must not show.
+  virtual void redact(const Redaction& redaction) = 0;
+  /// A view of the database's INFORMATION_SCHEMA, with the temporary objects of `session`. Throws if there is none of
+  /// this name.
+  [[nodiscard]] virtual Table information_view(ObjectId database, SessionId session, const sql::Name& name) const = 0;
   /// The same for SNOWFLAKE.ACCOUNT_USAGE, as read with the roles of `names`.
   [[nodiscard]] virtual Table usage_view(const Names& names, const sql::Name& name) const = 0;
   /// Runs a plan that binding needs the rows of. `purpose` names it, should that be refused.

@@ -17,7 +17,6 @@ inline constexpr ErrorCode kBadColumnList{2026, "42601"};
 inline constexpr ErrorCode kDuplicateAlias{2027, "42601"};
 inline constexpr ErrorCode kAmbiguousColumn{2028, "42601"};
 inline constexpr ErrorCode kMisplaced{2035, "42601"};
-inline constexpr ErrorCode kViewExpansion{2037, "42601"};
 inline constexpr ErrorCode kBadWindow{2061, "42601"};
 inline constexpr ErrorCode kUnknownFunction{2140, "42601"};
 inline constexpr ErrorCode kWrongKind{2203, "42601"};

@@ -23,27 +23,31 @@ Source expand_view(Binder& binder, const catalog::Relation& view, Location locat
   Place& place = binder.place();
   std::vector<const catalog::Relation*> views = place.views;
   if (std::ranges::find(views, &view) != views.end()) {
-    throw compilation_error(kViewExpansion, fmt::format("View '{}' reads itself.", view.name));
+    throw compilation_error(errc::kViewExpansion, fmt::format("View '{}' reads itself.", view.name));
   }
   views.push_back(&view);
   binder.depend_on(view);
   const bool outermost = place.views.empty();
   try {
     const Scoped inside(place.views, std::move(views));
-    Source rows = bind_stored_query(binder, view);
+    const auto expand = [&] { return bind_stored_query(binder, view); };
+    Source rows = view.secure ? binder.expand_securely(view, expand) : expand();
+    if (view.secure) rows.plan = plan::barrier(rows.plan);
     qualify(rows.columns, place.names.catalog(), view);
     return rows;
   } catch (const Error& error) {
     if (!outermost || error.code() == errc::kCancelled) throw;
-    throw compilation_error(
-        kViewExpansion, fmt::format("Failure during expansion of view '{}': {}", view.name, error.what()), location);
+    throw compilation_error(errc::kViewExpansion,
+                            fmt::format("Failure during expansion of view '{}': {}", view.name, error.what()),
+                            location);
   }
 }
 
 Source information_view(Binder& binder, const sql::NamedTable& table) {
   if (table.at) throw sql::unsupported("Time Travel on INFORMATION_SCHEMA", table.name.location);
   const catalog::Database& database = binder.place().names.database(container_of(container_of(table.name)));
-  Source rows = source_of(binder.environment().information_view(database.id, table.name));
+  Source rows =
+      source_of(binder.environment().information_view(database.id, binder.place().names.path().session, table.name));
   qualify(rows.columns, {database.name, kInformationSchema, table.name.last()});
   return rows;
 }

@@ -38,8 +38,16 @@ Error no_current(ErrorCode code, std::string_view action, std::string_view kind)
 }  // namespace
 
 Names Names::inside(const catalog::Catalog& catalog, const catalog::Object& object, SessionId session) {
-  return {
-      catalog, {catalog.database_of(object).name, catalog.schema_of(object).name, session, {object.owner}}, "SELECT"};
+  SearchPath path{.database = catalog.database_of(object).name,
+                  .schema = catalog.schema_of(object).name,
+                  .session = session,
+                  .roles = {object.owner},
+                  .own_temporaries_only = !object.is_temporary()};
+  return {catalog, std::move(path), "SELECT"};
+}
+
+Names Names::inside(const catalog::Object& object) const {
+  return inside(*catalog_, object, object.is_temporary() || access_.owns(object) ? path_.session : SessionId{});
 }
 
 const catalog::Database& Names::database(const sql::Name& name) const {
@@ -89,7 +97,7 @@ template <class Kind>
 const Kind* Names::find_in(const std::string& database, const std::string& schema, const std::string& name) const {
   const auto* outer = catalog_->find_database(database);
   const auto* inner = outer == nullptr ? nullptr : catalog_->find_schema(outer->id, schema);
-  return inner == nullptr ? nullptr : if_seen(catalog_->find<Kind>(inner->id, name, path_.session));
+  return inner == nullptr ? nullptr : find_under<Kind>(inner->id, name);
 }
 
 sql::Name Names::as_queried(const sql::Name& name) const {

@@ -23,6 +23,8 @@ struct SearchPath {
   std::vector<std::string> roles;
   /// Whether a query that finds nothing in `schema` looks in PUBLIC. That of a stored definition does not.
   bool then_public = false;
+  /// Whether a temporary object counts only if the roles own it, as in the body of a lasting view or function.
+  bool own_temporaries_only = false;
 };
 
 /// Finds objects by name. `find_` gives null for a missing object; the others throw, and suggest a near miss.
@@ -32,8 +34,10 @@ class Names {
   /// `action` is what cannot be performed without a current database: "SELECT", "CREATE TABLE".
   Names(const catalog::Catalog& catalog, SearchPath path, std::string action)
       : catalog_(&catalog), path_(std::move(path)), action_(std::move(action)), access_(catalog, path_.roles) {}
-  /// As the query of this view, dynamic table or function sees them, with its owner's role.
-  static Names inside(const catalog::Catalog& catalog, const catalog::Object& object, SessionId session);
+  /// As the body of this view, table or function sees them: in its own schema, and with its owner's role.
+  static Names inside(const catalog::Catalog& catalog, const catalog::Object& object, SessionId session = {});
+  /// The same when these names lead into it. A caller's temporary objects are in reach only of its own bodies.
+  [[nodiscard]] Names inside(const catalog::Object& object) const;
 
   [[nodiscard]] const catalog::Catalog& catalog() const { return *catalog_; }
   [[nodiscard]] const SearchPath& path() const { return path_; }
@@ -70,7 +74,7 @@ class Names {
   /// For the other kinds of object in a schema. `find` throws if the schema is missing.
   template <class Kind>
   [[nodiscard]] const Kind* find(const sql::Name& name) const {
-    return if_seen(catalog_->find<Kind>(schema_for(name).id, name.last(), path_.session));
+    return find_under<Kind>(schema_for(name).id, name.last());
   }
   template <class Kind>
   [[nodiscard]] const Kind& object(const sql::Name& name) const {
@@ -90,6 +94,12 @@ class Names {
   template <class Kind>
   [[nodiscard]] const Kind* if_seen(const Kind* object) const {
     return object != nullptr && access_.sees(*object) ? object : nullptr;
+  }
+  template <class Kind>
+  [[nodiscard]] const Kind* find_under(ObjectId schema, const std::string& name) const {
+    const Kind* found = catalog_->find<Kind>(schema, name, path_.session);
+    const bool passed_over = found != nullptr && path_.own_temporaries_only && !access_.owns(*found);
+    return if_seen(passed_over ? catalog_->find<Kind>(schema, name) : found);
   }
   template <class Kind>
   [[nodiscard]] const Kind* find_in(const std::string& database, const std::string& schema,

@@ -100,7 +100,7 @@ Source bind_stored_query(Binder& binder, const catalog::Relation& relation) {
   const sql::QueryPtr query =
       sql::parse_query(definition.query, {definition.line, definition.position}, definition.conventions);
   Place& place = binder.place();
-  const Scoped own_names(place.names, Names::inside(place.names.catalog(), relation, place.names.path().session));
+  const Scoped own_names(place.names, place.names.inside(relation));
   const Scoped<const CommonTable*> no_tables(place.common_tables, nullptr);
   const Scoped no_parameters(place.parameters, {});
   return as_declared(binder, bind_query(binder, *query, nullptr), definition.declared, query->location);

@@ -119,14 +119,14 @@ class Inliner {
         function_(function),
         overload_(overload),
         context_(binder.at(location)),
-        names_(binder.place().names,
-               Names::inside(binder.place().names.catalog(), function, binder.place().names.path().session)),
+        names_(binder.place().names, binder.place().names.inside(function)),
         no_tables_(binder.place().common_tables, nullptr),
         parameters_(binder.place().parameters, {}),
         overloads_(binder.place().overloads, binder.place().overloads) {
     auto& open = binder.place().overloads;
     if (std::ranges::count(open, &overload) != 0) {
-      throw compilation_error(kViewExpansion, fmt::format("Function '{}' calls itself.", function.name), location);
+      throw compilation_error(errc::kViewExpansion, fmt::format("Function '{}' calls itself.", function.name),
+                              location);
     }
     if (open.size() >= kMostNested) {
       throw compilation_error(errc::kSyntax, fmt::format("Functions are nested more than {} deep.", kMostNested),
@@ -180,6 +180,7 @@ class Inliner {
       result.columns.push_back({overload_.columns[i].name, columns.back().column, {function_.name}});
     }
     result.plan = plan::project(plan::filter(found.plan, is_called(args)), columns);
+    if (overload_.secure) result.plan = plan::barrier(result.plan);
     return result;
   }
 
@@ -225,13 +226,14 @@ class Inliner {
 
 /// An error in the body has a place in the body, which the caller cannot see.
 template <class Expand>
-auto naming_function(Binder& binder, const catalog::Function& function, Location location, const Expand& expand) {
+auto naming_function(Binder& binder, const catalog::Function& function, const Overload& overload, Location location,
+                     const Expand& expand) {
   const bool outermost = binder.place().overloads.empty();
   try {
-    return expand();
+    return overload.secure ? binder.expand_securely(function, expand) : expand();
   } catch (const Error& error) {
     if (!outermost || error.code() == errc::kCancelled) throw;
-    throw compilation_error(error.code(),
+    throw compilation_error(overload.secure ? errc::kViewExpansion : error.code(),
                             fmt::format("Failure during expansion of function '{}': {}", function.name, error.what()),
                             location);
   }
@@ -242,7 +244,7 @@ auto naming_function(Binder& binder, const catalog::Function& function, Location
 ExprRef inline_scalar_function(Binder& binder, const catalog::Function& function, const sql::Call& call,
                                const Exprs& args) {
   const Match chosen = choose(binder, function, call, args, false);
-  return naming_function(binder, function, call.name.location, [&] {
+  return naming_function(binder, function, *chosen.overload, call.name.location, [&] {
     Inliner inliner(binder, function, *chosen.overload, call.name.location);
     const Exprs values = inliner.complete(chosen.args);
     for (const InlinedCall& known : binder.inlined_calls()) {
@@ -260,7 +262,7 @@ ExprRef inline_scalar_function(Binder& binder, const catalog::Function& function
 Source inline_table_function(Binder& binder, const catalog::Function& function, const sql::Call& call,
                              const Exprs& args) {
   const Match chosen = choose(binder, function, call, args, true);
-  return naming_function(binder, function, call.name.location, [&] {
+  return naming_function(binder, function, *chosen.overload, call.name.location, [&] {
     Inliner inliner(binder, function, *chosen.overload, call.name.location);
     return inliner.rows(inliner.complete(chosen.args));
   });

@@ -64,6 +64,12 @@ void Access::require(const Object& object, std::string_view privilege) const {
                                    object.name.empty() ? "" : fmt::format(" '{}'", object.name), privilege));
 }
 
+void Access::require_indirectly(const Object& object, std::string_view privilege) const {
+  if (sees(object)) return require(object, privilege);
+  throw not_authorized(fmt::format(
+      "Insufficient privileges to operate on an object that this one reads. That takes {} on it.", privilege));
+}
+
 const Account& account_of(const Catalog& catalog) {
   const auto* account = catalog.find<Account>({}, "");
   if (account == nullptr) throw internal_error("The catalog has no account.");

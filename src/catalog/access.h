@@ -31,10 +31,14 @@ class Access {
   [[nodiscard]] bool allows(const Object& object, std::string_view privilege) const;
   [[nodiscard]] bool may_grant(const Object& object, std::string_view privilege) const;
   [[nodiscard]] bool manages_grants() const { return manages_grants_; }
+  /// Whether they may make `role` the owner of an object that acts with its owner's rights.
+  [[nodiscard]] bool may_act_for(std::string_view role) const { return manages_grants_ || has_role(role); }
   /// Whether the object exists for these roles: they have some privilege on it and on its containers.
   [[nodiscard]] bool sees(const Object& object) const;
   /// Throws unless they have the privilege, and USAGE on the object's containers.
   void require(const Object& object, std::string_view privilege) const;
+  /// The same for an object that the statement did not name, and that the error names only if they see it.
+  void require_indirectly(const Object& object, std::string_view privilege) const;
 
  private:
   const Catalog* catalog_;

@@ -206,6 +206,8 @@ class Explainer {
       } else if (depth == 0) {
         add(depth, "Project", kApplies);
       }
+    } else if (plan->as<Barrier>() != nullptr) {
+      add(depth, "Security barrier", kApplies);
     } else if (inputs(*plan).empty()) {
       add(depth, "Constant rows", "never changes");
     } else {

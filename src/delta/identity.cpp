@@ -85,6 +85,7 @@ Identified Identifier::identify(const PlanRef& plan) {
                  [&](const Spool&) { return by_value(plan); },
                  [&](const Filter&) { return of_leading_inputs(plan, 1); },
                  [&](const Window&) { return of_leading_inputs(plan, 1); },
+                 [&](const Barrier&) { return of_leading_inputs(plan, 1); },
                  [&](const Sort& node) { return of_leading_inputs(plan, 1, node.order); },
                  [&](const Limit& node) { return of_leading_inputs(plan, 1, node.order); },
                  [&](const Project& node) { return of_project(plan, node); },

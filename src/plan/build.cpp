@@ -183,6 +183,12 @@ PlanRef spool(PlanRef input) {
   return make(Spool{std::move(input)}, std::move(columns));
 }
 
+PlanRef barrier(PlanRef input) {
+  if (is_empty(input)) return input;
+  Columns columns = input->columns;
+  return make(Barrier{std::move(input)}, std::move(columns));
+}
+
 PlanRef scan_knowing(const PlanRef& scan, const std::map<FieldId, ExprRef>& known) {
   if (known.empty()) return scan;
   Scan narrowed = std::get<Scan>(scan->node);

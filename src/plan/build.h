@@ -59,6 +59,7 @@ PlanRef limit(PlanRef input, Ordering order, std::optional<std::int64_t> count, 
 PlanRef flatten(Flatten node, Columns parts = {});
 PlanRef shared(PlanRef definition);
 PlanRef spool(PlanRef input);
+PlanRef barrier(PlanRef input);
 
 /// A scan in which the fields that have a value in `known` are given it, and are not read.
 PlanRef scan_knowing(const PlanRef& scan, const std::map<FieldId, ExprRef>& known);

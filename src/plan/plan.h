@@ -153,10 +153,15 @@ struct Recurrence {
 struct Spool {
   PlanRef input;
 };
+/// The input's rows, unchanged. Neither a rule nor an engine may move an expression below it, unless that expression
+/// is leakproof (plan/leakproof.h). This keeps a reader's expressions from the rows that a secure view leaves out.
+struct Barrier {
+  PlanRef input;
+};
 
 struct Plan {
   std::variant<Scan, Values, Series, FileScan, Filter, Project, Join, Aggregate, Window, UnionAll, Sort, Limit, Flatten,
-               Shared, Recursive, Recurrence, Spool>
+               Shared, Recursive, Recurrence, Spool, Barrier>
       node;
   Columns columns;
 

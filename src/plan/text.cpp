@@ -196,7 +196,8 @@ std::string TextWriter::line(const Plan& plan) {
                                },
                                [&](const Recursive&) { return "Recursive " + outputs(); },
                                [&](const Recurrence&) { return "Recurrence " + outputs(); },
-                               [&](const Spool& n) { return name_of_part(n.input, "spool"); }},
+                               [&](const Spool& n) { return name_of_part(n.input, "spool"); },
+                               [&](const Barrier&) { return std::string("Barrier"); }},
                     plan.node);
 }
 

@@ -41,7 +41,7 @@ PlanRef with_inputs(const PlanRef& plan, const Plans& old, Plans in) {
           },
           [&](const Shared&) { return make(Shared{trimmed(0)}, plan->columns); },
           [&](const Recursive& n) { return make(Recursive{n.id, trimmed(0), trimmed(1)}, plan->columns); },
-          [&](const Spool&) { return spool(in[0]); }},
+          [&](const Spool&) { return spool(in[0]); }, [&](const Barrier&) { return barrier(in[0]); }},
       plan->node);
 }
 
@@ -78,17 +78,6 @@ bool is_volatile_call(const Expr& expr) {
   return node != nullptr && behaviour_of(node->function) == Behaviour::Volatile;
 }
 
-bool is_widening(const Type& from, const Type& to) {
-  if (from.kind == TypeKind::Null || from == to) return true;
-  if (from.kind == TypeKind::Number && to.kind == TypeKind::Number) {
-    return to.scale >= from.scale && leading_digits(to) >= leading_digits(from);
-  }
-  if (from.kind == TypeKind::Varchar && to.kind == TypeKind::Varchar) return to.length >= from.length;
-  if (from.kind == TypeKind::Number) return to.kind == TypeKind::Float;
-  const auto is_calendar = [](const Type& type) { return type.kind == TypeKind::Date || type.is_timestamp(); };
-  return is_calendar(from) && is_calendar(to);
-}
-
 bool fails_by_itself(const Expr& expr) {
   const auto* node = expr.as<Call>();
   if (node == nullptr || behaviour_of(node->function) == Behaviour::Total) return false;
@@ -121,7 +110,7 @@ std::vector<PlanRef> inputs(const Plan& plan) {
                  [](const Limit& n) { return Plans{n.input}; }, [](const Flatten& n) { return Plans{n.input}; },
                  [](const Shared& n) { return Plans{n.definition}; },
                  [](const Recursive& n) { return Plans{n.anchor, n.step}; },
-                 [](const Spool& n) { return Plans{n.input}; }},
+                 [](const Spool& n) { return Plans{n.input}; }, [](const Barrier& n) { return Plans{n.input}; }},
       plan.node);
 }
 
@@ -272,6 +261,17 @@ bool is_volatile(const PlanRef& plan) {
   return any_node(plan, [](const Plan& node) {
     return std::ranges::any_of(expressions(node), [](const ExprRef& expr) { return contains(expr, is_volatile_call); });
   });
+}
+
+bool is_widening(const Type& from, const Type& to) {
+  if (from.kind == TypeKind::Null || from == to) return true;
+  if (from.kind == TypeKind::Number && to.kind == TypeKind::Number) {
+    return to.scale >= from.scale && leading_digits(to) >= leading_digits(from);
+  }
+  if (from.kind == TypeKind::Varchar && to.kind == TypeKind::Varchar) return to.length >= from.length;
+  if (from.kind == TypeKind::Number) return to.kind == TypeKind::Float;
+  const auto is_calendar = [](const Type& type) { return type.kind == TypeKind::Date || type.is_timestamp(); };
+  return is_calendar(from) && is_calendar(to);
 }
 
 bool can_fail(const ExprRef& expr) {

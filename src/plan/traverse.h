@@ -53,6 +53,8 @@ ExprRef replace_columns(const ExprRef& expr, const std::map<ColumnId, ExprRef>& 
 bool has_subquery(const ExprRef& expr);
 bool is_volatile(const ExprRef& expr);
 bool is_volatile(const PlanRef& plan);
+/// Whether every value of one type has a value in the other, so that a cast cannot fail.
+bool is_widening(const Type& from, const Type& to);
 /// Whether the expression raises an error on some rows and not on others, so that it matters which rows it meets.
 /// A sum or product past 38 digits does not count.
 bool can_fail(const ExprRef& expr);

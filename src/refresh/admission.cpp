@@ -7,6 +7,7 @@
 #include "base/durations.h"
 #include "catalog/access.h"
 #include "catalog/columns.h"
+#include "refresh/disclosure.h"
 #include "refresh/errors.h"
 #include "refresh/frozen.h"
 #include "refresh/obstacles.h"
@@ -44,11 +45,14 @@ void check_lag_order(const Graph& graph, const Node& node, std::optional<Duratio
   for (const NodeRef& input : graph.closure(node.upstream)) {
     const Duration theirs = input->table.dynamic.target_lag.value_or(Duration(0));
     if (theirs <= *lag) continue;
-    throw compilation_error(
-        errc::kInvalidLag,
-        fmt::format("The target lag '{}' is shorter than the lag '{}' of the upstream dynamic table '{}'. "
-                    "Lengthen it, or give that table a shorter lag or DOWNSTREAM.",
-                    duration_text(*lag), duration_text(theirs), input->name.qualified));
+    const std::string upstream =
+        catalog::Access(*graph.catalog(), {node.table.owner}).sees(input->table)
+            ? fmt::format("'{}' of the upstream dynamic table '{}'", duration_text(theirs), input->name.qualified)
+            : "of an upstream dynamic table";
+    throw compilation_error(errc::kInvalidLag,
+                            fmt::format("The target lag '{}' is shorter than the lag {}. "
+                                        "Lengthen it, or give that table a shorter lag or DOWNSTREAM.",
+                                        duration_text(*lag), upstream));
   }
 }
 
@@ -85,8 +89,8 @@ std::optional<Error> tracking_obstacle(const Graph& graph, const Node& node) {
     return Error(
         catalog::kNotAuthorized,
         fmt::format(
-            "Insufficient privileges to turn on change tracking for '{}'. Its owner must SET CHANGE_TRACKING = TRUE.",
-            input.name));
+            "Insufficient privileges to turn on change tracking for {}. Its owner must SET CHANGE_TRACKING = TRUE.",
+            input_name(*graph.catalog(), dependency)));
   }
   return std::nullopt;
 }
@@ -117,7 +121,7 @@ NodeRef admit(const Graph& graph, catalog::Relation table, std::optional<ObjectI
   check_lag_order(graph, node, table.dynamic.target_lag);
   if (table.dynamic.initialize_on_create) {
     const catalog::Access access(*graph.catalog(), {table.owner});
-    for (const ObjectId input : node.upstream) access.require(graph.find(input)->table, "OPERATE");
+    for (const ObjectId input : node.upstream) access.require_indirectly(graph.find(input)->table, "OPERATE");
   }
   const std::optional<Error> theirs = strict ? snowflake_obstacle(node.bound, *graph.catalog()) : std::nullopt;
   const std::optional<Error> ours = node.plan().obstacle ? node.plan().obstacle : tracking_obstacle(graph, node);

@@ -7,6 +7,7 @@
 #include "base/pause.h"
 #include "catalog/columns.h"
 #include "refresh/admission.h"
+#include "refresh/disclosure.h"
 #include "refresh/errors.h"
 #include "refresh/explain.h"
 #include "refresh/reading.h"
@@ -28,19 +29,26 @@ NodeRef existing(const Graph& graph, ObjectId table) {
   return node;
 }
 
-void throw_if_failed(const Job& job) {
+void throw_if_failed(const Job& job, const catalog::Access& caller) {
   if (!job.error) return;
+  const auto message_of = [&](const Job& failed) {
+    // A table that is being created is not yet in the graph, and its creator owns it.
+    return failed.request.create ? failed.record.message : message_for(caller, *failed.request.graph, failed.record);
+  };
   const bool manual = job.record.trigger == RefreshTrigger::Manual;
   if (job.record.state == RefreshState::Cancelled) throw Error(*job.error);
   if (job.record.state == RefreshState::UpstreamFailed) {
     const auto origin =
         std::ranges::find(job.wave->jobs, RefreshState::Failed, [](const Job& each) { return each.record.state; });
     const Job& cause = origin != job.wave->jobs.end() ? *origin : job;
+    const std::string detail = caller.sees(cause.request.node->table)
+                                   ? fmt::format(": [{}]. {}", cause.record.name.qualified, message_of(cause))
+                                   : ".";
     throw Error(
         errc::kUpstreamFailed,
         fmt::format("{} refresh failed because an upstream dynamic table failed to refresh. Some inputs failed to "
-                    "refresh: [{}]. {}",
-                    manual ? "Manual" : "Initial", cause.record.name.qualified, cause.record.message));
+                    "refresh{}",
+                    manual ? "Manual" : "Initial", detail));
   }
   const auto milliseconds =
       std::chrono::duration_cast<std::chrono::milliseconds>(job.record.data_timestamp.time_since_epoch());
@@ -49,7 +57,16 @@ void throw_if_failed(const Job& job) {
       fmt::format("Failed to refresh dynamic table with refresh_trigger {} at data_timestamp {} because "
                   "of the error: Target table failed to refresh: {} ({}): {}",
                   manual ? "MANUAL" : "INITIAL", milliseconds.count(), job.error->code().text(),
-                  job.error->code().sqlstate, job.error->what()));
+                  job.error->code().sqlstate, message_of(job)));
+}
+
+/// Throws if the engine cannot run the table's plan.
+void check_engine(storage::Store& store, const Node& node) {
+  try {
+    store.engine().check(node.plan().stored);
+  } catch (const Error& error) {
+    throw node.bound.redaction.apply(error);
+  }
 }
 
 storage::CatalogEdit adding(const NodeRef& node, std::optional<ObjectId> replaces) {
@@ -163,7 +180,7 @@ Relation DynamicTables::create(Relation table, std::optional<ObjectId> replaces,
   Parts& parts = *parts_;
   GraphRef admitted_in = parts.graphs.current();
   NodeRef node = admit_and_shape(parts.store, *admitted_in, table, replaces, parts.options.strict, watch);
-  parts.store.engine().check(node->plan().stored);
+  check_engine(parts.store, *node);
   Relation admitted = node->table;
   settle_frozen_region(parts.store, *admitted_in->catalog(), nullptr, admitted);
   if (table.dynamic.backfill != ObjectId{}) bind::bind_backfill(*admitted_in->catalog(), admitted, admitted.fields);
@@ -174,7 +191,7 @@ Relation DynamicTables::create(Relation table, std::optional<ObjectId> replaces,
         wave.add({graph, input, view}, RefreshTrigger::Creation);
       wave.add({graph, node, view, adding(node, replaces)}, RefreshTrigger::Creation);
     };
-    throw_if_failed(parts.scheduler->run_now(make, watch)->jobs.back());
+    throw_if_failed(parts.scheduler->run_now(make, watch)->jobs.back(), {*admitted_in->catalog(), {table.owner}});
   } else {
     edit_catalog(parts.store, adding(node, replaces));
   }
@@ -191,7 +208,7 @@ void DynamicTables::redefine(Relation table, Duration lock_timeout, const Watch&
   // Another shape would reinitialize a table that otherwise need not be.
   if (!old->compiled || old->compiled->plan_hash != node->plan().plan_hash)
     node = admit_and_shape(parts_->store, *graph, table, table.id, strict, watch);
-  parts_->store.engine().check(node->plan().stored);
+  check_engine(parts_->store, *node);
   Relation next = node->table;
   check_new_columns(old->table, next);
   settle_frozen_region(parts_->store, *graph->catalog(), &old->table, next);
@@ -261,7 +278,8 @@ void DynamicTables::resume(ObjectId table) {
   parts_->journal.clear_strikes(table);
 }
 
-ManualRefresh DynamicTables::refresh(const std::vector<ObjectId>& tables, const Watch& watch) {
+ManualRefresh DynamicTables::refresh(const std::vector<ObjectId>& tables, const catalog::Access& caller,
+                                     const Watch& watch) {
   const auto make = [&](Wave& wave, const storage::View& view, const GraphRef& graph) {
     std::set<ObjectId> named;
     for (const ObjectId table : tables) named.insert(existing(*graph, table)->table.id);
@@ -274,7 +292,7 @@ ManualRefresh DynamicTables::refresh(const std::vector<ObjectId>& tables, const 
 
   ManualRefresh result;
   for (const ObjectId table : tables) {
-    throw_if_failed(wave->job_of(table));
+    throw_if_failed(wave->job_of(table), caller);
     result.records.push_back(wave->job_of(table).record);
   }
   if (std::ranges::any_of(wave->jobs, committed)) result.refreshed_count = static_cast<int>(wave->jobs.size());
@@ -293,15 +311,15 @@ Verification DynamicTables::verify(ObjectId table, const Watch& watch) {
   return refresh::verify(parts_->store, parts_->journal, *existing(*parts_->graphs.current(), table), watch);
 }
 
-std::vector<std::string> DynamicTables::explain(ObjectId table) const {
+std::vector<std::string> DynamicTables::explain(ObjectId table, const catalog::Access& reader) const {
   const GraphRef graph = parts_->graphs.current();
-  return refresh::explain(*existing(*graph, table), *graph->catalog());
+  return refresh::explain(*existing(*graph, table), *graph->catalog(), reader);
 }
 
-std::vector<std::string> DynamicTables::explain(Relation table) const {
+std::vector<std::string> DynamicTables::explain(Relation table, const catalog::Access& reader) const {
   const GraphRef graph = parts_->graphs.current();
   const NodeRef node = admit_and_shape(parts_->store, *graph, table, std::nullopt, parts_->options.strict, {});
-  return refresh::explain(*node, *graph->catalog());
+  return refresh::explain(*node, *graph->catalog(), reader);
 }
 
 std::vector<RefreshRecord> DynamicTables::refresh_history(const HistoryFilter& filter) const {

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/watch.h"
+#include "catalog/access.h"
 #include "refresh/history.h"
 #include "refresh/tasks.h"
 #include "refresh/verify.h"
@@ -62,17 +63,18 @@ class DynamicTables {
   void alter(ObjectId table, const std::function<void(catalog::Relation&)>& change);
   void suspend(ObjectId table);
   void resume(ObjectId table);
-  /// Refreshes the tables and all upstream of them at one new timestamp. Throws if a named one fails.
-  ManualRefresh refresh(const std::vector<ObjectId>& tables, const Watch& watch);
+  /// Refreshes the tables and all upstream of them at one new timestamp. Throws if a named one fails,
+  /// with as much of the cause as `caller` may see.
+  ManualRefresh refresh(const std::vector<ObjectId>& tables, const catalog::Access& caller, const Watch& watch);
   /// Moves a manual clock, running each refresh that falls due at its own instant. Throws under a real clock.
   void advance_clock(Duration duration, const Watch& watch);
   /// Compares the table with its query at its data timestamp.
   Verification verify(ObjectId table, const Watch& watch);
 
   /// How the table is refreshed, as lines of text.
-  [[nodiscard]] std::vector<std::string> explain(ObjectId table) const;
+  [[nodiscard]] std::vector<std::string> explain(ObjectId table, const catalog::Access& reader) const;
   /// The same for one that `create` could be given. It throws what that would, short of running the query.
-  [[nodiscard]] std::vector<std::string> explain(catalog::Relation table) const;
+  [[nodiscard]] std::vector<std::string> explain(catalog::Relation table, const catalog::Access& reader) const;
 
   /// Newest first, with those that are waiting or running.
   [[nodiscard]] std::vector<RefreshRecord> refresh_history(const HistoryFilter& filter) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "delta/explain.h"
+#include "refresh/disclosure.h"
 #include "refresh/graph.h"
 #include "refresh/obstacles.h"
 
@@ -41,8 +42,13 @@ std::string field_name(const std::vector<catalog::Field>& fields, FieldId id) {
 
 }  // namespace
 
-std::vector<std::string> explain(const Node& node, const catalog::Catalog& catalog) {
+std::vector<std::string> explain(const Node& node, const catalog::Catalog& catalog, const catalog::Access& access) {
+  if (node.error && node.error->code().may_quote_data() && !access.may_act_for(node.table.owner))
+    throw Error(node.error->code(), withheld_message(node.error->code()));
   const Compiled& plan = node.plan();
+  if (!may_see_plan(access, catalog, node)) {
+    return {mode_line(node), "The plan uses a secure view or function, so only that object's owner is shown it."};
+  }
   const auto input = [&](ObjectId table) -> const catalog::Relation& { return *catalog.get<catalog::Relation>(table); };
   const delta::InputNames names{[&](ObjectId table) { return catalog.qualified_name(input(table)); },
                                 [&](ObjectId table, FieldId field) { return field_name(input(table).fields, field); }};

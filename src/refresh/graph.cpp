@@ -67,7 +67,7 @@ void Graph::fill(Node& node, FindInput find_input) const {
   for (const bind::Dependency& dependency : node.bound.dependencies) {
     const Relation& input = *catalog_->get<Relation>(dependency.id);
     note_source(*catalog_, input.id, node);
-    if (dependency.direct || input.kind == RelationKind::DynamicTable)
+    if (dependency.secure_object.empty() && (dependency.direct || input.kind == RelationKind::DynamicTable))
       node.inputs.push_back(
           {catalog_->qualified_name(input), input.kind, dependency.behind_boundary, !dependency.direct});
     if (input.kind != RelationKind::DynamicTable) continue;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "refresh/disclosure.h"
 #include "refresh/errors.h"
 
 namespace firn::refresh {
@@ -13,6 +14,7 @@ using bind::Construct;
 using Kind = Construct::Kind;
 
 std::string place(const Construct& construct) {
+  if (!construct.secure_object.empty()) return fmt::format("that the secure object {} calls", construct.secure_object);
   return fmt::format("{} on line {}{}", construct.name, construct.location.line,
                      construct.view.empty() ? "" : " of the view " + construct.view);
 }
@@ -53,6 +55,10 @@ const char* queries_with(Kind kind) {
 }
 
 Error obstacle_of(const Construct& construct) {
+  if (!construct.secure_object.empty()) {
+    return {errc::kNotIncremental,
+            fmt::format("Change tracking is not supported on the secure object {}.", construct.secure_object)};
+  }
   if (const char* phrase = queries_with(construct.kind)) {
     return {errc::kNotIncremental,
             fmt::format("Change tracking is not supported on queries {}. ({})", phrase, place(construct)),
@@ -92,7 +98,7 @@ std::optional<Error> snowflake_obstacle(const bind::BoundDefinition& bound, cons
       return Error(errc::kFullUpstream,
                    fmt::format("Change tracking is not supported on dynamic tables with 'FULL' REFRESH_MODE unless the "
                                "Dynamic Table has FROZEN WHERE constraint specified. ({})",
-                               catalog.qualified_name(*input)));
+                               input_name(catalog, dependency)));
     }
   }
   return std::nullopt;
@@ -105,7 +111,7 @@ std::optional<Error> snowflake_refusal(const bind::BoundDefinition& bound, const
       return Error(errc::kInvalidDynamicTable,
                    fmt::format("A dynamic table cannot read a view that reads the dynamic table '{}', unless the view "
                                "is inside DYNAMIC_TABLE_REFRESH_BOUNDARY.",
-                               catalog.qualified_name(*input)));
+                               input_name(catalog, dependency)));
     }
   }
   for (const Construct& construct : bound.constructs) {

@@ -9,6 +9,7 @@
 #include "delta/clock.h"
 #include "delta/storage_order.h"
 #include "refresh/diagnose.h"
+#include "refresh/disclosure.h"
 #include "refresh/errors.h"
 #include "refresh/frozen.h"
 #include "refresh/replace.h"
@@ -30,15 +31,17 @@ bool is_about_data(const Error& error) { return std::string_view(error.code().sq
 std::string what_changed(const catalog::Catalog& catalog, const Node& node, Instant last_refresh) {
   for (const bind::Dependency& dependency : node.bound.dependencies) {
     const Relation& input = *catalog.get<Relation>(dependency.id);
-    if (input.created_on >= last_refresh) return fmt::format("{} was replaced.", catalog.qualified_name(input));
+    if (input.created_on >= last_refresh && dependency.secure_object.empty())
+      return fmt::format("{} was replaced.", catalog.qualified_name(input));
   }
   return "The query's inputs, their columns or its plan have changed.";
 }
 
-const Relation* untracked_input(const catalog::Catalog& catalog, const Node& node) {
+const bind::Dependency* untracked_input(const catalog::Catalog& catalog, const Node& node) {
   for (const bind::Dependency& dependency : node.bound.dependencies) {
     const auto* input = catalog.get<Relation>(dependency.id);
-    if (input != nullptr && input->kind != catalog::RelationKind::DynamicTable && !input->change_tracking) return input;
+    if (input != nullptr && input->kind != catalog::RelationKind::DynamicTable && !input->change_tracking)
+      return &dependency;
   }
   return nullptr;
 }
@@ -46,8 +49,8 @@ const Relation* untracked_input(const catalog::Catalog& catalog, const Node& nod
 }  // namespace
 
 void track_changes(catalog::Catalog& catalog, const Node& node) {
-  while (const Relation* input = untracked_input(catalog, node)) {
-    Relation tracked = *input;
+  while (const bind::Dependency* input = untracked_input(catalog, node)) {
+    Relation tracked = *catalog.get<Relation>(input->id);
     tracked.change_tracking = true;
     catalog.put(std::move(tracked));
   }
@@ -97,19 +100,20 @@ void Refresher::decide() {
     before_ = *std::move(read);
     note_changed_inputs();
   }
-  if (record_.changed_inputs.empty() && timeless) {
+  if (size_.changed == 0 && timeless) {
     record_.action = RefreshAction::NoData;
     return;
   }
 
   const catalog::CatalogRef latest = store_.catalog();
-  if (const Relation* input = full ? nullptr : untracked_input(*latest, *request_.node)) {
+  if (const bind::Dependency* input = full ? nullptr : untracked_input(*latest, *request_.node)) {
     throw Error(
         errc::kChangeTrackingOff,
         fmt::format("Change tracking is not enabled or has been missing for the time range requested on table {}.",
-                    latest->qualified_name(*input)));
+                    input_name(*latest, *input)));
   }
-  if (!full) weigh_rebuild();
+  // A choice to rebuild would show how much has changed under a secure view.
+  if (!full && !only_concealed_inputs_changed()) weigh_rebuild();
 }
 
 void Refresher::weigh_rebuild() {
@@ -121,7 +125,10 @@ void Refresher::weigh_rebuild() {
   std::optional<std::string> reason =
       reason_to_prefer_rebuild(progress_.costs, plan_.stages, size_, request_.graph->has_consumers(table_.id));
   by_choice_ = reason.has_value();
-  if (reason) rebuild_because(*std::move(reason));
+  if (!reason) return;
+  // The reason counts the changed rows, of which a secure view may hide some.
+  rebuild_because(request_.node->bound.secure_objects.empty() ? *std::move(reason)
+                                                              : "A rebuild was expected to be quicker.");
 }
 
 bool Refresher::has_only_grown() const {
@@ -175,6 +182,7 @@ void Refresher::note_changed_inputs() {
     const auto [added, removed] = visible_change(before_.at(input), now);
     if (added + removed == 0) continue;
     size_.changed += added + removed;
+    if (is_concealed(*request_.node, input.table)) continue;
     const Relation& relation = *catalog.get<Relation>(input.table);
     record_.changed_inputs.push_back({catalog.qualified_name(relation), relation.kind, added, removed});
   }
@@ -189,7 +197,8 @@ void Refresher::rebuild_because(std::string reason) {
 }
 
 void Refresher::run(const Watch& watch) {
-  if (record_.action == RefreshAction::NoData) {
+  const bool commits = needs_warehouse();
+  if (!commits) {
     record_.state = RefreshState::Succeeded;
     record_.end = store_.now();
   } else {
@@ -200,7 +209,7 @@ void Refresher::run(const Watch& watch) {
     }
   }
   if (!progress_.audit.empty()) store_.ledger().amend(table_.id, progress_.audit);
-  journal_.add(record_, std::make_shared<const Progress>(std::move(progress_)), needs_warehouse());
+  journal_.add(record_, std::make_shared<const Progress>(std::move(progress_)), commits);
 }
 
 void Refresher::commit_or_rebuild(const Watch& watch) {
@@ -211,7 +220,8 @@ void Refresher::commit_or_rebuild(const Watch& watch) {
     // A change can bring an expression a row that the whole query never does, such as one that a join drops. Only a
     // run over all the rows can say whether the table is to fail.
     if (from_scratch_ || record_.action == RefreshAction::Full || !is_about_data(error)) throw;
-    rebuild_because(fmt::format("The change held a value that the query does not meet: {}", error.what()));
+    rebuild_because(
+        fmt::format("The change held a value that the query does not meet (error {}).", error.code().text()));
   }
   try {
     commit(watch);
@@ -242,6 +252,9 @@ void Refresher::commit(const Watch& watch) {
       record_.state = RefreshState::Succeeded;
       record_.end = committed;
       record_.execution = since(start);
+      // Anything else would tell a secure view's reader when its hidden rows change.
+      if (only_concealed_inputs_changed() && record_.rows_inserted + record_.rows_deleted == 0)
+        record_.action = RefreshAction::NoData;
       // A build that pairs its rows with the old ones says little about a plain one.
       if (!from_scratch_) {
         progress_.costs = after_refresh(progress_.costs, size_, record_.execution);
@@ -253,6 +266,11 @@ void Refresher::commit(const Watch& watch) {
       records.push_back(to_record(Run{record_}));
     });
   });
+}
+
+bool Refresher::only_concealed_inputs_changed() const {
+  return !from_scratch_ && !clock_moved_ && !grows_ && !plan_.never_unchanged && size_.changed > 0 &&
+         record_.changed_inputs.empty();
 }
 
 void Refresher::reshape_storage(storage::Statement& statement) {
@@ -312,7 +330,8 @@ delta::Interval Refresher::interval(const std::vector<delta::InputSpan>& stages)
 }
 
 void Refresher::replace_rows(storage::Statement& statement, const storage::Target& target, const PlanRef& rows) {
-  const Replacement replacement{store_, *request_.graph, *request_.node, previous_.get(), time_, by_choice_};
+  const Replacement replacement{
+      store_, *request_.graph, *request_.node, previous_.get(), time_, by_choice_, only_concealed_inputs_changed()};
   const storage::RowCounts counts = replacement.write(statement, target, rows);
   record_.rows_inserted = counts.inserted;
   record_.rows_deleted = counts.deleted;

@@ -39,6 +39,8 @@ class Refresher {
 
   void commit_or_rebuild(const Watch& watch);
   void commit(const Watch& watch);
+  /// Whether the only cause of this refresh is a change to tables under secure views or functions.
+  [[nodiscard]] bool only_concealed_inputs_changed() const;
   void reshape_storage(storage::Statement& statement);
   void refresh_in_full(storage::Statement& statement);
   void discard_stages(storage::Statement& statement);

@@ -81,9 +81,10 @@ storage::RowCounts Replacement::write(storage::Statement& statement, const stora
   const bool is_read = graph.has_consumers(node.table.id);
 
   // Time Travel would otherwise keep a whole copy from each full refresh.
-  const bool in_place = plan.stages.empty() && (is_read || node.table.retention_days > 0);
+  const bool in_place = plan.stages.empty() && (is_read || net_change_only || node.table.retention_days > 0);
   if (version && in_place && previous->fields == plan.stored_fields()) {
     const storage::RowCounts net = statement.apply(target, delta::change_by_value(active_rows(plan, old, time), fresh));
+    if (net_change_only) return {.inserted = net.inserted + net.updated, .deleted = net.deleted + net.updated};
     return {.inserted = deleted + net.inserted - net.deleted, .deleted = deleted};
   }
   if (!is_read && is_empty(kept)) return {.inserted = statement.replace(target, fresh), .deleted = deleted};

@@ -18,6 +18,8 @@ struct Replacement {
   Instant time;
   /// Whether the old rows were made by the same stages. An id then stays with its identity, as in a refresh.
   bool same_identities = false;
+  /// Whether a FULL table must write, and count, only the rows that differ.
+  bool net_change_only = false;
 
   /// `rows` has a column for each field of `target`. The counts are of all rows outside the frozen region.
   storage::RowCounts write(storage::Statement& statement, const storage::Target& target,

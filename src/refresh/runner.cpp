@@ -7,6 +7,7 @@
 
 #include "base/uuid.h"
 #include "catalog/access.h"
+#include "refresh/disclosure.h"
 #include "refresh/errors.h"
 
 namespace firn::refresh {
@@ -162,7 +163,8 @@ void Runner::start(Job& job) {
   if (const ProgressRef progress = journal_.progress(record.table))
     record.previous_data_timestamp = progress->data_timestamp;
   const auto last = std::ranges::max_element(job.upstream, {}, [](const Job* input) { return input->record.end; });
-  if (last != job.upstream.end()) record.last_dependency = (*last)->record.name.qualified;
+  if (last != job.upstream.end() && !is_concealed(*job.request.node, (*last)->record.table))
+    record.last_dependency = (*last)->record.name.qualified;
 }
 
 bool Runner::run_in_warehouse(Job& job) {
@@ -200,8 +202,9 @@ bool Runner::run_in_warehouse(Job& job) {
   return true;
 }
 
-void Runner::give_up(Job& job, RefreshState state, const Error& error) {
+void Runner::give_up(Job& job, RefreshState state, const Error& cause) {
   RefreshRecord& record = job.record;
+  const Error error = job.request.node->bound.redaction.apply(cause);
   job.error = error;
   record.state = state;
   record.end = store_.now();

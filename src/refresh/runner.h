@@ -85,7 +85,7 @@ class Runner {
   bool advance(Job& job);
   void start(Job& job);
   bool run_in_warehouse(Job& job);
-  void give_up(Job& job, RefreshState state, const Error& error);
+  void give_up(Job& job, RefreshState state, const Error& cause);
   void finish(Job& job);
   void make_ready(Job& job);
   void call_next(ObjectId warehouse);

@@ -4,6 +4,7 @@
 
 #include "delta/by_value.h"
 #include "plan/traverse.h"
+#include "refresh/disclosure.h"
 #include "refresh/frozen.h"
 #include "refresh/journal.h"
 #include "refresh/reading.h"
@@ -39,7 +40,9 @@ Verification compare(storage::Store& store, const Node& node, const ProgressRef&
   result.data_timestamp = time;
   result.rows = version->rows;
   if (node.error) {
-    result.reason = fmt::format("its query no longer compiles: {}", node.error->what());
+    const ErrorCode code = node.error->code();
+    result.reason = fmt::format("its query no longer compiles: {}",
+                                code.may_quote_data() ? withheld_message(code) : node.error->what());
     return result;
   }
   if (const char* reason = reason_to_skip(store, node, *progress)) {

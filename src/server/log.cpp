@@ -8,6 +8,7 @@
 
 #include "base/strings.h"
 #include "base/value_text.h"
+#include "refresh/disclosure.h"
 #include "session/monitoring.h"
 
 namespace firn::server {
@@ -23,7 +24,8 @@ void log_line(std::string_view text) {
 void log_refresh(const refresh::RefreshRecord& record) {
   const std::string start = fmt::format("refresh {} {}", record.name.qualified, session::name_of(record.state));
   if (record.state != refresh::RefreshState::Succeeded) {
-    log_line(fmt::format("{}: {}", start, record.message));
+    const ErrorCode code{record.error_number};
+    log_line(fmt::format("{}: {}", start, code.may_quote_data() ? refresh::withheld_message(code) : record.message));
     return;
   }
   const auto time = std::chrono::duration_cast<std::chrono::milliseconds>(record.time_spent());
@@ -39,7 +41,7 @@ void log_failure(std::string_view query_id, std::string_view sql, const Error& e
                                   return upper.find(word) != std::string::npos;
                                 });
   log_line(fmt::format("statement {} failed: {} ({}) {}", query_id, error.code().text(), error.code().sqlstate,
-                       may_quote_secret ? "[message withheld]" : error.what()));
+                       may_quote_secret || error.code().may_quote_data() ? "[message withheld]" : error.what()));
 }
 
 }  // namespace firn::server

@@ -41,7 +41,7 @@ class Cloner {
       const catalog::Object& object = base_of(*catalog.objects().at(id));
       if (id == root || object.is_temporary()) return id != root;
       const bool hidden = !may_copy(object);
-      left_out_ += hidden ? 1 : 0;
+      left_out_ += hidden && names_.sees(object) ? 1 : 0;
       return hidden;
     });
     for (const ObjectId id : sources) copies_[id] = run_.store().new_object_id();
@@ -54,8 +54,10 @@ class Cloner {
       if (id == root) {
         name_root(object);
       } else {
-        base.owner = base_of(*catalog.objects().at(id)).owner;
-        base.grants = base_of(*catalog.objects().at(id)).grants;
+        // A copy that kept another role as its owner would lend that role's rights to whoever made it.
+        const catalog::Object& original = base_of(*catalog.objects().at(id));
+        if (names_.access().may_act_for(original.owner)) base.owner = original.owner;
+        base.grants = original.grants;
       }
       std::visit([&](auto& each) { complete(each, id); }, object);
       run_.store().sequences().copy(id, base.id);
@@ -67,7 +69,7 @@ class Cloner {
   [[nodiscard]] const catalog::Catalog& sources() const { return sources_; }
   [[nodiscard]] const std::map<ObjectId, ObjectId>& copies() const { return copies_; }
 
-  /// How many objects the role may not read.
+  /// How many objects the role sees, but may not copy.
   [[nodiscard]] int left_out() const { return left_out_; }
 
  private:
@@ -92,11 +94,22 @@ class Cloner {
     const catalog::Access& access = names_.access();
     const auto* schema = sources_.get<catalog::Schema>(object.parent);
     if (schema != nullptr && !access.allows(*schema, catalog::kUsage)) return false;
-    const auto* relation = sources_.get<Relation>(object.id);
-    if (relation != nullptr && relation->secure) return access.owns(object);
-    const auto* stage = sources_.get<catalog::Stage>(object.id);
-    if (stage != nullptr && stage->url.empty()) return access.allows(object, "READ");
-    return access.allows(object, relation != nullptr ? "SELECT" : catalog::kUsage);
+    if (access.owns(object)) return true;
+    // The grants on a dropped object can no longer be revoked, so only its owner gets it back.
+    if (!statement_.catalog().objects().contains(object.id)) return false;
+    // The owner of a copy reads its definition, and keeps its URL.
+    if (const auto* relation = sources_.get<Relation>(object.id)) {
+      return !relation->secure && access.allows(object, "SELECT") &&
+             (relation->kind != RelationKind::DynamicTable || access.allows(object, "MONITOR"));
+    }
+    if (const auto* function = sources_.get<catalog::Function>(object.id))
+      return access.allows(object, catalog::kUsage) &&
+             std::ranges::none_of(function->overloads, &catalog::Overload::secure);
+    if (const auto* stage = sources_.get<catalog::Stage>(object.id)) {
+      return stage->url.empty() ? access.allows(object, "READ")
+                                : access.allows(object, catalog::kUsage) && access.has_role(catalog::kSysAdmin);
+    }
+    return access.allows(object, catalog::kUsage);
   }
 
   void name_root(AnyObject& object) {

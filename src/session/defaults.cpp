@@ -1,5 +1,6 @@
 #include "session/defaults.h"
 
+#include "base/words.h"
 #include "bind/functions/registry.h"
 #include "sql/lexer.h"
 
@@ -8,6 +9,11 @@ namespace {
 
 using sql::Token;
 using Renames = std::map<std::string, std::string>;
+
+/// Keywords and types, which look like calls when a bracket follows them.
+constexpr std::string_view kWordsBeforeBrackets =
+    "AND OR NOT IN BETWEEN WHEN THEN ELSE CAST TRY_CAST NUMBER DECIMAL VARCHAR TIMESTAMP_NTZ TIMESTAMP_LTZ "
+    "TIMESTAMP_TZ";
 
 bool is_name(const Token& token) { return token.kind == Token::Kind::Word || token.kind == Token::Kind::QuotedName; }
 
@@ -85,6 +91,16 @@ void redirect_defaults(const catalog::Catalog& sources, catalog::Catalog& catalo
   for (const auto& [source, copy] : copies)
     note_rename(renames, name_in_defaults(sources, source), name_in_defaults(catalog, copy));
   for (const auto& [source, copy] : copies) rename_in_defaults(catalog, copy, renames);
+}
+
+bool uses_other_objects(std::string_view text) {
+  bool found = false;
+  with_names(text, [&](const sql::Name& name, bool is_called) {
+    const bool is_builtin = bind::find_function(name.last()) != nullptr || is_one_of(name.last(), kWordsBeforeBrackets);
+    found = found || name.parts.size() > 1 || name.last() == "SELECT" || (is_called && !is_builtin);
+    return "";
+  });
+  return found;
 }
 
 bool names_column(std::string_view text, const std::string& column) {

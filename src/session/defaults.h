@@ -17,6 +17,9 @@ void follow_renames(const catalog::Catalog& before, catalog::Catalog& catalog);
 void redirect_defaults(const catalog::Catalog& sources, catalog::Catalog& catalog,
                        const std::map<ObjectId, ObjectId>& copies);
 
+/// Whether an expression may use a table, a sequence or a user's function, which takes privileges.
+bool uses_other_objects(std::string_view text);
+
 /// Whether an expression reads a column of this name, and the expression with another name in its place.
 bool names_column(std::string_view text, const std::string& column);
 std::string with_column_renamed(std::string_view text, const std::string& from, const std::string& to);

@@ -137,7 +137,7 @@ Result refresh_dynamic_tables(const Run& run, const sql::Alter& alter) {
   }
   if (tables.empty()) return status();
 
-  const refresh::ManualRefresh done = run.dynamic_tables().refresh(tables, run.watch);
+  const refresh::ManualRefresh done = run.dynamic_tables().refresh(tables, names.access(), run.watch);
   Listing rows("dt_name statistics refreshed_dt_count:number data_timestamp:time");
   for (const refresh::RefreshRecord& record : done.records) {
     rows.add({{"dt_name", record.name.qualified},
@@ -167,15 +167,15 @@ void alter_dynamic_table(const Run& run, ObjectId table, const sql::Alter& alter
 
 Result execute(const Run& run, const sql::Explain& explain) {
   const catalog::CatalogRef catalog = run.store().catalog();
+  const bind::Names names = run.state.names(*catalog, "EXPLAIN");
   std::vector<std::string> lines;
   if (const auto* create = std::get_if<sql::Create>(&explain.table)) {
     catalog::Relation table = new_relation(run, *catalog, *create);
     complete(run, *catalog, *create, table);
-    lines = run.dynamic_tables().explain(std::move(table));
+    lines = run.dynamic_tables().explain(std::move(table), names.access());
   } else {
-    const bind::Names names = run.state.names(*catalog, "EXPLAIN");
     lines = run.dynamic_tables().explain(
-        relation_of_kind(names, std::get<sql::Name>(explain.table), sql::ObjectKind::DynamicTable).id);
+        relation_of_kind(names, std::get<sql::Name>(explain.table), sql::ObjectKind::DynamicTable).id, names.access());
   }
   Result result{.columns = {{"plan", Type::varchar()}}};
   for (std::string& line : lines) result.rows.push_back({std::move(line)});

@@ -135,8 +135,10 @@ bind::FileRows SessionEnvironment::staged_files(const bind::Names& names, const 
   return query_stage(state_, statement_, names, table);
 }
 
-bind::Table SessionEnvironment::information_view(ObjectId database, const sql::Name& name) const {
-  return information_schema_view(state_.instance.store(), state_.names(statement_.catalog(), "SELECT"),
+bind::Table SessionEnvironment::information_view(ObjectId database, SessionId session, const sql::Name& name) const {
+  bind::SearchPath path = state_.names(statement_.catalog(), "SELECT").path();
+  path.session = session;
+  return information_schema_view(state_.instance.store(), {statement_.catalog(), std::move(path), "SELECT"},
                                  state_.user_name(), database, name);
 }
 

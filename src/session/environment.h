@@ -23,7 +23,9 @@ class SessionEnvironment final : public bind::Environment {
   [[nodiscard]] plan::ExprRef variable(const sql::Identifier& name) const override;
   [[nodiscard]] bind::TableFunction table_function(const sql::Name& name) const override;
   bind::FileRows staged_files(const bind::Names& names, const sql::StageTable& table) override;
-  [[nodiscard]] bind::Table information_view(ObjectId database, const sql::Name& name) const override;
+  void redact(const bind::Redaction& redaction) override { statement_.redact(redaction); }
+  [[nodiscard]] bind::Table information_view(ObjectId database, SessionId session,
+                                             const sql::Name& name) const override;
   [[nodiscard]] bind::Table usage_view(const bind::Names& names, const sql::Name& name) const override;
   std::vector<Row> evaluate(const plan::PlanRef& plan, std::string_view purpose, Location location) override;
 

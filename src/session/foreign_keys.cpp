@@ -29,7 +29,7 @@ Referent referent_of(const bind::Names& names, const Relation& table, const Key&
   sql::Cursor in(key.references, {}, {});
   Referent found;
   try {
-    found.table = bind::Names::inside(names.catalog(), table, names.path().session).find_relation(in.name());
+    found.table = names.inside(table).find_relation(in.name());
   } catch (const Error&) {
     return {};
   }

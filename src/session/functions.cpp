@@ -37,13 +37,16 @@ bool exists(const bind::Names& names, const sql::Name& name, const sql::Signatur
 }
 
 /// The one that an overload with the name, schema and session of `like` belongs in, which may be `like` itself.
-Function home_for(const catalog::Catalog& catalog, const catalog::Object& like) {
+Function home_for(const Run& run, const catalog::Catalog& catalog, const catalog::Object& like) {
   if (bind::find_function(like.name) != nullptr) {
     throw compilation_error(errc::kAlreadyExists,
                             fmt::format("'{}' is a built-in function, so no other can have its name.", like.name));
   }
   const auto* holder = catalog.find<Function>(like.parent, like.name, like.session);
-  return holder != nullptr && holder->session == like.session ? *holder : Function{like};
+  if (holder == nullptr || holder->session != like.session) return Function{like};
+  // All the overloads of a name have one owner, with whose rights they run.
+  run.state.names(catalog, "CREATE FUNCTION").access().require(*holder, catalog::kOwnership);
+  return *holder;
 }
 
 Error taken(const Function& function, const Overload& overload) {
@@ -156,7 +159,7 @@ Result create_function(const Run& run, const sql::Create& create) {
   });
   bool existed = false;
   edit_catalog(run, [&](catalog::Catalog& catalog) {
-    Function function = home_for(catalog, object);
+    Function function = home_for(run, catalog, object);
     const std::size_t index = index_of(function, signature_of(overload));
     existed = index < function.overloads.size();
     if (existed && create.if_not_exists) return;
@@ -189,8 +192,10 @@ Result alter_function(const Run& run, const sql::Alter& alter) {
     if (alter.action == sql::Alter::Action::Rename) {
       catalog::Object renamed = new_object(run, alter.other.last(), names.schema_for(alter.other).id);
       renamed.session = function.session;
+      renamed.owner = function.owner;
+      renamed.grants = function.grants;
       remove(catalog, names, name, alter.signature);
-      function = home_for(catalog, renamed);
+      function = home_for(run, catalog, renamed);
       if (index_of(function, alter.signature) < function.overloads.size()) throw taken(function, overload);
       function.overloads.push_back(std::move(overload));
     } else {

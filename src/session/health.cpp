@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "refresh/disclosure.h"
 #include "refresh/graph.h"
 #include "session/ddl_text.h"
 #include "session/monitoring.h"
@@ -75,14 +76,19 @@ class Examiner {
   }
 
   [[nodiscard]] LastRefresh summary(const refresh::Node& node, const refresh::RefreshRecord& record) const {
-    LastRefresh last{record.state,         record.action,       record.data_timestamp, record.time_spent(),
-                     record.rows_inserted, record.rows_deleted, record.message};
+    LastRefresh last{record.state,
+                     record.action,
+                     record.data_timestamp,
+                     record.time_spent(),
+                     record.rows_inserted,
+                     record.rows_deleted,
+                     message_for(names_.access(), *graph_, record)};
     if (record.state != refresh::RefreshState::UpstreamFailed) return last;
     for (const refresh::NodeRef& above : graph_->closure(node.upstream)) {
       const std::optional<refresh::RefreshRecord> theirs = service_.status(above->table.id).last_completed;
       if (!theirs || theirs->state != refresh::RefreshState::Failed || !may_monitor(above->table)) continue;
       last.cause = above->name.qualified;
-      last.error = theirs->message;
+      last.error = message_for(names_.access(), *graph_, *theirs);
       break;
     }
     return last;

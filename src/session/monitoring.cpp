@@ -104,7 +104,7 @@ bind::Table dynamic_tables(const State& state, const Row& args) {
   const auto shown = may_monitor(state);
   std::set<ObjectId> wanted;
   for (const Relation* table : dynamic_tables_in(*catalog)) {
-    if (!named(refresh::name_in(*catalog, *table))) continue;
+    if (!names.sees(*table) || !named(refresh::name_in(*catalog, *table))) continue;
     for (const ObjectId id : connected ? service.connected(table->id) : std::vector{table->id}) wanted.insert(id);
   }
   std::vector<TableRow> found;
@@ -122,7 +122,8 @@ bind::Table dynamic_tables(const State& state, const Row& args) {
       "TIME_WITHIN_TARGET_LAG_RATIO:ratio LATEST_DATA_TIMESTAMP:time LAST_COMPLETED_REFRESH_STATE "
       "LAST_COMPLETED_REFRESH_STATE_CODE LAST_COMPLETED_REFRESH_STATE_MESSAGE EXECUTING_REFRESH_QUERY_ID",
       seconds.digits());
-  for (const TableRow& row : found) {
+  for (TableRow& row : found) {
+    if (auto& last = row.status.last_completed) withhold_messages(state, {&*last, 1});
     rows.add(name_cells(refresh::name_in(*catalog, *row.table)),
              shown(row.table->id) ? status_cells(row, service.lag(row.table->id, since), seconds) : Cells{});
   }
@@ -243,7 +244,10 @@ std::function<bool(const refresh::TableName&)> name_argument(const State& state,
   if (whole.size() == 1) whole.insert(whole.begin(), state.context.schema);
   if (whole.size() == 2) whole.insert(whole.begin(), state.context.database);
   const catalog::CatalogRef catalog = state.instance.store().catalog();
-  const auto is_meant = [&](const Relation* table) { return has_name(refresh::name_in(*catalog, *table), whole); };
+  const bind::Names names = state.names(*catalog, "SELECT");
+  const auto is_meant = [&](const Relation* table) {
+    return names.sees(*table) && has_name(refresh::name_in(*catalog, *table), whole);
+  };
   if (std::ranges::any_of(dynamic_tables_in(*catalog), is_meant)) parts = whole;
   return [parts](const refresh::TableName& table) { return has_name(table, parts); };
 }

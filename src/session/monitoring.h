@@ -46,6 +46,10 @@ bind::Table all_refreshes(const State& state);
 
 const char* name_of(refresh::RefreshState state);
 const char* name_of(refresh::RefreshAction action);
+/// Replaces the message of each refresh by what the session's roles may see of it.
+void withhold_messages(const State& state, std::span<refresh::RefreshRecord> records);
+/// The refreshes that pass the filter, with the messages that the session's roles may see.
+std::vector<refresh::RefreshRecord> refreshes_for(const State& state, const refresh::HistoryFilter& filter);
 std::optional<std::string> state_code(const refresh::RefreshRecord& record);
 
 }  // namespace firn::session

@@ -20,8 +20,6 @@ using plan::Scan;
 
 namespace {
 
-constexpr ErrorCode kFutureData{708, "02000"};
-
 Error no_changes(std::string_view reason) {
   return compilation_error(errc::kUnsupported,
                            fmt::format("Change tracking is not supported on this view. {}", reason));
@@ -84,11 +82,14 @@ StreamState state_of_stream(storage::Store& store, const catalog::Catalog& catal
     const std::optional<storage::Version> unread = store.ledger().version_after(id, state.offset);
     const std::chrono::days kept(std::max(table->retention_days, table->max_extension_days));
     state.stale_after = std::min(state.stale_after, (unread ? unread->committed : now) + kept);
+    state.fresh_until = std::min(state.fresh_until, state.offset + kept);
     if (unread && (state.stale_after < now || !store.ledger().version_at(id, state.offset))) {
-      state.stale_because = fmt::format("the changes of {} that it had not read have expired", table->name);
+      state.stale_because = fmt::format("the changes of {} that it had not read have expired",
+                                        id == stream.stream.source ? table->name : "a table under its view");
     }
   }
   if (state.stale_after == Instant::max()) state.stale_after = now;
+  state.fresh_until = std::min(state.fresh_until, state.stale_after);
   return state;
 }
 
@@ -108,7 +109,7 @@ Instant StatementPast::offset_of(const Relation& stream) const {
 storage::Version StatementPast::version_at(ObjectId table, bind::Moment moment) {
   const Relation& relation = *statement_.catalog().get_even_if_dropped<Relation>(table);
   if (!moment.held && moment.time > now()) {
-    throw Error(kFutureData, fmt::format("Future data is not yet available for table {}.", relation.name));
+    throw Error(errc::kFutureData, fmt::format("Future data is not yet available for table {}.", relation.name));
   }
   statement_.pin(moment.time);
   const bool retained = moment.held || moment.time >= now() - std::chrono::days(relation.retention_days);

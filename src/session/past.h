@@ -47,6 +47,8 @@ struct StreamState {
   Instant stale_after;
   /// Why it is stale; empty if it is not.
   std::string stale_because;
+  /// What `stale_after` would be if a table had changed right after the offset.
+  Instant fresh_until = Instant::max();
 };
 StreamState state_of_stream(storage::Store& store, const catalog::Catalog& catalog, const catalog::Relation& stream);
 

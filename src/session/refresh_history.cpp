@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/strings.h"
+#include "refresh/disclosure.h"
 #include "session/access/statements.h"
 #include "session/monitoring.h"
 #include "session/properties.h"
@@ -109,7 +110,7 @@ Cells record_cells(const RefreshRecord& record, const Seconds& seconds) {
           {"STATISTICS", figures},
           {"REFRESH_ACTION", unless_empty(name_of(record.action))},
           {"REFRESH_TRIGGER", name_of(record.trigger)},
-          {"WAREHOUSE", unless_empty(record.warehouse)},
+          {"WAREHOUSE", unless_empty(record.action == RefreshAction::NoData ? "" : record.warehouse)},
           {"INPUTS_WITH_CHANGED_DATA", changed_inputs(record)},
           {"REINIT_REASON", unless_empty(record.reinit_reason)},
           {"REFRESH_VERSION", record.data_timestamp},
@@ -135,13 +136,25 @@ bind::Table refresh_history(const State& state, const Row& args) {
       }};
   const Seconds seconds(*state.instance.store().catalog());
   Listing rows(std::string(kColumns).append(state.instance.strict() ? "" : kOlderColumns), seconds.digits());
-  for (const RefreshRecord& record : state.instance.dynamic_tables().refresh_history(filter)) {
+  for (const RefreshRecord& record : refreshes_for(state, filter)) {
     rows.add(record_cells(record, seconds), name_cells(record.name));
   }
   return rows.take();
 }
 
 }  // namespace
+
+void withhold_messages(const State& state, std::span<RefreshRecord> records) {
+  const refresh::GraphRef graph = state.instance.dynamic_tables().graph();
+  const bind::Names names = state.names(*graph->catalog(), "SELECT");
+  for (RefreshRecord& record : records) record.message = message_for(names.access(), *graph, record);
+}
+
+std::vector<RefreshRecord> refreshes_for(const State& state, const refresh::HistoryFilter& filter) {
+  std::vector<RefreshRecord> records = state.instance.dynamic_tables().refresh_history(filter);
+  withhold_messages(state, records);
+  return records;
+}
 
 bind::Table all_refreshes(const State& state) {
   constexpr std::size_t kMostWithWork = 50'000;
@@ -154,7 +167,7 @@ bind::Table all_refreshes(const State& state) {
     const refresh::HistoryFilter filter{
         state.instance.store().now() - kHistoryKept, Instant::max(), no_data ? kMostWithoutData : kMostWithWork,
         [no_data](const RefreshRecord& record) { return (record.action == RefreshAction::NoData) == no_data; }};
-    for (const RefreshRecord& record : state.instance.dynamic_tables().refresh_history(filter)) {
+    for (const RefreshRecord& record : refreshes_for(state, filter)) {
       Cells cells = name_cells(record.name);
       cells.emplace_back("ID", raw(record.table));
       const auto* table = catalog->get_even_if_dropped<catalog::Relation>(record.table);

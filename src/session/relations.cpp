@@ -120,7 +120,7 @@ Result create_view(const Run& run, const sql::Create& create) {
     for (const bind::Dependency& dependency : bound.dependencies) {
       const Relation& input = *statement.catalog().get<Relation>(dependency.id);
       if (input.parent != view.parent || input.name != view.name) continue;
-      throw compilation_error(bind::kViewExpansion, fmt::format("View '{}' would read itself.", view.name));
+      throw compilation_error(errc::kViewExpansion, fmt::format("View '{}' would read itself.", view.name));
     }
     view.fields = bound.fields;
     statement.edit_catalog([&](catalog::Catalog& catalog) { put_new(run, catalog, view, create); });

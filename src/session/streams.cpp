@@ -30,10 +30,29 @@ const Relation& source_of(const Run& run, const bind::Names& names, const sql::O
 void track(const bind::Names& names, catalog::Catalog& catalog, ObjectId id) {
   const auto* relation = catalog.get<Relation>(id);
   if (relation == nullptr || relation->change_tracking) return;
-  names.access().require(*relation, catalog::kOwnership);
+  names.access().require_indirectly(*relation, catalog::kOwnership);
   Relation tracked = *relation;
   tracked.change_tracking = true;
   catalog.put(std::move(tracked));
+}
+
+/// The tables that a stream reads, less those under a secure view or function.
+std::vector<ObjectId> open_base_tables(const catalog::Catalog& catalog, const Relation& stream) {
+  const auto* source = catalog.get<Relation>(stream.stream.source);
+  std::vector<ObjectId> tables = stream.stream.base_tables;
+  if (source == nullptr ? tables == std::vector{stream.stream.source} : source->kind != RelationKind::View)
+    return tables;
+  if (source == nullptr || source->secure) return {};
+  try {
+    const std::vector<bind::Dependency> inputs = bind::bind_definition(catalog, *source).dependencies;
+    std::erase_if(tables, [&](ObjectId table) {
+      const auto input = std::ranges::find(inputs, table, &bind::Dependency::id);
+      return input == inputs.end() || !input->secure_object.empty();
+    });
+    return tables;
+  } catch (const Error&) {
+    return {};  // The view no longer binds, so what is secure in it is unknown.
+  }
 }
 
 const char* source_type(const Relation& source) {
@@ -76,7 +95,7 @@ bind::Table list_streams(const Run& run, const bind::Names& names, ObjectId with
   const catalog::Catalog& catalog = names.catalog();
   const auto name_of = [&](ObjectId id) {
     const auto* table = catalog.get<Relation>(id);
-    return table != nullptr ? catalog.qualified_name(*table) : "No privilege or table dropped";
+    return table != nullptr && names.sees(*table) ? catalog.qualified_name(*table) : "No privilege or table dropped";
   };
   Listing rows(
       "created_on:time name database_name schema_name owner comment table_name source_type base_tables type stale mode "
@@ -85,14 +104,19 @@ bind::Table list_streams(const Run& run, const bind::Names& names, ObjectId with
     if (stream->kind != RelationKind::Stream) continue;
     const StreamState state = state_of_stream(run.store(), catalog, *stream);
     const auto* source = catalog.get<Relation>(stream->stream.source);
+    std::vector<ObjectId> tables = stream->stream.base_tables;
+    if (source == nullptr || !source->secure || !names.access().owns(*source))
+      tables = open_base_tables(catalog, *stream);
+    // The true time depends on when a hidden row first changed, so the earliest that it could be is given.
+    const Instant stale_after = tables == stream->stream.base_tables ? state.stale_after : state.fresh_until;
     rows.add(object_cells(catalog, *stream),
              {{"table_name", name_of(stream->stream.source)},
               {"source_type", source != nullptr ? source_type(*source) : "Table"},
-              {"base_tables", join_text(stream->stream.base_tables, ", ", name_of)},
+              {"base_tables", join_text(tables, ", ", name_of)},
               {"type", "DELTA"},
               {"stale", state.stale_because.empty() ? "false" : "true"},
               {"mode", stream->stream.append_only ? "APPEND_ONLY" : "DEFAULT"},
-              {"stale_after", state.stale_after},
+              {"stale_after", stale_after},
               {"invalid_reason", state.stale_because.empty() ? "N/A" : state.stale_because}});
   }
   return rows.take();

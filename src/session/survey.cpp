@@ -61,10 +61,11 @@ Survey survey(Session& session, const Proposal& proposal) {
                                                session.instance().strict());
   found.name = node->name.qualified;
   found.obstacle = node->table.dynamic.mode_reason;
-  found.plan = session.instance().dynamic_tables().explain(table);
+  found.plan = session.instance().dynamic_tables().explain(table, names.access());
   for (const bind::Dependency& dependency : node->bound.dependencies) {
     const auto& source = *catalog.get<catalog::Relation>(dependency.id);
-    if (names.sees(source)) found.sources.push_back(facts_of(session.instance(), *graph, names, source));
+    if (names.sees(source) && dependency.secure_object.empty())
+      found.sources.push_back(facts_of(session.instance(), *graph, names, source));
   }
   for (const bind::Fragility& fragility : node->bound.fragilities) {
     if (fragility.kind == bind::Fragility::Kind::Star) {

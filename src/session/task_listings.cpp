@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/strings.h"
+#include "refresh/disclosure.h"
 #include "refresh/task_graph.h"
 #include "session/access/statements.h"
 #include "session/monitoring.h"
@@ -70,6 +71,18 @@ Cells run_cells(const TaskRun& run) {
           {"GRAPH_RUN_GROUP_ID", fmt::format("{:08x}-0000-0000-0000-{:012x}", raw(run.root), run_id)}};
 }
 
+/// A task reads with its owner's rights, so an error that may quote data is for its owner alone.
+void withhold_messages(const State& state, std::vector<TaskRun>& runs) {
+  const catalog::CatalogRef catalog = state.instance.store().catalog();
+  const bind::Names names = state.names(*catalog, "SELECT");
+  for (TaskRun& run : runs) {
+    const auto* task = catalog->get_even_if_dropped<catalog::Task>(run.task);
+    const ErrorCode code{run.error_number};
+    if (code.may_quote_data() && !names.access().may_act_for(task != nullptr ? task->owner : ""))
+      run.message = refresh::withheld_message(code);
+  }
+}
+
 bind::Table task_history(const State& state, const Row& args) {
   const Instant from = instant_argument(args[0]).value_or(state.instance.store().now() - kHistoryKept);
   const Instant to = instant_argument(args[1]).value_or(Instant::max());
@@ -85,6 +98,7 @@ bind::Table task_history(const State& state, const Row& args) {
   std::ranges::stable_sort(runs, {}, &TaskRun::scheduled);
   std::ranges::reverse(runs);
   runs.resize(std::min(runs.size(), limit_argument(args[2])));
+  withhold_messages(state, runs);
   Listing rows(
       "QUERY_ID NAME DATABASE_NAME SCHEMA_NAME QUERY_TEXT CONDITION_TEXT STATE ERROR_CODE ERROR_MESSAGE "
       "SCHEDULED_TIME:time QUERY_START_TIME:time NEXT_SCHEDULED_TIME:time COMPLETED_TIME:time ROOT_TASK_ID "

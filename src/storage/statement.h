@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "bind/redaction.h"
 #include "catalog/catalog.h"
 #include "plan/traverse.h"
 #include "storage/store.h"
@@ -42,6 +43,8 @@ class Statement {
   [[nodiscard]] const Watch& watch() const { return watch_; }
   /// Keeps clean-up, for the rest of the statement, from whatever is still there from `time` on.
   void pin(Instant time);
+  /// From now on, whatever the statement throws passes through this redaction too.
+  void redact(const bind::Redaction& redaction) { redaction_.add(redaction); }
 
   /// The stream must be read to its end or destroyed before the next call, and must not outlive the statement.
   std::unique_ptr<engine::RowStream> query(const plan::PlanRef& plan);
@@ -104,6 +107,7 @@ class Statement {
   View view_;
   std::vector<std::shared_ptr<const void>> pins_;
   plan::Rewriter resolve_;
+  bind::Redaction redaction_;
   std::unique_ptr<engine::Work> work_;
   /// This statement's part alone.
   Commit commit_;

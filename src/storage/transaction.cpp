@@ -46,7 +46,11 @@ template <class Finish>
 auto Transaction::attempt(const Watch& watch, const Body& body, Finish finish) {
   return engine::until_done([&](const engine::Retry& previous) {
     Statement statement(*this, watch, previous);
-    body(statement);
+    try {
+      body(statement);
+    } catch (const Error& error) {
+      throw statement.redaction_.apply(error);
+    }
     return std::invoke(finish, this, statement);
   });
 }

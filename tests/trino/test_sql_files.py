@@ -11,7 +11,7 @@ NAMES = [
     *(f"dml/{name}" for name in ("merge", "transactions", "update_and_delete", "multi_insert", "checks")),
     *(f"history/{name}" for name in ("streams", "time_travel", "changes")),
     *("ddl/alter_table", "loading/unload", "queries/subqueries", "pipelines/events"),
-    *("dynamic/wide_numbers", "dynamic/evolution"),
+    *("dynamic/wide_numbers", "dynamic/evolution", "access/secure_objects"),
 ]
 
 

@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 
 constexpr ObjectId kSchema{2};
 
-/// A(K, V, U) and B(K, W), all INT.
+/// A(K, V, U) and B(K, W), all INT, and a secure view S of some rows of A.
 catalog::Catalog two_tables() {
   catalog::Catalog catalog;
   catalog.put(catalog::Database{{.id = ObjectId{1}, .name = "DB"}});
@@ -31,6 +31,10 @@ catalog::Catalog two_tables() {
   };
   add(3, "A", {"K", "V", "U"});
   add(4, "B", {"K", "W"});
+  catalog::Relation view{{.id = ObjectId{6}, .parent = kSchema, .name = "S"}, catalog::RelationKind::View};
+  view.definition.query = "SELECT k, v FROM a WHERE u = 1";
+  view.secure = true;
+  catalog.put(view);
   return catalog;
 }
 

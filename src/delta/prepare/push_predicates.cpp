@@ -6,6 +6,7 @@
 #include "delta/prepare/passes.h"
 #include "delta/relational.h"
 #include "plan/factors.h"
+#include "plan/leakproof.h"
 
 namespace firn::delta {
 
@@ -123,6 +124,7 @@ Exprs take_for_input(const PlanRef& plan, Exprs& predicates) {
     return node->keys.empty() ? Exprs{} : take_movable(predicates, node->keys);
   if (const auto* node = plan->as<Window>()) return take_movable(predicates, node->partition);
   if (const auto* node = plan->as<Flatten>()) return take_movable(predicates, node->input->columns);
+  if (plan->as<Barrier>() != nullptr) return take(predicates, is_leakproof);
   return {};
 }
 

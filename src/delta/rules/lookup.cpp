@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "plan/leakproof.h"
+
 namespace firn::delta {
 
 using namespace plan;
@@ -106,8 +108,9 @@ PlanRef look_up(const PlanRef& plan, const Lookup& lookup) {
     });
   }
   const PlanRef input = inputs(*plan).front();
-  const Lookup pushed =
-      movable_to(plan->as<Project>() != nullptr ? rewritten(lookup, definitions_of(*plan)) : lookup, input);
+  Lookup pushed = movable_to(plan->as<Project>() != nullptr ? rewritten(lookup, definitions_of(*plan)) : lookup, input);
+  if (plan->as<Barrier>() != nullptr)
+    std::erase_if(pushed.keys, [](const Equality& key) { return !is_leakproof(key.first); });
   if (pushed.keys.empty()) return semi_join(plan, lookup);
   return checked(map_inputs(plan, [&](const PlanRef& /*input*/) { return look_up(input, pushed); }), pushed, lookup);
 }

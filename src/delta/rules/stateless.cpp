@@ -1,4 +1,4 @@
-// Filter, projection, UNION ALL and FLATTEN treat each row alone, so each is applied to its input's change.
+// Filter, projection, barrier, UNION ALL and FLATTEN treat each row alone, so each is applied to its input's change.
 // One that reads the clock also sends on the kept rows for which the time makes a difference.
 #include <algorithm>
 
@@ -112,6 +112,7 @@ class Differentiator {
     if (const auto* node = plan->as<Filter>()) return filter_change(node->predicate, below[0]);
     if (plan->as<Project>() != nullptr) return project_change(plan, below[0]);
     if (plan->as<Join>() != nullptr) return join_change(*plan, below[0], below[1], sign);
+    if (plan->as<Barrier>() != nullptr) return barrier(below[0].change);
     if (plan->as<Flatten>() != nullptr)
       return spool(map_inputs(plan, [&](const PlanRef& /*input*/) { return below[0].change; }));
     // UNION ALL; and constant rows, which have no inputs and so no change.

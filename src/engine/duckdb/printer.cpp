@@ -142,6 +142,14 @@ class Printer {
                        select_list(node.input->columns), print_flatten(node), source(node.input));
   }
 
+  /// DuckDB moves no filter or join below a volatile expression. A LIMIT would stop them too, but runs on one thread.
+  std::string behind_barrier(const Plan& plan, const Barrier& node) {
+    std::vector<std::string> values;
+    for (const Column& column : plan.columns)
+      values.push_back(fmt::format("CASE WHEN random()<2 THEN {} END", name_of_column(column)));
+    return select_from(plan, node.input, values);
+  }
+
   /// A long run goes in halves, since DuckDB's time to plan a chain is quadratic.
   std::string united(std::span<const PlanRef> branches) {
     constexpr std::size_t kLongestChain = 32;
@@ -200,7 +208,8 @@ class Printer {
             [&](const Shared& n) { return use_of(plan, n.definition); },
             [&](const Recursive& n) { return recursion(plan, n); },
             [&](const Recurrence& n) { return "SELECT * FROM " + renamed(fmt::format("q{}", n.id), plan.columns); },
-            [&](const Spool&) { return select_from(plan, ref); }},
+            [&](const Spool&) { return select_from(plan, ref); },
+            [&](const Barrier& n) { return behind_barrier(plan, n); }},
         plan.node);
   }
 

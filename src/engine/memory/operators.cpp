@@ -43,7 +43,7 @@ bool can_run(const Plan& plan) {
   if (const auto* node = plan.as<Values>()) {
     return std::ranges::all_of(node->rows, [](const Exprs& row) { return std::ranges::all_of(row, can_evaluate); });
   }
-  return plan.as<UnionAll>() != nullptr;
+  return plan.as<UnionAll>() != nullptr || plan.as<Barrier>() != nullptr;
 }
 
 Frame run_node(const Plan& plan, const std::vector<Frame>& inputs, std::size_t most_pairs) {
@@ -53,6 +53,7 @@ Frame run_node(const Plan& plan, const std::vector<Frame>& inputs, std::size_t m
   if (plan.as<Aggregate>() != nullptr) return run_aggregate(plan, inputs[0]);
   if (plan.as<Window>() != nullptr) return run_window(plan, inputs[0]);
   if (const auto* node = plan.as<Limit>()) return run_limit(*node, inputs[0]);
+  if (plan.as<Barrier>() != nullptr) return inputs[0];
   std::vector<Frame> parts;
   if (const auto* node = plan.as<Values>()) {
     for (const Exprs& row : node->rows) parts.push_back(projected(row, plan.columns, Frame(1)));

@@ -41,9 +41,11 @@ Sql select_list(const Columns& columns, const std::vector<Sql>& computed = {}) {
 
 /// Trino moves a deterministic expression below filters and joins, where it would meet rows that the query does not:
 /// deleted ones, for a start.
+Sql pinned(const Sql& sql) { return fmt::format("IF(random()<2,{})", sql); }
+
 Sql pinned(const ExprRef& expr, const Type& type) {
   const Sql sql = print_as(expr, type);
-  return can_fail(expr) ? fmt::format("IF(random()<2,{})", sql) : sql;
+  return can_fail(expr) ? pinned(sql) : sql;
 }
 
 std::string cell_json(const ExprRef& cell) {
@@ -219,6 +221,13 @@ class Printer {
                        name_of(node.input), print_flatten(node));
   }
 
+  /// Trino moves nothing that reads a pinned column below the projection that computes it.
+  Sql behind_barrier(const Plan& plan, const Barrier& node) {
+    std::vector<Sql> values;
+    for (const Column& column : plan.columns) values.push_back(pinned(print_column(column.id)));
+    return select_from(plan, node.input, values);
+  }
+
   /// The input's columns as the plan's, by position.
   Sql renamed(const Plan& plan, const PlanRef& input) {
     std::vector<Sql> values;
@@ -253,6 +262,7 @@ class Printer {
             [&](const Sort& n) { return select_from(plan, n.input); }, [&](const Limit& n) { return sliced(plan, n); },
             [&](const Flatten& n) { return flattened(plan, n); },
             [&](const Shared& n) { return renamed(plan, n.definition); },
+            [&](const Barrier& n) { return behind_barrier(plan, n); },
             [&](const Spool& n) { return select_from(plan, n.input); }, [&](const FileScan&) { return unprepared(); },
             [&](const Recursive&) { return unprepared(); }, [&](const Recurrence&) { return unprepared(); }},
         plan.node);

@@ -84,7 +84,9 @@ class Authorizer {
     may_use(own, create.kind, create.options);
     for (const sql::Name& name : create.task.after) own.access().require(own.object<catalog::Task>(name), kOwnership);
     if (create.clone && create.kind != ObjectKind::Table) {
-      own.access().require(object_of_kind(own, create.clone->name, create.kind), privilege_to_clone(create.kind));
+      const catalog::Object& source = object_of_kind(own, create.clone->name, create.kind);
+      own.access().require(source, privilege_to_clone(create.kind));
+      if (create.kind == ObjectKind::Stage && !own.access().owns(source)) authorize_url(run_.state, own);
     }
     const catalog::Object* holder =
         create.or_replace || create.or_alter ? holder_of_name(run_, catalog_, create) : nullptr;
@@ -194,7 +196,7 @@ class Authorizer {
     const catalog::Access& access = found.access();
     if (alter.action == Action::Refresh) {
       for (const ObjectId id : run_.dynamic_tables().with_upstream(object.id)) {
-        if (const auto* table = catalog_.get<catalog::Relation>(id)) access.require(*table, "OPERATE");
+        if (const auto* table = catalog_.get<catalog::Relation>(id)) access.require_indirectly(*table, "OPERATE");
       }
       return;
     }
@@ -209,6 +211,23 @@ class Authorizer {
         ((is_in_schema(alter.kind) && found.schema_for(alter.other).id != object.parent) ||
          (alter.kind == ObjectKind::Schema && found.database(bind::container_of(alter.other)).id != object.parent));
     if (moves) may_create(found, alter.kind, alter.other, object.is_temporary());
+    if (alter.kind != ObjectKind::Schema || (alter.action != Action::Swap && !moves)) return;
+    if (found.database(bind::container_of(alter.other)).id == object.parent) return;
+    may_move_contents(access, object);
+    if (alter.action == Action::Swap) may_move_contents(access, found.schema(alter.other));
+  }
+
+  /// In another database the names in a body mean other objects, which the mover could supply.
+  void may_move_contents(const catalog::Access& access, const catalog::Object& schema) const {
+    for (const ObjectId id : catalog_.with_contents(schema.id)) {
+      const catalog::AnyObject& object = *catalog_.objects().at(id);
+      if (base_of(object).is_temporary() || !runs_as_owner(object) || access.may_act_for(base_of(object).owner))
+        continue;
+      throw catalog::not_authorized(fmt::format(
+          "Insufficient privileges to move schema '{}' to another database, since an object in it acts with the rights "
+          "of another role. That takes that role, or MANAGE GRANTS.",
+          schema.name));
+    }
   }
 
   const Run& run_;

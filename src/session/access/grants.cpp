@@ -9,6 +9,7 @@
 #include "base/words.h"
 #include "session/access/privileges.h"
 #include "session/access/statements.h"
+#include "session/defaults.h"
 
 namespace firn::session {
 namespace {
@@ -53,6 +54,27 @@ Error dependent_grant(const catalog::Object& object, const Grant& grant, std::st
           fmt::format(
               "SQL execution error: Dependent grant of privilege '{}' on securable '{}' to role '{}' exists. Add {}.",
               grant.privilege, object.name, grant.role, remedy)};
+}
+
+bool is_code(std::string_view kind) { return is_one_of(kind, "VIEW TASK FUNCTION") || kind == "DYNAMIC TABLE"; }
+
+bool has_code(const catalog::Relation& table) {
+  return std::ranges::any_of(table.fields, uses_other_objects, &catalog::Field::default_sql) ||
+         std::ranges::any_of(table.keys, uses_other_objects, &catalog::Key::condition);
+}
+
+/// Whether the object that this statement makes will act with its owner's rights.
+bool will_run_as_owner(const Run& run, const catalog::Catalog& catalog, const sql::Create& create) {
+  if (create.kind != sql::ObjectKind::Table) return is_code(sql::keyword_of(create.kind));
+  if (create.like || create.clone) {
+    const sql::Name& source = create.like ? *create.like : create.clone.value().name;
+    return has_code(run.state.names(catalog, "CREATE").relation(source));
+  }
+  const auto has_such_default = [](const sql::ColumnDefinition& column) {
+    return column.default_value && uses_other_objects(column.default_value->text);
+  };
+  return std::ranges::any_of(create.columns, has_such_default) ||
+         std::ranges::any_of(create.keys, uses_other_objects, &sql::KeyDefinition::condition);
 }
 
 class Granter {
@@ -158,13 +180,8 @@ class Granter {
     }
   }
 
-  /// Such an object acts with its owner's rights, so giving it away could borrow those.
-  static bool runs_as_owner(const AnyObject& object) {
-    return is_one_of(kind_of(object), "VIEW TASK FUNCTION") || kind_of(object) == "DYNAMIC TABLE";
-  }
-
   void check_new_owner() const {
-    if (names_.access().manages_grants() || names_.access().has_role(model_.role)) return;
+    if (names_.access().may_act_for(model_.role)) return;
     throw catalog::not_authorized(
         "Insufficient privileges to give this ownership to a role that is not below yours. That takes MANAGE GRANTS.");
   }
@@ -230,6 +247,11 @@ Result execute(const Run& run, const sql::GrantRole& grant) {
   return status();
 }
 
+bool runs_as_owner(const AnyObject& object) {
+  const auto* table = std::get_if<catalog::Relation>(&object);
+  return is_code(kind_of(object)) || (table != nullptr && has_code(*table));
+}
+
 void give_first_grants(const Run& run, const catalog::Catalog& catalog, const sql::Create& create,
                        catalog::Object& object) {
   const catalog::Object* holder =
@@ -251,10 +273,11 @@ void give_first_grants(const Run& run, const catalog::Catalog& catalog, const sq
       if (std::exchange(grant.future_kind, "") != sql::keyword_of(create.kind)) continue;
       found = true;
       grant.created_on = object.created_on;
-      if (grant.privilege == kOwnership) {
-        object.owner = grant.role;
-      } else {
+      if (grant.privilege != kOwnership) {
         object.grants.push_back(std::move(grant));
+      } else if (!will_run_as_owner(run, catalog, create) ||
+                 run.state.names(catalog, "CREATE").access().may_act_for(grant.role)) {
+        object.owner = grant.role;
       }
     }
   }

@@ -20,6 +20,9 @@ std::function<bool(ObjectId)> may_monitor(const State& state);
 // grants.cpp
 Result execute(const Run& run, const sql::Grant& grant);
 Result execute(const Run& run, const sql::GrantRole& grant);
+/// Whether the object acts with its owner's rights: a view, function, task or dynamic table, or a table whose defaults
+/// or checks use other objects. Whoever writes such an object must not be able to give it a mightier owner.
+bool runs_as_owner(const catalog::AnyObject& object);
 /// Gives a new object the future grants of its containers, or the grants of the one that it replaces.
 void give_first_grants(const Run& run, const catalog::Catalog& catalog, const sql::Create& create,
                        catalog::Object& object);

@@ -14,8 +14,10 @@ bind::Table copy_history(const State& state, storage::Statement& statement, cons
   if (is_null(args[0]) || !start)
     throw compilation_error(errc::kInvalidValue, "COPY_HISTORY needs TABLE_NAME and START_TIME.");
   const catalog::Catalog& catalog = statement.catalog();
-  const catalog::Relation& table =
-      state.names(catalog, "SELECT").relation(sql::parse_name(std::get<std::string>(args[0])), "Table");
+  const bind::Names names = state.names(catalog, "SELECT");
+  const catalog::Relation& table = names.relation(sql::parse_name(std::get<std::string>(args[0])), "Table");
+  // An error quotes a value from a file, which may have been another role's.
+  const bool shows_errors = names.access().allows(table, "SELECT");
 
   Listing rows(
       "FILE_NAME STAGE_LOCATION LAST_LOAD_TIME:time ROW_COUNT:number ROW_PARSED:number FILE_SIZE:number "
@@ -30,7 +32,7 @@ bind::Table copy_history(const State& state, storage::Statement& statement, cons
               {"ROW_COUNT", load.rows_loaded},
               {"ROW_PARSED", load.rows_parsed},
               {"FILE_SIZE", load.size},
-              {"FIRST_ERROR_MESSAGE", load.first_error},
+              {"FIRST_ERROR_MESSAGE", shows_errors ? load.first_error : std::nullopt},
               {"FIRST_ERROR_LINE_NUMBER", load.first_error_line},
               {"FIRST_ERROR_CHARACTER_POS", load.first_error_character},
               {"FIRST_ERROR_COLUMN_NAME", load.first_error_column},

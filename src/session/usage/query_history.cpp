@@ -1,5 +1,7 @@
 // QUERY_HISTORY: the view, and the table functions.
 
+#include "base/strings.h"
+#include "refresh/disclosure.h"
 #include "session/monitoring.h"
 #include "session/usage/query_log.h"
 #include "session/usage/views.h"
@@ -38,15 +40,36 @@ QueryRecord as_query(const refresh::RefreshRecord& refresh) {
           .deleted = refresh.rows_deleted};
 }
 
+/// An earlier user of the same name is another user.
+bool is_own(const State& state, const catalog::Catalog& catalog, const QueryRecord& record) {
+  const auto* user = catalog.find<catalog::User>({}, state.user_name());
+  return user != nullptr && record.user == user->name && record.start >= user->created_on;
+}
+
+/// The right to monitor another user's statements is not a right to the data in their errors, or to a secure body.
+void withhold_data(QueryRecord& record) {
+  if (const ErrorCode code{record.error_number}; code.may_quote_data()) record.error = refresh::withheld_message(code);
+  constexpr std::string_view kSecure = "SECURE";
+  const std::size_t found =
+      record.type.starts_with("CREATE") ? ascii_upper(record.text).find(kSecure) : std::string::npos;
+  if (found != std::string::npos) record.text = record.text.substr(0, found + kSecure.size()) + " [withheld]";
+}
+
 /// With the refreshes that ran in a warehouse. Newest first.
 std::vector<QueryRecord> queries(const State& state) {
   constexpr std::size_t kMostRefreshes = 10'000;
   std::vector<QueryRecord> all = state.instance.query_log().records();
+  const catalog::CatalogRef catalog = state.instance.store().catalog();
+  if (!state.names(*catalog, "SELECT").access().manages_grants()) {
+    for (QueryRecord& record : all) {
+      if (!is_own(state, *catalog, record)) withhold_data(record);
+    }
+  }
   const refresh::HistoryFilter filter{
-      Instant::min(), Instant::max(), kMostRefreshes,
-      [](const refresh::RefreshRecord& record) { return record.end && !record.warehouse.empty(); }};
-  for (const refresh::RefreshRecord& refresh : state.instance.dynamic_tables().refresh_history(filter))
-    all.push_back(as_query(refresh));
+      Instant::min(), Instant::max(), kMostRefreshes, [](const refresh::RefreshRecord& record) {
+        return record.end && !record.warehouse.empty() && record.action != refresh::RefreshAction::NoData;
+      }};
+  for (const refresh::RefreshRecord& refresh : refreshes_for(state, filter)) all.push_back(as_query(refresh));
   std::ranges::stable_sort(all, std::greater{}, &QueryRecord::start);
   return all;
 }
@@ -103,13 +126,10 @@ bind::Table select_queries(const State& state, const Row& args, const Test& want
   const catalog::Access access = state.names(*catalog, "SELECT").access();
   const Instant from = instant_argument(args[args.size() - 3]).value_or(state.instance.store().now() - kHistoryKept);
   const Instant to = instant_argument(args[args.size() - 2]).value_or(Instant::max());
-  const auto* user = catalog->find<catalog::User>({}, state.user_name());
   std::vector<QueryRecord> records = queries(state);
   std::erase_if(records, [&](const QueryRecord& record) {
     const catalog::Warehouse* warehouse = catalog->find_warehouse(record.warehouse);
-    // An earlier user of the name is another.
-    const bool own = user != nullptr && record.user == user->name && record.start >= user->created_on;
-    const bool shown = own || access.has_role(catalog::kAccountAdmin) ||
+    const bool shown = is_own(state, *catalog, record) || access.has_role(catalog::kAccountAdmin) ||
                        (warehouse != nullptr && access.allows(*warehouse, "MONITOR"));
     return !shown || record.end < from || record.end > to || record.tag == kConsoleTag || !wanted(record);
   });

@@ -1,0 +1,20 @@
+// Which expressions may meet rows that their author must not see. An error tells of the row that raised it, by its text
+// and by the mere fact, so only an expression that raises none may cross a Barrier.
+#pragma once
+
+#include "plan/plan.h"
+
+namespace firn::plan {
+
+/// Whether the expression raises no error on any row. Unlike `can_fail`, this counts overflow and limits on length.
+bool is_leakproof(const ExprRef& expr);
+
+/// Whether the expression, or a subquery in it, might raise an error.
+bool may_raise(const ExprRef& expr);
+/// Whether any operator of the plan might raise an error.
+bool may_raise(const PlanRef& plan);
+
+/// Copies each filter's leakproof conditions below the barriers under it, so that scans can still skip rows.
+PlanRef filter_below_barriers(const PlanRef& plan);
+
+}  // namespace firn::plan
