@@ -5,6 +5,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "base/private_files.h"
 #include "bind/names.h"
 #include "cli/attachment.h"
 #include "cli/local_worker.h"
@@ -39,6 +40,7 @@ fs::path claim(const fs::path& typed, const Options& options, bool& existed) {
   std::error_code problem;
   fs::create_directories(folder, problem);
   if (problem) throw refusal(problem.message());
+  make_private(folder);
   if (!File(std::fopen((folder / kUnfinishedMark).c_str(), "wxe"), std::fclose))
     throw refusal(errno == EEXIST ? kTaken : std::strerror(errno));
   // Another may have finished since the first look.

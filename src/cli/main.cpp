@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/durations.h"
+#include "base/private_files.h"
 #include "base/value_text.h"
 #include "cli/demo/demo.h"
 #include "cli/operate/advice.h"
@@ -344,6 +345,7 @@ Status run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   std::ignore = std::setlocale(LC_CTYPE, "");
+  firn::create_files_privately();
   // A write past a limit on file size is then an error like any other.
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
   try {

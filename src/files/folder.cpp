@@ -64,6 +64,27 @@ void sync_to_disk(const fs::path& path, std::error_code& problem) {
   if (descriptor >= 0) ::close(descriptor);
 }
 
+/// What Firn creates is private, but a folder that stands for cloud storage is there for other programs too. So a new
+/// file or folder is as open as the root, except that others may not write to it.
+void inherit_permissions(const fs::path& root, const fs::path& path) {
+  constexpr fs::perms kExecute = fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec;
+  std::error_code stays_private;
+  fs::perms shared = fs::status(root, stays_private).permissions() & fs::perms::all & ~fs::perms::others_write;
+  if (stays_private) return;
+  if (!fs::is_directory(path, stays_private)) shared &= ~kExecute;
+  fs::permissions(path, shared, fs::perm_options::add, stays_private);
+}
+
+void create_below(const fs::path& root, const fs::path& folder, std::error_code& problem) {
+  std::vector<fs::path> missing;
+  for (fs::path above = folder; above.native().size() > root.native().size() && !fs::exists(above, problem);
+       above = above.parent_path())
+    missing.push_back(above);
+  fs::create_directories(folder, problem);
+  if (problem) return;
+  for (const fs::path& created : missing) inherit_permissions(root, created);
+}
+
 }  // namespace
 
 std::string checked_name(std::string_view name) {
@@ -109,7 +130,8 @@ void Folder::adopt(const fs::path& file, std::string_view name) const {
   const std::optional<fs::path> path = locate(name);
   if (!path) throw failure("write", name, "its path has a symbolic link");
   std::error_code problem;
-  fs::create_directories(path->parent_path(), problem);
+  create_below(root_, path->parent_path(), problem);
+  if (!problem) inherit_permissions(root_, file);
   if (!problem) sync_to_disk(file, problem);
   if (!problem) fs::rename(file, *path, problem);
   if (problem == std::errc::cross_device_link) {
@@ -128,7 +150,7 @@ fs::path Folder::open_below(std::string_view name) const {
   const std::optional<fs::path> path = locate(name);
   if (!path) throw failure("write", name, "its path has a symbolic link");
   std::error_code problem;
-  fs::create_directories(*path, problem);
+  create_below(root_, *path, problem);
   if (problem) throw failure("write", name, problem.message());
   return fs::absolute(*path);
 }

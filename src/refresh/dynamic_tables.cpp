@@ -303,6 +303,7 @@ void DynamicTables::advance_clock(Duration duration, const Watch& watch) {
   if (!parts_->store.clock().is_manual()) {
     throw Error(errc::kUnsupported, "SYSTEM$ADVANCE_CLOCK needs a manual clock. Start Firn with --clock.");
   }
+  parts_->store.check_clock_move(parts_->store.now() + duration);
   parts_->scheduler->advance_to(parts_->store.now() + duration, watch);
   parts_->tidy();
 }

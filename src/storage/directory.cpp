@@ -9,6 +9,8 @@
 #include <fstream>
 
 #include "base/error.h"
+#include "base/private_files.h"
+#include "engine/stored_files.h"
 #include "storage/directory_in_use.h"
 
 namespace firn::storage {
@@ -17,6 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kMagic = "firn";
+/// An empty file, which is there from before FORMAT is written until after the first commit.
+constexpr const char* kCreatingFile = "CREATING";
 
 Error refusal(const fs::path& path, std::string_view why) {
   return {errc::kResource, fmt::format("The data directory '{}' {}.", path.string(), why)};
@@ -34,7 +38,8 @@ Error unusable(const fs::path& path, std::error_code cause) {
 
 bool holds_other_files(const fs::path& path) {
   return std::ranges::any_of(fs::directory_iterator(path), [](const fs::directory_entry& entry) {
-    return entry.path().filename() != kFormatFile && entry.path().filename() != "lost+found";
+    const fs::path name = entry.path().filename();
+    return name != kFormatFile && name != kCreatingFile && name != "lost+found";
   });
 }
 
@@ -67,6 +72,20 @@ void Directory::set_version(int version) {
   version_ = version;
 }
 
+void Directory::mark_filled() {
+  if (path_.empty() || is_filled_) return;
+  std::error_code problem;
+  fs::remove(path_ / kCreatingFile, problem);
+  is_filled_ = !problem;
+}
+
+void Directory::require_unfilled() const {
+  if (!is_filled_) return;
+  throw refusal(path_,
+                "has lost all its commits: 'data.db.wal' is missing or empty, or 'data.db' was replaced. Restore it "
+                "from a backup");
+}
+
 Directory::Directory(const fs::path& path) : path_(path) {
   if (path.empty()) return;
   const fs::path marker = path / kFormatFile;
@@ -81,8 +100,14 @@ Directory::Directory(const fs::path& path) : path_(path) {
     if (!marker_) throw unusable(path, {errno, std::generic_category()});
     if (flock(fileno(marker_.get()), LOCK_EX | LOCK_NB) != 0)
       throw DirectoryInUse(refusal(path, "is in use by another Firn"));
-    if (is_unmarked()) set_version(kFormatVersion);
+    if (is_unmarked()) {
+      if (!std::ofstream(path / kCreatingFile)) throw unusable(path, {errno, std::generic_category()});
+      set_version(kFormatVersion);
+    }
     version_ = checked_version(path);
+    is_filled_ = !fs::exists(path / kCreatingFile);
+    if (is_filled_) engine::require_stored_files(path);
+    make_private(path);
   } catch (const fs::filesystem_error& error) {
     throw unusable(path, error.code());
   }

@@ -18,13 +18,18 @@ std::string format_line(int version);
 class Directory {
  public:
   /// Creates the directory if it is missing or empty; an empty path claims nothing.
-  /// Throws, changing nothing, if it is in use, is not Firn's, or has a newer format.
+  /// Throws, changing nothing, if it is in use, is not Firn's, has a newer format, or has lost its data.
+  /// Otherwise it makes the directory private.
   explicit Directory(const std::filesystem::path& path);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] int version() const { return version_; }
   /// Durably, so that an older Firn keeps out.
   void set_version(int version);
+  /// Records that the first commit is durable. From then on, a directory without data has lost it, and is not new.
+  void mark_filled();
+  /// For a store that has found no commit. Throws if there has been one.
+  void require_unfilled() const;
 
  private:
   struct Close {
@@ -32,6 +37,7 @@ class Directory {
   };
   std::filesystem::path path_;
   int version_ = kFormatVersion;
+  bool is_filled_ = false;
   std::unique_ptr<std::FILE, Close> marker_;
 };
 

@@ -56,7 +56,7 @@ FIRN_STORED_OBJECT(Function, overloads)
 
 namespace firn::storage {
 
-FIRN_STORED(Counters, last_id, last_time)
+FIRN_STORED(Counters, last_id, last_time, simulated)
 FIRN_STORED(OpenWrite, storage, stamp)
 FIRN_STORED(Version, table, owner, committed, statements, data_timestamp, state, rows, added, removed, updated, hidden,
             constants)

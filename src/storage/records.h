@@ -12,6 +12,8 @@ using engine::Record;
 struct Counters {
   std::int64_t last_id = 0;
   Instant last_time;
+  /// Whether the directory has only ever run under a manual clock. Firn 0.1 did not record that.
+  std::optional<bool> simulated;
 };
 
 /// A write whose transaction has not committed. If the record is there on opening, the write is undone.

@@ -1,7 +1,10 @@
 #include "storage/store.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "base/value_text.h"
 #include "storage/loads.h"
 #include "storage/migration.h"
 #include "storage/records.h"
@@ -10,6 +13,8 @@ namespace firn::storage {
 namespace {
 
 constexpr std::chrono::milliseconds kManualStep{1};
+/// How far a manual clock may take a directory that is in real use ahead of the system's clock.
+constexpr std::chrono::minutes kMostLead{15};
 
 void record_differences(const catalog::Catalog& before, const catalog::Catalog& after, std::vector<Record>& records) {
   using Objects = catalog::Catalog::Objects;
@@ -57,6 +62,7 @@ Store::Store(StoreOptions options)
                                    options.memory_limit_bytes, with(options.mapped_folders, stage_folders_.root()),
                                    [this](const engine::CounterDraw& draw) { return sequences_.draw(draw); },
                                    optimizations_})) {
+  if (!load_counters(*engine_)) directory_.require_unfilled();
   migrate(directory_, *engine_, migrations());
   recover();
   const auto known = std::bind_front(&Store::is_known, this);
@@ -70,10 +76,15 @@ bool Store::is_known(ObjectId id) const {
 }
 
 void Store::recover() {
+  is_simulated_ = clock_->is_manual();
   if (const auto counters = load_counters(*engine_)) {
+    directory_.mark_filled();
     is_new_ = false;
     last_id_ = counters->last_id;
     last_time_ = counters->last_time;
+    // Where it was not recorded, only a time far in the future tells of a manual clock.
+    is_simulated_ &= counters->simulated.value_or(counters->last_time > SystemClock().now() + std::chrono::days(1));
+    if (clock_->is_manual() && clock_->now() > counters->last_time) check_clock_move(clock_->now());
     clock_->advance_to(counters->last_time);
   }
   const std::vector<Version> versions = load_versions(*engine_);
@@ -112,6 +123,15 @@ catalog::CatalogRef Store::catalog() const { return ledger_.catalog(); }
 Instant Store::now() const { return std::max(clock_->now(), last_time_.load()); }
 ObjectId Store::new_object_id() { return ObjectId{++last_id_}; }
 StorageId Store::new_storage_id() { return StorageId{++last_id_}; }
+
+void Store::check_clock_move(Instant target) const {
+  if (is_simulated_ || target <= SystemClock().now() + kMostLead) return;
+  throw Error(
+      errc::kInvalidValue,
+      fmt::format("The data directory '{}' has run on the real clock, so --clock cannot take it into the future, "
+                  "to {}: that would expire its streams and history for good. Use a new directory, or :memory:.",
+                  path().string(), instant_text(target)));
+}
 
 std::optional<TableSize> Store::size_of(ObjectId table) const {
   const auto version = ledger_.version_at(table, Instant::max());
@@ -218,8 +238,9 @@ void Store::commit_with_backlog(engine::Work* work, std::vector<Record> records)
   records.insert(records.begin(), backlog_.begin(), backlog_.end());
   lock.unlock();
   if (work == nullptr && records.empty()) return;
-  records.push_back(to_record(Counters{last_id_, last_time_}));
+  records.push_back(to_record(Counters{last_id_, last_time_, is_simulated_}));
   work != nullptr ? work->commit(records) : engine_->begin({})->commit(records);
+  directory_.mark_filled();
   lock.lock();
   backlog_.erase(backlog_.begin(), backlog_.begin() + taken);
 }

@@ -75,6 +75,8 @@ class Store {
   [[nodiscard]] Instant now() const;
   /// The same, but before any commit that is under way: all those timed up to it are published.
   [[nodiscard]] Instant settled_now() const;
+  /// Throws if a manual clock may not move to this time, which is so if it would age data that is in real use.
+  void check_clock_move(Instant target) const;
   ObjectId new_object_id();
   /// A table's committed size. Empty for a dynamic table that is not initialized.
   [[nodiscard]] std::optional<TableSize> size_of(ObjectId table) const;
@@ -142,6 +144,8 @@ class Store {
   std::atomic<Instant> last_time_;
   std::atomic<std::int64_t> last_id_{0};
   std::atomic<bool> is_new_{true};
+  /// Whether the directory has only ever run under a manual clock.
+  bool is_simulated_ = false;
   std::atomic<bool> committed_since_clean_up_{false};
   std::mutex backlog_mutex_;
   std::vector<engine::Record> backlog_;

@@ -5,10 +5,14 @@
 
 #include <fstream>
 
+#include "engine/stored_files.h"
+
 namespace firn::engine::duck {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr const char* kDataFile = "data.db";
 
 std::uintmax_t size_or_zero(const fs::path& path) {
   std::error_code missing;
@@ -16,15 +20,17 @@ std::uintmax_t size_or_zero(const fs::path& path) {
   return missing ? 0 : size;
 }
 
+Error lost(const fs::path& data) { return DataFiles::damaged(data, fs::exists(data) ? "is truncated" : "is missing"); }
+
 }  // namespace
 
 DataFiles::DataFiles(const fs::path& directory) {
   if (directory.empty()) return;
-  data_ = directory / "data.db";
+  data_ = directory / kDataFile;
   log_ = directory / "data.db.wal";
   seal_ = directory / "COMMITTED";
   if (size_or_zero(data_) >= kHeaderBytes) return;
-  if (fs::exists(seal_) || fs::exists(log_)) throw damaged(data_, fs::exists(data_) ? "is truncated" : "is missing");
+  if (fs::exists(seal_) || fs::exists(log_)) throw lost(data_);
   // Its creation was cut short.
   std::error_code reported_on_opening;
   fs::remove(data_, reported_on_opening);
@@ -70,3 +76,8 @@ Error DataFiles::damaged(const fs::path& file, std::string_view how) {
 }
 
 }  // namespace firn::engine::duck
+
+void firn::engine::require_stored_files(const std::filesystem::path& directory) {
+  const std::filesystem::path data = directory / duck::kDataFile;
+  if (duck::size_or_zero(data) < duck::DataFiles::kHeaderBytes) throw duck::lost(data);
+}
