@@ -10,6 +10,7 @@
 
 #include "base/join.h"
 #include "base/strings.h"
+#include "sql/secrets.h"
 #include "sql/splitter.h"
 
 namespace firn::cli {
@@ -22,6 +23,16 @@ std::string history_path() {
   if (const char* named = std::getenv("FIRN_HISTORY")) return named;
   const char* home = std::getenv("HOME");
   return home == nullptr ? "" : std::string(home) + "/.firn_history";
+}
+
+using HistoryList = std::unique_ptr<History, decltype(&history_end)>;
+
+HistoryList new_history() {
+  HistoryList list(history_init(), history_end);
+  HistEvent event{};
+  history(list.get(), &event, H_SETSIZE, kHistorySize);
+  history(list.get(), &event, H_SETUNIQUE, 1);
+  return list;
 }
 
 bool asks_to_leave(std::string_view text) {
@@ -37,10 +48,7 @@ bool is_word_character(char c) { return is_ascii_letter(c) || is_ascii_digit(c) 
 class LineEditor::Terminal {
  public:
   explicit Terminal(Worker& worker) : worker_(worker) {
-    HistEvent event{};
-    history(history_.get(), &event, H_SETSIZE, kHistorySize);
-    history(history_.get(), &event, H_SETUNIQUE, 1);
-    history(history_.get(), &event, H_LOAD, history_path().c_str());
+    load_history();
     EditLine* editor = editor_.get();
     el_set(editor, EL_CLIENTDATA, this);
     el_set(editor, EL_EDITOR, "emacs");
@@ -71,15 +79,38 @@ class LineEditor::Terminal {
     if (line == nullptr || asks_to_leave(line)) return std::nullopt;
     std::string entry(trimmed(line));
     if (!entry.empty()) {
-      HistEvent event{};
-      history(history_.get(), &event, H_ENTER, entry.c_str());
-      history(history_.get(), &event, H_SAVE, history_path().c_str());
+      remember(entry);
+      save_history();
     }
     return entry;
   }
 
  private:
   using Outcome = unsigned char;
+
+  /// The entry can be recalled whole until the shell ends. Returns whether the file gets less of it.
+  bool remember(const std::string& entry) {
+    const std::string kept = sql::without_secrets(entry);
+    HistEvent event{};
+    history(history_.get(), &event, H_ENTER, entry.c_str());
+    history(saved_history_.get(), &event, H_ENTER, kept.c_str());
+    return kept != entry;
+  }
+
+  void save_history() {
+    HistEvent event{};
+    history(saved_history_.get(), &event, H_SAVE, history_path().c_str());
+  }
+
+  /// The file is written anew if it has secrets, as one of Firn 0.1 may.
+  void load_history() {
+    const HistoryList found = new_history();
+    HistEvent event{};
+    history(found.get(), &event, H_LOAD, history_path().c_str());
+    bool had_secrets = false;
+    for (int step = H_LAST; history(found.get(), &event, step) == 0; step = H_PREV) had_secrets |= remember(event.str);
+    if (had_secrets) save_history();
+  }
 
   static Terminal& of(EditLine* editor) {
     void* self = nullptr;
@@ -194,7 +225,9 @@ class LineEditor::Terminal {
   }
 
   Worker& worker_;
-  std::unique_ptr<History, decltype(&history_end)> history_{history_init(), history_end};
+  HistoryList history_ = new_history();
+  /// The same entries without their secrets, as the file has them.
+  HistoryList saved_history_ = new_history();
   std::unique_ptr<EditLine, decltype(&el_end)> editor_{el_init("firn", stdin, stdout, stderr), el_end};
   std::string prompt_;
   bool abandoned_ = false;

@@ -9,7 +9,7 @@
 namespace firn::cli {
 
 /// Reads statements from a terminal, with editing, history and completion. A statement of several lines is edited and
-/// recalled as a whole. History is kept in $FIRN_HISTORY, else ~/.firn_history.
+/// recalled as a whole. History is kept in $FIRN_HISTORY, else ~/.firn_history, without passwords and keys.
 class LineEditor {
  public:
   explicit LineEditor(Worker& worker);

@@ -103,3 +103,35 @@ def test_ctrl_c_cancels_the_statement_and_keeps_the_shell(shell):
     assert "| 1 |" in shell.run("SELECT 1;")
     shell.type("quit\n")
     assert shell.process.wait(60) == 0
+
+
+def test_history_keeps_no_secret(firn):
+    history = firn.folder / "history"
+    history.write_text("_HiStOrY_V2_\nSELECT\\0401;\nCREATE\\040USER\\040old\\040PASSWORD='hush';\nSELECT\\0402;\n")
+    shell = Shell(firn.folder)
+    try:
+        assert "hush" not in history.read_text()
+        for entry in [
+            "CREATE USER a PASSWORD = 'hush';",
+            "SELECT 3; ALTER USER a\nSET password='hush';",
+            "ALTER USER a SET pasword = 'hush';",
+            "CRATE USER b pw 'hush';",
+            "SET pw = $$hush$$;",
+            "EXECUTE IMMEDIATE 'ALTER USER a SET PASSWORD = ''hush'' ';",
+            "CREATE STAGE s URL = 's3://b' CREDENTIALS = (AWS_KEY_ID = 'a' AWS_SECRET_KEY = 'hush');",
+            "SELECT 'firn_pat_hush';",
+            "SELECT 'ordinary' AS password, 1 AS assigned WHERE assigned = 1;",
+        ]:
+            shell.type(entry + "\n")
+            shell.expect("\r\n" + PROMPT)
+    finally:
+        shell.stop()
+    lines = history.read_text().replace("\\040", " ").splitlines()
+    assert "hush" not in str(lines) and history.stat().st_mode & 0o077 == 0
+    assert lines[1:5] == [
+        "SELECT 1;",
+        "CREATE USER old PASSWORD [withheld]",
+        "SELECT 2;",
+        "CREATE USER a PASSWORD [withheld]",
+    ]
+    assert lines[-1] == "SELECT 'ordinary' AS password, 1 AS assigned WHERE assigned = 1;"
