@@ -43,11 +43,30 @@ struct Object {
 };
 
 /// There is one. It holds the privileges that are on no object, such as CREATE DATABASE.
-struct Account : Object {};
+struct Account : Object {
+  /// Whether a server must check logins. While it is empty, that is so if any user has a credential.
+  std::optional<bool> requires_login;
+  /// The login that last closed the server, whose session carries on. It is not stored.
+  SessionId closed_by{};
+};
 
 struct Role : Object {
   static constexpr const char* kNoun = "Role";
   std::vector<Grant> roles;
+};
+
+/// A programmatic access token. Its secret is shown once, and never kept.
+struct AccessToken {
+  std::string name;
+  std::string secret_hash;
+  /// The role that its sessions are restricted to; zero for none.
+  ObjectId role{};
+  int days_to_expiry = 15;
+  Instant created_on, expires_at;
+  std::string created_by, comment;
+  bool disabled = false;
+  /// For the old secret of a token that was rotated: the name of that token.
+  std::string rotated_to;
 };
 
 struct User : Object {
@@ -55,6 +74,9 @@ struct User : Object {
   std::vector<Grant> roles;
   std::string login_name;
   std::string password_hash;  ///< Empty for none.
+  /// The login that last changed the password, whose session carries on. It is not stored.
+  SessionId password_set_by{};
+  std::vector<AccessToken> tokens;
   bool disabled = false;
   bool must_change_password = false;
   bool all_secondary_roles = false;

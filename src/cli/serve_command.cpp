@@ -90,8 +90,9 @@ std::unique_ptr<server::Server> start_server(session::Instance& instance, link::
                               const server::HttpRequest& first) { return host.welcome(first, idle); };
   auto server = std::make_unique<server::Server>(instance, options);
   print_text(fmt::format("Firn is listening on {}\n{}\n", server->url(),
-                         server->is_open() ? "No user has a password yet, so any login is accepted, as ACCOUNTADMIN."
-                                           : "A login needs a user's password."));
+                         server->is_open()
+                             ? "Until a user is given a credential, any login is accepted, as ACCOUNTADMIN."
+                             : "A login needs a user's password, key or access token."));
   return server;
 }
 

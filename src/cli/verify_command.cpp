@@ -14,7 +14,7 @@ using Outcome = refresh::Verification::Outcome;
 std::vector<catalog::Relation> chosen_tables(const Workplace& place, const catalog::Catalog& catalog,
                                              const std::vector<std::string>& names) {
   // Whoever can read the data directory checks all of it, unless they name a role.
-  const bool unlimited = place.opening.context.user.empty() && place.opening.context.role.empty();
+  const bool unlimited = place.session.context().user.empty() && place.opening.context.role.empty();
   const catalog::Access access = unlimited ? catalog::Access(catalog, {}) : place.session.names(catalog).access();
   std::vector<catalog::Relation> tables;
   for (const std::string& name : names) {

@@ -14,7 +14,7 @@ constexpr std::size_t kTokensKept = 16;
 
 session::Context without_schema(session::Context start, const Identity& identity) {
   start.schema.clear();
-  start.user = identity.user;
+  start.login = identity.login;
   return start;
 }
 

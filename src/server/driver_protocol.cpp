@@ -9,14 +9,13 @@
 #include "server/exposure.h"
 #include "server/log.h"
 #include "server/services.h"
+#include "session/access/authentication.h"
 #include "sql/lexer.h"
 
 namespace firn::server {
 namespace {
 
 constexpr ErrorCode kNotRunning{605, "55000"};
-constexpr ErrorCode kWrongPassword{390100, "08004"};
-constexpr ErrorCode kUnknownToken{390104, "08001"};
 constexpr ErrorCode kTokenExpired{390112, "08001"};
 constexpr ErrorCode kMasterExpired{390114, "08001"};
 constexpr ErrorCode kCannotEnter{390201, "08004"};
@@ -30,20 +29,36 @@ std::string key_in(const Connection& connection, const std::string& request_id) 
   return request_key(std::to_string(raw(connection.session.id())), request_id);
 }
 
+Credentials credentials_in(const Fields& login) {
+  using Kind = Credentials::Kind;
+  const std::string method = ascii_upper(field(login, "AUTHENTICATOR"));
+  const std::string token = field(login, "TOKEN");
+  Credentials credentials{Kind::Password, field(login, "LOGIN_NAME"), token.empty() ? field(login, "PASSWORD") : token,
+                          field(login, "CHOSEN_NEW_PASSWORD")};
+  if (method == "SNOWFLAKE_JWT") {
+    credentials.kind = Kind::Jwt;
+  } else if (is_one_of(method, "PROGRAMMATIC_ACCESS_TOKEN OAUTH")) {
+    // A client without an authenticator for access tokens passes one as an OAuth token.
+    credentials.kind = Kind::AccessToken;
+  } else if (!method.empty() && !is_one_of(method, "SNOWFLAKE USERNAME_PASSWORD_MFA")) {
+    credentials.kind = Kind::Unsupported;
+  } else if (login.contains("PASSWORD")) {
+    credentials.secret = field(login, "PASSWORD");
+  } else if (login.contains("inFlightCtx")) {
+    credentials.kind = Kind::Ticket;
+    credentials.secret = field(login, "inFlightCtx");
+  }
+  return credentials;
+}
+
 HttpResponse log_in(Services& services, const HttpRequest& request) {
   const Message message = read_login(request.body);
   if (message.fields.empty()) throw Refusal(400, "The login request has no data.");
-  const std::string method = ascii_upper(field(message.fields, "AUTHENTICATOR"));
-  if (!method.empty() && !is_one_of(method, "SNOWFLAKE USERNAME_PASSWORD_MFA") && !services.logins.is_open()) {
-    throw Error(kWrongPassword, "Firn takes a user name and a password, and no other authenticator.");
-  }
-  const std::optional<Identity> identity =
-      services.logins.check(field(message.fields, "LOGIN_NAME"), field(message.fields, "PASSWORD"), request.peer);
-  if (!identity) return error_reply(Error(kWrongPassword, "Incorrect username or password was specified."));
+  const Identity identity = services.logins.check(credentials_in(message.fields));
   try {
     const session::Context start{request.parameter("databaseName"), request.parameter("schemaName"),
                                  request.parameter("warehouse"), request.parameter("roleName")};
-    const auto connection = std::make_shared<Connection>(services.instance, *identity, start, message.parameters,
+    const auto connection = std::make_shared<Connection>(services.instance, identity, start, message.parameters,
                                                          field(message.fields, "CLIENT_APP_ID"));
     connection->client_version = field(message.fields, "CLIENT_APP_VERSION");
     return login_reply(*connection, services.connections, services.connections.add(connection));
@@ -56,6 +71,7 @@ HttpResponse renew(Services& services, const HttpRequest& request) {
   const std::string master = token_of(request);
   const auto [connection, token] = services.connections.renew(master);
   if (!connection) throw Error(kMasterExpired, "Authentication token has expired. The user must authenticate again.");
+  if (!is_current(services.instance, connection->identity)) throw session::session_gone();
   return login_reply(*connection, services.connections, {token, master});
 }
 
@@ -108,7 +124,7 @@ HttpResponse serve_session(Services& services, const HttpRequest& request, const
       request.path == "/session" &&
       (request.method == "DELETE" || (request.method == "POST" && request.parameter("delete") == "true"));
   const auto [connection, expired] = services.find_session(token_of(request));
-  if (!connection) throw Error(kUnknownToken, "The session does not exist, or has expired. User must login again.");
+  if (!connection) throw session::session_gone();
   if (expired && !closes)
     return error_reply(Error(kTokenExpired, "The session's token has expired, and must be renewed."));
   const std::string& owner = connection->identity.owner;

@@ -10,6 +10,7 @@
 #include "bind/environment.h"
 #include "server/exposure.h"
 #include "server/file_transfers.h"
+#include "server/logins.h"
 #include "server/result_arrow.h"
 #include "session/result_pages.h"
 #include "session/settings.h"
@@ -197,6 +198,11 @@ HttpResponse error_reply(const Error& error, std::string_view query_id) {
                      {"pos", std::to_string(place.position)},
                      {"internalError", "false"}};
   if (!query_id.empty()) data.emplace_back("queryId", json::string(query_id));
+  // This has the Python connector ask its `password_callback` for a new password, and log in again.
+  if (const auto* expired = dynamic_cast<const PasswordExpired*>(&error)) {
+    data.emplace_back("nextAction", json::string("PWD_CHANGE"));
+    data.emplace_back("inFlightCtx", json::string(expired->ticket()));
+  }
   return {.body = fmt::format(R"({{"success":false,"code":{},"message":{},"data":{}}})", code,
                               message_json(error.what()), json::object(std::move(data)))};
 }

@@ -43,10 +43,11 @@ void check_exposure(const Exposure& exposure) {
   if (!is_address(exposure.address)) {
     throw Error(errc::kInvalidValue, fmt::format("'{}' is not an IP address.", exposure.address));
   }
-  if (!exposure.has_passwords) {
+  if (!exposure.requires_login) {
     throw Error(errc::kInvalidValue,
-                fmt::format("To listen on {}, a user needs a password. Run CREATE USER name PASSWORD = '...' first, "
-                            "with `firn sql` or in the file of --init.",
+                fmt::format("To listen on {}, a user needs a password, a key or a token. Run CREATE USER name "
+                            "PASSWORD = '...' first, with `firn sql` or in the file of --init; or ALTER ACCOUNT SET "
+                            "REQUIRE_LOGIN = TRUE, if the server was opened on purpose.",
                             exposure.address));
   }
   if (!exposure.has_tls && !exposure.tls_waived) {

@@ -13,7 +13,7 @@ bool is_loopback(const std::string& address);
 
 struct Exposure {
   std::string address;
-  bool has_passwords = false;
+  bool requires_login = false;
   bool has_tls = false;
   bool tls_waived = false;
 };

@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "session/login.h"
+
 namespace firn::net {
 class Channel;
 }  // namespace firn::net
@@ -16,8 +18,7 @@ class Channel;
 namespace firn::server {
 
 struct Identity {
-  /// As stored. Empty on an open server.
-  std::string user;
+  session::Login login;
   /// Tells whose a statement is. On an open server it comes from the name that was given.
   std::string owner;
 };

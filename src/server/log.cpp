@@ -34,7 +34,7 @@ void log_refresh(const refresh::RefreshRecord& record) {
 }
 
 void log_failure(std::string_view query_id, std::string_view sql, const Error& error) {
-  constexpr std::array kTelltales{"PASSWORD", "SECRET", "TOKEN", "CREDENTIAL", "KEY", "USER", "IMMEDIATE"};
+  constexpr std::array kTelltales{"PASSWORD", "SECRET", "TOKEN", "CREDENTIAL", "KEY", "USER", "IMMEDIATE", "_PAT_"};
   const std::string upper = ascii_upper(sql);
   // A syntax error quotes whatever was typed.
   const bool may_quote_secret = error.code() == errc::kSyntax || std::ranges::any_of(kTelltales, [&](const char* word) {

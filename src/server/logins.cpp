@@ -7,8 +7,10 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "server/log.h"
-#include "session/authentication.h"
+#include "session/access/authentication.h"
+#include "session/access/key_pairs.h"
+#include "session/access/statements.h"
+#include "sql/secrets.h"
 
 namespace firn::server {
 namespace {
@@ -20,34 +22,124 @@ constexpr std::chrono::seconds kLongestWait{30};
 constexpr std::chrono::minutes kMemory{15};
 /// Each takes tens of megabytes.
 constexpr int kMostChecks = 4;
+constexpr std::chrono::minutes kTicketLife{5};
 constexpr std::size_t kLongestName = 255;
+constexpr ErrorCode kWrongPassword{390100, "08004"};
+constexpr ErrorCode kInvalidAccessToken{394400, "08004"};
 
-std::string owner_of(const catalog::User& user) { return fmt::format("user {}", raw(user.id)); }
+using session::Login;
+
+Error wrong_password() { return {kWrongPassword, "Incorrect username or password was specified."}; }
+
+/// A token's sessions do not share results with the user's others, which may have more roles, or a new token's secret.
+Identity identity_of(Login login) {
+  std::string owner = fmt::format("user {}", raw(login.user));
+  if (login.method == Login::Method::AccessToken) owner += fmt::format(" by a token for role {}", raw(login.role));
+  return {std::move(login), std::move(owner)};
+}
+
+/// The login name that a JWT claims, or none if it is not valid.
+std::string claimed_name(const std::string& jwt) {
+  try {
+    return session::subject_of_jwt(jwt, SystemClock().now());
+  } catch (const Error&) {
+    return "";
+  }
+}
+
+Login check_jwt(const catalog::Catalog& catalog, const std::string& login_name, const std::string& jwt) {
+  // The client's clock is the real one, whatever --clock says.
+  const std::string name = session::subject_of_jwt(jwt, SystemClock().now());
+  const catalog::User* user = session::user_with_login_name(catalog, name);
+  if (!login_name.empty() && session::user_with_login_name(catalog, login_name) != user) user = nullptr;
+  if (auto login = session::log_in_by_key(user, jwt)) return *std::move(login);
+  throw Error(session::kInvalidJwt,
+              "JWT token is invalid. The user is unknown or disabled, or the key is not one of that user's. DESC USER "
+              "shows their fingerprints.");
+}
 
 }  // namespace
 
-bool Logins::is_open() const { return on_loopback_ && !session::passwords_required(*instance_.store().catalog()); }
+bool Logins::is_open() const { return on_loopback_ && !session::requires_login(*instance_.store().catalog()); }
 
-std::optional<Identity> Logins::check(const std::string& login_name, const std::string& password,
-                                      const std::string& peer) {
-  const std::string name = utf8::upper(utf8::prefix(login_name, kLongestName));
-  if (is_open()) return Identity{"", "open " + name};
-  std::optional<Identity> identity;
-  if (await_turn(name)) {
-    try {
-      const catalog::CatalogRef catalog = instance_.store().catalog();
-      if (const auto user = session::authenticate(*catalog, login_name, password)) {
-        identity = {*user, owner_of(*catalog->find<catalog::User>({}, *user))};
-      }
-    } catch (...) {
-      end_turn(name, false);
-      throw;
-    }
-    end_turn(name, identity.has_value());
+bool Logins::is_open_to(const catalog::Catalog& catalog, const std::string& login_name) const {
+  if (!on_loopback_ || session::requires_login(catalog)) return false;
+  const catalog::User* user = session::user_with_login_name(catalog, login_name);
+  return user == nullptr || !session::has_credential(*user);
+}
+
+Identity Logins::check(const Credentials& credentials) {
+  using Kind = Credentials::Kind;
+  const catalog::CatalogRef catalog = instance_.store().catalog();
+  const bool is_token = credentials.secret.starts_with(sql::kAccessTokenPrefix);
+  const bool names_itself = credentials.kind == Kind::Jwt && credentials.login_name.empty();
+  const std::string name(
+      utf8::prefix(names_itself ? claimed_name(credentials.secret) : credentials.login_name, kLongestName));
+  if (!is_token && is_open_to(*catalog, name))
+    return {{.method = Login::Method::Anonymous, .id = instance_.new_session_id()}, "open " + utf8::upper(name)};
+
+  if (credentials.kind == Kind::Password && !is_token) return identity_of(check_password(*catalog, credentials));
+  if (credentials.kind == Kind::Ticket) {
+    const Login login = redeem_ticket(credentials.secret);
+    if (credentials.new_password.empty() || !session::is_current(*catalog, login, instance_.store().now()))
+      throw wrong_password();
+    return identity_of(replace_password(login, credentials.new_password));
   }
-  // Without the name, since people type passwords there.
-  if (!identity) log_line(fmt::format("login from {} failed", peer));
-  return identity;
+  if (credentials.kind == Kind::Unsupported) {
+    throw Error(kWrongPassword,
+                "Firn takes a password, a key pair or a programmatic access token, and no other authenticator.");
+  }
+  // Keys and tokens cannot be guessed, so these logins never wait.
+  std::optional<Login> login =
+      credentials.kind == Kind::Jwt
+          ? check_jwt(*catalog, credentials.login_name, credentials.secret)
+          : session::log_in_by_token(*catalog, credentials.login_name, credentials.secret, instance_.store().now());
+  if (!login) throw Error(kInvalidAccessToken, "Programmatic access token is invalid.");
+  login->id = instance_.new_session_id();
+  return identity_of(*std::move(login));
+}
+
+Login Logins::check_password(const catalog::Catalog& catalog, const Credentials& credentials) {
+  const catalog::User* user = session::user_with_login_name(catalog, credentials.login_name);
+  // With the id in it, a new user does not wait for the failures of an earlier one of the name.
+  const std::string key = fmt::format("{} {}", user != nullptr ? raw(user->id) : 0,
+                                      utf8::upper(utf8::prefix(credentials.login_name, kLongestName)));
+  if (!await_turn(key)) throw wrong_password();
+  std::optional<Login> login;
+  try {
+    login = session::log_in_by_password(user, credentials.secret);
+  } catch (...) {
+    end_turn(key, false);
+    throw;
+  }
+  end_turn(key, login.has_value());
+  if (!login) throw wrong_password();
+  login->id = instance_.new_session_id();
+  // The password may have been changed during the wait.
+  if (!session::is_current(*instance_.store().catalog(), *login, instance_.store().now())) throw wrong_password();
+  return user->must_change_password ? replace_password(*login, credentials.new_password) : *login;
+}
+
+Login Logins::replace_password(const Login& login, const std::string& password) {
+  if (password.empty()) {
+    const std::string secret = new_secret();
+    const std::scoped_lock lock(mutex_);
+    tickets_[login.user] = {secret, login, net::SteadyClock::now() + kTicketLife};
+    throw PasswordExpired(secret);
+  }
+  const catalog::CatalogRef catalog = instance_.store().catalog();
+  const bool is_old = session::log_in_by_password(catalog->get<catalog::User>(login.user), password).has_value();
+  if (is_old || password.starts_with(sql::kAccessTokenPrefix))
+    throw Error(kPasswordExpired, "The new password must differ from the old one, and cannot be an access token.");
+  if (auto replaced = session::replace_expired_password(instance_, login, password)) return *std::move(replaced);
+  throw wrong_password();
+}
+
+Login Logins::redeem_ticket(const std::string& secret) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find_if(tickets_, [&](const auto& entry) { return entry.second.secret == secret; });
+  if (found == tickets_.end() || found->second.expiry < net::SteadyClock::now()) throw wrong_password();
+  return tickets_.extract(found).mapped().login;
 }
 
 bool Logins::await_turn(const std::string& name) {
@@ -86,10 +178,7 @@ void Logins::stop() {
 }
 
 bool is_current(session::Instance& instance, const Identity& identity) {
-  if (identity.user.empty()) return true;
-  const catalog::CatalogRef catalog = instance.store().catalog();
-  const auto* user = catalog->find<catalog::User>({}, identity.user);
-  return user != nullptr && !user->disabled && owner_of(*user) == identity.owner;
+  return session::is_current(*instance.store().catalog(), identity.login, instance.store().now());
 }
 
 std::string new_secret() {

@@ -12,6 +12,43 @@
 
 namespace firn::server {
 
+/// The right password of a user with MUST_CHANGE_PASSWORD, without a new one.
+inline constexpr ErrorCode kPasswordExpired{390106, "08004"};
+inline constexpr std::string_view kPasswordExpiredText =
+    "Specified password has expired. Choose a new one in the web console, or with `firn sql --url URL --user NAME`.";
+/// Has the new password, in Base64, beside Basic authorization with the expired one.
+inline constexpr const char* kNewPasswordHeader = "x-firn-new-password";
+
+/// The refusal of a password that is right but must be changed.
+class PasswordExpired : public Error {
+ public:
+  explicit PasswordExpired(std::string ticket)
+      : Error(kPasswordExpired, std::string(kPasswordExpiredText)), ticket_(std::move(ticket)) {}
+  /// It stands for the old password, once and briefly, in the login that gives the new one. The Python connector sends
+  /// this back, and not the password.
+  [[nodiscard]] const std::string& ticket() const { return ticket_; }
+
+ private:
+  std::string ticket_;
+};
+
+/// What a client offers as proof of who it is.
+struct Credentials {
+  enum class Kind : std::uint8_t {
+    Password,  ///< Or the secret of an access token in its place.
+    Jwt,
+    AccessToken,
+    Ticket,  ///< That of a PasswordExpired.
+    Unsupported
+  };
+  Kind kind = Kind::Password;
+  /// It may be empty with a JWT or an access token, each of which tells whose it is.
+  std::string login_name;
+  std::string secret;
+  /// It counts only if the user must change the password.
+  std::string new_password;
+};
+
 /// Decides who a client is. Safe to call from any thread.
 class Logins {
  public:
@@ -19,8 +56,8 @@ class Logins {
 
   /// Whether any login is accepted.
   [[nodiscard]] bool is_open() const;
-  /// Empty if the login is refused. After repeated failures under a name, it first waits.
-  std::optional<Identity> check(const std::string& login_name, const std::string& password, const std::string& peer);
+  /// Throws an Error if the login is refused. After repeated wrong passwords under a name, it first waits.
+  Identity check(const Credentials& credentials);
   /// Refuses those that are waiting, and all later ones.
   void stop();
 
@@ -30,6 +67,17 @@ class Logins {
     bool checking = false;
     net::Deadline next;
   };
+  struct Ticket {
+    std::string secret;
+    session::Login login;
+    net::Deadline expiry;
+  };
+  /// Whether the server is open, and no credential guards this name.
+  [[nodiscard]] bool is_open_to(const catalog::Catalog& catalog, const std::string& login_name) const;
+  session::Login check_password(const catalog::Catalog& catalog, const Credentials& credentials);
+  /// Without a new password, it throws PasswordExpired.
+  session::Login replace_password(const session::Login& login, const std::string& password);
+  session::Login redeem_ticket(const std::string& secret);
   /// One attempt under a name runs at a time, so that many at once gain nothing.
   bool await_turn(const std::string& name);
   void end_turn(const std::string& name, bool succeeded);
@@ -39,11 +87,13 @@ class Logins {
   std::mutex mutex_;
   std::condition_variable turn_ended_;
   std::map<std::string, Attempts> attempts_;
+  /// The latest of each user.
+  std::map<ObjectId, Ticket> tickets_;
   int checking_ = 0;
   bool stopped_ = false;
 };
 
-/// Whether its user is still there under that name, and enabled. A later user of the name is another.
+/// Whether its login still holds.
 bool is_current(session::Instance& instance, const Identity& identity);
 
 /// 256 random bits, in hex.

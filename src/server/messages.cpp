@@ -75,7 +75,10 @@ Binding binding_of(const Json& object) {
 Message read_login(std::string_view body) {
   const Json document = parse(body);
   const Json& data = object_in(as_object(document, "body"), "data");
-  return {fields_of(data), parameters_of(object_in(data, "SESSION_PARAMETERS"))};
+  // A login's second step has its ticket beside the data.
+  Fields fields = fields_of(data);
+  if (auto ticket = fields_of(document).extract("inFlightCtx")) fields.insert(std::move(ticket));
+  return {std::move(fields), parameters_of(object_in(data, "SESSION_PARAMETERS"))};
 }
 
 Message read_message(std::string_view body) {

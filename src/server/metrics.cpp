@@ -89,7 +89,8 @@ void add_counters(Exposition& out, const std::string& labels, const RefreshCount
 }  // namespace
 
 HttpResponse serve_metrics(Services& services, const HttpRequest& request) {
-  const session::Session session(services.instance, {.role = request.parameter("role"), .user = request.identity.user});
+  const session::Session session(services.instance,
+                                 {.role = request.parameter("role"), .login = request.identity.login});
   const session::Health health = session::health_of(session, {});
   Exposition out;
   out.count(kTables, "", std::ssize(health.tables));

@@ -151,6 +151,28 @@ HttpResponse route(Services& services, const HttpRequest& request) {
               json::object(status_members(errc::kCancelled.text(), errc::kCancelled.sqlstate, message, query.get()))};
 }
 
+/// The type of a bearer token may be left out, since its form tells.
+Credentials bearer_credentials(const HttpRequest& request, const std::string& token) {
+  const std::string type = ascii_upper(request.header("x-snowflake-authorization-token-type"));
+  const bool is_jwt = type == "KEYPAIR_JWT" || (type.empty() && token.find('.') != std::string::npos);
+  return {.kind = is_jwt ? Credentials::Kind::Jwt : Credentials::Kind::AccessToken, .secret = token};
+}
+
+Credentials basic_credentials(const HttpRequest& request) {
+  constexpr std::string_view kScheme = "Basic ";
+  const std::string header = request.header("authorization");
+  const std::string pair =
+      starts_ignoring_case(header, kScheme) ? base64_decode(header.substr(kScheme.size())).value_or("") : "";
+  const std::size_t colon = pair.find(':');
+  if (colon == std::string::npos || !utf8::is_valid(pair)) {
+    throw Refusal(401,
+                  "The Authorization header needs a user and password (Basic); or a JWT, a programmatic access token "
+                  "or a session's token (Bearer).");
+  }
+  return {Credentials::Kind::Password, pair.substr(0, colon), pair.substr(colon + 1),
+          base64_decode(request.header(kNewPasswordHeader)).value_or("")};
+}
+
 }  // namespace
 
 Identity sql_api_identity(Services& services, const HttpRequest& request) {
@@ -161,15 +183,11 @@ Identity sql_api_identity(Services& services, const HttpRequest& request) {
     if (found.expired) throw Refusal(401, "The session's token has expired.");
     return found.connection->identity;
   }
-  std::optional<Identity> identity;
-  if (bearer && services.logins.is_open()) identity = services.logins.check("", "", request.peer);
-  const std::string pair = starts_ignoring_case(header, "Basic ") ? base64_decode(credential).value_or("") : "";
-  if (const std::size_t colon = pair.find(':'); colon != std::string::npos && utf8::is_valid(pair)) {
-    identity = services.logins.check(pair.substr(0, colon), pair.substr(colon + 1), request.peer);
+  try {
+    return services.logins.check(bearer ? bearer_credentials(request, credential) : basic_credentials(request));
+  } catch (const Error& error) {
+    throw Refusal(401, error.what());
   }
-  if (!identity)
-    throw Refusal(401, "The Authorization header needs a user and password (Basic), or a session's token (Bearer).");
-  return *identity;
 }
 
 HttpResponse serve_sql_api(Services& services, const HttpRequest& request) {

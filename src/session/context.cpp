@@ -81,6 +81,8 @@ Result execute(const Run& run, const sql::SetVariables& statement) {
 
 Result execute(const Run& run, const sql::AlterAccount& alter) {
   commit_open(run.state);
+  if (std::ranges::count(alter.options, "REQUIRE_LOGIN", &sql::Option::name) > 0)
+    return set_login_requirement(run, alter.options);
   Account& account = run.state.instance.account();
   account.alter(alter.options);
   run.state.parameters.inherit(account.parameters());

@@ -91,11 +91,10 @@ Result execute(const Run& run, const sql::Drop& drop) {
   if (drop.of_lacking_kind || (drop.if_exists && is_missing(names, drop.name, drop.kind))) {
     return status(fmt::format("Drop statement executed successfully ({} already dropped).", drop.name.last()));
   }
+  if (drop.kind == ObjectKind::User) return drop_user(run, drop.name);
   const auto erase = [&](catalog::Catalog& catalog) {
     const ObjectId id = object_of_kind(names_for(run, catalog, "DROP", drop.kind), drop.name, drop.kind).id;
     if (drop.kind == ObjectKind::Role) release_role(run, catalog, drop.name.last());
-    if (drop.kind == ObjectKind::User && drop.name.last() == run.state.user_name())
-      throw catalog::not_authorized("The session's own user cannot be dropped.");
     catalog.drop(id, run.store().now());
   };
   edit_catalog(run, erase, tables_in(*before, object_of_kind(names, drop.name, drop.kind).id));

@@ -75,6 +75,7 @@ Instance::Instance(InstanceOptions options)
       meter_(std::make_unique<Meter>(store_)),
       query_log_(std::make_unique<QueryLog>(store_)),
       dynamic_tables_(with_defaults(store_), service_options(*this, options)) {
+  adopt_user_stages(store_);
   if (options.schedule) start_scheduler();
 }
 

@@ -116,13 +116,16 @@ void enter(State& state, const Context& start) {
       return;
     }
   };
-  const auto* user = catalog->find<catalog::User>({}, start.user);
+  const auto* user = catalog->get<catalog::User>(start.login.user);
   std::map<std::string, std::string> defaults =
       user != nullptr ? user->properties : std::map<std::string, std::string>{};
-  state.context.user = start.user;
-  state.context.role = start.user.empty() ? kDefaultRole : catalog::kPublicRole;
+  state.context.login = start.login;
+  state.context.user = start.login.method == Login::Method::Local ? start.user : start.login.user_name;
+  state.context.role = state.context.user.empty() ? kDefaultRole : catalog::kPublicRole;
+  if (const auto* only = catalog->get<catalog::Role>(start.login.role))
+    defaults["DEFAULT_ROLE"] = catalog::display_name(only->name);
   if (start.user == kTaskUser) state.context.role = sql::parse_name(start.role).last();
-  state.all_secondary_roles = user != nullptr && user->all_secondary_roles;
+  state.all_secondary_roles = user != nullptr && user->all_secondary_roles && !start.login.is_restricted();
   state.parameters.inherit(state.instance.account().parameters());
   for (const auto& [name, value] : user != nullptr ? user->parameters : std::map<std::string, std::string>{})
     state.parameters.apply({name, value, true});

@@ -10,6 +10,7 @@
 #include "base/watch.h"
 #include "plan/plan.h"
 #include "session/instance.h"
+#include "session/login.h"
 #include "session/result.h"
 
 namespace firn::bind {
@@ -21,8 +22,10 @@ namespace firn::session {
 /// What is in use. An empty name is none.
 struct Context {
   std::string database, schema, warehouse, role;
-  /// Who has logged in. Empty for whoever can read the data directory, who may use any role.
+  /// Who has logged in. Empty for whoever can read the data directory, who may use any role. A new session takes it
+  /// from `login`, unless that is Local.
   std::string user;
+  Login login;
 };
 
 /// Rows that come from outside SQL, with a name for each column of the plan.

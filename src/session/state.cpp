@@ -76,7 +76,11 @@ bool State::may_use_role(const catalog::Catalog& catalog, const std::string& rol
   if (catalog.find<catalog::Role>({}, role) == nullptr) return false;
   if (context.user.empty()) return true;
   if (context.user == kTaskUser) return role == context.role;
-  const auto* user = catalog.find<catalog::User>({}, context.user);
+  if (context.login.is_restricted()) {
+    const auto* only = catalog.get<catalog::Role>(context.login.role);
+    if (only == nullptr || !catalog::Access(catalog, {only->name}).has_role(role)) return false;
+  }
+  const auto* user = catalog.get<catalog::User>(context.login.user);
   return user != nullptr && !user->disabled && catalog::Access(catalog, role_names(user->roles)).has_role(role);
 }
 

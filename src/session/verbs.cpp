@@ -20,6 +20,7 @@ Verb verb_of(const sql::Statement& statement) {
                  [](const sql::Use&) { return Verb::Use; },
                  [](const sql::Show&) { return Verb::Show; },
                  [](const sql::ShowGrants&) { return Verb::Show; },
+                 [](const sql::ShowAccessTokens&) { return Verb::Show; },
                  [](const sql::UseSecondaryRoles&) { return Verb::Use; },
                  [](const sql::Describe&) { return Verb::Describe; },
                  [](const sql::Explain&) { return Verb::Describe; },

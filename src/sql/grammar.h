@@ -90,6 +90,9 @@ std::vector<TableChange> table_changes(Cursor& in);
 Statement::Node grant_or_revoke(Cursor& in);
 ShowGrants show_grants(Cursor& in);
 UseSecondaryRoles use_secondary_roles(Cursor& in);
+/// Each of these reads a statement from its first keyword, or reads nothing if it is of another kind.
+std::optional<AlterAccessToken> alter_access_token(Cursor& in);
+std::optional<ShowAccessTokens> show_access_tokens(Cursor& in);
 
 // parse_task.cpp
 /// What follows the name.

@@ -1,4 +1,4 @@
-// GRANT, REVOKE, SHOW GRANTS and USE SECONDARY ROLES.
+// GRANT, REVOKE, SHOW GRANTS, USE SECONDARY ROLES, and the statements about programmatic access tokens.
 
 #include <fmt/core.h>
 
@@ -89,6 +89,24 @@ GrantRole grant_role(Cursor& in, bool revoke) {
   return grant;
 }
 
+bool at_token_action(const Cursor& in, std::size_t ahead) {
+  return in.at_any("ADD ROTATE MODIFY REMOVE", ahead) && in.at_any("PAT PROGRAMMATIC", ahead + 1);
+}
+
+void modify_token(Cursor& in, AlterAccessToken& alter) {
+  if (in.accept("RENAME TO")) {
+    alter.action = AlterAccessToken::Action::Rename;
+    alter.new_name = in.identifier();
+  } else if (in.accept("UNSET")) {
+    for (const Identifier& name : in.list(&Cursor::identifier))
+      alter.options.push_back({name.name, std::nullopt, false, name.location});
+  } else {
+    in.expect("SET");
+    create_options(in, alter.options);
+    if (alter.options.empty()) throw in.unexpected();
+  }
+}
+
 }  // namespace
 
 Statement::Node grant_or_revoke(Cursor& in) {
@@ -154,6 +172,39 @@ UseSecondaryRoles use_secondary_roles(Cursor& in) {
   if (!in.accept("ROLE")) in.expect("ROLES");
   if (in.accept_any("ALL NONE")) return {.all = in.previous().value == "ALL"};
   return {.roles = in.list(role_name)};
+}
+
+std::optional<AlterAccessToken> alter_access_token(Cursor& in) {
+  using Action = AlterAccessToken::Action;
+  if (!in.at("ALTER USER")) return std::nullopt;
+  const std::size_t name_start = in.at("IF EXISTS", 2) ? 4 : 2;
+  const bool is_named = !at_token_action(in, name_start);
+  const std::size_t name_length = in.at("IDENTIFIER (", name_start) ? 1 + in.length_of_parentheses(name_start + 1) : 1;
+  if (is_named && !at_token_action(in, name_start + name_length)) return std::nullopt;
+
+  in.expect("ALTER USER");
+  AlterAccessToken alter{.if_user_exists = in.accept("IF EXISTS")};
+  if (is_named) alter.user = in.name();
+  const std::string verb = in.next().value;
+  if (!in.accept("PAT")) in.expect("PROGRAMMATIC ACCESS TOKEN");
+  alter.if_not_exists = verb == "ADD" && in.accept("IF NOT EXISTS");
+  const Location location = in.location();
+  alter.token = in.at("IDENTIFIER (") ? Identifier{in.name().last(), location} : in.identifier();
+  if (verb == "REMOVE") {
+    alter.action = Action::Remove;
+  } else if (verb == "MODIFY") {
+    alter.action = Action::Set;
+    modify_token(in, alter);
+  } else {
+    alter.action = verb == "ADD" ? Action::Add : Action::Rotate;
+    create_options(in, alter.options);
+  }
+  return alter;
+}
+
+std::optional<ShowAccessTokens> show_access_tokens(Cursor& in) {
+  if (!in.accept("SHOW USER PATS") && !in.accept("SHOW USER PROGRAMMATIC ACCESS TOKENS")) return std::nullopt;
+  return ShowAccessTokens{in.accept("FOR USER") ? std::optional(in.name()) : std::nullopt};
 }
 
 }  // namespace firn::sql::grammar

@@ -121,6 +121,8 @@ Statement::Node grammar::statement(Cursor& in) {
   if (in.accept("DROP")) return drop(in);
   if (in.accept("ALTER ACCOUNT")) return alter_account(in);
   if (in.accept("UNDROP")) return undrop(in);
+  if (auto change = alter_access_token(in)) return *std::move(change);
+  if (auto listing = show_access_tokens(in)) return *std::move(listing);
   if (in.accept("ALTER")) return alter(in);
   if (in.accept("EXECUTE TASK")) {
     ExecuteTask statement{in.name()};

@@ -361,13 +361,27 @@ struct UseSecondaryRoles {
   std::vector<Name> roles;
 };
 
+/// ALTER USER ... PROGRAMMATIC ACCESS TOKEN.
+struct AlterAccessToken {
+  enum class Action : std::uint8_t { Add, Rotate, Set, Rename, Remove };
+  Action action{};
+  std::optional<Name> user;  ///< Empty for the current user.
+  bool if_user_exists = false;
+  bool if_not_exists = false;
+  Identifier token, new_name;
+  Options options;
+};
+struct ShowAccessTokens {
+  std::optional<Name> user;  ///< Empty for the current user.
+};
+
 enum class TransactionControl : std::uint8_t { Begin, Commit, Rollback };
 
 struct Statement {
   using Node = std::variant<QueryPtr, CopyIntoTable, Unload, FileCommand, Insert, Update, Delete, Merge, Truncate,
                             Create, Drop, Undrop, Alter, ExecuteTask, Use, SetVariables, Show, Describe, Explain,
                             CallProcedure, TransactionControl, MultiInsert, ExecuteImmediate, AlterAccount, Grant,
-                            GrantRole, ShowGrants, UseSecondaryRoles>;
+                            GrantRole, ShowGrants, UseSecondaryRoles, AlterAccessToken, ShowAccessTokens>;
   Node node;
   std::string_view text;  ///< From its first token to its last.
   std::size_t bind_count = 0;

@@ -8,7 +8,7 @@
 namespace firn::storage {
 
 /// The version of everything in a data directory: its tables' layout and its records.
-inline constexpr int kFormatVersion = 1;
+inline constexpr int kFormatVersion = 2;
 
 /// The file that makes a folder a data directory, and what it holds.
 inline constexpr const char* kFormatFile = "FORMAT";

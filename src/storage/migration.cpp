@@ -8,10 +8,14 @@ namespace {
 /// While a directory is being migrated, the version that it has reached. FORMAT already gives the last.
 constexpr const char* kMigrationRecord = "migrated_to";
 
+/// Format 2 only adds fields, which have defaults. It has its own number because a Firn that knows only format 1 would
+/// overlook access tokens and REQUIRE_LOGIN, and so accept any login.
+std::vector<engine::Record> to_format_2(engine::Engine& /*engine*/, engine::Work& /*work*/) { return {}; }
+
 }  // namespace
 
 std::vector<Migration> migrations() {
-  const std::array<Migration, kFormatVersion - 1> steps{};
+  const std::array<Migration, kFormatVersion - 1> steps{to_format_2};
   return {steps.begin(), steps.end()};
 }
 

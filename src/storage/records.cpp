@@ -30,10 +30,13 @@ FIRN_STORED(Key, kind, name, fields, references, condition)
 FIRN_STORED(Definition, query, statement, declared, time_zone, line, position, conventions)
 FIRN_STORED(StreamSettings, source, base_tables, definitions, append_only, show_initial_rows, start)
 
-FIRN_STORED_OBJECT(Account)
+FIRN_STORED(AccessToken, name, secret_hash, role, days_to_expiry, created_on, expires_at, created_by, comment, disabled,
+            rotated_to)
+
+FIRN_STORED_OBJECT(Account, requires_login)
 FIRN_STORED_OBJECT(Role, roles)
 FIRN_STORED_OBJECT(User, roles, login_name, password_hash, disabled, must_change_password, all_secondary_roles,
-                   properties, parameters)
+                   properties, parameters, tokens)
 FIRN_STORED_OBJECT(Database, transient, retention_days, sets_retention)
 FIRN_STORED_OBJECT(Schema, transient, retention_days, sets_retention, managed)
 FIRN_STORED_OBJECT(Integration, enabled, allowed, blocked, properties)

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <vector>
 
+#include "base/error.h"
 #include "base/strings.h"
 #include "base/uuid.h"
 
@@ -23,7 +24,21 @@ StageFolders::~StageFolders() {
   if (temporary_) fs::remove_all(root_, ignored);
 }
 
-fs::path StageFolders::of_user(std::string_view user) const { return root_ / ("user-" + hex_encode(user)); }
+void StageFolders::adopt_named_folders(
+    const std::function<std::optional<ObjectId>(const std::string&)>& owner_of) const {
+  constexpr std::string_view kPrefix = "user-";
+  std::error_code missing;
+  const std::vector<fs::path> folders(fs::directory_iterator(root_, missing), {});
+  for (const fs::path& folder : folders) {
+    const std::string name = folder.filename().string();
+    if (!name.starts_with(kPrefix)) continue;
+    const std::optional<ObjectId> owner = owner_of(hex_decode(name.substr(kPrefix.size())).value_or(""));
+    const fs::path target = owner ? of(*owner) : root_ / ("dropped-" + name);
+    std::error_code problem;
+    fs::rename(folder, target, problem);
+    if (problem) throw Error(errc::kResource, "Cannot move '" + folder.string() + "': " + problem.message() + '.');
+  }
+}
 
 void StageFolders::sweep(const std::function<bool(ObjectId)>& is_known) const {
   std::error_code tried_again_later;

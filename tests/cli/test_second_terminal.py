@@ -202,6 +202,36 @@ def test_a_session_at_a_url_ends_with_its_user(firn, monkeypatch):
             assert "ended its session" in "".join(shell.communicate("USE ROLE accountadmin;", timeout=60))
 
 
+def test_a_changed_password_rolls_back_an_idle_session_at_a_url(firn, monkeypatch):
+    firn.query(PIPELINE + "; ALTER USER firn SET PASSWORD = 'old'")
+    monkeypatch.setenv("FIRN_PASSWORD", "old")
+    with Server(firn.folder / "firn-data") as server:
+        command = [firn_binary(), "sql", "--url", server.url, "--user", "firn", "--format", "json"]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True) as shell:
+            print("BEGIN; UPDATE t SET n = 100;", file=shell.stdin, flush=True)
+            assert "updated" in shell.stdout.readline() + shell.stdout.readline()
+            firn.query("ALTER USER firn SET PASSWORD = 'new'")
+            assert firn.query("UPDATE t SET n = n + 1; SELECT n FROM t")["rows"] == [[2]]
+            assert "ended its session" in "".join(shell.communicate("COMMIT;", timeout=60))
+
+
+def test_a_url_takes_a_new_password_or_a_token(firn, monkeypatch):
+    firn.query("CREATE USER reader PASSWORD = 'first' MUST_CHANGE_PASSWORD = TRUE")
+    with Server(firn.folder / "firn-data") as server:
+        command = ["sql", "--url", server.url, "--user", "reader", "-c", "SELECT CURRENT_USER()"]
+        monkeypatch.setenv("FIRN_PASSWORD", "first")
+        assert "FIRN_NEW_PASSWORD" in firn(*command).stderr
+        monkeypatch.setenv("FIRN_NEW_PASSWORD", "first")
+        assert "must differ" in firn(*command).stderr
+        monkeypatch.setenv("FIRN_NEW_PASSWORD", "second")
+        assert "READER" in firn(*command).stdout
+        assert "password is wrong" in firn(*command).stderr
+        for password in ["second", firn.query("ALTER USER reader ADD PAT t")["rows"][0][1]]:
+            monkeypatch.setenv("FIRN_PASSWORD", password)
+            assert "READER" in firn(*command).stdout
+
+
 def test_a_url_with_tls(firn, certificate, monkeypatch):
     with Server(options=["--tls-cert", certificate.path, "--tls-key", certificate.key]) as server:
         command = ["sql", "--format", "csv", "-c", "SELECT REPEAT('x', 3000000) AS x", "--url"]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support.keys import KeyPair
 from support.server import Server
 
 ROOT = Path(__file__).parents[2]
@@ -82,3 +83,15 @@ def test_a_dynamic_table_model(project):
         project.dbt(run, takings_as=kind)
         assert len(project.dynamic_tables()) == (kind == "dynamic_table")
         assert project.takings() == {"North Quay": 342, "Old Pier": 260}
+
+
+def test_a_service_user_with_a_key_or_a_token(project):
+    key = KeyPair()
+    project.rows(f"CREATE USER dbt TYPE = SERVICE RSA_PUBLIC_KEY = '{key.public}'")
+    project.rows("GRANT ROLE transformer TO USER dbt")
+    token = project.rows("ALTER USER dbt ADD PAT runs ROLE_RESTRICTION = 'transformer'")[0][1]
+    profile = project.folder / "profiles.yml"
+    original = profile.read_text()
+    for credential in [f"private_key_path: {key.save(project.folder / 'key.p8')}", f"password: {token}"]:
+        profile.write_text(original.replace("password: unchecked", credential))
+        assert "OK connection ok" in project.dbt("debug --connection")

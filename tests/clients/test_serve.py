@@ -74,7 +74,6 @@ def test_passwords_close_the_server_and_stay_out_of_the_log(server, wire, wire_t
 )
 def test_a_session_ends_with_its_user(server, wire, wire_to, change):
     wire.rows("CREATE TABLE t AS SELECT 1::INT AS n")
-    wire.rows("CREATE USER keeper PASSWORD = 'keeps the server closed'")
     wire.rows("CREATE USER loader PASSWORD = 'right' DEFAULT_ROLE = accountadmin")
     wire.rows("GRANT ROLE accountadmin TO USER loader")
     idle, busy = wire_to(server), wire_to(server)
@@ -87,7 +86,7 @@ def test_a_session_ends_with_its_user(server, wire, wire_to, change):
         wire.rows(statement)
     bearer = {"Authorization": f"Bearer {idle.token}"}
     assert idle.send("/api/v2/statements", {"statement": "SELECT 1"}, headers=bearer)[0] == 401
-    assert idle.query("SELECT 1")["code"] == "390104"
+    assert idle.query("SELECT 1")["code"] == "390111"
     wire.rows("UPDATE t SET n = n + 10")
     assert wire.rows("SELECT n FROM t") == [["11"]]
 
@@ -173,7 +172,7 @@ def test_malformed_requests_run_nothing(wire):
         (INSERT, {"Content-Length": str(65 << 20)}, 413, "64 MiB"),
         (INSERT, {"Content-Encoding": "br"}, 415, "gzip"),
         (INSERT, {"X-Long": "x" * 20_000}, 431, "16 KiB"),
-        (INSERT, {"Authorization": 'Snowflake Token="guess"'}, 200, "must login again"),
+        (INSERT, {"Authorization": 'Snowflake Token="guess"'}, 200, "New login required"),
         (INSERT + b" " * (2 << 20), {"Authorization": ""}, 413, "1 MiB"),
     ]:
         found, reply = wire.send(QUERY, body, headers=headers)

@@ -113,6 +113,24 @@ def test_usage_is_what_sql_gives(page, server, sql):
     expect(page.get_by_role("row", name=re.compile(r"PUBLIC\.T "))).to_contain_text("48 B")
 
 
+def test_a_password_that_must_be_changed(page, server, sql):
+    sql("CREATE USER analyst PASSWORD = 'first' MUST_CHANGE_PASSWORD = TRUE")
+    page.goto(server.url)
+    page.get_by_label("User").fill("analyst")
+    page.get_by_label("Password").fill("first")
+    page.keyboard.press("Enter")
+    page.get_by_label("New password").fill("second")
+    page.get_by_label("Once more").fill("secnod")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("differ")
+    page.get_by_label("Once more").fill("second")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Role")).to_have_value("PUBLIC")
+    sql("ALTER USER analyst SET PASSWORD = 'reset'")
+    page.get_by_role("link", name="Usage").click()
+    expect(page.get_by_role("button", name="Sign in")).to_be_visible()
+
+
 def test_logins_and_grants(page, server, sql):
     sql(f"""{PIPELINE} CREATE ROLE reader;
         GRANT USAGE ON DATABASE firn TO reader; GRANT USAGE ON SCHEMA public TO reader;

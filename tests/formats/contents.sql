@@ -43,3 +43,5 @@ CALL SYSTEM$ADVANCE_CLOCK('150 seconds');
 -- No refresh has read these.
 UPDATE sales SET net = 16 WHERE id = 12;
 ALTER TABLE shops ADD COLUMN note STRING DEFAULT 'none';
+ALTER USER reporter ADD PAT nightly ROLE_RESTRICTION = 'analyst';
+COPY INTO @~/kept FROM (SELECT 1);

@@ -60,6 +60,36 @@ def test_it_opens_whole(data):
         assert connection.cursor().execute("SELECT name FROM best").fetchall() == [("Old Mill",)]
 
 
+def test_it_stays_closed_once_its_password_is_gone(data):
+    with Client(data, CLOCK) as client:
+        client.execute("DROP USER reporter")
+    with Server(data, CLOCK) as server:
+        assert "A login needs" in server.greeting
+
+
+@pytest.mark.parametrize("data", FIXTURES[1:], ids=lambda path: path.name, indirect=True)
+def test_tokens_and_user_stages_are_kept(data):
+    with Client(data, CLOCK) as client:
+        assert client.execute("SHOW USER PATS FOR USER reporter").rows[0][:3] == ("NIGHTLY", "REPORTER", "ANALYST")
+        assert client.execute("SELECT COUNT(*) FROM @~").value() == 1
+
+
+@pytest.mark.parametrize("data", FIXTURES[:1], ids=lambda path: path.name, indirect=True)
+def test_stages_that_were_kept_by_name_go_to_the_users_of_that_time(data):
+    for user in ["REPORTER", "FIRN", "GONE"]:
+        folder = data / "stages" / f"user-{user.encode().hex().upper()}" / "in"
+        folder.mkdir(parents=True)
+        (folder / user).write_text("1")
+    with Client(data, CLOCK) as client:
+        assert [row[0] for row in client.execute("LIST @~").rows] == ["in/FIRN"]
+        client.execute("CREATE USER gone PASSWORD = 'fixture'")
+    with Server(data, CLOCK) as server:
+        for user, files in [("reporter", ["in/REPORTER"]), ("gone", [])]:
+            with server.connect(user, "fixture") as connection:
+                assert [row[0] for row in connection.cursor().execute("LIST @~")] == files
+    assert len(list(data.rglob("GONE"))) == 1
+
+
 def test_hidden_state_that_another_plan_made_is_rebuilt_and_not_read(data):
     Client(data, CLOCK).close()
     with duckdb.connect(data / "data.db") as stored:

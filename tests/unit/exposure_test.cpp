@@ -25,9 +25,9 @@ TEST(Exposure, AnyOtherAddressNeedsAPasswordAndTls) {
   for (const char* address : {"0.0.0.0", "::", "192.0.2.1", "::ffff:192.0.2.1"}) {
     EXPECT_NE(refusal_of({.address = address, .has_tls = true}).find("needs a password"), std::string::npos);
     EXPECT_NE(refusal_of({.address = address, .tls_waived = true}).find("needs a password"), std::string::npos);
-    EXPECT_NE(refusal_of({.address = address, .has_passwords = true}).find("--tls-cert"), std::string::npos);
-    EXPECT_EQ(refusal_of({.address = address, .has_passwords = true, .has_tls = true}), "");
-    EXPECT_EQ(refusal_of({.address = address, .has_passwords = true, .tls_waived = true}), "");
+    EXPECT_NE(refusal_of({.address = address, .requires_login = true}).find("--tls-cert"), std::string::npos);
+    EXPECT_EQ(refusal_of({.address = address, .requires_login = true, .has_tls = true}), "");
+    EXPECT_EQ(refusal_of({.address = address, .requires_login = true, .tls_waived = true}), "");
   }
   EXPECT_NE(refusal_of({"127.0.0.1.test", true, true}).find("not an IP address"), std::string::npos);
 }

@@ -1,20 +1,30 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 
-import { asError } from "./api/http";
-import { Session } from "./api/session";
+import { FirnError, asError } from "./api/http";
+import { PASSWORD_EXPIRED, Session } from "./api/session";
 import { Problem } from "./ui/parts";
 
 export function Login({ onDone }: { onDone: () => void }) {
   const user = useRef<HTMLInputElement>(null);
   const password = useRef<HTMLInputElement>(null);
+  const chosen = useRef<HTMLInputElement>(null);
+  const repeated = useRef<HTMLInputElement>(null);
+  const [expired, setExpired] = useState(false);
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState<Error>();
-  useEffect(() => user.current?.focus(), []);
+  useEffect(() => (expired ? chosen : user).current?.focus(), [expired]);
   const submit = (event: Event) => {
     event.preventDefault();
+    if (chosen.current?.value !== repeated.current?.value) {
+      setError(new Error("The two new passwords differ."));
+      return;
+    }
     setBusy(true);
-    Session.logIn(user.current?.value ?? "", password.current?.value ?? "").then(onDone, (thrown) => {
-      setError(asError(thrown));
+    const attempt = Session.logIn(user.current?.value ?? "", password.current?.value ?? "", chosen.current?.value);
+    attempt.then(onDone, (thrown) => {
+      const mustChange = thrown instanceof FirnError && thrown.code === PASSWORD_EXPIRED;
+      setError(mustChange && !expired ? undefined : asError(thrown));
+      setExpired(mustChange);
       setBusy(false);
     });
   };
@@ -33,6 +43,19 @@ export function Login({ onDone }: { onDone: () => void }) {
           Password
           <input ref={password} type="password" autocomplete="current-password" required />
         </label>
+        {expired && (
+          <>
+            <p class="hint">This password must be changed before you sign in.</p>
+            <label>
+              New password
+              <input ref={chosen} type="password" autocomplete="new-password" required />
+            </label>
+            <label>
+              Once more
+              <input ref={repeated} type="password" autocomplete="new-password" required />
+            </label>
+          </>
+        )}
         {error && <Problem error={error} />}
         <button class="primary" disabled={busy}>
           Sign in

@@ -11,6 +11,7 @@
 #include "cli/link/link.h"
 #include "net/http_client.h"
 #include "server/http.h"
+#include "server/logins.h"
 #include "server/messages.h"
 #include "server/server.h"
 
@@ -31,10 +32,13 @@ struct Greeting {
   std::string body;
 };
 
-Greeting greet(Channel& channel, std::string_view authority, std::string_view credentials) {
+Greeting greet(Channel& channel, std::string_view authority, std::string_view credentials,
+               std::string_view new_password = "") {
   const std::string request = fmt::format(
-      "GET {} HTTP/1.1\r\nHost: {}\r\nConnection: Upgrade, close\r\nUpgrade: {}\r\nAuthorization: Basic {}\r\n\r\n",
-      server::kCommandPath, authority, kProtocol, base64_encode(credentials));
+      "GET {} HTTP/1.1\r\nHost: {}\r\nConnection: Upgrade, close\r\nUpgrade: {}\r\nAuthorization: Basic {}\r\n"
+      "{}: {}\r\n\r\n",
+      server::kCommandPath, authority, kProtocol, base64_encode(credentials), server::kNewPasswordHeader,
+      base64_encode(new_password));
   if (channel.write(request, kPatience) != Channel::Outcome::Done) return {};
   const net::Deadline deadline = net::SteadyClock::now() + kPatience;
   Greeting greeting;
@@ -72,6 +76,31 @@ std::string password_of(const std::string& user) {
   return password != nullptr ? password : "";
 }
 
+std::string new_password_of(const std::string& user) {
+  if (const char* given = std::getenv("FIRN_NEW_PASSWORD"); given != nullptr && *given != '\0') return given;
+  const auto ask = [](const std::string& prompt) {
+    const char* typed = isatty(STDERR_FILENO) != 0 ? getpass(prompt.c_str()) : nullptr;
+    return std::string(typed != nullptr ? typed : "");
+  };
+  std::string password = ask(fmt::format("The password of {} must be changed. New password: ", user));
+  if (password.empty()) {
+    throw Error(errc::kInvalidValue,
+                "The password must be changed. Give a new one on a terminal, or in $FIRN_NEW_PASSWORD.");
+  }
+  if (ask("Once more: ") != password) throw Error(errc::kInvalidValue, "The two passwords differ. Neither was set.");
+  return password;
+}
+
+std::unique_ptr<Channel> connect_to_server(const net::Url& url) {
+  auto channel = std::make_unique<Channel>(net::connect_to(url.host, url.port, kPatience));
+  if (url.secure) {
+    // OpenSSL writes to a socket that the server may have closed.
+    std::ignore = std::signal(SIGPIPE, SIG_IGN);
+    channel->secure(url.host, net::SteadyClock::now() + kPatience);
+  }
+  return channel;
+}
+
 }  // namespace
 
 std::unique_ptr<Channel> dial_directory(const std::filesystem::path& directory) {
@@ -87,17 +116,18 @@ std::unique_ptr<Channel> dial_directory(const std::filesystem::path& directory) 
 std::unique_ptr<Channel> dial_url(const std::string& url, const std::string& user) {
   const net::Url parts = parse_url(url);
   const std::string credentials = user + ':' + password_of(user);
-  auto channel = std::make_unique<Channel>(net::connect_to(parts.host, parts.port, kPatience));
-  if (parts.secure) {
-    // OpenSSL writes to a socket that the server may have closed.
-    std::ignore = std::signal(SIGPIPE, SIG_IGN);
-    channel->secure(parts.host, net::SteadyClock::now() + kPatience);
+  std::unique_ptr<Channel> channel = connect_to_server(parts);
+  Greeting greeting = greet(*channel, parts.authority, credentials);
+  const bool has_expired = greeting.status == kUnauthorized && message_of(greeting) == server::kPasswordExpiredText;
+  if (has_expired) {
+    const std::string new_password = new_password_of(user);
+    channel = connect_to_server(parts);
+    greeting = greet(*channel, parts.authority, credentials, new_password);
   }
-  const Greeting greeting = greet(*channel, parts.authority, credentials);
   if (greeting.status == kSwitching) return channel;
   std::string cause = message_of(greeting);
   if (cause.empty()) cause = parts.secure ? "It does not answer as Firn does." : "It is not Firn, or it needs https.";
-  if (greeting.status == kUnauthorized) {
+  if (greeting.status == kUnauthorized && !has_expired) {
     cause = user.empty() ? "It needs --user, and a password in $FIRN_PASSWORD." : "The user or the password is wrong.";
   }
   throw Error(errc::kResource, fmt::format("Cannot use the server at {}. {}", url, cause));

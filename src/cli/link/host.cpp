@@ -18,6 +18,8 @@ using net::SteadyClock;
 
 constexpr std::chrono::seconds kLongestGreeting{60};
 constexpr std::chrono::seconds kTurningAway{3};
+/// How often a guest's login is checked, so that a session whose login has ended does not keep its locks.
+constexpr std::chrono::milliseconds kLoginCheck{500};
 
 /// These options belong to the process that holds the directory, and change results.
 void check_options(const Opening& opening, session::Instance& instance) {
@@ -64,12 +66,14 @@ class Host::Visit {
     std::optional<Message> first = link_.receive(SteadyClock::now() + kLongestGreeting);
     auto* opening = first ? std::get_if<Opening>(&*first) : nullptr;
     if (opening == nullptr || !take_seat()) return;
-    opening->context.user = identity_.user;
+    opening->context.login = identity_.login;
     finish([&] { return open(*opening); });
-    while (worker_) {
+    for (net::Deadline last_active = SteadyClock::now(); worker_;) {
       std::optional<Message> message =
-          link_.receive(longest_idle ? SteadyClock::now() + *longest_idle : net::Deadline::max());
-      if (message ? !handle(*message) : link_.is_closed() || !busy_) return;
+          link_.receive(longest_idle ? SteadyClock::now() + kLoginCheck : net::Deadline::max());
+      if (message ? !handle(*message) : link_.is_closed() || !server::is_current(host_.instance_, identity_)) return;
+      if (message || busy_) last_active = SteadyClock::now();
+      if (longest_idle && last_active + *longest_idle < SteadyClock::now()) return;
     }
   }
 

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/words.h"
+#include "session/access/authentication.h"
 #include "session/access/statements.h"
 #include "session/properties.h"
 #include "sql/parser.h"
@@ -30,6 +31,8 @@ bool sets_only(const sql::Alter& alter, std::string_view names) {
 
 std::string_view privilege_to(const sql::Alter& alter) {
   if (alter.action == Action::Suspend || alter.action == Action::Resume) return "OPERATE";
+  if (alter.kind == ObjectKind::User && sets_only(alter, "RSA_PUBLIC_KEY RSA_PUBLIC_KEY_2"))
+    return kModifyAuthentication;
   if (sets_only(alter, "TARGET_LAG LAG WAREHOUSE INITIALIZATION_WAREHOUSE SCHEDULER") && alter.kind != ObjectKind::Task)
     return "OPERATE";
   const bool takes_modify =
@@ -142,13 +145,15 @@ class Authorizer {
   }
 
   /// These show or use only what the roles see. GRANT goes object by object, and EXECUTE IMMEDIATE comes back here.
+  /// The statements about access tokens check their user as they find it.
   template <class Statement>
-    requires std::disjunction_v<std::is_same<Statement, sql::QueryPtr>, std::is_same<Statement, sql::SetVariables>,
-                                std::is_same<Statement, sql::Show>, std::is_same<Statement, sql::ShowGrants>,
-                                std::is_same<Statement, sql::Use>, std::is_same<Statement, sql::UseSecondaryRoles>,
-                                std::is_same<Statement, sql::Grant>, std::is_same<Statement, sql::CallProcedure>,
-                                std::is_same<Statement, sql::ExecuteImmediate>,
-                                std::is_same<Statement, sql::TransactionControl>>
+    requires std::disjunction_v<
+        std::is_same<Statement, sql::QueryPtr>, std::is_same<Statement, sql::SetVariables>,
+        std::is_same<Statement, sql::Show>, std::is_same<Statement, sql::ShowGrants>, std::is_same<Statement, sql::Use>,
+        std::is_same<Statement, sql::UseSecondaryRoles>, std::is_same<Statement, sql::Grant>,
+        std::is_same<Statement, sql::CallProcedure>, std::is_same<Statement, sql::ExecuteImmediate>,
+        std::is_same<Statement, sql::AlterAccessToken>, std::is_same<Statement, sql::ShowAccessTokens>,
+        std::is_same<Statement, sql::TransactionControl>>
   void operator()(const Statement& /*statement*/) const {}
 
  private:
@@ -200,7 +205,8 @@ class Authorizer {
       }
       return;
     }
-    const bool is_self = alter.kind == ObjectKind::User && object.name == run_.state.user_name();
+    const bool is_self = alter.kind == ObjectKind::User && object.name == run_.state.user_name() &&
+                         !run_.state.context.login.is_restricted();
     if (is_self && alter.action == Action::Set && std::ranges::all_of(alter.options, is_users_own_choice)) return;
     access.require(object, privilege_to(alter));
     may_use(found, alter.kind, alter.options);
@@ -238,6 +244,7 @@ class Authorizer {
 
 void authorize(const Run& run, const sql::Statement::Node& statement) {
   const catalog::CatalogRef catalog = run.store().catalog();
+  if (!is_current(*catalog, run.state.context.login, run.store().now())) throw session_gone();
   const std::string& role = run.state.context.role;
   const auto* use = std::get_if<sql::Use>(&statement);
   const bool needs_role =

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "base/strings.h"
+#include "session/access/key_pairs.h"
 #include "session/access/statements.h"
 #include "session/flag_words.h"
 #include "session/schema_objects.h"
@@ -142,15 +143,18 @@ bind::Table list_users(const Run& run, const bind::Names& names) {
   Listing rows(
       "name created_on:time login_name display_name first_name last_name email comment disabled must_change_password "
       "default_warehouse "
-      "default_namespace default_role default_secondary_roles owner has_password type");
+      "default_namespace default_role default_secondary_roles owner has_password type has_rsa_public_key has_pat");
   for (const User* user : by_name<User>(names.catalog())) {
     if (!names.sees(*user) && user->name != run.state.user_name()) continue;
+    const auto has_property = [&](const char* name) { return user->properties.contains(name); };
     std::deque<std::string> columns;
     Cells cells{{"login_name", ascii_upper(user->login_name)},
                 {"disabled", true_false(user->disabled)},
                 {"must_change_password", true_false(user->must_change_password)},
                 {"default_secondary_roles", user->all_secondary_roles ? R"(["ALL"])" : "[]"},
-                {"has_password", true_false(!user->password_hash.empty())}};
+                {"has_password", true_false(!user->password_hash.empty())},
+                {"has_rsa_public_key", true_false(std::ranges::any_of(kPublicKeyProperties, has_property))},
+                {"has_pat", true_false(!user->tokens.empty())}};
     for (const auto& [property, value] : user->properties)
       cells.emplace_back(columns.emplace_back(ascii_lower(property)), value);
     rows.add(object_cells(*user), cells);
@@ -165,7 +169,12 @@ bind::Table describe_user(const User& user) {
                  {"LOGIN_NAME", ascii_upper(user.login_name)},
                  {"PASSWORD", user.password_hash.empty() ? "null" : "********"},
                  {"DEFAULT_SECONDARY_ROLES", user.all_secondary_roles ? R"(["ALL"])" : "[]"},
-                 {"DISABLED", true_false(user.disabled)}});
+                 {"DISABLED", true_false(user.disabled)},
+                 {"MUST_CHANGE_PASSWORD", true_false(user.must_change_password)}});
+  for (const std::string property : kPublicKeyProperties) {
+    const std::string& key = values.try_emplace(property, "null").first->second;
+    values[property + "_FP"] = fingerprint_of(key).value_or("null");
+  }
   Listing rows("property value default description");
   for (const auto& [property, value] : values) rows.add({{"property", property}, {"value", value}});
   return rows.take();

@@ -46,7 +46,7 @@ constexpr auto kKinds = std::to_array<KindPrivileges>({
     {"FUNCTION", "USAGE", ""},
     {"INTEGRATION", "USAGE", "USE_ANY_ROLE"},
     {"ROLE", "", ""},
-    {"USER", "MONITOR", ""},
+    {"USER", "MONITOR,MODIFY PROGRAMMATIC AUTHENTICATION METHODS", ""},
 });
 
 const KindPrivileges& entry_of(std::string_view kind) {

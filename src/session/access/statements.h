@@ -27,20 +27,44 @@ bool runs_as_owner(const catalog::AnyObject& object);
 void give_first_grants(const Run& run, const catalog::Catalog& catalog, const sql::Create& create,
                        catalog::Object& object);
 
-// principals.cpp
+// roles.cpp
 /// The account, the system roles and the first user.
 void add_system_roles(storage::Store& store, catalog::Catalog& catalog);
-/// As opposed to a session parameter.
-bool is_user_property(std::string_view name);
 Result create_role(const Run& run, const sql::Create& create);
-Result create_user(const Run& run, const sql::Create& create);
 Result alter_role(const Run& run, const sql::Alter& alter);
-Result alter_user(const Run& run, const sql::Alter& alter);
 /// Takes away all that was granted to a role that is being dropped, and hands what it owns to the session's.
 void release_role(const Run& run, catalog::Catalog& catalog, const std::string& role);
 Result execute(const Run& run, const sql::UseSecondaryRoles& use);
 /// The stored name. Throws unless the session's user has the role.
 std::string usable_role(const State& state, const catalog::Catalog& catalog, const sql::Name& name);
+
+// users.cpp
+/// As opposed to a session parameter.
+bool is_user_property(std::string_view name);
+Result create_user(const Run& run, const sql::Create& create);
+Result alter_user(const Run& run, const sql::Alter& alter);
+Result drop_user(const Run& run, const sql::Name& name);
+/// The object whose staged files `@~` means in this session.
+ObjectId owner_of_user_stage(const State& state, const catalog::Catalog& catalog);
+/// Hands each user the stage that Firn 0.1 kept under that user's name.
+void adopt_user_stages(storage::Store& store);
+
+// credentials.cpp
+/// The privilege on a user that lets a role manage that user's public keys and access tokens.
+inline constexpr const char* kModifyAuthentication = "MODIFY PROGRAMMATIC AUTHENTICATION METHODS";
+/// As edit_catalog. `edit` returns whether it gave a user a credential, which closes the server. Returns the sentences,
+/// if any, that the statement's status must end with.
+std::string edit_users(const Run& run, const std::function<bool(catalog::Catalog&)>& edit);
+/// ALTER ACCOUNT SET REQUIRE_LOGIN.
+Result set_login_requirement(const Run& run, const sql::Options& options);
+/// Throws if a change of the user's credentials would give the session more than it has, whatever its privileges.
+void authorize_credential_change(const State& state, const catalog::Catalog& catalog, const catalog::User& user);
+/// For a user with MUST_CHANGE_PASSWORD. Returns the login as it then stands, or nothing if it has been overtaken.
+std::optional<Login> replace_expired_password(Instance& instance, Login login, std::string_view password);
+
+// tokens.cpp
+Result execute(const Run& run, const sql::AlterAccessToken& alter);
+Result execute(const Run& run, const sql::ShowAccessTokens& show);
 
 // listings.cpp
 Result execute(const Run& run, const sql::ShowGrants& show);

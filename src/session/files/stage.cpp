@@ -85,7 +85,8 @@ Stage Stage::open(const State& state, const bind::Names& names, const sql::Stage
     authorize_url(state, names);
     return external_stage(state.instance, location.path);
   }
-  if (location.kind == Kind::User) return internal_stage(folders.of_user(state.user_name()), location, "");
+  if (location.kind == Kind::User)
+    return internal_stage(folders.of(owner_of_user_stage(state, names.catalog())), location, "");
   if (location.kind == Kind::Table) {
     const catalog::Relation& table = names.relation(location.name, "Table");
     if (table.kind != catalog::RelationKind::Table) {

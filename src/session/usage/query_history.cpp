@@ -42,8 +42,12 @@ QueryRecord as_query(const refresh::RefreshRecord& refresh) {
 
 /// An earlier user of the same name is another user.
 bool is_own(const State& state, const catalog::Catalog& catalog, const QueryRecord& record) {
+  // The user's other sessions may have had more roles than a restricted token has.
+  if (state.context.login.is_restricted() && record.session != state.id) return false;
   const auto* user = catalog.find<catalog::User>({}, state.user_name());
-  return user != nullptr && record.user == user->name && record.start >= user->created_on;
+  if (user == nullptr) return false;
+  if (record.user_id != ObjectId{}) return record.user_id == user->id;
+  return record.user == user->name && record.start >= user->created_on;
 }
 
 /// The right to monitor another user's statements is not a right to the data in their errors, or to a secure body.

@@ -7,7 +7,7 @@
 namespace firn::session {
 
 FIRN_STORED(QueryRecord, id, text, type, session, user, role, database, schema, tag, warehouse, start, end, elapsed,
-            error_number, error, produced, inserted, updated, deleted)
+            error_number, error, produced, inserted, updated, deleted, user_id)
 
 namespace {
 

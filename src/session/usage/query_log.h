@@ -26,6 +26,8 @@ struct QueryRecord {
   int error_number = 0;
   std::string error;
   std::int64_t produced = 0, inserted = 0, updated = 0, deleted = 0;
+  /// The user who had logged in, since a name can pass to another. Zero for none, and in the records of Firn 0.1.
+  ObjectId user_id{};
 };
 
 /// The latest statements. They are kept on disk, and read only when asked for. Safe to call from any thread.

@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "base/words.h"
 #include "session/usage/meter.h"
+#include "sql/secrets.h"
 
 namespace firn::session {
 namespace {
@@ -34,6 +35,7 @@ std::string type_of(const sql::Statement& statement) {
                                [](const sql::Unload&) -> Text { return "UNLOAD"; },
                                [](const sql::Truncate&) -> Text { return "TRUNCATE_TABLE"; },
                                [](const sql::Describe&) -> Text { return "DESCRIBE"; },
+                               [](const sql::AlterAccessToken&) -> Text { return "ALTER_USER"; },
                                [&](const sql::FileCommand& command) -> Text {
                                  return kFileTypes.at(static_cast<std::size_t>(command.verb));
                                },
@@ -49,31 +51,16 @@ std::string type_of(const sql::Statement& statement) {
                     statement.node);
 }
 
-/// Where the first word ends after which a secret may follow. In a statement that could not be read, any may.
-std::size_t end_of_telltale(std::string_view text, bool understood) {
-  constexpr std::array<std::string_view, 7> kTelltales{"PASSWORD",   "PASSPHRASE", "SECRET", "TOKEN",
-                                                       "CREDENTIAL", "MASTER_KEY", "SIG"};
-  const std::string upper = ascii_upper(text);
-  std::size_t first = std::string::npos;
-  for (const std::string_view word : kTelltales) {
-    for (std::size_t at = upper.find(word); at < first; at = upper.find(word, at + 1)) {
-      const std::size_t end = std::min(upper.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_", at + 1), upper.size());
-      const bool takes_value = trimmed(std::string_view(upper).substr(end)).find_first_of("='/-") == 0;
-      if (takes_value || (!understood && word != "SIG")) first = end;
-    }
-  }
-  return first;
-}
-
 /// Cuts a statement short where a password or key may follow. A variable may be meant for one, and a user's property
 /// that is refused may be one misspelled.
 void withhold_secrets(QueryRecord& record) {
-  if (is_one_of(record.type, kQueriesAndDml)) return;
-  std::size_t end = end_of_telltale(record.text, record.type != "UNKNOWN");
+  std::size_t end = is_one_of(record.type, kQueriesAndDml)
+                        ? sql::start_of_access_token(record.text)
+                        : sql::start_of_secret(record.text, record.type != "UNKNOWN");
   if (record.type == "SET" || (record.type.ends_with("_USER") && !record.error.empty()))
     end = std::min(end, record.text.find('='));
   if (end == std::string::npos) return;
-  record.text = std::string(trimmed(std::string_view(record.text).substr(0, end))) + " [withheld]";
+  record.text = sql::withheld_from(record.text, end);
   if (!record.error.empty()) record.error = "[withheld]";
 }
 
@@ -90,7 +77,8 @@ Recording::Recording(const State& state, std::string query_id, std::string_view 
               .schema = state.context.schema,
               .tag = state.parameters.text("QUERY_TAG"),
               .warehouse = state.context.warehouse,
-              .start = instance_.store().now()},
+              .start = instance_.store().now(),
+              .user_id = state.context.login.user},
       describes_only_(state.request->describe_only) {}
 
 void Recording::note_parsed(const sql::Statement& statement) { record_.type = type_of(statement); }

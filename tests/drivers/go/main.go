@@ -102,6 +102,10 @@ func main() {
 	if os.Getenv("SNOWFLAKE_DISABLE_PLATFORM_DETECTION") != "true" {
 		log.Panic("the driver probes cloud metadata unless examples/offline.sh is sourced")
 	}
+	if os.Args[1] == "logins" {
+		logins(os.Args[2], os.Args[3], os.Args[4], os.Args[5])
+		return
+	}
 	db := must(sql.Open("snowflake", "tester:unchecked@127.0.0.1:"+os.Args[1]+"/FIRN/PUBLIC?account=firn&protocol=http&disableOCSPChecks=true"))
 	same(db.Ping(), nil)
 	types(db)

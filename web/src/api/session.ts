@@ -50,8 +50,11 @@ interface ApiReply {
 
 const STORAGE_KEY = "firn.session";
 const TOKEN_EXPIRED = "390112";
-const SESSION_GONE = new Set(["390104", "390114"]);
+const SESSION_GONE = new Set(["390111", "390114"]);
 const CANCEL_AGAIN_MS = 500;
+
+/** The code of a login whose password is right, but must be changed. */
+export const PASSWORD_EXPIRED = "390106";
 
 /** Has the SQL API write dates and times for people, and not as counts. */
 export const READABLE = {
@@ -98,8 +101,13 @@ export class Session {
     this.save(saved);
   }
 
-  static async logIn(user: string, password: string): Promise<Session> {
-    const data = { LOGIN_NAME: user, PASSWORD: password, CLIENT_APP_ID: "FirnConsole" };
+  static async logIn(user: string, password: string, newPassword?: string): Promise<Session> {
+    const data = {
+      LOGIN_NAME: user,
+      PASSWORD: password,
+      CHOSEN_NEW_PASSWORD: newPassword,
+      CLIENT_APP_ID: "FirnConsole",
+    };
     const reply = await send<Envelope<Saved>>("/session/v1/login-request", {
       method: "POST",
       body: JSON.stringify({ data }),

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/ids.h"
+
+namespace firn::session {
+
+/// Who a session's client proved to be, and how. It holds only while `is_current` says so.
+struct Login {
+  enum class Method : std::uint8_t {
+    Local,      ///< A command that can read the data directory, or a task.
+    Anonymous,  ///< Anyone, on a server that accepts any login.
+    Password,
+    KeyPair,
+    AccessToken
+  };
+  Method method = Method::Local;
+  /// Tells this login from all others. The sessions that the SQL API opens with its token share it. Zero for Local.
+  SessionId id{};
+  /// Zero and empty for Local and Anonymous.
+  ObjectId user{};
+  std::string user_name;
+  /// The user's password hash at the time, whichever the method.
+  std::string password_hash;
+  /// The public key, or the hash of the token.
+  std::string credential;
+  /// The role that the token is restricted to; zero for none.
+  ObjectId role{};
+
+  [[nodiscard]] bool is_restricted() const { return role != ObjectId{}; }
+};
+
+}  // namespace firn::session
