@@ -203,7 +203,7 @@ def test_tokens_are_renewed_and_an_idle_session_rolls_back():
         assert rows(active, "SELECT n FROM t") == [(11,)]
         assert active.rest.token != first_token
         assert active.is_valid()
-        with pytest.raises(DatabaseError, match="expired"):
+        with pytest.raises(DatabaseError, match="390111"):
             rows(idle, "COMMIT")
         idle.close(retry=False)
 
