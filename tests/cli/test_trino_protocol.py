@@ -142,6 +142,25 @@ def test_an_error_after_some_rows_fails_the_query(firn, coordinator, step, said)
     assert said in failure(firn, "-c", SELECT)
 
 
+def test_a_session_property_that_the_cluster_lacks_is_left_out(firn, coordinator):
+    name = "enable_large_dynamic_filters"
+    unknown = error("INVALID_SESSION_PROPERTY", "USER_ERROR", f"Session property '{name}' does not exist")
+    coordinator.play(coordinator.then(1), unknown, {"updateCount": 1}, {"data": [["1"]]})
+    assert firn.query(f"{INSERT}; {SELECT}")["rows"] == [[1]]
+    sessions = [headers["X-Trino-Session"] for method, _, _, headers in coordinator.requests if method == "POST"]
+    assert [name in session for session in sessions] == [True, False, False]
+    assert "lake.dynamic_filtering_wait_timeout" in sessions[-1]
+
+
+@pytest.mark.parametrize("name", ["INVALID_SESSION_PROPERTY", "PERMISSION_DENIED", "CATALOG_NOT_FOUND"])
+def test_a_cluster_that_refuses_the_first_statement_is_quoted(firn, name):
+    with serving() as server:
+        server.play(error(name, "USER_ERROR", "the cluster's own words"))
+        said = failure(firn, "--engine", server.url, "-c", "SELECT 1")
+    assert "Trino says: the cluster's own words" in said
+    assert ("no Iceberg catalog" in said) == (name == "CATALOG_NOT_FOUND")
+
+
 def test_rows_that_are_too_many_for_one_statement_go_in_halves(firn, coordinator):
     coordinator.play(error("QUERY_TEXT_TOO_LARGE", "USER_ERROR"), {"updateCount": 1}, {"updateCount": 2})
     assert firn.query("INSERT INTO t VALUES (7), (8), (9)")["rows"] == [[3]]

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "base/clock.h"
+#include "engine/trino/session_properties.h"
 
 namespace firn::engine::trino {
 
@@ -22,6 +24,8 @@ struct Address {
   std::int64_t compact_after = 32;
   /// How long a running query may need a table's earlier files.
   Duration keep_snapshots = std::chrono::hours(1);
+  /// Shared by all copies, so that what one statement finds the cluster to lack is left out of the rest.
+  std::shared_ptr<SessionProperties> properties = std::make_shared<SessionProperties>();
 
   /// Throws, without quoting it, unless it is well formed.
   static Address parse(std::string_view url);

@@ -46,14 +46,6 @@ std::string authorization(const Address& address) {
                      token.empty() ? "Basic " + base64_encode(address.user + ':' + password) : "Bearer " + token);
 }
 
-std::string session_of(const Address& address) {
-  // A scan waits for the keys of a change, since they are what lets it skip files.
-  return fmt::format(
-      "enable_large_dynamic_filters=true,{0}.dynamic_filtering_wait_timeout=30s,"
-      "{0}.collect_extended_statistics_on_write=false,{0}.expire_snapshots_min_retention=0s",
-      address.catalog);
-}
-
 Error in_own_words(const std::string& name, bool is_users, const std::string& message, const std::string& query) {
   if (const std::optional<Error> raised = raised_error(message)) return *raised;
   if (name == "DIVISION_BY_ZERO") return {errc::kDivisionByZero, "Division by zero"};
@@ -103,24 +95,20 @@ Value value_of(const Json& cell, const Type& type) {
 
 class Client::Statement final : public RowStream {
  public:
-  Statement(const Client& client, const Sql& sql, std::vector<Type> types, bool writes)
+  Statement(const Client& client, Sql sql, std::vector<Type> types, bool writes)
       : client_(client),
         patience_(std::chrono::duration_cast<std::chrono::seconds>(client.address_.patience)),
-        http_(client.headers_, patience_),
         types_(std::move(types)),
-        traced_(std::getenv("FIRN_TRACE") != nullptr ? sql : "") {
-    const Address& address = client.address_;
-    if (client.watch_.stop.stop_requested()) throw cancelled_error();
-    // It is not interrupted: the reply is the only way to cancel what it starts.
-    take(request("POST", {address.tls, address.authority(), address.host, address.port, "/v1/statement"}, sql, !writes,
-                 {}));
+        sql_(std::move(sql)),
+        writes_(writes) {
+    submit();
   }
 
   ~Statement() override {
-    if (!traced_.empty()) {
+    if (std::getenv("FIRN_TRACE") != nullptr) {
       std::ignore = std::fprintf(stderr, "%.0f ms, %s, %lld rows read: %s\n",
                                  std::chrono::duration<double, std::milli>(SteadyClock::now() - start_).count(),
-                                 id_.c_str(), rows_read_, traced_.c_str());
+                                 id_.c_str(), rows_read_, sql_.c_str());
     }
     try {
       if (next_) net::HttpClient(client_.headers_, kPatienceToCancel).send("DELETE", *next_, "", {});
@@ -139,6 +127,17 @@ class Client::Statement final : public RowStream {
   [[nodiscard]] std::int64_t changed() const { return changed_; }
 
  private:
+  void submit() {
+    const Address& address = client_.address_;
+    if (client_.watch_.stop.stop_requested()) throw cancelled_error();
+    session_ = address.properties->header(address.catalog);
+    http_.emplace(client_.headers_ + (session_.empty() ? "" : fmt::format("X-Trino-Session: {}\r\n", session_)),
+                  patience_);
+    // It is not interrupted: the reply is the only way to cancel what it starts.
+    take(request("POST", {address.tls, address.authority(), address.host, address.port, "/v1/statement"}, sql_,
+                 !writes_, {}));
+  }
+
   [[nodiscard]] Error trouble(std::string_view what) const {
     return {errc::kResource, fmt::format("Cannot use the Trino cluster at {}. {}", client_.address_.authority(), what)};
   }
@@ -152,7 +151,7 @@ class Client::Statement final : public RowStream {
       bool may_have_arrived = false;
       SteadyClock::duration allowed = patience_;
       try {
-        net::Reply reply = http_.send(method, url, body, stop);
+        net::Reply reply = http_->send(method, url, body, stop);
         if (reply.status == 200) return std::move(reply.body);
         cause = busy(reply, wait);
         may_have_arrived = reply.status == 502 || reply.status == 504;
@@ -189,7 +188,10 @@ class Client::Statement final : public RowStream {
       const Json page = Json::parse(body);
       id_ = page.at("id");
       follow(page.value("nextUri", ""));
-      if (page.contains("error")) fail(page["error"]);
+      if (page.contains("error")) {
+        handle_error(page["error"]);
+        return;
+      }
       changed_ = page.value("updateCount", changed_);
       const Json& stats = page.at("stats");
       rows_read_ = stats.value("processedRows", rows_read_);
@@ -216,18 +218,27 @@ class Client::Statement final : public RowStream {
         "http-server.process-forwarded=true.");
   }
 
-  [[noreturn]] void fail(const Json& error) {
+  /// Throws, unless the statement can be sent again without a session property. Trino checks those before it runs any.
+  void handle_error(const Json& error) {
     next_.reset();
     const std::string name = error.value("errorName", "");
+    if (name == "INVALID_SESSION_PROPERTY" &&
+        client_.address_.properties->give_up(session_, error.value("message", ""))) {
+      submit();
+      return;
+    }
     const Error own = in_own_words(name, error.value("errorType", "") == "USER_ERROR", error.value("message", ""), id_);
     throw Failure(own, name, error.value("message", ""));
   }
 
   const Client& client_;
   std::chrono::seconds patience_;
-  net::HttpClient http_;
+  std::optional<net::HttpClient> http_;
   std::vector<Type> types_;
-  Sql traced_;
+  Sql sql_;
+  bool writes_;
+  /// The session properties that it was sent with.
+  std::string session_;
   net::Deadline start_ = SteadyClock::now();
   std::string id_;
   std::optional<net::Url> next_;
@@ -243,8 +254,8 @@ Client::Client(const Address& address, std::string source, Watch watch)
       headers_(fmt::format(
           "{}User-Agent: firn\r\nContent-Type: text/plain; charset=utf-8\r\nX-Trino-User: {}\r\nX-Trino-Source: {}\r\n"
           "X-Trino-Time-Zone: UTC\r\nX-Trino-Language: en-US\r\nX-Trino-Client-Capabilities: "
-          "PARAMETRIC_DATETIME\r\nX-Trino-Session: {}\r\n",
-          authorization(address), address.user, source_, session_of(address))) {}
+          "PARAMETRIC_DATETIME\r\n",
+          authorization(address), address.user, source_)) {}
 
 std::unique_ptr<RowStream> Client::query(const Sql& sql, std::vector<Type> types) const {
   return std::make_unique<Statement>(*this, sql, std::move(types), false);

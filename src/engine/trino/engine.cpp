@@ -72,6 +72,18 @@ class TrinoEngine final : public Engine {
   std::optional<Janitor> janitor_;
 };
 
+void require_iceberg(const Client& client, const Address& address) {
+  const Sql find =
+      "SELECT connector_name FROM system.metadata.catalogs WHERE catalog_name=" + print_string(address.catalog);
+  for (const Row& row : client.query(find, {Type::varchar()})->drain()) {
+    const auto* connector = std::get_if<std::string>(&row.front());
+    if (connector == nullptr || *connector == "iceberg") continue;
+    throw Error(errc::kResource,
+                fmt::format("The Trino cluster at {} has no Iceberg catalog '{}'. Its connector is '{}'.",
+                            address.authority(), address.catalog, *connector));
+  }
+}
+
 }  // namespace
 
 Home settle_at(const Address& address) {
@@ -82,14 +94,15 @@ Home settle_at(const Address& address) {
                            ? ""
                            : fmt::format(" WITH (location={})", print_string(address.location + '/' + home.schema));
   try {
+    require_iceberg(client, address);
     client.execute(
         fmt::format("CREATE SCHEMA {}.{}{}", print_name(address.catalog), print_name(home.schema), location));
   } catch (const Failure& failure) {
-    // Every statement sets properties of the catalog that only Iceberg has.
-    const bool lacks_it = failure.name == "INVALID_SESSION_PROPERTY" || failure.name.ends_with("NOT_FOUND");
-    const std::string why = lacks_it ? fmt::format("has no Iceberg catalog '{}'.", address.catalog)
-                                     : "did not create Firn's schema. " + failure.cause;
-    throw Error(errc::kResource, fmt::format("The Trino cluster at {} {}", address.authority(), why));
+    const std::string what = failure.name == "CATALOG_NOT_FOUND" || failure.name == "NOT_FOUND"
+                                 ? fmt::format("has no Iceberg catalog '{}'", address.catalog)
+                                 : "did not create Firn's schema";
+    throw Error(errc::kResource,
+                fmt::format("The Trino cluster at {} {}. Trino says: {}", address.authority(), what, failure.cause));
   }
   client.execute(fmt::format("CREATE TABLE {}.{}.{} (unused BOOLEAN)", print_name(address.catalog),
                              print_name(home.schema), Claim::kFirstName));

@@ -1,0 +1,45 @@
+#include "engine/trino/session_properties.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace firn::engine::trino {
+namespace {
+
+struct SessionProperty {
+  std::string_view name, value;
+  bool is_of_catalog = true;
+};
+
+// The first two make a scan wait for the keys of a change, since those are what lets it skip files.
+constexpr auto kSessionProperties = std::to_array<SessionProperty>({{"enable_large_dynamic_filters", "true", false},
+                                                                    {"dynamic_filtering_wait_timeout", "30s"},
+                                                                    {"collect_extended_statistics_on_write", "false"},
+                                                                    {"expire_snapshots_min_retention", "0s"}});
+
+}  // namespace
+
+std::string SessionProperties::header(std::string_view catalog) const {
+  std::string text;
+  for (std::size_t i = 0; i < kSessionProperties.size(); ++i) {
+    const SessionProperty& property = kSessionProperties.at(i);
+    if ((unknown_ & (1U << i)) != 0) continue;
+    if (!text.empty()) text += ',';
+    if (property.is_of_catalog) text += fmt::format("{}.", catalog);
+    text += fmt::format("{}={}", property.name, property.value);
+  }
+  return text;
+}
+
+bool SessionProperties::give_up(std::string_view sent, std::string_view message) {
+  unsigned named = 0;
+  for (std::size_t i = 0; i < kSessionProperties.size(); ++i) {
+    const std::string_view name = kSessionProperties.at(i).name;
+    if (sent.find(name) != std::string_view::npos && message.find(name) != std::string_view::npos) named |= 1U << i;
+  }
+  unknown_ |= named;
+  return named != 0;
+}
+
+}  // namespace firn::engine::trino
