@@ -2,7 +2,7 @@
 # compiled a few at a time. That halves a clean build and the lint. The price is that no two files of one folder may have
 # private names that clash.
 set(unity_folders bind bind/functions cli cli/link cli/operate delta delta/prepare delta/rules engine/trino
-  engine/trino/scalar refresh session session/access session/files session/usage storage)
+  engine/trino/scalar refresh session session/access session/binds session/files session/usage storage)
 set(unity_size 10)
 
 foreach(folder IN LISTS unity_folders)

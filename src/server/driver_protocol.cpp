@@ -8,9 +8,9 @@
 #include "server/driver_replies.h"
 #include "server/exposure.h"
 #include "server/log.h"
+#include "server/request_body.h"
 #include "server/services.h"
 #include "session/access/authentication.h"
-#include "sql/lexer.h"
 
 namespace firn::server {
 namespace {
@@ -94,9 +94,8 @@ HttpResponse chunk(Services& services, const HttpRequest& request, std::string_v
 }
 
 HttpResponse run_query(Services& services, const HttpRequest& request, const ConnectionRef& connection) {
-  Message message = read_message(request.body);
+  Message message = read_statement(request);
   if (!message.fields.contains("sqlText")) throw Refusal(400, "The request has no sqlText.");
-  if (!field(message.fields, "bindStage").empty()) throw sql::unsupported("bind values in a stage");
   const bool detached = field(message.fields, "asyncExec") == "true";
   const bool describe_only = field(message.fields, "describeOnly") == "true";
   std::string text = std::move(message.fields["sqlText"]);
@@ -134,7 +133,7 @@ HttpResponse serve_session(Services& services, const HttpRequest& request, const
   }
   const bool post = request.method == "POST";
   if (post && request.path == "/session/heartbeat") return success_reply();
-  if (post && request.path == "/queries/v1/query-request") return run_query(services, request, connection);
+  if (post && request.path == kQueryPath) return run_query(services, request, connection);
   if (post && request.path == "/queries/v1/abort-request") {
     return abort_query(
         services.queries.find_request(key_in(*connection, field(read_message(request.body).fields, "requestId"))));

@@ -21,8 +21,6 @@ namespace {
 using session::Verb;
 
 constexpr int kSeveralStatements = 0xA000;
-/// So high that drivers never send binds through a stage.
-constexpr int kBindThreshold = 2'000'000'000;
 
 int statement_type(Verb verb) {
   switch (verb) {
@@ -88,6 +86,7 @@ std::string parameters_json(const session::Parameters& parameters) {
                                         "CLIENT_RESULT_COLUMN_CASE_INSENSITIVE",
                                         "CLIENT_SESSION_KEEP_ALIVE",
                                         "CLIENT_SESSION_KEEP_ALIVE_HEARTBEAT_FREQUENCY",
+                                        "CLIENT_STAGE_ARRAY_BINDING_THRESHOLD",
                                         "JDBC_TREAT_DECIMAL_AS_INT",
                                         "JDBC_TREAT_TIMESTAMP_NTZ_AS_UTC",
                                         "JDBC_USE_SESSION_TIMEZONE",
@@ -99,7 +98,6 @@ std::string parameters_json(const session::Parameters& parameters) {
   for (const char* name : kTexts) add(name, json::string(parameters.text(name)));
   for (const char* name : kFlagsAndNumbers) add(name, parameters.text(name));
   add("CLIENT_OUT_OF_BAND_TELEMETRY_ENABLED", "false");
-  add("CLIENT_STAGE_ARRAY_BINDING_THRESHOLD", std::to_string(kBindThreshold));
   add("CLIENT_TELEMETRY_ENABLED", "false");
   return json::array(all);
 }

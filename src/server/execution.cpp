@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/statement_errors.h"
-#include "server/bindings.h"
 #include "server/file_transfers.h"
+#include "session/binds/values.h"
 #include "session/result_pages.h"
 #include "session/settings.h"
 #include "sql/splitter.h"
@@ -71,6 +71,15 @@ std::size_t expected_statements(const Submission& submission) {
   return std::stoul(checked.at(kCountParameter));
 }
 
+void set_binds(session::Request& request, const Submission& submission, const Query& query) {
+  const std::string stage = field(submission.message.fields, "bindStage");
+  const bool staged = !stage.empty() && !submission.describe_only;
+  session::BindArrays arrays = staged ? submission.connection->session.read_staged_binds(stage, {query.stop_token()})
+                                      : submission.message.bindings;
+  request.bindings = session::first_values(arrays);
+  if (staged || (!arrays.empty() && arrays.begin()->second->size() > 1)) request.arrays = std::move(arrays);
+}
+
 Outcome run_several(Queries& queries, const Query& query, const Submission& submission, session::Request& request,
                     const std::vector<sql::StatementText>& statements) {
   session::Session& session = submission.connection->session;
@@ -100,7 +109,7 @@ Outcome run(Queries& queries, Query& query, const Submission& submission) {
                             statements.size(), expected));
   }
   OwnQueries others(queries, query);
-  session::Request request{.bindings = decode_bindings(submission.message.bindings),
+  session::Request request{.sends_time_counts = submission.connection->is_python(),
                            .parameters = submission.message.parameters,
                            .describe_only = submission.describe_only,
                            .paged = true,
@@ -108,6 +117,7 @@ Outcome run(Queries& queries, Query& query, const Submission& submission) {
                            .others = &others,
                            .on_start = [&] { query.start(); }};
   request.parameters.erase(kCountParameter);
+  set_binds(request, submission, query);
   if (statements.size() > 1) return run_several(queries, query, submission, request, statements);
   const std::string& text = statements.empty() ? submission.sql : statements.front().text;
   return succeeded(submission.connection->session.execute(text, {query.stop_token(), {}, query.id}, request),

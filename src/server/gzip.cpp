@@ -3,9 +3,11 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include <array>
 #include <memory>
+#include <utility>
 
-#include "server/http.h"
+#include "base/strings.h"
 
 namespace firn::server {
 namespace {
@@ -17,29 +19,63 @@ z_stream reading(std::string_view input) {
   return {.next_in = reinterpret_cast<const Bytef*>(input.data()), .avail_in = static_cast<uInt>(input.size())};
 }
 
-void make_room(z_stream& stream, std::string& output, std::size_t bytes) {
-  output.resize(stream.total_out + bytes);
-  stream.next_out = reinterpret_cast<Bytef*>(output.data() + stream.total_out);
-  stream.avail_out = static_cast<uInt>(bytes);
-}
+class Inflater {
+ public:
+  explicit Inflater(Pieces packed) : packed_(std::move(packed)) {
+    if (inflateInit2(&stream_, kGzipWindow) != Z_OK) throw std::bad_alloc();
+  }
+  ~Inflater() { inflateEnd(&stream_); }
+  Inflater(const Inflater&) = delete;
+  Inflater& operator=(const Inflater&) = delete;
+
+  std::string_view next() {
+    stream_.next_out = reinterpret_cast<Bytef*>(plain_.data());
+    stream_.avail_out = static_cast<uInt>(plain_.size());
+    while (status_ == Z_OK && stream_.avail_out > 0) {
+      refill();
+      status_ = inflate(&stream_, Z_NO_FLUSH);
+    }
+    if (status_ != Z_OK && (status_ != Z_STREAM_END || refill()))
+      throw Refusal(400, "The request's body is not valid gzip.");
+    return {plain_.data(), plain_.size() - stream_.avail_out};
+  }
+
+ private:
+  /// Returns whether there is any input left.
+  bool refill() {
+    if (stream_.avail_in > 0) return true;
+    const z_stream more = reading(packed_());
+    stream_.next_in = more.next_in;
+    stream_.avail_in = more.avail_in;
+    return stream_.avail_in > 0;
+  }
+
+  Pieces packed_;
+  z_stream stream_{};
+  int status_ = Z_OK;
+  std::array<char, std::size_t{16} << 10U> plain_{};
+};
 
 }  // namespace
 
+bool is_gzipped(const HttpRequest& request) {
+  const std::string encoding = ascii_lower(request.header("content-encoding"));
+  if (encoding.empty() || encoding == "identity") return false;
+  if (encoding != "gzip") throw Refusal(415, "The only Content-Encoding is gzip.");
+  return true;
+}
+
+Pieces inflated(Pieces packed) {
+  return [inflater = std::make_shared<Inflater>(std::move(packed))] { return inflater->next(); };
+}
+
 std::string gunzip(std::string_view packed, std::size_t limit) {
-  constexpr std::size_t kStep = std::size_t{16} << 10U;
-  z_stream stream = reading(packed);
-  if (inflateInit2(&stream, kGzipWindow) != Z_OK) throw std::bad_alloc();
-  const std::unique_ptr<z_stream, decltype(&inflateEnd)> end(&stream, inflateEnd);
+  Inflater inflater([&] { return std::exchange(packed, {}); });
   std::string plain;
-  int status = Z_OK;
-  while (status == Z_OK && stream.total_out <= limit) {
-    make_room(stream, plain, kStep);
-    status = inflate(&stream, Z_NO_FLUSH);
+  for (std::string_view piece = inflater.next(); !piece.empty(); piece = inflater.next()) {
+    plain += piece;
+    if (plain.size() > limit) break;
   }
-  if (status != Z_OK && (status != Z_STREAM_END || stream.avail_in > 0)) {
-    throw Refusal(400, "The request's body is not valid gzip.");
-  }
-  plain.resize(stream.total_out);
   return plain;
 }
 
@@ -49,8 +85,9 @@ std::string gzip(std::string_view plain) {
     throw std::bad_alloc();
   }
   const std::unique_ptr<z_stream, decltype(&deflateEnd)> end(&stream, deflateEnd);
-  std::string packed;
-  make_room(stream, packed, deflateBound(&stream, plain.size()));
+  std::string packed(deflateBound(&stream, plain.size()), '\0');
+  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+  stream.avail_out = static_cast<uInt>(packed.size());
   deflate(&stream, Z_FINISH);
   packed.resize(stream.total_out);
   return packed;

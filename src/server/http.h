@@ -23,6 +23,9 @@ struct Identity {
   std::string owner;
 };
 
+/// Gives a text piece by piece, and an empty piece at its end. Each lasts until the next call.
+using Pieces = std::function<std::string_view()>;
+
 /// Takes a body piece by piece, just as it was sent.
 class BodySink {
  public:
@@ -30,6 +33,8 @@ class BodySink {
   virtual void write(std::string_view bytes) = 0;
   /// For Routes::serve to call, since the body is whole by then.
   virtual void finish() = 0;
+  /// Whether the body may take any time to arrive, so long as it keeps coming.
+  [[nodiscard]] virtual bool may_take_long() const { return true; }
 };
 
 struct HttpRequest {
@@ -68,6 +73,8 @@ struct HttpResponse {
   /// Sent after `body`. May be null.
   std::shared_ptr<std::istream> stream;
   std::size_t stream_bytes = 0;
+  /// Follows the status. Some drivers show nothing else of a failed upload.
+  std::string reason;
 };
 
 /// A request that is refused before anything runs.

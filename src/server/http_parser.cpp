@@ -17,11 +17,11 @@ namespace http = boost::beast::http;
 
 std::string text_of(boost::beast::string_view view) { return {view.data(), view.size()}; }
 
-std::string percent_decoded(std::string_view text) {
+std::string percent_decoded(std::string_view text, char plus = ' ') {
   std::string plain;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const auto byte = text[i] == '%' && i + 2 < text.size() ? hex_decode(text.substr(i + 1, 2)) : std::nullopt;
-    plain += byte ? byte->front() : (text[i] == '+' ? ' ' : text[i]);
+    plain += byte ? byte->front() : (text[i] == '+' ? plus : text[i]);
     if (byte) i += 2;
   }
   if (!utf8::is_valid(plain)) throw Refusal(400, "The URL is not valid UTF-8.");
@@ -30,7 +30,7 @@ std::string percent_decoded(std::string_view text) {
 
 void read_target(std::string_view target, HttpRequest& request) {
   const std::size_t mark = target.find('?');
-  request.path = percent_decoded(target.substr(0, mark));
+  request.path = percent_decoded(target.substr(0, mark), '+');
   if (mark == std::string_view::npos) return;
   for (const std::string_view pair : split_text(target.substr(mark + 1), "&")) {
     const std::size_t equals = pair.find('=');
@@ -102,9 +102,7 @@ bool HttpParser::take_body(std::string& pending, HttpRequest& request, std::size
     if (!advanced) return false;
   }
   request.body = std::move(parser.get().body());
-  const std::string encoding = ascii_lower(request.header("content-encoding"));
-  if (request.body.empty() || encoding.empty() || encoding == "identity") return true;
-  if (encoding != "gzip") throw Refusal(415, "The only Content-Encoding is gzip.");
+  if (request.body.empty() || !is_gzipped(request)) return true;
   request.body = gunzip(request.body, limit);
   if (request.body.size() > limit) throw too_large(limit);
   return true;

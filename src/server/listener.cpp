@@ -36,10 +36,11 @@ bool send_stream(net::Channel& channel, std::istream& stream, std::size_t bytes,
 bool send_response(net::Channel& channel, const HttpResponse& response, bool keep_alive, bool with_body,
                    std::chrono::seconds patience) {
   constexpr std::size_t kSmallBody = std::size_t{64} << 10U;
+  const std::string usual_reason = response.status < 300 ? "OK" : "Error";
   std::string head = fmt::format(
       "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nCache-Control: no-store\r\n"
       "X-Content-Type-Options: nosniff\r\nConnection: {}\r\n",
-      response.status, response.status < 300 ? "OK" : "Error", response.content_type,
+      response.status, response.reason.empty() ? usual_reason : response.reason, response.content_type,
       response.body.size() + response.stream_bytes, keep_alive ? "keep-alive" : "close");
   for (const auto& [name, value] : response.headers) head += fmt::format("{}: {}\r\n", name, value);
   head += "\r\n";
@@ -100,8 +101,8 @@ void Listener::converse(net::Descriptor socket) {
 bool Listener::exchange(net::Channel& channel, std::string& pending, HttpRequest request) {
   const net::Deadline deadline = net::SteadyClock::now() + timeout_;
   const auto read_more = [&] {
-    // A file may take any time, so long as it keeps coming.
-    const Outcome outcome = channel.read(pending, request.sink ? net::SteadyClock::now() + timeout_ : deadline);
+    const bool may_take_long = request.sink && request.sink->may_take_long();
+    const Outcome outcome = channel.read(pending, may_take_long ? net::SteadyClock::now() + timeout_ : deadline);
     if (outcome == Outcome::TimedOut) {
       throw Refusal(408, fmt::format("The request did not arrive within {} seconds.", timeout_.count()));
     }

@@ -1,11 +1,13 @@
 // The bodies of requests. Each reader throws Refusal if its body is malformed.
 #pragma once
 
+#include <filesystem>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "server/http.h"
+#include "session/request.h"
 
 namespace firn::server {
 
@@ -18,20 +20,23 @@ inline std::string field(const Fields& fields, const std::string& name) {
   return found == fields.end() ? "" : found->second;
 }
 
-struct Binding {
-  std::string type;
-  std::vector<std::optional<std::string>> values;
-};
-
 struct Message {
   Fields fields;
   /// Those that Firn has, by their names in upper case. Drivers send many of their own.
   Fields parameters;
-  std::map<std::string, Binding> bindings;
+  /// A lone value is an array of one.
+  session::BindArrays bindings;
+  /// A login's CLIENT_ENVIRONMENT.
+  Fields environment;
 };
 
 Message read_login(std::string_view body);
 /// Any other request.
 Message read_message(std::string_view body);
+
+inline constexpr std::size_t kMostMessageBytes = std::size_t{5} << 30U;
+/// The same, for a body of up to kMostMessageBytes. Its arrays of bind values go to files in `working_folder`, and the
+/// rest of it may have 64 MiB.
+Message read_message(const Pieces& body, const std::filesystem::path& working_folder);
 
 }  // namespace firn::server

@@ -12,6 +12,7 @@
 #include "server/listener.h"
 #include "server/log.h"
 #include "server/metrics.h"
+#include "server/request_body.h"
 #include "server/services.h"
 #include "session/access/authentication.h"
 #include "session/instance.h"
@@ -64,15 +65,15 @@ class Server::Parts final : public Routes {
 
   std::size_t admit(HttpRequest& head) override {
     check_host_and_origin(head, on_loopback_, host_names_);
-    if (head.path.starts_with(kFilesPath)) {
-      return admit_file(services_.queries, services_.instance.store().stage_folders().working(), head);
-    }
+    const std::filesystem::path working = services_.instance.store().stage_folders().working();
+    if (head.path.starts_with(kFilesPath)) return admit_file(services_.queries, working, head);
     if (head.path == kMetricsPath && is_open()) return 0;
     if (is_sql_api(head)) {
       head.identity = sql_api_identity(services_, head);
-      return kMostBodyBytes;
+      return head.path == kSqlApiPath ? admit_statement(head, working) : kMostBodyBytes;
     }
     const bool known = services_.connections.find(session_token(head.header("authorization"))).connection != nullptr;
+    if (known && head.path == kQueryPath) return admit_statement(head, working);
     return known ? kMostBodyBytes : kMostBytesFromStrangers;
   }
 

@@ -39,6 +39,7 @@ inline std::string request_key(const std::string& scope, const std::string& requ
 }
 
 // driver_protocol.cpp
+inline constexpr std::string_view kQueryPath = "/queries/v1/query-request";
 /// The requests of Snowflake's drivers. Throws Refusal for any other.
 HttpResponse serve_driver(Services& services, const HttpRequest& request);
 HttpResponse refuse_driver(const Refusal& refusal);

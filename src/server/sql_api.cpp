@@ -11,6 +11,7 @@
 #include "server/driver_replies.h"
 #include "server/gzip.h"
 #include "server/log.h"
+#include "server/request_body.h"
 #include "server/services.h"
 #include "session/result_pages.h"
 
@@ -113,7 +114,7 @@ CellStyle style_of(const HttpRequest& request, const Fields& parameters) {
 }
 
 HttpResponse submit(Services& services, const HttpRequest& request, const Identity& identity) {
-  Message message = read_message(request.body);
+  Message message = read_statement(request);
   if (!message.fields.contains("statement")) throw Refusal(400, "The request has no statement.");
   const std::string key = request_key(identity.owner, request.parameter("requestId"));
   // These names are taken as they are stored.

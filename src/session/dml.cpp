@@ -5,6 +5,7 @@
 #include "base/statement_errors.h"
 #include "delta/ties.h"
 #include "plan/build.h"
+#include "session/binds/bind_columns.h"
 #include "session/environment.h"
 #include "session/frozen_dml.h"
 #include "storage/loads.h"
@@ -45,6 +46,14 @@ storage::RowCounts apply_changes(const Run& run, storage::Statement& statement, 
   return statement.apply(table, guard_changes(run, statement, table, changes));
 }
 
+plan::PlanRef rows_to_insert(const Run& run, const bind::DmlContext& context, const sql::Insert& insert) {
+  plan::PlanRef rows = bind::bind_insert(context, insert);
+  if (const BindColumns* columns = run.state.request->columns) rows = columns->for_all_rows(rows);
+  if (!rows)
+    throw Error(errc::kUnsupported, "An object that the INSERT uses was replaced as it started. Run it again.");
+  return rows;
+}
+
 /// How many rows have more than 1 in their last column.
 std::int64_t count_multi_joined(storage::Statement& statement, const plan::PlanRef& changes) {
   const plan::ExprRef several =
@@ -75,7 +84,7 @@ Result execute(const Run& run, const sql::Insert& insert) {
   return change_table(run, insert.table, "INSERT", insert.overwrite ? LockMode::Exclusive : LockMode::Append,
                       [&](storage::Statement& statement, const bind::DmlContext& context) {
                         const plan::PlanRef rows = guard_new_rows(
-                            run, statement, context.table, delta::break_ties(bind::bind_insert(context, insert)));
+                            run, statement, context.table, delta::break_ties(rows_to_insert(run, context, insert)));
                         return Counts{{"rows inserted", insert.overwrite ? statement.replace(context.table, rows)
                                                                          : statement.append(context.table, rows)}};
                       });

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "bind/errors.h"
 #include "delta/ties.h"
+#include "session/binds/bind_columns.h"
 #include "session/files/statements.h"
 #include "session/information_schema.h"
 #include "session/monitoring.h"
@@ -102,6 +103,8 @@ Value SessionEnvironment::session_value(std::string_view function, const Row& ar
 }
 
 plan::ExprRef SessionEnvironment::variable(const sql::Identifier& name) const {
+  if (BindColumns* columns = state_.request->columns; columns != nullptr && columns->has(name))
+    return columns->column_of(name);
   const Variable& found = state_.variable(name);
   return plan::literal(found.value, found.type);
 }

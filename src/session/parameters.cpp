@@ -61,6 +61,9 @@ constexpr auto kDefinitions = std::to_array<Definition>({
     flag("CLIENT_RESULT_COLUMN_CASE_INSENSITIVE", false),
     flag("CLIENT_SESSION_KEEP_ALIVE", false),
     number("CLIENT_SESSION_KEEP_ALIVE_HEARTBEAT_FREQUENCY", "3600", 900, 3600),
+    // Staged values have no types, so by default none is staged. Node's driver would take 0 to mean always.
+    number("CLIENT_STAGE_ARRAY_BINDING_THRESHOLD", "2000000000", 0, kAny,
+           "From how many array bind values a driver sends them through a stage."),
     flag("CLIENT_TELEMETRY_ENABLED", false),
     words("CLIENT_TIMESTAMP_TYPE_MAPPING", "TIMESTAMP_LTZ", kIdle, "TIMESTAMP_LTZ, TIMESTAMP_NTZ"),
     words("CORTEX_ENABLED_CROSS_REGION", "DISABLED", kIdle),

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,8 +20,12 @@ struct Variable {
   Instant created_on, updated_on;
 };
 
-/// By position or name. An array bind has a value for each row, and all have the same number.
-using Bindings = std::map<std::string, std::vector<Variable>>;
+class BindArray;
+class BindColumns;
+
+// Both are by a bind variable's position or name.
+using Bindings = std::map<std::string, Variable>;
+using BindArrays = std::map<std::string, std::shared_ptr<const BindArray>>;
 
 /// The user's statements in all sessions, but for the one that asks.
 class OtherQueries {
@@ -35,7 +40,14 @@ class OtherQueries {
 };
 
 struct Request {
+  /// With array binds, those of one row.
   Bindings bindings;
+  /// Empty unless the statement is to run for many rows. All have the same length.
+  BindArrays arrays;
+  /// Whether the client may write dates and times in an array as counts, without declaring their type.
+  bool sends_time_counts = false;
+  /// Set while the statement is bound for all rows at once.
+  BindColumns* columns = nullptr;
   /// How many `?` the request's earlier statements had.
   std::size_t binds_before = 0;
   /// Session parameters, for this statement alone.

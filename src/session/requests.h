@@ -7,6 +7,7 @@
 
 namespace firn::session {
 
+using Parse = std::function<sql::Statement()>;
 using Dispatch = std::function<Result(const sql::Statement&)>;
 
 // verbs.cpp
@@ -15,14 +16,14 @@ Verb verb_of(const sql::Statement& statement);
 bool stands_alone(const State& state, const sql::Statement& statement);
 
 // describe_only.cpp
+/// The plan of an INSERT, UPDATE, DELETE or MERGE, which is not run.
+plan::PlanRef bind_dml(const Run& run, const sql::Statement& statement);
 /// The statement's result without rows. It gives `dispatch` only statements that then change nothing.
 Result describe_only(const Run& run, const sql::Statement& statement, const Dispatch& dispatch);
 
-// array_binds.cpp
-/// How many values each bind variable has; 1 if there are none.
-std::size_t bound_rows(const Request& request);
-/// Runs DML for all the rows of array binds. `parse` gives the statement for a row.
-Result execute_for_rows(const Run& run, const std::function<sql::Statement(std::size_t)>& parse,
-                        const Dispatch& dispatch);
+// binds/execute.cpp
+/// Runs DML for all the rows of the request's arrays, or for none. `parse` reads the statement with the bind values
+/// that the request has at the time.
+Result execute_for_rows(const Run& run, const Parse& parse, const Dispatch& dispatch);
 
 }  // namespace firn::session

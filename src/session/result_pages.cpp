@@ -40,7 +40,7 @@ void ResultPages::add(const ColumnBatch& batch) {
     write_items(file, cells.bytes);
     if (cells.is_wide()) wide_[i] = true;
   }
-  if (!file.flush()) throw Error(errc::kResource, "Cannot store the query's result. The disk may be full.");
+  if (!file.flush()) throw Error(errc::kResource, "Cannot store the statement's rows. The disk may be full.");
   pages_.push_back({batch.rows(), bytes(), static_cast<std::size_t>(file.tellp()) - bytes()});
   rows_ += batch.rows();
 }
@@ -55,7 +55,7 @@ ColumnBatch ResultPages::read(std::size_t page) const {
     read_items(file, cells.high);
     read_items(file, cells.bytes);
   }
-  if (!file) throw Error(errc::kResource, "Cannot read the query's stored result.");
+  if (!file) throw Error(errc::kResource, "Cannot read the statement's stored rows.");
   return batch;
 }
 

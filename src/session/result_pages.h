@@ -8,7 +8,8 @@
 
 namespace firn::session {
 
-/// The rows of a large result, in a file that goes with this object. Once written, safe to read from any thread.
+/// The rows of a large result or array bind, in a file that goes with this object. Once written, they may be read from
+/// any thread.
 class ResultPages {
  public:
   struct Page {

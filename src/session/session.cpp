@@ -11,6 +11,7 @@
 #include "base/uuid.h"
 #include "base/value_text.h"
 #include "session/access/statements.h"
+#include "session/binds/bind_stage.h"
 #include "session/files/statements.h"
 #include "session/requests.h"
 #include "session/settings.h"
@@ -40,8 +41,8 @@ auto guarded(const Action& action) {
   }
 }
 
-sql::Statement parse(const State& state, const sql::PipeStage& stage, std::size_t earlier, std::size_t binds_before = 0,
-                     std::size_t bind_row = 0) {
+sql::Statement parse(const State& state, const sql::PipeStage& stage, std::size_t earlier,
+                     std::size_t binds_before = 0) {
   const sql::VariableText variable_text = [&](const sql::Identifier& name) {
     const Variable& variable = state.variable(name);
     if (is_null(variable.value) && sql::placeholder_of(name.name)) {
@@ -51,7 +52,7 @@ sql::Statement parse(const State& state, const sql::PipeStage& stage, std::size_
   };
   return sql::parse_statement(
       stage.text, variable_text,
-      {state.parameters.conventions, earlier, stage.start, state.request->binds_before + binds_before, bind_row});
+      {state.parameters.conventions, earlier, stage.start, state.request->binds_before + binds_before});
 }
 
 /// So that none of a pipe runs if some of it cannot.
@@ -72,19 +73,18 @@ Result dispatch(const Run& run, const sql::Statement& statement) {
   return std::visit([&](const auto& node) { return execute(run, node); }, statement.node);
 }
 
-using Reparse = std::function<sql::Statement(std::size_t bind_row)>;
-
-Result serve_request(const Run& run, const sql::Statement& statement, const Reparse& reparse) {
+Result serve_request(const Run& run, const sql::Statement& statement, const Parse& reparse) {
   const Dispatch one = [&](const sql::Statement& next) { return dispatch(run, next); };
   if (run.state.request->describe_only) {
     authorize(run, statement.node);
     return describe_only(run, statement, one);
   }
-  return statement.bind_count > 0 && bound_rows(*run.state.request) > 1 ? execute_for_rows(run, reparse, one)
+  if (std::optional<Result> result = execute_on_bind_stage(run, statement)) return *std::move(result);
+  return statement.bind_count > 0 && !run.state.request->arrays.empty() ? execute_for_rows(run, reparse, one)
                                                                         : one(statement);
 }
 
-Result dispatch_in_time(State& state, const sql::Statement& statement, const Reparse& reparse, const Watch& watch) {
+Result dispatch_in_time(State& state, const sql::Statement& statement, const Parse& reparse, const Watch& watch) {
   const int seconds = state.parameters.statement_timeout_seconds;
   if (seconds == 0) return serve_request({state, watch, statement.text}, statement, reparse);
   std::stop_source stop;
@@ -256,8 +256,8 @@ ResultRef Session::execute(std::string_view sql, const Watch& watch, const Reque
   std::size_t binds = 0;
   std::optional<Recording> recording(std::in_place, turn.state(), query_id, sql);
   const auto run_stage = [&](const std::vector<sql::PipeStage>& stages, std::size_t i) {
-    const Reparse reparse = [&](std::size_t bind_row) { return parse(turn.state(), stages[i], i, binds, bind_row); };
-    const sql::Statement statement = reparse(0);
+    const Parse reparse = [&] { return parse(turn.state(), stages[i], i, binds); };
+    const sql::Statement statement = reparse();
     recording->note_parsed(statement);
     const Verb verb = verb_of(statement);
     if (verb == Verb::AlterSession) turn.restore_parameters();
@@ -296,6 +296,11 @@ ResultRef Session::execute(std::string_view sql, const Watch& watch, const Reque
     if (turn.state().parameters.transaction_abort_on_error && !request.describe_only) turn.state().transaction.reset();
     throw;
   }
+}
+
+BindArrays Session::read_staged_binds(const std::string& location, const Watch& watch) {
+  const BindFiles files = BindFiles::find(Turn(*this, watch, kPlainRequest).state(), location);
+  return files.read(instance().store().stage_folders().working(), watch);
 }
 
 bool Session::test(std::string_view condition, const Watch& watch) {

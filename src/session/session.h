@@ -11,6 +11,7 @@
 #include "plan/plan.h"
 #include "session/instance.h"
 #include "session/login.h"
+#include "session/request.h"
 #include "session/result.h"
 
 namespace firn::bind {
@@ -41,7 +42,6 @@ struct LoadResult {
 };
 
 class ClientFiles;
-struct Request;
 struct State;
 
 /// One connection. Every failure is a firn::Error, after which the session is usable. Any number of threads may call
@@ -60,6 +60,9 @@ class Session {
   ResultRef execute(std::string_view sql, const Watch& watch = {});
   /// Statements take turns, but one that leaves the session as it is, outside a transaction, holds up no other.
   ResultRef execute(std::string_view sql, const Watch& watch, const Request& request);
+
+  /// The array binds in the files that a driver has put at a stage's `location`. It takes its turn as `execute` does.
+  BindArrays read_staged_binds(const std::string& location, const Watch& watch);
 
   /// Whether an expression that reads no table of its own is true.
   bool test(std::string_view condition, const Watch& watch = {});

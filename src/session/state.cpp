@@ -7,7 +7,9 @@
 #include "base/statement_errors.h"
 #include "base/strings.h"
 #include "bind/text_match.h"
+#include "session/binds/bind_columns.h"
 #include "session/result_pages.h"
+#include "sql/lexer.h"
 #include "sql/placeholders.h"
 
 namespace firn::session {
@@ -17,13 +19,15 @@ constexpr ErrorCode kUnboundVariable{2049, "42601"};
 constexpr std::size_t kMostStatements = 1000;
 constexpr std::size_t kMostResultBytes = std::size_t{64} << 20U;
 
-const Variable& bound_value(const Request& request, const sql::Placeholder& placeholder, const sql::Identifier& name) {
+const Variable& bound_value(const Request& request, const std::string& key, const sql::Identifier& name) {
   static const Variable kUnbound;
-  auto found = request.bindings.find(placeholder.key);
-  if (found == request.bindings.end()) found = request.bindings.find(ascii_upper(placeholder.key));
-  if (found != request.bindings.end()) return found->second.at(placeholder.row);
+  if (request.columns != nullptr && request.columns->has(name))
+    throw sql::unsupported("an array bind here", name.location);
+  auto found = request.bindings.find(key);
+  if (found == request.bindings.end()) found = request.bindings.find(ascii_upper(key));
+  if (found != request.bindings.end()) return found->second;
   if (request.describe_only) return kUnbound;
-  throw compilation_error(kUnboundVariable, fmt::format("Bind variable :{} not set.", placeholder.key), name.location);
+  throw compilation_error(kUnboundVariable, fmt::format("Bind variable :{} not set.", key), name.location);
 }
 
 }  // namespace

@@ -17,6 +17,8 @@ inline constexpr ErrorCode kNoSuchVariable{2211, "02000"};
 
 inline const Request kPlainRequest;
 
+class BindStage;
+
 /// The session's statements, for LAST_QUERY_ID, RESULT_SCAN and Time Travel. It forgets the oldest as it grows.
 /// Safe to call from any thread.
 class StatementHistory {
@@ -57,6 +59,8 @@ struct State {
   std::shared_ptr<storage::Transaction> transaction;
   /// Null if it may not PUT or GET.
   std::shared_ptr<ClientFiles> client_files;
+  /// Null until a driver creates it.
+  std::shared_ptr<const BindStage> bind_stage;
   std::vector<std::string> secondary_roles;
   bool all_secondary_roles = false;
   /// That of the running statement.

@@ -46,7 +46,7 @@ Cursor::Cursor(std::string_view text, Reading reading, VariableText variables)
 
       variables_(std::move(variables)),
       reading_(std::move(reading)) {
-  if (variables_) bind_count_ = mark_placeholders(tokens_, reading_.binds_before, reading_.bind_row);
+  if (variables_) bind_count_ = mark_placeholders(tokens_, reading_.binds_before);
   closers_.assign(tokens_.size(), tokens_.size() - 1);
   std::vector<std::size_t> open;
   for (std::size_t i = 0; i < tokens_.size(); ++i) {

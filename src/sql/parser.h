@@ -17,8 +17,8 @@ struct Reading {
   /// How many statements come before it in a `->>` pipe.
   std::size_t piped = 0;
   Location start;
-  /// How many bind variables come before it in its request, and which row of array binds it is read for.
-  std::size_t binds_before = 0, bind_row = 0;
+  /// How many bind variables come before it in its request.
+  std::size_t binds_before = 0;
 };
 
 struct PipeStage {

@@ -1,7 +1,5 @@
 #include "sql/placeholders.h"
 
-#include <fmt/core.h>
-
 #include <set>
 
 #include "base/words.h"
@@ -34,7 +32,7 @@ bool expects_value(const std::vector<Token>& before, const Token& after_colon) {
 
 }  // namespace
 
-std::size_t mark_placeholders(std::vector<Token>& tokens, std::size_t before, std::size_t row) {
+std::size_t mark_placeholders(std::vector<Token>& tokens, std::size_t before) {
   std::vector<Token> marked;
   marked.reserve(tokens.size());
   std::set<std::string> keys;
@@ -54,7 +52,7 @@ std::size_t mark_placeholders(std::vector<Token>& tokens, std::size_t before, st
     }
     if (!key.empty()) {
       token.kind = Kind::Variable;
-      token.value = fmt::format("{}?{}", row, key);
+      token.value = '?' + key;
       keys.insert(std::move(key));
     }
     marked.push_back(std::move(token));
@@ -63,10 +61,8 @@ std::size_t mark_placeholders(std::vector<Token>& tokens, std::size_t before, st
   return keys.size();
 }
 
-std::optional<Placeholder> placeholder_of(std::string_view variable) {
-  const std::size_t mark = variable.find('?');
-  if (mark == std::string_view::npos || mark == 0 || variable.find_first_not_of("0123456789") != mark) return {};
-  return Placeholder{std::string(variable.substr(mark + 1)), std::strtoul(std::string(variable).c_str(), nullptr, 10)};
+std::optional<std::string> placeholder_of(std::string_view variable) {
+  return variable.starts_with('?') ? std::optional(std::string(variable.substr(1))) : std::nullopt;
 }
 
 }  // namespace firn::sql

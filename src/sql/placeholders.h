@@ -10,16 +10,9 @@
 
 namespace firn::sql {
 
-struct Placeholder {
-  /// Its position from 1, or its name as typed.
-  std::string key;
-  /// Which of an array's values it stands for.
-  std::size_t row = 0;
-};
-
 /// Turns each into a Variable token, and returns how many different ones there are. The first `?` is `before` + 1.
-std::size_t mark_placeholders(std::vector<Token>& tokens, std::size_t before, std::size_t row);
-/// Empty for the name of a session variable.
-std::optional<Placeholder> placeholder_of(std::string_view variable);
+std::size_t mark_placeholders(std::vector<Token>& tokens, std::size_t before);
+/// The key of a bind variable: its position from 1, or its name as typed. Empty for the name of a session variable.
+std::optional<std::string> placeholder_of(std::string_view variable);
 
 }  // namespace firn::sql

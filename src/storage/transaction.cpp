@@ -1,11 +1,12 @@
 #include "storage/transaction.h"
 
 #include <algorithm>
+#include <span>
 
 namespace firn::storage {
 namespace {
 
-std::vector<Record> removals(const std::vector<OpenWrite>& writes) {
+std::vector<Record> removals(std::span<const OpenWrite> writes) {
   std::vector<Record> records;
   records.reserve(writes.size());
   for (const OpenWrite& write : writes) records.push_back(removal(to_record(write)));
@@ -125,25 +126,38 @@ std::optional<Instant> Transaction::publish(Statement& statement) {
 }
 
 void Transaction::rollback() {
-  if (!changes_.empty()) {
-    attempt({}, [](Statement& /*statement*/) {}, &Transaction::undo);
-    for (const auto& [table, change] : changes_) {
-      for (const Stamp stamp : change.stamps) store_.ledger().abandon_stamp(table, stamp);
-    }
-  }
+  rollback_to({});
   end();
 }
 
-void Transaction::undo(Statement& statement) {
+void Transaction::rollback_to(const Savepoint& point) {
+  if (open_writes_.size() > point.writes) {
+    attempt(
+        {}, [](Statement& /*statement*/) {},
+        [&](Transaction* /*this*/, Statement& statement) { undo(statement, point); });
+    for (const auto& [table, change] : changes_) {
+      const auto before = point.changes.find(table);
+      const std::size_t kept = before == point.changes.end() ? 0 : before->second.stamps.size();
+      for (const Stamp stamp : std::span(change.stamps).subspan(kept)) store_.ledger().abandon_stamp(table, stamp);
+    }
+  }
+  changes_ = point.changes;
+  deferred_ = point.deferred;
+  open_writes_.resize(point.writes);
+  created_.resize(point.created);
+}
+
+void Transaction::undo(Statement& statement, const Savepoint& point) {
+  const auto writes = std::span(open_writes_).subspan(point.writes);
   std::map<StorageId, std::vector<Stamp>> written;
-  for (const OpenWrite& write : open_writes_) written[write.storage].push_back(write.stamp);
+  for (const OpenWrite& write : writes) written[write.storage].push_back(write.stamp);
   written.erase(StorageId{});
-  for (const StorageId storage : created_) {
+  for (const StorageId storage : std::span(created_).subspan(point.created)) {
     statement.work().drop_table(storage);
     written.erase(storage);
   }
   for (const auto& [storage, stamps] : written) statement.work().undo(storage, stamps);
-  statement.work().commit(removals(open_writes_));
+  statement.work().commit(removals(writes));
 }
 
 void Transaction::end() {

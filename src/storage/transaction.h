@@ -38,6 +38,16 @@ class Transaction {
   void commit();
   void rollback();
 
+  /// What the transaction had written at some point between its statements.
+  struct Savepoint {
+    PendingChanges changes;
+    Deferred deferred;
+    std::size_t writes = 0, created = 0;
+  };
+  [[nodiscard]] Savepoint savepoint() const { return {changes_, deferred_, open_writes_.size(), created_.size()}; }
+  /// Undoes the statements since the savepoint, and keeps their locks. If it throws, it has undone none of them.
+  void rollback_to(const Savepoint& point);
+
  private:
   friend class Statement;
 
@@ -45,7 +55,7 @@ class Transaction {
   auto attempt(const Watch& watch, const Body& body, Finish finish);
   void suspend(Statement& statement);
   std::optional<Instant> publish(Statement& statement);
-  void undo(Statement& statement);
+  void undo(Statement& statement, const Savepoint& point);
   void end();
   void leave_to_heir() noexcept;
 

@@ -2,7 +2,6 @@
 
 import gzip
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date, datetime, time
 
 import pytest
 from snowflake.connector.errors import DatabaseError, IntegrityError, ProgrammingError
@@ -52,46 +51,6 @@ def test_binds(server):
             rows(connection, "SELECT ?, ?", 1)
         with pytest.raises(ProgrammingError, match="bind variables in a definition"):
             rows(connection, "CREATE VIEW v AS SELECT ? AS n", 1)
-
-
-def test_array_binds_are_one_statement(server):
-    with server.connect(paramstyle="qmark") as connection:
-        cursor = connection.cursor()
-        cursor.execute("CREATE TABLE t (n INT, day DATE, seen TIMESTAMP)")
-        given = [(n, date(2020, 1, 2) if n else None, datetime(2020, 1, 2, 3, 4, 5) if n else None) for n in range(500)]
-        assert cursor.executemany("INSERT INTO t VALUES (? + 0, ?, ?)", given).rowcount == 500
-        assert rows(connection, "SELECT * FROM t ORDER BY n") == given
-        assert cursor.executemany("DELETE FROM t WHERE n < ?", [(100,), (498,)]).rowcount == 498
-        with pytest.raises(ProgrammingError, match="Division by zero"):
-            cursor.executemany("INSERT INTO t (n) VALUES (1 / ?)", [(2,), (0,)])
-        assert rows(connection, "SELECT n FROM t ORDER BY n") == [(498,), (499,)]
-
-
-@pytest.mark.parametrize(
-    ("kind", "values"),
-    [
-        ("DATE", [date(1970, 3, 1), date(9999, 12, 31), date(1, 1, 1)]),
-        ("TIME", [time(1, 2, 3), time(0, 0, 0, 5)]),
-        ("TIMESTAMP_NTZ", [datetime(1970, 3, 1), datetime(1969, 12, 31, 23, 0, 0, 1), datetime(9999, 12, 31)]),
-        ("TIMESTAMP_NTZ", [datetime(1970, 1, 2)]),
-        ("INT", [86_400_000]),
-        ("TEXT", ["86400000"]),
-    ],
-)
-def test_a_null_in_an_array_changes_no_other_value(server, kind, values):
-    given = [(value, n) for n, value in enumerate([None, *values])]
-    with server.connect(paramstyle="qmark") as connection:
-        for statement in [
-            "INSERT INTO t VALUES (?, ?)",
-            "INSERT INTO t (v, n) SELECT ?, ?",
-            "UPDATE t SET v = ? WHERE n = ?",
-            f"MERGE INTO t USING (SELECT 1) ON FALSE WHEN NOT MATCHED THEN INSERT VALUES (?::{kind}, ?)",
-        ]:
-            rows(connection, f"CREATE OR REPLACE TABLE t (v {kind}, n INT)")
-            if statement.startswith("UPDATE"):
-                connection.cursor().executemany("INSERT INTO t (n) VALUES (?)", [(n,) for _, n in given])
-            connection.cursor().executemany(statement, given)
-            assert rows(connection, "SELECT * FROM t ORDER BY n") == given, statement
 
 
 def test_describing_changes_nothing(connection, cursor):

@@ -169,7 +169,7 @@ def test_malformed_requests_run_nothing(wire):
         (INSERT, packed, 200, "not valid gzip"),
         (gzip.compress(INSERT)[:-4], packed, 200, "not valid gzip"),
         (gzip.compress(INSERT + b" " * (65 << 20), 1), packed, 413, "64 MiB"),
-        (INSERT, {"Content-Length": str(65 << 20)}, 413, "64 MiB"),
+        (INSERT, {"Content-Length": str(5121 << 20)}, 413, "5120 MiB"),
         (INSERT, {"Content-Encoding": "br"}, 415, "gzip"),
         (INSERT, {"X-Long": "x" * 20_000}, 431, "16 KiB"),
         (INSERT, {"Authorization": 'Snowflake Token="guess"'}, 200, "New login required"),

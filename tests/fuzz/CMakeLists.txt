@@ -11,7 +11,8 @@ if(FIRN_FUZZ_CORE)
   file(GLOB parser_sources CONFIGURE_DEPENDS ${src}/base/*.cpp ${src}/sql/*.cpp ${src}/files/*.cpp)
   list(FILTER parser_sources EXCLUDE REGEX "/(column_batch|folder|forward_clock|writer).cpp")
   add_library(fuzz_base STATIC EXCLUDE_FROM_ALL ${parser_sources} ${survey_sources}
-    ${src}/server/bindings.cpp ${src}/server/gzip.cpp ${src}/server/http_parser.cpp ${src}/server/messages.cpp)
+    ${src}/session/binds/bind_array.cpp ${src}/session/binds/values.cpp
+    ${src}/server/gzip.cpp ${src}/server/http_parser.cpp ${src}/server/messages.cpp)
   get_target_property(core_libraries firn_core LINK_LIBRARIES)
   target_include_directories(fuzz_base PUBLIC ${src})
   target_link_libraries(fuzz_base PUBLIC ${FIRN_FUZZ_CORE} ${core_libraries})

@@ -1,8 +1,8 @@
 // The server's readers of HTTP, gzip, messages and bindings. The input is a request, or the body of one.
-#include "server/bindings.h"
 #include "server/gzip.h"
 #include "server/http_parser.h"
 #include "server/messages.h"
+#include "session/binds/values.h"
 #include "target.h"
 
 namespace firn::fuzz {
@@ -21,7 +21,7 @@ void attempt_request(const Work& work) {
 
 void read_body(std::string_view body) {
   attempt_request([&] { server::read_login(body); });
-  attempt_request([&] { server::decode_bindings(server::read_message(body).bindings); });
+  attempt_request([&] { session::first_values(server::read_message(body).bindings); });
   attempt_request([&] { server::gunzip(body, kMostBodyBytes); });
 }
 

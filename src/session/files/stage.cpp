@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "base/words.h"
 #include "session/access/statements.h"
+#include "session/binds/bind_stage.h"
 #include "session/files/integrations.h"
 #include "sql/parser.h"
 
@@ -81,6 +82,7 @@ void check_cloud_url(const std::string& url) {
 Stage Stage::open(const State& state, const bind::Names& names, const sql::StageLocation& location) {
   using Kind = sql::StageLocation::Kind;
   const storage::StageFolders& folders = state.instance.store().stage_folders();
+  if (is_in_bind_stage(state, location)) return internal_stage(state.bind_stage->folder(), location, "");
   if (location.kind == Kind::Url) {
     authorize_url(state, names);
     return external_stage(state.instance, location.path);

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+
+#include "server/http.h"
+#include "server/messages.h"
+
+namespace firn::server {
+
+/// Lets the request of a statement have more bind values than fit in memory: its body goes to a working file as it
+/// arrives, and is parsed from there. Returns the most bytes that the body may have. Throws Refusal.
+std::size_t admit_statement(HttpRequest& head, const std::filesystem::path& working_folder);
+
+/// Reads the body of a request, whether or not it was admitted so.
+Message read_statement(const HttpRequest& request);
+
+}  // namespace firn::server

@@ -1,0 +1,184 @@
+#include "session/binds/values.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "base/calendar.h"
+#include "base/convert.h"
+#include "base/decimal.h"
+#include "base/json.h"
+#include "base/strings.h"
+#include "base/time_zone.h"
+#include "base/value_text.h"
+#include "base/words.h"
+#include "bind/coercion.h"
+
+namespace firn::session {
+namespace {
+
+constexpr std::string_view kTimeTypes = "DATE TIME TIMESTAMP TIMESTAMP_NTZ TIMESTAMP_LTZ TIMESTAMP_TZ";
+/// The protocol adds this to a time zone's offset in minutes, so that it is never negative.
+constexpr int kOffsetBias = 1440;
+constexpr int kNanoDigits = 9;
+constexpr int kMicroDigits = 6;
+constexpr std::int64_t kNanosPerMicro = 1000;
+constexpr std::int64_t kMicrosPerMilli = 1000;
+
+bool is_text(std::string_view type) { return type.empty() || is_one_of(type, "TEXT ANY"); }
+bool is_exact_number(std::string_view type) { return is_one_of(type, "FIXED DECFLOAT"); }
+
+Variable of_literal(const plan::ExprRef& literal) { return {literal->as<plan::Literal>()->value, literal->type}; }
+
+/// Reads a text as a value of one declared type. Empty if it is not of that type.
+using ValueReader = std::optional<Variable> (*)(std::string_view);
+
+std::optional<Variable> read_text(std::string_view text) { return of_literal(bind::string_literal(std::string(text))); }
+
+std::optional<Variable> read_number(std::string_view text) {
+  return is_number_text(text) ? std::optional(of_literal(bind::number_literal(std::string(text)))) : std::nullopt;
+}
+
+std::optional<Variable> read_by_cast(std::string_view text, const Type& type) {
+  const std::optional<Value> value = convert(std::string(text), {Type::varchar(), type});
+  return value ? std::optional(Variable{*value, type}) : std::nullopt;
+}
+
+std::optional<Variable> read_json(std::string_view text) {
+  const std::optional<std::string> document = json::parse(text);
+  return document ? std::optional(Variable{*document, Type::variant()}) : std::nullopt;
+}
+
+/// Nearly every number of an array is such, and this reads them several times faster than a decimal parser.
+std::optional<std::int64_t> small_integer(std::string_view text) {
+  std::int64_t value = 0;
+  const auto [end, problem] = std::from_chars(text.begin(), text.end(), value);
+  return problem == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+std::optional<Micros> micros_of_nanos(std::string_view text) {
+  if (const std::optional<std::int64_t> nanos = small_integer(text)) return floor_divide(*nanos, kNanosPerMicro);
+  const std::optional<Int128> nanos = parse_digits(text, 0);
+  const std::optional<Int128> micros =
+      nanos ? rescale({*nanos, kNanoDigits}, kMicroDigits, Rounding::Floor) : std::nullopt;
+  return micros ? std::optional(checked_time(*micros)) : std::nullopt;
+}
+
+std::optional<Variable> read_date(std::string_view text) {
+  const std::optional<std::int64_t> millis = small_integer(text);
+  if (!millis) return std::nullopt;
+  return Variable{Int128{floor_divide(checked_time(Int128{*millis} * kMicrosPerMilli), kMicrosPerDay)}, Type::date()};
+}
+
+std::optional<Variable> read_time(std::string_view text) {
+  const std::optional<Micros> micros = micros_of_nanos(text);
+  if (!micros || *micros < 0 || *micros >= kMicrosPerDay) return std::nullopt;
+  return Variable{Int128{*micros}, Type::time()};
+}
+
+template <bool IsLocal>
+std::optional<Variable> read_timestamp(std::string_view text) {
+  const std::optional<Micros> micros = micros_of_nanos(text);
+  if (!micros) return std::nullopt;
+  return Variable{Int128{*micros}, IsLocal ? Type::timestamp_ltz() : Type::timestamp_ntz()};
+}
+
+std::optional<Variable> read_zoned_time(std::string_view text) {
+  const std::size_t space = text.find(' ');
+  const std::optional<Micros> utc = micros_of_nanos(text.substr(0, space));
+  // Version 5 of the Python connector sends the instant alone.
+  const std::optional<std::int64_t> offset =
+      space == std::string_view::npos ? kOffsetBias : small_integer(text.substr(space + 1));
+  if (!utc || !offset || *offset < 0 || *offset > std::int64_t{2} * kOffsetBias) return std::nullopt;
+  return Variable{ZonedTime{*utc, static_cast<int>(*offset) - kOffsetBias}.packed(), Type::timestamp_tz()};
+}
+
+ValueReader reader_of(const std::string& type) {
+  if (is_text(type)) return read_text;
+  if (is_exact_number(type)) return read_number;
+  if (type == "REAL") return [](std::string_view text) { return read_by_cast(text, Type::floating()); };
+  if (type == "BOOLEAN") return [](std::string_view text) { return read_by_cast(text, Type::boolean()); };
+  if (type == "BINARY") return [](std::string_view text) { return read_by_cast(text, Type::binary()); };
+  if (type == "DATE") return read_date;
+  if (type == "TIME") return read_time;
+  if (is_one_of(type, "TIMESTAMP TIMESTAMP_NTZ")) return read_timestamp<false>;
+  if (type == "TIMESTAMP_LTZ") return read_timestamp<true>;
+  if (type == "TIMESTAMP_TZ") return read_zoned_time;
+  if (is_one_of(type, "VARIANT OBJECT ARRAY")) return read_json;
+  throw compilation_error(kBadBinding, fmt::format("Unsupported bind type '{}'.", type));
+}
+
+}  // namespace
+
+Bindings first_values(const BindArrays& arrays) {
+  Bindings first;
+  for (const auto& [key, array] : arrays) {
+    if (array->size() == 0 || array->size() != arrays.begin()->second->size()) {
+      throw compilation_error(kBadBinding, "Array binds must all have the same number of values, and at least one.");
+    }
+    BindArray::Reader reader(*array);
+    const BindText text = reader.next();
+    std::optional<Variable> value =
+        text && array->size() == 1 ? reader_of(array->type)(*text) : array_value(*array, text);
+    if (!value) {
+      throw compilation_error(kBadBinding,
+                              fmt::format("The value of bind variable {} is not a valid {}.", key, array->type));
+    }
+    first.emplace(key, *std::move(value));
+  }
+  return first;
+}
+
+Variable array_value(const BindArray& array, BindText text) {
+  if (!text) return {};
+  std::optional<Variable> value = reader_of(array.type)(*text);
+  return value ? *std::move(value) : of_literal(bind::string_literal(std::string(*text)));
+}
+
+ArrayDecoder declared_decoder(const BindArray& array) {
+  if (is_text(array.type)) return {};
+  if (is_exact_number(array.type)) {
+    // Numbers that no one NUMBER holds stay text, which converts exactly to whatever they are stored in.
+    const std::optional<ArrayDecoder> numbers = number_decoder(array);
+    return numbers && numbers->type.kind == TypeKind::Number ? *numbers : ArrayDecoder{};
+  }
+  const ValueReader read = reader_of(array.type);
+  Type type;
+  const bool is_as_declared = array.all_of([&](std::string_view text) {
+    const std::optional<Variable> value = read(text);
+    if (value) type = value->type;
+    return value.has_value();
+  });
+  if (!is_as_declared) return is_one_of(array.type, kTimeTypes) ? text_decoder(array) : ArrayDecoder{};
+  return {type, [read](std::string_view text) { return read(text).value().value; }};
+}
+
+ArrayDecoder text_decoder(const BindArray& array) {
+  return {.decode = [&array](std::string_view text) -> Value {
+    const Variable each = array_value(array, text);
+    return value_text(each.value, each.type, kUtc);
+  }};
+}
+
+std::optional<ArrayDecoder> number_decoder(const BindArray& array) {
+  int leading = 1;
+  int scale = 0;
+  const bool all_numbers = array.all_of([&](std::string_view text) {
+    const std::optional<std::int64_t> integer = small_integer(text);
+    const std::optional<Decimal> number = integer ? Decimal{*integer, 0} : parse_decimal(trimmed(text));
+    leading = std::max(leading, number ? digit_count(number->digits) - number->scale : kMaxPrecision + 1);
+    if (number) scale = std::max(scale, number->scale);
+    return number || parse_float(trimmed(text));
+  });
+  if (!all_numbers) return std::nullopt;
+  if (leading + scale > kMaxPrecision) {
+    return ArrayDecoder{Type::floating(),
+                        [](std::string_view text) -> Value { return parse_float(trimmed(text)).value(); }};
+  }
+  return ArrayDecoder{Type::number(leading + scale, scale), [scale](std::string_view text) -> Value {
+                        const std::optional<std::int64_t> integer = scale == 0 ? small_integer(text) : std::nullopt;
+                        return integer ? Int128{*integer} : parse_digits(trimmed(text), scale).value();
+                      }};
+}
+
+}  // namespace firn::session
