@@ -8,6 +8,7 @@ CLANG_TIDY ?= clang-tidy-22
 CLANG_CXX ?= $(subst clang-tidy,clang++,$(CLANG_TIDY))
 DEPENDENCIES := .deps/packages .deps/duckdb/ready .deps/nanoarrow/ready
 export TSAN_OPTIONS = halt_on_error=1 suppressions=$(CURDIR)/tests/faults/thread_suppressions.txt
+CONNECTOR_TESTS = $(wildcard $(patsubst %,tests/clients/test_%.py,python_* file_transfers logins sqlalchemy))
 CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.h')
 
 .PHONY: all dependencies demo test unit-tests test-tools test-trino bench-trino packages drivers tpc soak pipelines faults fuzz sanitize sanitize-threads bench lint format clean
@@ -21,12 +22,13 @@ demo: all
 test: unit-tests test-tools
 	@cmake --build --preset release --target firn_fuzzers -j $(JOBS)
 	$(PYTHON) -m pytest -n $(JOBS)
+	.deps/connector-4/bin/python -m pytest -n $(JOBS) $(CONNECTOR_TESTS)
 
 unit-tests: all
 	@cmake --build --preset release --target firn_unit_tests firn_faults -j $(JOBS)
 	build/tests/firn_unit_tests --gtest_brief=1
 
-test-tools: $(VENV)/ready .deps/dbt/ready .deps/promtool
+test-tools: $(VENV)/ready .deps/connector-4/ready .deps/dbt/ready .deps/promtool
 	@command -v chromium >/dev/null || scripts/install-packages chromium
 
 test-trino: all $(VENV)/ready .deps/trino/ready
@@ -134,6 +136,11 @@ $(VENV)/bench-ready: scripts/requirements-bench.txt $(VENV)/ready
 
 .deps/trino/ready: scripts/fetch-trino
 	scripts/fetch-trino .deps/trino
+	@touch $@
+
+.deps/connector-4/ready: scripts/requirements-connector-4.txt | .deps/packages
+	python3 -m venv .deps/connector-4
+	.deps/connector-4/bin/python -m pip install --quiet -r $<
 	@touch $@
 
 .deps/dbt/ready: scripts/requirements-dbt.txt | .deps/packages

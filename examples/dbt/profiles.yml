@@ -15,6 +15,7 @@ firn:
       schema: ANALYTICS
       threads: 4
       connect_retries: 0
-      # These two keep the connector from contacting certificate and cloud metadata services.
+      # These two keep version 4 of the connector from contacting certificate and cloud metadata services.
+      # Version 5 needs ../offline.sh.
       insecure_mode: true
       platform_detection_timeout_seconds: 0.0

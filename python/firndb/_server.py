@@ -53,6 +53,8 @@ class Server:
         port: int = 0,
         options: Sequence[str | os.PathLike[str]] = (),
     ) -> None:
+        # The caller may connect with nothing but the port.
+        _offline.stop_metadata_probes()
         command = [executable(), "serve", "--data", data, "--host", "127.0.0.1", "--port", str(port), *options]
         if clock is not None:
             command += ["--clock", clock.isoformat() if isinstance(clock, datetime) else clock]
@@ -99,7 +101,7 @@ class Server:
         _offline.set_environment()
         login = {"account": "firn", "user": user, "password": password, "host": "127.0.0.1", "port": self.port}
         session = {"CLIENT_TELEMETRY_ENABLED": False, **more.get("session_parameters", {})}
-        return {**login, **_offline.CONNECTOR_OPTIONS, **more, "session_parameters": session}
+        return {**login, **_offline.connector_options(), **more, "session_parameters": session}
 
     def connect(self, user: str = "firn", password: str = "unchecked", **more: Any) -> SnowflakeConnection:
         """A connection of Snowflake's own connector, which is given `more` too."""

@@ -26,6 +26,8 @@ struct Connection {
   Identity identity;
   /// As the driver names itself.
   std::string client, client_version;
+  /// Version 5 or later of the Python connector, which was rewritten and has habits of its own.
+  bool is_python_5 = false;
   session::Session session;
   std::atomic<net::Deadline> last_used;
   /// A session with a running statement does not expire.

@@ -61,6 +61,8 @@ HttpResponse log_in(Services& services, const HttpRequest& request) {
     const auto connection = std::make_shared<Connection>(services.instance, identity, start, message.parameters,
                                                          field(message.fields, "CLIENT_APP_ID"));
     connection->client_version = field(message.fields, "CLIENT_APP_VERSION");
+    // SQLAlchemy and Snowpark give their own versions in place of the connector's, but only version 5 sends this field.
+    connection->is_python_5 = connection->is_python() && message.environment.contains("RUNTIME_NAME");
     return login_reply(*connection, services.connections, services.connections.add(connection));
   } catch (const Error& error) {
     throw Error(kCannotEnter, error.what());
@@ -138,8 +140,9 @@ HttpResponse serve_session(Services& services, const HttpRequest& request, const
     return abort_query(
         services.queries.find_request(key_in(*connection, field(read_message(request.body).fields, "requestId"))));
   }
-  if (path.size() == 4 && path[1] == "monitoring" && path[2] == "queries") {
-    return monitoring_reply(services.queries.find(std::string(path[3]), owner));
+  // Version 5 of the Python connector doubles the slash before the id.
+  if (request.path.starts_with("/monitoring/queries/") && (path.size() == 4 || (path.size() == 5 && path[3].empty()))) {
+    return monitoring_reply(services.queries.find(std::string(path.back()), owner));
   }
   if (path.size() == 4 && path[1] == "queries") {
     const QueryRef query = services.queries.find(std::string(path[2]), owner);
@@ -178,6 +181,7 @@ HttpResponse refuse_driver(const Refusal& refusal) {
   HttpResponse reply = error_reply(error_of(refusal));
   // After status 400, drivers would send the same request again without end.
   if (refusal.status != 400) reply.status = refusal.status;
+  if (refusal.status == 412) reply.reason = refusal.what();
   return reply;
 }
 

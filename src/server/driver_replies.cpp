@@ -171,6 +171,8 @@ std::string result_json(const Query& query, const Outcome& outcome, const HttpRe
       {"finalRoleName", name_or_null(context.role)}};
   if (result.row_count() == 0) data.emplace_back("metaDataOfBinds", json::array(binds));
   add_rows(data, query, outcome, request);
+  // A skipped PUT may be the driver's own request for the URL of one file of many, which looks just the same.
+  if (result.transfer) std::ranges::move(stage_members(query, outcome, request), std::back_inserter(data));
   if (std::string stats = stats_json(result); !stats.empty()) data.emplace_back("stats", std::move(stats));
   if (!outcome.parts.empty()) {
     const auto type_of = [](const auto& part) { return std::to_string(statement_type(part.second)); };
@@ -209,7 +211,9 @@ HttpResponse login_reply(const Connection& connection, const Connections& all, c
   const auto settings = connection.session.settings();
   const session::Context& context = settings->context;
   const std::string token_life = std::to_string(all.token_life().count());
-  const std::string timeout = std::to_string(all.timeout().count());
+  // The master token lasts as long as its session. Version 5 of the Python connector gives it up by its own clock,
+  // which starts at the last renewal and not the last use, so this leaves room. Heartbeats come within a quarter of it.
+  const std::string master_life = std::to_string(3 * all.timeout().count());
   // A login and a renewal have different names for the same things.
   return success_reply(
       json::object({{"token", json::string(tokens.session)},
@@ -217,8 +221,8 @@ HttpResponse login_reply(const Connection& connection, const Connections& all, c
                     {"masterToken", json::string(tokens.master)},
                     {"validityInSeconds", token_life},
                     {"validityInSecondsST", token_life},
-                    {"masterValidityInSeconds", timeout},
-                    {"validityInSecondsMT", timeout},
+                    {"masterValidityInSeconds", master_life},
+                    {"validityInSecondsMT", master_life},
                     {"sessionId", std::to_string(raw(connection.session.id()))},
                     {"serverVersion", json::string(std::get<std::string>(bind::installation_value("CURRENT_VERSION")))},
                     {"parameters", parameters_json(settings->parameters)},
@@ -234,8 +238,9 @@ HttpResponse query_reply(const Query& query, const OutcomeRef& outcome, const Ht
                          detached ? "333334" : "333333");
   }
   if (outcome->error) return error_reply(*outcome->error, query.id);
-  return success_reply(outcome->result->transfer ? transfer_json(query, *outcome, request)
-                                                 : result_json(query, *outcome, request));
+  return success_reply(outcome->result->transfer && !outcome->encoding.skips_upload
+                           ? transfer_json(query, *outcome, request)
+                           : result_json(query, *outcome, request));
 }
 
 HttpResponse monitoring_reply(const QueryRef& query) {

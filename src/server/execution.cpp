@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/statement_errors.h"
-#include "server/file_transfers.h"
+#include "server/file_routes.h"
 #include "session/binds/values.h"
 #include "session/result_pages.h"
 #include "session/settings.h"
@@ -38,7 +38,10 @@ class OwnQueries final : public session::OtherQueries {
   const Query& asking_;
 };
 
-bool wants_arrow(const Connection& connection, const session::Parameters& parameters) {
+bool wants_arrow(const Connection& connection, const session::Result& result) {
+  // This connector garbles the numbers in chunks of JSON, if only some of the chunks have one that is past 64 bits.
+  if (connection.is_python_5 && result.pages) return true;
+  const session::Parameters& parameters = result.settings->parameters;
   const std::string& client = connection.client;
   std::string name;
   if (connection.is_python()) name = "PYTHON_CONNECTOR_QUERY_RESULT_FORMAT";
@@ -50,16 +53,16 @@ bool wants_arrow(const Connection& connection, const session::Parameters& parame
 }
 
 Outcome succeeded(const session::ResultRef& result, const Submission& submission, const std::stop_token& stop) {
-  Encoding encoding{
-      result->verb == session::Verb::Select && wants_arrow(*submission.connection, result->settings->parameters),
-      submission.style};
+  Encoding encoding{result->verb == session::Verb::Select && wants_arrow(*submission.connection, *result),
+                    submission.style};
   for (std::size_t i = 0; result->pages && i < result->pages->pages().size(); ++i) {
     if (stop.stop_requested()) throw cancelled_error();
     encoding.page_bytes.push_back(encoding.arrow ? result->pages->pages()[i].bytes
                                                  : rows_json(*result, result->pages->read(i), encoding.style).size());
   }
-  if (result->transfer) encoding.files = file_route(submission, *result);
-  return {.result = result, .encoding = std::move(encoding)};
+  Outcome outcome{.result = result, .encoding = std::move(encoding)};
+  if (result->transfer) route_files(submission, outcome);
+  return outcome;
 }
 
 std::size_t expected_statements(const Submission& submission) {

@@ -11,9 +11,10 @@
 #include "base/strings.h"
 #include "base/words.h"
 #include "files/folder.h"
+#include "files/text_file.h"
 #include "files/writer.h"
 #include "server/exposure.h"
-#include "server/log.h"
+#include "server/file_routes.h"
 
 namespace firn::server {
 namespace {
@@ -22,12 +23,16 @@ constexpr std::chrono::hours kUrlLife{6};
 constexpr std::size_t kMostFileBytes = std::size_t{5} << 30U;
 /// Drivers repeat the statement after 400, and the request after 403 or 500.
 constexpr int kUnusable = 422;
+/// Version 5 of the Python connector reports this as a skipped file. The other drivers fail the PUT.
+constexpr int kNameTaken = 412;
+/// Stands in a URL for a file's number, where the file's name follows.
+constexpr std::string_view kNamed = "named";
 
 bool is_upload(const Outcome& outcome) { return outcome.result->verb == session::Verb::Put; }
 
-bool has_wildcard(std::string_view path) { return path.find_first_of("*?[") != std::string_view::npos; }
+bool has_token(FileRoute route) { return route == FileRoute::Token || route == FileRoute::TokenOrUrl; }
 
-/// Opens one file of one statement.
+/// Opens one file of one statement, or as a token, the folder of one PUT.
 std::string signature(const Query& query, std::size_t file) {
   const std::string number = std::to_string(file);
   std::string digest(EVP_MAX_MD_SIZE, '\0');
@@ -44,6 +49,8 @@ std::string signature(const Query& query, std::size_t file) {
 struct Permit {
   OutcomeRef outcome;
   std::size_t file = 0;
+  /// Set if the driver made the URL from the name that its file is to have.
+  std::optional<std::string> name;
 
   [[nodiscard]] const session::Transfer& transfer() const { return *outcome->result->transfer; }
   [[nodiscard]] files::Folder folder() const { return files::Folder(transfer().folder); }
@@ -51,21 +58,24 @@ struct Permit {
 
 Permit permit_of(const Queries& queries, const HttpRequest& request) {
   const auto parts = split_text(std::string_view(request.path).substr(kFilesPath.size()), "/");
-  const QueryRef query = parts.size() == 2 ? queries.find(std::string(parts[0])) : nullptr;
-  const auto file = static_cast<std::size_t>(query ? parse_digits(parts[1], 0).value_or(-1) : 0);
-  const OutcomeRef outcome =
-      query && same_secret(signature(*query, file), request.parameter("signature")) ? query->wait() : nullptr;
-  if (!outcome || !outcome->result || !outcome->result->transfer ||
+  const bool is_named = parts.size() == 3 && parts[1] == kNamed;
+  const QueryRef query = parts.size() == 2 || is_named ? queries.find(std::string(parts[0])) : nullptr;
+  const auto file = static_cast<std::size_t>(query && !is_named ? parse_digits(parts[1], 0).value_or(-1) : 0);
+  const bool is_signed =
+      query && (is_named ? same_secret("Bearer " + signature(*query, file), request.header("authorization"))
+                         : same_secret(signature(*query, file), request.parameter("signature")));
+  const OutcomeRef outcome = is_signed ? query->wait() : nullptr;
+  if (!outcome || !outcome->result || !outcome->result->transfer || (is_named && !has_token(outcome->encoding.files)) ||
       file >= (is_upload(*outcome) ? 1 : outcome->result->transfer->files.size()) ||
       std::chrono::system_clock::now() > outcome->end + kUrlLife) {
     throw Refusal(404, "There is no such file, or its URL has expired.");
   }
-  return {outcome, file};
+  return {outcome, file, is_named ? std::optional<std::string>(parts[2]) : std::nullopt};
 }
 
 /// A driver expands wildcards, and then repeats the PUT for each file with the name that it is to have in the stage.
 std::string upload_name(const Permit& permit) {
-  const std::string& path = permit.transfer().local;
+  const std::string& path = permit.name ? *permit.name : permit.transfer().local;
   // Go's leaves the pattern, up to its last wildcard, in front of the name.
   const bool follows_pattern = permit.outcome->encoding.files == FileRoute::UrlAfterPattern;
   std::string name = path.substr(path.find_last_of(follows_pattern ? "/\\*?" : "/\\") + 1);
@@ -76,12 +86,21 @@ std::string upload_name(const Permit& permit) {
   return name;
 }
 
-/// Whether a driver that does not repeat the PUT adds `.gz` to the name of a file that it sends gzipped.
-bool gains_suffix(const Permit& permit, std::string_view name) {
-  const session::Transfer& transfer = permit.transfer();
-  const std::string extension = ascii_lower(std::filesystem::path(name).extension().string());
-  return permit.outcome->encoding.files == FileRoute::SingleUrl && transfer.auto_compress &&
-         is_one_of(transfer.source_compression, "AUTO_DETECT NONE") && !is_one_of(extension, ".gz .tgz .svgz");
+/// Gzipped files are compared as they inflate, since a driver's gzip header may have the time in it.
+bool has_same_content(const std::filesystem::path& one, const std::filesystem::path& other) {
+  constexpr std::size_t kPieceBytes = std::size_t{1} << 18U;
+  try {
+    files::ByteFile first(one);
+    files::ByteFile second(other);
+    if (first.is_compressed() != second.is_compressed()) return false;
+    for (;;) {
+      const std::string piece = first.read(kPieceBytes);
+      if (piece != second.read(kPieceBytes)) return false;
+      if (piece.empty()) return true;
+    }
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 /// A file on its way in. The stage has none of it until it is whole.
@@ -100,18 +119,27 @@ class Upload final : public BodySink {
 
   void finish() override {
     file_.close();
-    if (start_ == kGzipMark && gains_suffix(permit_, name_)) name_ += ".gz";
-    static std::mutex landing;
-    const std::scoped_lock lock(landing);
-    if (permit_.transfer().overwrite || !permit_.folder().find(name_)) {
-      permit_.folder().adopt(working_.path(), name_);
-    } else {
-      log_line("upload skipped: the stage has a file of its name, and OVERWRITE is not TRUE");
+    const session::Transfer& transfer = permit_.transfer();
+    // This driver does not repeat the PUT, so the statement lacks the suffix that compression adds.
+    if (permit_.outcome->encoding.files == FileRoute::SingleUrl && start_ == kGzipMark && may_compress(transfer, name_))
+      name_ += ".gz";
+    const std::optional<files::FileInfo> kept = land();
+    if (kept && !has_same_content(kept->path, working_.path())) {
+      throw Refusal(kNameTaken, "The stage has a different file of this name. OVERWRITE = TRUE replaces it.");
     }
   }
 
  private:
   static constexpr std::string_view kGzipMark = "\x1F\x8B";
+
+  /// Moves the file into the stage, or else returns the file that keeps its name.
+  std::optional<files::FileInfo> land() {
+    static std::mutex landing;
+    const std::scoped_lock lock(landing);
+    std::optional<files::FileInfo> kept = permit_.transfer().overwrite ? std::nullopt : permit_.folder().find(name_);
+    if (!kept) permit_.folder().adopt(working_.path(), name_);
+    return kept;
+  }
 
   Permit permit_;
   std::string name_, start_;
@@ -130,38 +158,34 @@ HttpResponse download(const Permit& permit) {
   return {.content_type = "application/octet-stream", .stream = std::move(content), .stream_bytes = size};
 }
 
-FileRoute best_route(const Connection& connection, const session::Result& result) {
-  constexpr int kFirstJdbcWithoutGoogle = 4;
-  const bool upload = result.verb == session::Verb::Put;
-  if (connection.is_python() && upload && !has_wildcard(result.transfer->local)) return FileRoute::SingleUrl;
-  // Drivers repeat a PUT without its bind values.
-  if (upload && result.bind_count > 0) return FileRoute::SharedDisk;
-  if (connection.client == "Go") return FileRoute::UrlAfterPattern;
-  if (connection.client == "JDBC") {
-    const std::string& version = connection.client_version;
-    const bool recent = parse_digits(version.substr(0, version.find('.')), 0).value_or(0) >= kFirstJdbcWithoutGoogle;
-    return recent ? FileRoute::UrlWithoutGoogle : FileRoute::SharedDisk;
-  }
-  // Any other driver might turn to Google's servers.
-  return connection.is_python() || connection.client == "JavaScript" ? FileRoute::Url : FileRoute::SharedDisk;
+/// Answers a driver's question whether the stage has the file that it is about to upload.
+HttpResponse probe(const Permit& permit) {
+  // With a ready-made URL, Node's driver goes on only after 404, and has no way to skip the file.
+  const bool found = permit.name && permit.folder().find(upload_name(permit));
+  return {.status = found ? 200 : 404, .body = "{}"};
 }
 
 }  // namespace
-
-FileRoute file_route(const Submission& submission, const session::Result& result) {
-  const FileRoute route = best_route(*submission.connection, result);
-  if (route != FileRoute::SharedDisk || submission.is_local) return route;
-  throw Error(errc::kUnsupported,
-              result.verb == session::Verb::Put && result.bind_count > 0
-                  ? "This PUT has a bind variable, so its driver must be on Firn's own machine. Write the value in it."
-                  : "This driver can PUT and GET only on Firn's own machine.");
-}
 
 json::Members stage_members(const Query& query, const Outcome& outcome, const HttpRequest& request) {
   const session::Transfer& transfer = *outcome.result->transfer;
   const FileRoute route = outcome.encoding.files;
   json::Members stage{{"path", json::string("")}, {"isClientSideEncrypted", "false"}};
-  // With a token, the Python connector does not repeat the PUT. It sends the token nowhere.
+  const auto url = [&](std::size_t file) {
+    return json::string(
+        fmt::format("{}{}{}/{}?signature={}", base_url(request), kFilesPath, query.id, file, signature(query, file)));
+  };
+  if (has_token(route)) {
+    if (route == FileRoute::TokenOrUrl) stage.emplace_back("presignedUrl", url(0));
+    stage.insert(stage.end(),
+                 {{"creds", json::object({{"GCS_ACCESS_TOKEN", json::string(signature(query, 0))}})},
+                  {"locationType", json::string("GCS")},
+                  {"location", json::string(fmt::format("{}{}/{}/", kFilesPath.substr(1), query.id, kNamed))},
+                  {"region", json::string("")},
+                  {"endPoint", json::string(base_url(request))}});
+    return {{"stageInfo", json::object(std::move(stage))}, {"parallel", "4"}};
+  }
+  // With a token, version 4 of the Python connector does not repeat the PUT. It sends the token nowhere.
   stage.emplace_back("creds", route == FileRoute::SingleUrl ? R"({"GCS_ACCESS_TOKEN":"unused"})" : "{}");
   if (route == FileRoute::SharedDisk) {
     stage.insert(stage.end(),
@@ -169,10 +193,6 @@ json::Members stage_members(const Query& query, const Outcome& outcome, const Ht
                   {"location", json::string(transfer.folder + (transfer.folder.ends_with('/') ? "" : "/"))}});
     return {{"stageInfo", json::object(std::move(stage))}, {"parallel", "4"}};
   }
-  const auto url = [&](std::size_t file) {
-    return json::string(
-        fmt::format("{}{}{}/{}?signature={}", base_url(request), kFilesPath, query.id, file, signature(query, file)));
-  };
   stage.insert(stage.end(), {{"locationType", json::string("GCS")},
                              {"location", json::string("firn/")},
                              {"region", json::string("")},
@@ -199,8 +219,7 @@ HttpResponse serve_file(const Queries& queries, const HttpRequest& request) {
   if (!request.sink) {
     const Permit permit = permit_of(queries, request);
     if (!is_one_of(request.method, "GET HEAD")) throw Refusal(kUnusable, "This URL is not for that method.");
-    // Before it uploads, Node's driver reads the URL, and goes on only after 404.
-    return is_upload(*permit.outcome) ? HttpResponse{.status = 404, .body = "{}"} : download(permit);
+    return is_upload(*permit.outcome) ? probe(permit) : download(permit);
   }
   request.sink->finish();
   return {.body = "{}"};

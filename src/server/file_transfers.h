@@ -11,8 +11,6 @@ namespace firn::server {
 
 inline constexpr std::string_view kFilesPath = "/files/";
 
-/// Throws if the submission's driver cannot carry out the result's transfer.
-FileRoute file_route(const Submission& submission, const session::Result& result);
 /// The members of a reply that tell the driver how to reach the stage.
 json::Members stage_members(const Query& query, const Outcome& outcome, const HttpRequest& request);
 

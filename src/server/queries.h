@@ -24,7 +24,11 @@ enum class FileRoute : std::uint8_t {
   SingleUrl,        ///< It uploads one file to the first URL.
   UrlAfterPattern,  ///< As Url, but with part of the pattern left in front of the file's name.
   /// As Url, but told to use Amazon's library, since Google's probes cloud metadata addresses as it starts.
-  UrlWithoutGoogle
+  UrlWithoutGoogle,
+  /// It makes each file's URL from its name, sends a token with it, and asks first whether the stage has that file.
+  Token,
+  /// As Token, with a URL besides, since the PUT may be one that the driver repeats for a file of a wildcard.
+  TokenOrUrl
 };
 
 /// How a request's rows or files are sent.
@@ -34,6 +38,8 @@ struct Encoding {
   /// Of each page, as it is sent. Exact for JSON, for which JDBC sets aside just that much.
   std::vector<std::size_t> page_bytes;
   FileRoute files = FileRoute::SharedDisk;
+  /// The reply to a PUT has the row that reports the file as skipped, and no order to upload it.
+  bool skips_upload = false;
 };
 
 /// How a request ended: with a result, or else an error.

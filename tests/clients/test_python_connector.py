@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from snowflake.connector.errors import DatabaseError, IntegrityError, ProgrammingError
 
-from support.server import Server
+from support.server import CONNECTOR_VERSION, Server
 
 WAIT = "SELECT SYSTEM$WAIT(10, 'MINUTES')"
 ENDLESS = "SELECT SEQ8() AS n FROM TABLE(GENERATOR(ROWCOUNT => 1e12)) WHERE HASH(n) = 1"
@@ -126,10 +126,14 @@ def test_cancelling(connection, cursor, eventually, way):
         connection.get_query_status_throw_if_error(query_id)
 
 
-def test_timeouts(cursor):
+@pytest.mark.skipif(CONNECTOR_VERSION >= 5, reason="this connector's execute ignores its timeout")
+def test_the_connectors_timeout(cursor):
     with pytest.raises(ProgrammingError) as failure:
         cursor.execute(WAIT, timeout=1)
     assert failure.value.errno == 604
+
+
+def test_a_statements_timeout(cursor):
     with pytest.raises(ProgrammingError, match="timeout of 1 second"):
         cursor.execute(WAIT, _statement_params={"STATEMENT_TIMEOUT_IN_SECONDS": 1})
     assert cursor.execute("SHOW PARAMETERS LIKE 'STATEMENT_TIMEOUT%'").fetchone()[1] == "0"

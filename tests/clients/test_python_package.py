@@ -50,3 +50,15 @@ def test_a_server_ends_with_the_program_that_started_it():
     program = "import firndb; print(firndb.Server().process.pid)"
     pid = int(subprocess.check_output([sys.executable, "-c", program], cwd=ROOT / "python"))
     assert not Path(f"/proc/{pid}").exists()
+
+
+def test_a_server_stops_the_connectors_probes_before_anything_connects(monkeypatch):
+    monkeypatch.delenv("SNOWFLAKE_DISABLE_PLATFORM_DETECTION")
+    with firndb.Server():
+        assert os.environ["SNOWFLAKE_DISABLE_PLATFORM_DETECTION"] == "true"
+
+
+@pytest.mark.filterwarnings("error::UserWarning", "error::FutureWarning")
+def test_the_connector_takes_the_options_without_a_warning():
+    with firndb.Server() as server, server.connect() as connection:
+        assert connection.is_valid()

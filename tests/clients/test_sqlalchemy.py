@@ -69,3 +69,11 @@ def test_transactions(engine, tables):
         connection.execute(shops.delete())
         connection.rollback()
         assert connection.scalars(sa.select(shops.c.name).order_by(shops.c.name)).all() == ["north", "south"]
+
+
+def test_put_though_the_dialect_hides_the_connectors_version(engine, tmp_path):
+    (tmp_path / "a.csv").write_text("1\n")
+    with engine.connect() as connection:
+        for name, status in [("*.csv", "UPLOADED"), ("a.csv", "SKIPPED")]:
+            assert connection.exec_driver_sql(f"PUT file://{tmp_path}/{name} @~").one()[6] == status
+        assert connection.exec_driver_sql("SELECT $1 FROM @~").all() == [("1",)]

@@ -15,8 +15,10 @@ from support.client import firn_binary
 _offline.set_environment()
 os.environ.update(SF_DISABLE_MINICORE="true", DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false")
 os.environ["FIRN_BINARY"] = str(firn_binary())
+CONNECTOR_VERSION = _offline.connector_version()
 # Without a timeout, the connector would try a server that has died for ever.
-CONNECTOR_OPTIONS: dict[str, Any] = {**_offline.CONNECTOR_OPTIONS, "network_timeout": 120}
+_TIMEOUTS = ["query_timeout", "request_timeout"] if CONNECTOR_VERSION >= 5 else ["network_timeout"]
+CONNECTOR_OPTIONS: dict[str, Any] = {**_offline.connector_options(), **dict.fromkeys(_TIMEOUTS, 120)}
 
 
 class Server(firndb.Server):

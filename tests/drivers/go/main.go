@@ -96,6 +96,18 @@ func files(db *sql.DB) {
 	must(db.Exec("GET @~/plain file://" + here + "/back"))
 	same(string(must(os.ReadFile("back/part1.csv"))), "1\n")
 	same(string(must(os.ReadFile("back/part2.csv"))) == large, true)
+
+	same(os.WriteFile("part1.csv", []byte("10\n"), 0o600), nil)
+	_, err := db.Exec("PUT file://" + here + "/part1.csv @~/packed")
+	same(err != nil, true)
+	same(db.QueryRow("SELECT $1 FROM @~/packed").Scan(&cell), nil)
+	same(cell, "1")
+
+	must(db.Exec("ALTER SESSION SET CLIENT_STAGE_ARRAY_BINDING_THRESHOLD = 1"))
+	shops, amounts := must(snowflake.Array([]string{`b,"c"`, ""})), must(snowflake.Array([]int{10, 20}))
+	same(must(must(db.Exec("INSERT INTO sales VALUES (?, ?)", shops, amounts)).RowsAffected()), 2)
+	same(db.QueryRow("SELECT LISTAGG(shop) FROM sales WHERE amount >= 10").Scan(&cell), nil)
+	same(cell, `b,"c"`)
 }
 
 func main() {

@@ -73,6 +73,27 @@ public class Check {
     same(column(statement.executeQuery("SELECT SUM($1::INT) AS n FROM @~/parts"), "N"), List.of("3"));
     statement.execute("GET @~/parts file://" + here + "/back");
     same(new String(new GZIPInputStream(Files.newInputStream(here.resolve("back/part2.csv.gz"))).readAllBytes()), "2\n");
+    Files.writeString(here.resolve("part1.csv"), "10\n");
+    try {
+      statement.execute("PUT file://" + here + "/part1.csv @~/parts");
+      throw new AssertionError("A changed file was reported as uploaded.");
+    } catch (SQLException refusal) {
+      same(refusal.getMessage().contains("stage upload"), true);
+    }
+    same(column(statement.executeQuery("SELECT SUM($1::INT) AS n FROM @~/parts"), "N"), List.of("3"));
+
+    statement.execute("ALTER SESSION SET CLIENT_STAGE_ARRAY_BINDING_THRESHOLD = 1");
+    statement.execute("CREATE TEMPORARY TABLE staged (s TEXT, day DATE)");
+    PreparedStatement insert = statement.getConnection().prepareStatement("INSERT INTO staged VALUES (?, ?)");
+    for (String day : List.of("1970-03-01", "9999-12-31")) {
+      insert.setString(1, "\"" + day + ",");
+      insert.setDate(2, java.sql.Date.valueOf(day));
+      insert.addBatch();
+    }
+    same(insert.executeBatch(), new int[] {1, 1});
+    String agreeing = "SELECT COUNT(*) AS n FROM staged WHERE s = '\"' || day || ','";
+    same(column(statement.executeQuery(agreeing), "N"), List.of("2"));
+    statement.execute("DROP TABLE staged");
   }
 
   /** What a database browser such as DBeaver asks. */

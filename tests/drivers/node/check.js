@@ -55,6 +55,18 @@ async function main() {
   assert.deepEqual(fs.readdirSync("back"), ["part1.csv.gz", "part2.csv.gz"]);
   assert.equal(String(require("node:zlib").gunzipSync(fs.readFileSync("back/part2.csv.gz"))), "c,2\n");
 
+  fs.writeFileSync("part1.csv", "c,10\n");
+  const put = async (name, rest) => (await run(`PUT file://${process.cwd()}/${name} ${rest}`)).map((file) => file.status);
+  assert.deepEqual(await put("part1.csv", "@~/parts"), ["SKIPPED"]);
+  await assert.rejects(put("part*.csv", "@~/parts"));
+  assert.deepEqual(await run("SELECT SUM($2::INT) AS n FROM @~/parts"), [{ N: 3 }]);
+  assert.deepEqual(await put("part1.csv", "@~/parts OVERWRITE = TRUE"), ["UPLOADED"]);
+  assert.deepEqual(await run("SELECT SUM($2::INT) AS n FROM @~/parts"), [{ N: 12 }]);
+
+  await run("ALTER SESSION SET CLIENT_STAGE_ARRAY_BINDING_THRESHOLD = 1");
+  await run("INSERT OVERWRITE INTO sales VALUES (?, ?)", [['a,"b"', 1.5], ["", null]]);
+  assert.deepEqual(await run("SELECT * FROM sales ORDER BY shop"), [{ SHOP: "", AMOUNT: null }, { SHOP: 'a,"b"', AMOUNT: 1.5 }]);
+
   await assert.rejects(run("SELECT * FROM missing"), { code: "002003", sqlState: "42S02" });
   await promisify(connection.destroy.bind(connection))();
 }
