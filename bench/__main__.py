@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bench import (
     auto,
+    binds,
     bulk,
     chains,
     limits,
@@ -47,6 +48,7 @@ OTHER_PARTS: dict[str, Callable[[Path, Namespace], None]] = {
     "rules": lambda folder, options: rules.run(folder, options.rows, options.rounds),
     "load": lambda folder, options: load.run(folder, options.megabytes, options.rounds),
     "serve": lambda folder, options: serve.run(folder, options.rows, options.rounds),
+    "binds": lambda folder, options: binds.run(folder, options.bind_rows, options.rounds),
     "limits": lambda _, options: limits.run(options.rounds),
     "start": lambda folder, _: start.run(folder),
     "trino": trino.run,

@@ -25,6 +25,7 @@ def parse(parts: Sequence[str], description: str | None) -> argparse.Namespace:
         ("--steady-lines", 1_000_000, "order lines under steady writes"),
         ("--steady-seconds", 1200, "of steady writes"),
         ("--rows", 10_000_000, "rows for rules and serve"),
+        ("--bind-rows", 1_000_000, "rows for binds"),
         ("--trino-lines", 40_000_000, "order lines on Trino"),
         ("--megabytes", 1000, "of CSV to load"),
     ]:
