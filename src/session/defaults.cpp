@@ -10,10 +10,8 @@ namespace {
 using sql::Token;
 using Renames = std::map<std::string, std::string>;
 
-/// Keywords and types, which look like calls when a bracket follows them.
-constexpr std::string_view kWordsBeforeBrackets =
-    "AND OR NOT IN BETWEEN WHEN THEN ELSE CAST TRY_CAST NUMBER DECIMAL VARCHAR TIMESTAMP_NTZ TIMESTAMP_LTZ "
-    "TIMESTAMP_TZ";
+/// Keywords, which look like calls when a bracket follows them.
+constexpr std::string_view kWordsBeforeBrackets = "AND OR NOT IN BETWEEN CASE WHEN THEN ELSE CAST TRY_CAST";
 
 bool is_name(const Token& token) { return token.kind == Token::Kind::Word || token.kind == Token::Kind::QuotedName; }
 
@@ -94,13 +92,18 @@ void redirect_defaults(const catalog::Catalog& sources, catalog::Catalog& catalo
 }
 
 bool uses_other_objects(std::string_view text) {
-  bool found = false;
-  with_names(text, [&](const sql::Name& name, bool is_called) {
-    const bool is_builtin = bind::find_function(name.last()) != nullptr || is_one_of(name.last(), kWordsBeforeBrackets);
-    found = found || name.parts.size() > 1 || name.last() == "SELECT" || (is_called && !is_builtin);
-    return "";
-  });
-  return found;
+  const std::vector<Token> tokens = sql::tokenize(text);
+  const auto is_word = [&](std::size_t i, std::string_view words) {
+    return tokens[i].kind == Token::Kind::Word && is_one_of(tokens[i].value, words);
+  };
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (!is_name(tokens[i])) continue;
+    if (is_word(i, "SELECT") || is_symbol(tokens[i + 1], ".")) return true;
+    const bool is_type = i > 0 && (is_symbol(tokens[i - 1], "::") || is_word(i - 1, "AS"));
+    const bool is_called = is_symbol(tokens[i + 1], "(") && !is_type && !is_word(i, kWordsBeforeBrackets);
+    if (is_called && bind::find_function(tokens[i].value) == nullptr) return true;
+  }
+  return false;
 }
 
 bool names_column(std::string_view text, const std::string& column) {
