@@ -362,3 +362,17 @@ def test_a_renamed_user_keeps_files_and_history(wire, log_in):
     renamed = log_in(LOGIN_NAME="me", PASSWORD="p")
     assert renamed.rows("SELECT query_type FROM TABLE(firn.information_schema.query_history())") == [["UNLOAD"]]
     assert [row[0] for row in renamed.rows("LIST @~")] == ["diary_0_0_0.csv.gz"]
+
+
+def test_another_users_history_has_no_secure_body(wire, log_in):
+    run(wire, "CREATE USER eve PASSWORD = 'p'; GRANT IMPORTED PRIVILEGES ON DATABASE snowflake TO public")
+    wire.rows("CREATE TABLE firn.public.insecure (n INT)")
+    wire.rows("EXECUTE IMMEDIATE $$CREATE SECURE VIEW firn.public.v AS SELECT 'sesame' AS pin$$")
+    for body in ("SELECT sesame", "SELECT 1 n 'sesame'"):
+        statement = {"sqlText": f"CREATE SECURE VIEW firn.public.w AS {body}"}
+        assert not wire.send("/queries/v1/query-request", statement)[1]["success"]
+    eve = log_in(LOGIN_NAME="eve", PASSWORD="p")
+    history = str(eve.rows("SELECT query_text, error_message FROM snowflake.account_usage.query_history"))
+    assert "sesame" not in history.lower()
+    assert history.count("CREATE SECURE [withheld]") >= 3
+    assert "insecure (n INT)" in history

@@ -1,11 +1,13 @@
 // QUERY_HISTORY: the view, and the table functions.
 
-#include "base/strings.h"
+#include <re2/re2.h>
+
 #include "refresh/disclosure.h"
 #include "session/monitoring.h"
 #include "session/usage/query_log.h"
 #include "session/usage/views.h"
 #include "sql/parser.h"
+#include "sql/secrets.h"
 
 namespace firn::session {
 namespace {
@@ -53,10 +55,12 @@ bool is_own(const State& state, const catalog::Catalog& catalog, const QueryReco
 /// The right to monitor another user's statements is not a right to the data in their errors, or to a secure body.
 void withhold_data(QueryRecord& record) {
   if (const ErrorCode code{record.error_number}; code.may_quote_data()) record.error = refresh::withheld_message(code);
-  constexpr std::string_view kSecure = "SECURE";
-  const std::size_t found =
-      record.type.starts_with("CREATE") ? ascii_upper(record.text).find(kSecure) : std::string::npos;
-  if (found != std::string::npos) record.text = record.text.substr(0, found + kSecure.size()) + " [withheld]";
+  // The text decides, since the definition may be in a string, in a task, or in a statement that could not be read.
+  static const RE2 kSecureDefinition(R"((?is)^(.*?(?:\b|\\[nrt])SECURE)\b.*\b(?:VIEW|FUNCTION)\b)");
+  std::string start;
+  if (!RE2::PartialMatch(record.text, kSecureDefinition, &start)) return;
+  record.text = sql::withheld_from(record.text, start.size());
+  if (!record.error.empty()) record.error = "[withheld]";
 }
 
 /// With the refreshes that ran in a warehouse. Newest first.
