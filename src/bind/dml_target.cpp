@@ -23,6 +23,7 @@ constexpr ErrorCode kCheckViolated{1185, "23514"};
 Source DmlTarget::scan(const sql::Target& target) {
   Source rows = scan_table(binder_, table_, true);
   binder_.require_select_to_use(table_, plan_columns(rows.columns));
+  scanned_ = plan::ids_of(rows.plan->columns);
   apply_aliases(rows.columns, {.alias = target.alias});
   return rows;
 }
@@ -71,7 +72,22 @@ plan::ExprRef DmlTarget::bind_value(std::size_t field, const sql::Expr& expr, co
   return convert(field, bind_expression(binder_, expr, scope), expr.location);
 }
 
-plan::ExprRef DmlTarget::checked(plan::ExprRef value, const plan::Columns& row, const plan::ExprRef& stays) {
+bool DmlTarget::tells_of_stored_values(const plan::ExprRef& check, const plan::Columns& row,
+                                       const plan::Exprs& values) const {
+  bool reads_stored = false;
+  bool reads_new = false;
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    if (!plan::reads_any(check, {row[i].id})) continue;
+    const bool is_stored = plan::reads_any(values[i], scanned_);
+    reads_stored = reads_stored || is_stored;
+    reads_new = reads_new || !is_stored || values[i]->as<plan::ColumnRef>() == nullptr;
+  }
+  return reads_stored && (reads_new || plan::may_raise(check));
+}
+
+plan::ExprRef DmlTarget::checked(plan::ExprRef value, const plan::Columns& row, const plan::Exprs& values,
+                                 const plan::ExprRef& stays) {
+  const catalog::Access writer = binder_.place().names.access();
   for (const catalog::Key& key : std::views::reverse(table_.keys)) {
     if (key.kind != catalog::Key::Kind::Check) continue;
     NamedColumns columns;
@@ -82,6 +98,7 @@ plan::ExprRef DmlTarget::checked(plan::ExprRef value, const plan::Columns& row, 
     if (plan::has_subquery(holds) || plan::is_volatile(holds)) {
       throw compilation_error(kMisplaced, "A CHECK constraint cannot have a subquery, or a function such as RANDOM.");
     }
+    if (tells_of_stored_values(holds, row, values)) writer.require(table_, "SELECT");
     const plan::ExprRef message = plan::text(
         fmt::format("Operation on table {} failed because CHECK constraint {}, which requires {}, was violated",
                     table_.name, catalog::key_name(table_, key), key.condition));
@@ -116,7 +133,7 @@ plan::PlanRef DmlTarget::output(const plan::PlanRef& rows, const plan::Exprs& be
     }
     outputs.push_back({plan::Column::fresh(field.type), value});
   }
-  if (has_checks) outputs.back().expr = checked(outputs.back().expr, row, stays);
+  if (has_checks) outputs.back().expr = checked(outputs.back().expr, row, values, stays);
   for (const plan::ExprRef& expr : after) outputs.push_back(plan::assign(expr));
   return binder_.finish(plan::project(plan::extend(rows, computed), outputs));
 }

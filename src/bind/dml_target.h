@@ -30,11 +30,16 @@ class DmlTarget {
                                      const plan::Exprs& after = {}, const plan::ExprRef& stays = plan::boolean(true));
 
  private:
-  /// `value`, unless `row`, which has a column for each field, breaks a CHECK constraint.
-  plan::ExprRef checked(plan::ExprRef value, const plan::Columns& row, const plan::ExprRef& stays);
+  /// `value`, unless `row`, which has a column for each of the `values`, breaks a CHECK constraint.
+  plan::ExprRef checked(plan::ExprRef value, const plan::Columns& row, const plan::Exprs& values,
+                        const plan::ExprRef& stays);
+  /// Whether a CHECK constraint's outcome tells of a stored value: it compares one with a new value, or may quote one.
+  [[nodiscard]] bool tells_of_stored_values(const plan::ExprRef& check, const plan::Columns& row,
+                                            const plan::Exprs& values) const;
 
   Binder binder_;
   const catalog::Relation& table_;
+  plan::ColumnSet scanned_;
   std::map<std::size_t, plan::ExprRef> defaults_;
 };
 

@@ -107,6 +107,7 @@ Source bind_stream(Binder& binder, const Relation& stream, Location location) {
   Past& past = binder.environment().past(fmt::format("the stream '{}'", stream.name), location);
   const auto* source = binder.place().names.catalog().get<Relation>(stream.stream.source);
   if (source == nullptr) throw stale_stream(stream, "its source was dropped or replaced");
+  binder.place().names.access().require_indirectly(*source, "SELECT");
   binder.depend_on(stream);
   const Source rows = visible_rows(binder, *source, location);
   return with_metadata(rows, past.unread_changes(rows.plan, stream));

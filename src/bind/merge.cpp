@@ -30,7 +30,8 @@ class MergeBinder {
         table_(target_.scan(merge.target)),
         source_(bind_table(target_.binder(), *merge.source, nullptr)),
         both_(side_by_side(table_.columns, source_.columns, merge.source->location)),
-        row_id_(table_.plan->columns.front()) {}
+        row_id_(table_.plan->columns.front()),
+        may_read_target_(context.names.access().allows(context.table, "SELECT")) {}
 
   plan::PlanRef bind(bool pick_one) {
     const ExprRef on = bind_condition(target_.binder(), merge_.on, {&both_, nullptr, "ON"});
@@ -87,11 +88,13 @@ class MergeBinder {
   }
 
   ExprRef duplicate_failure() {
+    const std::string message = "Duplicate row detected during DML action";
+    if (!may_read_target_) return plan::fail(errc::kDuplicateRow, plan::text(message), Type::boolean());
     const ScalarContext context = target_.binder().at(merge_.on->location);
     plan::Exprs texts;
     for (const NamedColumn& column : std::span(table_.columns).first(target_.fields().size())) {
       const ExprRef value = plan::ref(column.column);
-      texts.push_back(string_literal(texts.empty() ? "Duplicate row detected during DML action\nRow Values: [" : ", "));
+      texts.push_back(string_literal(texts.empty() ? message + "\nRow Values: [" : ", "));
       ExprRef text = explicit_cast(value, Type::varchar(), context);
       if (value->type.kind == TypeKind::Varchar)
         text = bind_concat({plan::text("\""), text, plan::text("\"")}, context);
@@ -158,6 +161,7 @@ class MergeBinder {
   Source table_, source_;
   NamedColumns both_;
   plan::Column row_id_;
+  bool may_read_target_;
   plan::Column clause_ = plan::Column::fresh(Type::counter());
 };
 

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/join.h"
 #include "bind/binder.h"
@@ -111,6 +112,23 @@ const sql::Expr* without_select(const sql::Expr* body) {
   return bare ? without_select(select->items.front().expr.get()) : body;
 }
 
+/// An engine may run a correlated subquery for all the values that its arguments could have, and test each result.
+/// A barrier over it keeps the caller's expressions to the results for the arguments that were given.
+ExprRef behind_barriers(const ExprRef& body) {
+  return plan::substitute(body, [](const ExprRef& part) -> ExprRef {
+    const auto* node = part->as<plan::Subquery>();
+    if (node == nullptr || node->kind != plan::Subquery::Kind::Scalar) return nullptr;
+    if (plan::outer_columns(node->plan).empty()) return part;
+    const ExprRef guarded = plan::subquery({node->kind, plan::barrier(node->plan)}, part->type);
+    return part->origin ? plan::with_origin(guarded, *part->origin) : guarded;
+  });
+}
+
+bool is_behind_barrier(const plan::Expr& expr) {
+  const auto* node = expr.as<plan::Subquery>();
+  return node != nullptr && node->plan->as<plan::Barrier>() != nullptr;
+}
+
 /// Puts the binder inside a function, for as long as it lives.
 class Inliner {
  public:
@@ -151,7 +169,7 @@ class Inliner {
   ExprRef value(Exprs args, std::size_t first = 0) {
     const auto found = std::find_if(args.begin() + static_cast<std::ptrdiff_t>(first), args.end(),
                                     [](const ExprRef& arg) { return plan::is_volatile(arg); });
-    if (found == args.end()) return body_value(args);
+    if (found == args.end()) return value_after_barriers(args);
     return with_value(ExprRef(*found), [&](const ExprRef& once) {
       if (plan::is_volatile(once)) throw volatile_argument();
       *found = once;
@@ -207,10 +225,27 @@ class Inliner {
                                         to_string(type), to_string(value->type)));
   }
 
+  /// An argument that has a barrier is computed first. Inside the body's query, it would run for each row of a table.
+  ExprRef value_after_barriers(Exprs args) {
+    plan::Assignments first;
+    std::map<plan::ColumnId, ExprRef> definitions;
+    for (ExprRef& arg : args) {
+      if (!plan::contains(arg, is_behind_barrier)) continue;
+      const plan::Column column = first.emplace_back(plan::assign(arg)).column;
+      definitions[column.id] = std::exchange(arg, plan::ref(column));
+    }
+    ExprRef result = body_value(args);
+    if (first.empty()) return result;
+    if (!plan::has_subquery(result)) return plan::replace_columns(result, definitions);
+    const plan::PlanRef row = plan::project(plan::project(plan::single_row(), first), {plan::assign(result)});
+    return plan::subquery({plan::Subquery::Kind::Scalar, plan::barrier(row)}, result->type);
+  }
+
   ExprRef body_value(const Exprs& args) {
     const sql::ExprPtr body = enter(args);
-    const ExprRef result = returned(
+    ExprRef result = returned(
         bind_expression(binder_, *without_select(body.get()), {.clause = "the body of a function"}), overload_.result);
+    if (overload_.secure) result = behind_barriers(result);
     return overload_.strict ? only_if(is_called(args), result) : result;
   }
 

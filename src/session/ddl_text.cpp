@@ -199,7 +199,7 @@ class Writer {
 
   [[nodiscard]] std::string stream(const Relation& stream) const {
     const auto* source = catalog_.get<Relation>(stream.stream.source);
-    if (source == nullptr) return "";
+    if (source == nullptr || !names_.sees(*source)) return "";
     std::string kind = ascii_lower(name_of(source->kind));
     std::ranges::replace(kind, '_', ' ');
     return fmt::format("create or replace stream {} on {} {}{}{};", name(stream), kind,

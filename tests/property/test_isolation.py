@@ -49,6 +49,12 @@ class Secrets:
                 AS $$ IFF({self.dice.randint(1, 99)} > 0, '7', code) $$;
             CREATE SECURE FUNCTION members() RETURNS TABLE (id INT, code STRING)
                 AS $$ SELECT id, code FROM {self.table} JOIN teams USING (team) WHERE {true} $$;
+            CREATE SECURE FUNCTION code_of(t STRING) RETURNS STRING
+                AS $$ SELECT MAX(code) FROM {self.table} WHERE team = t $$;
+            CREATE SECURE FUNCTION members_of(t STRING) RETURNS TABLE (id INT, code STRING)
+                AS $$ SELECT id, code FROM {self.table} WHERE team = t $$;
+            CREATE TABLE own.public.asked CHANGE_TRACKING = TRUE AS SELECT 'shop' AS t;
+            GRANT SELECT ON TABLE own.public.asked TO guest;
             CREATE SECURE VIEW joined CHANGE_TRACKING = TRUE
                 AS SELECT id, code FROM {self.table} JOIN teams USING (team) WHERE {true};
             CREATE SECURE VIEW filtered CHANGE_TRACKING = TRUE
@@ -88,7 +94,11 @@ class Guest:
     def source(self):
         view = self.one("joined", "filtered", "listed", "masked", "wrapped", "joined", "filtered", "broken")
         mine = self.one("own.public.d1", "own.public.d2", "own.public.s", "own.public.v")
-        return self.one(*[f"{self.schema()}.{view}"] * 5, f"TABLE({self.schema()}.members())", mine)
+        called = self.one(
+            "(SELECT 1 AS id, hr.lobby.code_of(t) AS code FROM own.public.asked)",
+            "(SELECT id, code FROM own.public.asked, TABLE(hr.lobby.members_of(t)))",
+        )
+        return self.one(*[f"{self.schema()}.{view}"] * 5, f"TABLE({self.schema()}.members())", called, mine)
 
     def probe(self):
         """A condition that raises an error on some value that the role cannot see."""
@@ -167,6 +177,7 @@ class Guest:
         return self.one(
             f"UPDATE hr.lobby.inbox SET id = {self.one('1', 'code::INT', 'LENGTH(code)')}",
             f"DELETE FROM hr.lobby.inbox WHERE {self.one('FALSE', 'code IS NULL', 'code::INT = 0')}",
+            "MERGE INTO hr.lobby.inbox USING (VALUES (1), (2)) s (k) ON TRUE WHEN MATCHED THEN UPDATE SET id = k",
             "MERGE INTO hr.lobby.inbox USING (SELECT 0 AS k) ON k = code::INT WHEN MATCHED THEN DELETE",
         )
 

@@ -14,6 +14,14 @@ bool may_fail(const PlanRef& plan) {
   return any_node(plan, [](const Plan& node) { return std::ranges::any_of(expressions(node), can_fail); });
 }
 
+/// Whether the plan gives arguments to a secure function.
+bool has_correlated_barrier(const PlanRef& plan) {
+  return any_node(plan, [](const Plan& node) {
+    const auto* barrier = node.as<Barrier>();
+    return barrier != nullptr && !outer_columns(barrier->input).empty();
+  });
+}
+
 ExprRef pairwise_same(const Columns& first, const Columns& second) {
   Exprs tests;
   for (std::size_t i = 0; i < first.size(); ++i)
@@ -23,7 +31,8 @@ ExprRef pairwise_same(const Columns& first, const Columns& second) {
 
 class Unnester {
  public:
-  Unnester(const PlanRef& inner, PlanRef outer) : source_(std::move(outer)), exact_(may_fail(inner)) {
+  Unnester(const PlanRef& inner, PlanRef outer)
+      : source_(std::move(outer)), exact_(may_fail(inner) || has_correlated_barrier(inner)) {
     const ColumnSet read = outer_columns(inner);
     std::ranges::copy_if(source_->columns, std::back_inserter(outer_),
                          [&](const Column& c) { return read.contains(c.id); });
@@ -151,7 +160,8 @@ class Unnester {
 
   PlanRef source_;
   Columns outer_;
-  /// Whether the plan must meet only the outer values that there are, because another could make it fail.
+  /// Whether the plan must meet only the outer values that there are. Another could make it fail, or bring rows out of
+  /// a secure function that no call asked for.
   bool exact_;
 };
 
