@@ -164,16 +164,24 @@ std::int64_t extract_part(DatePart part, Micros time) {
   return 0;
 }
 
-Micros add_units(DatePart unit, std::int64_t count, Micros time) {
-  if (unit == DatePart::Nanosecond) return checked_time(__int128{time} + floor_divide(count, 1000));
+std::int64_t extract_part(DatePart part, FineTime time) {
+  return extract_part(part, time.micros) + (part == DatePart::Nanosecond ? time.nanos : 0);
+}
+
+FineTime add_units(DatePart unit, __int128 count, FineTime time) {
   const int months = months_in(unit);
-  if (months == 0) return checked_time(time + (__int128{count} * length_of(unit)));
-  constexpr std::int64_t kMostMonths = std::int64_t{kLastYear} * 24;
-  if (count > kMostMonths || count < -kMostMonths) throw out_of_range();
-  const CivilDate date = civil_date(time);
-  const std::int64_t month = date.month + (count * months);
-  return std::min(normalized_date(date.year, month, date.day), normalized_date(date.year, month + 1, 0)) +
-         floor_modulo(time, kMicrosPerDay);
+  // No count beyond these stays in range, and none within them overflows.
+  const __int128 most = months == 0 ? __int128{1} << 72 : __int128{kLastYear} * 24;
+  if (count > most || count < -most) throw out_of_range();
+  if (unit == DatePart::Nanosecond) {
+    const FineTime later = FineTime::of(time.count() + count);
+    return {checked_time(later.micros), later.nanos};
+  }
+  if (months == 0) return {checked_time(time.micros + (count * length_of(unit))), time.nanos};
+  const CivilDate date = civil_date(time.micros);
+  const std::int64_t month = date.month + (static_cast<std::int64_t>(count) * months);
+  const Micros day = std::min(normalized_date(date.year, month, date.day), normalized_date(date.year, month + 1, 0));
+  return {day + floor_modulo(time.micros, kMicrosPerDay), time.nanos};
 }
 
 Micros truncate_time(DatePart unit, Micros time) { return start_of(unit, period_of(unit, time)); }

@@ -8,6 +8,7 @@
 namespace firn {
 
 using Micros = std::int64_t;
+inline constexpr int kNanosPerMicro = 1000;
 inline constexpr Micros kMicrosPerSecond = 1'000'000;
 inline constexpr Micros kMicrosPerMinute = 60 * kMicrosPerSecond;
 inline constexpr Micros kMicrosPerHour = 60 * kMicrosPerMinute;
@@ -49,6 +50,21 @@ constexpr bool is_day_or_longer(DatePart part) { return part <= DatePart::Day; }
 constexpr std::int64_t floor_divide(std::int64_t a, std::int64_t b) { return (a / b) - (a % b < 0 ? 1 : 0); }
 constexpr std::int64_t floor_modulo(std::int64_t a, std::int64_t b) { return (a % b) + (a % b < 0 ? b : 0); }
 
+/// A count of nanoseconds in two parts, so that arithmetic on the calendar needs no more than 64 bits.
+struct FineTime {
+  Micros micros = 0;
+  int nanos = 0;  ///< From 0 to 999.
+
+  static constexpr FineTime of(__int128 count) {
+    // Dividing in 128 bits is several times slower, and only the years before 1677 and after 2262 need it.
+    if (const auto small = static_cast<std::int64_t>(count); small == count)
+      return {floor_divide(small, kNanosPerMicro), static_cast<int>(floor_modulo(small, kNanosPerMicro))};
+    const auto nanos = static_cast<int>(floor_modulo(static_cast<int>(count % kNanosPerMicro), kNanosPerMicro));
+    return {static_cast<Micros>((count - nanos) / kNanosPerMicro), nanos};
+  }
+  [[nodiscard]] constexpr __int128 count() const { return (__int128{micros} * kNanosPerMicro) + nanos; }
+};
+
 struct CivilDate {
   int year = 1970;
   int month = 1;
@@ -64,8 +80,9 @@ Micros checked_time(__int128 time);
 
 /// Zero for the parts of a zone. Requires a part other than EpochNanosecond, which needs more than 64 bits.
 std::int64_t extract_part(DatePart part, Micros time);
+std::int64_t extract_part(DatePart part, FineTime time);
 /// A day that the target month lacks becomes its last.
-Micros add_units(DatePart unit, std::int64_t count, Micros time);
+FineTime add_units(DatePart unit, __int128 count, FineTime time);
 Micros truncate_time(DatePart unit, Micros time);
 /// How many boundaries of `unit` lie in (from, to]. Nanoseconds count as microseconds.
 std::int64_t count_boundaries(DatePart unit, Micros from, Micros to);

@@ -8,6 +8,12 @@ namespace firn {
 using Duration = std::chrono::microseconds;
 using Instant = std::chrono::sys_time<Duration>;
 
+/// An instant as the value of a TIMESTAMP_LTZ, and the way back, which drops what is finer than a microsecond.
+inline __int128 timestamp_value(Instant time) { return __int128{time.time_since_epoch().count()} * 1000; }
+inline Instant instant_at(__int128 timestamp) {
+  return Instant(Duration(static_cast<std::int64_t>((timestamp / 1000) - (timestamp % 1000 < 0 ? 1 : 0))));
+}
+
 /// The time of day. Safe to call from any thread.
 class Clock {
  public:

@@ -1,8 +1,8 @@
 #include "base/conventions.h"
 
 #include "base/base64.h"
+#include "base/convert.h"
 #include "base/time_text.h"
-#include "base/time_zone.h"
 #include "base/value_text.h"
 
 namespace firn {
@@ -38,12 +38,7 @@ std::string output_text(const Value& value, const Type& type, std::string_view t
   const std::string_view format = conventions.output_format(type.kind);
   if (format.empty() || is_null(value)) return value_text(value, type, time_zone);
   if (type.kind == TypeKind::Binary) return base64_encode(std::get<std::string>(value));
-  const Micros count = as_int64(value);
-  if (type.kind == TypeKind::Date) return format_time({count * kMicrosPerDay}, format);
-  if (type.kind == TypeKind::Time || type.kind == TypeKind::TimestampNtz) return format_time({count}, format);
-  const ZonedTime time = type.kind == TypeKind::TimestampTz ? ZonedTime::unpack(std::get<Int128>(value))
-                                                            : instant_in_zone(count, time_zone);
-  return format_time({time.wall(), time.offset_minutes}, format);
+  return format_time(wall_time(std::get<Int128>(value), type.kind, time_zone), format);
 }
 
 }  // namespace firn

@@ -57,15 +57,15 @@ Converted from_text(const std::string& text, const Conversion& c) {
       std::optional<std::string> bytes = hex_decode(text);
       return bytes ? to_string_value(std::move(*bytes), c.to) : std::nullopt;
     }
-    case TypeKind::Time: {
-      const std::optional<Micros> time = detect_time_of_day(text);
-      return time ? Converted(temporal_value({*time}, c.to, c.time_zone)) : std::nullopt;
-    }
     default: {
-      const std::optional<WallTime> time = detect_timestamp(text);
+      const std::optional<WallTime> time =
+          c.to.kind == TypeKind::Time ? detect_time_of_day(text) : detect_timestamp(text);
       if (!time) return std::nullopt;
+      // A count since the epoch names no offset, so a TIMESTAMP_TZ takes the zone's.
       if (c.to.kind == TypeKind::TimestampTz && is_number_text(trimmed(text))) {
-        return instant_in_zone(time->time, c.time_zone).packed();
+        const WallTime local =
+            wall_time(FineTime{time->time, time->nanos}.count(), TypeKind::TimestampLtz, c.time_zone);
+        return temporal_value(local, c.to, c.time_zone);
       }
       return temporal_value(*time, c.to, c.time_zone);
     }
@@ -74,11 +74,10 @@ Converted from_text(const std::string& text, const Conversion& c) {
 
 /// Seconds since the epoch, seen from `zone`.
 Converted from_epoch(Decimal seconds, const Type& to, std::string_view zone) {
-  constexpr int kMostDigits = 17;  // About three thousand years.
-  const std::optional<Int128> micros = rescale(seconds, 6, Rounding::Floor);
-  if (!micros || !fits_precision(*micros / 3, kMostDigits)) return std::nullopt;
-  const ZonedTime time = instant_in_zone(static_cast<Micros>(*micros), zone);
-  return temporal_value({time.wall(), time.offset_minutes}, to, zone);
+  constexpr int kMostDigits = 20;  // About three thousand years.
+  const std::optional<Int128> nanos = rescale(seconds, kNanosecondScale, Rounding::Floor);
+  if (!nanos || !fits_precision(*nanos / 3, kMostDigits)) return std::nullopt;
+  return temporal_value(wall_time(*nanos, TypeKind::TimestampLtz, zone), to, zone);
 }
 
 Converted from_number(Decimal number, const Conversion& c) {
@@ -102,15 +101,6 @@ Converted from_float(double number, const Conversion& c) {
   return micros ? from_number({*micros, 6}, c) : std::nullopt;
 }
 
-WallTime wall_time(Int128 count, const Conversion& c) {
-  const auto micros = static_cast<Micros>(count);
-  if (c.from.kind == TypeKind::Date) return {micros * kMicrosPerDay};
-  if (c.from.kind == TypeKind::Time || c.from.kind == TypeKind::TimestampNtz) return {micros};
-  const ZonedTime time =
-      c.from.kind == TypeKind::TimestampTz ? ZonedTime::unpack(count) : instant_in_zone(micros, c.time_zone);
-  return {time.wall(), time.offset_minutes};
-}
-
 Converted from_variant(const std::string& variant, const Conversion& c) {
   const json::Kind kind = json::kind_of(variant);
   if (kind == json::Kind::Null) return Value{};
@@ -120,7 +110,8 @@ Converted from_variant(const std::string& variant, const Conversion& c) {
     return to_string_value(
         kind == json::Kind::Double ? float_text(parse_float(variant).value_or(0)) : json::unquote(variant), c.to);
   }
-  if (kind == json::Kind::String) return from_text(json::unquote(variant), c);
+  if (kind == json::Kind::Typed && !is_convertible(json::type_of(variant), c.to.kind)) return std::nullopt;
+  if (kind == json::Kind::String || kind == json::Kind::Typed) return from_text(json::unquote(variant), c);
   const bool to_scalar = c.to.is_numeric() || c.to.kind == TypeKind::Boolean;
   if (kind == json::Kind::Boolean && to_scalar) return from_number({variant == "true" ? 1 : 0}, c);
   if (kind == json::Kind::Double && to_scalar) return from_float(parse_float(variant).value_or(0), c);
@@ -183,9 +174,9 @@ std::optional<Value> convert(const Value& value, const Conversion& conversion) {
   const Type& from = conversion.from;
   const Type& to = conversion.to;
   if (is_null(value)) return Value{};
-  if (to.kind == TypeKind::Variant) return value_json(value, from, conversion.time_zone);
+  if (to.kind == TypeKind::Variant) return variant_of(value, from, conversion.time_zone);
   if (from.is_semi_structured()) return from_variant(std::get<std::string>(value), conversion);
-  if (to.kind == TypeKind::Array) return '[' + value_json(value, from, conversion.time_zone) + ']';
+  if (to.kind == TypeKind::Array) return '[' + variant_of(value, from, conversion.time_zone) + ']';
   if (from.kind == TypeKind::Varchar) return from_text(std::get<std::string>(value), conversion);
   if (to.kind == TypeKind::Varchar) return to_string_value(value_text(value, from, conversion.time_zone), to);
   switch (from.kind) {
@@ -198,7 +189,8 @@ std::optional<Value> convert(const Value& value, const Conversion& conversion) {
     case TypeKind::Binary:
       return to_string_value(std::get<std::string>(value), to);
     default:
-      return temporal_value(wall_time(std::get<Int128>(value), conversion), to, conversion.time_zone);
+      return temporal_value(wall_time(std::get<Int128>(value), from.kind, conversion.time_zone), to,
+                            conversion.time_zone);
   }
 }
 
@@ -220,15 +212,31 @@ Error conversion_error(const Value& value, const Conversion& conversion) {
   return text_error(text, shown, to);
 }
 
+WallTime wall_time(Int128 value, TypeKind kind, std::string_view time_zone) {
+  if (kind == TypeKind::Date) return {static_cast<Micros>(value) * kMicrosPerDay};
+  if (kind == TypeKind::TimestampTz) {
+    const ZonedTime time = ZonedTime::unpack(value);
+    return {time.wall(), time.offset_minutes, time.nanos};
+  }
+  const FineTime time = FineTime::of(value);
+  if (kind != TypeKind::TimestampLtz) return {time.micros, std::nullopt, time.nanos};
+  const ZonedTime local = instant_in_zone(time.micros, time_zone);
+  return {local.wall(), local.offset_minutes, time.nanos};
+}
+
 Int128 temporal_value(const WallTime& time, const Type& type, std::string_view time_zone) {
   if (type.kind == TypeKind::Date) return floor_divide(time.time, kMicrosPerDay);
-  Micros wall = time.time;
-  if (type.scale < 6) wall -= floor_modulo(wall, static_cast<Micros>(power_of_ten(6 - type.scale)));
-  if (type.kind == TypeKind::Time) return floor_modulo(wall, kMicrosPerDay);
-  if (type.kind == TypeKind::TimestampNtz) return wall;
-  const ZonedTime zoned =
-      time.offset_minutes ? ZonedTime::from_wall(wall, *time.offset_minutes) : wall_time_in_zone(wall, time_zone);
-  return type.kind == TypeKind::TimestampTz ? zoned.packed() : zoned.utc;
+  FineTime wall{time.time, time.nanos};
+  if (type.scale < kNanosecondScale) {
+    const auto step = static_cast<std::int64_t>(power_of_ten(kNanosecondScale - type.scale));
+    wall = FineTime::of(wall.count() - (extract_part(DatePart::Nanosecond, wall) % step));
+  }
+  if (type.kind == TypeKind::Time) return FineTime{floor_modulo(wall.micros, kMicrosPerDay), wall.nanos}.count();
+  if (type.kind == TypeKind::TimestampNtz) return wall.count();
+  ZonedTime zoned = time.offset_minutes ? ZonedTime::from_wall(wall.micros, *time.offset_minutes)
+                                        : wall_time_in_zone(wall.micros, time_zone);
+  zoned.nanos = wall.nanos;
+  return type.kind == TypeKind::TimestampTz ? zoned.packed() : zoned.utc_nanoseconds();
 }
 
 Error number_out_of_range(const Type& type, std::string_view value) {

@@ -26,6 +26,8 @@ std::optional<Value> convert(const Value& value, const Conversion& conversion);
 /// Why `convert` gave nothing.
 Error conversion_error(const Value& value, const Conversion& conversion);
 
+/// What a clock shows for a DATE, TIME or timestamp. `time_zone` matters to TIMESTAMP_LTZ alone.
+WallTime wall_time(Int128 value, TypeKind kind, std::string_view time_zone);
 /// A DATE, TIME or timestamp. A time without an offset is read in `time_zone`; only LTZ and TZ apply an offset.
 Int128 temporal_value(const WallTime& time, const Type& type, std::string_view time_zone);
 

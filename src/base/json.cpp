@@ -114,19 +114,43 @@ void append_key(std::string& key, std::string_view json) {
     case Kind::String:
       key += 'C' + unquote(json) + '\0';
       break;
+    case Kind::Typed: {
+      const TypeKind type = type_of(json);
+      key += {'D', letter_of(type == TypeKind::TimestampLtz ? TypeKind::TimestampTz : type)};
+      // The closing quote sorts below every digit, as the end of a shorter fraction must.
+      key += json.substr(kTypeMark.size() + 1);
+      key += letter_of(type);
+      break;
+    }
     case Kind::Object:
     case Kind::Array:
-      key += json.front() == '{' ? 'D' : 'E';
+      key += json.front() == '{' ? 'E' : 'F';
       for (Items items(json, json.front()); !items.done();) append_key(key, items.next());
       key += '\0';
       break;
     case Kind::Null:
-      key += 'F';
-      break;
-    case Kind::Undefined:
       key += 'G';
       break;
+    case Kind::Undefined:
+      key += 'H';
+      break;
   }
+}
+
+bool is_instant(char letter) {
+  return letter == letter_of(TypeKind::TimestampLtz) || letter == letter_of(TypeKind::TimestampTz);
+}
+
+/// Gives `replace` each typed string, with its quotes, and puts what it returns in its place.
+template <class Replace>
+std::string with_typed_strings(std::string_view json, Replace replace) {
+  std::string result;
+  for (std::size_t at = json.find(kTypeMark); at != std::string_view::npos; at = json.find(kTypeMark)) {
+    const std::size_t end = string_end(json, at);
+    result.append(json.substr(0, at)).append(replace(json.substr(at, end - at)));
+    json.remove_prefix(end);
+  }
+  return result.append(json);
 }
 
 /// Removes one step from the front of `path`, which is the end of `whole`.
@@ -187,6 +211,13 @@ std::string floating(double value) {
 
 std::string boolean(bool value) { return value ? "true" : "false"; }
 
+std::string typed(TypeKind kind, std::string_view text, Int128 instant) {
+  const char letter = letter_of(kind);
+  const std::string digits =
+      is_instant(letter) ? fmt::format("{:0{}}", instant + power_of_ten(kInstantDigits - 1), kInstantDigits) : "";
+  return fmt::format("{}{}{};{}\"", kTypeMark, letter, digits, text);
+}
+
 std::string array(const std::vector<std::string>& elements) { return array_of(elements); }
 
 std::string array_of_views(const std::vector<std::string_view>& elements) { return array_of(elements); }
@@ -206,7 +237,7 @@ std::string object(Members members) {
 Kind kind_of(std::string_view json) {
   switch (json.empty() ? 'u' : json.front()) {
     case '"':
-      return Kind::String;
+      return json.starts_with(kTypeMark) ? Kind::Typed : Kind::String;
     case '{':
       return Kind::Object;
     case '[':
@@ -225,9 +256,35 @@ Kind kind_of(std::string_view json) {
   return json.find('.') == std::string_view::npos ? Kind::Integer : Kind::Decimal;
 }
 
+TypeKind type_of(std::string_view json) {
+  return static_cast<TypeKind>(static_cast<std::size_t>(TypeKind::Binary) +
+                               kTypeLetters.find(json.at(kTypeMark.size())));
+}
+
+std::string plain(std::string_view json) {
+  return with_typed_strings(json,
+                            [](std::string_view one) { return '"' + std::string(one.substr(one.find(';') + 1)); });
+}
+
+bool has_instant(std::string_view json) {
+  for (std::size_t at = json.find(kTypeMark); at != std::string_view::npos; at = json.find(kTypeMark, at + 1)) {
+    if (is_instant(json.at(at + kTypeMark.size()))) return true;
+  }
+  return false;
+}
+
+std::string by_instants(std::string_view json) {
+  return with_typed_strings(json, [](std::string_view one) {
+    if (!is_instant(one.at(kTypeMark.size()))) return std::string(one);
+    return fmt::format("{}{}{};\"", kTypeMark, letter_of(TypeKind::TimestampTz),
+                       one.substr(kTypeMark.size() + 1, kInstantDigits));
+  });
+}
+
 std::string unquote(std::string_view json) {
-  if (!json.starts_with('"')) return std::string(json);
+  if (!json.starts_with('"')) return plain(json);
   std::string_view rest = json.substr(1, json.size() - 2);
+  if (json.starts_with(kTypeMark)) return std::string(rest.substr(rest.find(';') + 1));
   std::string text;
   for (std::size_t at = rest.find('\\'); at != std::string_view::npos; at = rest.find('\\')) {
     text += rest.substr(0, at);
@@ -300,8 +357,9 @@ std::string sort_key(std::string_view json) {
   return key;
 }
 
-std::string indented(std::string_view json, int width) {
-  if (width == 0) return std::string(json);
+std::string indented(std::string_view canonical, int width) {
+  std::string json = plain(canonical);
+  if (width == 0) return json;
   std::string text;
   std::size_t depth = 0;
   const auto new_line = [&] { text.append(1, '\n').append(depth * static_cast<std::size_t>(width), ' '); };

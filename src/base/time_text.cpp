@@ -62,7 +62,9 @@ Token take_token(std::string_view& format) {
 }
 
 std::string element_text(const Token& token, const WallTime& wall) {
-  const auto part = [&](DatePart which) { return static_cast<int>(extract_part(which, wall.time)); };
+  const auto part = [&](DatePart which) {
+    return static_cast<int>(extract_part(which, FineTime{wall.time, wall.nanos}));
+  };
   const auto padded = [](int number) { return fmt::format("{:02}", number); };
   const int offset = wall.offset_minutes.value_or(0);
   switch (token.element) {
@@ -157,7 +159,8 @@ class TimeReader {
     int hour = hour_;
     if (afternoon_) hour = (hour % 12) + (*afternoon_ ? 12 : 0);
     WallTime wall{*midnight + (hour * kMicrosPerHour) + (minute_ * kMicrosPerMinute) + (second_ * kMicrosPerSecond) +
-                  micros_};
+                  (nanos_ / kNanosPerMicro)};
+    wall.nanos = nanos_ % kNanosPerMicro;
     if (zone_sign_ != 0) wall.offset_minutes = zone_sign_ * ((zone_hour_ * 60) + zone_minute_);
     return wall;
   }
@@ -263,8 +266,8 @@ class TimeReader {
 
   bool fraction() {
     const std::size_t before = text_.size();
-    for (Micros weight = kMicrosPerSecond / 10; !text_.empty() && is_ascii_digit(text_.front()); weight /= 10) {
-      micros_ += weight * (text_.front() - '0');
+    for (int weight = 100'000'000; !text_.empty() && is_ascii_digit(text_.front()); weight /= 10) {
+      nanos_ += weight * (text_.front() - '0');
       text_.remove_prefix(1);
     }
     return text_.size() < before;
@@ -287,20 +290,19 @@ class TimeReader {
   std::string_view text_;
   int century_start_;
   CivilDate date_;
-  int hour_ = 0, minute_ = 0, second_ = 0;
-  Micros micros_ = 0;
+  int hour_ = 0, minute_ = 0, second_ = 0, nanos_ = 0;
   std::optional<bool> afternoon_;
   int zone_sign_ = 0, zone_hour_ = 0, zone_minute_ = 0;
 };
 
-std::optional<Micros> detect_epoch(std::string_view text) {
+std::optional<FineTime> detect_epoch(std::string_view text) {
   text = trimmed(text);
   if (!std::ranges::all_of(text.substr(text.starts_with('-') ? 1 : 0), is_ascii_digit)) return std::nullopt;
   const std::optional<Int128> count = parse_digits(text, 0);
   if (!count) return std::nullopt;
   Int128 limit = 31'536'000'000;
   for (int scale = 0; scale <= 9; scale += 3, limit *= 1000) {
-    if (*count < limit && *count > -limit) return static_cast<Micros>(*count * 1'000'000 / power_of_ten(scale));
+    if (*count < limit && *count > -limit) return FineTime::of(*count * power_of_ten(9 - scale));
   }
   return std::nullopt;
 }
@@ -343,18 +345,18 @@ std::optional<WallTime> detect_timestamp(std::string_view text) {
   if (TimeReader reader(text); reader.read_iso_date()) {
     return reader.read_time_after_date() ? reader.result() : std::nullopt;
   }
-  if (const std::optional<Micros> epoch = detect_epoch(text)) return WallTime{*epoch, 0};
+  if (const std::optional<FineTime> epoch = detect_epoch(text)) return WallTime{epoch->micros, 0, epoch->nanos};
   for (const std::string_view date : {"DD-MON-YYYY", "MM/DD/YYYY", "DY, DD MON YYYY"}) {
     if (const std::optional<WallTime> time = parse_date_and_time(text, date)) return time;
   }
   return parse_time(text, "DY MON DD HH24:MI:SS TZHTZM YYYY");
 }
 
-std::optional<Micros> detect_time_of_day(std::string_view text) {
+std::optional<WallTime> detect_time_of_day(std::string_view text) {
   TimeReader reader(text);
   const std::optional<WallTime> wall = reader.read_time_of_day(true) ? reader.result() : detect_timestamp(text);
   if (!wall) return std::nullopt;
-  return floor_modulo(wall->time, kMicrosPerDay);
+  return WallTime{floor_modulo(wall->time, kMicrosPerDay), std::nullopt, wall->nanos};
 }
 
 }  // namespace firn

@@ -14,6 +14,8 @@ namespace firn {
 struct WallTime {
   Micros time = 0;
   std::optional<int> offset_minutes;
+  /// The nanoseconds past `time`, from 0 to 999.
+  int nanos = 0;
 };
 
 /// A piece of a format. A fraction's text is its number of digits, if it has one.
@@ -51,7 +53,7 @@ std::optional<WallTime> parse_date_and_time(std::string_view text, std::string_v
 /// A date or timestamp in any form that Snowflake detects. A whole number is a time since the epoch, in a unit chosen
 /// by its size.
 std::optional<WallTime> detect_timestamp(std::string_view text);
-/// A time of day, as microseconds since midnight.
-std::optional<Micros> detect_time_of_day(std::string_view text);
+/// A time of day, on 1970-01-01.
+std::optional<WallTime> detect_time_of_day(std::string_view text);
 
 }  // namespace firn

@@ -16,16 +16,21 @@ bool is_time_zone(std::string_view name);
 struct ZonedTime {
   Micros utc = 0;
   int offset_minutes = 0;
+  /// The nanoseconds past `utc`, from 0 to 999.
+  int nanos = 0;
 
   [[nodiscard]] Micros wall() const { return utc + (offset_minutes * kMicrosPerMinute); }
   static ZonedTime from_wall(Micros wall, int offset_minutes) {
     return {wall - (offset_minutes * kMicrosPerMinute), offset_minutes};
   }
 
+  [[nodiscard]] Int128 utc_nanoseconds() const { return FineTime{utc, nanos}.count(); }
+
   /// As base/value.h lays it out.
-  [[nodiscard]] Int128 packed() const { return (Int128{utc} * 4096) + offset_minutes + 1440; }
+  [[nodiscard]] Int128 packed() const { return (utc_nanoseconds() * 4096) + offset_minutes + 1440; }
   static ZonedTime unpack(Int128 packed) {
-    return {static_cast<Micros>(packed >> 12), static_cast<int>(packed & 4095) - 1440};
+    const FineTime time = FineTime::of(packed >> 12);
+    return {time.micros, static_cast<int>(packed & 4095) - 1440, time.nanos};
   }
 };
 

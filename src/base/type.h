@@ -23,6 +23,9 @@ enum class TypeKind : std::uint8_t {
 };
 
 inline constexpr int kMaxPrecision = 38;
+/// The scales of a time that counts microseconds, and nanoseconds.
+inline constexpr int kMicrosecondScale = 6;
+inline constexpr int kNanosecondScale = 9;
 inline constexpr int kDefaultVarcharLength = 16777216;
 inline constexpr int kDefaultBinaryLength = 8388608;
 
@@ -57,6 +60,11 @@ struct Type {
   [[nodiscard]] constexpr bool is_timestamp() const {
     return kind == TypeKind::TimestampNtz || kind == TypeKind::TimestampLtz || kind == TypeKind::TimestampTz;
   }
+  /// Whether its value is a plain count of nanoseconds: TIME, TIMESTAMP_NTZ or TIMESTAMP_LTZ.
+  [[nodiscard]] constexpr bool counts_nanoseconds() const {
+    return kind == TypeKind::Time || kind == TypeKind::TimestampNtz || kind == TypeKind::TimestampLtz;
+  }
+  [[nodiscard]] constexpr bool has_time_of_day() const { return kind == TypeKind::Time || is_timestamp(); }
   [[nodiscard]] constexpr bool is_semi_structured() const {
     return kind == TypeKind::Variant || kind == TypeKind::Object || kind == TypeKind::Array;
   }

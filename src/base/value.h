@@ -15,16 +15,16 @@ using Int128 = __int128;
 ///   BOOLEAN, FLOAT            bool, double
 ///   NUMBER                    Int128: the digits, without the point
 ///   DATE                      Int128: days since 1970-01-01
-///   TIME                      Int128: microseconds since midnight
-///   TIMESTAMP_NTZ, _LTZ       Int128: microseconds since 1970-01-01 (UTC for LTZ)
-///   TIMESTAMP_TZ              Int128: UTC microseconds * 4096 + offset in minutes + 1440
+///   TIME                      Int128: nanoseconds since midnight
+///   TIMESTAMP_NTZ, _LTZ       Int128: nanoseconds since 1970-01-01 (UTC for LTZ)
+///   TIMESTAMP_TZ              Int128: UTC nanoseconds * 4096 + offset in minutes + 1440
 ///   VARCHAR, BINARY           std::string: UTF-8, or the bytes
-///   VARIANT, OBJECT, ARRAY    std::string: compact JSON with sorted keys, so equal values have equal text
+///   VARIANT, OBJECT, ARRAY    std::string: canonical JSON (base/json.h), so equal values have equal text
 using Value = std::variant<std::monostate, bool, Int128, double, std::string>;
 using Row = std::vector<Value>;
 
 inline bool is_null(const Value& value) { return std::holds_alternative<std::monostate>(value); }
-/// A count, an id or a time: a value that is known to be there and to fit.
+/// A count or an id: a value that is known to be there and to fit.
 inline std::int64_t as_int64(const Value& value) { return static_cast<std::int64_t>(std::get<Int128>(value)); }
 
 }  // namespace firn

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/convert.h"
 #include "base/json.h"
 #include "base/strings.h"
 #include "base/time_text.h"
@@ -23,44 +24,33 @@ std::string clock_text(Micros time) {
                      extract_part(DatePart::Second, time));
 }
 
-/// Milliseconds, as Snowflake shows; or, if `whole`, microseconds where there are any.
-std::string fraction_text(Micros time, bool whole) {
-  const Micros micros = floor_modulo(time, kMicrosPerSecond);
+/// Milliseconds, as Snowflake shows; or, if `whole`, microseconds or nanoseconds where there are any.
+std::string fraction_text(const WallTime& wall, bool whole) {
+  const Micros micros = floor_modulo(wall.time, kMicrosPerSecond);
+  if (whole && wall.nanos != 0) return fmt::format(".{:06}{:03}", micros, wall.nanos);
   return whole && micros % 1000 != 0 ? fmt::format(".{:06}", micros) : fmt::format(".{:03}", micros / 1000);
 }
 
-std::string timestamp_text(Micros time, bool whole) {
-  return date_text(time) + ' ' + clock_text(time) + fraction_text(time, whole);
-}
-
-std::string zoned_text(ZonedTime time, bool whole) {
-  return timestamp_text(time.wall(), whole) + format_time({time.wall(), time.offset_minutes}, " TZHTZM");
-}
-
 std::string counted_text(Int128 count, const Type& type, std::string_view time_zone, bool whole) {
-  const auto micros = static_cast<Micros>(count);
-  switch (type.kind) {
-    case TypeKind::Date:
-      return date_text(micros * kMicrosPerDay);
-    case TypeKind::Time:
-      return clock_text(micros) + (whole && micros % kMicrosPerSecond != 0 ? fraction_text(micros, whole) : "");
-    case TypeKind::TimestampNtz:
-      return timestamp_text(micros, whole);
-    case TypeKind::TimestampLtz:
-      return zoned_text(instant_in_zone(micros, time_zone), whole);
-    case TypeKind::TimestampTz:
-      return zoned_text(ZonedTime::unpack(count), whole);
-    default:
-      return number_text(count, type.scale);
+  if (type.kind != TypeKind::Date && !type.has_time_of_day()) return number_text(count, type.scale);
+  const WallTime wall = wall_time(count, type.kind, time_zone);
+  if (type.kind == TypeKind::Date) return date_text(wall.time);
+  if (type.kind == TypeKind::Time) {
+    const bool has_fraction = wall.time % kMicrosPerSecond != 0 || wall.nanos != 0;
+    return clock_text(wall.time) + (whole && has_fraction ? fraction_text(wall, whole) : "");
   }
+  const std::string text = date_text(wall.time) + ' ' + clock_text(wall.time) + fraction_text(wall, whole);
+  return wall.offset_minutes ? text + format_time(wall, " TZHTZM") : text;
 }
 
 }  // namespace
 
 std::string value_text(const Value& value, const Type& type, std::string_view time_zone) {
   if (const auto* count = std::get_if<Int128>(&value)) return counted_text(*count, type, time_zone, false);
-  if (const auto* text = std::get_if<std::string>(&value))
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    if (type.is_semi_structured()) return json::plain(*text);
     return type.kind == TypeKind::Binary ? hex_encode(*text) : *text;
+  }
   if (const auto* number = std::get_if<double>(&value)) return float_text(*number);
   if (const auto* truth = std::get_if<bool>(&value)) return json::boolean(*truth);
   return "NULL";
@@ -88,18 +78,25 @@ std::optional<Instant> parse_instant(std::string_view text, std::string_view tim
 }
 
 std::string instant_text(Instant time, std::string_view time_zone) {
-  return zoned_text(instant_in_zone(time.time_since_epoch().count(), time_zone), false);
+  return counted_text(timestamp_value(time), Type::timestamp_ltz(), time_zone, false);
 }
 
-std::string value_json(const Value& value, const Type& type, std::string_view time_zone) {
+std::string variant_of(const Value& value, const Type& type, std::string_view time_zone) {
   if (is_null(value)) return std::string(json::kNull);
   if (const auto* count = std::get_if<Int128>(&value)) {
     if (type.kind == TypeKind::Number) return json::number(*count, type.scale);
-    return json::string(counted_text(*count, type, time_zone, true));
+    const Int128 instant = type.kind == TypeKind::TimestampTz ? ZonedTime::unpack(*count).utc_nanoseconds() : *count;
+    return json::typed(type.kind, counted_text(*count, type, time_zone, true), instant);
   }
   if (const auto* number = std::get_if<double>(&value)) return json::floating(*number);
-  std::string text = value_text(value, type, time_zone);
-  return type.kind == TypeKind::Boolean || type.is_semi_structured() ? text : json::string(text);
+  if (const auto* truth = std::get_if<bool>(&value)) return json::boolean(*truth);
+  const auto& text = std::get<std::string>(value);
+  if (type.kind == TypeKind::Binary) return json::typed(type.kind, hex_encode(text));
+  return type.is_semi_structured() ? text : json::string(text);
+}
+
+std::string value_json(const Value& value, const Type& type, std::string_view time_zone) {
+  return json::plain(variant_of(value, type, time_zone));
 }
 
 }  // namespace firn

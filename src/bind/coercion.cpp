@@ -6,6 +6,7 @@
 
 #include "base/convert.h"
 #include "base/decimal.h"
+#include "base/json.h"
 #include "base/statement_errors.h"
 #include "base/strings.h"
 #include "base/time_zone.h"
@@ -81,6 +82,13 @@ std::optional<Type> combine(Type a, Type b) {
 ExprRef at_scale_of(const ExprRef& value, const Type& other, const ScalarContext& context) {
   if (value->as<plan::Literal>() == nullptr || value->type.scale >= other.scale) return value;
   return implicit_cast(value, number_type(leading_digits(value->type), other.scale), context);
+}
+
+/// Timestamps in semi-structured values are compared by their instants, which matters only if both sides have any.
+bool may_hold_instant(const ExprRef& value) {
+  const auto* constant = value->as<plan::Literal>();
+  return constant == nullptr ||
+         (!is_null(constant->value) && json::has_instant(std::get<std::string>(constant->value)));
 }
 
 /// A VARIANT is compared as what it is compared with. No digit of a number in it may be rounded away.
@@ -206,6 +214,8 @@ std::pair<ExprRef, ExprRef> comparable(const ExprRef& left, const ExprRef& right
   };
   const ExprRef a = coerce(left);
   const ExprRef b = coerce(right);
+  if (type.is_semi_structured() && may_hold_instant(a) && may_hold_instant(b))
+    return {plan::call(Function::ByInstants, {a}, a->type), plan::call(Function::ByInstants, {b}, b->type)};
   if (type.kind != TypeKind::Number) return {a, b};
   return {at_scale_of(a, b->type, context), at_scale_of(b, a->type, context)};
 }

@@ -24,8 +24,6 @@ Value point_value(Binder& binder, const sql::TimePoint& point, const Type& type)
   return value;
 }
 
-Duration microseconds(const Value& value) { return Duration(as_int64(value)); }
-
 Moment moment_of(Binder& binder, const sql::TimePoint& point) {
   return {bind_time_point(binder, point), point.kind == Kind::Stream};
 }
@@ -58,14 +56,14 @@ Source with_metadata(Source rows, const plan::PlanRef& changes) {
 }  // namespace
 
 Instant bind_time_point(Binder& binder, const sql::TimePoint& point) {
-  constexpr int kSecondDigits = 6;
   constexpr int kOffsetPrecision = 18;
   const Past& past = binder.environment().past(kTimeTravel, point.value->location);
   Instant time;
   if (point.kind == Kind::Timestamp) {
-    time = Instant(microseconds(point_value(binder, point, Type::timestamp_ltz())));
+    time = instant_at(std::get<Int128>(point_value(binder, point, Type::timestamp_ltz())));
   } else if (point.kind == Kind::Offset) {
-    time = past.now() + microseconds(point_value(binder, point, Type::number(kOffsetPrecision, kSecondDigits)));
+    time =
+        past.now() + Duration(as_int64(point_value(binder, point, Type::number(kOffsetPrecision, kMicrosecondScale))));
   } else {
     const auto text = std::get<std::string>(point_value(binder, point, Type::varchar()));
     if (point.kind == Kind::Statement) return past.end_of(text, point.before);

@@ -33,7 +33,7 @@ std::vector<catalog::Relation> chosen_tables(const Workplace& place, const catal
 
 Row report_row(const std::string& name, const refresh::Verification& found) {
   Value timestamp;
-  if (found.data_timestamp) timestamp = Int128{found.data_timestamp->time_since_epoch().count()};
+  if (found.data_timestamp) timestamp = timestamp_value(*found.data_timestamp);
   if (found.outcome == Outcome::Unchecked)
     return {name, std::string(name_of(found.outcome)), timestamp, {}, {}, {}, found.reason};
   return {name,

@@ -104,6 +104,8 @@ class Work {
   virtual void undo(StorageId table, const std::vector<Stamp>& stamps) = 0;
   /// Forgets the versions removed by stamps up to `through`.
   virtual void purge(StorageId table, Stamp through) = 0;
+  /// Brings every table from the layout of format 1, whose times counted microseconds, to the present one.
+  virtual void upgrade_times() = 0;
 
   /// Makes the work and the records durable together.
   virtual void commit(const std::vector<Record>& records) = 0;

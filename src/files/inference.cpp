@@ -41,6 +41,7 @@ Type json_type(std::string_view json) {
     case json::Kind::Boolean:
       return Type::boolean();
     case json::Kind::String:
+    case json::Kind::Typed:
       return Type::varchar();
     case json::Kind::Object:
       return Type::object();

@@ -10,7 +10,6 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/time_text.h"
-#include "base/time_zone.h"
 #include "base/value_text.h"
 
 namespace firn::files {
@@ -19,14 +18,6 @@ namespace {
 constexpr ErrorCode kCannotUnload{100171, "22000"};
 
 Error write_error() { return {errc::kResource, fmt::format("Cannot write to the stage: {}.", std::strerror(errno))}; }
-
-WallTime wall_time(const Value& value, const Type& type, std::string_view zone) {
-  if (type.kind == TypeKind::Date) return {as_int64(value) * kMicrosPerDay};
-  if (type.kind == TypeKind::Time || type.kind == TypeKind::TimestampNtz) return {as_int64(value)};
-  const ZonedTime time = type.kind == TypeKind::TimestampTz ? ZonedTime::unpack(std::get<Int128>(value))
-                                                            : instant_in_zone(as_int64(value), zone);
-  return {time.wall(), time.offset_minutes};
-}
 
 }  // namespace
 
@@ -108,12 +99,12 @@ void RecordWriter::append(const Row& row, std::string& out) const {
 
 std::string RecordWriter::text_of(const Value& value, const Type& type) const {
   if (const std::string pattern = time_format_for(type, format_); !pattern.empty()) {
-    return format_time(wall_time(value, type, time_zone_), pattern);
+    return format_time(wall_time(std::get<Int128>(value), type.kind, time_zone_), pattern);
   }
   if (type.kind != TypeKind::Binary && !conventions_.output_format(type.kind).empty())
     return output_text(value, type, time_zone_, conventions_);
   // As a VARIANT, a time keeps all its digits.
-  if (type.is_timestamp() || type.kind == TypeKind::Time) return json::unquote(value_json(value, type, time_zone_));
+  if (type.has_time_of_day()) return json::unquote(value_json(value, type, time_zone_));
   return value_text(value, type, time_zone_);
 }
 

@@ -53,7 +53,7 @@ ExprRef null_of(const Type& type) { return literal({}, type); }
 ExprRef boolean(bool value) { return literal(value, Type::boolean()); }
 ExprRef integer(std::int64_t value) { return literal(Int128{value}, Type::counter()); }
 ExprRef text(std::string value) { return literal(std::move(value), Type::varchar()); }
-ExprRef timestamp(Instant time) { return literal(Int128{time.time_since_epoch().count()}, Type::timestamp_ltz()); }
+ExprRef timestamp(Instant time) { return literal(timestamp_value(time), Type::timestamp_ltz()); }
 
 ExprRef call(Function function, Exprs args, const Type& type) {
   return make_expr(Call{function, std::move(args)}, type);

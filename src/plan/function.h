@@ -177,12 +177,13 @@ enum class Behaviour : std::uint8_t {
 
 // Elements, and values to put in an array or object, are VARIANT. MakeObject takes an array of [key, value] pairs.
 // Transform, KeepWhere and Reduce bind variables (plan/variables.h) to VARIANTs: an element, and for Reduce before it
-// the result so far. ArraysZip and ArrayUnion take an array of arrays.
+// the result so far. ArraysZip and ArrayUnion take an array of arrays. ByInstants is json::by_instants.
 #define FIRN_VARIANT_FUNCTIONS(X) \
   X(ParseJson, Fallible)          \
   X(CheckJson, Total)             \
   X(ToJson, Total)                \
   X(TypeOf, Total)                \
+  X(ByInstants, Total)            \
   X(Member, Total)                \
   X(Element, Fallible)            \
   X(Path, Fallible)               \

@@ -15,7 +15,7 @@ bool is_leakproof_function(Function function) {
   constexpr std::array kLeakproof{And,    Or,         Not,      IsNull,       Same,   Equal,    NotEqual,
                                   Less,   LessEqual,  Greater,  GreaterEqual, In,     Case,     Coalesce,
                                   NullIf, Clock,      Length,   Upper,        Lower,  TrimBoth, Like,
-                                  ILike,  StartsWith, EndsWith, Contains,     Member, Extract};
+                                  ILike,  StartsWith, EndsWith, Contains,     Member, Extract,  ByInstants};
   return std::ranges::find(kLeakproof, function) != kLeakproof.end();
 }
 

@@ -11,6 +11,7 @@
 #include "delta/prepare/passes.h"
 #include "delta/relational.h"
 #include "delta/ties.h"
+#include "plan/revision.h"
 #include "plan/text.h"
 #include "refresh/obstacles.h"
 
@@ -98,6 +99,7 @@ std::string identity_text(const bind::BoundDefinition& bound, const Compiled& co
   for (const bind::Dependency& dependency : bound.dependencies) text += fmt::format(" {}", raw(dependency.id));
   for (const catalog::Field& field : compiled.fields)
     text += fmt::format(" {} {} {}", raw(field.id), field.name, to_string(field.type));
+  if (const int revision = revision_of(compiled.stored); revision > 0) text += fmt::format(" revision {}", revision);
   return text;
 }
 

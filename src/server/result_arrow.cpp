@@ -17,9 +17,6 @@
 namespace firn::server {
 namespace {
 
-constexpr std::int64_t kNanosPerMicro = 1000;
-constexpr int kMicroDigits = 6;
-
 void check(ArrowErrorCode code) {
   if (code == ENOMEM) throw std::bad_alloc();
   if (code != NANOARROW_OK) throw internal_error("A result could not be written as Arrow.");
@@ -103,7 +100,7 @@ class Filler {
   void fill(ArrowArrayView& array, const ColumnCells& cells, const Type& type, int json_indent) {
     fill_nulls(array, cells);
     const std::vector<std::int64_t>& words = cells.words;
-    if (type.is_timestamp() || type.kind == TypeKind::Time) {
+    if (type.has_time_of_day()) {
       fill_times(array, cells, type);
     } else if (array.storage_type == NANOARROW_TYPE_DECIMAL128) {
       compute<Int128>(array, [&](std::size_t row) { return cells.integer(row); });
@@ -115,7 +112,7 @@ class Filler {
       compute<std::int32_t>(array, [&](std::size_t row) { return words[row]; });
 
     } else {
-      fill_strings(array, type.is_semi_structured() && json_indent > 0 ? indented(cells, json_indent) : cells);
+      fill_strings(array, type.is_semi_structured() ? indented(cells, json_indent) : cells);
     }
   }
 
@@ -157,21 +154,21 @@ class Filler {
 
   void fill_times(ArrowArrayView& array, const ColumnCells& cells, const Type& type) {
     const bool zoned = type.kind == TypeKind::TimestampTz;
-    const auto micros = [&](std::size_t row) {
-      return zoned ? ZonedTime::unpack(cells.integer(row)).utc : cells.words[row];
+    const auto time = [&](std::size_t row) {
+      if (cells.nulls[row] != 0) return FineTime{};
+      return FineTime::of(zoned ? ZonedTime::unpack(cells.integer(row)).utc_nanoseconds() : cells.integer(row));
     };
-    const auto seconds = [&](std::size_t row) { return floor_divide(micros(row), kMicrosPerSecond); };
+    const auto seconds = [&](std::size_t row) { return floor_divide(time(row).micros, kMicrosPerSecond); };
+    const auto fraction = [&](std::size_t row) { return extract_part(DatePart::Nanosecond, time(row)); };
     for (ArrowArrayView* child : std::span(array.children, array.n_children)) fill_nulls(*child, cells);
     if (is_counted(type)) {
-      const auto unit = static_cast<std::int64_t>(power_of_ten(std::abs(type.scale - kMicroDigits)));
-      compute<std::int64_t>(zoned ? *array.children[0] : array, [&](std::size_t row) {
-        return type.scale > kMicroDigits ? micros(row) * unit : floor_divide(micros(row), unit);
-      });
+      const auto per_second = static_cast<std::int64_t>(power_of_ten(type.scale));
+      const auto unit = static_cast<std::int64_t>(power_of_ten(kNanosecondScale - type.scale));
+      compute<std::int64_t>(zoned ? *array.children[0] : array,
+                            [&](std::size_t row) { return (seconds(row) * per_second) + (fraction(row) / unit); });
     } else {
       compute<std::int64_t>(*array.children[0], seconds);
-      compute<std::int32_t>(*array.children[1], [&](std::size_t row) {
-        return (micros(row) - (seconds(row) * kMicrosPerSecond)) * kNanosPerMicro;
-      });
+      compute<std::int32_t>(*array.children[1], fraction);
     }
     if (!zoned) return;
     compute<std::int32_t>(*array.children[array.n_children - 1], [&](std::size_t row) {

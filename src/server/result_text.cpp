@@ -17,9 +17,8 @@ namespace firn::server {
 namespace {
 
 /// Seconds, with exactly `scale` digits after the point.
-std::string seconds_text(Int128 micros, int scale) {
-  constexpr int kMicroDigits = 6;
-  return number_text(*rescale({micros, kMicroDigits}, scale, Rounding::Floor), scale);
+std::string seconds_text(Int128 nanoseconds, int scale) {
+  return number_text(*rescale({nanoseconds, kNanosecondScale}, scale, Rounding::Floor), scale);
 }
 
 std::string cell_text(const session::Result& result, const ColumnCells& cells, std::size_t row, const Type& type,
@@ -44,7 +43,7 @@ std::string cell_text(const session::Result& result, const ColumnCells& cells, s
       return seconds_text(cells.integer(row), type.scale);
     case TypeKind::TimestampTz: {
       const ZonedTime time = ZonedTime::unpack(cells.integer(row));
-      return fmt::format("{} {}", seconds_text(time.utc, type.scale), time.offset_minutes + kOffsetBias);
+      return fmt::format("{} {}", seconds_text(time.utc_nanoseconds(), type.scale), time.offset_minutes + kOffsetBias);
     }
     case TypeKind::Variant:
     case TypeKind::Object:

@@ -11,7 +11,7 @@ namespace firn::session {
 
 inline Value cell_value(std::string_view text) { return std::string(text); }
 inline Value cell_value(std::int64_t number) { return Int128{number}; }
-inline Value cell_value(Instant time) { return Int128{time.time_since_epoch().count()}; }
+inline Value cell_value(Instant time) { return timestamp_value(time); }
 /// For a BOOLEAN. A bare `bool` would take pointers and numbers too.
 struct Flag {
   bool value;

@@ -219,7 +219,7 @@ std::pair<const char*, const char*> reason_of(SuspendReason reason) {
 
 std::optional<Instant> instant_argument(const Value& value) {
   if (is_null(value)) return std::nullopt;
-  return Instant(Duration(static_cast<std::int64_t>(std::get<Int128>(value))));
+  return instant_at(std::get<Int128>(value));
 }
 
 std::size_t limit_argument(const Value& value) {

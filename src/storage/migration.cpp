@@ -2,15 +2,44 @@
 
 #include <array>
 
+#include "base/calendar.h"
+#include "storage/json.h"
+
 namespace firn::storage {
 namespace {
 
 /// While a directory is being migrated, the version that it has reached. FORMAT already gives the last.
 constexpr const char* kMigrationRecord = "migrated_to";
 
-/// Format 2 only adds fields, which have defaults. It has its own number because a Firn that knows only format 1 would
-/// overlook access tokens and REQUIRE_LOGIN, and so accept any login.
-std::vector<engine::Record> to_format_2(engine::Engine& /*engine*/, engine::Work& /*work*/) { return {}; }
+/// Multiplies the count in each stored literal of a time by a thousand.
+void count_nanoseconds(nlohmann::json& part) {
+  if (!part.is_structured()) return;
+  if (!part.is_object() || !part.contains("high")) {
+    for (nlohmann::json& inner : part) count_nanoseconds(inner);
+    return;
+  }
+  const auto literal = part.get<plan::ExprRef>();
+  if (!literal->type.has_time_of_day()) return;
+  const Int128 value = std::get<Int128>(std::get<plan::Literal>(literal->node).value);
+  const Int128 offset = literal->type.kind == TypeKind::TimestampTz ? value & 4095 : 0;
+  part = plan::literal(((value - offset) * kNanosPerMicro) + offset, literal->type);
+}
+
+/// Format 2 counts times in nanoseconds: in tables, and in the values of columns that only read the clock.
+/// The fields that it adds to other records have defaults.
+std::vector<engine::Record> to_format_2(engine::Engine& engine, engine::Work& work) {
+  std::vector<engine::Record> records;
+  for (const char* kind : {"version", "progress"}) {
+    for (engine::Record& record : engine.records(kind)) {
+      nlohmann::json body = nlohmann::json::parse(record.body.value_or(""));
+      count_nanoseconds(body);
+      record.body = stored_text(body);
+      records.push_back(std::move(record));
+    }
+  }
+  work.upgrade_times();
+  return records;
+}
 
 }  // namespace
 

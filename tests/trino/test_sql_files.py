@@ -11,6 +11,7 @@ NAMES = [
     *(f"dml/{name}" for name in ("merge", "transactions", "update_and_delete", "multi_insert", "checks")),
     *(f"history/{name}" for name in ("streams", "time_travel", "changes")),
     *("ddl/alter_table", "loading/unload", "queries/subqueries", "pipelines/events"),
+    *("semantics/nanoseconds", "semantics/typed_variants"),
     *("dynamic/wide_numbers", "dynamic/evolution", "access/secure_objects"),
 ]
 

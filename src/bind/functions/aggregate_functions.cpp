@@ -17,17 +17,23 @@ using plan::Function;
 using Primitive = plan::AggregateFunction;
 using Keys = std::vector<AggregateUse::Key>;
 
+/// What COUNT looks at. It leaves out a JSON null, as it does SQL's.
+ExprRef counted(const Aggregation& call, const ExprRef& value) {
+  if (value->type.kind != TypeKind::Variant) return call.use.distinct ? as_key(value) : value;
+  if (call.use.distinct) return call.apply("STRIP_NULL_VALUE", {value});
+  return only_if(plan::negation(call.apply("IS_NULL_VALUE", {value})), plan::boolean(true));
+}
+
 ExprRef count(const Aggregation& call) {
-  const auto* constant = call.args.size() == 1 ? call[0]->as<plan::Literal>() : nullptr;
-  const bool counts_rows =
-      call.args.empty() || (constant != nullptr && !is_null(constant->value) && !call.use.distinct);
-  if (counts_rows) return call.add(Primitive::Count, {}, kCount);
   Exprs values;
   Exprs present;
   for (const ExprRef& arg : call.args) {
-    values.push_back(call.use.distinct ? as_key(arg) : arg);
-    present.push_back(plan::is_not_null(arg));
+    values.push_back(counted(call, arg));
+    present.push_back(plan::is_not_null(arg->type.kind == TypeKind::Variant ? values.back() : arg));
   }
+  const auto* constant = values.size() == 1 ? values.front()->as<plan::Literal>() : nullptr;
+  const bool counts_rows = values.empty() || (constant != nullptr && !is_null(constant->value) && !call.use.distinct);
+  if (counts_rows) return call.add(Primitive::Count, {}, kCount);
   if (!call.has(1)) return call.add(Primitive::Count, values, kCount);
   return call.add(Primitive::Count, {only_if(plan::all_of(present), bind_array(values, call.context))}, kCount);
 }
@@ -99,7 +105,7 @@ ExprRef collect(const Aggregation& call, Primitive function, Exprs args, const T
     args[0] = to_text(args[0], call.context);
   }
   if (args[0]->type.kind == TypeKind::TimestampLtz)
-    args[0] = explicit_cast(args[0], Type::timestamp_tz(), call.context);
+    args[0] = explicit_cast(args[0], function == Primitive::ArrayAgg ? kVariant : Type::timestamp_tz(), call.context);
   if (call.use.distinct) {
     order.resize(1);
     order.front().expr = args[0];

@@ -50,8 +50,16 @@ ExprRef instant_of(const ExprRef& value, const ScalarContext& context) {
   return is_zoned(value->type) ? explicit_cast(value, Type::timestamp_ltz(), context) : value;
 }
 
-ExprRef times(const ExprRef& count, std::string_view factor, const ScalarContext& context) {
-  return bind_arithmetic(Arithmetic::Multiply, count, number_literal(factor), context);
+/// The nanoseconds of a time past its last whole microsecond.
+ExprRef odd_nanoseconds(const ExprRef& time, const ScalarContext& context) {
+  const ExprRef of_second = plan::call(Function::Extract, {code_of(DatePart::Nanosecond), time}, Type::number(9));
+  return bind_arithmetic(Arithmetic::Modulo, of_second, number_literal("1000"), context);
+}
+
+/// The primitives count microseconds, since a count of nanoseconds may need more than 64 bits.
+ExprRef in_nanoseconds(const ExprRef& micros, const ExprRef& nanos, const ScalarContext& context) {
+  const ExprRef whole = bind_arithmetic(Arithmetic::Multiply, micros, number_literal("1000"), context);
+  return explicit_cast(bind_arithmetic(Arithmetic::Add, whole, nanos, context), whole->type, context);
 }
 
 bool counts_from_epoch(DatePart part) { return part >= DatePart::EpochSecond && part <= DatePart::EpochNanosecond; }
@@ -67,8 +75,10 @@ Type part_type(DatePart part) {
 
 ExprRef extract(DatePart part, const ExprRef& value, const ScalarContext& context) {
   require_date_for(part, value, context);
-  if (part == DatePart::EpochNanosecond)
-    return times(extract(DatePart::EpochMicrosecond, value, context), "1000", context);
+  if (part == DatePart::EpochNanosecond) {
+    return in_nanoseconds(extract(DatePart::EpochMicrosecond, value, context),
+                          odd_nanoseconds(instant_of(value, context), context), context);
+  }
   if (part == DatePart::ZoneHour || part == DatePart::ZoneMinute) {
     const ExprRef offset =
         plan::call(Function::ZoneOffset, {explicit_cast(value, Type::timestamp_tz(), context)}, Type::number(4));
@@ -90,9 +100,13 @@ ExprRef difference(const Invocation& call) {
   const Exprs ends = unify({call[1], call[2]}, call.context);
   require_date_for(unit, ends[0], call.context);
   const auto seen = is_day_or_longer(unit) ? wall_clock : instant_of;
-  const ExprRef count = count_periods(unit, seen(ends[0], call.context), seen(ends[1], call.context),
-                                      unit <= DatePart::Hour ? Type::number(9) : kCount, call.context);
-  return unit == DatePart::Nanosecond ? times(count, "1000", call.context) : count;
+  const ExprRef from = seen(ends[0], call.context);
+  const ExprRef to = seen(ends[1], call.context);
+  ExprRef count = count_periods(unit, from, to, unit <= DatePart::Hour ? Type::number(9) : kCount, call.context);
+  if (unit != DatePart::Nanosecond) return count;
+  const ExprRef odd = bind_arithmetic(Arithmetic::Subtract, odd_nanoseconds(to, call.context),
+                                      odd_nanoseconds(from, call.context), call.context);
+  return in_nanoseconds(count, odd, call.context);
 }
 
 ExprRef truncate_to(const Invocation& call) {
@@ -151,7 +165,8 @@ ExprRef months_between(const Invocation& call) {
 /// Adds the arguments from `first` on, as hours, minutes, seconds and nanoseconds.
 ExprRef add_clock_parts(const Invocation& call, std::size_t first, ExprRef time) {
   for (const DatePart unit : {DatePart::Hour, DatePart::Minute, DatePart::Second, DatePart::Nanosecond}) {
-    time = add_time(unit, call[first++], time, call.context);
+    const ExprRef& count = call[first++];
+    if (unit != DatePart::Nanosecond || constant_integer(count) != 0) time = add_time(unit, count, time, call.context);
   }
   return time;
 }
@@ -167,9 +182,9 @@ ExprRef timestamp_from_parts(const Invocation& call, const Type& target) {
     throw call.error("only TIMESTAMP_TZ_FROM_PARTS takes a time zone");
   ExprRef wall;
   if (of_date_and_time) {
-    const ExprRef micros =
-        extract(DatePart::EpochMicrosecond, implicit_cast(call[1], Type::time(), call.context), call.context);
-    wall = add_time(DatePart::Microsecond, micros, implicit_cast(call[0], Type::date(), call.context), call.context);
+    const ExprRef nanos =
+        extract(DatePart::EpochNanosecond, implicit_cast(call[1], Type::time(), call.context), call.context);
+    wall = add_time(DatePart::Nanosecond, nanos, implicit_cast(call[0], Type::date(), call.context), call.context);
   } else {
     Invocation parts{call.name, {}, call.context};
     for (std::size_t i = 0; i < 7; ++i)

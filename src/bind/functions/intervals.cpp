@@ -56,7 +56,9 @@ ExprRef bind_frame_interval(std::string_view text, const Type& key, const Scalar
   return plan::text(join_text(parse_interval(text, context), " ", [&](const Step& step) {
     if (step.count < 0)
       throw compilation_error(errc::kInvalidValue, "A frame's INTERVAL cannot be negative.", context.location);
-    const Micros later = add_units(step.unit, step.count, 0);
+    if (step.unit == DatePart::Nanosecond && key.kind != TypeKind::Date)
+      return fmt::format("{} nanoseconds", step.count);
+    const Micros later = add_units(step.unit, step.count, {}).micros;
     if (step.unit > DatePart::Month) return fmt::format("{} microseconds", later);
     return fmt::format("{} months", count_boundaries(DatePart::Month, 0, later));
   }));

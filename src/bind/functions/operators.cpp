@@ -152,8 +152,11 @@ ExprRef bind_in_list(const ExprRef& value, const Exprs& list, const ScalarContex
   std::vector<Exprs> lists;
   for (const ExprRef& item : list) {
     auto [tested, candidate] = comparable(value, item, context);
-    auto found =
-        std::ranges::find_if(lists, [&, type = tested->type](const Exprs& args) { return args.front()->type == type; });
+    const auto tests_alike = [&, value = tested](const Exprs& args) {
+      return args.front()->type == value->type && (args.front()->call_of(Function::ByInstants) == nullptr) ==
+                                                      (value->call_of(Function::ByInstants) == nullptr);
+    };
+    auto found = std::ranges::find_if(lists, tests_alike);
     if (found == lists.end()) found = lists.insert(found, {tested});
     found->push_back(std::move(candidate));
   }

@@ -101,17 +101,6 @@ ExprRef as_decimal(const Invocation& call) {
   return call.apply("TO_NUMBER", {only_if(call.apply("IS_DECIMAL", {call[0]}), call[0]), call[1], call[2]});
 }
 
-/// A date or time is held as a string, so its type is told by its form.
-template <TypeKind Kind>
-ExprRef holds_time(const Invocation& call) {
-  constexpr std::string_view kDay = R"(\d{4}-\d\d-\d\d)";
-  constexpr std::string_view kClock = R"(\d\d:\d\d:\d\d(\.\d+)?)";
-  std::string form(Kind == TypeKind::Time ? kClock : kDay);
-  if (Type{Kind}.is_timestamp())
-    form += " " + std::string(kClock) + (Kind == TypeKind::TimestampNtz ? "" : R"( [+-]\d{4})");
-  return call.apply("REGEXP_LIKE", {call.apply("TO_JSON", {call[0]}), plan::text('"' + form + '"')});
-}
-
 }  // namespace
 
 ExprRef bind_array(const Exprs& elements, const ScalarContext& context) {
@@ -179,6 +168,7 @@ FunctionFamily semi_structured_functions() {
       {"ARRAY_TO_STRING", "array a, text separator", "The elements as text, joined by a separator.",
        primitive<Function::ArrayJoin, kText>},
       {"AS_ARRAY", kValue, "The array that it holds, or NULL.", as_type<kArray>},
+      {"AS_BINARY", kValue, "The binary that it holds, or NULL.", as_type<Type::binary()>},
       {"AS_BOOLEAN", kValue, "The boolean that it holds, or NULL.", as_type<kBoolean>},
       {"AS_DATE", kValue, "The date that it holds, or NULL.", as_type<Type::date()>},
       {"AS_DECIMAL AS_NUMBER", "variant value, [integer precision = 38], [integer scale = 0]",
@@ -187,12 +177,9 @@ FunctionFamily semi_structured_functions() {
       {"AS_INTEGER", kValue, "The whole number that it holds, or NULL.", as_type<kInteger>},
       {"AS_OBJECT", kValue, "The object that it holds, or NULL.", as_type<kObject>},
       {"AS_TIME", kValue, "The time of day that it holds, or NULL.", as_type<Type::time()>},
-      {"AS_TIMESTAMP_LTZ", kValue, "The timestamp with an offset that it holds, or NULL.",
-       as_type<Type::timestamp_ltz()>},
-      {"AS_TIMESTAMP_NTZ", kValue, "The timestamp without an offset that it holds, or NULL.",
-       as_type<Type::timestamp_ntz()>},
-      {"AS_TIMESTAMP_TZ", kValue, "The timestamp with an offset that it holds, or NULL.",
-       as_type<Type::timestamp_tz()>},
+      {"AS_TIMESTAMP_LTZ", kValue, "The TIMESTAMP_LTZ that it holds, or NULL.", as_type<Type::timestamp_ltz()>},
+      {"AS_TIMESTAMP_NTZ", kValue, "The TIMESTAMP_NTZ that it holds, or NULL.", as_type<Type::timestamp_ntz()>},
+      {"AS_TIMESTAMP_TZ", kValue, "The TIMESTAMP_TZ that it holds, or NULL.", as_type<Type::timestamp_tz()>},
       {"AS_VARCHAR AS_CHAR", kValue, "The string that it holds, or NULL.", as_type<kText>},
       {"CHECK_JSON", "text json", "What is wrong with the JSON; NULL if nothing is.",
        primitive<Function::CheckJson, kText>},
@@ -204,8 +191,9 @@ FunctionFamily semi_structured_functions() {
       {"GET_PATH", "any container, text path", "The value at a path such as `a.b[0]`.",
        [](Call c) { return bind_path(c[0], c[1], c.context); }},
       {"IS_ARRAY", kValue, "Whether it holds an array.", [](Call c) { return is_of_type(c, {"ARRAY"}); }},
+      {"IS_BINARY", kValue, "Whether it holds a binary.", [](Call c) { return is_of_type(c, {"BINARY"}); }},
       {"IS_BOOLEAN", kValue, "Whether it holds a boolean.", [](Call c) { return is_of_type(c, {"BOOLEAN"}); }},
-      {"IS_DATE IS_DATE_VALUE", kValue, "Whether it holds a date.", holds_time<TypeKind::Date>},
+      {"IS_DATE IS_DATE_VALUE", kValue, "Whether it holds a date.", [](Call c) { return is_of_type(c, {"DATE"}); }},
       {"IS_DECIMAL", kValue, "Whether it holds an exact number.",
        [](Call c) { return is_of_type(c, {"INTEGER", "DECIMAL"}); }},
       {"IS_DOUBLE IS_REAL", kValue, "Whether it holds any number.",
@@ -214,11 +202,13 @@ FunctionFamily semi_structured_functions() {
       {"IS_NULL_VALUE", kValue, "Whether it holds JSON null.",
        [](Call c) { return plan::compare(Function::Equal, c[0], json_null()); }},
       {"IS_OBJECT", kValue, "Whether it holds an object.", [](Call c) { return is_of_type(c, {"OBJECT"}); }},
-      {"IS_TIME", kValue, "Whether it holds a time of day.", holds_time<TypeKind::Time>},
-      {"IS_TIMESTAMP_NTZ", kValue, "Whether it holds a timestamp without an offset.",
-       holds_time<TypeKind::TimestampNtz>},
-      {"IS_TIMESTAMP_TZ IS_TIMESTAMP_LTZ", kValue, "Whether it holds a timestamp with an offset.",
-       holds_time<TypeKind::TimestampTz>},
+      {"IS_TIME", kValue, "Whether it holds a time of day.", [](Call c) { return is_of_type(c, {"TIME"}); }},
+      {"IS_TIMESTAMP_LTZ", kValue, "Whether it holds a TIMESTAMP_LTZ.",
+       [](Call c) { return is_of_type(c, {"TIMESTAMP_LTZ"}); }},
+      {"IS_TIMESTAMP_NTZ", kValue, "Whether it holds a TIMESTAMP_NTZ.",
+       [](Call c) { return is_of_type(c, {"TIMESTAMP_NTZ"}); }},
+      {"IS_TIMESTAMP_TZ", kValue, "Whether it holds a TIMESTAMP_TZ.",
+       [](Call c) { return is_of_type(c, {"TIMESTAMP_TZ"}); }},
       {"IS_VARCHAR IS_CHAR", kValue, "Whether it holds a string.", [](Call c) { return is_of_type(c, {"VARCHAR"}); }},
       {"JSON_EXTRACT_PATH_TEXT", "text json, text path", "The text at a path in JSON text.",
        [](Call c) { return to_text(bind_path(c.apply("PARSE_JSON", {c[0]}), c[1], c.context), c.context); }},

@@ -121,7 +121,7 @@ class DuckEngine final : public Engine {
         } else if (tables.contains(table)) {
           commons_.tables.update(table, [&](TableFacts& facts) {
             const FieldId field = *facts.fields.insert(id_in<FieldId>(row[1])).first;
-            if (std::get<std::string>(row[2]) == print_type(Type::number())) facts.wide.insert(field);
+            if (std::get<std::string>(row[2]).starts_with("DECIMAL")) facts.wide.insert(field);
           });
         }
       }

@@ -20,10 +20,9 @@ OwnedType engine_type(const Type& type) {
     case TypeKind::Date:
       return plain_type(DUCKDB_TYPE_DATE);
     case TypeKind::Time:
-      return plain_type(DUCKDB_TYPE_TIME);
     case TypeKind::TimestampNtz:
     case TypeKind::TimestampLtz:
-      return plain_type(DUCKDB_TYPE_TIMESTAMP);
+      return fine_time_type();
     case TypeKind::TimestampTz:
       return plain_type(DUCKDB_TYPE_HUGEINT);
     default:

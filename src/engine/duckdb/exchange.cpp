@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstring>
+#include <limits>
 #include <mutex>
 
 #include "engine/duckdb/engine_type.h"
@@ -36,6 +37,26 @@ Values copied(duckdb_vector vector, std::size_t rows) {
   return values;
 }
 
+/// Turns microseconds into nanoseconds, which take 128 bits only before 1677 and after 2262.
+void to_nanoseconds(Cells& cells) {
+  constexpr std::int64_t kMost = std::numeric_limits<std::int64_t>::max() / kNanosPerMicro;
+  if (std::ranges::any_of(cells.words(), [](std::int64_t micros) { return micros > kMost || micros < -kMost; }))
+    cells.widen();
+  std::visit(
+      []<class Values>(Values& values) {
+        if constexpr (!std::is_same_v<Values, memory::Texts>) {
+          for (auto& count : values) count *= kNanosPerMicro;
+        }
+      },
+      cells.values);
+}
+
+bool has_nanoseconds(const Cells& times) {
+  const auto is_fine = [](Int128 count) { return FineTime::of(count).nanos != 0; };
+  const auto* wide = std::get_if<memory::WideWords>(&times.values);
+  return wide != nullptr ? std::ranges::any_of(*wide, is_fine) : std::ranges::any_of(times.words(), is_fine);
+}
+
 /// Its long strings lie in the vector.
 Cells cells_of(duckdb_vector vector, std::size_t rows, const Type& type) {
   const VectorReader reader(vector);
@@ -66,6 +87,7 @@ Cells cells_of(duckdb_vector vector, std::size_t rows, const Type& type) {
   }
   cells.clear_nulls();
   cells.narrow_if_possible();
+  if (type.counts_nanoseconds() && reader.scale() == 0) to_nanoseconds(cells);
   return cells;
 }
 
@@ -115,8 +137,9 @@ void collect_chunk(duckdb_function_info info, duckdb_data_chunk input, duckdb_ve
   }
 }
 
-/// A number stays as narrow as its values allow.
+/// A number or a time stays as narrow as its values allow.
 OwnedType type_of(const Type& type, const Cells& cells) {
+  if (type.counts_nanoseconds() && !has_nanoseconds(cells)) return engine_type(Type::counter());
   if (type.kind != TypeKind::Number) return engine_type(type);
   const bool is_narrow = std::holds_alternative<memory::Words>(cells.values);
   if (!is_narrow) return engine_type(Type::number(kMaxPrecision, type.scale));
@@ -158,18 +181,22 @@ void start_rows(duckdb_init_info info) {
   duckdb_init_set_init_data(info, std::make_unique<std::size_t>(0).release(), destroy<std::size_t>);
 }
 
+void write_count(VectorWriter& writer, std::size_t row, const Type& type, Int128 count) {
+  if (type.counts_nanoseconds()) return writer.set_time(row, FineTime::of(count));
+  if (writer.integer_size() == 0) return writer.set_boolean(row, count != 0);
+  writer.set_integer(row, count);
+}
+
 void write_cells(const Cells& cells, const Type& type, std::size_t start, std::size_t rows, duckdb_vector vector) {
   VectorWriter writer(vector);
   std::visit(
       [&]<class Values>(const Values& values) {
         constexpr std::size_t kSize = sizeof values.front();
-        if (std::is_same_v<Values, memory::Texts> || type.kind == TypeKind::Float || writer.integer_size() == kSize) {
+        const bool same_form = writer.integer_size() == kSize && !type.counts_nanoseconds();
+        if (std::is_same_v<Values, memory::Texts> || type.kind == TypeKind::Float || same_form) {
           std::memcpy(duckdb_vector_get_data(vector), &values[start], rows * kSize);
         } else if constexpr (!std::is_same_v<Values, memory::Texts>) {
-          for (std::size_t row = 0; row < rows; ++row) {
-            writer.integer_size() == 0 ? writer.set_boolean(row, values[start + row] != 0)
-                                       : writer.set_integer(row, values[start + row]);
-          }
+          for (std::size_t row = 0; row < rows; ++row) write_count(writer, row, type, values[start + row]);
         }
       },
       cells.values);

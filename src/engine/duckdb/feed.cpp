@@ -46,7 +46,7 @@ idx_t fill(const plan::Feed& feed, Reading& reading, duckdb_data_chunk output) {
       reading = {.finished = true};
       return count;
     }
-    for (std::size_t i = 0; i < columns.size(); ++i) columns[i].set(count, row[i]);
+    for (std::size_t i = 0; i < columns.size(); ++i) columns[i].set(count, feed.types[i], row[i]);
   }
   return most;
 }

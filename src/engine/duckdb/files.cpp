@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <set>
 
 #include "base/join.h"
@@ -48,30 +47,18 @@ std::string print_csv(const FileSource& source, const plan::Columns& columns) {
 }
 
 constexpr std::string_view kInfinite = "firn_infinite_time";
+constexpr std::string_view kHasNanoseconds = "firn_nanoseconds_in_";
 constexpr std::string_view kReadParquet = "\nfirn_read_parquet";
 
 Error damaged_file() { return {plan::kBadFile, "The file is damaged, or is not in the format that it was read as."}; }
 
-/// DuckDB's casts round nanoseconds, which could change the day, so they are cut off here. It also reads the greatest
-/// and the least number as infinite, but as nanoseconds those are real instants, which pandas uses for "open".
-std::string parquet_timestamp(const std::string& column, const Type& type) {
-  const std::string nanoseconds =
-      fmt::format("coalesce(epoch_ns({0}),CASE {0}::VARCHAR WHEN 'infinity' THEN {1} WHEN '-infinity' THEN -{1} END)",
-                  column, std::numeric_limits<std::int64_t>::max());
-  return fmt::format(
-      "make_timestamp(CASE WHEN typeof({0}) LIKE '%NS' THEN {1}//1000-({1}%1000<0)::INT "
-      "WHEN isinf({0}::{2}) THEN error('{3}') ELSE epoch_us({0}::{2}) END)",
-      column, nanoseconds, type.kind == TypeKind::TimestampLtz ? "TIMESTAMPTZ" : "TIMESTAMP", kInfinite);
-}
-
 std::string parquet_value(std::size_t position, const Type& type) {
   if (type.is_semi_structured())
     return fmt::format("{}(to_json(#{})::VARCHAR,false)", kernel_name(plan::Function::ParseJson), position);
-  if (type.is_timestamp()) return parquet_timestamp(fmt::format("#{}", position), type);
+  if (type.has_time_of_day())
+    return fmt::format("{}(#{})", time_function(kParquetTimeFunction, TimeForm::Nanos), position);
   if (type.kind == TypeKind::Date)
     return fmt::format("CASE WHEN isinf(#{0}) THEN error('{1}') ELSE #{0} END", position, kInfinite);
-  // Text loses its nanoseconds, where a cast would round them.
-  if (type.kind == TypeKind::Time) return fmt::format("#{}::VARCHAR::TIME", position);
   return fmt::format("#{}::{}", position, print_type(type));
 }
 
@@ -84,19 +71,32 @@ std::string print_parquet(const FileSource& source, const plan::Columns& columns
                      source.numbered ? " WITH ORDINALITY" : "");
 }
 
+/// Parquet has one unit for a whole column. It is the microsecond, which reaches every year, unless a value needs more.
+std::string time_in_parquet(const plan::Column& column, std::size_t position, const std::string& title, bool is_fine) {
+  const std::string name = print_column(column.id);
+  const std::string type = column.type.kind == TypeKind::TimestampLtz ? "TIMESTAMPTZ" : "TIMESTAMP";
+  const bool is_time = column.type.kind == TypeKind::Time;
+  if (is_fine) {
+    return fmt::format("make_timestamp_ns({}({},{}))::{}_NS", kParquetNanosFunction, name, print_string(title),
+                       is_time ? "TIME" : type);
+  }
+  const std::string micros = print_whole_micros(name, fmt::format("{}{}", kHasNanoseconds, position));
+  return fmt::format("make_{}({}){}", type, micros, is_time ? "::TIME" : "");
+}
+
 std::string stored_in_parquet(const plan::Column& column) {
   const Type& type = column.type;
   std::string name = print_column(column.id);
   if (type.kind == TypeKind::Number) return fmt::format("{}::DECIMAL({},{})", name, type.precision, type.scale);
   if (type.is_semi_structured()) {
+    name = fmt::format("{}({})", kernel_name(plan::Function::ToJson), name);
     // JSON has no `undefined`. Each of those, and each string, gets `null` after it; then the strings lose theirs.
     const std::string text = R"re(("(?:[^"\\]|\\.)*"))re";
     const std::string nulled = fmt::format(
         R"(regexp_replace(regexp_replace({0},'{1}|undefined','\1null','g'),'{1}null','\1','g'))", name, text);
     return fmt::format("coalesce(TRY_CAST({0} AS JSON),TRY_CAST({1} AS JSON),to_json({0}))", name, nulled);
   }
-  if (type.kind == TypeKind::TimestampLtz) return fmt::format("make_timestamptz(epoch_us({}))", name);
-  return name;
+  return type.kind == TypeKind::Float ? name + "+0::DOUBLE" : name;
 }
 
 std::string print_name(std::string_view name) {
@@ -139,14 +139,24 @@ std::string print_file_scan(const plan::FileScan& scan, const plan::Columns& col
 }
 
 std::string print_parquet_output(const std::string& select, const plan::Columns& columns,
-                                 const plan::ParquetOutput& file) {
+                                 const plan::ParquetOutput& file, const std::set<std::size_t>& fine_columns) {
   constexpr std::array kCompressions{"uncompressed", "snappy", "gzip"};
-  auto name = file.names.begin();
-  const std::string values = join_text(columns, ",", [&](const plan::Column& column) {
-    return stored_in_parquet(column) + " AS " + print_name(*name++);
-  });
-  return fmt::format("COPY (SELECT {} FROM ({})) TO {} (FORMAT parquet, COMPRESSION {}, USE_TMP_FILE false)", values,
-                     select, print_string(file.path), kCompressions.at(static_cast<std::size_t>(file.compression)));
+  std::vector<std::string> values;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const std::string value = columns[i].type.has_time_of_day()
+                                  ? time_in_parquet(columns[i], i, file.names[i], fine_columns.contains(i))
+                                  : stored_in_parquet(columns[i]);
+    values.push_back(value + " AS " + print_name(file.names[i]));
+  }
+  return fmt::format("COPY (SELECT {} FROM ({})) TO {} (FORMAT parquet, COMPRESSION {}, USE_TMP_FILE false)",
+                     join_text(values, ","), select, print_string(file.path),
+                     kCompressions.at(static_cast<std::size_t>(file.compression)));
+}
+
+std::optional<std::size_t> column_with_nanoseconds(duckdb_error_type type, std::string_view message) {
+  const std::string text = translate_error(type, message).what();
+  if (!text.starts_with(kHasNanoseconds)) return std::nullopt;
+  return std::stoul(text.substr(kHasNanoseconds.size()));
 }
 
 std::string with_source_of_failure(std::string_view sql, duckdb_error_type type, std::string_view message) {

@@ -25,6 +25,8 @@ bool same_form(const Type& first, const Type& second) {
 
 /// The position of the scan's column whose values an expression over `plan` has.
 std::optional<std::size_t> origin_of(const ExprRef& expr, const PlanRef& plan) {
+  // It changes only values that hold an instant, and no such value is looked up.
+  if (const Call* key = expr->call_of(Function::ByInstants)) return origin_of(key->args[0], plan);
   if (const Call* cast = expr->call_of(Function::Cast)) {
     const bool keeps_value = expr->type.kind == TypeKind::Number || expr->type.kind == TypeKind::Varchar;
     return keeps_value && same_form(expr->type, cast->args[0]->type) && !can_fail(expr) ? origin_of(cast->args[0], plan)
@@ -89,7 +91,9 @@ std::optional<Lookup> Lookup::of(const Join& join, bool few_on_left) {
     if (value->type.kind != column.type.kind ||
         (column.type.kind == TypeKind::Number && value->type.scale > column.type.scale))
       continue;
-    keys.try_emplace(scan->fields[*position], Key{scan->fields[*position], column, value, key.null_safe});
+    // Evaluating this in memory declines any value that holds an instant, which the table may spell in several ways.
+    const ExprRef wanted = value->type.is_semi_structured() ? call(Function::ByInstants, {value}, value->type) : value;
+    keys.try_emplace(scan->fields[*position], Key{scan->fields[*position], column, wanted, key.null_safe});
   }
   for (auto& [field, key] : keys) lookup.keys.push_back(std::move(key));
   return lookup;

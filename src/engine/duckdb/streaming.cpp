@@ -26,6 +26,8 @@ void add_cells(const VectorReader& reader, idx_t rows, const Type& type, ColumnC
       const bool plain = same_scale && digits == static_cast<std::int64_t>(digits);
       cells.add_integer(plain ? digits : checked_digits(digits, reader.scale(), type));
     });
+  } else if (type.counts_nanoseconds()) {
+    each([&](idx_t row) { cells.add_integer(reader.nanoseconds(row)); });
   } else if (reader.is_integer()) {
     each([&](idx_t row) { cells.add_integer(reader.integer(row)); });
   } else if (reader.is_text()) {
@@ -33,7 +35,7 @@ void add_cells(const VectorReader& reader, idx_t rows, const Type& type, ColumnC
   } else {
     Value value;
     each([&](idx_t row) {
-      reader.read(row, value);
+      reader.read(row, type, value);
       cells.add(value);
     });
   }

@@ -37,6 +37,7 @@ std::string field_name(FieldId field) {
 }
 
 bool may_be_narrow(const Type& type) {
+  if (type.counts_nanoseconds()) return true;
   return type.kind == TypeKind::Number && type.scale == 0 && type.precision > Type::counter().precision;
 }
 
@@ -52,9 +53,9 @@ std::optional<std::string> print_scan(const plan::Scan& scan, const plan::Column
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const FieldId field = scan.fields[i];
     const bool present = field <= kRowIdField || facts.fields.contains(field);
-    list +=
-        fmt::format("{}{} {}", i == 0 ? "" : ",", present ? field_name(field) : "NULL::" + print_type(columns[i].type),
-                    print_column(columns[i].id));
+    list += fmt::format("{}{} {}", i == 0 ? "" : ",",
+                        present ? field_name(field) : print_expression(plan::null_of(columns[i].type), {}),
+                        print_column(columns[i].id));
   }
 
   std::vector<std::string> live;
@@ -92,6 +93,14 @@ std::string print_create(StorageId table, const Layout& layout, const std::set<F
 
 std::string print_alter(StorageId table, std::string_view action) {
   return fmt::format("ALTER TABLE {0} {2}; ALTER TABLE {1} {2}", live_table(table), dead_table(table), action);
+}
+
+std::optional<std::string> print_upgrade(std::string_view table, std::string_view column, std::string_view type) {
+  if (type == "TIME" || type == "TIMESTAMP")
+    return fmt::format("ALTER TABLE {0} ALTER {1} TYPE BIGINT USING epoch_us({1})", table, column);
+  if (type != "HUGEINT") return std::nullopt;
+  // A TIMESTAMP_TZ counted microseconds above its twelve bits of offset.
+  return fmt::format("ALTER TABLE {0} ALTER {1} TYPE HUGEINT USING {1}+({1}-({1}%4096+4096)%4096)*999", table, column);
 }
 
 std::string print_drop(StorageId table) {

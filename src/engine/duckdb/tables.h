@@ -17,8 +17,8 @@ std::string live_table(StorageId table);
 std::string dead_table(StorageId table);
 std::string field_name(FieldId field);
 
-/// NUMBER(38,0) nearly always fits 64 bits, where scans and joins run twice as fast. Such a field is stored as BIGINT
-/// until a value needs more.
+/// NUMBER(38,0) nearly always fits 64 bits, where scans and joins run twice as fast, and so does a time without
+/// nanoseconds. Such a field is stored as BIGINT until a value needs more.
 bool may_be_narrow(const Type& type);
 
 struct TableFacts {
@@ -62,6 +62,8 @@ std::string print_create(StorageId table, const Layout& layout, const std::set<F
 std::string print_drop(StorageId table);
 /// An ALTER TABLE of both twins.
 std::string print_alter(StorageId table, std::string_view action);
+/// The ALTER TABLE that gives a column of format 1 its present form; nothing if its type has not changed.
+std::optional<std::string> print_upgrade(std::string_view table, std::string_view column, std::string_view type);
 std::string print_stamps(const std::vector<Stamp>& stamps);
 
 }  // namespace firn::engine::duck

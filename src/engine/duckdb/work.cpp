@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/calendar.h"
 #include "base/join.h"
 #include "engine/duckdb/changed_rows.h"
 #include "engine/duckdb/files.h"
@@ -46,6 +47,10 @@ std::string print_row_id(const std::optional<Column>& given) {
   return given ? fmt::format("coalesce({},{}())", print_column(given->id), kNewRowId) : fmt::format("{}()", kNewRowId);
 }
 
+bool fits_narrow(Int128 value, const Type& type) {
+  return type.counts_nanoseconds() ? FineTime::of(value).nanos == 0 : value == static_cast<std::int64_t>(value);
+}
+
 void require_removed(std::int64_t removed, auto named) {
   if (std::cmp_not_equal(removed, named))
     throw internal_error("A change removes a row twice, or one that is not there.");
@@ -58,6 +63,8 @@ struct Lesson {
   std::set<FieldId> wide_fields;
   /// Whether a small change has led to more rows than it was expected to.
   bool many_rows = false;
+  /// The columns of a Parquet file that must be written in nanoseconds.
+  std::set<std::size_t> fine_columns;
 };
 
 class DuckWork final : public Work {
@@ -102,7 +109,14 @@ class DuckWork final : public Work {
 
   std::int64_t write_parquet(const PlanRef& rows, const ParquetOutput& file) override {
     return guarded([&] {
-      return connection_.number(print_parquet_output(spooler_.print(spooler_.prepare(rows)), rows->columns, file));
+      const std::string select = spooler_.print(spooler_.prepare(rows));
+      try {
+        return connection_.number(print_parquet_output(select, rows->columns, file, lesson_.fine_columns));
+      } catch (const Failure& failure) {
+        const std::optional<std::size_t> column = column_with_nanoseconds(failure.type, failure.what());
+        if (column && lesson_.fine_columns.insert(*column).second) throw Retry(lesson_);
+        throw;
+      }
     });
   }
 
@@ -128,7 +142,7 @@ class DuckWork final : public Work {
   void add_field(StorageId table, const StoredField& field, const ExprRef& initial) override {
     const auto* number = std::get_if<Int128>(&std::get<Literal>(initial->node).value);
     const bool narrow = may_be_narrow(field.type) && !lesson_.wide_fields.contains(field.id) &&
-                        (number == nullptr || *number == static_cast<std::int64_t>(*number));
+                        (number == nullptr || fits_narrow(*number, field.type));
     write(print_alter(table, fmt::format("ADD COLUMN {} {} DEFAULT {}", field_name(field.id),
                                          narrow ? "BIGINT" : print_type(field.type), print_expression(initial, {}))));
     loans_.note_write(table);
@@ -191,6 +205,16 @@ class DuckWork final : public Work {
   void purge(StorageId table, Stamp through) override {
     commons_.tables.update(table, [&](TableFacts& facts) { facts.purged = std::max(facts.purged, through); });
     write(fmt::format("DELETE FROM {} WHERE died <= {}", dead_table(table), through));
+  }
+
+  void upgrade_times() override {
+    const std::string sql =
+        "SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE NOT internal AND table_name GLOB "
+        "'[td][0-9]*'";
+    for (const Row& row : guarded([&] { return connection_.fetch(sql, std::vector(3, Type::varchar())); })) {
+      const auto text = [&](std::size_t i) { return std::get<std::string>(row[i]); };
+      if (const std::optional<std::string> alter = print_upgrade(text(0), text(1), text(2))) write(*alter);
+    }
   }
 
   void commit(const std::vector<Record>& records) override {
@@ -278,8 +302,11 @@ class DuckWork final : public Work {
       const auto& [field, type] = layout[i];
       std::string value = stored_value(fields[i]);
       const bool narrow = may_be_narrow(type) && !wide.contains(field);
-      if (narrow) narrow_.emplace(table, field);
-      if (narrow && lesson_.check_widths) {
+      if (narrow) narrow_[{table, field}] = type;
+      if (narrow && type.counts_nanoseconds()) {
+        // DuckDB's own cast would round the nanoseconds away, where it refuses a number that is too large.
+        if (type.scale > kMicrosecondScale) value = print_whole_micros(value, too_wide(table, field));
+      } else if (narrow && lesson_.check_widths) {
         value = fmt::format("coalesce(try_cast({0} AS BIGINT),CASE WHEN {0} IS NOT NULL THEN error('{1}') END)", value,
                             too_wide(table, field));
       }
@@ -330,9 +357,11 @@ class DuckWork final : public Work {
     if (failure.type == DUCKDB_ERROR_CONVERSION && !narrow_.empty() && !std::exchange(lesson_.check_widths, true)) {
       throw Retry(lesson_);
     }
-    for (const auto& [table, field] : narrow_) {
-      if (message.find(too_wide(table, field)) == std::string_view::npos) continue;
-      widen(table, field);
+    const Error error = translate_error(failure.type, message);
+    for (const auto& [place, type] : narrow_) {
+      const std::string mark = too_wide(place.first, place.second);
+      if (message.find(mark) == std::string_view::npos && error.what() != mark) continue;
+      widen(place.first, place.second, type);
       throw Retry(lesson_);
     }
     // Locks keep two writers from one row, so a conflict means that a column was widened after this began.
@@ -340,7 +369,7 @@ class DuckWork final : public Work {
       throw Retry(lesson_);
   }
 
-  void widen(StorageId table, FieldId field) {
+  void widen(StorageId table, FieldId field, const Type& type) {
     watched_.reset();
     connection_.execute("ROLLBACK");
     writing_.unlock();
@@ -349,7 +378,7 @@ class DuckWork final : public Work {
       return;
     }
     const std::scoped_lock alone(commons_.writers);
-    const std::string action = fmt::format("ALTER {} TYPE {}", field_name(field), print_type(Type::number()));
+    const std::string action = fmt::format("ALTER {} TYPE {}", field_name(field), print_type(type));
     connection_.execute("BEGIN; " + print_alter(table, action));
     // With a record, so that the commit is known again after a fault.
     const Record last_row_id{kRowIdRecord, "", std::to_string(commons_.last_row_id)};
@@ -370,7 +399,7 @@ class DuckWork final : public Work {
   std::set<StorageId> dropped_;
   /// The fields added here, until a commit.
   std::vector<std::pair<StorageId, FieldId>> added_;
-  std::set<std::pair<StorageId, FieldId>> narrow_;
+  std::map<std::pair<StorageId, FieldId>, Type> narrow_;
   bool inserted_ = false;
 };
 

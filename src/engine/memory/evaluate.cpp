@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "base/json.h"
 #include "engine/memory/numbers.h"
 
 namespace firn::engine::memory {
@@ -34,6 +35,7 @@ bool can_call(const plan::Call& call, const Type& type) {
     case Function::Or:
     case Function::Not:
     case Function::IsNull:
+    case Function::ByInstants:
       return true;
     case Function::Less:
     case Function::LessEqual:
@@ -125,6 +127,12 @@ Cells chosen(const Flags& takes_first, const Cells& first, const Cells& second) 
   return result;
 }
 
+CellsRef without_instants(CellsRef variants) {
+  const auto has_instant = [](const Text& text) { return json::has_instant(text.view()); };
+  if (std::ranges::any_of(std::get<Texts>(variants->values), has_instant)) throw Declined();
+  return variants;
+}
+
 class Evaluator {
  public:
   explicit Evaluator(const Frame& frame) : frame_(frame) {}
@@ -155,6 +163,8 @@ class Evaluator {
         return share(
             {value->nulls.empty() ? Words(frame_.rows(), 0) : Words(value->nulls.begin(), value->nulls.end())});
       }
+      case Function::ByInstants:
+        return without_instants((*this)(args[0]));
       case Function::In:
         return is_among(args);
       case Function::Case:

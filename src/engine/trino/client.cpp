@@ -74,7 +74,7 @@ Value value_of(const Json& cell, const Type& type) {
   if (cell.is_null()) return {};
   if (cell.is_boolean()) return cell.get<bool>();
   if (cell.is_number())
-    return type.kind == TypeKind::Float ? Value(cell.get<double>()) : Value(Int128{cell.get<std::int64_t>()});
+    return type.kind == TypeKind::Float ? Value(cell.get<double>() + 0.0) : Value(Int128{cell.get<std::int64_t>()});
   const auto& text = cell.get_ref<const std::string&>();
   if (type.kind == TypeKind::Varchar || type.is_semi_structured()) return text;
   std::optional<Value> value;

@@ -9,7 +9,7 @@
 
 namespace firn::engine::trino {
 
-FIRN_STORED(StoredColumn, name, type)
+FIRN_STORED(StoredColumn, name, type, has_nanoseconds)
 FIRN_STORED(Table, name, columns)
 FIRN_STORED(Debt, key, table, stamps, source, again_at)
 FIRN_STORED(Wear, writes, purge_through, last_write)

@@ -55,9 +55,8 @@ std::string cell_json(const ExprRef& cell) {
   if (const auto* number = std::get_if<double>(&value)) return json::string(json::floating(*number));
   const auto* count = std::get_if<Int128>(&value);
   if (kind == TypeKind::TimestampTz) return json::string(number_text(*count));
-  if (kind != TypeKind::Time && !cell->type.is_timestamp()) return json::string(value_text(value, cell->type));
-  return json::string(format_time({static_cast<Micros>(*count)},
-                                  kind == TypeKind::Time ? "HH24:MI:SS.FF6" : "YYYY-MM-DD HH24:MI:SS.FF6"));
+  if (cell->type.is_semi_structured()) return json::string(std::get<std::string>(value));
+  return json::string(cell->type.counts_nanoseconds() ? time_text(*count, cell->type) : value_text(value, cell->type));
 }
 
 /// Trino takes far longer to plan many literals than to parse one JSON text.

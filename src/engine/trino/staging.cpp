@@ -41,6 +41,16 @@ PlanRef literal_rows(std::span<const Row> rows, const Columns& columns) {
   return values(std::move(cells), columns);
 }
 
+/// A scratch table holds a time as text, since Iceberg would drop its nanoseconds.
+Sql with_times_as_text(const Sql& query, const Columns& columns) {
+  if (std::ranges::none_of(columns, &Type::counts_nanoseconds, &Column::type)) return query;
+  const auto stored = [](const Column& column) {
+    const Sql name = print_column(column.id);
+    return column.type.counts_nanoseconds() ? fmt::format("CAST({0} AS VARCHAR) AS {0}", name) : name;
+  };
+  return fmt::format("SELECT {} FROM ({})", join_text(columns, ",", stored), query);
+}
+
 bool draws_numbers(const ExprRef& expr) {
   return contains(expr, [](const Expr& part) { return part.call_of(Function::NextValue) != nullptr; });
 }
@@ -48,7 +58,7 @@ bool draws_numbers(const ExprRef& expr) {
 }  // namespace
 
 Work& Staging::local() {
-  if (!local_) local_ = commons_.local->begin(writer_.client().watch());
+  if (!local_) local_ = commons_.local->begin(writer_.client().watch(), local_retry_);
   return *local_;
 }
 
@@ -83,7 +93,8 @@ const Staging::Scratch* Staging::scratch_of(const Scan& scan) const {
 
 Staging::Kept Staging::keep_with(const Columns& columns, const std::function<std::int64_t(const Write&)>& fill) {
   Sql table;
-  const std::int64_t count = fill([&](const Sql& query) {
+  const std::int64_t count = fill([&](const Sql& rows) {
+    const Sql query = with_times_as_text(rows, merge({}, columns));
     if (!table.empty()) return writer_.execute(fmt::format("INSERT INTO {} {}", table, query));
     const std::string name = commons_.inventory.new_name("scratch");
     writer_.pledge_scratch(name);
@@ -210,9 +221,12 @@ Sql Staging::print(const PlanRef& prepared, const Columns& columns, const Orderi
     if (scratch == nullptr) return print_scan(scan, read, commons_.inventory.target(scan.state->storage));
     const Columns& stored = scratch->columns;
     Sql list = "1 AS present";
-    for (std::size_t i = 0; i < read.size(); ++i)
-      list += fmt::format(",{} AS {}", print_column(stored.at(static_cast<std::size_t>(raw(scan.fields[i]) - 1)).id),
-                          print_column(read[i].id));
+    for (std::size_t i = 0; i < read.size(); ++i) {
+      const Column& column = stored.at(static_cast<std::size_t>(raw(scan.fields[i]) - 1));
+      Sql value = print_column(column.id);
+      if (column.type.counts_nanoseconds()) value = fmt::format("CAST({} AS {})", value, print_type(column.type));
+      list += fmt::format(",{} AS {}", value, print_column(read[i].id));
+    }
     return fmt::format("SELECT {} FROM {}", list, scratch->name);
   });
 }

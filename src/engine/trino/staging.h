@@ -19,7 +19,9 @@ class Staging {
     std::int64_t count = 0;
   };
 
-  Staging(Commons& commons, Writer& writer) : commons_(commons), writer_(writer) {}
+  /// `local_retry` is what the local database threw in the last attempt, if it did.
+  Staging(Commons& commons, Writer& writer, Retry local_retry)
+      : commons_(commons), writer_(writer), local_retry_(std::move(local_retry)) {}
 
   /// The local database's transaction.
   Work& local();
@@ -52,6 +54,7 @@ class Staging {
 
   Commons& commons_;
   Writer& writer_;
+  Retry local_retry_;
   std::unique_ptr<Work> local_;
   /// A scan of storage -1 reads the first, and so on.
   std::vector<Scratch> scratch_;

@@ -32,9 +32,16 @@ bool includes(const Snapshot& later, const Snapshot& earlier) {
          });
 }
 
+std::vector<std::string> stored_names(const Writing& writing) {
+  std::vector<std::string> names;
+  for (const StoredField& field : writing.layout)
+    std::ranges::copy(writing.table.columns.at(field.id).names(), std::back_inserter(names));
+  return names;
+}
+
 Sql column_list(const Writing& writing) {
   Sql list = "id,born,died";
-  for (const StoredField& field : writing.layout) list += "," + writing.table.columns.at(field.id).name;
+  for (const std::string& name : stored_names(writing)) list += "," + name;
   return list;
 }
 
@@ -62,7 +69,7 @@ Sql print_scan(const plan::Scan& scan, const plan::Columns& columns, const Targe
     const FieldId field = scan.fields[i];
     Operand value{"NULL"};
     if (const auto stored = table.columns.find(field); stored != table.columns.end())
-      value = {stored->second.name, stored->second.type};
+      value = {stored->second.read(), stored->second.type};
     if (field <= kRowIdField) value = {field == kRowIdField ? "id" : "born", Type::counter()};
     list +=
         fmt::format(",{} AS {}", value.sql == "NULL" ? print_literal({}, columns[i].type) : value.as(columns[i].type),
@@ -78,9 +85,9 @@ Sql print_new_rows(const Writing& writing, const Sql& rows, const plan::Columns&
   Sql list = fmt::format("{} AS id,BIGINT '{}' AS born,CAST(NULL AS BIGINT) AS died", id, writing.stamp);
   for (std::size_t i = 0; i < writing.layout.size(); ++i) {
     const StoredColumn& column = writing.table.columns.at(writing.layout[i].id);
-    // A negative zero is stored as zero: they compare equal, so an update from one to the other would be no change.
-    list += fmt::format(",CAST({}{} AS {}) AS {}", print_as(plan::ref(fields[i]), column.type),
-                        column.type.kind == TypeKind::Float ? "+0e0" : "", print_type(column.type), column.name);
+    const std::vector<Sql> values = column.written(writing.layout[i].id, print_as(plan::ref(fields[i]), column.type));
+    for (std::size_t part = 0; part < values.size(); ++part)
+      list += fmt::format(",{} AS {}", values[part], column.names()[part]);
   }
   return fmt::format("SELECT {} FROM ({})", list, rows);
 }
@@ -98,9 +105,9 @@ Sql print_merge(const Writing& writing, const Sql& new_rows, const Sql& ids,
   const std::set<Stamp>& unreal = writing.table.void_stamps;
   Sql nulls = "NULL,NULL,NULL";
   Sql values = "s.id,s.born,s.died";
-  for (const StoredField& field : writing.layout) {
+  for (const std::string& name : stored_names(writing)) {
     nulls += ",NULL";
-    values += ",s." + writing.table.columns.at(field.id).name;
+    values += ",s." + name;
   }
   const Sql lives =
       unreal.empty() ? "t.died IS NULL" : fmt::format("(t.died IS NULL OR t.died IN {})", print_stamps(unreal));
@@ -112,12 +119,19 @@ Sql print_merge(const Writing& writing, const Sql& new_rows, const Sql& ids,
       writing.stamp, column_list(writing), values);
 }
 
-std::vector<Sql> print_new_column(const Sql& table, const StoredColumn& column, const Sql& value) {
-  std::vector<Sql> statements{
-      fmt::format("ALTER TABLE {} DROP COLUMN IF EXISTS {}", table, column.name),
-      fmt::format("ALTER TABLE {} ADD COLUMN {} {}", table, column.name, print_type(column.type))};
-  if (!value.empty()) statements.push_back(fmt::format("UPDATE {} SET {}={}", table, column.name, value));
+std::vector<Sql> print_new_column(const Sql& table, FieldId field, const StoredColumn& column, const Sql& value) {
+  std::vector<Sql> statements{fmt::format("ALTER TABLE {} DROP COLUMN IF EXISTS {}", table, column.name),
+                              fmt::format("ALTER TABLE {} ADD COLUMN {} {}", table, column.name, column.stored_type())};
+  if (column.has_nanoseconds) statements.push_back(print_nanoseconds_column(table, column));
+  if (value.empty()) return statements;
+  const std::vector<Sql> values = column.written(field, value);
+  const Sql second = column.has_nanoseconds ? fmt::format(",{}={}", column.nanoseconds_name(), values.back()) : "";
+  statements.push_back(fmt::format("UPDATE {} SET {}={}{}", table, column.name, values.front(), second));
   return statements;
+}
+
+Sql print_nanoseconds_column(const Sql& table, const StoredColumn& column) {
+  return fmt::format("ALTER TABLE {} ADD COLUMN IF NOT EXISTS {} INTEGER", table, column.nanoseconds_name());
 }
 
 std::vector<Sql> print_undo(const Sql& table, const std::set<Stamp>& stamps) {

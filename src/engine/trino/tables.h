@@ -5,6 +5,7 @@
 
 #include "engine/engine.h"
 #include "engine/trino/scalar/scalar.h"
+#include "engine/trino/stored_column.h"
 
 // How versioned rows lie in Iceberg. One table holds a storage's row versions: `id`, `born`, `died` (NULL while it
 // lives), and `f1`, `f2`, ... for its fields. Each file's least and greatest stamps let a change skip the old files.
@@ -12,11 +13,6 @@
 // Iceberg commits each statement by itself, so the rows of work that Firn never committed are there too. Their stamps
 // are *void*: no scan counts them, whether or not they have been undone yet.
 namespace firn::engine::trino {
-
-struct StoredColumn {
-  std::string name;
-  Type type;
-};
 
 struct Table {
   /// Within the schema.
@@ -57,7 +53,8 @@ Sql print_merge(const Writing& writing, const Sql& new_rows, const Sql& ids,
                 std::pair<std::int64_t, std::int64_t> range);
 /// The statements that add a column, in place of any that failed work has left, and fill it with `value` if there is
 /// one.
-std::vector<Sql> print_new_column(const Sql& table, const StoredColumn& column, const Sql& value);
+std::vector<Sql> print_new_column(const Sql& table, FieldId field, const StoredColumn& column, const Sql& value);
+Sql print_nanoseconds_column(const Sql& table, const StoredColumn& column);
 std::vector<Sql> print_undo(const Sql& table, const std::set<Stamp>& stamps);
 Sql print_purge(const Target& table, Stamp through);
 

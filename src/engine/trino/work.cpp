@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/column_batch.h"
+#include "base/convert.h"
+#include "base/time_zone.h"
 #include "engine/trino/placement.h"
 #include "engine/trino/staging.h"
 #include "plan/build.h"
@@ -25,17 +27,24 @@ struct Tally {
   std::pair<std::int64_t, std::int64_t> ids;
 };
 
-/// The lesson of an insert whose commit lost to other inserts too often.
-struct TakeTurns {};
+/// What the next attempt should do otherwise.
+struct TrinoLesson {
+  /// Whether an insert's commit has lost to other inserts too often.
+  bool takes_turns = false;
+  /// Fields that need a column of nanoseconds, in tables that the work itself makes or alters.
+  std::set<FieldId> fine_fields;
+};
+
+const TrinoLesson* lesson_in(const Retry& retry) { return std::any_cast<TrinoLesson>(&retry.lesson); }
 
 class TrinoWork final : public Work {
  public:
   TrinoWork(Commons& commons, const Watch& watch, const Retry& previous)
       : commons_(commons),
         inventory_(commons.inventory),
-        shares_(!previous.lesson.has_value()),
+        lesson_(lesson_in(previous) != nullptr ? *lesson_in(previous) : TrinoLesson{}),
         writer_(commons, watch),
-        staging_(commons, writer_) {}
+        staging_(commons, writer_, lesson_in(previous) != nullptr ? Retry() : previous) {}
 
   ~TrinoWork() override {
     for (auto& [id, table] : before_) inventory_.set_table(id, std::move(table));
@@ -77,17 +86,19 @@ class TrinoWork final : public Work {
 
   std::int64_t create_table(StorageId id, const Layout& layout, const PlanRef& rows, Stamp stamp) override {
     Table table{inventory_.new_name(fmt::format("t{}", raw(id)))};
-    for (const auto& [field, type] : layout) table.columns[field] = {field_name(field), type};
+    for (const auto& [field, type] : layout)
+      table.columns[field] = {field_name(field), type, type.has_time_of_day() && lesson_.fine_fields.contains(field)};
     writer_.pledge_table(table.name);
     before_[id] = std::nullopt;
     entries_.reshaped.insert(id);
     inventory_.set_table(id, table);
     bool exists = false;
     const auto fill = [&](const Sql& query) {
-      const std::int64_t count = write_rows(id, layout, stamp, [&](const Writing& writing) {
+      const auto statement = [&](const Writing& writing) {
         const Sql added = new_rows(writing, query, rows);
         return exists ? print_insert(writing, added) : print_create(writing.table.name, added);
-      });
+      };
+      const std::int64_t count = with_room(id, [&] { return write_rows(id, layout, stamp, statement); });
       exists = true;
       return count;
     };
@@ -101,8 +112,11 @@ class TrinoWork final : public Work {
   }
 
   void add_field(StorageId id, const StoredField& field, const ExprRef& initial) override {
-    const bool is_empty = is_null(std::get<Literal>(initial->node).value);
-    add_column(id, field.id, {field_name(field.id), field.type}, is_empty ? "" : print_as(initial, field.type));
+    const Value& value = std::get<Literal>(initial->node).value;
+    const bool is_fine = field.type.has_time_of_day() && !is_null(value) &&
+                         wall_time(std::get<Int128>(value), field.type.kind, kUtc).nanos != 0;
+    add_column(id, field.id, {field_name(field.id), field.type, is_fine},
+               is_null(value) ? "" : print_as(initial, field.type));
   }
 
   // Iceberg cannot turn a BIGINT into a DECIMAL, and readers may be using the old column, so the values move.
@@ -132,7 +146,8 @@ class TrinoWork final : public Work {
       const Sql added = print_new_rows(writing, staying, changes.fields, changes.row_id);
       return tally.removed == 0 ? print_insert(writing, added) : print_merge(writing, added, gone, tally.ids);
     };
-    if (write_in_turn(id, layout, stamp, tally.removed == 0, statement) != tally.removed + tally.written)
+    if (with_room(id, [&] { return write_in_turn(id, layout, stamp, tally.removed == 0, statement); }) !=
+        tally.removed + tally.written)
       throw internal_error("A change removes a row twice, or one that is not there.");
     return {count - tally.removed, tally.removed + tally.written - count, count - tally.written, tally.hidden};
   }
@@ -143,6 +158,9 @@ class TrinoWork final : public Work {
   }
 
   void purge(StorageId id, Stamp through) override { entries_.wear[id].purge_through = through; }
+
+  // Iceberg's columns still count microseconds. See StoredColumn.
+  void upgrade_times() override {}
 
   void commit(const std::vector<Record>& records) override {
     writer_.commit(std::move(entries_), records);
@@ -162,8 +180,42 @@ class TrinoWork final : public Work {
   }
 
   std::int64_t insert(StorageId id, const Layout& layout, Stamp stamp, const Sql& query, const PlanRef& rows) {
-    return write_in_turn(id, layout, stamp, true,
-                         [&](const Writing& writing) { return print_insert(writing, new_rows(writing, query, rows)); });
+    const auto statement = [&](const Writing& writing) {
+      return print_insert(writing, new_rows(writing, query, rows));
+    };
+    return with_room(id, [&] { return write_in_turn(id, layout, stamp, true, statement); });
+  }
+
+  /// Runs a write. If a time in it has nanoseconds that the table has no column for, the next attempt will find one.
+  std::int64_t with_room(StorageId id, const std::function<std::int64_t()>& write) {
+    const bool is_reshaped = before_.contains(id);
+    for (const FieldId field : is_reshaped ? lesson_.fine_fields : std::set<FieldId>()) add_nanoseconds(id, field);
+    try {
+      return write();
+    } catch (const Error& error) {
+      if (error.code() != kNoRoomForNanoseconds) throw;
+      const auto field = static_cast<FieldId>(std::stoi(error.what()));
+      if (is_reshaped) {
+        lesson_.fine_fields.insert(field);
+      } else {
+        // Other work may write to the new column at once, so it must outlast this attempt.
+        add_nanoseconds(id, field);
+        inventory_.commit({.reshaped = {id}}, {});
+      }
+      throw Retry(lesson_);
+    }
+  }
+
+  void add_nanoseconds(StorageId id, FieldId field) {
+    const std::shared_ptr<Turns> turns = inventory_.turns_of(inventory_.table(id).name);
+    const auto alone = wait_for_turn<std::unique_lock<Turns>>(*turns, writer_.client().watch().stop);
+    Table table = inventory_.table(id);
+    const auto column = table.columns.find(field);
+    if (column == table.columns.end() || !column->second.type.has_time_of_day() || column->second.has_nanoseconds)
+      return;
+    writer_.execute(print_nanoseconds_column(inventory_.qualified(table.name), column->second));
+    column->second.has_nanoseconds = true;
+    inventory_.set_table(id, std::move(table));
   }
 
   std::int64_t write_rows(StorageId id, const Layout& layout, Stamp stamp, const Printing& statement) {
@@ -179,7 +231,7 @@ class TrinoWork final : public Work {
     const std::string name = inventory_.table(id).name;
     const std::shared_ptr<Turns> turns = inventory_.turns_of(name);
     const std::stop_token& stop = writer_.client().watch().stop;
-    const bool shares = only_inserts && shares_;
+    const bool shares = only_inserts && !lesson_.takes_turns;
     const auto shared = shares ? wait_for_turn<std::shared_lock<Turns>>(*turns, stop) : std::shared_lock<Turns>();
     const auto alone = shares ? std::unique_lock<Turns>() : wait_for_turn<std::unique_lock<Turns>>(*turns, stop);
     const bool is_first = stamps_.insert(stamp).second;
@@ -193,7 +245,7 @@ class TrinoWork final : public Work {
       return count;
     } catch (const Failure& failure) {
       // The next attempt has another stamp, and this one is void whether or not it went in.
-      if (failure.name == "ICEBERG_COMMIT_ERROR" && shares_) throw Retry(TakeTurns{});
+      if (failure.name == "ICEBERG_COMMIT_ERROR" && !std::exchange(lesson_.takes_turns, true)) throw Retry(lesson_);
       throw;
     }
   }
@@ -220,7 +272,7 @@ class TrinoWork final : public Work {
     Table table = inventory_.table(id);
     const std::shared_ptr<Turns> turns = inventory_.turns_of(table.name);
     const auto alone = wait_for_turn<std::unique_lock<Turns>>(*turns, writer_.client().watch().stop);
-    for (const Sql& statement : print_new_column(inventory_.qualified(table.name), column, value))
+    for (const Sql& statement : print_new_column(inventory_.qualified(table.name), field, column, value))
       writer_.execute(statement);
     before_.try_emplace(id, table);
     entries_.reshaped.insert(id);
@@ -230,7 +282,7 @@ class TrinoWork final : public Work {
 
   Commons& commons_;
   Inventory& inventory_;
-  bool shares_;
+  TrinoLesson lesson_;
   Writer writer_;
   Staging staging_;
   Entries entries_;

@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "base/calendar.h"
-#include "base/time_zone.h"
+#include "base/json.h"
 #include "base/value_text.h"
 
 namespace firn::session {
@@ -80,12 +80,12 @@ std::optional<bool> small_are_dates(const Evidence& seen, TypeKind target) {
 ArrayDecoder count_decoder(const Type& type, bool dates, bool has_text) {
   const auto decode = [type, dates](std::int64_t thousands) -> Value {
     const Micros time = dates && is_small(thousands) ? thousands * kThousand * kThousand : thousands;
-    return Int128{type.kind == TypeKind::Date ? time / kMicrosPerDay : time};
+    return type.kind == TypeKind::Date ? Int128{time / kMicrosPerDay} : FineTime{time}.count();
   };
   if (!has_text) return {type, [decode](std::string_view text) { return decode(thousands_in(text).value()); }};
   return {.decode = [decode, type](std::string_view text) -> Value {
     const std::optional<std::int64_t> thousands = thousands_in(text);
-    return thousands ? value_text(decode(*thousands), type, kUtc) : std::string(text);
+    return thousands ? json::unquote(value_json(decode(*thousands), type)) : std::string(text);
   }};
 }
 

@@ -20,9 +20,6 @@ namespace {
 constexpr std::string_view kTimeTypes = "DATE TIME TIMESTAMP TIMESTAMP_NTZ TIMESTAMP_LTZ TIMESTAMP_TZ";
 /// The protocol adds this to a time zone's offset in minutes, so that it is never negative.
 constexpr int kOffsetBias = 1440;
-constexpr int kNanoDigits = 9;
-constexpr int kMicroDigits = 6;
-constexpr std::int64_t kNanosPerMicro = 1000;
 constexpr std::int64_t kMicrosPerMilli = 1000;
 
 bool is_text(std::string_view type) { return type.empty() || is_one_of(type, "TEXT ANY"); }
@@ -56,12 +53,13 @@ std::optional<std::int64_t> small_integer(std::string_view text) {
   return problem == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
-std::optional<Micros> micros_of_nanos(std::string_view text) {
-  if (const std::optional<std::int64_t> nanos = small_integer(text)) return floor_divide(*nanos, kNanosPerMicro);
+/// Throws if the time is beyond the years that Firn can hold.
+std::optional<FineTime> read_nanoseconds(std::string_view text) {
+  if (const std::optional<std::int64_t> nanos = small_integer(text)) return FineTime::of(*nanos);
   const std::optional<Int128> nanos = parse_digits(text, 0);
-  const std::optional<Int128> micros =
-      nanos ? rescale({*nanos, kNanoDigits}, kMicroDigits, Rounding::Floor) : std::nullopt;
-  return micros ? std::optional(checked_time(*micros)) : std::nullopt;
+  if (!nanos) return std::nullopt;
+  checked_time(*nanos / kNanosPerMicro);
+  return FineTime::of(*nanos);
 }
 
 std::optional<Variable> read_date(std::string_view text) {
@@ -71,26 +69,26 @@ std::optional<Variable> read_date(std::string_view text) {
 }
 
 std::optional<Variable> read_time(std::string_view text) {
-  const std::optional<Micros> micros = micros_of_nanos(text);
-  if (!micros || *micros < 0 || *micros >= kMicrosPerDay) return std::nullopt;
-  return Variable{Int128{*micros}, Type::time()};
+  const std::optional<FineTime> time = read_nanoseconds(text);
+  if (!time || time->micros < 0 || time->micros >= kMicrosPerDay) return std::nullopt;
+  return Variable{time->count(), Type::time()};
 }
 
 template <bool IsLocal>
 std::optional<Variable> read_timestamp(std::string_view text) {
-  const std::optional<Micros> micros = micros_of_nanos(text);
-  if (!micros) return std::nullopt;
-  return Variable{Int128{*micros}, IsLocal ? Type::timestamp_ltz() : Type::timestamp_ntz()};
+  const std::optional<FineTime> time = read_nanoseconds(text);
+  if (!time) return std::nullopt;
+  return Variable{time->count(), IsLocal ? Type::timestamp_ltz() : Type::timestamp_ntz()};
 }
 
 std::optional<Variable> read_zoned_time(std::string_view text) {
   const std::size_t space = text.find(' ');
-  const std::optional<Micros> utc = micros_of_nanos(text.substr(0, space));
+  const std::optional<FineTime> utc = read_nanoseconds(text.substr(0, space));
   // Version 5 of the Python connector sends the instant alone.
   const std::optional<std::int64_t> offset =
       space == std::string_view::npos ? kOffsetBias : small_integer(text.substr(space + 1));
   if (!utc || !offset || *offset < 0 || *offset > std::int64_t{2} * kOffsetBias) return std::nullopt;
-  return Variable{ZonedTime{*utc, static_cast<int>(*offset) - kOffsetBias}.packed(), Type::timestamp_tz()};
+  return Variable{ZonedTime{utc->micros, static_cast<int>(*offset) - kOffsetBias, utc->nanos}.packed(), Type::timestamp_tz()};
 }
 
 ValueReader reader_of(const std::string& type) {
@@ -156,7 +154,8 @@ ArrayDecoder declared_decoder(const BindArray& array) {
 ArrayDecoder text_decoder(const BindArray& array) {
   return {.decode = [&array](std::string_view text) -> Value {
     const Variable each = array_value(array, text);
-    return value_text(each.value, each.type, kUtc);
+    // As in a VARIANT, a time keeps all its digits.
+    return each.type.has_time_of_day() ? json::unquote(value_json(each.value, each.type)) : value_text(each.value, each.type);
   }};
 }
 

@@ -297,7 +297,7 @@ ExprRef metadata_value(const std::string& name, const StagedFile& file, const St
   if (name == "METADATA$FILE_CONTENT_KEY") return plan::literal(files::md5_of(file.info.path), Type::varchar());
   if (name == "METADATA$START_SCAN_TIME") return plan::timestamp(now);
   if (name != "METADATA$FILE_LAST_MODIFIED") return nullptr;
-  return plan::literal(Int128{file.info.modified.time_since_epoch().count()}, Type::timestamp_ntz());
+  return plan::literal(timestamp_value(file.info.modified), Type::timestamp_ntz());
 }
 
 }  // namespace

@@ -45,10 +45,9 @@ Kernel::Result result_of(const Type& type) {
     case TypeKind::Date:
       return Kernel::Result::Date;
     case TypeKind::Time:
-      return Kernel::Result::Time;
     case TypeKind::TimestampNtz:
     case TypeKind::TimestampLtz:
-      return Kernel::Result::Moment;
+      return Kernel::Result::Time;
     default:
       return Kernel::Result::Text;
   }
@@ -65,10 +64,10 @@ void run_cast(Arguments args, VectorWriter& out, idx_t count) {
       continue;
     }
     if (conversion.from.kind == TypeKind::Varchar && quick::write(args[0].text(row), conversion.to, out, row)) continue;
-    args[0].read(row, value);
+    args[0].read(row, conversion.from, value);
     conversion.time_zone = args[2].text(row);
     if (const std::optional<Value> result = convert(value, conversion)) {
-      out.set(row, *result);
+      out.set(row, conversion.to, *result);
     } else if (lenient) {
       out.set_null(row);
     } else {
@@ -90,7 +89,7 @@ void run_read_field(Arguments args, VectorWriter& out, idx_t count) {
     } else if (is_usual && quick::write(args[0].text(row), type, out, row)) {
       continue;
     } else if (const std::optional<Value> value = read_field(args[0].text(row), type, spelling, zone)) {
-      out.set(row, *value);
+      out.set(row, type, *value);
     } else {
       throw Error(plan::kBadFile, fmt::format("'{}' cannot be read as {}", args[0].text(row), to_string(type)));
     }
@@ -108,6 +107,12 @@ std::optional<Int128> parse_with_format(std::string_view text, std::string_view 
   const std::string_view part = conversion.to.kind == TypeKind::Date ? "date" : "time";
   throw Error(errc::kFormatMismatch, fmt::format("Can't parse '{}' as {} with format '{}'", text,
                                                  conversion.to.is_timestamp() ? "timestamp" : part, format));
+}
+
+std::optional<FineTime> parse_time_with_format(std::string_view text, std::string_view format, std::string_view zone,
+                                               std::int64_t code, int century_start, bool or_iso) {
+  const std::optional<Int128> count = parse_with_format(text, format, zone, code, century_start, or_iso);
+  return count ? std::optional(FineTime::of(*count)) : std::nullopt;
 }
 
 [[noreturn]] bool fail(std::int64_t number, std::string_view state, std::optional<std::string_view> message) {
@@ -145,14 +150,15 @@ Kernels conversion_kernels() {
   Kernels kernels{kernel(plan::Function::Fail, fail)};
   kernels.back().is_volatile = true;  // Or DuckDB might evaluate it ahead of the rows that reach it.
   for (const Type& type : {Type::boolean(), Type::floating(), Type::varchar(), Type::binary(), Type::date(),
-                           Type::time(), Type::timestamp_ntz(), Type::timestamp_tz()}) {
-    kernels.push_back({cast_function(type), result_of(type), 4, run_cast});
+                           Type::timestamp_ntz(), Type::timestamp_tz()}) {
+    kernels.push_back({cast_function(type), result_of(type), 4, run_cast, false, 0});
     kernels.push_back({read_field_function(type), result_of(type), 4, run_read_field});
   }
-  for (const Type& type : {Type::date(), Type::time(), Type::timestamp_ntz(), Type::timestamp_tz()}) {
+  for (const Type& type : {Type::date(), Type::timestamp_tz()}) {
     kernels.push_back(kernel(parse_time_function(type), parse_with_format));
     kernels.back().result = result_of(type);
   }
+  kernels.push_back(kernel(parse_time_function(Type::timestamp_ntz()), parse_time_with_format));
   return kernels;
 }
 

@@ -17,10 +17,6 @@
 // row, which `kernel` turns into a loop over vectors. A NULL argument gives NULL unless the parameter is optional.
 namespace firn::engine::duck {
 
-/// A DATE, TIME or TIMESTAMP as a parameter; a TIMESTAMP as a result, which the printer casts if it must.
-struct Moment {
-  Micros micros = 0;
-};
 struct Bytes {
   std::string bytes;
 };
@@ -32,7 +28,7 @@ struct Digits {
 using Arguments = std::span<const VectorReader>;
 
 struct Kernel {
-  enum class Result : std::uint8_t { Boolean, Integer, Float, Text, Bytes, Date, Time, Moment, Wide, Digits };
+  enum class Result : std::uint8_t { Boolean, Integer, Float, Text, Bytes, Date, Time, Wide, Digits };
   static constexpr std::size_t kVariadic = std::numeric_limits<std::size_t>::max();
 
   std::string name;
@@ -41,12 +37,18 @@ struct Kernel {
   std::size_t arity = kVariadic;
   std::function<void(Arguments, VectorWriter&, idx_t)> run;
   bool is_volatile = false;
+  /// The argument, if any, whose width a Time may take.
+  std::optional<std::size_t> time_argument;
 };
 using Kernels = std::vector<Kernel>;
 
 std::string kernel_name(plan::Function function);
 /// Null if the printer has SQL for the function.
 const Kernel* find_kernel(plan::Function function);
+
+/// The C API fixes a function's result type, so a kernel that gives a Time is registered once for each of these.
+enum class TimeForm : std::uint8_t { Date, Micros, Nanos, AsArgument };
+std::string time_function(std::string_view kernel, TimeForm form);
 
 /// The function that turns a kernel's Digits into a value of this type.
 std::string number_function(const Type& type);
@@ -62,6 +64,11 @@ inline constexpr std::string_view kSortKeyFunction = "firn_sort_key";
 inline constexpr std::string_view kFloatDivideFunction = "firn_divide_float";
 inline constexpr std::string_view kFloatModuloFunction = "firn_modulo_float";
 inline constexpr std::string_view kFloatSumFunction = "firn_sum_float";
+inline constexpr std::string_view kTimeOfDayFunction = "firn_time_of_day";
+inline constexpr std::string_view kSameTimeFunction = "firn_same_time";
+inline constexpr std::string_view kWholeMicrosFunction = "firn_whole_micros";
+inline constexpr std::string_view kParquetTimeFunction = "firn_parquet_time";
+inline constexpr std::string_view kParquetNanosFunction = "firn_parquet_nanos";
 inline constexpr std::string_view kFlattenFunction = "firn_flatten";
 
 Kernels conversion_kernels();
@@ -95,8 +102,8 @@ T read(const VectorReader& vector, idx_t row) {
     return vector.boolean(row);
   } else if constexpr (std::is_same_v<T, double>) {
     return vector.floating(row);
-  } else if constexpr (std::is_same_v<T, Moment>) {
-    return {vector.time(row)};
+  } else if constexpr (std::is_same_v<T, FineTime>) {
+    return vector.time(row);
   } else if constexpr (std::is_same_v<T, Decimal>) {
     return {vector.integer(row), vector.scale()};
   } else if constexpr (std::is_same_v<T, std::int64_t>) {
@@ -113,7 +120,7 @@ inline void write(VectorWriter& out, idx_t row, double value) { out.set_floating
 inline void write(VectorWriter& out, idx_t row, std::int64_t value) { out.set_integer(row, value); }
 inline void write(VectorWriter& out, idx_t row, Int128 value) { out.set_integer(row, value); }
 inline void write(VectorWriter& out, idx_t row, Digits value) { out.set_integer(row, value.digits); }
-inline void write(VectorWriter& out, idx_t row, Moment value) { out.set_integer(row, value.micros); }
+inline void write(VectorWriter& out, idx_t row, FineTime value) { out.set_time(row, value); }
 inline void write(VectorWriter& out, idx_t row, std::string_view value) { out.set_text(row, value); }
 inline void write(VectorWriter& out, idx_t row, const Bytes& value) { out.set_text(row, value.bytes); }
 template <class T>
@@ -138,7 +145,7 @@ inline constexpr Kernel::Result kResult<double> = Kernel::Result::Float;
 template <>
 inline constexpr Kernel::Result kResult<Bytes> = Kernel::Result::Bytes;
 template <>
-inline constexpr Kernel::Result kResult<Moment> = Kernel::Result::Moment;
+inline constexpr Kernel::Result kResult<FineTime> = Kernel::Result::Time;
 template <>
 inline constexpr Kernel::Result kResult<Int128> = Kernel::Result::Wide;
 template <>

@@ -40,7 +40,7 @@ constexpr auto kPatterns = std::to_array<Native>({
     {Cbrt, "cbrt({0})"},
     {Exp, "exp({0})"},
     {Atan, "atan({0})"},
-    {Atan2, "atan2({*})"},
+    {Atan2, "atan2({0}+0::DOUBLE,{1}+0::DOUBLE)"},
     {Sinh, "sinh({0})"},
     {Cosh, "cosh({0})"},
     {Tanh, "tanh({0})"},
@@ -61,7 +61,6 @@ constexpr auto kPatterns = std::to_array<Native>({
     {ILikeEscaped, "({0} ILIKE {1} ESCAPE {2})"},
     {Translate, "translate({*})"},
     {CodePoint, "ascii({0})::BIGINT"},
-    {ToJson, "{0}"},
 });
 
 std::string_view find_sql(std::span<const Native> table, plan::Function function) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <random>
 
+#include "base/json.h"
 #include "base/number_format.h"
 #include "base/value_text.h"
 #include "engine/duckdb/scalar/kernel.h"
@@ -99,7 +100,7 @@ std::uint64_t mix(std::uint64_t x) {
 /// FNV-1a, mixed. Users store these, so it never changes.
 std::int64_t hash_text(std::string_view text) {
   std::uint64_t hash = 0xCBF29CE484222325U;
-  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3U;
+  for (const char c : json::plain(text)) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3U;
   return static_cast<std::int64_t>(mix(hash));
 }
 

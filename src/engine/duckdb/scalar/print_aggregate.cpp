@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/join.h"
+#include "base/strings.h"
 #include "base/value_text.h"
 #include "engine/duckdb/scalar/kernel.h"
 #include "engine/duckdb/scalar/native.h"
@@ -185,13 +186,36 @@ class AggregatePrinter {
   std::vector<std::string> args_;
 };
 
+/// How far an interval such as `2 months 1000 microseconds` reaches from each row's time, since months differ in
+/// length.
+std::string print_reach(const std::string& interval, const plan::Column& key, bool backwards) {
+  const std::vector<std::string_view> words = split_text(interval, " ");
+  Int128 months = 0;
+  Int128 nanoseconds = 0;
+  for (std::size_t i = 0; i + 1 < words.size(); i += 2) {
+    const Int128 count = parse_digits(words[i], 0).value_or(0);
+    (words[i + 1] == "months" ? months : nanoseconds) +=
+        words[i + 1] == "microseconds" ? count * kNanosPerMicro : count;
+  }
+  std::string fixed = print_argument(plan::literal(nanoseconds, key.type));
+  if (months == 0) return fixed;
+  const plan::Exprs args{plan::integer(static_cast<int>(DatePart::Month)),
+                         plan::literal(backwards ? -months : months, Type::counter()), plan::ref(key)};
+  return fmt::format("(abs({}-{})+{})", print_argument(plan::call(plan::Function::AddTime, args, key.type)),
+                     print_column(key.id), fixed);
+}
+
 std::string print_bound(const plan::Frame::Bound& bound, const plan::Ordering& order) {
   constexpr std::array<std::string_view, 5> kEdges{"UNBOUNDED PRECEDING", " PRECEDING", "CURRENT ROW", " FOLLOWING",
                                                    "UNBOUNDED FOLLOWING"};
   std::string offset;
   if (bound.offset) {
     offset = print_argument(bound.offset);
-    if (bound.offset->type.kind == TypeKind::Varchar) {
+    if (bound.offset->type.kind == TypeKind::Varchar && order.front().column.type.counts_nanoseconds()) {
+      offset =
+          print_reach(std::get<std::string>(std::get<plan::Literal>(bound.offset->node).value), order.front().column,
+                      (bound.edge == plan::Frame::Edge::Preceding) != order.front().descending);
+    } else if (bound.offset->type.kind == TypeKind::Varchar) {
       offset += "::INTERVAL";
     } else if (!order.empty() && order.front().column.type.kind == TypeKind::Date) {
       offset += "::INTEGER";

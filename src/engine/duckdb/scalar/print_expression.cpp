@@ -12,15 +12,17 @@
 #include "engine/duckdb/scalar/lists.h"
 #include "engine/duckdb/scalar/native.h"
 #include "engine/duckdb/scalar/scalar.h"
+#include "engine/duckdb/scalar/time_forms.h"
 #include "engine/error_text.h"
 #include "plan/factors.h"
 
 namespace firn::engine::duck {
 namespace {
 
-/// A whole number's is narrow, so that it widens nothing that it meets.
+/// The NULL of a whole number or a time is narrow, so that it widens nothing that it meets.
 std::string print_null(const Type& type) {
-  return "NULL::" + print_type(type.kind == TypeKind::Number && type.scale == 0 ? Type::counter() : type);
+  const bool narrow = (type.kind == TypeKind::Number && type.scale == 0) || type.counts_nanoseconds();
+  return "NULL::" + print_type(narrow ? Type::counter() : type);
 }
 
 using plan::ExprRef;
@@ -48,10 +50,9 @@ std::string print_number(Int128 digits, const Type& type) {
 std::string print_count(Int128 count, const Type& type) {
   if (type.kind == TypeKind::Number) return print_number(count, type);
   if (type.kind == TypeKind::TimestampTz) return fmt::format("'{}'::HUGEINT", number_text(count));
-  const auto micros = static_cast<Micros>(count);
-  if (type.kind == TypeKind::Date) return format_time({micros * kMicrosPerDay}, "'YYYY-MM-DD'::\"DATE\"");
-  if (type.kind == TypeKind::Time) return format_time({micros}, "'HH24:MI:SS.FF6'::\"TIME\"");
-  return fmt::format("make_timestamp({})", micros);
+  if (type.kind == TypeKind::Date) return format_time(wall_time(count, type.kind, {}), "'YYYY-MM-DD'::\"DATE\"");
+  if (const FineTime time = FineTime::of(count); time.nanos == 0) return print_number(time.micros, Type::counter());
+  return print_number(count, Type::number(kMaxPrecision, kNanosecondScale - kMicrosecondScale));
 }
 
 std::string print_literal(const Value& value, const Type& type) {
@@ -187,11 +188,12 @@ class ExpressionPrinter {
       case Function::Fail:
         return fmt::format("(CASE WHEN {} THEN {} END)", print_kernel(call, type), print_null(type));
       case Function::ParseTime:
-        return fmt::format("{}({},{},{}{})", parse_time_function(type), list(std::span(args).first(3)),
+        return fmt::format("{}({},{},{}{})", function_for(parse_time_function(type), call, type),
+                           list(std::span(args).first(3)),
                            conversion_code(Type::varchar(), type, plan::is_constant(args[3], true)),
                            args.size() > 4 ? list(std::span(args).subspan(4)) : "1970,false", origin_argument());
       case Function::ReadField:
-        return as_number(fmt::format("{}({},{})", read_field_function(type), loose_list(args),
+        return as_number(fmt::format("{}({},{})", function_for(read_field_function(type), call, type), loose_list(args),
                                      conversion_code(Type::varchar(), type, false)),
                          type);
       case Function::Clock:
@@ -248,11 +250,13 @@ class ExpressionPrinter {
     const bool gives_digits = kernel->result == Kernel::Result::Digits;
     const bool quotes =
         plan::behaviour_of(call.function) == plan::Behaviour::Fallible && kernel->arity != Kernel::kVariadic;
-    std::string text = fmt::format("{}({}{}{})", kernel->name, kernel_arguments(call.args),
+    std::string text = fmt::format("{}({}{}{})", function_for(kernel->name, call, type), kernel_arguments(call.args),
                                    gives_digits ? fmt::format(",{}", type.scale) : "", quotes ? origin_argument() : "");
     if (gives_digits) return as_number(text, type);
-    if (kernel->result == Kernel::Result::Moment && !type.is_timestamp()) return text + "::" + print_type(type);
-    return text;
+    // A TIME goes round at midnight.
+    return call.function == Function::AddTime && type.kind == TypeKind::Time
+               ? fmt::format("{}({})", kTimeOfDayFunction, text)
+               : text;
   }
 
   std::string print_comparison(const plan::Call& call) {
@@ -331,16 +335,14 @@ class ExpressionPrinter {
     if (from.kind == to.kind && to.length != 0) {
       return to.length >= std::min(from.length, kDefaultVarcharLength) ? std::optional("") : std::nullopt;
     }
-    const bool keeps_fraction = to.scale >= std::min(from.scale, 6);
+    const bool keeps_fraction = to.scale >= from.scale;
     if (from.kind == to.kind || (is_plain_timestamp(from) && is_plain_timestamp(to))) {
       return keeps_fraction ? std::optional("") : std::nullopt;
     }
     if (from.is_semi_structured() && to.kind == TypeKind::Variant) return "";
     const bool whole_number = from.kind == TypeKind::Number && from.scale == 0;
     const bool same_meaning = (from.kind == TypeKind::Number && to.kind == TypeKind::Float) ||
-                              (whole_number && to.kind == TypeKind::Varchar && to.length > from.precision) ||
-                              (from.kind == TypeKind::Date && is_plain_timestamp(to)) ||
-                              (is_plain_timestamp(from) && to.kind == TypeKind::Date);
+                              (whole_number && to.kind == TypeKind::Varchar && to.length > from.precision);
     return same_meaning ? std::optional(cast) : std::nullopt;
   }
 
@@ -352,8 +354,11 @@ class ExpressionPrinter {
     const std::string zone = args.size() > 1 ? print(args[1]) : "'UTC'";
     if (zone == "'UTC'" || !depends_on_time_zone(from.kind, to.kind)) {
       if (const std::optional<std::string> cast = native_cast(from, to)) return value + *cast;
+      if (from.kind == TypeKind::Date && is_plain_timestamp(to)) return "epoch_us(" + value + ")";
+      if (is_plain_timestamp(from) && to.kind == TypeKind::Date)
+        return fmt::format("{}({})", time_function(kSameTimeFunction, TimeForm::Date), value);
     }
-    std::string text = fmt::format("{}({},{},{},{}{})", cast_function(to), value,
+    std::string text = fmt::format("{}({},{},{},{}{})", function_for(cast_function(to), call, to), value,
                                    conversion_code(from, to, call.function == Function::TryCast), zone,
                                    args.size() > 2 ? print(args[2]) : "''", origin_argument());
     text = as_number(text, to);
@@ -388,10 +393,9 @@ std::string print_type(const Type& type) {
     case TypeKind::Date:
       return "DATE";
     case TypeKind::Time:
-      return "TIME";
     case TypeKind::TimestampNtz:
     case TypeKind::TimestampLtz:
-      return "TIMESTAMP";
+      return "DECIMAL(38,3)";
     case TypeKind::TimestampTz:
       return "HUGEINT";
     case TypeKind::Varchar:
@@ -401,6 +405,10 @@ std::string print_type(const Type& type) {
       break;
   }
   return "VARCHAR";
+}
+
+std::string print_whole_micros(const std::string& time, std::string_view message) {
+  return fmt::format("{}({},'{}')", kWholeMicrosFunction, time, message);
 }
 
 std::string print_column(plan::ColumnId id) { return "c" + std::to_string(static_cast<std::int64_t>(id)); }

@@ -67,7 +67,7 @@ inline bool read_date(std::string_view text, std::int64_t& days) {
 }
 
 /// `2026-03-04 10:30:00.25`, with no more decimals than `scale`.
-inline bool read_timestamp(std::string_view text, int scale, std::int64_t& micros) {
+inline bool read_timestamp(std::string_view text, int scale, FineTime& time) {
   constexpr std::size_t kWholeSeconds = 19;
   std::int64_t days = 0;
   std::int64_t hour = 0;
@@ -79,22 +79,23 @@ inline bool read_timestamp(std::string_view text, int scale, std::int64_t& micro
       second > 59) {
     return false;
   }
-  micros = ((((((days * 24) + hour) * 60) + minute) * 60) + second) * kPowers[6];
+  time.micros = ((((((days * 24) + hour) * 60) + minute) * 60) + second) * kPowers[6];
   if (text.size() == kWholeSeconds) return true;
   const std::string_view decimals = text.substr(kWholeSeconds + 1);
   std::int64_t fraction = 0;
-  if (text[kWholeSeconds] != '.' || decimals.empty() || std::ssize(decimals) > std::min(scale, 6) ||
+  if (text[kWholeSeconds] != '.' || decimals.empty() || std::ssize(decimals) > scale ||
       !add_digits(decimals, fraction)) {
     return false;
   }
-  micros += fraction * kPowers[6 - decimals.size()];
+  fraction *= kPowers[kNanosecondScale - decimals.size()];
+  time = {time.micros + (fraction / kNanosPerMicro), static_cast<int>(fraction % kNanosPerMicro)};
   return true;
 }
 
 /// Writes the text's value in `type`, or returns false.
 inline bool write(std::string_view text, const Type& type, VectorWriter& out, idx_t row) {
   Number number;
-  std::int64_t count = 0;
+  std::int64_t days = 0;
   switch (type.kind) {
     case TypeKind::Number: {
       if (!read_number(text, number) || number.scale > type.scale || number.leading > leading_digits(type) ||
@@ -115,11 +116,15 @@ inline bool write(std::string_view text, const Type& type, VectorWriter& out, id
       out.set_boolean(row, text == "true");
       return text == "true" || text == "false";
     case TypeKind::Date:
-    case TypeKind::TimestampNtz:
-      if (type.kind == TypeKind::Date ? !read_date(text, count) : !read_timestamp(text, type.scale, count))
-        return false;
-      out.set_integer(row, count);
+      if (!read_date(text, days)) return false;
+      out.set_integer(row, days);
       return true;
+    case TypeKind::TimestampNtz: {
+      FineTime time;
+      if (!read_timestamp(text, type.scale, time)) return false;
+      out.set_time(row, time);
+      return true;
+    }
     default:
       return false;
   }

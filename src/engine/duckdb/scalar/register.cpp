@@ -31,9 +31,9 @@ const KernelsByName& all_kernels() {
 }
 
 OwnedType result_type(Kernel::Result result) {
-  constexpr std::array kTypes{DUCKDB_TYPE_BOOLEAN, DUCKDB_TYPE_BIGINT, DUCKDB_TYPE_DOUBLE, DUCKDB_TYPE_VARCHAR,
-                              DUCKDB_TYPE_BLOB,    DUCKDB_TYPE_DATE,   DUCKDB_TYPE_TIME,   DUCKDB_TYPE_TIMESTAMP,
-                              DUCKDB_TYPE_HUGEINT, DUCKDB_TYPE_HUGEINT};
+  constexpr std::array kTypes{DUCKDB_TYPE_BOOLEAN, DUCKDB_TYPE_BIGINT,  DUCKDB_TYPE_DOUBLE,
+                              DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_BLOB,    DUCKDB_TYPE_DATE,
+                              DUCKDB_TYPE_BIGINT,  DUCKDB_TYPE_HUGEINT, DUCKDB_TYPE_HUGEINT};
   return plain_type(kTypes.at(static_cast<std::size_t>(result)));
 }
 
@@ -68,6 +68,34 @@ void run_kernel(duckdb_function_info info, duckdb_data_chunk input, duckdb_vecto
   } catch (...) {
     report_failure(info, args.size() > kernel.arity ? args.back().text(0) : "");
   }
+}
+
+ScalarFunction declare_kernel(std::string_view name, const OwnedType& result, const Kernel& kernel) {
+  ScalarFunction function = declare(name, result, run_kernel);
+  duckdb_scalar_function_set_extra_info(function.get(), const_cast<Kernel*>(&kernel), nullptr);
+  if (kernel.is_volatile) duckdb_scalar_function_set_volatile(function.get());
+  return function;
+}
+
+void add_time_kernel(duckdb_connection connection, const Kernel& kernel) {
+  const OwnedType micros = plain_type(DUCKDB_TYPE_BIGINT);
+  const OwnedType nanos = fine_time_type();
+  add(connection, declare_kernel(time_function(kernel.name, TimeForm::Date), plain_type(DUCKDB_TYPE_DATE), kernel));
+  add(connection, declare_kernel(time_function(kernel.name, TimeForm::Micros), micros, kernel));
+  add(connection, declare_kernel(time_function(kernel.name, TimeForm::Nanos), nanos, kernel));
+  if (!kernel.time_argument) return;
+  // Only DuckDB knows the width of a column's values, so it chooses between two overloads.
+  const std::string name = time_function(kernel.name, TimeForm::AsArgument);
+  const OwnedHandle<duckdb_scalar_function_set, duckdb_destroy_scalar_function_set> overloads(
+      duckdb_create_scalar_function_set(name.c_str()));
+  for (const OwnedType* width : {&micros, &nanos}) {
+    const ScalarFunction function = declare_kernel(name, *width, kernel);
+    for (std::size_t i = 0; i < *kernel.time_argument; ++i)
+      duckdb_scalar_function_add_parameter(function.get(), plain_type(DUCKDB_TYPE_ANY).get());
+    duckdb_scalar_function_add_parameter(function.get(), width->get());
+    check_registered(duckdb_add_scalar_function_to_set(overloads.get(), function.get()));
+  }
+  check_registered(duckdb_register_scalar_function_set(connection, overloads.get()));
 }
 
 /// The C API fixes a function's result type, so there is one of these for each width and scale.
@@ -224,16 +252,22 @@ const Kernel* find_kernel(plan::Function function) {
   return found == all_kernels().end() ? nullptr : &found->second;
 }
 
+std::string time_function(std::string_view kernel, TimeForm form) {
+  constexpr std::array kSuffixes{"_date", "_us", "_ns", ""};
+  return std::string(kernel) + kSuffixes.at(static_cast<std::size_t>(form));
+}
+
 std::string number_function(const Type& type) {
   return fmt::format("firn_number_{}_{}", type.precision <= kNarrowDigits ? kNarrowDigits : kMaxPrecision, type.scale);
 }
 
 void register_functions(duckdb_connection connection, const CounterSource& counters) {
   for (const auto& [name, kernel] : all_kernels()) {
-    const ScalarFunction function = declare(name, result_type(kernel.result), run_kernel);
-    duckdb_scalar_function_set_extra_info(function.get(), const_cast<Kernel*>(&kernel), nullptr);
-    if (kernel.is_volatile) duckdb_scalar_function_set_volatile(function.get());
-    add(connection, function);
+    if (kernel.result == Kernel::Result::Time) {
+      add_time_kernel(connection, kernel);
+    } else {
+      add(connection, declare_kernel(name, result_type(kernel.result), kernel));
+    }
   }
   add_numbers(connection);
   add_sequence(connection);

@@ -14,12 +14,15 @@
 //
 //   NUMBER(p,0)              BIGINT up to 18 digits, else DECIMAL(38,0). Either may stand in for the other.
 //   NUMBER(p,s)              DECIMAL(18,s) up to 18 digits, else DECIMAL(38,s)
-//   TIMESTAMP_NTZ, _LTZ      TIMESTAMP, in UTC for LTZ
+//   TIME, TIMESTAMP_NTZ      Microseconds as DECIMAL(38,3), which holds nanoseconds in any year. A BIGINT may stand in
+//   and _LTZ                 for it, and does wherever the values are known to be whole microseconds.
 //   TIMESTAMP_TZ             HUGEINT, packed as in base/value.h
 //   VARIANT, OBJECT, ARRAY   VARCHAR holding canonical JSON
 namespace firn::engine::duck {
 
 std::string print_type(const Type& type);
+/// A time as a BIGINT. The statement fails with `message`, which must be plain, if it has nanoseconds.
+std::string print_whole_micros(const std::string& time, std::string_view message);
 /// "c" and the number.
 std::string print_column(plan::ColumnId id);
 /// A quoted literal, safe for any bytes.

@@ -40,7 +40,11 @@ std::optional<std::string> check(Text text) {
 Text type_of(Text value) {
   constexpr auto kNames = std::to_array<Text>(
       {"BOOLEAN", "INTEGER", "DECIMAL", "DOUBLE", "VARCHAR", "OBJECT", "ARRAY", "NULL_VALUE", "NULL_VALUE"});
-  return kNames.at(static_cast<std::size_t>(json::kind_of(value)));
+  constexpr auto kTyped =
+      std::to_array<Text>({"BINARY", "DATE", "TIME", "TIMESTAMP_NTZ", "TIMESTAMP_LTZ", "TIMESTAMP_TZ"});
+  const json::Kind kind = json::kind_of(value);
+  return kind == json::Kind::Typed ? kTyped.at(json::kTypeLetters.find(json::letter_of(json::type_of(value))))
+                                   : kNames.at(static_cast<std::size_t>(kind));
 }
 
 MaybeText element(Text array, std::int64_t index) {
@@ -273,7 +277,9 @@ Kernels variant_kernels() {
           kSortKeyFunction, +[](Text value) { return Bytes{json::sort_key(value)}; }),
       kernel(Function::ParseJson, parse),
       kernel(Function::CheckJson, check),
+      kernel(Function::ToJson, json::plain),
       kernel(Function::TypeOf, type_of),
+      kernel(Function::ByInstants, json::by_instants),
       kernel(Function::Member, json::member),
       kernel(Function::Element, element),
       kernel(Function::Path, json::at_path),

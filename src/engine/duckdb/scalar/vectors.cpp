@@ -20,7 +20,14 @@ int integer_bytes(duckdb_logical_type type) {
       return 4;
     case DUCKDB_TYPE_BIGINT:
     case DUCKDB_TYPE_TIME:
+    case DUCKDB_TYPE_TIME_NS:
+    case DUCKDB_TYPE_TIME_TZ:
     case DUCKDB_TYPE_TIMESTAMP:
+    case DUCKDB_TYPE_TIMESTAMP_S:
+    case DUCKDB_TYPE_TIMESTAMP_MS:
+    case DUCKDB_TYPE_TIMESTAMP_NS:
+    case DUCKDB_TYPE_TIMESTAMP_TZ:
+    case DUCKDB_TYPE_TIMESTAMP_TZ_NS:
       return 8;
     case DUCKDB_TYPE_HUGEINT:
       return 16;
@@ -39,11 +46,11 @@ VectorReader::VectorReader(duckdb_vector vector)
   if (type_ == DUCKDB_TYPE_DECIMAL) scale_ = duckdb_decimal_scale(type.get());
 }
 
-void VectorReader::read(idx_t row, Value& value) const {
+void VectorReader::read(idx_t row, const Type& type, Value& value) const {
   if (is_null(row)) {
     value = std::monostate{};
   } else if (bytes_ != 0) {
-    value = integer(row);
+    value = type.counts_nanoseconds() ? nanoseconds(row) : integer(row);
   } else if (type_ == DUCKDB_TYPE_DOUBLE) {
     value = floating(row);
   } else if (type_ == DUCKDB_TYPE_BOOLEAN) {
@@ -71,7 +78,8 @@ void VectorWriter::set_text(idx_t row, std::string_view text) {
   duckdb_unsafe_vector_assign_string_element_len(vector_, row, text.empty() ? "" : text.data(), text.size());
 }
 
-void VectorWriter::set(idx_t row, const Value& value) {
+void VectorWriter::set(idx_t row, const Type& type, const Value& value) {
+  if (type.counts_nanoseconds() && !firn::is_null(value)) return set_time(row, FineTime::of(std::get<Int128>(value)));
   std::visit(
       Overloaded{[&](std::monostate) { set_null(row); }, [&](bool truth) { set_boolean(row, truth); },
                  [&](Int128 count) { set_integer(row, count); }, [&](double number) { set_floating(row, number); },
@@ -95,7 +103,7 @@ std::vector<Row> read_chunk(duckdb_data_chunk chunk, const plan::Columns& column
     const Type& type = columns[column].type;
     for (std::size_t row = 0; row < rows.size(); ++row) {
       Value& value = rows[row][column];
-      reader.read(row, value);
+      reader.read(row, type, value);
       auto* digits = std::get_if<Int128>(&value);
       if (digits != nullptr && type.kind == TypeKind::Number) *digits = checked_digits(*digits, reader.scale(), type);
     }

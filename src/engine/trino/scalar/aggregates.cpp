@@ -186,7 +186,8 @@ class AggregatePrinter {
 Sql print_interval(const std::string& text, const Type& key) {
   const std::vector<std::string_view> words = split_text(text, " ");
   const std::int64_t count = std::stoll(text);
-  if (words.size() > 2 || (words[1] != "months" && count % (key.kind == TypeKind::Date ? kMicrosPerDay : 1000) != 0))
+  if (words.size() > 2 || words[1] == "nanoseconds" ||
+      (words[1] != "months" && count % (key.kind == TypeKind::Date ? kMicrosPerDay : 1000) != 0))
     throw refusal("a RANGE frame whose INTERVAL has several parts, or is finer than a millisecond or than its key");
   if (words[1] == "months") return fmt::format("INTERVAL '{}' MONTH", count);
   return fmt::format("INTERVAL '{} {}' DAY TO SECOND", count / kMicrosPerDay, format_time({count}, "HH24:MI:SS.FF3"));

@@ -1,6 +1,8 @@
 // The meaning of base/convert.h. Each conversion first gives NULL for a value that does not convert.
 #include <fmt/core.h>
 
+#include "base/convert.h"
+#include "base/json.h"
 #include "engine/trino/scalar/json.h"
 #include "engine/trino/scalar/moments.h"
 
@@ -39,25 +41,41 @@ Sql float_text(const Sql& number) {
   });
 }
 
-/// With `whole`, microseconds show where there are any.
+/// With `whole`, microseconds and nanoseconds show where there are any.
 Sql temporal_text(const Operand& value, const Sql& zone, bool whole) {
   if (value.type.kind == TypeKind::Date) return fill("ltrim(CAST(@0 AS VARCHAR),'+')", {value.sql});
   if (value.type.kind == TypeKind::Time)
-    return fill("regexp_replace(CAST(@0 AS VARCHAR),@1)", {value.sql, whole ? R"('\.0{6}\z|000\z')" : R"('\..*')"});
+    return fill("regexp_replace(CAST(@0 AS VARCHAR),@1)",
+                {value.sql, whole ? R"('\.0{9}\z|(000){1,2}\z')" : R"('\..*')"});
   return with(value.sql, [&](const Sql& name) {
     const Wall wall = wall_of({name, value.type}, zone);
-    Sql text =
-        fill("regexp_replace(ltrim(CAST(@0 AS VARCHAR),'+'),@1)", {wall.time, whole ? R"('000\z')" : R"('...\z')"});
+    Sql text = fill("regexp_replace(ltrim(CAST(@0 AS VARCHAR),'+'),@1)",
+                    {wall.time, whole ? R"('(000){1,2}\z')" : R"('.{6}\z')"});
     if (wall.offset.empty()) return text;
     return with(wall.offset,
                 [&](const Sql& offset) { return fill("concat(@0,@1)", {text, formatted({name, offset}, " TZHTZM")}); });
   });
 }
 
+/// As json::typed. The value's SQL is cheap to repeat.
+Sql typed_string(const Operand& value, const Sql& zone) {
+  const TypeKind kind = value.type.kind;
+  Sql digits = "''";
+  if (kind == TypeKind::TimestampLtz || kind == TypeKind::TimestampTz) {
+    digits = fill("lpad(CAST(@0+DECIMAL '1@1' AS VARCHAR),@2,'0')",
+                  {kind == TypeKind::TimestampTz ? instant_in(value.sql) : nanos_of(value.sql),
+                   Sql(json::kInstantDigits - 1, '0'), std::to_string(json::kInstantDigits)});
+  }
+  return fill(R"(concat(@0,@1,';',@2,'"'))",
+              {print_string(std::string(json::kTypeMark) + json::letter_of(kind)), digits,
+               kind == TypeKind::Binary ? text_of(value, zone) : temporal_text(value, zone, true)});
+}
+
 Sql from_epoch(const Sql& seconds, const Type& to, const Sql& zone) {
-  const Sql micros =
-      with(seconds, [](const Sql& name) { return fill("try(CAST(floor(@0*DECIMAL '1000000') AS BIGINT))", {name}); });
-  return with(at_micros(fill("IF(abs(@0)<300000000000000000,@0)", {micros})),
+  const Sql nanos = with(seconds, [](const Sql& name) {
+    return fill("try(CAST(floor(@0*DECIMAL '1000000000') AS DECIMAL(38,0)))", {name});
+  });
+  return with(at_nanos(fill("IF(abs(@0)<DECIMAL '300000000000000000000',@0)", {nanos})),
               [&](const Sql& utc) { return temporal_of(wall_of({utc, Type::timestamp_ltz()}, zone), to, zone); });
 }
 
@@ -90,11 +108,21 @@ Sql from_text(const Sql& text, const Type& to, const Sql& zone) {
   }
 }
 
+/// The value, with a typed string as an ordinary one. If its type has no cast to `to`, no cast takes its text either.
+Sql convertible(const Sql& json, const Type& to) {
+  std::string letters;
+  for (const TypeKind kind : {TypeKind::Binary, TypeKind::Date, TypeKind::Time, TypeKind::TimestampNtz,
+                              TypeKind::TimestampLtz, TypeKind::TimestampTz}) {
+    if (is_convertible(kind, to.kind)) letters += json::letter_of(kind);
+  }
+  return letters.empty() ? json : fill(R"(regexp_replace(@0,'\A"\\/[@1][0-9]*;','"'))", {json, letters});
+}
+
 Sql from_variant(const Sql& json, const Type& to, const Sql& zone) {
   if (to.kind == TypeKind::Array) return fill("IF(starts_with(@0,'['),@0,concat('[',@0,']'))", {json});
   if (to.kind == TypeKind::Object) return fill("IF(starts_with(@0,'{'),@0)", {json});
   if (to.kind == TypeKind::Varchar) return fitted(json_text(json), to);
-  const Sql unquoted = json_unquoted(json);
+  const Sql unquoted = json_unquoted(convertible(json, to));
   if (to.kind == TypeKind::Boolean) {
     return fill(R"(IF(regexp_like(@0,'\A["tf]'),@1,@2<>0))", {json, from_text(unquoted, to, zone), parsed_float(json)});
   }
@@ -128,7 +156,7 @@ std::optional<Sql> certain(const Operand& value, const Type& to, const Sql& zone
   if (from.is_semi_structured()) return std::nullopt;
   if (to.kind == TypeKind::Array) return fill("concat('[',@0,']')", {json_of(value, zone)});
   if (is_temporal(from) && is_temporal(to)) {
-    if (from.kind == to.kind && to.scale >= std::min(from.scale, 6)) return value.sql;
+    if (from.kind == to.kind && to.scale >= from.scale) return value.sql;
     return with(value.sql, [&](const Sql& name) { return temporal_of(wall_of({name, from}, zone), to, zone); });
   }
   if (from.kind == to.kind && from.kind != TypeKind::Number && to.length >= from.length) return value.sql;
@@ -155,6 +183,7 @@ Sql parsed_float(const Sql& text) {
 
 Sql text_of(const Operand& value, const Sql& zone) {
   if (is_temporal(value.type)) return temporal_text(value, zone, false);
+  if (value.type.is_semi_structured()) return json_plain(value.sql);
   if (value.type.kind == TypeKind::Float) return float_text(value.sql);
   return fill(value.type.kind == TypeKind::Binary ? "to_hex(@0)" : "CAST(@0 AS VARCHAR)", {value.sql});
 }
@@ -164,9 +193,10 @@ Sql json_of(const Operand& value, const Sql& zone) {
   if (type.is_semi_structured()) return value.sql;
   if (type.kind == TypeKind::Float) return json_float(value.sql);
   if (type.kind == TypeKind::Varchar) return json_string(value.sql);
-  const Sql text = is_temporal(type) ? temporal_text(value, zone, true) : text_of(value, zone);
-  if (type.kind == TypeKind::Number && type.scale > 0) return without_trailing_zeros(text);
-  return is_temporal(type) || type.kind == TypeKind::Binary ? fill(R"(concat('"',@0,'"'))", {text}) : text;
+  if (is_temporal(type) || type.kind == TypeKind::Binary)
+    return with(value.sql, [&](const Sql& name) { return typed_string({name, type}, zone); });
+  const Sql text = text_of(value, zone);
+  return type.kind == TypeKind::Number && type.scale > 0 ? without_trailing_zeros(text) : text;
 }
 
 Sql print_cast(const Site& call) {

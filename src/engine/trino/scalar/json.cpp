@@ -115,10 +115,16 @@ Sql json_parsed(const Sql& text) {
   return fill(R"(regexp_replace(@0,'\x{FFFF}(?=[\x{10000}-\x{10FFFF}])'))", {parsed});
 }
 
+Sql json_plain(const Sql& json) { return fill(R"(regexp_replace(@0,'"\\/[^;]*;','"'))", {json}); }
+
+Sql json_by_instants(const Sql& json) {
+  return fill(R"(regexp_replace(@0,'("\\/)[YZ]([0-9]+;)[^"]*','$1Z$2'))", {json});
+}
+
 Sql json_unquoted(const Sql& json) { return fill(R"(IF(starts_with(@0,'"'),json_extract_scalar(@0,'$'),@0))", {json}); }
 
 Sql json_text(const Sql& json) {
-  return with(json, [](const Sql& value) {
+  return with(json_plain(json), [](const Sql& value) {
     return fill(R"(IF(regexp_like(@0,'\A(-?[0-9.]+e|-?I|N)'),@1,@2))",
                 {value, text_of({"CAST(" + value + " AS DOUBLE)", Type::floating()}, ""), json_unquoted(value)});
   });
@@ -135,9 +141,11 @@ Sql sortable(const Sql& value, const Type& type) {
   if (!type.is_semi_structured()) return value;
   const Sql tokens = print_string(fmt::format(R"(({}|[^"\[\]{{}},:]++|[\[\]{{}}])[,:]?)", kString));
   const Sql key =
-      fill(R"(CASE substr(x[1],1,1) WHEN '"' THEN concat('C',@0,chr(0)) WHEN '{' THEN 'D' WHEN '[' THEN 'E' )"
-           R"(WHEN '}' THEN chr(0) WHEN ']' THEN chr(0) WHEN 'f' THEN 'Af' WHEN 't' THEN 'At' WHEN 'n' THEN 'F' )"
-           R"(WHEN 'u' THEN 'G' WHEN 'I' THEN 'B5' WHEN 'N' THEN 'B6' ELSE IF(x[1]='-Infinity','B1',@1) END)",
+      fill(R"(CASE substr(x[1],1,1) WHEN '"' THEN IF(substr(x[1],2,2)='\/',)"
+           R"(concat('D',replace(substr(x[1],4,1),'Y','Z'),substr(x[1],5),substr(x[1],4,1)),concat('C',@0,chr(0))) )"
+           R"(WHEN '{' THEN 'E' WHEN '[' THEN 'F' )"
+           R"(WHEN '}' THEN chr(0) WHEN ']' THEN chr(0) WHEN 'f' THEN 'Af' WHEN 't' THEN 'At' WHEN 'n' THEN 'G' )"
+           R"(WHEN 'u' THEN 'H' WHEN 'I' THEN 'B5' WHEN 'N' THEN 'B6' ELSE IF(x[1]='-Infinity','B1',@1) END)",
            {json_unquoted("x[1]"), number_key("x[1]")});
   return fill("regexp_replace(@0,@1,x->@2)", {value, tokens, key});
 }

@@ -15,6 +15,9 @@ Sql json_object(const Sql& members);
 /// Canonical JSON for any, or NULL if it is not valid.
 Sql json_parsed(const Sql& text);
 
+/// As json::plain and json::by_instants.
+Sql json_plain(const Sql& json);
+Sql json_by_instants(const Sql& json);
 /// The text of a string; the JSON of anything else.
 Sql json_unquoted(const Sql& json);
 /// Its cast to VARCHAR.

@@ -2,9 +2,11 @@
 
 #include <cmath>
 
+#include "base/convert.h"
 #include "base/overloaded.h"
 #include "base/strings.h"
 #include "base/time_text.h"
+#include "base/time_zone.h"
 #include "base/value_text.h"
 #include "engine/trino/scalar/scalar.h"
 
@@ -25,10 +27,8 @@ Sql print_count(Int128 count, const Type& type) {
     const Sql name = print_type(type);
     return name == "BIGINT" ? fmt::format("BIGINT '{}'", digits) : fmt::format("CAST('{}' AS {})", digits, name);
   }
-  const auto micros = static_cast<Micros>(count);
-  if (type.kind == TypeKind::Date) return "DATE " + format_time({micros * kMicrosPerDay}, "'YYYY-MM-DD'");
-  if (type.kind == TypeKind::Time) return "TIME " + format_time({micros}, "'HH24:MI:SS.FF6'");
-  return "TIMESTAMP " + format_time({micros}, "'YYYY-MM-DD HH24:MI:SS.FF6'");
+  const char* name = type.kind == TypeKind::Time ? "TIME" : "TIMESTAMP";
+  return fmt::format("{} '{}'", type.kind == TypeKind::Date ? "DATE" : name, time_text(count, type));
 }
 
 Sql print_float(double number) {
@@ -54,15 +54,20 @@ Sql print_type(const Type& type) {
     case TypeKind::Date:
       return "DATE";
     case TypeKind::Time:
-      return "TIME(6)";
+      return "TIME(9)";
     case TypeKind::TimestampNtz:
     case TypeKind::TimestampLtz:
-      return "TIMESTAMP(6)";
+      return "TIMESTAMP(9)";
     case TypeKind::TimestampTz:
       return "DECIMAL(38,0)";
     default:
       return "VARCHAR";
   }
+}
+
+std::string time_text(Int128 value, const Type& type) {
+  const char* format = type.kind == TypeKind::Time ? "HH24:MI:SS.FF9" : "YYYY-MM-DD HH24:MI:SS.FF9";
+  return format_time(wall_time(value, type.kind, kUtc), type.kind == TypeKind::Date ? "YYYY-MM-DD" : format);
 }
 
 Sql print_column(plan::ColumnId id) { return "c" + std::to_string(raw(id)); }

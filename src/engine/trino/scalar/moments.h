@@ -1,4 +1,4 @@
-// Dates and times, as TIMESTAMP(6) and as text.
+// Dates and times, as TIMESTAMP(9) and as text.
 #pragma once
 
 #include "engine/trino/scalar/pattern.h"
@@ -13,8 +13,12 @@ struct Wall {
   Sql offset;
 };
 
-Sql micros_of(const Sql& timestamp);
-Sql at_micros(const Sql& micros);
+/// The nanoseconds since the epoch as a DECIMAL(38,0), and the way back.
+Sql nanos_of(const Sql& timestamp);
+Sql at_nanos(const Sql& nanos);
+/// The two parts of a TIMESTAMP_TZ: its nanoseconds since the epoch, and its low twelve bits.
+Sql instant_in(const Sql& packed);
+Sql offset_bits(const Sql& packed);
 /// Of any date or time. Its SQL must be cheap to repeat.
 Wall wall_of(const Operand& value, const Sql& zone);
 /// As base/convert.h's temporal_value.

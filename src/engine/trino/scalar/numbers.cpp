@@ -5,6 +5,7 @@
 #include "base/decimal.h"
 #include "base/strings.h"
 #include "base/value_text.h"
+#include "engine/trino/scalar/json.h"
 #include "engine/trino/scalar/pattern.h"
 
 namespace firn::engine::trino {
@@ -152,7 +153,7 @@ std::optional<Sql> whole_result(const Site& call) {
     case ShiftRight:
       return call.fill("bitwise_right_shift_arithmetic(@0,CAST(least(@1,63) AS INTEGER))");
     case Hash:
-      return hash_of(call[0].sql);
+      return hash_of(json_plain(call[0].sql));
     case Sign:
       return fill("CAST(sign(@0) AS BIGINT)", {call[0].sql});
     default:
@@ -171,7 +172,7 @@ std::optional<Sql> float_function(const Site& call) {
     case Tanh:
       return call.fill(name + "(@0)");
     case Atan2:
-      return call.fill("atan2(@0,@1)");
+      return call.fill("atan2(@0+0e0,@1+0e0)");
     case Sqrt:
     case Sin:
     case Cos:
@@ -180,7 +181,7 @@ std::optional<Sql> float_function(const Site& call) {
     case Acos:
       return defined(call, call[0].sql, name, name + "(@0)");
     case Power:
-      return defined(call, call[0].sql, "pow", "power(@0,@1)");
+      return defined(call, call[0].sql, "pow", "power(@0+0e0,@1)");
     case Ln:
       return natural_log(call, call[0].sql);
     case Log:

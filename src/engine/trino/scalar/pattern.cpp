@@ -86,7 +86,7 @@ Sql Operand::as(const Type& like) const {
       fits_precision(*digits, like.precision))
     return print_literal(*value, like);
   // Trino's own cast loses a second from a time before 1970 that has a fraction.
-  if (like.kind == TypeKind::Time) return fmt::format("CAST(substr(CAST({} AS VARCHAR),-15) AS TIME(6))", sql);
+  if (like.kind == TypeKind::Time) return fmt::format("CAST(substr(CAST({} AS VARCHAR),-18) AS TIME(9))", sql);
   // Trino rounds a short DECIMAL's digits to a DOUBLE, and then again when it divides.
   constexpr int kExactDigits = 15;
   const bool rounds_twice = like.kind == TypeKind::Float && type.scale > 0 && type.precision > kExactDigits &&

@@ -10,7 +10,7 @@
 //
 //   NUMBER(p,0)              BIGINT up to 18 digits, else DECIMAL(38,0)
 //   NUMBER(p,s)              DECIMAL(18,s) up to 18 digits, else DECIMAL(38,s)
-//   TIMESTAMP_NTZ, _LTZ      TIMESTAMP(6), in UTC for LTZ
+//   TIMESTAMP_NTZ, _LTZ      TIMESTAMP(9), in UTC for LTZ
 //   TIMESTAMP_TZ             DECIMAL(38,0), packed as in base/value.h
 //   VARIANT, OBJECT, ARRAY   VARCHAR holding canonical JSON
 //
@@ -25,6 +25,8 @@ Sql print_column(plan::ColumnId id);
 Sql print_string(std::string_view text);
 Sql print_name(std::string_view name);
 Sql print_literal(const Value& value, const Type& type);
+/// A DATE, TIME, TIMESTAMP_NTZ or TIMESTAMP_LTZ, as Trino reads one.
+std::string time_text(Int128 value, const Type& type);
 /// One that is not NULL.
 Value any_value_of(const Type& type);
 

@@ -29,8 +29,7 @@ Sql element_text(const TimeToken& token, const Wall& wall) {
       {DayName, "%a"}, {Hour, "%H"},      {Hour12, "%h"},    {Meridiem, "%p"},       {Minute, "%i"}, {Second, "%s"}};
   switch (token.element) {
     case Fraction:
-      return fill("substr(concat(CAST(@0 AS VARCHAR),'000'),-9,@1)",
-                  {wall.time, token.text.empty() ? "9" : Sql(token.text)});
+      return fill("substr(CAST(@0 AS VARCHAR),-9,@1)", {wall.time, token.text.empty() ? "9" : Sql(token.text)});
     case ZoneHour:
       return fill("concat(IF(@0<0,'-','+'),lpad(CAST(abs(@0)/60 AS VARCHAR),2,'0'))", {wall.offset});
     case ZoneMinute:
@@ -124,7 +123,7 @@ class Reader {
                           {"coalesce(" + number(Hour) + ",0)", text(Meridiem)});
     const Sql time = fill(
         "TRY_CAST(format('%04d-%02d-%02d %02d:%02d:%02d.%s',@0,@1,coalesce(@2,1),@3,coalesce(@4,0),"
-        "coalesce(@5,0),rpad(coalesce(@6,''),6,'0')) AS TIMESTAMP(6))",
+        "coalesce(@5,0),rpad(coalesce(@6,''),9,'0')) AS TIMESTAMP(9))",
         {year, month, number(Day), hour, number(Minute), number(Second), text(Fraction)});
     const Sql offset = fill(
         "IF(@0 IS NOT NULL,IF(starts_with(@0,'-'),-1,1)*(coalesce(TRY_CAST(substr(@0,2) AS "
@@ -144,12 +143,12 @@ Sql from_reading(const Sql& reading, const Type& type, const Sql& zone) {
 
 /// A count since the epoch, in a unit chosen by its size, or NULL.
 Sql from_count(const Sql& text, const Type& type, const Sql& zone) {
-  const Sql count = fill(R"(TRY_CAST(regexp_extract(@0,'\A-?[0-9]+\z') AS BIGINT))", {text});
-  const Sql micros = fill(
-      "CASE WHEN abs(@0)<31536000000 THEN @0*1000000 WHEN abs(@0)<31536000000000 THEN @0*1000 "
-      "WHEN abs(@0)<31536000000000000 THEN @0 ELSE @0/1000 END",
+  const Sql count = fill(R"(TRY_CAST(regexp_extract(@0,'\A-?[0-9]+\z') AS DECIMAL(20,0)))", {text});
+  const Sql nanos = fill(
+      "@0*CASE WHEN abs(@0)<31536000000 THEN 1000000000 WHEN abs(@0)<31536000000000 THEN 1000000 "
+      "WHEN abs(@0)<31536000000000000 THEN 1000 WHEN abs(@0)<DECIMAL '31536000000000000000' THEN 1 END",
       {count});
-  return with(at_micros(micros), [&](const Sql& utc) {
+  return with(at_nanos(nanos), [&](const Sql& utc) {
     // It names no offset, so a TIMESTAMP_TZ takes the zone's.
     return temporal_of(wall_of({utc, Type::timestamp_ltz()}, type.kind == TypeKind::TimestampTz ? zone : kUtcZone),
                        type, zone);

@@ -3,7 +3,6 @@
 #include <array>
 
 #include "base/calendar.h"
-#include "base/decimal.h"
 #include "engine/trino/scalar/moments.h"
 
 namespace firn::engine::trino {
@@ -11,18 +10,29 @@ namespace {
 
 using enum plan::Function;
 
-constexpr const char* kEpoch = "TIMESTAMP '1970-01-01 00:00:00.000000'";
+constexpr const char* kEpoch = "TIMESTAMP '1970-01-01 00:00:00.000000000'";
 
 // Trino has no function for anything finer than a millisecond.
-Sql micros_of_second(const Sql& timestamp) {
-  return fill("CAST(substr(CAST(@0 AS VARCHAR),-6) AS BIGINT)", {timestamp});
+Sql nanos_of_second(const Sql& timestamp) {
+  return fill("CAST(substr(CAST(@0 AS VARCHAR),-9) AS BIGINT)", {timestamp});
 }
 
 Sql seconds_of(const Sql& timestamp) {
   return fill("date_diff('second',@1,date_trunc('second',@0))", {timestamp, kEpoch});
 }
 
-Sql offset_of(const Sql& packed) { return fill("(CAST((@0%4096+4096)%4096 AS BIGINT)-1440)", {packed}); }
+Sql micros_of(const Sql& timestamp) {
+  return with(timestamp,
+              [](const Sql& time) { return fill("(@0*1000000+@1/1000)", {seconds_of(time), nanos_of_second(time)}); });
+}
+
+/// Cuts the fraction to `scale` digits, where a cast would round it.
+Sql with_digits(const Sql& time, int scale) {
+  return fill(R"(CAST(regexp_replace(CAST(@0 AS VARCHAR),'[0-9]{@1}\z') AS TIMESTAMP(9)))",
+              {time, std::to_string(kNanosecondScale - scale)});
+}
+
+Sql offset_of(const Sql& packed) { return "(" + offset_bits(packed) + "-1440)"; }
 
 Sql offset_in(const Sql& utc, const Sql& zone) {
   if (zone == kUtcZone) return "BIGINT '0'";
@@ -31,12 +41,12 @@ Sql offset_in(const Sql& utc, const Sql& zone) {
 }
 
 Sql packed(const Sql& utc, const Sql& offset) {
-  return fill("CAST(CAST(@0 AS DECIMAL(38,0))*4096+(@1+1440) AS DECIMAL(38,0))", {micros_of(utc), offset});
+  return fill("CAST(@0*4096+(@1+1440) AS DECIMAL(38,0))", {nanos_of(utc), offset});
 }
 
 Sql moment_of(const Operand& value) {
   if (value.type.kind == TypeKind::Time)
-    return fill("CAST(concat('1970-01-01 ',CAST(@0 AS VARCHAR)) AS TIMESTAMP(6))", {value.sql});
+    return fill("CAST(concat('1970-01-01 ',CAST(@0 AS VARCHAR)) AS TIMESTAMP(9))", {value.sql});
   return value.as(Type::timestamp_ntz());
 }
 
@@ -51,9 +61,9 @@ Sql extracted(DatePart part, const Sql& time) {
   using enum DatePart;
   switch (part) {
     case Microsecond:
-      return micros_of_second(time);
+      return "(" + nanos_of_second(time) + "/1000)";
     case Nanosecond:
-      return "(" + micros_of_second(time) + "*1000)";
+      return nanos_of_second(time);
     case WeekIso:
       return fill("week(@0)", {time});
     case DayOfWeek:
@@ -81,6 +91,7 @@ Sql extracted(DatePart part, const Sql& time) {
 }
 
 Sql truncated(DatePart unit, const Sql& time) {
+  if (unit == DatePart::Microsecond) return with_digits(time, kMicrosecondScale);
   return is_fine(unit) ? time : fill("date_trunc('@0',@1)", {unit_name(unit), time});
 }
 
@@ -88,11 +99,10 @@ Sql added(DatePart unit, const Sql& count, const Sql& time) {
   if (is_day_or_longer(unit)) return fill("date_add('@0',@1,@2)", {unit_name(unit), count, time});
   // Trino's counts have 32 bits, so whole days go apart.
   if (!is_fine(unit)) {
-    const Sql in_a_day = std::to_string(kMicrosPerDay / add_units(unit, 1, 0));
+    const Sql in_a_day = std::to_string(kMicrosPerDay / add_units(unit, 1, {}).micros);
     return fill("date_add('@0',(@1)%@3,date_add('day',(@1)/@3,@2))", {unit_name(unit), count, time, in_a_day});
   }
-  return at_micros(
-      fill("(@0+@1)", {micros_of(time), unit == DatePart::Nanosecond ? floor_quotient(count, 1000) : count}));
+  return at_nanos(fill("(@0+@1*@2)", {nanos_of(time), count, unit == DatePart::Nanosecond ? "1" : "1000"}));
 }
 
 Sql boundaries(DatePart unit, const Sql& from, const Sql& to) {
@@ -127,24 +137,35 @@ Sql format_wall(const Site& call) {
 
 }  // namespace
 
-Sql micros_of(const Sql& timestamp) {
-  return with(timestamp,
-              [](const Sql& time) { return fill("(@0*1000000+@1)", {seconds_of(time), micros_of_second(time)}); });
+Sql nanos_of(const Sql& timestamp) {
+  return with(timestamp, [](const Sql& time) {
+    return fill("CAST(CAST(@0 AS DECIMAL(20,0))*1000000000+@1 AS DECIMAL(38,0))",
+                {seconds_of(time), nanos_of_second(time)});
+  });
 }
 
-Sql at_micros(const Sql& micros) {
-  return with(micros, [](const Sql& count) {
-    return added(
-        DatePart::Millisecond, floor_quotient(count, 1000),
-        fill("CAST(concat('1970-01-01 00:00:00.000',lpad(CAST((@0%1000+1000)%1000 AS VARCHAR),3,'0')) AS TIMESTAMP(6))",
-             {count}));
+Sql at_nanos(const Sql& nanos) {
+  return with(nanos, [](const Sql& count) {
+    return with(fill("CAST((@0%1000000000+1000000000)%1000000000 AS BIGINT)", {count}), [&](const Sql& fraction) {
+      return added(
+          DatePart::Second, fill("CAST((@0-@1)/1000000000 AS BIGINT)", {count, fraction}),
+          fill("CAST(concat('1970-01-01 00:00:00.',lpad(CAST(@0 AS VARCHAR),9,'0')) AS TIMESTAMP(9))", {fraction}));
+    });
+  });
+}
+
+Sql offset_bits(const Sql& packed) { return fill("CAST((@0%4096+4096)%4096 AS BIGINT)", {packed}); }
+
+Sql instant_in(const Sql& packed) {
+  return with(packed, [](const Sql& value) {
+    return fill("CAST((@0-@1)/4096 AS DECIMAL(38,0))", {value, offset_bits(value)});
   });
 }
 
 Wall wall_of(const Operand& value, const Sql& zone) {
   if (value.type.kind == TypeKind::TimestampTz) {
     const Sql offset = offset_of(value.sql);
-    return {at_micros(fill("(CAST((@0-@1-1440)/4096 AS BIGINT)+@1*60000000)", {value.sql, offset})), offset};
+    return {at_nanos(fill("(@0+@1*60000000000)", {instant_in(value.sql), offset})), offset};
   }
   if (value.type.kind != TypeKind::TimestampLtz) return {moment_of(value), ""};
   const Sql offset = offset_in(value.sql, zone);
@@ -156,15 +177,14 @@ Sql temporal_of(const Wall& wall, const Type& type, const Sql& zone) {
   Sql time = wall.time;
   if (type.scale == 0 || type.scale == 3) {
     time = truncated(type.scale == 0 ? DatePart::Second : DatePart::Millisecond, time);
-  } else if (type.scale < 6) {
-    const auto step = static_cast<std::int64_t>(power_of_ten(6 - type.scale));
-    time = at_micros(fmt::format("({}*{})", floor_quotient(micros_of(time), step), step));
+  } else if (type.scale < kNanosecondScale) {
+    time = with_digits(time, type.scale);
   }
   if (type.kind == TypeKind::Time) return Operand{time, Type::timestamp_ntz()}.as(type);
   if (type.kind == TypeKind::TimestampNtz) return time;
   return with(time, [&](const Sql& shown) {
     Sql utc =
-        zone == kUtcZone ? shown : fill("CAST(at_timezone(with_timezone(@0,@1),'UTC') AS TIMESTAMP(6))", {shown, zone});
+        zone == kUtcZone ? shown : fill("CAST(at_timezone(with_timezone(@0,@1),'UTC') AS TIMESTAMP(9))", {shown, zone});
     if (!wall.offset.empty()) utc = fill("coalesce(date_add('minute',-@0,@1),@2)", {wall.offset, shown, utc});
     if (type.kind == TypeKind::TimestampLtz) return utc;
     return with(utc, [&](const Sql& instant) {
@@ -181,7 +201,7 @@ std::optional<Sql> print_time_function(const Site& call) {
     case Extract:
       return call.from_whole(extracted(part(), moment_of(call[1])));
     case AddTime:
-      return moment(added(part(), call[1].whole(), moment_of(call[2])));
+      return moment(added(part(), is_fine(part()) ? call[1].as(Type::number()) : call[1].whole(), moment_of(call[2])));
     case CountTime:
       return call.from_whole(boundaries(part(), moment_of(call[1]), moment_of(call[2])));
     case TruncateTime:

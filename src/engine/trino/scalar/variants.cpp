@@ -143,10 +143,14 @@ std::optional<Sql> print_variant_function(const Site& call) {
     case ParseJson:
       return parse(call);
     case ToJson:
-      return call[0].sql;
+      return json_plain(call[0].sql);
+    case ByInstants:
+      return json_by_instants(call[0].sql);
     case TypeOf:
       return call.fill(
-          R"(CAST(CASE WHEN regexp_like(@0,'\A["{\[tfnu]') THEN CASE substr(@0,1,1) WHEN '"' THEN 'VARCHAR' WHEN '{' THEN 'OBJECT' )"
+          R"(CAST(CASE WHEN starts_with(@0,'"\/') THEN ARRAY['BINARY','DATE','TIME','TIMESTAMP_NTZ','TIMESTAMP_LTZ',)"
+          R"('TIMESTAMP_TZ'][strpos('BDHNYZ',substr(@0,4,1))] )"
+          R"(WHEN regexp_like(@0,'\A["{\[tfnu]') THEN CASE substr(@0,1,1) WHEN '"' THEN 'VARCHAR' WHEN '{' THEN 'OBJECT' )"
           R"(WHEN '[' THEN 'ARRAY' WHEN 't' THEN 'BOOLEAN' WHEN 'f' THEN 'BOOLEAN' ELSE 'NULL_VALUE' END )"
           R"(WHEN regexp_like(@0,'[eNI]') THEN 'DOUBLE' WHEN strpos(@0,'.')>0 THEN 'DECIMAL' WHEN @0<>'' THEN 'INTEGER' END AS VARCHAR))");
     case Member:

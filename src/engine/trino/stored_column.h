@@ -1,0 +1,29 @@
+// How one field's values lie in Iceberg, whose times stop at the microsecond.
+#pragma once
+
+#include "engine/trino/scalar/scalar.h"
+
+namespace firn::engine::trino {
+
+/// The error that a write raises on a time with nanoseconds for which there is no column. Its message is the field's
+/// id.
+inline constexpr ErrorCode kNoRoomForNanoseconds{999999, "XX000"};
+
+struct StoredColumn {
+  std::string name;
+  Type type;
+  /// Whether a second column holds each time's nanoseconds past the microsecond. It is added when a value needs it.
+  bool has_nanoseconds = false;
+
+  [[nodiscard]] std::string nanoseconds_name() const { return name + "_ns"; }
+  /// The names of its one or two columns in Iceberg.
+  [[nodiscard]] std::vector<std::string> names() const;
+  /// The type of the first. The second is an INTEGER.
+  [[nodiscard]] Sql stored_type() const;
+  /// The field's value, in the type that print_type gives.
+  [[nodiscard]] Sql read() const;
+  /// What to put in each of its columns for a value of that type.
+  [[nodiscard]] std::vector<Sql> written(FieldId field, const Sql& value) const;
+};
+
+}  // namespace firn::engine::trino
