@@ -149,15 +149,19 @@ void Catalog::rewind(ObjectId container, Instant time) {
 }
 
 void Catalog::inherit_retention() {
-  const auto follow = [&](const auto& object, int days) {
-    if (object.transient || object.is_temporary()) days = std::min(days, 1);
-    if (object.sets_retention || object.retention_days == days) return;
+  const auto follow = [&](const auto& object, const auto& container) {
+    const int offered = container.retention_days;
+    const int inherited = object.transient || object.is_temporary() ? std::min(offered, 1) : offered;
+    const int retention = object.sets_retention ? object.retention_days : inherited;
+    const int extension = object.sets_extension ? object.max_extension_days : container.max_extension_days;
+    if (retention == object.retention_days && extension == object.max_extension_days) return;
     auto changed = object;
-    changed.retention_days = days;
+    changed.retention_days = retention;
+    changed.max_extension_days = extension;
     put(std::move(changed));
   };
-  for (const Schema* schema : all<Schema>()) follow(*schema, get<Database>(schema->parent)->retention_days);
-  for (const Relation* relation : all<Relation>()) follow(*relation, schema_of(*relation).retention_days);
+  for (const Schema* schema : all<Schema>()) follow(*schema, *get<Database>(schema->parent));
+  for (const Relation* relation : all<Relation>()) follow(*relation, schema_of(*relation));
 }
 
 Instant Catalog::kept_until(const Object& dropped) const {

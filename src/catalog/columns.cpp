@@ -52,7 +52,9 @@ std::vector<Field> succeed_fields(const Relation& table, std::vector<Field> fiel
         return each.origin == field.origin && std::ranges::none_of(fields, follows_it);
       });
     }
+    if (old != table.fields.end()) field.former = old->former;
     if (old == table.fields.end() || !is_resize(old->type, field.type)) {
+      if (old != table.fields.end()) field.former.push_back({old->id, old->type});
       field.id = last = next(last);
       continue;
     }

@@ -94,16 +94,22 @@ struct Integration : Object {
   std::map<std::string, std::string> properties;
 };
 
+inline constexpr int kDefaultExtensionDays = 14;
+
 struct Database : Object {
   bool transient = false;
   int retention_days = 1;
   bool sets_retention = false;
+  int max_extension_days = kDefaultExtensionDays;
+  bool sets_extension = false;
 };
 
 struct Schema : Object {
   bool transient = false;
   int retention_days = 1;
   bool sets_retention = false;  ///< Otherwise it follows its container's.
+  int max_extension_days = kDefaultExtensionDays;
+  bool sets_extension = false;  ///< Otherwise it follows its container's.
   /// Whether its owner, and not that of an object in it, grants on the object.
   bool managed = false;
 };
@@ -113,6 +119,7 @@ struct Warehouse : Object {
   int max_concurrency = 8;
   int auto_suspend_seconds = 600;  ///< Zero is never.
   bool auto_resume = true;
+  int statement_timeout_seconds = 0;  ///< Zero is none.
   /// Whether the last CREATE, SUSPEND or RESUME left it suspended. refresh/warehouses.h has its present state.
   bool suspended = false;
   Instant updated_on;
@@ -127,6 +134,14 @@ struct Numbering {
   bool operator==(const Numbering&) const = default;
 };
 
+/// The field that held a dynamic table's column before its type changed. Older versions of the table have only that.
+struct FormerField {
+  FieldId id{};
+  Type type;
+
+  bool operator==(const FormerField&) const = default;
+};
+
 struct Field {
   FieldId id{};
   std::string name;
@@ -139,6 +154,7 @@ struct Field {
   /// In a dynamic table, a mark of where its values come from, by which it is known again under another name.
   std::string origin;
   std::optional<Numbering> identity;
+  std::vector<FormerField> former;
 
   bool operator==(const Field&) const = default;
 };
@@ -151,6 +167,7 @@ struct Key {
   std::vector<FieldId> fields;
   std::string references;  ///< For Foreign: the table and columns, as typed.
   std::string condition;   ///< For Check, as typed. It reads `fields`.
+  bool rely = false;       ///< Only shown, and used to tell what Snowflake could refresh incrementally.
 };
 
 /// The query of a view or dynamic table. It is bound anew on each use, in the relation's own schema.
@@ -237,7 +254,8 @@ struct Relation : Object {
   bool change_tracking = false;
   int retention_days = 1;
   bool sets_retention = false;  ///< Otherwise it follows its container's.
-  int max_extension_days = 14;
+  int max_extension_days = kDefaultExtensionDays;
+  bool sets_extension = false;  ///< Otherwise it follows its container's.
   std::string cluster_by;
   LoadDefaults load_defaults;
   Definition definition;    ///< For views and dynamic tables.

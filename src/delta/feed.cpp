@@ -93,6 +93,21 @@ PlanRef Feed::net_changes(const Interval& interval) const {
   return output(paired, ref(delta.sign), compare(Function::Greater, ref(paired->columns.back()), integer(1)));
 }
 
+PlanRef Feed::changes_since(const Feed& earlier, const Interval& interval) const {
+  const Interval until_start{[&](const Scan& scan) { return InputSpan{.after = interval.span_of(scan).before}; }};
+  const PlanRef after = all_rows(interval);
+  const Column name = after->columns.back();
+  const Column sign = Column::fresh(Type::boolean());
+  const Columns compared = merge(columns_, {name});
+  const auto half = [&](const PlanRef& rows, bool inserted) {
+    return signed_as(rename(keep(rows, merge(columns_, {rows->columns.back()})), compared), sign, inserted);
+  };
+  const PlanRef paired = window(net_change(half(earlier.all_rows(until_start), false), half(after, true), compared),
+                                {name}, {{count_rows(), {}, Frame{}}});
+  const Assignment is_update = assign(compare(Function::Greater, ref(paired->columns.back()), integer(1)));
+  return keep(extend(paired, {is_update}), merge(columns_, {sign, is_update.column, name}));
+}
+
 PlanRef Feed::all_rows(const Interval& interval) const {
   return output(at_end(stage_.build(), interval), boolean(true), boolean(false));
 }

@@ -14,6 +14,9 @@ class Feed {
   explicit Feed(const plan::PlanRef& query);
 
   [[nodiscard]] plan::PlanRef net_changes(const Interval& interval) const;
+  /// The same if the query was `earlier` at the start, with other values in its audit columns. It compares all the
+  /// rows.
+  [[nodiscard]] plan::PlanRef changes_since(const Feed& earlier, const Interval& interval) const;
   /// All the rows at the end of the interval, as inserts.
   [[nodiscard]] plan::PlanRef all_rows(const Interval& interval) const;
 

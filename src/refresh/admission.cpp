@@ -123,7 +123,8 @@ NodeRef admit(const Graph& graph, catalog::Relation table, std::optional<ObjectI
     const catalog::Access access(*graph.catalog(), {table.owner});
     for (const ObjectId input : node.upstream) access.require_indirectly(graph.find(input)->table, "OPERATE");
   }
-  const std::optional<Error> theirs = strict ? snowflake_obstacle(node.bound, *graph.catalog()) : std::nullopt;
+  const std::optional<Error> theirs =
+      strict ? snowflake_obstacle(node.bound, *graph.catalog(), table.dynamic.configured_mode) : std::nullopt;
   const std::optional<Error> ours = node.plan().obstacle ? node.plan().obstacle : tracking_obstacle(graph, node);
   resolve_mode(table, theirs ? theirs : ours);
   catalog::set_fields(table, node.plan().fields);

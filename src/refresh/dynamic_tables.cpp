@@ -200,6 +200,7 @@ Relation DynamicTables::create(Relation table, std::optional<ObjectId> replaces,
 }
 
 void DynamicTables::redefine(Relation table, Duration lock_timeout, const Watch& watch) {
+  catch_up_before_freezing(table, watch);
   const GraphRef graph = parts_->graphs.current();
   const NodeRef old = existing(*graph, table.id);
   const bool strict = parts_->options.strict;
@@ -253,7 +254,27 @@ Instant DynamicTables::require_current(const Relation& table) const {
               fmt::format("Dynamic table '{}' must be refreshed before its frozen rows can be changed.", table.name));
 }
 
-void DynamicTables::alter(ObjectId table, const std::function<void(Relation&)>& change) {
+void DynamicTables::catch_up_before_freezing(const Relation& next, const Watch& watch) {
+  const GraphRef graph = parts_->graphs.current();
+  const std::string& region = next.dynamic.frozen_where;
+  if (region.empty() || region == existing(*graph, next.id)->table.dynamic.frozen_where) return;
+  const auto is_behind = [&](const NodeRef& node) {
+    const ProgressRef progress = parts_->journal.progress(node->table.id);
+    return node->compiled && progress && !has_read_all(parts_->store, *node->compiled, *progress);
+  };
+  if (!parts_->journal.progress(next.id) || std::ranges::none_of(graph->closure({next.id}), is_behind)) return;
+  try {
+    refresh({next.id}, {*graph->catalog(), {next.owner}}, watch);
+  } catch (const Error& error) {
+    // The failure is in the table's history, and freezing the rows that cause it may be the owner's cure.
+    if (error.code() != errc::kRefreshFailed && error.code() != errc::kUpstreamFailed) throw;
+  }
+}
+
+void DynamicTables::alter(ObjectId table, const std::function<void(Relation&)>& change, const Watch& watch) {
+  Relation next = existing(*parts_->graphs.current(), table)->table;
+  change(next);
+  catch_up_before_freezing(next, watch);
   const GraphRef graph = parts_->graphs.current();
   const NodeRef node = existing(*graph, table);
   edit_catalog(parts_->store, [&](catalog::Catalog& catalog) {

@@ -60,7 +60,7 @@ class DynamicTables {
   /// The table's data timestamp. Throws unless its stored rows fit its definition, as DML on its frozen region needs.
   [[nodiscard]] Instant require_current(const catalog::Relation& table) const;
   /// Changes properties, and checks a new lag, warehouse or frozen region.
-  void alter(ObjectId table, const std::function<void(catalog::Relation&)>& change);
+  void alter(ObjectId table, const std::function<void(catalog::Relation&)>& change, const Watch& watch);
   void suspend(ObjectId table);
   void resume(ObjectId table);
   /// Refreshes the tables and all upstream of them at one new timestamp. Throws if a named one fails,
@@ -101,6 +101,9 @@ class DynamicTables {
   void use_warehouse(const catalog::Warehouse& warehouse);
 
  private:
+  /// Refreshes a table that is about to get another frozen region, so that the commits made until now are counted.
+  void catch_up_before_freezing(const catalog::Relation& next, const Watch& watch);
+
   struct Parts;
   std::unique_ptr<Parts> parts_;
 };

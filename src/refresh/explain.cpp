@@ -30,7 +30,7 @@ std::string snowflake_line(const Node& node, const catalog::Catalog& catalog) {
   if (const auto refusal = snowflake_refusal(node.bound, catalog)) {
     return fmt::format("Snowflake would refuse this table. {}", refusal->what());
   }
-  if (const auto obstacle = snowflake_obstacle(node.bound, catalog)) {
+  if (const auto obstacle = snowflake_obstacle(node.bound, catalog, node.table.dynamic.configured_mode)) {
     return fmt::format("Snowflake would not refresh this query incrementally. {}", obstacle->what());
   }
   return "Snowflake can refresh this query incrementally.";

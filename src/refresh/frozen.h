@@ -1,6 +1,7 @@
 #pragma once
 
-#include "refresh/compile.h"
+#include "refresh/graph.h"
+#include "refresh/records.h"
 #include "storage/store.h"
 
 // Frozen regions: the rows of a dynamic table that refreshes leave alone.
@@ -13,5 +14,11 @@ bool region_keeps_rows(storage::Store& store, const bind::RowTest& old, Instant 
 /// The rows, which start with a column for each field, that are inside the region at `time`; or outside it.
 plan::PlanRef frozen_rows(const Compiled& compiled, const plan::PlanRef& rows, Instant time);
 plan::PlanRef active_rows(const Compiled& compiled, const plan::PlanRef& rows, Instant time);
+
+/// A commit counts for the rows that were not yet frozen when it was made. So a refresh from `previous` to `time` must
+/// first bring the table to the last commit before each advance of a region: its own, or that of a table downstream.
+/// These are the timestamps of those commits, in order.
+std::vector<Instant> commits_before_freezing(storage::Store& store, const Graph& graph, const Node& node,
+                                             const Progress& previous, Instant time);
 
 }  // namespace firn::refresh

@@ -82,7 +82,7 @@ Journal::Journal(storage::Store& store, std::function<void(const RefreshRecord&)
     : store_(store), on_refresh_(std::move(on_refresh)), started_(store.path()) {
   StoredState state = load_state(store.engine());
   for (Progress& progress : state.progress) {
-    store.ledger().amend(progress.table, progress.audit);
+    store.ledger().amend(progress.table, progress.audit, progress.data_timestamp);
     Entry& entry = entries_[progress.table];
     entry.progress = std::make_shared<const Progress>(std::move(progress));
   }

@@ -6,6 +6,7 @@
 
 #include "refresh/disclosure.h"
 #include "refresh/errors.h"
+#include "refresh/unique_keys.h"
 
 namespace firn::refresh {
 namespace {
@@ -87,14 +88,18 @@ Error firn_obstacle(const bind::BoundDefinition& bound, std::string_view no_rule
   return found != bound.constructs.end() ? obstacle_of(*found) : Error(errc::kNotIncremental, std::string(no_rule));
 }
 
-std::optional<Error> snowflake_obstacle(const bind::BoundDefinition& bound, const catalog::Catalog& catalog) {
+std::optional<Error> snowflake_obstacle(const bind::BoundDefinition& bound, const catalog::Catalog& catalog,
+                                        catalog::RefreshMode configured) {
   const auto first = std::ranges::min_element(bound.constructs, {}, [](const Construct& construct) {
     return std::tuple(!construct.view.empty(), construct.location.line, construct.location.position);
   });
   if (first != bound.constructs.end()) return obstacle_of(*first);
   for (const bind::Dependency& dependency : bound.dependencies) {
     const catalog::Relation* input = dynamic_table(dependency, catalog);
-    if (input != nullptr && input->dynamic.mode == catalog::RefreshMode::Full) {
+    if (input == nullptr || input->dynamic.mode != catalog::RefreshMode::Full) continue;
+    // Snowflake can follow some FULL tables, but its AUTO never chooses to.
+    if (configured == catalog::RefreshMode::Auto ||
+        (input->dynamic.frozen_where.empty() && !has_derived_key(catalog, *input))) {
       return Error(errc::kFullUpstream,
                    fmt::format("Change tracking is not supported on dynamic tables with 'FULL' REFRESH_MODE unless the "
                                "Dynamic Table has FROZEN WHERE constraint specified. ({})",

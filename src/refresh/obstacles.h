@@ -11,7 +11,8 @@ namespace firn::refresh {
 Error firn_obstacle(const bind::BoundDefinition& bound, std::string_view no_rule);
 
 /// The first thing in the query that keeps Snowflake from refreshing it incrementally.
-std::optional<Error> snowflake_obstacle(const bind::BoundDefinition& bound, const catalog::Catalog& catalog);
+std::optional<Error> snowflake_obstacle(const bind::BoundDefinition& bound, const catalog::Catalog& catalog,
+                                        catalog::RefreshMode configured);
 
 /// What makes Snowflake refuse the query in any mode.
 std::optional<Error> snowflake_refusal(const bind::BoundDefinition& bound, const catalog::Catalog& catalog);

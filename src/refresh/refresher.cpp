@@ -13,6 +13,7 @@
 #include "refresh/errors.h"
 #include "refresh/frozen.h"
 #include "refresh/replace.h"
+#include "storage/records.h"
 #include "storage/transaction.h"
 
 namespace firn::refresh {
@@ -112,8 +113,10 @@ void Refresher::decide() {
         fmt::format("Change tracking is not enabled or has been missing for the time range requested on table {}.",
                     input_name(*latest, *input)));
   }
+  if (request_.is_step) return;
+  if (size_.changed > 0) steps_ = commits_before_freezing(store_, *request_.graph, *request_.node, *previous_, time_);
   // A choice to rebuild would show how much has changed under a secure view.
-  if (!full && !only_concealed_inputs_changed()) weigh_rebuild();
+  if (!full && steps_.empty() && !only_concealed_inputs_changed()) weigh_rebuild();
 }
 
 void Refresher::weigh_rebuild() {
@@ -197,19 +200,63 @@ void Refresher::rebuild_because(std::string reason) {
 }
 
 void Refresher::run(const Watch& watch) {
-  const bool commits = needs_warehouse();
-  if (!commits) {
-    record_.state = RefreshState::Succeeded;
-    record_.end = store_.now();
-  } else {
+  if (needs_warehouse() || must_commit_audit_values()) {
     try {
+      take_steps(watch);
       commit_or_rebuild(watch);
     } catch (const Error& error) {
       throw with_failing_expression(error, store_.engine(), reading(plan_.stored, after_, time_), watch);
     }
+  } else {
+    record_.state = RefreshState::Succeeded;
+    record_.end = store_.now();
+    if (!progress_.audit.empty()) store_.ledger().amend(table_.id, progress_.audit, store_.now());
   }
-  if (!progress_.audit.empty()) store_.ledger().amend(table_.id, progress_.audit);
-  journal_.add(record_, std::make_shared<const Progress>(std::move(progress_)), commits);
+  journal_.add(record_, std::make_shared<const Progress>(std::move(progress_)),
+               record_.action != RefreshAction::NoData);
+}
+
+bool Refresher::has_new_audit_values() const {
+  const auto last = progress_.audit.empty() ? std::nullopt : store_.ledger().version_at(table_.id, Instant::max());
+  return last && (last->first_constants || !storage::are_same(last->constants, progress_.audit));
+}
+
+// A version for each tick of an idle table would cost too much, so scheduled refreshes share one for up to an hour.
+bool Refresher::must_commit_audit_values() const {
+  constexpr std::chrono::hours kLongestShared{1};
+  if (!has_new_audit_values()) return false;
+  return record_.trigger != RefreshTrigger::Scheduled || store_.ledger().has_stream(table_.id) ||
+         time_ - store_.ledger().version_at(table_.id, Instant::max()).value().timestamp() >= kLongestShared;
+}
+
+void Refresher::take_steps(const Watch& watch) {
+  if (steps_.empty()) return;
+  for (const Instant time : steps_) {
+    Request request = request_;
+    request.view.time = time;
+    request.is_step = true;
+    RefreshRecord record;
+    try {
+      Refresher step(store_, journal_, std::move(request), record);
+      if (!step.needs_warehouse()) continue;
+      step.commit_or_rebuild(watch);
+      journal_.adopt(std::make_shared<const Progress>(std::move(step.progress_)));
+    } catch (const Error& error) {
+      // The query has no answer at that instant. A later commit may have mended the row that it fails on.
+      if (!is_about_data(error)) throw;
+    }
+    if (record.state != RefreshState::Succeeded || record_.action == RefreshAction::Full) continue;
+    stepped_.inserted += record.rows_inserted;
+    stepped_.deleted += record.rows_deleted;
+    if (record.action != RefreshAction::Reinitialize) continue;
+    record_.action = record.action;
+    record_.reinit_reason = record.reinit_reason;
+  }
+  previous_ = journal_.progress(table_.id);
+  progress_.stages = previous_->stages;
+  before_ = versions_read(store_, plan_, *previous_).value();
+  grows_ = has_only_grown();
+  read_clock();
 }
 
 void Refresher::commit_or_rebuild(const Watch& watch) {
@@ -244,28 +291,39 @@ void Refresher::commit(const Watch& watch) {
       refresh_in_full(statement);
     } else if (from_scratch_) {
       build_stages(statement);
-    } else {
+    } else if (record_.action != RefreshAction::NoData) {
       update_stages(statement);
     }
+    if (has_new_audit_values()) statement.set_constants(own_target({}));
+    const std::optional<storage::Version> superseded = store_.ledger().version_at(table_.id, Instant::max());
     update_catalog(statement);
-    statement.add_records([&](Instant committed, std::vector<engine::Record>& records) {
-      record_.state = RefreshState::Succeeded;
-      record_.end = committed;
-      record_.execution = since(start);
-      // Anything else would tell a secure view's reader when its hidden rows change.
-      if (only_concealed_inputs_changed() && record_.rows_inserted + record_.rows_deleted == 0)
-        record_.action = RefreshAction::NoData;
-      // A build that pairs its rows with the old ones says little about a plain one.
-      if (!from_scratch_) {
-        progress_.costs = after_refresh(progress_.costs, size_, record_.execution);
-      } else if (!previous_ || (!by_choice_ && !request_.graph->has_consumers(table_.id))) {
-        progress_.costs = after_build(progress_.costs, size_, record_.execution);
-      }
+    statement.add_records([&, superseded](Instant committed, std::vector<engine::Record>& records) {
+      note_success(committed, since(start));
       journal_.hand_over(lineage);
+      if (superseded && superseded->first_constants) records.push_back(storage::to_record(*superseded));
       records.push_back(to_record(progress_));
-      records.push_back(to_record(Run{record_}));
+      // The journal stores a refresh without data later, as part of a run of them.
+      if (!request_.is_step && record_.action != RefreshAction::NoData) records.push_back(to_record(Run{record_}));
     });
   });
+}
+
+void Refresher::note_success(Instant committed, Duration execution) {
+  record_.state = RefreshState::Succeeded;
+  record_.end = committed;
+  if (record_.action == RefreshAction::NoData) return;
+  record_.execution = execution;
+  record_.rows_inserted += stepped_.inserted;
+  record_.rows_deleted += stepped_.deleted;
+  // Anything else would tell a secure view's reader when its hidden rows change.
+  if (only_concealed_inputs_changed() && record_.rows_inserted + record_.rows_deleted == 0)
+    record_.action = RefreshAction::NoData;
+  // A build that pairs its rows with the old ones says little about a plain one.
+  if (!from_scratch_) {
+    progress_.costs = after_refresh(progress_.costs, size_, execution);
+  } else if (!previous_ || (!by_choice_ && !request_.graph->has_consumers(table_.id))) {
+    progress_.costs = after_build(progress_.costs, size_, execution);
+  }
 }
 
 bool Refresher::only_concealed_inputs_changed() const {

@@ -15,6 +15,8 @@ struct Request {
   storage::View view;
   /// For a table that is being created: what adds it to the catalog, in the same commit as its rows.
   storage::CatalogEdit create;
+  /// Whether it is a step within a longer refresh, to the last commit before some rows froze. It has no history row.
+  bool is_step = false;
 };
 
 /// One refresh. Making it decides what to do, from metadata; `run` does it.
@@ -37,8 +39,13 @@ class Refresher {
   void weigh_rebuild();
   void rebuild_because(std::string reason);
 
+  [[nodiscard]] bool has_new_audit_values() const;
+  /// Whether a refresh that found no data must still commit its audit values.
+  [[nodiscard]] bool must_commit_audit_values() const;
+  void take_steps(const Watch& watch);
   void commit_or_rebuild(const Watch& watch);
   void commit(const Watch& watch);
+  void note_success(Instant committed, Duration execution);
   /// Whether the only cause of this refresh is a change to tables under secure views or functions.
   [[nodiscard]] bool only_concealed_inputs_changed() const;
   void reshape_storage(storage::Statement& statement);
@@ -74,6 +81,9 @@ class Refresher {
   /// Whether a rebuild was chosen only because it is quicker, so that the stored rows have the plan's identities.
   bool by_choice_ = false;
   ChangeSize size_;
+  /// The data timestamps of the steps to take first, and the rows that those have written.
+  std::vector<Instant> steps_;
+  storage::RowCounts stepped_;
 };
 
 /// For scheduled work. Under a manual clock the lock's holder may be the session that is moving the clock.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "bind/former_fields.h"
 #include "delta/by_value.h"
 #include "delta/relational.h"
 #include "delta/storage_order.h"
@@ -35,7 +36,9 @@ PlanRef carried_over(const PlanRef& rows, const Columns& columns) {
 PlanRef Replacement::backfill(storage::Statement& statement) const {
   const catalog::DynamicSettings& settings = node.table.dynamic;
   const Instant at = settings.backfill_at.value_or(time);
-  const PlanRef rows = bind::bind_backfill(*graph.catalog(), node.table, node.plan().fields);
+  const PlanRef rows =
+      bind::with_former_fields(*graph.catalog(), bind::bind_backfill(*graph.catalog(), node.table, node.plan().fields),
+                               bind::Unconvertible::Fails);
   statement.pin(at);
   const std::optional<storage::Version> version = store.ledger().version_at(settings.backfill, at);
   if (!version) {
@@ -48,7 +51,12 @@ PlanRef Replacement::backfill(storage::Statement& statement) const {
 
 PlanRef Replacement::with_row_ids(const PlanRef& rows, const PlanRef& old) const {
   const Column& row_id = old->columns.back();
-  if (previous == nullptr || !graph.has_consumers(node.table.id)) {
+  // A row whose value has another type is another row, even if a cast would make the two look the same.
+  const auto is_retyped = [&](const catalog::Field& field) {
+    return !field.former.empty() && std::ranges::count(previous->fields, field.former.back().id) > 0;
+  };
+  if (previous == nullptr || !graph.has_consumers(node.table.id) ||
+      std::ranges::any_of(node.plan().fields, is_retyped)) {
     return keep(pad(rows, {row_id}), merge({row_id}, rows->columns));
   }
   const std::vector<FieldId> fields = node.plan().stored_fields();

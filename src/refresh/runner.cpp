@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/time_limit.h"
 #include "base/uuid.h"
 #include "catalog/access.h"
 #include "refresh/disclosure.h"
@@ -198,7 +199,9 @@ bool Runner::run_in_warehouse(Job& job) {
   };
   const std::unique_ptr<const void, decltype(leave)> slot(this, leave);
   if (!job.request.create) journal_.note_start(job.record);
-  if (job.refresher) job.refresher->run({job.wave->stop.get_token(), job.wave->progress, job.record.query_id});
+  with_time_limit(warehouse.statement_timeout_seconds,
+                  {job.wave->stop.get_token(), job.wave->progress, job.record.query_id},
+                  [&](const Watch& watch) { job.refresher.value().run(watch); });
   return true;
 }
 

@@ -69,12 +69,18 @@ class Reshaper {
         return;
       case ChangeKind::AddKey:
         return add_constraint(change.key);
-      case ChangeKind::DropKey:
-        table_.keys.erase(find_key(change.key));
+      case ChangeKind::DropKey: {
+        const auto key = find_key(change.key);
+        if (change.restrict) require_unreferenced(names_, old_, catalog::key_name(table_, *key));
+        table_.keys.erase(key);
         return;
-      case ChangeKind::RenameKey:
-        if (const auto key = find_key(change.key); !change.new_name.empty()) key->name = change.new_name;
+      }
+      case ChangeKind::RenameKey: {
+        const auto key = find_key(change.key);
+        if (!change.new_name.empty()) key->name = change.new_name;
+        key->rely = change.key.rely.value_or(key->rely);
         return;
+      }
     }
   }
 

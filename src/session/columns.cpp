@@ -79,6 +79,7 @@ void add_key(catalog::Relation& table, const sql::KeyDefinition& key) {
     added.fields.push_back(field.id);
   }
   added.condition = key.condition;
+  added.rely = key.rely.value_or(false);
   for (const catalog::Field& field : table.fields) {
     if (names_column(key.condition, field.name)) added.fields.push_back(field.id);
   }

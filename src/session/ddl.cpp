@@ -93,7 +93,10 @@ Result execute(const Run& run, const sql::Drop& drop) {
   }
   if (drop.kind == ObjectKind::User) return drop_user(run, drop.name);
   const auto erase = [&](catalog::Catalog& catalog) {
-    const ObjectId id = object_of_kind(names_for(run, catalog, "DROP", drop.kind), drop.name, drop.kind).id;
+    const bind::Names latest = names_for(run, catalog, "DROP", drop.kind);
+    const catalog::Object& object = object_of_kind(latest, drop.name, drop.kind);
+    const ObjectId id = object.id;
+    if (drop.restrict) require_unreferenced(latest, object);
     if (drop.kind == ObjectKind::Role) release_role(run, catalog, drop.name.last());
     catalog.drop(id, run.store().now());
   };

@@ -50,7 +50,8 @@ std::string key_text(const Relation& table, const catalog::Key& key) {
   const std::string name = clause("constraint ", key.name.empty() ? "" : display_name(key.name), " ");
   if (key.kind == catalog::Key::Kind::Check) return fmt::format("{}check ({})", name, key.condition);
   return fmt::format("{}{} ({}){}", name, kWords.at(static_cast<std::size_t>(key.kind)),
-                     join_text(key.fields, ", ", name_of_field), clause(" references ", key.references));
+                     join_text(key.fields, ", ", name_of_field),
+                     clause(" references ", key.references) + (key.rely ? " rely" : ""));
 }
 
 /// The names, with their comments and the types that were declared.

@@ -143,7 +143,7 @@ bind::Table list_keys(const catalog::Catalog& catalog, const std::vector<const c
                   {"column_name", catalog::find_field(table->fields, key.fields[i])->name},
                   {"key_sequence", static_cast<std::int64_t>(i + 1)},
                   {"constraint_name", key_name(*table, key)},
-                  {"rely", "false"},
+                  {"rely", key.rely ? "true" : "false"},
                   {"comment", std::optional<std::string>()}});
       }
     }

@@ -154,14 +154,17 @@ void alter_dynamic_table(const Run& run, ObjectId table, const sql::Alter& alter
   } else if (alter.action == sql::Alter::Action::Resume) {
     run.dynamic_tables().resume(table);
   } else {
-    run.dynamic_tables().alter(table, [&](catalog::Relation& relation) {
-      const bool had_lag = relation.dynamic.is_scheduled();
-      for (const sql::Option& option : alter.options) apply_option(relation, option);
-      settle_scheduler(relation.dynamic, alter.options);
-      if (relation.dynamic.is_scheduled() && !had_lag && find_option(alter.options, "TARGET_LAG LAG") == nullptr) {
-        throw missing_option("TARGET_LAG");
-      }
-    });
+    run.dynamic_tables().alter(
+        table,
+        [&](catalog::Relation& relation) {
+          const bool had_lag = relation.dynamic.is_scheduled();
+          for (const sql::Option& option : alter.options) apply_option(relation, option);
+          settle_scheduler(relation.dynamic, alter.options);
+          if (relation.dynamic.is_scheduled() && !had_lag && find_option(alter.options, "TARGET_LAG LAG") == nullptr) {
+            throw missing_option("TARGET_LAG");
+          }
+        },
+        run.watch);
   }
 }
 

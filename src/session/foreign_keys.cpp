@@ -1,5 +1,8 @@
-// SHOW IMPORTED KEYS and SHOW EXPORTED KEYS.
+// What foreign keys refer to: SHOW IMPORTED KEYS, SHOW EXPORTED KEYS, and RESTRICT.
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <set>
 
 #include "catalog/columns.h"
 #include "session/listing.h"
@@ -47,6 +50,27 @@ Referent referent_of(const bind::Names& names, const Relation& table, const Key&
 
 }  // namespace
 
+void require_unreferenced(const bind::Names& names, const catalog::Object& dropped, const std::string& key_name) {
+  constexpr ErrorCode kStillReferenced{90024, "2BP01"};
+  const catalog::Catalog& catalog = names.catalog();
+  const std::vector<ObjectId> contents = catalog.with_contents(dropped.id);
+  const std::set<ObjectId> inside(contents.begin(), contents.end());
+  for (const Relation* table : catalog.all<Relation>()) {
+    if (key_name.empty() && inside.contains(table->id)) continue;
+    for (const Key& key : table->keys) {
+      const Referent to = key.kind == Key::Kind::Foreign ? referent_of(names, *table, key) : Referent{};
+      if (to.table == nullptr || !inside.contains(to.table->id) || (!key_name.empty() && to.key_name != key_name))
+        continue;
+      throw compilation_error(
+          kStillReferenced,
+          fmt::format(
+              "Cannot drop '{}' with RESTRICT: it is referenced by a foreign key of {}. Drop that key, or use CASCADE.",
+              key_name.empty() ? dropped.name : key_name,
+              names.sees(*table) ? catalog.qualified_name(*table) : "another table"));
+    }
+  }
+}
+
 bind::Table list_foreign_keys(const bind::Names& names, const std::vector<const Relation*>& referring,
                               const std::vector<const Relation*>& referred) {
   const catalog::Catalog& catalog = names.catalog();
@@ -75,7 +99,7 @@ bind::Table list_foreign_keys(const bind::Names& names, const std::vector<const 
                   {"fk_name", catalog::key_name(*table, key)},
                   {"pk_name", to.key_name},
                   {"deferrability", "NOT DEFERRABLE"},
-                  {"rely", "false"}});
+                  {"rely", key.rely ? "true" : "false"}});
       }
     }
   }

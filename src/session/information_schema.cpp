@@ -245,7 +245,7 @@ void constraints(const Subject& subject, Listing& rows, bool checks_only) {
                                                {"INITIALLY_DEFERRED", "YES"},
                                                {"ENFORCED", yes_no(key.kind == Key::Kind::Check)},
                                                {"COMMENT", unless_empty("")},
-                                               {"RELY", "NO"}});
+                                               {"RELY", yes_no(key.rely)}});
     }
   }
 }

@@ -6,6 +6,7 @@
 
 #include "base/statement_errors.h"
 #include "bind/definition.h"
+#include "bind/former_fields.h"
 #include "delta/clock.h"
 #include "delta/relational.h"
 #include "plan/build.h"
@@ -114,8 +115,7 @@ storage::Version StatementPast::version_at(ObjectId table, bind::Moment moment) 
   statement_.pin(moment.time);
   const bool retained = moment.held || moment.time >= now() - std::chrono::days(relation.retention_days);
   if (auto version = state_.instance.store().ledger().version_at(table, moment.time); version && retained) {
-    // Its audit columns show the refresh that made it, since later ones may come after the moment.
-    if (version->first_constants && moment.time < now()) version->constants = *version->first_constants;
+    if (version->first_constants && moment.time < version->amended_at) version->constants = *version->first_constants;
     return *std::move(version);
   }
   throw Error(errc::kHistoryExpired,
@@ -125,19 +125,32 @@ storage::Version StatementPast::version_at(ObjectId table, bind::Moment moment) 
 }
 
 PlanRef StatementPast::rows_at(const PlanRef& rows, bind::Moment moment) {
-  return map_scans(rows, [&](const PlanRef& scan, ObjectId table) { return scan_of(scan, version_at(table, moment)); });
+  return map_scans(bind::with_former_fields(statement_.catalog(), rows, bind::Unconvertible::Fails),
+                   [&](const PlanRef& scan, ObjectId table) { return scan_of(scan, version_at(table, moment)); });
 }
 
 PlanRef StatementPast::between(const PlanRef& rows, bind::Moment from, bind::Moment to, Rows wanted) {
   std::map<ObjectId, std::pair<storage::Version, storage::Version>> ends;
   for (const ObjectId table : tables_with_changes(rows)) ends[table] = {version_at(table, from), version_at(table, to)};
-  const delta::Feed feed(map_scans(rows, [&](const PlanRef& scan, ObjectId table) {
-    return plan::scan_knowing(scan, ends.at(table).second.constants);
-  }));
+  // A stream that failed could never be consumed. The old rows that it gives are deletes, which their ids identify.
+  const bool is_lenient = wanted == Rows::Net && from.held;
+  const PlanRef any_version = bind::with_former_fields(
+      statement_.catalog(), rows, is_lenient ? bind::Unconvertible::IsNull : bind::Unconvertible::Fails);
+  const auto feed_at = [&](bool end) {
+    return delta::Feed(map_scans(any_version, [&](const PlanRef& scan, ObjectId table) {
+      return plan::scan_knowing(scan, (end ? ends.at(table).second : ends.at(table).first).constants);
+    }));
+  };
+  const delta::Feed feed = feed_at(true);
   const delta::Interval interval{
       [&](const Scan& scan) { return refresh::span_between(ends.at(scan.table).first, ends.at(scan.table).second); }};
   if (wanted == Rows::All) return feed.all_rows(interval);
-  if (wanted == Rows::Net) return feed.net_changes(interval);
+  if (wanted == Rows::Net) {
+    const bool same_constants = std::ranges::all_of(ends, [](const auto& each) {
+      return storage::are_same(each.second.first.constants, each.second.second.constants);
+    });
+    return same_constants ? feed.net_changes(interval) : feed.changes_since(feed_at(false), interval);
+  }
   try {
     return feed.appended_rows(interval, [&](const Scan& scan) {
       const auto& [first, last] = ends.at(scan.table);

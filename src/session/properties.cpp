@@ -30,8 +30,7 @@ constexpr std::string_view kUnsupportedProperties =
 /// They size and bill a cloud service.
 constexpr std::string_view kIgnoredWarehouseProperties =
     "WAREHOUSE_TYPE MIN_CLUSTER_COUNT MAX_CLUSTER_COUNT SCALING_POLICY ENABLE_QUERY_ACCELERATION GENERATION "
-    "QUERY_ACCELERATION_MAX_SCALE_FACTOR RESOURCE_CONSTRAINT WAIT_FOR_COMPLETION STATEMENT_TIMEOUT_IN_SECONDS "
-    "STATEMENT_QUEUED_TIMEOUT_IN_SECONDS";
+    "QUERY_ACCELERATION_MAX_SCALE_FACTOR RESOURCE_CONSTRAINT WAIT_FOR_COMPLETION STATEMENT_QUEUED_TIMEOUT_IN_SECONDS";
 
 std::string word_of(const sql::Option& option) { return ascii_upper(option.value.value_or("")); }
 
@@ -49,6 +48,12 @@ void set_retention(Object& object, const sql::Option& option) {
   object.retention_days = number_of(option, 0, object.transient ? 1 : kLongestRetention, 1);
 }
 
+template <class Object>
+void set_extension(Object& object, const sql::Option& option) {
+  object.sets_extension = option.value.has_value();
+  object.max_extension_days = number_of(option, 0, kLongestRetention, catalog::kDefaultExtensionDays);
+}
+
 template <class Container>
 void apply_to_container(Container& container, const sql::Option& option, std::string_view kind) {
   if constexpr (std::is_same_v<Container, catalog::Schema>) {
@@ -62,9 +67,9 @@ void apply_to_container(Container& container, const sql::Option& option, std::st
   } else if (option.name == "DATA_RETENTION_TIME_IN_DAYS") {
     set_retention(container, option);
   } else if (option.name == "MAX_DATA_EXTENSION_TIME_IN_DAYS") {
-    number_of(option, 0, kLongestRetention, 0);
+    set_extension(container, option);
   } else {
-    throw invalid_property(option, kind, "COMMENT DATA_RETENTION_TIME_IN_DAYS");
+    throw invalid_property(option, kind, "COMMENT DATA_RETENTION_TIME_IN_DAYS MAX_DATA_EXTENSION_TIME_IN_DAYS");
   }
 }
 
@@ -118,7 +123,7 @@ bool apply_stored(catalog::Relation& table, const sql::Option& option) {
   if (option.name == "DATA_RETENTION_TIME_IN_DAYS") {
     set_retention(table, option);
   } else if (option.name == "MAX_DATA_EXTENSION_TIME_IN_DAYS") {
-    table.max_extension_days = number_of(option, 0, kLongestRetention, catalog::Relation{}.max_extension_days);
+    set_extension(table, option);
   } else if (option.name == "CLUSTER_BY") {
     table.cluster_by = option.value.value_or("");
   } else {
@@ -138,6 +143,7 @@ void apply_option(catalog::Schema& schema, const sql::Option& option) { apply_to
 void apply_option(catalog::Warehouse& warehouse, const sql::Option& option) {
   constexpr int kMostConcurrent = 1024;
   constexpr int kLongestIdle = 1'000'000'000;
+  constexpr int kLongestTimeout = 7 * 24 * 60 * 60;
   const catalog::Warehouse defaults;
   if (option.name == "COMMENT") {
     warehouse.comment = option.value.value_or("");
@@ -150,9 +156,12 @@ void apply_option(catalog::Warehouse& warehouse, const sql::Option& option) {
         word_of(option) == "NULL" ? 0 : number_of(option, 0, kLongestIdle, defaults.auto_suspend_seconds);
   } else if (option.name == "AUTO_RESUME") {
     warehouse.auto_resume = flag_of(option, defaults.auto_resume);
+  } else if (option.name == "STATEMENT_TIMEOUT_IN_SECONDS") {
+    warehouse.statement_timeout_seconds = number_of(option, 0, kLongestTimeout, 0);
   } else if (!is_one_of(option.name, kIgnoredWarehouseProperties)) {
-    throw invalid_property(option, "WAREHOUSE",
-                           "COMMENT WAREHOUSE_SIZE MAX_CONCURRENCY_LEVEL AUTO_SUSPEND AUTO_RESUME");
+    throw invalid_property(
+        option, "WAREHOUSE",
+        "COMMENT WAREHOUSE_SIZE MAX_CONCURRENCY_LEVEL AUTO_SUSPEND AUTO_RESUME STATEMENT_TIMEOUT_IN_SECONDS");
   }
 }
 

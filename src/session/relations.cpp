@@ -61,6 +61,7 @@ Relation new_relation(const Run& run, const catalog::Catalog& catalog, const sql
   relation.secure = create.secure;
   relation.retention_days =
       relation.transient || create.temporary ? std::min(schema.retention_days, 1) : schema.retention_days;
+  relation.max_extension_days = schema.max_extension_days;
   if (create.kind == sql::ObjectKind::Stream) {
     relation.kind = RelationKind::Stream;
   } else if (create.kind != sql::ObjectKind::Table) {

@@ -6,8 +6,8 @@
 #include <thread>
 #include <utility>
 
-#include "base/pause.h"
 #include "base/statement_errors.h"
+#include "base/time_limit.h"
 #include "base/uuid.h"
 #include "base/value_text.h"
 #include "session/access/statements.h"
@@ -84,23 +84,19 @@ Result serve_request(const Run& run, const sql::Statement& statement, const Pars
                                                                         : one(statement);
 }
 
+/// The lower of the session's limit and its warehouse's, where zero is none.
+int timeout_seconds(const State& state) {
+  const catalog::CatalogRef catalog = state.instance.store().catalog();
+  const catalog::Warehouse* warehouse = catalog->find_warehouse(state.context.warehouse);
+  const int own = state.parameters.statement_timeout_seconds;
+  const int shared = warehouse != nullptr ? warehouse->statement_timeout_seconds : 0;
+  return own == 0 || shared == 0 ? std::max(own, shared) : std::min(own, shared);
+}
+
 Result dispatch_in_time(State& state, const sql::Statement& statement, const Parse& reparse, const Watch& watch) {
-  const int seconds = state.parameters.statement_timeout_seconds;
-  if (seconds == 0) return serve_request({state, watch, statement.text}, statement, reparse);
-  std::stop_source stop;
-  const std::stop_callback forward(watch.stop, [&] { stop.request_stop(); });
-  const std::jthread timer([&](const std::stop_token& finished) {
-    if (pause(std::chrono::seconds(seconds), finished)) stop.request_stop();
+  return with_time_limit(timeout_seconds(state), watch, [&](const Watch& limited) {
+    return serve_request({state, limited, statement.text}, statement, reparse);
   });
-  try {
-    return serve_request({state, {stop.get_token(), watch.progress, watch.query_id}, statement.text}, statement,
-                         reparse);
-  } catch (const Error& error) {
-    if (error.code() != errc::kCancelled || watch.stop.stop_requested()) throw;
-    throw Error(
-        errc::kTimedOut,
-        fmt::format("Statement reached its statement or warehouse timeout of {} second(s) and was canceled.", seconds));
-  }
 }
 
 void enter(State& state, const Context& start) {

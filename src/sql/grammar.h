@@ -77,7 +77,8 @@ void column_definitions(Cursor& in, Create& create);
 /// Adds to `keys` those that are declared with the column.
 ColumnDefinition column_definition(Cursor& in, std::vector<KeyDefinition>& keys);
 /// Keys are never enforced, so how they would be is of no consequence.
-void skip_constraint_properties(Cursor& in);
+/// Reads DEFERRABLE, ENFORCED and their kin, and returns whether they say RELY or NORELY.
+std::optional<bool> constraint_properties(Cursor& in);
 bool at_key(const Cursor& in);
 KeyDefinition key_definition(Cursor& in);
 

@@ -54,7 +54,7 @@ void drop(Cursor& in, Changes& changes) {
   in.refuse({"SEARCH OPTIMIZATION", "ALL ROW ACCESS POLICIES"});
   if (at_key(in)) {
     changes.push_back({.kind = Kind::DropKey, .key = key_reference(in)});
-    in.accept_any("CASCADE RESTRICT");
+    changes.back().restrict = !in.accept("CASCADE") && in.accept("RESTRICT");
     return;
   }
   bool optional = false;
@@ -119,9 +119,9 @@ std::vector<TableChange> table_changes(Cursor& in) {
     changes.push_back(rename(in));
   } else if (in.accept_any("ALTER MODIFY")) {
     if (at_key(in)) {
-      // RELY and its kin change nothing, but the key must be there.
+      // It is a renaming without a new name, which still sets RELY and requires the key to be there.
       changes.push_back({.kind = Kind::RenameKey, .key = key_reference(in)});
-      skip_constraint_properties(in);
+      changes.back().key.rely = constraint_properties(in);
     } else {
       column_items(in, [&] { changes.push_back(column_change(in)); });
     }

@@ -33,7 +33,7 @@ KeyDefinition check(Cursor& in, std::string name) {
   in.expect(")");
   if (in.at("NOT ENFORCED") || in.at("DISABLE"))
     throw unsupported("a CHECK constraint that is not enforced", in.location());
-  skip_constraint_properties(in);
+  constraint_properties(in);
   return key;
 }
 
@@ -62,7 +62,7 @@ bool column_option(Cursor& in, ColumnDefinition& column, std::vector<KeyDefiniti
   } else if (!in.accept("NULL")) {
     return false;
   }
-  skip_constraint_properties(in);
+  if (const std::optional<bool> rely = constraint_properties(in); rely && !keys.empty()) keys.back().rely = rely;
   return true;
 }
 
@@ -83,10 +83,15 @@ ExprPtr expression_with_text(Cursor& in) {
   return std::make_shared<const Expr>(std::move(value));
 }
 
-void skip_constraint_properties(Cursor& in) {
-  while (in.accept("NOT ENFORCED") || in.accept("NOT DEFERRABLE") || in.accept("INITIALLY DEFERRED") ||
-         in.accept("INITIALLY IMMEDIATE") ||
-         in.accept_any("ENFORCED DEFERRABLE ENABLE DISABLE VALIDATE NOVALIDATE RELY NORELY")) {
+std::optional<bool> constraint_properties(Cursor& in) {
+  std::optional<bool> rely;
+  while (true) {
+    if (in.at_any("RELY NORELY")) rely = in.at("RELY");
+    if (!in.accept("NOT ENFORCED") && !in.accept("NOT DEFERRABLE") && !in.accept("INITIALLY DEFERRED") &&
+        !in.accept("INITIALLY IMMEDIATE") &&
+        !in.accept_any("ENFORCED DEFERRABLE ENABLE DISABLE VALIDATE NOVALIDATE RELY NORELY")) {
+      return rely;
+    }
   }
 }
 
@@ -107,7 +112,7 @@ KeyDefinition key_definition(Cursor& in) {
   }
   key.columns = in.identifier_list();
   if (key.kind == KeyDefinition::Kind::Foreign) key.references = references(in);
-  skip_constraint_properties(in);
+  key.rely = constraint_properties(in);
   if (in.accept("COMMENT")) in.string();
   return key;
 }

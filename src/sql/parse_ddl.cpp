@@ -325,7 +325,7 @@ Drop drop(Cursor& in) {
   drop.if_exists = in.accept("IF EXISTS");
   drop.name = in.name();
   drop.signature = signature(in, drop.kind);
-  in.accept_any("CASCADE RESTRICT");
+  drop.restrict = !in.accept("CASCADE") && in.accept("RESTRICT");
   return drop;
 }
 

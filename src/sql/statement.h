@@ -129,7 +129,8 @@ struct KeyDefinition {
   std::string name;
   Identifiers columns;
   std::string references;
-  std::string condition;  ///< For Check, as typed. It has no `columns`.
+  std::string condition;     ///< For Check, as typed. It has no `columns`.
+  std::optional<bool> rely;  ///< RELY or NORELY, if either was given.
 };
 
 /// The source of CLONE, BACKFILL FROM or CREATE STREAM.
@@ -174,6 +175,7 @@ struct Drop {
   Signature signature;
   /// IF EXISTS, of a procedure, a pipe or the like. Then `kind` means nothing.
   bool of_lacking_kind = false;
+  bool restrict = false;
 };
 
 struct Undrop {
@@ -203,6 +205,7 @@ struct TableChange {
   std::string new_name;
   /// IF EXISTS, or IF NOT EXISTS.
   bool optional = false;
+  bool restrict = false;
 };
 
 /// Also what COMMENT ON is parsed to.

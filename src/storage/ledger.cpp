@@ -40,6 +40,8 @@ void Ledger::restore(catalog::CatalogRef catalog, Instant last_commit, const std
   last_commit_ = earliest_view_ = last_commit;
   last_stamp_ = last_stamp;
   for (const Version& version : versions) tables_[version.table].versions.push_back(version);
+  // A version whose constants were amended is stored again, and so may come out of turn.
+  for (auto& [table, history] : tables_) std::ranges::stable_sort(history.versions, {}, &Version::committed);
 }
 
 catalog::CatalogRef Ledger::catalog() const {
@@ -128,14 +130,22 @@ Instant Ledger::last_commit() const {
   return last_commit_;
 }
 
-void Ledger::amend(ObjectId table, Constants constants) {
+void Ledger::amend(ObjectId table, Constants constants, Instant time) {
   const std::scoped_lock lock(mutex_);
   const auto history = tables_.find(table);
-  if (history != tables_.end() && !history->second.versions.empty()) {
-    Version& last = history->second.versions.back();
-    if (!last.first_constants) last.first_constants = last.constants;
-    last.constants = std::move(constants);
-  }
+  if (history == tables_.end() || history->second.versions.empty()) return;
+  Version& last = history->second.versions.back();
+  if (are_same(last.constants, constants)) return;
+  if (!last.first_constants) last.first_constants = last.constants;
+  last.constants = std::move(constants);
+  last.amended_at = time;
+}
+
+bool Ledger::has_stream(ObjectId table) const {
+  const std::scoped_lock lock(mutex_);
+  Holds holds;
+  add_streams(holds);
+  return holds.contains(table);
 }
 
 Stamp Ledger::open_stamp(ObjectId table) {

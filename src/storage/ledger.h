@@ -78,8 +78,10 @@ class Ledger {
   /// When a statement's writes were committed, if a version that it made is still kept.
   [[nodiscard]] std::optional<Instant> commit_of(std::string_view query_id) const;
   [[nodiscard]] Instant last_commit() const;
-  /// Changes the constants of a table's last version.
-  void amend(ObjectId table, Constants constants);
+  /// Changes the constants of a table's last version, as of `time`.
+  void amend(ObjectId table, Constants constants, Instant time);
+  /// Whether a stream reads the table, directly or through a view.
+  [[nodiscard]] bool has_stream(ObjectId table) const;
 
   /// A new stamp, which every version of `table` excludes until it is published.
   Stamp open_stamp(ObjectId table);

@@ -25,18 +25,26 @@ void count_nanoseconds(nlohmann::json& part) {
   part = plan::literal(((value - offset) * kNanosPerMicro) + offset, literal->type);
 }
 
+/// A table's MAX_DATA_EXTENSION_TIME_IN_DAYS now follows its schema's, unless it is marked as the table's own.
+void mark_own_extension(nlohmann::json& relation) {
+  relation["sets_extension"] = relation.at("max_extension_days") != catalog::kDefaultExtensionDays;
+}
+
 /// Format 2 counts times in nanoseconds: in tables, and in the values of columns that only read the clock.
 /// The fields that it adds to other records have defaults.
 std::vector<engine::Record> to_format_2(engine::Engine& engine, engine::Work& work) {
   std::vector<engine::Record> records;
-  for (const char* kind : {"version", "progress"}) {
+  const auto rewrite = [&](std::string_view kind, void (*change)(nlohmann::json&)) {
     for (engine::Record& record : engine.records(kind)) {
       nlohmann::json body = nlohmann::json::parse(record.body.value_or(""));
-      count_nanoseconds(body);
+      change(body);
       record.body = stored_text(body);
       records.push_back(std::move(record));
     }
-  }
+  };
+  rewrite("version", count_nanoseconds);
+  rewrite("progress", count_nanoseconds);
+  rewrite("relation", mark_own_extension);
   work.upgrade_times();
   return records;
 }

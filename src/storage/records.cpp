@@ -24,9 +24,10 @@ namespace firn::catalog {
 
 FIRN_STORED(LoadDefaults, format, copy_options)
 FIRN_STORED(Numbering, start, step, ordered)
-FIRN_STORED(Field, id, name, type, nullable, default_sql, comment, added_on, origin, identity)
+FIRN_STORED(FormerField, id, type)
+FIRN_STORED(Field, id, name, type, nullable, default_sql, comment, added_on, origin, identity, former)
 FIRN_STORED(Grant, privilege, role, grantor, created_on, with_option, future_kind)
-FIRN_STORED(Key, kind, name, fields, references, condition)
+FIRN_STORED(Key, kind, name, fields, references, condition, rely)
 FIRN_STORED(Definition, query, statement, declared, time_zone, line, position, conventions)
 FIRN_STORED(StreamSettings, source, base_tables, definitions, append_only, show_initial_rows, start)
 
@@ -37,12 +38,14 @@ FIRN_STORED_OBJECT(Account, requires_login)
 FIRN_STORED_OBJECT(Role, roles)
 FIRN_STORED_OBJECT(User, roles, login_name, password_hash, disabled, must_change_password, all_secondary_roles,
                    properties, parameters, tokens)
-FIRN_STORED_OBJECT(Database, transient, retention_days, sets_retention)
-FIRN_STORED_OBJECT(Schema, transient, retention_days, sets_retention, managed)
+FIRN_STORED_OBJECT(Database, transient, retention_days, sets_retention, max_extension_days, sets_extension)
+FIRN_STORED_OBJECT(Schema, transient, retention_days, sets_retention, max_extension_days, sets_extension, managed)
 FIRN_STORED_OBJECT(Integration, enabled, allowed, blocked, properties)
-FIRN_STORED_OBJECT(Warehouse, size, max_concurrency, auto_suspend_seconds, auto_resume, suspended, updated_on)
+FIRN_STORED_OBJECT(Warehouse, size, max_concurrency, auto_suspend_seconds, auto_resume, statement_timeout_seconds,
+                   suspended, updated_on)
 FIRN_STORED_OBJECT(Relation, kind, fields, last_field, keys, transient, secure, change_tracking, retention_days,
-                   sets_retention, max_extension_days, cluster_by, load_defaults, definition, dynamic, stream)
+                   sets_retention, max_extension_days, sets_extension, cluster_by, load_defaults, definition, dynamic,
+                   stream)
 FIRN_STORED_OBJECT(Task, warehouse, schedule, after, finalizes, condition, statement, parameters, timeout_ms,
                    failures_to_suspend, retries, trigger_interval_seconds, started, suspended_by_errors, resumed_on,
                    suspended_on)
@@ -62,7 +65,7 @@ namespace firn::storage {
 FIRN_STORED(Counters, last_id, last_time, simulated)
 FIRN_STORED(OpenWrite, storage, stamp)
 FIRN_STORED(Version, table, owner, committed, statements, data_timestamp, state, rows, added, removed, updated, hidden,
-            constants)
+            constants, first_constants, amended_at)
 
 namespace {
 

@@ -134,7 +134,7 @@ RowCounts Statement::write(const Target& table, std::optional<StorageId> replace
       .hidden = counts.hidden,
       .data_timestamp = table.data_timestamp,
       .constants = table.constants};
-  if (change.replaced || change.added + change.removed > 0) {
+  if (change.replaced || table.has_new_constants || change.added + change.removed > 0) {
     absorb(commit_.changes[table.id], change);
   } else {
     // No new version, so that the table's consumers find nothing to do.
@@ -190,6 +190,12 @@ void Statement::widen_field(ObjectId table, const engine::StoredField& field) {
 void Statement::move_offset(const catalog::Relation& stream, std::optional<Instant> offset) {
   write({.id = stream.id, .temporary = stream.is_temporary(), .data_timestamp = offset}, StorageId{},
         [](StorageId /*none*/, Stamp /*stamp*/) { return RowCounts{}; });
+}
+
+void Statement::set_constants(Target table) {
+  if (commit_.changes.contains(table.id)) return;
+  table.has_new_constants = true;
+  write(table, std::nullopt, [](StorageId /*same*/, Stamp /*stamp*/) { return RowCounts{}; });
 }
 
 void Statement::discard(ObjectId stage) {

@@ -22,6 +22,8 @@ struct Target {
   /// For a dynamic table, the instant that these rows are for.
   std::optional<Instant> data_timestamp;
   Constants constants;
+  /// Whether a write makes a new version even if it changes no row, because the constants are new.
+  bool has_new_constants = false;
 
   static Target of(const catalog::Relation& table);
 };
@@ -82,6 +84,8 @@ class Statement {
   // The same writes for a refresh. `replace` may be given a leading column of row ids to keep.
   std::int64_t replace(const Target& table, const plan::PlanRef& rows);
   RowCounts apply(const Target& table, plan::Changes changes);
+  /// Makes a version of the table that differs in its constants alone, unless this statement has written to it.
+  void set_constants(Target table);
   /// Gives up a hidden stage.
   void discard(ObjectId stage);
   /// A table's state with this statement's writes so far.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 
@@ -11,6 +12,11 @@ namespace firn::storage {
 
 /// The fields of a dynamic table that are not stored, because every row has this literal in them.
 using Constants = std::map<FieldId, plan::ExprRef>;
+
+inline bool are_same(const Constants& a, const Constants& b) {
+  return std::ranges::equal(
+      a, b, [](const auto& x, const auto& y) { return x.first == y.first && plan::equal(x.second, y.second); });
+}
 
 /// A table as one commit left it. Stored, it is that commit's record.
 struct Version {
@@ -31,10 +37,12 @@ struct Version {
   /// How many of those were updates, and how many of the updates were in hidden columns alone.
   std::int64_t updated = 0;
   std::int64_t hidden = 0;
-  /// The last version's change without a commit, so refresh/ stores those too and sets them again on opening.
+  /// Those of the last version can change without a commit, so refresh/ stores those too and sets them again on
+  /// opening.
   Constants constants;
-  /// What they were at the commit, if they have changed since.
+  /// If they have changed so: what they were at the commit, and when they last changed.
   std::optional<Constants> first_constants;
+  Instant amended_at;
 
   [[nodiscard]] Instant timestamp() const { return data_timestamp.value_or(committed); }
 };

@@ -69,6 +69,66 @@ def test_a_copy_kept_from_a_stream_equals_its_source(client, seed):
         assert bag(client, query) == rows, query
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_stream_replays_through_new_types_and_audit_columns(client, seed):
+    dice = Dice(seed)
+    create_sources(client, dice)
+    client.execute("CREATE VIEW v AS SELECT a, s FROM t1")
+    clock = dice.one("CURRENT_DATE()", "CURRENT_TIMESTAMP()", "HOUR(CURRENT_TIMESTAMP())")
+    mode = dice.one("AUTO", "FULL")
+    client.execute(
+        f"CREATE DYNAMIC TABLE d TARGET_LAG = '2 hours' REFRESH_MODE = {mode} AS SELECT *, {clock} AS at FROM v"
+    )
+    client.execute("CREATE STREAM news ON DYNAMIC TABLE d SHOW_INITIAL_ROWS = TRUE")
+    # Each type holds every value of the others, so one spelling serves for all.
+    values = "a::INT AS a, s, at"
+    copy, past = Counter(), []
+    for _ in range(2 * ROUNDS):
+        if dice.one(True, False):
+            change_sources(client, dice)
+        if dice.one(True, False):
+            kind = dice.one("INT", "NUMBER(12,2)", "FLOAT", "STRING")
+            client.execute(f"CREATE OR REPLACE VIEW v AS SELECT a::{kind} AS a, s FROM t1")
+        client.execute(f"CALL SYSTEM$ADVANCE_CLOCK('{dice.one(1, 100, 150)} minutes')")
+        if dice.one(True, False):
+            client.execute("ALTER DYNAMIC TABLE d REFRESH")
+        client.execute(f"CREATE OR REPLACE TABLE feed AS SELECT METADATA$ACTION AS action, {values} FROM news")
+        for action, *row in client.execute("SELECT * FROM feed").rows:
+            copy[tuple(row)] += 1 if action == "INSERT" else -1
+        rows = bag(client, f"SELECT {values} FROM d")
+        assert copy == rows
+        past.append((client.execute("SELECT CURRENT_TIMESTAMP()").value(), rows))
+    for time, rows in past:
+        assert bag(client, f"SELECT {values} FROM d AT(TIMESTAMP => '{time}')") == rows, time
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_row_freezes_with_exactly_the_commits_made_before(client, seed):
+    dice = Dice(seed)
+    create_sources(client, dice)
+    query = Queries(dice, ["t1", "t2"]).aggregate(0) if seed % 2 else "SELECT * FROM t1"
+    client.execute(f"CREATE DYNAMIC TABLE upstream TARGET_LAG = DOWNSTREAM AS {query}")
+    # The rows with a = 0 freeze after one hour, those with a = 1 after two, and so on.
+    region = f"a < DATEDIFF(hour, '{START}'::TIMESTAMP_LTZ, CURRENT_TIMESTAMP())"
+    mode = dice.one("INCREMENTAL", "FULL")
+    source = dice.one("upstream", f"({query})")
+    client.execute(
+        f"CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM REFRESH_MODE = {mode} FROZEN WHERE ({region}) AS SELECT * FROM {source}"
+    )
+    frozen = bag(client, f"SELECT * FROM ({query}) WHERE a < 0")
+    for hour in range(ROUNDS):
+        change_sources(client, dice)
+        if dice.one(True, False, False):
+            assert client.refresh("d") in (mode, "NO_DATA")
+            change_sources(client, dice)
+        frozen += bag(client, f"SELECT * FROM ({query}) WHERE a = {hour}")
+        client.execute("CALL SYSTEM$ADVANCE_CLOCK('1 hour')")
+    change_sources(client, dice)
+    assert client.refresh("d") in (mode, "NO_DATA")
+    active = bag(client, f"SELECT * FROM ({query}) WHERE a >= {ROUNDS} OR a IS NULL")
+    assert bag(client, "SELECT * FROM d") == frozen + active
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_a_refresh_keeps_the_frozen_rows_and_computes_the_rest(client, seed):
     dice = Dice(seed)

@@ -88,7 +88,8 @@ std::optional<Variable> read_zoned_time(std::string_view text) {
   const std::optional<std::int64_t> offset =
       space == std::string_view::npos ? kOffsetBias : small_integer(text.substr(space + 1));
   if (!utc || !offset || *offset < 0 || *offset > std::int64_t{2} * kOffsetBias) return std::nullopt;
-  return Variable{ZonedTime{utc->micros, static_cast<int>(*offset) - kOffsetBias, utc->nanos}.packed(), Type::timestamp_tz()};
+  return Variable{ZonedTime{utc->micros, static_cast<int>(*offset) - kOffsetBias, utc->nanos}.packed(),
+                  Type::timestamp_tz()};
 }
 
 ValueReader reader_of(const std::string& type) {
@@ -155,7 +156,8 @@ ArrayDecoder text_decoder(const BindArray& array) {
   return {.decode = [&array](std::string_view text) -> Value {
     const Variable each = array_value(array, text);
     // As in a VARIANT, a time keeps all its digits.
-    return each.type.has_time_of_day() ? json::unquote(value_json(each.value, each.type)) : value_text(each.value, each.type);
+    return each.type.has_time_of_day() ? json::unquote(value_json(each.value, each.type))
+                                       : value_text(each.value, each.type);
   }};
 }
 

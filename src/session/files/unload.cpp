@@ -136,8 +136,11 @@ class Unloader {
     for (const plan::Column& column : rows->columns) {
       plan::ExprRef value = plan::ref(column);
       if (format_.type == FormatType::Parquet && column.type.kind == TypeKind::TimestampTz) {
-        value = plan::call(plan::Function::Cast, {value}, Type::timestamp_ltz());
-      } else if (column.type.kind == TypeKind::Binary && format_.binary_format == "BASE64") {
+        throw compilation_error(errc::kUnsupported,
+                                "Parquet has no place for the offset of a TIMESTAMP_TZ. Cast it to TIMESTAMP_LTZ to "
+                                "keep the instant alone, or to text.");
+      }
+      if (column.type.kind == TypeKind::Binary && format_.binary_format == "BASE64") {
         value = plan::call(plan::Function::Encode, {value, plan::text("BASE64")}, Type::varchar());
       } else if (column.type.kind == TypeKind::Binary && format_.binary_format != "HEX") {
         value = plan::call(plan::Function::Utf8Text, {value, plan::boolean(false)}, Type::varchar());

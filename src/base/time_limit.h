@@ -1,0 +1,33 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "base/error.h"
+#include "base/pause.h"
+#include "base/statement_errors.h"
+#include "base/watch.h"
+
+namespace firn {
+
+/// Calls `work` with a watch that also stops it after so many seconds, and then throws a timeout. Zero is no limit.
+template <class Work>
+auto with_time_limit(int seconds, const Watch& watch, const Work& work) {
+  if (seconds == 0) return work(watch);
+  std::stop_source stop;
+  const std::stop_callback forward(watch.stop, [&] { stop.request_stop(); });
+  const std::jthread timer([&](const std::stop_token& finished) {
+    if (pause(std::chrono::seconds(seconds), finished)) stop.request_stop();
+  });
+  try {
+    return work(Watch{stop.get_token(), watch.progress, watch.query_id});
+  } catch (const Error& error) {
+    if (error.code() != errc::kCancelled || watch.stop.stop_requested()) throw;
+    throw Error(
+        errc::kTimedOut,
+        fmt::format("Statement reached its statement or warehouse timeout of {} second(s) and was canceled.", seconds));
+  }
+}
+
+}  // namespace firn

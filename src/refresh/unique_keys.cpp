@@ -1,0 +1,116 @@
+#include "refresh/unique_keys.h"
+
+#include <algorithm>
+
+#include "bind/definition.h"
+#include "plan/build.h"
+#include "plan/traverse.h"
+
+namespace firn::refresh {
+
+using namespace plan;
+
+namespace {
+
+using UniqueKeys = std::vector<ColumnSet>;
+
+UniqueKeys keys_of(const catalog::Catalog& catalog, const PlanRef& rows);
+
+/// The keys whose columns all have a counterpart, in terms of those.
+UniqueKeys translated(const UniqueKeys& keys, const std::map<ColumnId, ColumnId>& counterparts) {
+  UniqueKeys found;
+  for (const ColumnSet& key : keys) {
+    if (!std::ranges::all_of(key, [&](ColumnId id) { return counterparts.contains(id); })) continue;
+    ColumnSet& renamed = found.emplace_back();
+    for (const ColumnId id : key) renamed.insert(counterparts.at(id));
+  }
+  return found;
+}
+
+UniqueKeys keys_of_scan(const catalog::Catalog& catalog, const Scan& scan, const Columns& columns) {
+  const catalog::Relation& table = *catalog.get<catalog::Relation>(scan.table);
+  const bool is_dynamic = table.kind == catalog::RelationKind::DynamicTable;
+  const PlanRef query = is_dynamic ? bind::bind_definition(catalog, table).plan : nullptr;
+  UniqueKeys keys = is_dynamic ? keys_of(catalog, query) : UniqueKeys{};
+  std::map<FieldId, ColumnId> stand_ins;
+  std::map<ColumnId, ColumnId> counterparts;
+  for (std::size_t i = 0; i < table.fields.size(); ++i) {
+    const FieldId field = table.fields[i].id;
+    stand_ins[field] = query && i < query->columns.size() ? query->columns[i].id : Column::fresh({}).id;
+    if (const auto read = std::ranges::find(scan.fields, field); read != scan.fields.end())
+      counterparts[stand_ins[field]] = columns[read - scan.fields.begin()].id;
+  }
+  for (const catalog::Key& key : table.keys) {
+    if (key.kind != catalog::Key::Kind::Primary || !key.rely) continue;
+    ColumnSet& declared = keys.emplace_back();
+    for (const FieldId field : key.fields) declared.insert(stand_ins.at(field));
+  }
+  return translated(keys, counterparts);
+}
+
+/// The partition of the ROW_NUMBER that is this column, in terms of the columns of `rows`.
+UniqueKeys partition_numbered_by(const PlanRef& rows, ColumnId column) {
+  if (const auto* node = rows->as<Project>()) {
+    std::map<ColumnId, ColumnId> counterparts;
+    std::optional<ColumnId> source;
+    for (std::size_t i = 0; i < node->exprs.size(); ++i) {
+      const auto* read = node->exprs[i]->as<ColumnRef>();
+      if (read != nullptr) counterparts[read->id] = rows->columns[i].id;
+      if (read != nullptr && rows->columns[i].id == column) source = read->id;
+    }
+    return source ? translated(partition_numbered_by(node->input, *source), counterparts) : UniqueKeys{};
+  }
+  const auto* node = rows->as<Window>();
+  if (node == nullptr) return {};
+  const Columns results = last_columns(rows, node->calls.size());
+  const auto result = std::ranges::find(results, column, &Column::id);
+  if (result == results.end()) return partition_numbered_by(node->input, column);
+  const bool numbers = node->calls[result - results.begin()].call.function == AggregateFunction::RowNumber;
+  return numbers ? UniqueKeys{ids_of(node->partition)} : UniqueKeys{};
+}
+
+UniqueKeys keys_of_filter(const catalog::Catalog& catalog, const Filter& node) {
+  UniqueKeys keys = keys_of(catalog, node.input);
+  const auto is_one = [](const ExprRef& expr) {
+    return expr->as<Literal>() != nullptr && expr->as<Literal>()->value == Value(Int128{1});
+  };
+  for (const ExprRef& condition : conjuncts(node.predicate)) {
+    const Call* test = condition->call_of(Function::Equal);
+    if (test == nullptr || std::ranges::none_of(test->args, is_one)) continue;
+    if (const auto* column = test->args[is_one(test->args[0]) ? 1 : 0]->as<ColumnRef>())
+      std::ranges::copy(partition_numbered_by(node.input, column->id), std::back_inserter(keys));
+  }
+  return keys;
+}
+
+UniqueKeys keys_of(const catalog::Catalog& catalog, const PlanRef& rows) {
+  if (const auto* node = rows->as<Scan>()) return keys_of_scan(catalog, *node, rows->columns);
+  if (const auto* node = rows->as<Filter>()) return keys_of_filter(catalog, *node);
+  if (const auto* node = rows->as<Aggregate>())
+    return node->keys.empty() ? UniqueKeys{} : UniqueKeys{ids_of(node->keys)};
+  std::map<ColumnId, ColumnId> counterparts;
+  if (const auto* node = rows->as<Project>()) {
+    for (std::size_t i = 0; i < node->exprs.size(); ++i) {
+      if (const auto* read = node->exprs[i]->as<ColumnRef>()) counterparts[read->id] = rows->columns[i].id;
+    }
+    return translated(keys_of(catalog, node->input), counterparts);
+  }
+  if (const auto* node = rows->as<Shared>()) {
+    for (std::size_t i = 0; i < rows->columns.size(); ++i)
+      counterparts[node->definition->columns[i].id] = rows->columns[i].id;
+    return translated(keys_of(catalog, node->definition), counterparts);
+  }
+  const bool keeps_rows = rows->as<Window>() != nullptr || rows->as<Sort>() != nullptr ||
+                          rows->as<Limit>() != nullptr || rows->as<Barrier>() != nullptr;
+  return keeps_rows ? keys_of(catalog, inputs(*rows).front()) : UniqueKeys{};
+}
+
+}  // namespace
+
+bool has_derived_key(const catalog::Catalog& catalog, const catalog::Relation& table) {
+  const auto is_relied_on = [](const catalog::Key& key) { return key.kind == catalog::Key::Kind::Primary && key.rely; };
+  return std::ranges::any_of(table.keys, is_relied_on) ||
+         !keys_of(catalog, bind::bind_definition(catalog, table).plan).empty();
+}
+
+}  // namespace firn::refresh

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "catalog/catalog.h"
+
+namespace firn::refresh {
+
+/// Whether Snowflake would derive a unique key for a dynamic table: from GROUP BY, from `QUALIFY ROW_NUMBER() ... = 1`,
+/// or from a primary key with RELY that reaches the table unchanged.
+bool has_derived_key(const catalog::Catalog& catalog, const catalog::Relation& table);
+
+}  // namespace firn::refresh
