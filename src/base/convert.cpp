@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "base/decimal.h"
 #include "base/json.h"
@@ -94,7 +95,7 @@ Converted from_number(Decimal number, const Conversion& c) {
 }
 
 Converted from_float(double number, const Conversion& c) {
-  if (c.to.kind == TypeKind::Boolean) return number != 0;
+  if (c.to.kind == TypeKind::Boolean) return std::isfinite(number) ? Converted(number != 0) : std::nullopt;
   if (c.to.kind == TypeKind::Float) return number;
   if (c.to.kind == TypeKind::Number) return to_number(float_digits(number, c.to.scale), c.to);
   const std::optional<Int128> micros = float_digits(number, 6);
@@ -117,8 +118,10 @@ Converted from_variant(const std::string& variant, const Conversion& c) {
   if (kind == json::Kind::Double && to_scalar) return from_float(parse_float(variant).value_or(0), c);
   const std::optional<Decimal> number = parse_decimal(variant);
   if (number && to_scalar) return from_number(*number, c);
-  if (number && c.to.is_timestamp()) return from_epoch(*number, c.to, c.time_zone);
-  return std::nullopt;
+  if (!number || !c.to.is_timestamp()) return std::nullopt;
+  if (kind == json::Kind::Double || number->scale > 0) return from_epoch(*number, c.to, c.time_zone);
+  const std::optional<Int128> nanos = epoch_nanoseconds(number->digits);
+  return nanos ? from_epoch({*nanos, kNanosecondScale}, c.to, c.time_zone) : std::nullopt;
 }
 
 std::string_view snowflake_name(TypeKind kind) {

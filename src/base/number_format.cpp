@@ -1,174 +1,186 @@
 #include "base/number_format.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
-#include <algorithm>
-#include <charconv>
+#include <utility>
 
 #include "base/error.h"
-#include "base/json.h"
 #include "base/strings.h"
-#include "base/value_text.h"
 
 namespace firn {
 namespace {
 
-using Format = NumberFormat;
+class NumberFormatParser {
+ public:
+  explicit NumberFormatParser(std::string_view text) : text_(text), rest_(text) {}
 
-void add_element(Format& format, char element, std::string_view text) {
-  std::string& around = format.has_digits() ? format.after : format.before;
-  if (element == '0' || element == '9' || element == 'X') {
-    (format.point ? format.fraction : format.whole) += element == '0' ? '0' : '9';
-    format.hex = format.hex || element == 'X';
-  } else if (element == ',' || element == 'G') {
-    format.whole += ',';
-  } else if (element == '.' || element == 'D') {
-    format.point = true;
-  } else if (element == '$') {
-    format.dollar = true;
-  } else if (element == 'E' && format.has_digits()) {
-    ++format.exponent_letters;
-  } else if (element == 'B') {
-    format.blank_zero = true;
-  } else if (is_ascii_letter(element) || is_ascii_digit(element)) {
-    throw Error(errc::kFormatMismatch, fmt::format("Bad numeric format '{}': unsupported element '{}'", text, element));
-  } else {
-    format.percent = format.percent || element == '%';
-    around += element;
+  NumberFormat parse() {
+    while (!rest_.empty()) {
+      if (!take_modifier() && !take_minimal() && !take_sign() && !take_place() && !take_exponent()) take_literal();
+    }
+    format_.after = pending_.value_or("");
+    if (format_.is_minimal() && (!format_.places().empty() || format_.exponent_letters > 0))
+      throw bad("TM cannot be mixed with digit places");
+    if (format_.hex && format_.point) throw bad("hexadecimal digits cannot have a fraction");
+    return format_;
   }
-}
 
-/// Fills the places from the right. Empty if the digits do not fit.
-std::optional<std::string> fill_whole(std::string_view places, std::string digits) {
-  const std::size_t first_zero = places.find('0');
-  std::string text;
-  for (std::size_t i = places.size(); i-- > 0 && (!digits.empty() || i >= first_zero);) {
-    if (places[i] == ',') {
-      text += ',';
-    } else if (digits.empty()) {
-      text += '0';
+ private:
+  using Notation = NumberFormat::Notation;
+  using Sign = NumberFormat::Sign;
+
+  [[nodiscard]] Error bad(std::string_view reason) const {
+    return {errc::kFormatMismatch, fmt::format("Bad numeric format '{}': {}", text_, reason)};
+  }
+
+  bool take(std::string_view element) {
+    const bool found = starts_ignoring_case(rest_, element);
+    if (found) rest_.remove_prefix(element.size());
+    return found;
+  }
+
+  void add_literal(std::string_view literal) {
+    if (format_.has_digits()) {
+      pending_ = pending_.value_or("").append(literal);
     } else {
-      text += digits.back();
-      digits.pop_back();
+      format_.before += literal;
     }
   }
-  if (!digits.empty()) return std::nullopt;
-  std::ranges::reverse(text);
-  return text;
-}
 
-/// The digits and separators, without a sign or leading blanks.
-std::string digits_text(Decimal number, const Format& format) {
-  const int scale = static_cast<int>(format.fraction.size());
-  const std::optional<Int128> digits =
-      rescale({number.digits < 0 ? -number.digits : number.digits, number.scale}, scale);
-  std::string text = format.hex ? fmt::format("{:X}", digits.value_or(0)) : number_text(digits.value_or(0), scale);
-  const std::size_t point = std::min(text.find('.'), text.size());
-  std::string whole = text.substr(0, point);
-  if (whole == "0" && (format.blank_zero || format.whole.empty())) whole.clear();
-  const std::optional<std::string> filled = fill_whole(format.whole, whole);
-  if (!digits || !filled) {
-    text = format.whole + (format.point ? "." : "") + format.fraction;
-    std::ranges::replace_if(text, is_ascii_digit, '#');
-    return text;
+  /// The number goes on, so the text since its last element lies within it.
+  void continue_number() {
+    if (pending_) format_.inner[format_.places().size()] += *std::exchange(pending_, std::nullopt);
   }
-  std::string fraction = text.substr(std::min(point + 1, text.size()));
-  for (std::size_t i = fraction.size(); i-- > 0 && fraction[i] == '0' && format.fraction[i] == '9';) fraction[i] = ' ';
-  return *filled + (format.point ? "." : "") + fraction;
-}
 
-/// Scales the number to fill the places before the point, and gives the exponent that makes up for it.
-std::string take_exponent(Decimal& number, const Format& format) {
-  const auto places = static_cast<int>(std::ranges::count_if(format.whole, is_ascii_digit));
-  const auto decimals = static_cast<int>(format.fraction.size());
-  int exponent = number.digits == 0 ? 0 : digit_count(number.digits) - number.scale - places;
-  // Rounding may carry into one more place.
-  if (digit_count(rescale({number.digits, number.scale + exponent}, decimals).value_or(0)) > places + decimals)
-    ++exponent;
-  number.scale += exponent;
-  if (format.exponent_letters <= 2) return fmt::format("E{}", exponent);
-  return fmt::format("E{:+0{}}", exponent, format.exponent_letters - 1);
-}
+  /// FM and FX each switch a mode for what follows them.
+  bool take_modifier() {
+    if (take("FM")) {
+      if (!format_.has_digits()) format_.compact = !format_.compact;
+    } else if (take("FX")) {
+      if (!format_.has_digits()) format_.exact = !format_.exact;
+    } else if (take("$")) {
+      format_.dollar = true;
+    } else if (take("B")) {
+      format_.blank_zero = true;
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  bool take_minimal() {
+    const bool lower_case = rest_.starts_with('t');
+    if (!take("TM")) return false;
+    if (format_.is_minimal()) throw bad("TM can be given only once");
+    format_.lower_case = lower_case;
+    format_.notation = take("E") ? Notation::Scientific : Notation::Shorter;
+    if (format_.notation == Notation::Shorter && take("9")) {
+      format_.notation = Notation::Positional;
+      if (rest_.starts_with('(')) take_parameters();
+    }
+    return true;
+  }
+
+  void take_parameters() {
+    static const RE2 kParameters(R"((?i)\((all|\d{1,2})(?:,(\d{1,2}))?\))");
+    const std::string_view written = rest_.substr(0, rest_.find(')') + 1);
+    std::string decimals;
+    std::string group;
+    if (!RE2::FullMatch(written, kParameters, &decimals, &group))
+      throw bad("the parameters of TM9 must be like (6,3) or (ALL,3), without spaces");
+    if (is_ascii_digit(decimals.front())) format_.most_decimals = std::stoi(decimals);
+    if (!group.empty()) format_.group_size = std::stoul(group);
+    rest_.remove_prefix(written.size());
+  }
+
+  bool take_sign() {
+    const bool always = take("S");
+    if (!always && !take("MI")) return false;
+    if (format_.sign != Sign::Implied) throw bad("it has two signs");
+    format_.plus = always ? '+' : ' ';
+    format_.sign = always ? Sign::Floating : Sign::Leading;
+    if (format_.has_digits()) format_.sign = Sign::Trailing;
+    if (!format_.places().empty() && format_.exponent_letters == 0) continue_number();
+    return true;
+  }
+
+  bool take_place() {
+    const char c = ascii_upper(rest_.front());
+    const bool follows_digit = !format_.whole.empty() && !format_.point && !pending_;
+    const bool starts_fraction = !format_.point && rest_.size() > 1 && is_ascii_digit(rest_[1]);
+    if (c == '0' || c == '9' || c == 'X') {
+      continue_number();
+      (format_.point ? format_.fraction : format_.whole) += c == '0' ? '0' : '9';
+      format_.hex = format_.hex || c == 'X';
+      format_.lower_case = format_.lower_case || rest_.front() == 'x';
+    } else if ((c == ',' || c == 'G') && follows_digit) {
+      format_.whole += ',';
+    } else if ((c == 'D' && !format_.point) || (c == '.' && (follows_digit || starts_fraction))) {
+      continue_number();
+      format_.point = true;
+    } else {
+      return false;
+    }
+    rest_.remove_prefix(1);
+    return true;
+  }
+
+  bool take_exponent() {
+    constexpr std::size_t kMostLetters = 7;
+    if (!format_.has_digits() || format_.exponent_letters > 0 || !starts_ignoring_case(rest_, "EE")) return false;
+    continue_number();
+    format_.lower_case = rest_.front() == 'e';
+    while (format_.exponent_letters < kMostLetters && take("E")) ++format_.exponent_letters;
+    return true;
+  }
+
+  void take_literal() {
+    const char c = rest_.front();
+    if (is_ascii_letter(c) || is_ascii_digit(c)) throw bad(fmt::format("unsupported element '{}'", ascii_upper(c)));
+    rest_.remove_prefix(1);
+    format_.percent = format_.percent || c == '%';
+    if (c == '"') {
+      take_quoted();
+    } else {
+      add_literal(c == '_' ? "" : std::string_view(&c, 1));
+    }
+  }
+
+  /// Takes what follows an opening quote. Two quotes stand for one.
+  void take_quoted() {
+    while (true) {
+      const std::string_view quoted = rest_.substr(0, rest_.find('"'));
+      add_literal(quoted);
+      rest_.remove_prefix(quoted.size());
+      if (!take("\"") || !take("\"")) return;
+      add_literal("\"");
+    }
+  }
+
+  std::string_view text_;
+  std::string_view rest_;
+  NumberFormat format_;
+  /// The text since the last element of the number.
+  std::optional<std::string> pending_;
+};
 
 }  // namespace
 
-NumberFormat parse_number_format(std::string_view text) {
-  Format format;
-  std::string_view rest = text;
-  const auto take = [&](std::string_view element) {
-    const bool found = starts_ignoring_case(rest, element);
-    if (found) rest.remove_prefix(element.size());
-    return found;
-  };
-  while (!rest.empty()) {
-    if (take("FM")) {
-      format.compact = true;
-    } else if (take("TM9") || take("TM")) {
-      format.minimal = true;
-    } else if (const bool always = take("S"); always || take("MI")) {
-      format.sign = format.has_digits() ? Format::Sign::Trailing : Format::Sign::Leading;
-      format.plus = always ? '+' : ' ';
-    } else if (take("\"")) {
-      const std::string_view quoted = rest.substr(0, rest.find('"'));
-      (format.has_digits() ? format.after : format.before) += quoted;
-      rest.remove_prefix(std::min(quoted.size() + 1, rest.size()));
-    } else {
-      add_element(format, ascii_upper(rest.front()), text);
-      rest.remove_prefix(1);
-    }
-  }
-  return format;
-}
+NumberFormat parse_number_format(std::string_view text) { return NumberFormatParser(text).parse(); }
 
-std::string format_number(Decimal number, std::string_view format_text) {
-  const Format format = parse_number_format(format_text);
-  if (format.percent) number.scale -= 2;
-  if (format.minimal) {
-    const int scale = std::max(number.scale, 0);
-    return format.before + json::number(rescale(number, scale).value_or(0), scale) + format.after;
+std::vector<std::string_view> format_alternatives(std::string_view text) {
+  std::vector<std::string_view> formats;
+  bool is_quoted = false;
+  std::size_t start = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    is_quoted = is_quoted != (text[i] == '"');
+    if (text[i] != '|' || is_quoted) continue;
+    formats.push_back(text.substr(start, i - start));
+    start = i + 1;
   }
-  const std::string exponent = format.exponent_letters > 0 ? take_exponent(number, format) : "";
-  const bool negative = rescale(number, static_cast<int>(format.fraction.size())).value_or(number.digits) < 0;
-  const char sign = negative ? '-' : format.plus;
-  std::string text = (format.dollar ? "$" : "") + digits_text(number, format) + exponent;
-  if (format.sign == Format::Sign::Trailing) {
-    text += sign;
-  } else if (!format.hex || negative) {
-    text.insert(0, 1, sign);
-  }
-  const std::size_t width = format.whole.size() + format.fraction.size() + (format.point ? 1 : 0) +
-                            (format.dollar ? 1 : 0) + (format.hex ? 0 : 1) + exponent.size();
-  if (text.size() < width) text.insert(0, width - text.size(), ' ');
-  if (format.compact) std::erase(text, ' ');
-  return format.before + text + format.after;
-}
-
-std::optional<std::string> plain_number_text(std::string_view text, std::string_view format_text) {
-  const Format format = parse_number_format(format_text);
-  text = trimmed(text);
-  if (text.starts_with(format.before)) text.remove_prefix(format.before.size());
-  if (text.ends_with(format.after)) text.remove_suffix(format.after.size());
-  if (format.exponent_letters > 0) return is_number_text(text) ? std::optional<std::string>(text) : std::nullopt;
-  std::string plain(trimmed(text));
-  if (format.hex) {
-    std::uint64_t number = 0;
-    const std::string_view digits = plain;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number, 16);
-    return end == digits.end() && error == std::errc{} ? std::optional(std::to_string(number)) : std::nullopt;
-  }
-  if (format.dollar) std::erase(plain, '$');
-  if (format.whole.find(',') != std::string::npos) std::erase(plain, ',');
-  if (format.sign == Format::Sign::Trailing && (plain.ends_with('-') || plain.ends_with('+'))) {
-    std::rotate(plain.begin(), plain.end() - 1, plain.end());
-  }
-  if (!is_number_text(plain) || (!format.minimal && plain.find_first_of("eE") != std::string::npos))
-    return std::nullopt;
-  const std::string_view whole = std::string_view(plain).substr(0, plain.find('.'));
-  const std::size_t decimals = plain.size() - std::min(plain.size(), whole.size() + 1);
-  const bool too_long = std::ranges::count_if(whole, is_ascii_digit) >
-                        std::max<std::ptrdiff_t>(1, std::ranges::count_if(format.whole, is_ascii_digit));
-  if (!format.minimal && (too_long || decimals > format.fraction.size())) return std::nullopt;
-  return format.percent ? plain + "e-2" : plain;
+  formats.push_back(text.substr(start));
+  return formats;
 }
 
 }  // namespace firn

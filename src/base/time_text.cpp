@@ -35,10 +35,40 @@ constexpr auto kElements = std::to_array<Token>({
     {Element::Fraction, "FF"},
     {Element::ZoneHour, "TZH"},
     {Element::ZoneMinute, "TZM"},
+    {Element::ShortYear, "Y", true},
+    {Element::Month, "MO", true},
+    {Element::Day, "D", true},
+    {Element::Hour, "H24", true},
+    {Element::Hour12, "H12", true},
+    {Element::Hour, "H", true},
+    {Element::Meridiem, "P", true},
+    {Element::Minute, "ME", true},
+    {Element::Second, "S", true},
 });
 
-/// Removes the first element of a format.
-Token take_token(std::string_view& format) {
+const Token* element_at(std::string_view format) {
+  const auto* found =
+      std::ranges::find_if(kElements, [&](const Token& token) { return starts_ignoring_case(format, token.text); });
+  return found == kElements.end() ? nullptr : found;
+}
+
+/// Whether the word of the format in which `rest` begins has only elements, and ISO 8601's T and Z. Elsewhere, as in
+/// `hours` or `EST`, the short elements are plain letters.
+bool is_in_word_of_elements(std::string_view format, std::string_view rest) {
+  const auto is_in_word = [](char c) { return is_ascii_letter(c) || is_ascii_digit(c); };
+  std::size_t at = format.size() - rest.size();
+  while (at > 0 && is_in_word(format[at - 1])) --at;
+  while (at < format.size() && is_in_word(format[at])) {
+    const Token* token = element_at(format.substr(at));
+    const char c = format[at];
+    if (token == nullptr && c != 'T' && c != 'Z' && !is_ascii_digit(c)) return false;
+    at += token != nullptr ? token->text.size() : 1;
+  }
+  return true;
+}
+
+/// Removes the first element of `format`, which is what is left of `whole`.
+Token take_token(std::string_view whole, std::string_view& format) {
   const auto take = [&](std::size_t count) {
     const std::string_view taken = format.substr(0, count);
     format.remove_prefix(taken.size());
@@ -50,22 +80,19 @@ Token take_token(std::string_view& format) {
     take(1);
     return quoted;
   }
-  if (is_ascii_letter(format.front())) {
-    for (const Token& token : kElements) {
-      if (!starts_ignoring_case(format, token.text)) continue;
-      take(token.text.size());
-      const bool sized = token.element == Element::Fraction && !format.empty() && is_ascii_digit(format.front());
-      return {token.element, take(sized ? 1 : 0)};
-    }
-  }
-  return {Element::Literal, take(1)};
+  const Token* token = is_ascii_letter(format.front()) ? element_at(format) : nullptr;
+  if (token == nullptr || (token->is_short && !is_in_word_of_elements(whole, format)))
+    return {Element::Literal, take(1)};
+  take(token->text.size());
+  const bool sized = token->element == Element::Fraction && !format.empty() && is_ascii_digit(format.front());
+  return {token->element, take(sized ? 1 : 0), token->is_short};
 }
 
 std::string element_text(const Token& token, const WallTime& wall) {
   const auto part = [&](DatePart which) {
     return static_cast<int>(extract_part(which, FineTime{wall.time, wall.nanos}));
   };
-  const auto padded = [](int number) { return fmt::format("{:02}", number); };
+  const auto padded = [&](int number) { return fmt::format("{:0{}}", number, token.is_short ? 1 : 2); };
   const int offset = wall.offset_minutes.value_or(0);
   switch (token.element) {
     case Element::Literal:
@@ -89,7 +116,7 @@ std::string element_text(const Token& token, const WallTime& wall) {
     case Element::Hour12:
       return padded(((part(DatePart::Hour) + 11) % 12) + 1);
     case Element::Meridiem:
-      return part(DatePart::Hour) < 12 ? "AM" : "PM";
+      return {part(DatePart::Hour) < 12 ? "AM" : "PM", token.is_short ? 1U : 2U};
     case Element::Minute:
       return padded(part(DatePart::Minute));
     case Element::Second:
@@ -108,15 +135,18 @@ std::string element_text(const Token& token, const WallTime& wall) {
 /// Reads the fields of a date and time from the front of a text. Each step says whether it matched.
 class TimeReader {
  public:
-  explicit TimeReader(std::string_view text, int century_start = 1970)
-      : text_(trimmed(text)), century_start_(century_start) {}
+  /// For a format that is being guessed. Its years must have four digits.
+  explicit TimeReader(std::string_view text) : whole_(trimmed(text)), text_(whole_) {}
+  /// For a format that the user gave.
+  TimeReader(std::string_view text, int century_start)
+      : whole_(trimmed(text)), text_(whole_), century_start_(century_start), least_year_digits_(1) {}
 
-  bool read_format(std::string_view format) {
-    while (!format.empty()) {
-      const Token token = take_token(format);
+  bool read_format(std::string_view whole) {
+    for (std::string_view format = whole; !format.empty();) {
+      const Token token = take_token(whole, format);
       // A fraction may be left out, with its point.
       if (token.text == "." && starts_ignoring_case(format, "FF") && !text_.starts_with('.')) {
-        take_token(format);
+        take_token(whole, format);
       } else if (!read(token)) {
         return false;
       }
@@ -167,11 +197,12 @@ class TimeReader {
 
  private:
   bool read(const Token& token) {
+    skip_spaces();
     switch (token.element) {
       case Element::Literal:
         return literal(token.text);
       case Element::Year:
-        return number(date_.year, 4, 4);
+        return number(date_.year, least_year_digits_, 4);
       case Element::ShortYear:
         return short_year();
       case Element::MonthName:
@@ -187,7 +218,7 @@ class TimeReader {
       case Element::Hour12:
         return number(hour_);
       case Element::Meridiem:
-        return meridiem();
+        return token.is_short ? meridiem("A", "P") : meridiem();
       case Element::Minute:
         return number(minute_);
       case Element::Second:
@@ -195,7 +226,8 @@ class TimeReader {
       case Element::Fraction:
         return fraction();
       case Element::ZoneHour:
-        return zone_hour();
+        // The sign may be left out, unless a digit comes just before.
+        return zone_hour() || (!follows_digit() && number(zone_hour_));
       case Element::ZoneMinute:
         return number(zone_minute_);
     }
@@ -221,9 +253,14 @@ class TimeReader {
     return true;
   }
 
+  [[nodiscard]] bool follows_digit() const {
+    return text_.size() < whole_.size() && is_ascii_digit(whole_[whole_.size() - text_.size() - 1]);
+  }
+
+  /// A space in the format may be missing from the text, except between digits.
   bool literal(std::string_view expected) {
-    skip_spaces();
-    return trimmed(expected).empty() || word(trimmed(expected));
+    if (expected.empty() || !trimmed(expected).empty()) return word(trimmed(expected));
+    return text_.empty() || !is_ascii_digit(text_.front()) || !follows_digit();
   }
 
   bool number(int& value, std::size_t least = 1, std::size_t most = 2) {
@@ -236,7 +273,7 @@ class TimeReader {
   }
 
   bool short_year() {
-    if (!number(date_.year, 2)) return false;
+    if (!number(date_.year, least_year_digits_ == 1 ? 1 : 2)) return false;
     date_.year = century_start_ + static_cast<int>(floor_modulo(date_.year - century_start_, 100));
     return true;
   }
@@ -257,9 +294,9 @@ class TimeReader {
     return false;
   }
 
-  bool meridiem() {
-    const bool afternoon = word("PM");
-    if (!afternoon && !word("AM")) return false;
+  bool meridiem(std::string_view am = "AM", std::string_view pm = "PM") {
+    const bool afternoon = word(pm);
+    if (!afternoon && !word(am)) return false;
     afternoon_ = afternoon;
     return true;
   }
@@ -287,8 +324,10 @@ class TimeReader {
     return (!skip(':') && text_.empty()) || number(zone_minute_, 2);
   }
 
+  std::string_view whole_;
   std::string_view text_;
-  int century_start_;
+  int century_start_ = 1970;
+  std::size_t least_year_digits_ = 4;
   CivilDate date_;
   int hour_ = 0, minute_ = 0, second_ = 0, nanos_ = 0;
   std::optional<bool> afternoon_;
@@ -299,26 +338,30 @@ std::optional<FineTime> detect_epoch(std::string_view text) {
   text = trimmed(text);
   if (!std::ranges::all_of(text.substr(text.starts_with('-') ? 1 : 0), is_ascii_digit)) return std::nullopt;
   const std::optional<Int128> count = parse_digits(text, 0);
-  if (!count) return std::nullopt;
-  Int128 limit = 31'536'000'000;
-  for (int scale = 0; scale <= 9; scale += 3, limit *= 1000) {
-    if (*count < limit && *count > -limit) return FineTime::of(*count * power_of_ten(9 - scale));
-  }
-  return std::nullopt;
+  const std::optional<Int128> nanos = count ? epoch_nanoseconds(*count) : std::nullopt;
+  return nanos ? std::optional(FineTime::of(*nanos)) : std::nullopt;
 }
 
 }  // namespace
 
+std::optional<Int128> epoch_nanoseconds(Int128 count) {
+  Int128 limit = 31'536'000'000;
+  for (int scale = 0; scale <= 9; scale += 3, limit *= 1000) {
+    if (count < limit && count > -limit) return count * power_of_ten(9 - scale);
+  }
+  return std::nullopt;
+}
+
 std::vector<TimeToken> time_tokens(std::string_view format) {
   std::vector<TimeToken> tokens;
-  while (!format.empty()) tokens.push_back(take_token(format));
+  for (std::string_view rest = format; !rest.empty();) tokens.push_back(take_token(format, rest));
   return tokens;
 }
 
 std::string format_time(const WallTime& time, std::string_view format) {
   std::string text;
-  while (!format.empty()) {
-    const Token token = take_token(format);
+  for (const std::string_view whole = format; !format.empty();) {
+    const Token token = take_token(whole, format);
     if (token.element != Element::ZoneHour || time.offset_minutes) {
       text += element_text(token, time);
       continue;
@@ -349,10 +392,13 @@ std::optional<WallTime> detect_timestamp(std::string_view text) {
   for (const std::string_view date : {"DD-MON-YYYY", "MM/DD/YYYY", "DY, DD MON YYYY"}) {
     if (const std::optional<WallTime> time = parse_date_and_time(text, date)) return time;
   }
-  return parse_time(text, "DY MON DD HH24:MI:SS TZHTZM YYYY");
+  TimeReader reader(text);
+  return reader.read_format("DY MON DD HH24:MI:SS TZHTZM YYYY") ? reader.result() : std::nullopt;
 }
 
 std::optional<WallTime> detect_time_of_day(std::string_view text) {
+  if (const std::optional<FineTime> epoch = detect_epoch(text))
+    return WallTime{floor_modulo(floor_divide(epoch->micros, kMicrosPerSecond) * kMicrosPerSecond, kMicrosPerDay)};
   TimeReader reader(text);
   const std::optional<WallTime> wall = reader.read_time_of_day(true) ? reader.result() : detect_timestamp(text);
   if (!wall) return std::nullopt;

@@ -7,6 +7,7 @@
 #include "base/convert.h"
 #include "base/decimal.h"
 #include "base/json.h"
+#include "base/number_writing.h"
 #include "base/statement_errors.h"
 #include "base/strings.h"
 #include "base/time_zone.h"
@@ -34,12 +35,21 @@ Error cannot_convert(const Type& from, const Type& to, const ScalarContext& cont
       context.location);
 }
 
+ExprRef float_as_text(const ExprRef& value) {
+  const auto* constant = value->as<plan::Literal>();
+  if (constant == nullptr) return plan::call(Function::FloatText, {value}, Type::varchar());
+  const auto* number = std::get_if<double>(&constant->value);
+  return plan::literal(number != nullptr ? Value(rounded_float_text(*number)) : Value(), Type::varchar());
+}
+
 ExprRef make_cast(Function function, const ExprRef& value, const Type& type, const ScalarContext& context,
                   const std::function<std::string()>& error_prefix = {}) {
   if (value->type == type) return value;
   if (value->type.kind == TypeKind::Null) return plan::null_of(type);
   // Two types may each combine with a VARIANT, and not with each other.
   if (!is_convertible(value->type.kind, type.kind)) throw cannot_convert(value->type, type, context);
+  if (value->type.kind == TypeKind::Float && type.kind == TypeKind::Varchar)
+    return make_cast(function, float_as_text(value), type, context, error_prefix);
   if (ExprRef formatted = cast_by_format(value, type, function == Function::TryCast, context)) return formatted;
   const bool zoned = depends_on_time_zone(value->type.kind, type.kind);
   const std::string zone = zoned ? context.environment.time_zone() : std::string(kUtc);

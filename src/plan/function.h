@@ -64,6 +64,9 @@ enum class Behaviour : std::uint8_t {
 
 // Round takes a number of places and a Rounding. Fraction maps a whole number to an evenly spread FLOAT in [0, 1).
 // PlainNumber(text, format, lenient) strips what a numeric format adds; if lenient, it gives NULL in place of an error.
+// CombineBytes takes two BINARY values, 'AND', 'OR' or 'XOR', and the side on which to pad: 'LEFT', 'RIGHT' or ''.
+// ShiftBytes takes a BINARY, a count of bits and whether to go left. FloatText is rounded_float_text.
+// HashForm gives a VARIANT in which whole FLOATs have become NUMBERs, and instants are in UTC.
 #define FIRN_NUMBER_FUNCTIONS(X) \
   X(Add, Fallible)               \
   X(Subtract, Fallible)          \
@@ -101,9 +104,14 @@ enum class Behaviour : std::uint8_t {
   X(BitXor, Fallible)            \
   X(ShiftLeft, Fallible)         \
   X(ShiftRight, Fallible)        \
+  X(CombineBytes, Fallible)      \
+  X(ShiftBytes, Fallible)        \
   X(Hash, Total)                 \
+  X(HashForm, Total)             \
   X(Fraction, Total)             \
+  X(FloatText, Total)            \
   X(FormatNumber, Fallible)      \
+  X(FormatFloat, Fallible)       \
   X(PlainNumber, Fallible)
 
 // Positions count characters from 1. Encode and Decode go between BINARY and text, in an encoding named by an argument.

@@ -14,10 +14,55 @@ bool keeps_type_in_variant(const Type& type) {
 
 bool has_nanoseconds(const Type& type) { return type.has_time_of_day() && type.scale > kMicrosecondScale; }
 
+bool is_one(const ExprRef& expr) {
+  const auto* literal = expr->as<Literal>();
+  return literal != nullptr && literal->value == Value{Int128{1}};
+}
+
+/// Whether a search may have an empty pattern, or start past the first character.
+bool is_unusual_search(const ExprRef& pattern, const ExprRef& position) {
+  const auto* literal = pattern->as<Literal>();
+  return literal == nullptr || literal->value == Value{std::string()} || !is_one(position);
+}
+
+/// Whether revision 1 changed the answer of a function of text or numbers, or of a cast, at some edge.
+bool has_revised_edge(const Call& call, const Type& type) {
+  using enum Function;
+  const Exprs& args = call.args;
+  switch (call.function) {
+    case Upper:
+    case InitCap:
+    case Cbrt:
+    case FormatNumber:
+    case PlainNumber:
+    case FormatTime:
+    case ParseTime:
+    case RegexpFindAll:
+      return true;
+    case Position:
+      return !is_one(args[2]);
+    case RegexpCount:
+    case RegexpFind:
+    case RegexpPosition:
+      return is_unusual_search(args[1], args[2]);
+    case RegexpReplace:
+      return is_unusual_search(args[1], args[3]);
+    case Cast:
+    case TryCast: {
+      const TypeKind from = args[0]->type.kind;
+      if (type.kind == TypeKind::Boolean) return from == TypeKind::Float || from == TypeKind::Variant;
+      return type.has_time_of_day() && (from == TypeKind::Varchar || from == TypeKind::Variant);
+    }
+    default:
+      return false;
+  }
+}
+
 /// Revision 1 keeps nanoseconds, keeps types inside a VARIANT, and takes a negative zero for zero.
 bool is_of_first_revision(const Expr& expr) {
   const auto* call = expr.as<Call>();
   if (call == nullptr) return false;
+  if (has_revised_edge(*call, expr.type)) return true;
   switch (call->function) {
     case Function::Cast:
     case Function::TryCast: {
@@ -27,8 +72,6 @@ bool is_of_first_revision(const Expr& expr) {
       return has_nanoseconds(expr.type) &&
              (from.kind == TypeKind::Varchar || from.is_semi_structured() || is_fine_number);
     }
-    case Function::ParseTime:
-      return has_nanoseconds(expr.type);
     case Function::AddTime:
       return equal(call->args.front(), integer(static_cast<int>(DatePart::Nanosecond)));
     case Function::Atan2:

@@ -60,15 +60,37 @@ ExprRef extreme(const Invocation& call) {
 
 ExprRef zero() { return number_literal("0"); }
 
+/// An argument of BOOLAND or its kin. A number is rounded first, so 0.4 is false.
+ExprRef rounded_truth(const Invocation& call, std::size_t index) {
+  const ExprRef& value = call[index];
+  const TypeKind kind = value->type.kind;
+  if (kind == TypeKind::Boolean || kind == TypeKind::Null) return to_boolean(value, call.context);
+  if (!converts_implicitly(value->type, kFloat)) throw argument_types_error(call.name, call.args, call.context);
+  const auto of_number = [&](const ExprRef& number) {
+    return bind_comparison(Function::NotEqual, call.apply("ROUND", {number}), zero(), call.context);
+  };
+  if (value->type.is_numeric()) return of_number(value);
+  return with_value(to_text(value, call.context), [&](const ExprRef& text) {
+    return call.apply("COALESCE",
+                      {try_cast(text, kBoolean, call.context), of_number(implicit_cast(text, kFloat, call.context))});
+  });
+}
+
+Exprs rounded_truths(const Invocation& call) { return {rounded_truth(call, 0), rounded_truth(call, 1)}; }
+
 }  // namespace
 
 FunctionFamily conditional_functions() {
   using Call = const Invocation&;
   return {
-      {"BOOLAND", "boolean a, boolean b", "Whether both are true.", [](Call c) { return plan::all_of(c.args); }},
-      {"BOOLNOT", "boolean a", "Whether it is false.", [](Call c) { return plan::negation(c[0]); }},
-      {"BOOLOR", "boolean a, boolean b", "Whether either is true.", [](Call c) { return plan::any_of(c.args); }},
-      {"BOOLXOR", "boolean a, boolean b", "Whether exactly one is true.", primitive<Function::NotEqual, kBoolean>},
+      {"BOOLAND", "any a, any b", "Whether both are true. A number is true unless it rounds to 0.",
+       [](Call c) { return plan::all_of(rounded_truths(c)); }},
+      {"BOOLNOT", "any a", "Whether it is false, or rounds to 0.",
+       [](Call c) { return plan::negation(rounded_truth(c, 0)); }},
+      {"BOOLOR", "any a, any b", "Whether either is true. A number is true unless it rounds to 0.",
+       [](Call c) { return plan::any_of(rounded_truths(c)); }},
+      {"BOOLXOR", "any a, any b", "Whether exactly one is true. A number is true unless it rounds to 0.",
+       [](Call c) { return plan::call(Function::NotEqual, rounded_truths(c), kBoolean); }},
       {"COALESCE", "any value...", "The first value that is not NULL.", coalesce},
       {"DECODE", "any value, any search, any result...",
        "The result after the first search that equals the value, where NULL equals NULL; else a last, unpaired "

@@ -37,13 +37,27 @@ ExprRef plain_number(const Invocation& call) {
                     kText);
 }
 
+/// Text as a NUMBER, where a missing mantissa or exponent counts as 0: `E` is 0, and `7E` is 7.
+ExprRef cast_completing(const Invocation& call, const Type& type) {
+  return with_value(call[0], [&](const ExprRef& text) {
+    const ExprRef completed =
+        call.apply("REGEXP_REPLACE",
+                   {text, plan::text(R"(^\s*([+-]?)(?:([0-9]+\.?[0-9]*|\.[0-9]+)[eE][+-]?|[eE][+-]?[0-9]*)\s*$)"),
+                    plan::text(R"(\10\2)")});
+    return plan::call(Function::Coalesce, {try_cast(text, type, call.context), cast(call, completed, type)}, type);
+  });
+}
+
 ExprRef to_number(const Invocation& call) {
   const std::size_t first = call.has(1) && !call[1]->type.is_numeric() ? 2 : 1;
   if (call.has(first + 2)) throw argument_types_error(call.name, call.args, call.context);
   const auto precision = static_cast<int>(call.has(first) ? call.constant(first, 1, kMaxPrecision) : kMaxPrecision);
   const auto scale =
       static_cast<int>(call.has(first + 1) ? call.constant(first + 1, 0, std::min(precision, kMaxPrecision - 1)) : 0);
-  return cast(call, plain_number(call), Type::number(precision, scale));
+  const Type type = Type::number(precision, scale);
+  const std::string* text = constant_text(call[0]);
+  const bool may_be_partial = call[0]->type.kind == TypeKind::Varchar && (text == nullptr || !is_number_text(*text));
+  return may_be_partial && !has_format(call) ? cast_completing(call, type) : cast(call, plain_number(call), type);
 }
 
 ExprRef to_time_type(const Invocation& call, const Type& target) {
@@ -79,11 +93,8 @@ ExprRef to_char(const Invocation& call) {
   const Type& type = call[0]->type;
   if (!call.has(1) || type.kind == TypeKind::Null) return explicit_cast(call[0], kText, call.context);
   if (type.kind == TypeKind::Binary) return call.to(Function::Encode, kText);
-  if (type.is_numeric()) {
-    const ExprRef exact =
-        type.kind == TypeKind::Number ? call[0] : explicit_cast(call[0], Type::number(kMaxPrecision, 15), call.context);
-    return plan::call(Function::FormatNumber, {exact, call[1]}, kText);
-  }
+  if (type.is_numeric())
+    return call.to(type.kind == TypeKind::Float ? Function::FormatFloat : Function::FormatNumber, kText);
   return format_temporal(to_temporal(call[0], call.context), call[1], call.context);
 }
 
@@ -91,6 +102,33 @@ ExprRef to_binary(const Invocation& call) {
   const std::string& usual = call.context.environment.conventions().binary_input;
   const ExprRef encoding = call.has(1) ? call[1] : plan::text(usual.empty() ? "HEX" : usual);
   return plan::call(Function::Decode, {call[0], encoding, plan::boolean(is_lenient(call))}, Type::binary());
+}
+
+/// The bytes in which Snowflake would hold a NUMBER: enough for the literal, or for any value of the type.
+int storage_bytes(const ExprRef& number) {
+  const auto* constant = number->as<plan::Literal>();
+  const Int128* digits = constant != nullptr ? std::get_if<Int128>(&constant->value) : nullptr;
+  const Int128 largest = digits != nullptr ? std::max(*digits, ~*digits) : power_of_ten(number->type.precision) - 1;
+  int bytes = 1;
+  while ((largest >> ((8 * bytes) - 1)) != 0) bytes *= 2;
+  return bytes;
+}
+
+std::string storage_name(const ExprRef& value) {
+  switch (value->type.kind) {
+    case TypeKind::Number:
+      return "SB" + std::to_string(storage_bytes(value));
+    case TypeKind::Float:
+      return "DOUBLE";
+    case TypeKind::Boolean:
+      return "SB1";
+    case TypeKind::Date:
+      return "SB4";
+    case TypeKind::Time:
+      return "SB8";
+    default:
+      return value->type.is_timestamp() ? "SB16" : "LOB";
+  }
 }
 
 ExprRef to_double(const Invocation& call) { return cast(call, plain_number(call), kFloat); }
@@ -104,8 +142,8 @@ FunctionFamily conversion_functions() {
   constexpr std::string_view kBinary = "text s, [text encoding]";
   constexpr std::string_view kLenient = "As without TRY_, but gives NULL for text that does not convert.";
   return {
-      {"SYSTEM$TYPEOF", "any value", "The name of the expression's type.",
-       [](const Invocation& call) { return plan::text(to_string(call[0]->type)); }},
+      {"SYSTEM$TYPEOF", "any value", "The expression's type and its storage class, as in `NUMBER(2,1)[SB1]`.",
+       [](const Invocation& call) { return plan::text(to_string(call[0]->type) + '[' + storage_name(call[0]) + ']'); }},
       {"TO_ARRAY", "any value", "An array as it is; anything else in an array of one.", cast_to<kArray>},
       {"TO_BINARY", kBinary, "Text in HEX (the default), BASE64 or UTF-8 as BINARY.", to_binary},
       {"TO_BOOLEAN", "any value", "As a BOOLEAN.", cast_to<kBoolean>},

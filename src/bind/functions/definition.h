@@ -73,6 +73,7 @@ struct FunctionDefinition {
 using FunctionFamily = std::vector<FunctionDefinition>;
 
 FunctionFamily aggregate_functions();
+FunctionFamily bitwise_functions();
 FunctionFamily conditional_functions();
 FunctionFamily context_functions();
 FunctionFamily conversion_functions();

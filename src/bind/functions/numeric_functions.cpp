@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <limits>
 #include <numbers>
 
 #include "base/decimal.h"
@@ -49,8 +50,16 @@ ExprRef truncated(const Invocation& call) {
   if (call.has(1) && (type.is_timestamp() || type.kind == TypeKind::Date || type.kind == TypeKind::Time)) {
     return call.apply("DATE_TRUNC", {call[1], call[0]});
   }
-  const ExprRef places = call.has(1) ? to_integer(call[1], call.context) : plan::integer(0);
-  return round_to({call.name, {to_numeric(call[0], call.context), places}, call.context}, Rounding::TowardZero);
+  const ExprRef value = to_numeric(call[0], call.context);
+  ExprRef places = call.has(1) ? to_integer(call[1], call.context) : plan::integer(0);
+  // No NUMBER has digits further out, and a FLOAT is treated alike.
+  if (const std::optional<std::int64_t> known = constant_integer(places); known && std::abs(*known) > kMaxPrecision) {
+    places = plan::integer(*known < 0 ? -kMaxPrecision : kMaxPrecision);
+  } else if (!known && value->type.kind == TypeKind::Float) {
+    places = call.apply(
+        "LEAST", {call.apply("GREATEST", {places, plan::integer(-kMaxPrecision)}), plan::integer(kMaxPrecision)});
+  }
+  return round_to({call.name, {value, places}, call.context}, Rounding::TowardZero);
 }
 
 ExprRef compute(const Invocation& call, Arithmetic op, const ExprRef& a, const ExprRef& b) {
@@ -68,12 +77,34 @@ ExprRef divide_or_zero(const Invocation& call) {
 }
 
 ExprRef hash(const Invocation& call) {
-  return plan::call(Function::Hash, {bind_array(call.args, call.context)}, Type::number(19));
+  const auto has_equal_forms = [](const ExprRef& arg) {
+    const TypeKind kind = arg->type.kind;
+    return kind == TypeKind::Float || kind == TypeKind::TimestampLtz || kind == TypeKind::TimestampTz ||
+           arg->type.is_semi_structured();
+  };
+  ExprRef values = bind_array(call.args, call.context);
+  if (std::ranges::any_of(call.args, has_equal_forms)) values = plan::call(Function::HashForm, {values}, kArray);
+  return plan::call(Function::Hash, {values}, Type::number(19));
+}
+
+ExprRef cotangent(const Invocation& call) {
+  return with_value(call[0], [&](const ExprRef& angle) {
+    return plan::if_else(plan::compare(Function::Equal, angle, real(0)), real(std::numeric_limits<double>::infinity()),
+                         compute(call, Arithmetic::Divide, real(1), plan::call(Function::Tan, {angle}, kFloat)));
+  });
+}
+
+/// The count of buckets, which must be positive.
+ExprRef bucket_count(const Invocation& call) {
+  if (constant_integer(call[3]).value_or(0) > 0) return call[3];
+  const ExprRef refusal =
+      plan::fail(errc::kInvalidValue, plan::text("WIDTH_BUCKET needs a positive count of buckets"), call[3]->type);
+  return plan::if_else(bind_comparison(Function::Less, call[3], plan::integer(1), call.context), refusal, call[3]);
 }
 
 ExprRef width_bucket(const Invocation& call) {
   const auto minus = [&](const ExprRef& a, const ExprRef& b) { return compute(call, Arithmetic::Subtract, a, b); };
-  const ExprRef scaled = compute(call, Arithmetic::Multiply, minus(call[0], call[1]), call[3]);
+  const ExprRef scaled = compute(call, Arithmetic::Multiply, minus(call[0], call[1]), bucket_count(call));
   const ExprRef below = call.apply("FLOOR", {compute(call, Arithmetic::Divide, scaled, minus(call[2], call[1]))});
   const ExprRef within = call.apply("GREATEST", {call.apply("LEAST", {below, call[3]}), plan::integer(-1)});
   return explicit_cast(compute(call, Arithmetic::Add, within, plan::integer(1)), kCount, call.context);
@@ -107,21 +138,11 @@ FunctionFamily numeric_functions() {
       {"ATAN", "float x", "The arc tangent.", primitive<Function::Atan, kFloat>},
       {"ATAN2", "float y, float x", "The angle of the point (x, y).", primitive<Function::Atan2, kFloat>},
       {"ATANH", "float x", "The inverse hyperbolic tangent.", primitive<Function::Atanh, kFloat>},
-      {"BITAND BIT_AND", "integer a, integer b", "The bits set in both.", primitive<Function::BitAnd, kInteger>},
-      {"BITNOT BIT_NOT", "integer a", "Every bit inverted.",
-       [](Call c) { return c.apply("BITXOR", {c[0], plan::integer(-1)}); }},
-      {"BITOR BIT_OR", "integer a, integer b", "The bits set in either.", primitive<Function::BitOr, kInteger>},
-      {"BITSHIFTLEFT BIT_SHIFTLEFT", "integer a, integer bits", "The bits moved left.",
-       primitive<Function::ShiftLeft, kInteger>},
-      {"BITSHIFTRIGHT BIT_SHIFTRIGHT", "integer a, integer bits", "The bits moved right.",
-       primitive<Function::ShiftRight, kInteger>},
-      {"BITXOR BIT_XOR", "integer a, integer b", "The bits set in exactly one.", primitive<Function::BitXor, kInteger>},
       {"CBRT", "float x", "The cube root.", primitive<Function::Cbrt, kFloat>},
       {"CEIL", "number x, [integer places = 0]", "Rounded up.", rounded<Rounding::Ceiling>},
       {"COS", "float radians", "The cosine.", primitive<Function::Cos, kFloat>},
       {"COSH", "float x", "The hyperbolic cosine.", primitive<Function::Cosh, kFloat>},
-      {"COT", "float radians", "The cotangent.",
-       [](Call c) { return compute(c, Arithmetic::Divide, real(1), c.to(Function::Tan, kFloat)); }},
+      {"COT", "float radians", "The cotangent; infinity at 0.", cotangent},
       {"DEGREES", "float radians", "An angle in degrees.",
        [](Call c) { return compute(c, Arithmetic::Multiply, c[0], real(180 / std::numbers::pi)); }},
       {"DIV0", "number dividend, number divisor", "The quotient, or zero if the divisor is zero.",
@@ -132,9 +153,9 @@ FunctionFamily numeric_functions() {
       {"FACTORIAL", "integer n", "The product of the numbers from 1 to n, for n up to 33.",
        primitive<Function::Factorial, Type::number(37)>},
       {"FLOOR", "number x, [integer places = 0]", "Rounded down.", rounded<Rounding::Floor>},
-      {"GETBIT", "integer a, integer position", "One bit, counted from 0 at the lowest.",
-       [](Call c) { return c.apply("BITAND", {c.apply("BITSHIFTRIGHT", c.args), plan::integer(1)}); }},
-      {"HASH", "any value...", "A 64-bit hash, never NULL. The numbers are Firn's own, and differ from Snowflake's.",
+      {"HASH", "any value...",
+       "A 64-bit hash, never NULL. Equal numbers hash alike, and so do equal instants. The hashes are Firn's own, and "
+       "differ from Snowflake's.",
        hash},
       {"HAVERSINE", "float lat1, float lon1, float lat2, float lon2",
        "The distance over the Earth between two points, in kilometres.", haversine},

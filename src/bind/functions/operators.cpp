@@ -119,8 +119,15 @@ ExprRef bind_unary_plus(const ExprRef& value, const ScalarContext& context) {
 }
 
 ExprRef bind_concat(const Exprs& parts, const ScalarContext& context) {
-  const bool binary =
-      std::ranges::all_of(parts, [](const ExprRef& part) { return part->type.kind == TypeKind::Binary; });
+  const auto is_binary = [](const ExprRef& part) { return part->type.kind == TypeKind::Binary; };
+  const auto is_null_literal = [](const ExprRef& part) {
+    const auto* constant = part->as<plan::Literal>();
+    return constant != nullptr && is_null(constant->value);
+  };
+  const bool binary = std::ranges::any_of(parts, is_binary) && std::ranges::all_of(parts, [&](const ExprRef& part) {
+                        return is_binary(part) || is_null_literal(part);
+                      });
+  if (binary && !std::ranges::all_of(parts, is_binary)) return plan::null_of(Type::binary());
   const int most = binary ? kDefaultBinaryLength : kDefaultVarcharLength;
   Exprs args;
   int length = 0;

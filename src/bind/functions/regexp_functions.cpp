@@ -40,7 +40,7 @@ FunctionFamily regexp_functions() {
        primitive<Function::RegexpReplace, kText>},
       {"REGEXP_SUBSTR", kSearch, "A match, or with the flag `e` its first group; NULL if there is none.",
        with_group<Function::RegexpFind, kText, 6>},
-      {"REGEXP_SUBSTR_ALL REGEXP_EXTRACT_ALL", kSearch, "An array of the matches.",
+      {"REGEXP_SUBSTR_ALL REGEXP_EXTRACT_ALL", kSearch, "An array of the matches; NULL if the pattern lacks the group.",
        with_group<Function::RegexpFindAll, kArray, 6>},
   };
 }

@@ -93,6 +93,7 @@ class FunctionTable {
  public:
   FunctionTable() {
     add("Aggregate", aggregate_functions());
+    add("Bitwise", bitwise_functions());
     add("Conditional", conditional_functions());
     add("Context", context_functions());
     add("Conversion", conversion_functions());

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/decimal.h"
+#include "base/strings.h"
 #include "bind/coercion.h"
 #include "bind/functions/definition.h"
 #include "bind/functions/lowering.h"
@@ -30,7 +32,9 @@ ExprRef substring(const Invocation& call) {
 ExprRef concat_with_separator(const Invocation& call) {
   Exprs parts{call[1]};
   for (std::size_t i = 2; call.has(i); ++i) parts.insert(parts.end(), {call[0], call[i]});
-  return call.has(2) ? bind_concat(parts, call.context) : only_if(plan::is_not_null(call[0]), call[1]);
+  if (call.has(2)) return bind_concat(parts, call.context);
+  bind_concat(call.args, call.context);  // Refuses a mix of text and BINARY.
+  return only_if(plan::is_not_null(call[0]), call[1]);
 }
 
 ExprRef insert(const Invocation& call) {
@@ -46,13 +50,37 @@ ExprRef init_cap(const Invocation& call) {
 }
 
 ExprRef token(const Invocation& call) {
-  const ExprRef index = bind_arithmetic(Arithmetic::Subtract, call[2], plan::integer(1), call.context);
+  const auto from_zero = [&](const ExprRef& number) {
+    const ExprRef before = bind_arithmetic(Arithmetic::Subtract, number, plan::integer(1), call.context);
+    if (constant_integer(number).value_or(0) > 0) return before;
+    return only_if(bind_comparison(Function::Greater, number, plan::integer(0), call.context), before);
+  };
+  const ExprRef index = with_value(call[2], from_zero);
   return to_text(bind_subscript(call.apply("STRTOK_TO_ARRAY", {call[0], call[1]}), index, call.context), call.context);
 }
 
 ExprRef edit_distance(const Invocation& call) {
   const ExprRef distance = plan::call(Function::EditDistance, {call[0], call[1]}, kPosition);
-  return call.has(2) ? call.apply("LEAST", {distance, call[2]}) : distance;
+  return call.has(2) ? call.apply("LEAST", {distance, call.apply("GREATEST", {call[2], plan::integer(0)})}) : distance;
+}
+
+ExprRef upper_case(const Invocation& call) {
+  constexpr int kMostGrowth = 3;
+  const int length = call[0]->type.length;
+  return call.to(Function::Upper,
+                 Type::varchar(std::max(length, std::min(length * kMostGrowth, kDefaultVarcharLength))));
+}
+
+ExprRef translate_characters(const Invocation& call) {
+  const std::string* from = constant_text(call[1]);
+  const std::string* to = constant_text(call[2]);
+  const ExprRef translated = call.to(Function::Translate, call[0]->type);
+  if (from != nullptr && to != nullptr && utf8::length(*to) <= utf8::length(*from)) return translated;
+  const ExprRef is_longer = bind_comparison(Function::Greater, call.apply("LENGTH", {call[2]}),
+                                            call.apply("LENGTH", {call[1]}), call.context);
+  const ExprRef message = bind_concat(
+      {string_literal("String '"), call[2], string_literal("' is too long and would be truncated")}, call.context);
+  return plan::if_else(is_longer, plan::fail(errc::kTooLong, message, translated->type), translated);
 }
 
 template <PatternKind Kind>
@@ -66,7 +94,8 @@ ExprRef encode(const ExprRef& bytes, const char* encoding, const Type& type = kT
 
 ExprRef hex_encode(const Invocation& call) {
   const ExprRef hex = encode(call[0], "HEX");
-  return call.constant(1, 0, 1) == 1 ? hex : call.apply("LOWER", {hex});
+  const Invocation setting{call.name, {call[0], explicit_cast(call[1], kInteger, call.context)}, call.context};
+  return setting.constant(1, 0, 1) == 1 ? hex : call.apply("LOWER", {hex});
 }
 
 /// HEX_DECODE_STRING and its kin, whose names say all that they do.
@@ -121,9 +150,12 @@ ExprRef base64_alphabet(const Invocation& call, std::size_t index) {
 
 ExprRef base64_encode(const Invocation& call) {
   constexpr std::int64_t kLongestLine = 1000;
+  if (const std::string* second = constant_text(call[1]); second != nullptr && !call.has(2) && !is_number_text(*second))
+    return call.apply(call.name, {call[0], plan::integer(0), call[1]});
   ExprRef text = encode(call[0], "BASE64");
   if (call.has(2)) text = call.apply("TRANSLATE", {text, plan::text("+/="), base64_alphabet(call, 2)});
-  const std::int64_t width = call.constant(1, 0, kLongestLine);
+  const Invocation setting{call.name, {call[0], to_integer(call[1], call.context)}, call.context};
+  const std::int64_t width = setting.constant(1, 0, kLongestLine);
   if (width == 0) return text;
   const ExprRef lines = call.apply("REGEXP_SUBSTR_ALL", {text, plan::text(fmt::format(".{{1,{}}}", width))});
   return call.apply("ARRAY_TO_STRING", {lines, plan::text("\n")});
@@ -157,8 +189,8 @@ FunctionFamily string_functions() {
       {"BASE64_DECODE_BINARY", "text encoded, [text alphabet]", "The bytes that Base64 text stands for.",
        base64_decode},
       {"BASE64_DECODE_STRING", "text encoded, [text alphabet]", "The text that Base64 text stands for.", base64_decode},
-      {"BASE64_ENCODE", "string s, [integer line_length = 0], [text alphabet]",
-       "In Base64. The alphabet stands in for `+/=`.", base64_encode},
+      {"BASE64_ENCODE", "string s, [any line_length = 0], [text alphabet]",
+       "In Base64. The alphabet stands in for `+/=`, and may come without a line length.", base64_encode},
       {"BIT_LENGTH", "string s", "The length in bits.",
        [](Call c) {
          return bind_arithmetic(Arithmetic::Multiply, c.to(Function::ByteLength, kCount), number_literal("8"),
@@ -168,7 +200,7 @@ FunctionFamily string_functions() {
        primitive<Function::Character, Type::varchar(1)>},
       {"CONCAT", "string s...", "The texts joined; NULL if any is NULL.",
        [](Call c) { return bind_concat(c.args, c.context); }},
-      {"CONCAT_WS", "text separator, text s...", "The texts joined by a separator; NULL if any is NULL.",
+      {"CONCAT_WS", "string separator, string s...", "The texts joined by a separator; NULL if any is NULL.",
        concat_with_separator},
       {"CONTAINS", "string s, string part", "Whether the text contains the part.",
        or_bytes<primitive<Function::Contains, kBoolean>>},
@@ -177,7 +209,8 @@ FunctionFamily string_functions() {
        or_bytes<primitive<Function::EndsWith, kBoolean>>},
       {"HEX_DECODE_BINARY", "text encoded", "The bytes that hexadecimal text stands for.", decode_text},
       {"HEX_DECODE_STRING", "text encoded", "The text that hexadecimal text stands for.", decode_text},
-      {"HEX_ENCODE", "string s, [integer upper = 1]", "In hexadecimal.", hex_encode},
+      {"HEX_ENCODE", "string s, [any upper = 1]", "In hexadecimal; in lower case if `upper` is 0 or FALSE.",
+       hex_encode},
       {"ILIKE", "text s, text pattern, [text escape]", "The ILIKE operator.", like<PatternKind::ILike>},
       {"INITCAP", "text s, [text delimiters]", "Each word with a capital, and the rest in lower case.", init_cap},
       {"INSERT", "string s, integer position, integer length, string replacement", "The text with a stretch replaced.",
@@ -236,7 +269,8 @@ FunctionFamily string_functions() {
       {"SUBSTR SUBSTRING", "string s, integer start, [integer length]",
        "Part of a text, from 1; a negative start counts from the end.", or_bytes<substring>},
       {"TRANSLATE", "text s, text from, text to",
-       "Each character replaced by its counterpart, or dropped if it has none.", same_type<Function::Translate>},
+       "Each character replaced by its counterpart, or dropped if it has none. `to` cannot be the longer.",
+       translate_characters},
       {"TRIM", "text s, [text characters = ' ']", "Without these characters at either end.",
        same_type<Function::TrimBoth>},
       {"TRY_BASE64_DECODE_BINARY", "text encoded, [text alphabet]",
@@ -247,7 +281,7 @@ FunctionFamily string_functions() {
       {"TRY_HEX_DECODE_STRING", "text encoded", "HEX_DECODE_STRING, with NULL in place of an error.", decode_text},
       {"UNICODE", "text s", "The first character's code point, or 0 for an empty text.",
        primitive<Function::CodePoint, kCount>},
-      {"UPPER", "text s", "In upper case.", same_type<Function::Upper>},
+      {"UPPER", "text s", "In upper case, which may be longer: `ß` becomes `SS`.", upper_case},
   };
 }
 

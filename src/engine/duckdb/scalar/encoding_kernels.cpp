@@ -62,7 +62,10 @@ std::string encode(Text bytes, Text encoding) {
 std::optional<Bytes> decode(Text text, Text encoding, bool lenient) {
   if (is_utf8_name(encoding)) return Bytes{std::string(text)};
   const bool hex = same_ignoring_case(encoding, "HEX");
-  if (!hex && !same_ignoring_case(encoding, "BASE64")) throw unknown_encoding(encoding);
+  if (!hex && !same_ignoring_case(encoding, "BASE64")) {
+    if (lenient) return std::nullopt;
+    throw unknown_encoding(encoding);
+  }
   if (std::optional<std::string> bytes = hex ? hex_decode(text) : base64_decode(text)) return Bytes{std::move(*bytes)};
   if (lenient) return std::nullopt;
   throw Error(errc::kBadEncoding,

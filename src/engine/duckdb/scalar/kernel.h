@@ -73,6 +73,8 @@ inline constexpr std::string_view kFlattenFunction = "firn_flatten";
 
 Kernels conversion_kernels();
 Kernels number_kernels();
+Kernels bit_kernels();
+Kernels hash_kernels();
 Kernels text_kernels();
 Kernels encoding_kernels();
 Kernels regexp_kernels();

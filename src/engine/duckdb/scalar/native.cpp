@@ -37,7 +37,6 @@ constexpr auto kPatterns = std::to_array<Native>({
 
     {Uuid, "uuid()::VARCHAR"},
     {Sign, "sign({0})::BIGINT"},
-    {Cbrt, "cbrt({0})"},
     {Exp, "exp({0})"},
     {Atan, "atan({0})"},
     {Atan2, "atan2({0}+0::DOUBLE,{1}+0::DOUBLE)"},
@@ -46,7 +45,6 @@ constexpr auto kPatterns = std::to_array<Native>({
     {Tanh, "tanh({0})"},
     {Asinh, "asinh({0})"},
     {Length, "length({0})"},
-    {Upper, "upper({0})"},
     {Lower, "lower({0})"},
     {TrimStart, "ltrim({*})"},
     {TrimEnd, "rtrim({*})"},

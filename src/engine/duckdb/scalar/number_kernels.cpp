@@ -3,8 +3,8 @@
 #include <cmath>
 #include <random>
 
-#include "base/json.h"
-#include "base/number_format.h"
+#include "base/number_reading.h"
+#include "base/number_writing.h"
 #include "base/value_text.h"
 #include "engine/duckdb/scalar/kernel.h"
 
@@ -79,33 +79,11 @@ double logarithm(double base, double x) {
   return base == 2 ? std::log2(x) : result;
 }
 
-Digits shift_left(Int128 value, std::int64_t bits, int scale) {
-  Int128 result = 0;
-  const bool overflows = bits < 0 || bits > 126 || __builtin_mul_overflow(value, Int128{1} << bits, &result);
-  return exact(overflows ? std::nullopt : std::optional(result), scale);
-}
-
-Digits shift_right(Int128 value, std::int64_t bits, int scale) {
-  return exact(bits < 0 ? std::nullopt : std::optional(value >> std::min<std::int64_t>(bits, 127)), scale);
-}
-
-/// The finishing step of SplitMix64.
-std::uint64_t mix(std::uint64_t x) {
-  x += 0x9E3779B97F4A7C15U;
-  x = (x ^ (x >> 30U)) * 0xBF58476D1CE4E5B9U;
-  x = (x ^ (x >> 27U)) * 0x94D049BB133111EBU;
-  return x ^ (x >> 31U);
-}
-
-/// FNV-1a, mixed. Users store these, so it never changes.
-std::int64_t hash_text(std::string_view text) {
-  std::uint64_t hash = 0xCBF29CE484222325U;
-  for (const char c : json::plain(text)) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3U;
-  return static_cast<std::int64_t>(mix(hash));
-}
-
-double fraction(Int128 seed) {
-  return std::ldexp(static_cast<double>(mix(static_cast<std::uint64_t>(seed)) >> 11U), -53);
+/// The C library's root of a perfect cube may be off in its last digit.
+double cube_root(double x) {
+  const double root = std::cbrt(x);
+  const double whole = std::round(root);
+  return whole * whole * whole == x ? whole : root;
 }
 
 Digits factorial(std::int64_t n, int scale) {
@@ -156,6 +134,7 @@ Kernels number_kernels() {
           Function::Power, +[](double x, double y) { return defined("pow", std::isnan(y) ? y : x, std::pow(x, y)); }),
       kernel(
           Function::Sqrt, +[](double x) { return defined("sqrt", x, std::sqrt(x)); }),
+      kernel(Function::Cbrt, cube_root),
       kernel(Function::Ln, natural_log),
       kernel(Function::Log, logarithm),
       kernel(
@@ -169,23 +148,15 @@ Kernels number_kernels() {
       kernel(
           Function::Acos, +[](double x) { return defined("acos", x, std::acos(x)); }),
       kernel(
-          Function::BitAnd, +[](Int128 a, Int128 b, int scale) { return exact(a & b, scale); }),
-      kernel(
-          Function::BitOr, +[](Int128 a, Int128 b, int scale) { return exact(a | b, scale); }),
-      kernel(
-          Function::BitXor, +[](Int128 a, Int128 b, int scale) { return exact(a ^ b, scale); }),
-      kernel(
           Function::Acosh, +[](double x) { return defined("acosh", x, std::acosh(x)); }),
       kernel(
           Function::Atanh, +[](double x) { return defined("atanh", x, std::atanh(x)); }),
       kernel(Function::Factorial, factorial),
       kernel(Function::Zipf, zipf),
-      kernel(Function::ShiftLeft, shift_left),
-      kernel(Function::ShiftRight, shift_right),
-      kernel(Function::Hash, hash_text),
-      kernel(Function::Fraction, fraction),
       kernel(Function::Random, random_integer),
+      kernel(Function::FloatText, rounded_float_text),
       kernel(Function::FormatNumber, format_number),
+      kernel(Function::FormatFloat, format_float),
       kernel(Function::PlainNumber, plain_number),
   };
 }

@@ -57,7 +57,7 @@ void require_at_least(std::int64_t value, std::int64_t least, Text what) {
   }
 }
 
-/// The matches in a text, from a position on.
+/// The matches in a text from a position on, which `^` and `\b` take for its start. An empty pattern has none.
 class Matches {
  public:
   Matches(Text text, Text pattern, std::int64_t position, Text flags)
@@ -67,12 +67,14 @@ class Matches {
         groups_(static_cast<std::size_t>(regexp_.NumberOfCapturingGroups()) + 1) {
     require_at_least(position, 1, "Position");
     const auto skipped = static_cast<std::size_t>(position - 1);
-    next_ = skipped > 0 && skipped > utf8::length(text) ? text.size() + 1 : utf8::offset(text, skipped);
+    start_ = utf8::offset(text, skipped);
+    next_ = pattern.empty() || (skipped > 0 && skipped > utf8::length(text)) ? text.size() + 1 : start_;
   }
 
   bool next() {
-    if (next_ > text_.size() || !regexp_.Match({text_.data(), text_.size()}, next_, text_.size(), RE2::UNANCHORED,
-                                               groups_.data(), static_cast<int>(groups_.size()))) {
+    const Text searched = text_.substr(start_);
+    if (next_ > text_.size() || !regexp_.Match({searched.data(), searched.size()}, next_ - start_, searched.size(),
+                                               RE2::UNANCHORED, groups_.data(), static_cast<int>(groups_.size()))) {
       return false;
     }
     next_ = offset_of(whole()) + whole().size();
@@ -89,10 +91,11 @@ class Matches {
   }
 
   [[nodiscard]] Text whole() const { return {groups_[0].data(), groups_[0].size()}; }
+  [[nodiscard]] bool has_group(std::int64_t number) const { return number < std::ssize(groups_); }
   /// A negative number means the first group under the flag `e`, and else the whole match.
   [[nodiscard]] std::optional<Text> group(std::int64_t number) const {
     if (number < 0) number = extracts_ && groups_.size() > 1 ? 1 : 0;
-    if (number >= std::ssize(groups_)) return std::nullopt;
+    if (!has_group(number)) return std::nullopt;
     const re2::StringPiece& found = groups_[static_cast<std::size_t>(number)];
     if (found.data() == nullptr) return std::nullopt;
     return Text(found.data(), found.size());
@@ -104,6 +107,7 @@ class Matches {
   const RE2& regexp_;
   bool extracts_;
   std::vector<re2::StringPiece> groups_;
+  std::size_t start_ = 0;
   std::size_t next_ = 0;
 };
 
@@ -123,10 +127,11 @@ std::optional<Text> find(Text text, Text pattern, std::int64_t position, std::in
   return matches.skip_to(occurrence) ? matches.group(group) : std::nullopt;
 }
 
-std::string find_all(Text text, Text pattern, std::int64_t position, std::int64_t occurrence, Text flags,
-                     std::int64_t group) {
+std::optional<std::string> find_all(Text text, Text pattern, std::int64_t position, std::int64_t occurrence, Text flags,
+                                    std::int64_t group) {
   std::vector<std::string> found;
   Matches matches(text, pattern, position, flags);
+  if (!matches.has_group(group)) return std::nullopt;
   for (bool more = matches.skip_to(occurrence); more; more = matches.next()) {
     found.push_back(json::string(matches.group(group).value_or("")));
   }

@@ -21,8 +21,9 @@ constexpr int kNarrowDigits = 18;
 const KernelsByName& all_kernels() {
   static const KernelsByName kernels = [] {
     KernelsByName all;
-    for (const auto family : {conversion_kernels, number_kernels, text_kernels, encoding_kernels, regexp_kernels,
-                              likeness_kernels, address_kernels, time_kernels, variant_kernels}) {
+    for (const auto family :
+         {conversion_kernels, number_kernels, bit_kernels, hash_kernels, text_kernels, encoding_kernels, regexp_kernels,
+          likeness_kernels, address_kernels, time_kernels, variant_kernels}) {
       for (const Kernel& kernel : family()) all.emplace(kernel.name, kernel);
     }
     return all;

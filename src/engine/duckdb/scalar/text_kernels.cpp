@@ -4,6 +4,7 @@
 #include <random>
 
 #include "base/json.h"
+#include "base/letter_case.h"
 #include "base/strings.h"
 #include "base/value_limits.h"
 #include "engine/duckdb/scalar/kernel.h"
@@ -30,7 +31,7 @@ Text substring(Text text, std::int64_t start, std::int64_t count) {
 Text right(Text text, std::int64_t count) { return after(text, length_of(text) - count); }
 
 std::int64_t position(Text needle, Text text, std::int64_t start) {
-  if (start > length_of(text) + 1) return 0;
+  if (start > std::max<std::int64_t>(length_of(text), 1)) return 0;
   const std::size_t found = text.find(needle, first(text, start - 1).size());
   return found == Text::npos ? 0 : length_of(text.substr(0, found)) + 1;
 }
@@ -101,8 +102,9 @@ std::string init_cap(Text text, Text delimiters) {
   bool starts_word = true;
   for (const char32_t character : utf8::decode(text)) {
     const auto code = static_cast<utf8proc_int32_t>(character);
-    utf8::append(result, static_cast<char32_t>(starts_word ? utf8proc_toupper(code) : utf8proc_tolower(code)));
+    const auto letter = static_cast<char32_t>(starts_word ? utf8proc_toupper(code) : utf8proc_tolower(code));
     starts_word = stops.find(character) != std::u32string::npos;
+    utf8::append(result, starts_word ? character : letter);
   }
   return result;
 }
@@ -132,6 +134,7 @@ Kernels text_kernels() {
       kernel(
           Function::FirstByte,
           +[](Text text) -> std::int64_t { return text.empty() ? 0 : static_cast<unsigned char>(text[0]); }),
+      kernel(Function::Upper, full_upper),
       kernel(Function::Substring, substring),
       kernel(Function::Right, right),
       kernel(Function::Position, position),

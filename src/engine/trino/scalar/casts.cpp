@@ -11,6 +11,10 @@ namespace {
 
 constexpr const char* kNumberText = R"('\A[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,4})?\z')";
 
+/// The text of a FLOAT, given the FLOAT and its text if it is finite.
+constexpr std::string_view kFiniteOrNamed =
+    "CASE WHEN is_finite(@0) THEN @1 WHEN is_nan(@0) THEN 'NaN' WHEN @0>0 THEN 'inf' WHEN @0<0 THEN '-inf' END";
+
 bool is_temporal(const Type& type) {
   return type.is_timestamp() || type.kind == TypeKind::Date || type.kind == TypeKind::Time;
 }
@@ -35,9 +39,7 @@ Sql float_text(const Sql& number) {
       return fill("IF(@0=0 OR abs(@0)>=1e-4 AND abs(@0)<1e16,@1,@2)",
                   {x, without_trailing_zeros(fill("CAST(CAST(@0 AS DECIMAL(38,21)) AS VARCHAR)", {text})), text});
     });
-    return fill(
-        "CASE WHEN is_finite(@0) THEN @1 WHEN is_nan(@0) THEN 'NaN' WHEN @0>0 THEN 'inf' WHEN @0<0 THEN '-inf' END",
-        {x, finite});
+    return fill(kFiniteOrNamed, {x, finite});
   });
 }
 
@@ -80,7 +82,8 @@ Sql from_epoch(const Sql& seconds, const Type& to, const Sql& zone) {
 }
 
 Sql from_number(const Operand& number, const Type& to, const Sql& zone) {
-  if (to.kind == TypeKind::Boolean) return fill("(@0<>0)", {number.sql});
+  if (to.kind == TypeKind::Boolean)
+    return fill(number.type.kind == TypeKind::Float ? "IF(is_finite(@0),@0<>0)" : "(@0<>0)", {number.sql});
   if (to.kind == TypeKind::Float) return number.as(to);
   if (to.kind == TypeKind::Number) return to_number(number.sql, to);
   const Sql exact =
@@ -118,21 +121,26 @@ Sql convertible(const Sql& json, const Type& to) {
   return letters.empty() ? json : fill(R"(regexp_replace(@0,'\A"\\/[@1][0-9]*;','"'))", {json, letters});
 }
 
+/// A JSON number as seconds since the epoch, or NULL. The unit of a whole number depends on its size.
+Sql epoch_seconds(const Sql& json) {
+  return fill(R"(coalesce(CAST(@1*DECIMAL '0.000000001' AS DECIMAL(38,12)),)"
+              R"(TRY_CAST(regexp_extract(@0,'\A-?[0-9]+\.[0-9]+\z') AS DECIMAL(38,12))))",
+              {json, counted_nanos(json)});
+}
+
 Sql from_variant(const Sql& json, const Type& to, const Sql& zone) {
   if (to.kind == TypeKind::Array) return fill("IF(starts_with(@0,'['),@0,concat('[',@0,']'))", {json});
   if (to.kind == TypeKind::Object) return fill("IF(starts_with(@0,'{'),@0)", {json});
   if (to.kind == TypeKind::Varchar) return fitted(json_text(json), to);
   const Sql unquoted = json_unquoted(convertible(json, to));
   if (to.kind == TypeKind::Boolean) {
-    return fill(R"(IF(regexp_like(@0,'\A["tf]'),@1,@2<>0))", {json, from_text(unquoted, to, zone), parsed_float(json)});
+    return fill(R"(IF(regexp_like(@0,'\A["tf]'),@1,@2))",
+                {json, from_text(unquoted, to, zone), from_number({parsed_float(json), Type::floating()}, to, zone)});
   }
   if (to.is_numeric())
     return from_text(fill("CASE @0 WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE @1 END", {json, unquoted}), to,
                      zone);
-  const Sql other =
-      to.is_timestamp()
-          ? from_epoch(fill(R"(TRY_CAST(regexp_extract(@0,'\A-?[0-9.]+\z') AS DECIMAL(38,12)))", {json}), to, zone)
-          : "NULL";
+  const Sql other = to.is_timestamp() ? from_epoch(epoch_seconds(json), to, zone) : "NULL";
   return fill(R"(IF(starts_with(@0,'"'),@1,@2))", {json, from_text(unquoted, to, zone), other});
 }
 
@@ -173,6 +181,20 @@ Sql stripped(const Sql& text) { return fill(R"(trim(BOTH U&' \0009\000A\000B\000
 
 Sql without_trailing_zeros(const Sql& number_text) {
   return fill(R"(regexp_replace(@0,'\.0*\z|(\.[0-9]*?[1-9])0+\z','$1'))", {number_text});
+}
+
+Sql rounded_text_of_float(const Sql& number) {
+  return with(number, [](const Sql& x) {
+    const Sql decimals =
+        fill("(9+least(length(CAST(CAST(truncate(least(abs(@0),1e6)) AS BIGINT) AS VARCHAR))-1,5))", {x});
+    const Sql scientific =
+        fill(R"(regexp_replace(format(concat('%.',CAST(@1 AS VARCHAR),'e'),@0+0e0),'\.?0*e','e'))", {x, decimals});
+    const Sql finite = with(scientific, [&](const Sql& text) {
+      return fill(R"(IF(regexp_like(@0,'e(-0[1-4]|\+0[0-9]|\+1[0-4])\z'),@1,@0))",
+                  {text, without_trailing_zeros(fill("CAST(CAST(@0 AS DECIMAL(38,21)) AS VARCHAR)", {text}))});
+    });
+    return fill(kFiniteOrNamed, {x, finite});
+  });
 }
 
 Sql parsed_float(const Sql& text) {

@@ -183,8 +183,9 @@ Sql print_call(const plan::Call& node, const Type& type, const plan::Origin* ori
   for (const ExprRef& arg : node.args) call.args.push_back(operand_of(arg, origin));
   std::string reason;
   try {
-    for (const auto family : {print_core_function, print_number_function, print_number_format, print_text_function,
-                              print_regexp_function, print_time_function, print_variant_function}) {
+    for (const auto family :
+         {print_core_function, print_number_function, print_number_format, print_bytes_function, print_text_function,
+          print_regexp_function, print_time_function, print_variant_function}) {
       if (std::optional<Sql> sql = family(call)) return *std::move(sql);
     }
   } catch (const Lacking& lacking) {

@@ -16,6 +16,8 @@ struct Wall {
 /// The nanoseconds since the epoch as a DECIMAL(38,0), and the way back.
 Sql nanos_of(const Sql& timestamp);
 Sql at_nanos(const Sql& nanos);
+/// The text of a whole number as nanoseconds since the epoch, in a unit chosen by its size. NULL for other text.
+Sql counted_nanos(const Sql& text);
 /// The two parts of a TIMESTAMP_TZ: its nanoseconds since the epoch, and its low twelve bits.
 Sql instant_in(const Sql& packed);
 Sql offset_bits(const Sql& packed);

@@ -3,9 +3,11 @@
 #include <cmath>
 
 #include "base/decimal.h"
+#include "base/json.h"
 #include "base/strings.h"
 #include "base/value_text.h"
 #include "engine/trino/scalar/json.h"
+#include "engine/trino/scalar/moments.h"
 #include "engine/trino/scalar/pattern.h"
 
 namespace firn::engine::trino {
@@ -142,6 +144,18 @@ Sql hash_of(const Sql& text) {
                     {text, wrapped_product("bitwise_xor(h,from_base(b,16))", 0x100000001B3U)}));
 }
 
+/// Each match is a JSON string or a FLOAT. The second group has an instant's digits, and the third a FLOAT's.
+Sql hash_form(const Sql& variant) {
+  constexpr const char* kTokens = R"('("\\/[YZ]([0-9]+);[^"]*"|"(?:[^"\\]|\\.)*+"|(-?[0-9]\.[0-9]+e\+[0-9]+))')";
+  const Sql nanos = fmt::format("(CAST(token[2] AS DECIMAL(38,0))-{})", ten_to(json::kInstantDigits - 1));
+  const Sql whole = fill(
+      "IF(@0=truncate(@0),IF(abs(@0)<9e18,CAST(CAST(@0 AS BIGINT) AS VARCHAR),"
+      "CAST(TRY_CAST(token[3] AS DECIMAL(38,0)) AS VARCHAR)))",
+      {"CAST(token[3] AS DOUBLE)"});
+  return fill("regexp_replace(@0,@1,token->coalesce(IF(token[2] IS NOT NULL,@2,@3),token[1]))",
+              {variant, kTokens, json_of({at_nanos(nanos), Type::timestamp_ltz()}, kUtcZone), whole});
+}
+
 std::optional<Sql> whole_result(const Site& call) {
   switch (call.function) {
     case BitAnd:
@@ -229,6 +243,10 @@ std::optional<Sql> print_number_function(const Site& call) {
       return "abs(" + call[0].as(call.type) + ")";
     case Round:
       return round_number(call);
+    case HashForm:
+      return hash_form(call[0].sql);
+    case FloatText:
+      return rounded_text_of_float(call[0].sql);
     default:
       break;
   }

@@ -58,6 +58,7 @@ Sql cast_failure(const Sql& text, const Type& from, const Type& to, const Sql& p
 // Each gives nothing for a function that is not its own.
 std::optional<Sql> print_number_function(const Site& call);
 std::optional<Sql> print_number_format(const Site& call);
+std::optional<Sql> print_bytes_function(const Site& call);
 std::optional<Sql> print_text_function(const Site& call);
 std::optional<Sql> print_regexp_function(const Site& call);
 std::optional<Sql> print_time_function(const Site& call);
@@ -69,6 +70,8 @@ Sql floor_quotient(const Sql& whole, std::int64_t divisor);
 /// A CAST that cannot fail: to VARCHAR, or to VARIANT.
 Sql text_of(const Operand& value, const Sql& zone);
 Sql json_of(const Operand& value, const Sql& zone);
+/// As rounded_float_text of base/number_writing.h.
+Sql rounded_text_of_float(const Sql& number);
 /// Without white space at its ends.
 Sql stripped(const Sql& text);
 /// A FLOAT, or NULL.

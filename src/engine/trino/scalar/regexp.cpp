@@ -35,7 +35,8 @@ const std::map<std::string_view, std::string_view>& classes() {
       {"[:ascii:]", R"([\x00-\x7F])"},
       {"[:cntrl:]", R"([\x00-\x1F\x7F])"},
       {"[:punct:]", R"([!-/:-@\[-`{-~])"},
-      {R"(\b)", "(?:(?<![0-9A-Za-z_])(?=[0-9A-Za-z_])|(?<=[0-9A-Za-z_])(?![0-9A-Za-z_]))"}};
+      {R"(\b)", "(?:(?<![0-9A-Za-z_])(?=[0-9A-Za-z_])|(?<=[0-9A-Za-z_])(?![0-9A-Za-z_]))"},
+      {R"(\B)", "(?:(?<=[0-9A-Za-z_])(?=[0-9A-Za-z_])|(?<![0-9A-Za-z_])(?![0-9A-Za-z_]))"}};
   return kClasses;
 }
 
@@ -44,11 +45,9 @@ class Regexp {
   std::string text;
   int groups = 0;
   bool extracts;
-  /// Whether a match depends on what is before it.
-  bool looks_back = false;
 
   Regexp(const std::string& pattern, const std::string& flags)
-      : extracts(has(flags, 'e')), lines_(has(flags, 'm')), any_dot_(has(flags, 's')) {
+      : extracts(has(flags, 'e')), lines_(has(flags, 'm')), any_dot_(has(flags, 's')), is_empty_(pattern.empty()) {
     const RE2 compiled(pattern, RE2::Quiet);
     if (!compiled.ok())
       throw Error(errc::kBadRegexp, fmt::format("Invalid regular expression: '{}', {}", pattern, compiled.error()));
@@ -59,19 +58,20 @@ class Regexp {
     for (std::string_view rest = pattern; !rest.empty();) rest.remove_prefix(take(rest));
   }
 
+  /// The pattern to search with. An empty one finds nothing.
+  [[nodiscard]] std::string sought() const { return is_empty_ ? "x\\A" : text; }
+
  private:
   static bool has(std::string_view flags, char flag) { return flags.find(flag) != std::string_view::npos; }
 
   /// Adds the first element of `rest`, and returns its length.
   std::size_t take(std::string_view rest) {
-    looks_back =
-        looks_back || (!in_class_ && rest.front() == '^') || rest.starts_with("\\b") || rest.starts_with("\\A");
     for (const auto& [theirs, ours] : classes()) {
       if (rest.starts_with(theirs) && (in_class_ || theirs.front() != '[')) return put(ours, theirs.size());
     }
     const bool sets_flags =
         !in_class_ && rest.starts_with("(?") && !rest.starts_with("(?:") && !rest.starts_with("(?i)");
-    if (sets_flags || rest.starts_with("\\Q") || rest.starts_with("\\B") || (in_class_ && rest.starts_with("[:")))
+    if (sets_flags || rest.starts_with("\\Q") || (in_class_ && rest.starts_with("[:")))
       throw Lacking(fmt::format("its regular expression has something that Trino reads otherwise, at '{}'", rest));
     if (rest.front() == '\\') return put(rest.substr(0, 2), 2);
     if (!in_class_) return take_outside_class(rest);
@@ -103,15 +103,15 @@ class Regexp {
     return taken;
   }
 
-  bool lines_, any_dot_;
+  bool lines_, any_dot_, is_empty_;
   bool in_class_ = false;
 };
 
 /// The text from the argument that is a position on.
-Sql searched(const Site& call, std::size_t position, const Regexp& regexp) {
+Sql searched(const Site& call, std::size_t position) {
   const std::int64_t start = call.number(position);
   if (start == 1) return call[0].sql;
-  if (start < 1 || regexp.looks_back) throw Lacking("its position must be 1 for this pattern");
+  if (start < 1) throw Lacking("its position must be at least 1");
   return fill("substr(@0,@1)", {call[0].sql, std::to_string(start)});
 }
 
@@ -120,9 +120,9 @@ Sql found(const Site& call) {
   const Regexp regexp(call.text(1), call.text(4));
   std::int64_t group = call.number(5);
   if (group < 0) group = regexp.extracts && regexp.groups > 0 ? 1 : 0;
-  if (group > regexp.groups) throw Lacking("its pattern has no such group");
+  if (group > regexp.groups) return "CAST(NULL AS ARRAY(VARCHAR))";
   return fill("slice(regexp_extract_all(@0,@1,@2),@3,2147483647)",
-              {searched(call, 2, regexp), print_string(regexp.text), std::to_string(group), call[3].whole()});
+              {searched(call, 2), print_string(regexp.sought()), std::to_string(group), call[3].whole()});
 }
 
 /// In Java's spelling, for a pattern that has `shift` more groups before its own.
@@ -145,19 +145,20 @@ Sql replaced(const Site& call) {
   const std::int64_t occurrence = call.number(4);
   if (occurrence < 0 || occurrence > 1) throw Lacking("its occurrence must be 0 or 1");
   // To replace one, a first group keeps whatever is before it.
-  const std::string pattern = occurrence == 0 ? regexp.text : fmt::format("\\A((?s:.*?))({})", regexp.text);
+  const std::string pattern = occurrence == 0 ? regexp.sought() : fmt::format("\\A((?s:.*?))({})", regexp.sought());
   const std::string replacement =
       (occurrence == 0 ? "" : "$1") + replacement_of(call.text(2), regexp.groups, occurrence == 0 ? 0 : 2);
   const Sql rest =
-      fill("regexp_replace(@0,@1,@2)", {searched(call, 3, regexp), print_string(pattern), print_string(replacement)});
+      fill("regexp_replace(@0,@1,@2)", {searched(call, 3), print_string(pattern), print_string(replacement)});
   return call.number(3) == 1 ? rest : fill("concat(substr(@0,1,@1-1),@2)", {call[0].sql, call[3].whole(), rest});
 }
 
 Sql place(const Site& call) {
   const Regexp regexp(call.text(1), call.text(5));
   if (call.number(4) != 0 || call.number(6) > 0 || regexp.extracts) throw Lacking("it asks for a group or for an end");
-  return fill("greatest(regexp_position(@0,@1,CAST(@2 AS INTEGER),CAST(@3 AS INTEGER)),BIGINT '0')",
-              {call[0].sql, print_string(regexp.text), call[2].sql, call[3].sql});
+  const Sql within = fill("regexp_position(@0,@1,1,CAST(@2 AS INTEGER))",
+                          {searched(call, 2), print_string(regexp.sought()), call[3].sql});
+  return fill("IF(@0<0,BIGINT '0',@0+BIGINT '@1'-1)", {within, std::to_string(call.number(2))});
 }
 
 }  // namespace
@@ -169,7 +170,7 @@ std::optional<Sql> print_regexp_function(const Site& call) {
                   {call[0].sql, print_string("\\A(?:" + Regexp(call.text(1), call.text(2)).text + ")\\z")});
     case RegexpCount: {
       const Regexp regexp(call.text(1), call.text(3));
-      return fill("cardinality(regexp_extract_all(@0,@1))", {searched(call, 2, regexp), print_string(regexp.text)});
+      return fill("cardinality(regexp_extract_all(@0,@1))", {searched(call, 2), print_string(regexp.sought())});
     }
     case RegexpFind:
       return fill("element_at(@0,1)", {found(call)});

@@ -2,6 +2,7 @@
 #include <span>
 
 #include "base/join.h"
+#include "base/letter_case.h"
 #include "base/strings.h"
 #include "engine/trino/scalar/json.h"
 
@@ -13,7 +14,6 @@ using enum plan::Function;
 std::string_view pattern_of(plan::Function function) {
   static const std::map<plan::Function, std::string_view> kPatterns{
       {Length, "length(@0)"},
-      {Upper, "replace(upper(@0),'ß','ẞ')"},
       {Lower, "lower(@0)"},
       {TrimStart, "ltrim(@0,@1)"},
       {TrimEnd, "rtrim(@0,@1)"},
@@ -21,7 +21,7 @@ std::string_view pattern_of(plan::Function function) {
       {Right, "substr(@0,greatest(length(@0)-@1,0)+1)"},
       {Replace, "IF(@1='',concat(@0,substr(@2,1,0)),replace(@0,@1,@2))"},
       {Position,
-       "IF(@2>length(@1)+1 AND @0 IS NOT NULL,0,transform(ARRAY[strpos(substr(@1,greatest(@2,1)),@0)],"
+       "IF(@2>greatest(length(@1),1) AND @0 IS NOT NULL,0,transform(ARRAY[strpos(substr(@1,greatest(@2,1)),@0)],"
        "p#->IF(p#=0,0,p#+greatest(@2,1)-1))[1])"},
       {StartsWith, "starts_with(@0,@1)"},
       {EndsWith, "starts_with(reverse(@0),reverse(@1))"},
@@ -69,6 +69,25 @@ Sql like_escaped(const Site& call) {
               {call[0].sql, pattern, mark});
 }
 
+/// Trino gives one capital for each letter, so those that have several are replaced first. All are below U+10000.
+Sql upper_case(const Sql& text) {
+  static const auto kSpecial = [] {
+    std::pair<std::string, std::string> special;
+    for (char32_t c = 0x80; c < 0x10000; ++c) {
+      if (c >= 0xD800 && c < 0xE000) continue;
+      const std::string letter = utf8::encode(std::u32string(1, c));
+      const std::string capitals = full_upper(letter);
+      if (utf8::length(capitals) == 1) continue;
+      special.first += letter;
+      special.second += capitals + ',';
+    }
+    return special;
+  }();
+  const auto& [letters, capitals] = kSpecial;
+  return fill("upper(regexp_replace(@0,@1,x#->split_part(@2,',',strpos(@3,x#[1]))))",
+              {text, print_string("([" + letters + "])"), print_string(capitals), print_string(letters)});
+}
+
 /// A pattern for a run of any characters but these.
 Sql run_without(const std::string& characters) {
   return print_string(characters.empty() ? "(?s)(.+)" : "([^" + escaped_characters(characters) + "]+)");
@@ -94,7 +113,10 @@ Sql utf8_text(const Site& call, bool lenient) {
 Sql coding(const Site& call) {
   const std::string name = ascii_lower(call.text(1));
   const bool is_utf8 = name == "utf-8" || name == "utf8";
-  if (!is_utf8 && name != "hex" && name != "base64") throw Lacking("its format must be HEX, BASE64 or UTF-8");
+  if (!is_utf8 && name != "hex" && name != "base64") {
+    if (call.function == Decode && call.flag(2)) return print_literal({}, call.type);
+    throw Lacking("its format must be HEX, BASE64 or UTF-8");
+  }
   if (call.function == Encode) {
     const bool is_bytes = call[0].type.kind == TypeKind::Binary;
     if (is_utf8) return is_bytes ? utf8_text(call, false) : call[0].sql;
@@ -110,6 +132,8 @@ std::optional<Sql> text_function(const Site& call) {
   switch (call.function) {
     case Concat:
       return concatenation(call.args, call.type);
+    case Upper:
+      return upper_case(call[0].sql);
     case ByteLength:
       return call.fill(call[0].type.kind == TypeKind::Binary ? "length(@0)" : "length(to_utf8(@0))");
     case Substring:

@@ -35,14 +35,19 @@ Sql element_text(const TimeToken& token, const Wall& wall) {
     case ZoneMinute:
       return wall.offset.empty() ? "'00'" : fill("lpad(CAST(abs(@0)%60 AS VARCHAR),2,'0')", {wall.offset});
     default:
-      return fill("date_format(date_trunc('second',@0),'@1')", {wall.time, Sql(kCodes.at(token.element))});
+      break;
   }
+  const Sql text = fill("date_format(date_trunc('second',@0),'@1')", {wall.time, Sql(kCodes.at(token.element))});
+  return token.is_short ? fill(R"(regexp_replace(@0,'\A0|M\z'))", {text}) : text;
 }
 
 /// A regular expression, and what each of its groups holds.
 class Reader {
  public:
-  explicit Reader(int century_start = 1970) : century_start_(century_start) {}
+  /// For formats that are being guessed, whose years must have four digits.
+  Reader() = default;
+  /// For a format that the user gave.
+  explicit Reader(int century_start) : century_start_(century_start), is_given_(true) {}
 
   Reader& add(std::string_view piece, std::initializer_list<Element> elements = {}) {
     pattern_ += piece;
@@ -80,24 +85,24 @@ class Reader {
 
  private:
   Reader& add_token(const TimeToken& token) {
+    add(" *+");
     switch (token.element) {
       case Literal:
-        return add(" *+").add(escaped_characters(trimmed(token.text)));
+        if (!token.text.empty() && trimmed(token.text).empty()) return add("(?:(?<![0-9])|(?![0-9]))");
+        return add(escaped_characters(trimmed(token.text)));
       case Year:
-        return add("([0-9]{4})", {Year});
-      case ShortYear:
-        return add("([0-9]{2})", {ShortYear});
+        return add(is_given_ ? "((?>[0-9]{1,4}))" : "([0-9]{4})", {Year});
       case MonthName:
       case ShortMonthName:
         return add(kMonths, {MonthName});
       case DayName:
         return add(kDays);
       case Meridiem:
-        return add("(am|pm)", {Meridiem});
+        return add(token.is_short ? "([ap])" : "(am|pm)", {Meridiem});
       case Fraction:
         return add("([0-9]++)", {Fraction});
       case ZoneHour:
-        return add("(z|[+-](?>[0-9]{1,2}))", {ZoneHour});
+        return add("(z|(?:[+-]|(?<![0-9]))(?>[0-9]{1,2}))", {ZoneHour});
       default:
         return add(kTwoDigits, {token.element == Hour12 ? Hour : token.element});
     }
@@ -119,20 +124,21 @@ class Reader {
                           {number(Year), std::to_string(century_start_), number(ShortYear)});
     const Sql month = fill("coalesce(@0,(strpos('janfebmaraprmayjunjulaugsepoctnovdec',substr(@1,1,3))+2)/3,1)",
                            {number(Month), text(MonthName)});
-    const Sql hour = fill("IF(@1 IS NULL,@0,IF(@0>12,99,@0%12+IF(@1='pm',12,0)))",
+    const Sql hour = fill("IF(@1 IS NULL,@0,IF(@0>12,99,@0%12+IF(starts_with(@1,'p'),12,0)))",
                           {"coalesce(" + number(Hour) + ",0)", text(Meridiem)});
     const Sql time = fill(
         "TRY_CAST(format('%04d-%02d-%02d %02d:%02d:%02d.%s',@0,@1,coalesce(@2,1),@3,coalesce(@4,0),"
         "coalesce(@5,0),rpad(coalesce(@6,''),9,'0')) AS TIMESTAMP(9))",
         {year, month, number(Day), hour, number(Minute), number(Second), text(Fraction)});
     const Sql offset = fill(
-        "IF(@0 IS NOT NULL,IF(starts_with(@0,'-'),-1,1)*(coalesce(TRY_CAST(substr(@0,2) AS "
+        "IF(@0 IS NOT NULL,IF(starts_with(@0,'-'),-1,1)*(coalesce(TRY_CAST(ltrim(@0,'+-') AS "
         "BIGINT),0)*60+coalesce(@1,0)))",
         {text(ZoneHour), number(ZoneMinute)});
     return fill("IF(@0 IS NOT NULL AND coalesce(abs(@2),0)<1440,ROW(@1,@2))", {found, time, offset});
   }
 
-  int century_start_;
+  int century_start_ = 1970;
+  bool is_given_ = false;
   std::string pattern_;
   std::vector<Element> groups_;
 };
@@ -143,19 +149,25 @@ Sql from_reading(const Sql& reading, const Type& type, const Sql& zone) {
 
 /// A count since the epoch, in a unit chosen by its size, or NULL.
 Sql from_count(const Sql& text, const Type& type, const Sql& zone) {
-  const Sql count = fill(R"(TRY_CAST(regexp_extract(@0,'\A-?[0-9]+\z') AS DECIMAL(20,0)))", {text});
-  const Sql nanos = fill(
-      "@0*CASE WHEN abs(@0)<31536000000 THEN 1000000000 WHEN abs(@0)<31536000000000 THEN 1000000 "
-      "WHEN abs(@0)<31536000000000000 THEN 1000 WHEN abs(@0)<DECIMAL '31536000000000000000' THEN 1 END",
-      {count});
-  return with(at_nanos(nanos), [&](const Sql& utc) {
-    // It names no offset, so a TIMESTAMP_TZ takes the zone's.
-    return temporal_of(wall_of({utc, Type::timestamp_ltz()}, type.kind == TypeKind::TimestampTz ? zone : kUtcZone),
-                       type, zone);
-  });
+  const Sql time = at_nanos(counted_nanos(text));
+  return with(type.kind == TypeKind::Time ? "CAST(date_trunc('second'," + time + ") AS TIMESTAMP(9))" : time,
+              [&](const Sql& utc) {
+                // It names no offset, so a TIMESTAMP_TZ takes the zone's.
+                return temporal_of(
+                    wall_of({utc, Type::timestamp_ltz()}, type.kind == TypeKind::TimestampTz ? zone : kUtcZone), type,
+                    zone);
+              });
 }
 
 }  // namespace
+
+Sql counted_nanos(const Sql& text) {
+  const Sql count = fill(R"(TRY_CAST(regexp_extract(@0,'\A-?[0-9]+\z') AS DECIMAL(20,0)))", {text});
+  return fill(
+      "(@0*CASE WHEN abs(@0)<31536000000 THEN 1000000000 WHEN abs(@0)<31536000000000 THEN 1000000 "
+      "WHEN abs(@0)<31536000000000000 THEN 1000 WHEN abs(@0)<DECIMAL '31536000000000000000' THEN 1 END)",
+      {count});
+}
 
 Sql formatted(const Wall& wall, std::string_view format) {
   std::vector<Sql> pieces{fill("IF(@0 IS NOT NULL,VARCHAR '')", {wall.time})};

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace firn {
+
+/// In upper case by Unicode's full mapping, in which one letter may become up to three: `ß` becomes `SS`.
+std::string full_upper(std::string_view text);
+
+}  // namespace firn
