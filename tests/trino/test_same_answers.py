@@ -49,6 +49,8 @@ ERRORS = [
     "o::NUMBER",
     "PARSE_JSON(j)",
     "SQRT(f)",
+    "BITOR(bin, X'01')",
+    "TRANSLATE(s, 'l', u)",
     "REGEXP_REPLACE(s, '(')",
     "TO_DATE(s, 'YYYY')",
     "(SELECT id FROM v y WHERE y.i = v.i)",
