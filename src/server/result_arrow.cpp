@@ -232,7 +232,7 @@ std::string rows_arrow(const session::Result& result, const ColumnBatch& batch) 
   for (std::size_t i = 0; i < result.columns.size(); ++i) {
     // All of a result's pages have one schema.
     const bool wide = result.pages ? result.pages->is_wide(i) : batch.columns[i].is_wide();
-    declare(*schema->children[i], result.columns[i], wide);
+    declare(*schema->children[i], result.columns[i], wide && result.columns[i].type.kind == TypeKind::Number);
   }
   nanoarrow::UniqueArrayView rows;
   check(ArrowArrayViewInitFromSchema(rows.get(), schema.get(), nullptr));

@@ -308,9 +308,9 @@ def test_the_ends_of_time_in_parquet(lake):
     lake.write("a.parquet", (lake.folder / "made.parquet").read_bytes())
     copy = "COPY INTO t FROM @s FILE_FORMAT = (TYPE = PARQUET) MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE"
     lake("CREATE TABLE t (seen TIMESTAMP, clock TIME)", copy)
-    assert lake("SELECT TO_CHAR(seen, 'YYYY-MM-DD HH24:MI:SS.FF6'), TO_CHAR(clock, 'HH24:MI:SS.FF6') FROM t") == [
-        ["2262-04-11 23:47:16.854775", "23:59:59.999999"],
-        ["1677-09-21 00:12:43.145224", None],
+    assert lake("SELECT TO_CHAR(seen, 'YYYY-MM-DD HH24:MI:SS.FF9'), TO_CHAR(clock, 'HH24:MI:SS.FF9') FROM t") == [
+        ["2262-04-11 23:47:16.854775807", "23:59:59.999999999"],
+        ["1677-09-21 00:12:43.145224193", None],
     ]
     for kind in ("DATE", "TIMESTAMP", "TIMESTAMPTZ"):
         duckdb.sql(f"SELECT 'infinity'::{kind} AS seen").write_parquet("made.parquet")

@@ -73,6 +73,8 @@ def test_documents_and_nan(cursor):
     ).fetchone()
     assert [json.loads(text) for text in row[:4]] == [{"a": [1, None]}, {"k": "v"}, [1.5], None]
     assert row[4] is None and math.isnan(row[5]) and row[6] is None
+    (dated,) = cursor.execute("SELECT {'day': '2026-03-04'::DATE, 'bytes': X'0A'}").fetchone()
+    assert json.loads(dated) == {"day": "2026-03-04", "bytes": "0A"}
 
 
 def test_local_timestamps_are_in_the_sessions_zone(cursor):
@@ -133,12 +135,12 @@ def test_pandas_gets_whole_numbers_from_every_chunk(connection):
 
 
 @pytest.mark.parametrize("zone", [None, "UTC", "Europe/Paris"])
-def test_nanoseconds_are_cut_off_from_a_frame(connection, zone):
+def test_a_frame_keeps_its_nanoseconds(connection, zone):
     moments = pd.to_datetime(["2026-01-02 23:59:59.999999999", "1969-12-31 23:59:59.999999999"]).tz_localize(zone)
     options = {"auto_create_table": True, "use_logical_type": True, "overwrite": True}
     write_pandas(connection, pd.DataFrame({"SEEN": moments}), "MOMENTS", **options)
-    rows = connection.cursor().execute("SELECT * FROM moments ORDER BY 1 DESC").fetchall()
-    assert rows == [(moment.floor("us").to_pydatetime(),) for moment in moments]
+    frame = connection.cursor().execute("SELECT * FROM moments ORDER BY 1 DESC").fetch_pandas_all()
+    assert list(frame["SEEN"]) == list(moments)
 
 
 @pytest.mark.parametrize(

@@ -112,9 +112,8 @@ def test_a_row_freezes_with_exactly_the_commits_made_before(client, seed):
     region = f"a < DATEDIFF(hour, '{START}'::TIMESTAMP_LTZ, CURRENT_TIMESTAMP())"
     mode = dice.one("INCREMENTAL", "FULL")
     source = dice.one("upstream", f"({query})")
-    client.execute(
-        f"CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM REFRESH_MODE = {mode} FROZEN WHERE ({region}) AS SELECT * FROM {source}"
-    )
+    settings = f"TARGET_LAG = DOWNSTREAM REFRESH_MODE = {mode} FROZEN WHERE ({region})"
+    client.execute(f"CREATE DYNAMIC TABLE d {settings} AS SELECT * FROM {source}")
     frozen = bag(client, f"SELECT * FROM ({query}) WHERE a < 0")
     for hour in range(ROUNDS):
         change_sources(client, dice)
