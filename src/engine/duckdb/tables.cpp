@@ -95,12 +95,17 @@ std::string print_alter(StorageId table, std::string_view action) {
   return fmt::format("ALTER TABLE {0} {2}; ALTER TABLE {1} {2}", live_table(table), dead_table(table), action);
 }
 
-std::optional<std::string> print_upgrade(std::string_view table, std::string_view column, std::string_view type) {
-  if (type == "TIME" || type == "TIMESTAMP")
-    return fmt::format("ALTER TABLE {0} ALTER {1} TYPE BIGINT USING epoch_us({1})", table, column);
-  if (type != "HUGEINT") return std::nullopt;
-  // A TIMESTAMP_TZ counted microseconds above its twelve bits of offset.
-  return fmt::format("ALTER TABLE {0} ALTER {1} TYPE HUGEINT USING {1}+({1}-({1}%4096+4096)%4096)*999", table, column);
+// The table is copied, since an ALTER would put its expression in DuckDB's log, which is replayed after a crash before
+// such functions as epoch_us are loaded.
+std::string print_upgrade(std::string_view table, const std::map<std::string, std::string>& times) {
+  const auto upgraded = [](const auto& column) {
+    // A TIMESTAMP_TZ counted microseconds above its twelve bits of offset.
+    return column.second == "HUGEINT" ? fmt::format("{0}+({0}-({0}%4096+4096)%4096)*999 AS {0}", column.first)
+                                      : fmt::format("epoch_us({0}) AS {0}", column.first);
+  };
+  return fmt::format(
+      "CREATE TABLE new_{0} AS SELECT * REPLACE ({1}) FROM {0}; DROP TABLE {0}; ALTER TABLE new_{0} RENAME TO {0}",
+      table, join_text(times, ",", upgraded));
 }
 
 std::string print_drop(StorageId table) {

@@ -62,8 +62,9 @@ std::string print_create(StorageId table, const Layout& layout, const std::set<F
 std::string print_drop(StorageId table);
 /// An ALTER TABLE of both twins.
 std::string print_alter(StorageId table, std::string_view action);
-/// The ALTER TABLE that gives a column of format 1 its present form; nothing if its type has not changed.
-std::optional<std::string> print_upgrade(std::string_view table, std::string_view column, std::string_view type);
+/// The statements that give a table of format 1 its present form. `times` has the type of each of its columns that is a
+/// TIME, a TIMESTAMP or a HUGEINT.
+std::string print_upgrade(std::string_view table, const std::map<std::string, std::string>& times);
 std::string print_stamps(const std::vector<Stamp>& stamps);
 
 }  // namespace firn::engine::duck

@@ -209,12 +209,12 @@ class DuckWork final : public Work {
 
   void upgrade_times() override {
     const std::string sql =
-        "SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE NOT internal AND table_name GLOB "
-        "'[td][0-9]*'";
-    for (const Row& row : guarded([&] { return connection_.fetch(sql, std::vector(3, Type::varchar())); })) {
-      const auto text = [&](std::size_t i) { return std::get<std::string>(row[i]); };
-      if (const std::optional<std::string> alter = print_upgrade(text(0), text(1), text(2))) write(*alter);
-    }
+        "SELECT table_name, column_name, data_type FROM duckdb_columns() "
+        "WHERE NOT internal AND table_name GLOB '[td][0-9]*' AND data_type IN ('TIME', 'TIMESTAMP', 'HUGEINT')";
+    std::map<std::string, std::map<std::string, std::string>> tables;
+    for (const Row& row : guarded([&] { return connection_.fetch(sql, std::vector(3, Type::varchar())); }))
+      tables[std::get<std::string>(row[0])][std::get<std::string>(row[1])] = std::get<std::string>(row[2]);
+    for (const auto& [table, times] : tables) write(print_upgrade(table, times));
   }
 
   void commit(const std::vector<Record>& records) override {

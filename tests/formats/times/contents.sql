@@ -1,0 +1,10 @@
+-- What 1.tar.xz in this folder holds, as Firn 0.1 wrote it under --clock 2026-01-01T00:00:00Z: times in every place
+-- where format 1 counted microseconds.
+CREATE TABLE visits (id INT, n TIMESTAMP_NTZ, l TIMESTAMP_LTZ, z TIMESTAMP_TZ, t TIME, written STRING) MAX_DATA_EXTENSION_TIME_IN_DAYS = 40;
+INSERT INTO visits SELECT $1, $2, $2, $2, $2, $2 FROM VALUES
+  (1, '1969-12-31 23:59:59.999999 -0730'), (2, '9999-12-31 23:59:59.000001 +0100'), (3, '2026-01-01 10:00:00.000000900 +0000'), (4, NULL);
+CREATE DYNAMIC TABLE bounds TARGET_LAG = DOWNSTREAM AS SELECT t, MIN(n) AS first, MAX(z) AS last FROM visits GROUP BY t;
+CREATE DYNAMIC TABLE stamped TARGET_LAG = DOWNSTREAM AS SELECT id, CURRENT_TIMESTAMP() AS l, CURRENT_TIMESTAMP()::TIMESTAMP_TZ AS z FROM visits;
+CREATE DYNAMIC TABLE parsed TARGET_LAG = DOWNSTREAM AS SELECT id, written::TIMESTAMP AS n, {'seen': l} AS doc FROM visits;
+CREATE STREAM news ON TABLE visits;
+DELETE FROM visits WHERE id = 1;
