@@ -42,11 +42,13 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto SSL)
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(Nanoarrow REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(BZip2 REQUIRED)
 find_package(Cctz REQUIRED)
 find_path(CPP_JWT_INCLUDE_DIR jwt/jwt.hpp REQUIRED)
 pkg_check_modules(Re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(Utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(FileFormats REQUIRED IMPORTED_TARGET expat libzip libzstd snappy)
 pkg_check_modules(Editline REQUIRED IMPORTED_TARGET libedit)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
@@ -63,6 +65,7 @@ target_link_libraries(firn_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json Duc
 target_link_libraries(firn_core PRIVATE Cctz::Cctz OpenSSL::Crypto PkgConfig::Re2 PkgConfig::Sodium PkgConfig::Utf8proc ZLIB::ZLIB)
 
 target_link_libraries(firn_core PRIVATE Boost::headers Nanoarrow::Nanoarrow OpenSSL::SSL)
+target_link_libraries(firn_core PRIVATE BZip2::BZip2 PkgConfig::FileFormats)
 
 # Its loops over columns gain from being vectorised.
 file(GLOB memory_sources CONFIGURE_DEPENDS src/engine/memory/*.cpp)
