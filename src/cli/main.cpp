@@ -15,6 +15,7 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/serve_command.h"
+#include "files/text_file.h"
 
 namespace firn::cli {
 namespace {
@@ -83,6 +84,14 @@ void add_common_options(CLI::App& app, Options& options) {
   app.add_option("--schema", options.context.schema, "The schema to start in");
   app.add_option("--warehouse", options.context.warehouse, "The warehouse to start with");
   app.add_option("--role", options.context.role, "The role to start with");
+  const auto set_encoding = [&](const std::string& name) {
+    if (!files::is_encoding(name))
+      throw CLI::ValidationError("--encoding", fmt::format("'{}' is unknown. `iconv --list` gives the names.", name));
+    options.encoding = name;
+  };
+  app.add_option_function<std::string>("--encoding", set_encoding,
+                                       "Of scripts and data files that have no byte-order mark (default: utf-8)")
+      ->type_name("NAME");
   app.add_flag("--continue", options.keep_going, "Go on after a failed statement");
   app.add_flag("--strict", instance.strict, "Refuse whatever Snowflake would refuse");
   app.add_option_function<std::string>("--clock", set_clock, "Start a manual clock at this time, for tests")
@@ -124,29 +133,61 @@ void add_script_options(CLI::App& app, std::vector<Script>& scripts) {
       ->trigger_on_parse();
 }
 
-void add_load_options(CLI::App& app, LoadRequest& request) {
-  FileHints& hints = request.hints;
+void add_layout_options(CLI::App& app, FileHints& hints) {
   const auto set_delimiter = [&](const std::string& text) {
     const bool tab = text == "tab" || text == "\\t";
-    if (!tab && (text.size() != 1 || text == "\""))
+    if (!tab && (text.size() != 1 || text.find_first_of("\"\r\n") == 0))
       throw CLI::ValidationError("--delimiter", "needs one character, or the word tab");
     hints.delimiter = tab ? '\t' : text.front();
   };
-  app.add_option("FILE", request.files, "CSV, JSON Lines or Parquet, gzipped or not")->required()->type_name("");
+  const std::map<std::string, bool> yes_or_no{{"yes", true}, {"no", false}};
+  const auto count = CLI::NonNegativeNumber.description("");
+  app.add_option_function<std::string>("--delimiter", set_delimiter, "What separates CSV fields (default: detected)")
+      ->type_name("CHAR");
+  add_choice<std::optional<Quotes>, Quotes>(
+      app, "--quotes", hints.quotes,
+      {{"doubled", Quotes::Doubled}, {"backslash", Quotes::Backslash}, {"none", Quotes::None}},
+      "How a quote is written inside quotes; none if quotes are ordinary characters");
+  app.add_option("--sheet", hints.sheet, "Which sheet of a workbook to load")->type_name("NAME");
+  add_choice(app, "--header", hints.header, yes_or_no, "Whether the first row names the columns");
+  add_choice(app, "--units-row", hints.units_row, yes_or_no, "Whether the row below the header holds units");
+  app.add_option("--skip-lines", hints.skipped_lines, "How many lines are above the table (default: detected)")
+      ->check(count)
+      ->type_name("N");
+  app.add_option("--skip-footer", hints.footer_rows, "How many rows are below the table, besides empty ones")
+      ->check(count)
+      ->type_name("N");
+  add_choice<std::optional<bool>, bool>(app, "--totals", hints.skips_totals, {{"skip", true}, {"keep", false}},
+                                        "What to do with rows of totals");
+  add_choice(app, "--partitions", hints.partitions, yes_or_no,
+             "Whether a folder such as town=Ash gives its files a column (default: yes)");
+}
+
+void add_load_options(CLI::App& app, LoadRequest& request) {
+  FileHints& hints = request.hints;
+  const auto set_files = [&](const std::vector<std::string>& names) {
+    for (const std::string& name : names) request.files.push_back({name, name});
+  };
+  const auto set_type = [&](const std::string& text) {
+    const std::size_t equals = text.rfind('=');
+    if (equals == std::string::npos) throw CLI::ValidationError("--type", "needs a column and a type, as in zip=text");
+    hints.types[text.substr(0, equals)] = text.substr(equals + 1);
+  };
+  app.add_option_function<std::vector<std::string>>(
+         "FILE", set_files, "CSV, JSON, Parquet, Avro or .xlsx; a folder of them; or - for standard input")
+      ->required()
+      ->type_name("");
   app.add_option("--into", request.table, "The table, which is created if it is missing")
       ->required()
       ->type_name("TABLE");
-  app.add_option_function<std::string>("--delimiter", set_delimiter, "What separates CSV fields (default: detected)")
-      ->type_name("CHAR");
-  add_choice<std::optional<bool>, bool>(app, "--header", hints.header, {{"yes", true}, {"no", false}},
-                                        "Whether a CSV file names its columns");
-  app.add_option("--skip-lines", hints.skipped_lines, "How many lines are above a CSV file's table (default: detected)")
-      ->check(CLI::NonNegativeNumber.description(""))
-      ->type_name("N");
+  add_layout_options(app, hints);
   add_choice<std::optional<bool>, bool>(app, "--decimal", hints.decimal_comma, {{"comma", true}, {"point", false}},
                                         "What comes before a number's decimals");
   add_choice<std::optional<bool>, bool>(app, "--date-order", hints.day_first, {{"dmy", true}, {"mdy", false}},
                                         "Whether the day or the month comes first in 03/04/2026");
+  app.add_option_function<std::string>("--type", set_type, "The type of a new table's column; may be repeated")
+      ->type_name("COLUMN=TYPE")
+      ->trigger_on_parse();
 }
 
 CLI::Option* add_port_option(CLI::App& app, server::ServerOptions& server) {

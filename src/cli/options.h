@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,6 +24,8 @@ struct Options {
   bool keep_going = false;
   /// A server to use in place of a data directory, and whom to log in as. May be empty.
   std::string url, user;
+  /// Of the scripts and data files that the command reads. Empty for UTF-8.
+  std::string encoding;
 };
 
 /// The argument of one -c or -f.
@@ -31,6 +34,9 @@ struct Script {
   bool is_file = false;
 };
 
+/// How a CSV file writes a quote inside quotes, or that it has none around its fields.
+enum class Quotes : std::uint8_t { Doubled, Backslash, None };
+
 /// What settles a file that could be read in more than one way. Whatever is left empty is detected.
 struct FileHints {
   std::optional<char> delimiter;
@@ -38,10 +44,27 @@ struct FileHints {
   std::optional<std::int64_t> skipped_lines;
   std::optional<bool> decimal_comma;
   std::optional<bool> day_first;
+  std::optional<Quotes> quotes;
+  std::optional<bool> units_row;
+  std::optional<bool> skips_totals;
+  std::int64_t footer_rows = 0;
+  std::string encoding, sheet;
+  /// Whether a folder named `town=Ash` gives its files a column.
+  bool partitions = true;
+  /// The types of a new table's columns as SQL writes them, by name.
+  std::map<std::string, std::string> types;
+};
+
+struct InputFile {
+  /// As the user calls it.
+  std::string name;
+  std::filesystem::path path;
+  /// It is a copy of a pipe, which only the command's own process can open.
+  bool spooled = false;
 };
 
 struct LoadRequest {
-  std::vector<std::filesystem::path> files;
+  std::vector<InputFile> files;
   std::string table;
   FileHints hints;
 };

@@ -22,7 +22,8 @@
 namespace firn::cli {
 namespace {
 
-void run_file(session::Session& session, const std::filesystem::path& path, const Watch& watch) {
+void run_file(session::Session& session, const std::filesystem::path& path, const std::string& encoding,
+              const Watch& watch) {
   const auto run = [&](const sql::StatementText& statement) {
     try {
       session.execute(statement.text, watch);
@@ -32,7 +33,7 @@ void run_file(session::Session& session, const std::filesystem::path& path, cons
     }
   };
   sql::Splitter splitter;
-  files::TextFile text(path);
+  files::TextFile text(path, encoding);
   for (std::string line; text.read_line(line);) std::ranges::for_each(splitter.feed(line + '\n'), run);
   if (const std::optional<sql::StatementText> last = splitter.finish()) run(*last);
   if (session.in_transaction()) {
@@ -46,7 +47,7 @@ void initialize(session::Instance& instance, const Options& options, const std::
   const std::filesystem::path& directory = options.instance.directory;
   if (file.empty() || (!directory.empty() && std::filesystem::exists(directory / kInitializedMark))) return;
   session::Session session(instance, options.context, console);
-  run_file(session, file, {console->supervisor().stop_token()});
+  run_file(session, file, options.encoding, {console->supervisor().stop_token()});
   if (!directory.empty() && !std::ofstream(directory / kInitializedMark)) {
     throw Error(errc::kResource, fmt::format("Cannot write in '{}'.", directory.string()));
   }

@@ -25,7 +25,7 @@ class Runner {
       feed(script.text_or_path);
     } else {
       file_ = script.text_or_path;
-      files::TextFile text(file_);
+      files::TextFile text(file_, options_.encoding);
       for (std::string line; !stopped() && text.read_line(line);) feed(line + '\n');
     }
     finish();

@@ -11,8 +11,6 @@
 namespace firn::files {
 namespace {
 
-constexpr ErrorCode kTextAfterQuote{100065, "22000"};
-constexpr ErrorCode kUnclosedQuote{100067, "22000"};
 constexpr std::size_t kNowhere = std::string_view::npos;
 
 std::size_t byte(char c) { return static_cast<unsigned char>(c); }
@@ -46,6 +44,8 @@ class Splitter {
     record.fields.resize(count);
     while (!at_record_end()) ++at_;
     record.text = text.substr(0, at_);
+    // A CR at the very end may be the first half of a CRLF.
+    if (at_ + 1 < text.size() && text[at_] == '\r' && text[at_ + 1] != '\n') plain_ = false;
     return at_ + delimiter_size(at_);
   }
 
@@ -62,7 +62,8 @@ class Splitter {
   [[nodiscard]] std::size_t delimiter_size(std::size_t at) const {
     if (!by_line_) return has(at, format_.record_delimiter) ? format_.record_delimiter.size() : 0;
     if (has(at, "\n")) return 1;
-    return has(at, "\r\n") ? 2 : 0;
+    if (has(at, "\r\n")) return 2;
+    return format_.lenient && has(at, "\r") ? 1 : 0;
   }
   [[nodiscard]] bool at_record_end() const { return at_ >= text_.size() || delimiter_size(at_) > 0; }
   [[nodiscard]] bool at_field_end() const { return has(at_, format_.field_delimiter) || at_record_end(); }
@@ -71,14 +72,26 @@ class Splitter {
   }
 
   void skip_spaces() {
-    for (; format_.trim_space && !at_field_end() && is_ascii_space(text_[at_]); ++at_) plain_ = false;
+    for (; !at_field_end() && is_ascii_space(text_[at_]); ++at_) plain_ = false;
+  }
+
+  /// Passes over spaces that lead to a quote, or the `=` by which spreadsheets are told to keep leading zeros.
+  void skip_to_quote() {
+    std::size_t at = at_;
+    while (has(at, " ") && !has(at, format_.field_delimiter)) ++at;
+    if (has(at, "=") && !has(at, format_.field_delimiter)) ++at;
+    if (at == at_ || at >= text_.size() || text_[at] != format_.quote) return;
+    at_ = at;
+    plain_ = false;
   }
 
   std::optional<Fault> read_field(Field& field) {
     field.start = at_;
     field.text.clear();
-    skip_spaces();
-    if (at_ < text_.size() && text_[at_] == format_.quote) return read_enclosed(field);
+    if (format_.trim_space) skip_spaces();
+    if (format_.lenient) skip_to_quote();
+    field.quoted = at_ < text_.size() && text_[at_] == format_.quote;
+    if (field.quoted) return read_enclosed(field);
     read_bare(field.text);
     if (format_.trim_space && trimmed(field.text).size() < field.text.size()) {
       field.text = std::string(trimmed(field.text));
@@ -96,7 +109,7 @@ class Splitter {
       if (at_field_end()) return;
       const bool escapes = text_[at_] == format_.escape_unenclosed;
       const std::size_t escaped = escapes ? escaped_size(at_ + 1) : 0;
-      plain_ = plain_ && escapes && escaped == 0;
+      plain_ = plain_ && (escapes || format_.lenient) && escaped == 0;
       text.append(text_, escaped > 0 ? at_ + 1 : at_, std::max<std::size_t>(escaped, 1));
       at_ += 1 + escaped;
     }
@@ -118,7 +131,7 @@ class Splitter {
                    fmt::format("The quote before '{}' is never closed", start.substr(0, start.find_first_of("\r\n"))),
                    opening};
     }
-    skip_spaces();
+    if (format_.trim_space || format_.lenient) skip_spaces();
     if (!at_field_end()) {
       return Fault{kTextAfterQuote,
                    fmt::format("Found character '{}' instead of field delimiter '{}'",
@@ -156,7 +169,8 @@ class Splitter {
 
 /// Lines that end in CR alone would otherwise be read as one record.
 Format with_line_ends_of(std::string_view start, Format format) {
-  if (format.record_delimiter == "\n" && start.find('\n') == kNowhere && start.find('\r') != kNowhere) {
+  if (format.record_delimiter == "\n" && (!format.lenient || format.skip_header > 0) && start.find('\n') == kNowhere &&
+      start.find('\r') != kNowhere) {
     format.record_delimiter = "\r";
   }
   return format;
@@ -190,11 +204,17 @@ class CsvRecords final : public RecordReader {
   }
 
   [[nodiscard]] std::vector<std::string> header() const override { return header_; }
+  [[nodiscard]] bool is_plain() const override {
+    const Compression compression = window_.file().bytes().compression();
+    return splitter_.is_plain() && window_.file().is_utf8() && format().record_delimiter != "\r" &&
+           (compression == Compression::None || compression == Compression::Gzip);
+  }
+  [[nodiscard]] double share_read() const override { return window_.file().bytes().share_read(); }
 
   std::optional<PlainCsv> skim(const Watch& watch) {
-    if (format().record_delimiter == "\r") return std::nullopt;
+    if (!is_plain()) return std::nullopt;
     const Weights weights = skim_weights();
-    PlainCsv plain{.gzipped = window_.file().bytes().is_compressed()};
+    PlainCsv plain{.gzipped = window_.file().bytes().compression() == Compression::Gzip};
     const std::size_t first_end = line_end();  // It may move the text.
     const bool crlf = window_.text().substr(0, first_end).ends_with('\r');
     Record record;
@@ -219,7 +239,7 @@ class CsvRecords final : public RecordReader {
       plain.width = width;
       window_.take_line(end == kNowhere ? window_.text().size() : end + 1);
     }
-    return window_.file().is_utf8() && plain.records > 0 ? std::optional(plain) : std::nullopt;
+    return plain.records > 0 ? std::optional(plain) : std::nullopt;
   }
 
  private:
@@ -242,8 +262,8 @@ class CsvRecords final : public RecordReader {
   bool widen() {
     if (window_.text().size() <= TextWindow::kMostBytes) return window_.widen();
     throw file_error(path_, fmt::format("the record on line {} is longer than 128 MB. Is a quote left open, or "
-                                        "RECORD_DELIMITER wrong?",
-                                        window_.place().line));
+                                        "{} wrong?",
+                                        window_.place().line, format().lenient ? "--quotes" : "RECORD_DELIMITER"));
   }
 
   std::size_t line_end(std::string_view mark = "\n") {
@@ -259,8 +279,14 @@ class CsvRecords final : public RecordReader {
     const bool is_own = !own.empty() && window_.text().find(own) < window_.text().find('\n');
     const std::string_view mark = is_own ? std::string_view(own) : "\n";
     const std::size_t end = line_end(mark);
-    window_.take(end == kNowhere ? window_.text().size() : end + mark.size());
+    take(end == kNowhere ? window_.text().size() : end + mark.size());
     return end != kNowhere;
+  }
+
+  void take(std::size_t size) {
+    const bool ends_in_cr = window_.text().substr(0, size).ends_with('\r');
+    window_.take(size);
+    if (ends_in_cr) window_.start_line();
   }
 
   bool split(Record& record) {
@@ -273,7 +299,7 @@ class CsvRecords final : public RecordReader {
       size = splitter_.split(window_.text(), record);
     }
     record.start = window_.place();
-    window_.take(size);
+    take(size);
     // After a delimiter of another kind, the file's last line end is no record.
     return size != record.text.size() || (record.text != "\n" && record.text != "\r\n");
   }

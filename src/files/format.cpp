@@ -18,6 +18,9 @@ namespace {
 
 constexpr ErrorCode kOptionOfOtherType{2135, "22023"};
 
+/// In the order of FormatType.
+constexpr auto kTypeNames = std::to_array<std::string_view>({"CSV", "JSON", "PARQUET", "AVRO"});
+
 struct Definition {
   std::string_view name, types, kind, default_value;
 };
@@ -33,11 +36,11 @@ constexpr auto kDefinitions = std::to_array<Definition>({
     {"BINARY_FORMAT", "CSV JSON", "String", "HEX"},
     {"ESCAPE", "CSV", "String", "NONE"},
     {"ESCAPE_UNENCLOSED_FIELD", "CSV", "String", "\\"},
-    {"TRIM_SPACE", "CSV JSON PARQUET", "Boolean", "false"},
+    {"TRIM_SPACE", "CSV JSON PARQUET AVRO", "Boolean", "false"},
     {"FIELD_OPTIONALLY_ENCLOSED_BY", "CSV", "String", "NONE"},
     {"NULL_IF", "CSV", "List", R"(["\\N"])"},
-    {"NULL_IF", "JSON PARQUET", "List", "[]"},
-    {"COMPRESSION", "CSV JSON PARQUET", "String", "AUTO"},
+    {"NULL_IF", "JSON PARQUET AVRO", "List", "[]"},
+    {"COMPRESSION", "CSV JSON PARQUET AVRO", "String", "AUTO"},
     {"ERROR_ON_COLUMN_COUNT_MISMATCH", "CSV", "Boolean", "true"},
     {"VALIDATE_UTF8", "CSV", "Boolean", "true"},
     {"SKIP_BLANK_LINES", "CSV", "Boolean", "false"},
@@ -50,7 +53,7 @@ constexpr auto kDefinitions = std::to_array<Definition>({
     {"BINARY_AS_TEXT", "PARQUET", "Boolean", "true"},
     {"USE_LOGICAL_TYPE", "PARQUET", "Boolean", "true"},
     {"USE_VECTORIZED_SCANNER", "PARQUET", "Boolean", "false"},
-    {"REPLACE_INVALID_CHARACTERS", "CSV JSON PARQUET", "Boolean", "false"},
+    {"REPLACE_INVALID_CHARACTERS", "CSV JSON PARQUET AVRO", "Boolean", "false"},
     {"EMPTY_FIELD_AS_NULL", "CSV", "Boolean", "true"},
     {"SKIP_BYTE_ORDER_MARK", "CSV JSON", "Boolean", "true"},
     {"ENCODING", "CSV", "String", "UTF8"},
@@ -70,8 +73,9 @@ Error unsupported_value(std::string_view name, std::string_view value) {
 std::string type_name(const Properties& given) {
   const auto found = given.find("TYPE");
   std::string type = found == given.end() ? "CSV" : ascii_upper(found->second);
-  if (is_one_of(type, "AVRO ORC XML")) throw unsupported_value("TYPE", type);
-  if (!is_one_of(type, "CSV JSON PARQUET")) throw_invalid_value("TYPE", type, "It takes CSV, JSON or PARQUET.");
+  if (is_one_of(type, "ORC XML")) throw unsupported_value("TYPE", type);
+  if (std::ranges::count(kTypeNames, type) == 0)
+    throw_invalid_value("TYPE", type, "It takes CSV, JSON, PARQUET or AVRO.");
   return type;
 }
 
@@ -169,6 +173,8 @@ void read_csv_options(Values& values, Format& format) {
 
 }  // namespace
 
+std::string_view format_type_name(FormatType type) { return kTypeNames.at(static_cast<std::size_t>(type)); }
+
 void throw_invalid_value(std::string_view name, std::string_view value, std::string_view advice) {
   throw compilation_error(errc::kInvalidValue,
                           fmt::format("invalid value [{}] for parameter '{}'. {}", value, name, advice));
@@ -228,14 +234,13 @@ std::vector<PropertyDescription> describe_format(const Properties& given) {
 Format make_format(const Properties& given) {
   Values values(given);
   Format format{.encoding = "UTF-8", .binary_format = "HEX"};
-  if (values.text("TYPE") != "CSV")
-    format.type = values.text("TYPE") == "JSON" ? FormatType::Json : FormatType::Parquet;
+  format.type = static_cast<FormatType>(std::ranges::find(kTypeNames, values.text("TYPE")) - kTypeNames.begin());
   if (format.type == FormatType::Parquet) {
     format.compression = values.word("COMPRESSION", "AUTO SNAPPY GZIP NONE", "LZO");
     if (format.compression == "AUTO" && !values.flag("SNAPPY_COMPRESSION")) format.compression = "NONE";
   } else {
-    format.compression = values.word("COMPRESSION", "AUTO GZIP NONE", "BZ2 BROTLI ZSTD DEFLATE RAW_DEFLATE");
-    format.binary_format = values.word("BINARY_FORMAT", "HEX BASE64 UTF8 UTF-8");
+    format.compression = values.word("COMPRESSION", "AUTO GZIP ZSTD BZ2 NONE", "BROTLI DEFLATE RAW_DEFLATE");
+    if (format.type != FormatType::Avro) format.binary_format = values.word("BINARY_FORMAT", "HEX BASE64 UTF8 UTF-8");
   }
   if (format.type == FormatType::Csv) read_csv_options(values, format);
   if (values.flag("ENABLE_OCTAL")) throw unsupported_value("ENABLE_OCTAL", "TRUE");

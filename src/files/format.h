@@ -12,7 +12,7 @@ namespace firn::files {
 /// Options by name, as text. A list is a JSON array.
 using Properties = std::map<std::string, std::string>;
 
-enum class FormatType : std::uint8_t { Csv, Json, Parquet };
+enum class FormatType : std::uint8_t { Csv, Json, Parquet, Avro };
 
 /// Each member is the option of its name. An empty text stands for NONE or AUTO.
 struct Format {
@@ -40,7 +40,14 @@ struct Format {
   bool strip_null_values = false;
 
   bool binary_as_text = true;
+
+  /// No option sets this, which is for `firn load`. In CSV, CR alone always ends a line, spaces may stand around
+  /// quotes, and `="007"` is a quoted field. Messages name that command's options.
+  bool lenient = false;
 };
+
+/// As TYPE takes it.
+std::string_view format_type_name(FormatType type);
 
 /// Throws if an option is unknown, belongs to another type, or has a value that is wrong or that Firn lacks.
 Format make_format(const Properties& given);

@@ -88,9 +88,19 @@ class JsonRecords final : public RecordReader {
     record.text = window_.text().substr(0, size);
     parse(record);
     if (record.fault && !in_array_) record.text = up_to_next_document(record.text);
+    one_on_each_line_ = one_on_each_line_ && record.start.line > last_line_;
     window_.take(record.text.size());
+    last_line_ = window_.place().line;
+    one_on_each_line_ = one_on_each_line_ && last_line_ == record.start.line;
     return true;
   }
+
+  [[nodiscard]] bool is_plain() const override {
+    const Compression compression = window_.file().bytes().compression();
+    return one_on_each_line_ && window_.file().is_utf8() && !window_.file().has_byte_order_mark() &&
+           (compression == Compression::None || compression == Compression::Gzip);
+  }
+  [[nodiscard]] double share_read() const override { return window_.file().bytes().share_read(); }
 
  private:
   bool skip_to_document() {
@@ -101,6 +111,7 @@ class JsonRecords final : public RecordReader {
       } else if (!is_ascii_space(c) && c != ',') {
         return true;
       }
+      one_on_each_line_ = one_on_each_line_ && is_ascii_space(c);
       window_.take(1);
     }
     return false;
@@ -146,7 +157,8 @@ class JsonRecords final : public RecordReader {
   Format format_;
   TextWindow window_;
   bool in_array_ = false;
-  std::int64_t count_ = 0;
+  bool one_on_each_line_ = true;
+  std::int64_t count_ = 0, last_line_ = 0;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// CSV and JSON files, read exactly as a file format says.
+// CSV, JSON and Avro files, read exactly as a file format says.
 #pragma once
 
 #include <filesystem>
@@ -13,9 +13,14 @@
 
 namespace firn::files {
 
+inline constexpr ErrorCode kTextAfterQuote{100065, "22000"};
+inline constexpr ErrorCode kUnclosedQuote{100067, "22000"};
+inline constexpr ErrorCode kInvalidCharacters{100144, "22000"};
+
 struct Field {
-  std::string text;  ///< UTF-8. For JSON, the canonical document.
+  std::string text;  ///< UTF-8. For JSON and Avro, the canonical document.
   bool null = false;
+  bool quoted = false;
   std::size_t start = 0;  ///< In the record's text.
 };
 
@@ -52,6 +57,10 @@ class RecordReader {
   virtual bool read(Record& record) = 0;
   /// The column names, under PARSE_HEADER.
   [[nodiscard]] virtual std::vector<std::string> header() const { return {}; }
+  /// Whether the engine's own reader would have given the same records so far.
+  [[nodiscard]] virtual bool is_plain() const { return false; }
+  /// How much of the file has been read, from 0 to 1.
+  [[nodiscard]] virtual double share_read() const = 0;
 };
 
 // These throw if the file as a whole cannot be read.
@@ -59,7 +68,10 @@ class RecordReader {
 std::unique_ptr<RecordReader> read_csv(const std::filesystem::path& path, const Format& format);
 /// Each record has one field.
 std::unique_ptr<RecordReader> read_json(const std::filesystem::path& path, const Format& format);
+/// Each record has one field, and its number for a line.
+std::unique_ptr<RecordReader> read_avro(const std::filesystem::path& path, const Format& format);
 inline std::unique_ptr<RecordReader> read_records(const std::filesystem::path& path, const Format& format) {
+  if (format.type == FormatType::Avro) return read_avro(path, format);
   return format.type == FormatType::Json ? read_json(path, format) : read_csv(path, format);
 }
 

@@ -2,71 +2,44 @@
 
 #include <fmt/core.h>
 #include <iconv.h>
-#include <zlib.h>
 
 #include <algorithm>
-#include <cstring>
+#include <array>
+#include <cerrno>
 #include <utility>
 
 #include "base/strings.h"
-#include "plan/file_source.h"
+#include "base/words.h"
 
 namespace firn::files {
 namespace {
 
 constexpr std::size_t kChunkSize = std::size_t{1} << 18;
 
-/// By its byte-order mark, or by the zero halves of ASCII characters.
-const char* utf16_name(std::string_view start) {
-  if (start.starts_with("\xFF\xFE")) return "UTF-16LE";
-  if (start.starts_with("\xFE\xFF")) return "UTF-16BE";
-  if (start.size() < 4 || (start[0] == 0) == (start[1] == 0) || (start[2] == 0) == (start[3] == 0)) return nullptr;
-  return start[0] == 0 ? "UTF-16BE" : "UTF-16LE";
-}
+struct ByteOrderMark {
+  std::string_view bytes;
+  const char* encoding;
+};
+/// That of UTF-32LE comes before UTF-16LE's, with which it begins.
+constexpr auto kByteOrderMarks = std::to_array<ByteOrderMark>({{"\xEF\xBB\xBF", "UTF-8"},
+                                                               {{"\xFF\xFE\0\0", 4}, "UTF-32LE"},
+                                                               {{"\0\0\xFE\xFF", 4}, "UTF-32BE"},
+                                                               {"\xFF\xFE", "UTF-16LE"},
+                                                               {"\xFE\xFF", "UTF-16BE"}});
+
+bool is_open(iconv_t converter) { return reinterpret_cast<std::intptr_t>(converter) != -1; }
 
 }  // namespace
 
-Error file_error(const std::filesystem::path& path, std::string_view detail) {
-  return {plan::kBadFile, fmt::format("Cannot load '{}': {}", path.string(), detail)};
-}
-
-struct ByteFile::Handle {
-  std::unique_ptr<gzFile_s, decltype(&gzclose)> file;
-  std::uintmax_t size;
-};
-
-ByteFile::ByteFile(const std::filesystem::path& path) : path_(path) {
-  std::error_code ignored;
-  const std::uintmax_t size = std::filesystem::file_size(path, ignored);
-  handle_ = std::make_unique<Handle>(Handle{{gzopen(path.c_str(), "rb"), gzclose}, size});
-  if (!handle_->file) throw file_error(path, std::strerror(errno));
-}
-
-ByteFile::~ByteFile() = default;
-
-std::string ByteFile::read(std::size_t size) {
-  std::string bytes(size, '\0');
-  const int count = gzread(handle_->file.get(), bytes.data(), static_cast<unsigned>(size));
-  int state = Z_OK;
-  gzerror(handle_->file.get(), &state);
-  if (state == Z_ERRNO) throw file_error(path_, std::strerror(errno));
-  if (state != Z_OK) throw file_error(path_, "its gzip data is damaged or cut short");
-  bytes.resize(static_cast<std::size_t>(count));
-  return bytes;
-}
-
-bool ByteFile::is_compressed() const { return gzdirect(handle_->file.get()) == 0; }
-
-double ByteFile::share_read() const {
-  return static_cast<double>(gzoffset(handle_->file.get())) /
-         static_cast<double>(std::max<std::uintmax_t>(handle_->size, 1));
+bool is_encoding(const std::string& name) {
+  iconv_t converter = iconv_open("UTF-8", name.c_str());
+  return is_open(converter) && iconv_close(converter) == 0;
 }
 
 class TextFile::Decoder {
  public:
-  explicit Decoder(const char* encoding) : name(encoding), converter_(iconv_open("UTF-8", encoding)) {
-    if (reinterpret_cast<std::intptr_t>(converter_) == -1)
-      throw Error(errc::kResource, fmt::format("This system cannot read {}.", encoding));
+  explicit Decoder(const char* encoding) : converter_(iconv_open("UTF-8", encoding)) {
+    if (!is_open(converter_)) throw Error(errc::kResource, fmt::format("This system cannot read {}.", encoding));
   }
   ~Decoder() { iconv_close(converter_); }
   Decoder(const Decoder&) = delete;
@@ -87,8 +60,6 @@ class TextFile::Decoder {
     return !failed;
   }
 
-  std::string_view name;
-
  private:
   iconv_t converter_;
   std::string pending_;
@@ -99,27 +70,16 @@ TextFile::TextFile(const std::filesystem::path& path, std::string encoding)
 
 TextFile::~TextFile() = default;
 
-/// Plain ASCII says nothing, so the choice waits for the first byte beyond it.
-void TextFile::detect_encoding(std::string& bytes) {
-  if (!encoding_.empty() && (encoding_ != "UTF-8" || utf16_name(bytes) == nullptr)) {
-    const bool utf8 = encoding_ == "UTF-8" || bytes.starts_with("\xEF\xBB\xBF");
-    if (!utf8) decoder_ = std::make_unique<Decoder>(encoding_.c_str());
-    encoding_known_ = true;
-    return;
+/// Takes any byte-order mark off the file's first bytes.
+void TextFile::choose_decoder(std::string& start) {
+  const auto* mark = std::ranges::find_if(kByteOrderMarks, [&](auto each) { return start.starts_with(each.bytes); });
+  marked_ = mark != kByteOrderMarks.end();
+  if (marked_) {
+    encoding_ = mark->encoding;
+    start.erase(0, mark->bytes.size());
   }
-  if (const char* name = started_ ? nullptr : utf16_name(bytes)) {
-    decoder_ = std::make_unique<Decoder>(name);
-    encoding_known_ = true;
-    return;
-  }
-  const auto first = static_cast<std::size_t>(
-      std::ranges::find_if(bytes, [](char c) { return static_cast<unsigned char>(c) >= 0x80; }) - bytes.begin());
-  if (first == bytes.size()) return;
-  bytes += bytes_.read(4);
-  if (!utf8::is_valid(utf8::prefix(std::string_view(bytes).substr(first), 1)) || (bytes[first] & 0x40) == 0) {
-    decoder_ = std::make_unique<Decoder>("WINDOWS-1252");
-  }
-  encoding_known_ = true;
+  if (!encoding_.empty() && !is_one_of(ascii_upper(encoding_), "UTF-8 UTF8"))
+    decoder_ = std::make_unique<Decoder>(encoding_.c_str());
 }
 
 bool TextFile::fill() {
@@ -129,18 +89,11 @@ bool TextFile::fill() {
 
 bool TextFile::read_more(std::string& text) {
   std::string bytes = bytes_.read(kChunkSize);
-  if (!encoding_known_) detect_encoding(bytes);
+  if (!std::exchange(started_, true)) choose_decoder(bytes);
   if (!decoder_) {
     text += bytes;
   } else if (!decoder_->decode(bytes, text)) {
-    throw file_error(path_, encoding_.empty()
-                                ? fmt::format("line {} is neither UTF-8 nor {} text",
-                                              line_number_ + std::ranges::count(text, '\n') + 1, decoder_->name)
-                                : fmt::format("it is not {} text", decoder_->name));
-  }
-  if (!std::exchange(started_, true)) {
-    marked_ = text.starts_with("\xEF\xBB\xBF");
-    if (marked_) text.erase(0, 3);
+    throw file_error(path_, fmt::format("it is not {} text", encoding_));
   }
   return !bytes.empty();
 }
@@ -157,6 +110,8 @@ bool TextFile::read_line(std::string& line) {
   position_ += length;
   position_ = std::min(text_.size(), position_ + (text_.compare(position_, 2, "\r\n") == 0 ? 2 : 1));
   ++line_number_;
+  if (!utf8::is_valid(line) || line.find('\0') != std::string::npos)
+    throw file_error(path_, fmt::format("line {} is not UTF-8 text. {}", line_number_, kEncodingAdvice));
   return true;
 }
 

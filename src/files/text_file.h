@@ -5,59 +5,40 @@
 #include <string>
 #include <string_view>
 
-#include "base/error.h"
+#include "files/byte_file.h"
 
 namespace firn::files {
 
-/// "Cannot load 'path': detail".
-Error file_error(const std::filesystem::path& path, std::string_view detail);
+/// What a command tells its user about text that is not UTF-8.
+inline constexpr std::string_view kEncodingAdvice = "Name its encoding, as in --encoding windows-1252.";
 
-/// A file's bytes, through gzip if it is compressed.
-class ByteFile {
- public:
-  explicit ByteFile(const std::filesystem::path& path);
-  ~ByteFile();
-  ByteFile(const ByteFile&) = delete;
-  ByteFile& operator=(const ByteFile&) = delete;
+/// Whether TextFile takes this name.
+bool is_encoding(const std::string& name);
 
-  /// Fewer than `size` only at the end.
-  std::string read(std::size_t size);
-  [[nodiscard]] bool is_compressed() const;
-  /// From 0 to 1.
-  [[nodiscard]] double share_read() const;
-
- private:
-  struct Handle;
-  std::filesystem::path path_;
-  std::unique_ptr<Handle> handle_;
-};
-
-/// A file's lines in UTF-8. The file may be UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark, and its
-/// lines may end in LF, CRLF or CR. In a file that starts as UTF-8, later bytes are not checked.
+/// A file's text, as UTF-8.
 class TextFile {
  public:
-  /// `encoding` is a name of iconv's. If it is given, only a byte-order mark overrides it.
-  explicit TextFile(const std::filesystem::path& path, std::string encoding = {});
+  /// The file is in the encoding that its byte-order mark says; else in `encoding`, as iconv names it; else in UTF-8.
+  TextFile(const std::filesystem::path& path, std::string encoding);
   ~TextFile();
   TextFile(const TextFile&) = delete;
   TextFile& operator=(const TextFile&) = delete;
 
-  /// Without its line end. False after the last.
+  /// For a command's scripts. Gives a line without its LF, CRLF or CR, and false after the last. Throws for one that is
+  /// not text.
   bool read_line(std::string& line);
-  /// Appends the next piece of the file, with its line ends as they are. False after the last. Not to be mixed with
-  /// `read_line`.
+  /// Appends the next piece of the file, with its line ends as they are, and returns false after the last. UTF-8 is not
+  /// checked. Not to be mixed with `read_line`.
   bool read_more(std::string& text);
   [[nodiscard]] bool has_byte_order_mark() const { return marked_; }
-  /// Of the line last read, from 1.
-  [[nodiscard]] std::int64_t line_number() const { return line_number_; }
-  /// Whether what was read so far is UTF-8 as it stands.
+  /// Whether the file is read as it stands. Known once something was read.
   [[nodiscard]] bool is_utf8() const { return decoder_ == nullptr; }
   [[nodiscard]] const ByteFile& bytes() const { return bytes_; }
 
  private:
   class Decoder;
   bool fill();
-  void detect_encoding(std::string& bytes);
+  void choose_decoder(std::string& start);
 
   std::filesystem::path path_;
   ByteFile bytes_;
@@ -65,7 +46,6 @@ class TextFile {
   std::string encoding_;
   bool started_ = false;
   bool marked_ = false;
-  bool encoding_known_ = false;
   std::string text_;
   std::size_t position_ = 0;
   std::int64_t line_number_ = 0;

@@ -10,8 +10,6 @@
 namespace firn::files {
 namespace {
 
-constexpr ErrorCode kInvalidCharacters{100144, "22000"};
-
 Place after(Place place, std::string_view text) {
   place.byte_offset += std::ssize(text);
   for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
@@ -23,13 +21,24 @@ Place after(Place place, std::string_view text) {
   return place;
 }
 
-std::string_view other_format(std::string_view start) {
-  if (start.starts_with("PAR1\x15")) return "it is a Parquet file. Give the file format TYPE = PARQUET";
-  if (start.starts_with("PK\x03\x04")) return "it is a spreadsheet or a zip archive. Save or unpack it as CSV first";
-  if (start.starts_with("\x28\xB5\x2F\xFD")) return "it is compressed with ZSTD, and Firn reads only GZIP";
-  if (start.starts_with("BZh") && start.find("1AY&SY") == 4)
-    return "it is compressed with BZ2, and Firn reads only GZIP";
-  return "";
+void require_text(const std::filesystem::path& path, std::string_view start, const Format& format) {
+  switch (signature_of(path, start)) {
+    case Signature::Parquet:
+      throw file_error(path, "it is a Parquet file. Give the file format TYPE = PARQUET");
+    case Signature::Avro:
+      throw file_error(path, "it is an Avro file. Give the file format TYPE = AVRO");
+    case Signature::Zip:
+      throw file_error(path, "it is a workbook or a zip archive. Save or unpack it as CSV first");
+    case Signature::None:
+      break;
+  }
+  // UTF-16 without its mark is valid UTF-8, and would load with a zero byte beside each letter.
+  if (std::ranges::count(start.substr(0, 4), '\0') > 1 && format.field_delimiter.find('\0') == std::string::npos) {
+    throw file_error(
+        path,
+        fmt::format("it is not UTF-8 text, since it begins with zero bytes. If it is UTF-16, give {}",
+                    format.lenient ? "--encoding utf-16le or --encoding utf-16be" : "the file format's ENCODING"));
+  }
 }
 
 }  // namespace
@@ -38,7 +47,7 @@ Place Record::place_of(std::size_t offset) const { return after(start, text.subs
 
 TextWindow::TextWindow(const std::filesystem::path& path, const Format& format) : file_(path, format.encoding) {
   widen();
-  if (const std::string_view problem = other_format(text_); !problem.empty()) throw file_error(path, problem);
+  require_text(path, text_, format);
   if (file_.has_byte_order_mark() && !format.skip_byte_order_mark) text_.insert(0, "\xEF\xBB\xBF");
 }
 
@@ -58,6 +67,9 @@ std::optional<Fault> check_characters(std::string& text, const Format& format) {
   if (utf8::is_valid(text)) return std::nullopt;
   text = utf8::encode(utf8::decode(text));
   if (format.replace_invalid_characters) return std::nullopt;
+  if (format.lenient) {
+    return Fault{kInvalidCharacters, fmt::format("'{}' is not UTF-8. {}", utf8::prefix(text, 60), kEncodingAdvice)};
+  }
   return Fault{kInvalidCharacters,
                fmt::format("Invalid UTF8 detected in string '{}'. Give the file format's ENCODING, or set "
                            "REPLACE_INVALID_CHARACTERS = TRUE.",

@@ -31,6 +31,8 @@ class TextWindow {
     position_ += size;
     place_ = {place_.line + 1, 1, place_.byte_offset + static_cast<std::int64_t>(size)};
   }
+  /// Counts a line that ended in CR alone, which `take` does not.
+  void start_line() { place_ = {place_.line + 1, 1, place_.byte_offset}; }
 
  private:
   TextFile file_;

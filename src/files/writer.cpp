@@ -24,23 +24,45 @@ Error write_error() { return {errc::kResource, fmt::format("Cannot write to the 
 struct OutputFile::Handle {
   std::unique_ptr<gzFile_s, decltype(&gzclose)> file;
   std::filesystem::path path;
+  /// For a method other than gzip, which `file` applies itself.
+  std::unique_ptr<Codec> codec;
+  std::string buffer;
+
+  void store(std::string_view bytes) const {
+    if (gzfwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size()) throw write_error();
+  }
+
+  /// Returns whether the stream has ended.
+  bool compress(std::string_view& bytes) {
+    buffer.resize(std::size_t{1} << 16U);
+    std::span<char> room(buffer);
+    const Codec::State state = codec->step(bytes, room);
+    if (state == Codec::State::Failed) throw internal_error("A file could not be compressed.");
+    store({buffer.data(), buffer.size() - room.size()});
+    return state == Codec::State::Ended;
+  }
 };
 
-// Level 1 is several times faster than the default, for files a fifth larger.
-OutputFile::OutputFile(const std::filesystem::path& path, bool gzipped)
-    : handle_(std::make_unique<Handle>(Handle{{gzopen(path.c_str(), gzipped ? "wb1e" : "wbTe"), gzclose}, path})) {
+OutputFile::OutputFile(const std::filesystem::path& path, Compression compression) {
+  // Level 1 is several times faster than the default, for files a fifth larger.
+  const bool gzipped = compression == Compression::Gzip;
+  handle_ = std::make_unique<Handle>(Handle{{gzopen(path.c_str(), gzipped ? "wb1e" : "wbTe"), gzclose}, path});
   if (!handle_->file) throw write_error();
+  if (!gzipped && compression != Compression::None) handle_->codec = make_compressor(compression);
 }
 
 OutputFile::~OutputFile() = default;
 
 void OutputFile::write(std::string_view bytes) {
-  if (gzfwrite(bytes.data(), 1, bytes.size(), handle_->file.get()) != bytes.size()) throw write_error();
+  if (!handle_->codec) handle_->store(bytes);
+  while (handle_->codec && !bytes.empty()) handle_->compress(bytes);
 }
 
 std::int64_t OutputFile::size() const { return gzoffset(handle_->file.get()); }
 
 void OutputFile::close() {
+  for (std::string_view nothing; handle_->codec && !handle_->compress(nothing);) {
+  }
   if (gzclose(handle_->file.release()) != Z_OK) throw write_error();
   flush_to_disk(handle_->path);
 }

@@ -8,6 +8,7 @@
 #include "base/conventions.h"
 #include "base/type.h"
 #include "base/value.h"
+#include "files/compression.h"
 #include "files/format.h"
 
 namespace firn::files {
@@ -15,7 +16,7 @@ namespace firn::files {
 /// A new file. It is whole, and on the disk, only once `close` has returned.
 class OutputFile {
  public:
-  OutputFile(const std::filesystem::path& path, bool gzipped);
+  explicit OutputFile(const std::filesystem::path& path, Compression compression = Compression::None);
   ~OutputFile();
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;

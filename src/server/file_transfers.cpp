@@ -92,7 +92,7 @@ bool has_same_content(const std::filesystem::path& one, const std::filesystem::p
   try {
     files::ByteFile first(one);
     files::ByteFile second(other);
-    if (first.is_compressed() != second.is_compressed()) return false;
+    if (first.compression() != second.compression()) return false;
     for (;;) {
       const std::string piece = first.read(kPieceBytes);
       if (piece != second.read(kPieceBytes)) return false;
@@ -107,10 +107,7 @@ bool has_same_content(const std::filesystem::path& one, const std::filesystem::p
 class Upload final : public BodySink {
  public:
   Upload(Permit permit, const std::filesystem::path& working_folder)
-      : permit_(std::move(permit)),
-        name_(upload_name(permit_)),
-        working_(working_folder),
-        file_(working_.path(), false) {}
+      : permit_(std::move(permit)), name_(upload_name(permit_)), working_(working_folder), file_(working_.path()) {}
 
   void write(std::string_view bytes) override {
     start_ += bytes.substr(0, kGzipMark.size() - start_.size());

@@ -44,6 +44,7 @@ LoadResult load_new(const Run& run, const sql::Name& name, const RowSource& sour
     bind::check_distinct_names(table.fields);
     result.table = statement.catalog().qualified_name(table);
     result.rows = statement.replace(table, rows.plan);
+    if (rows.confirm) rows.confirm();
     statement.edit_catalog([table](catalog::Catalog& catalog) { catalog.put(table); });
   });
   return result;
@@ -67,6 +68,7 @@ LoadResult load(const Run& run, const sql::Name& table, const RowSource& source)
         result.table = statement.catalog().qualified_name(target);
         result.rows = statement.append(
             target, bind::bind_append({names, environment, target}, rows.plan, match_columns(target, rows.names)));
+        if (rows.confirm) rows.confirm();
       });
   return result;
 }

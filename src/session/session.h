@@ -33,6 +33,8 @@ struct Context {
 struct NamedRows {
   plan::PlanRef plan;
   std::vector<std::string> names;
+  /// Called once the rows are written, and undoes the load if it throws. May be empty.
+  std::function<void()> confirm;
 };
 
 struct LoadResult {

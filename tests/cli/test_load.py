@@ -1,22 +1,32 @@
+import bz2
 import gzip
 from decimal import Decimal
 
 import duckdb
+import pyarrow as pa
 import pytest
+
+from support.loading import MANY, TEXT, load, loaded, refused, table
 
 CLEAN = "id,zip,name,price,day\n1,01234,Zoë,1234.50,2026-03-04\n2,99999,,-0.25,2026-12-31\n"
 COLUMNS = ["ID", "ZIP", "NAME", "PRICE", "DAY"]
 TYPES = ["NUMBER(38,0)", "VARCHAR(16777216)", "VARCHAR(16777216)", "NUMBER(18,2)", "DATE"]
 ROWS = [[1, "01234", "Zoë", Decimal("1234.50"), "2026-03-04"], [2, "99999", None, Decimal("-0.25"), "2026-12-31"]]
-# More rows than a load samples.
-MANY = 30_000
 
 SAME_AS_CLEAN = {
     "clean": CLEAN,
     "gzip": gzip.compress(CLEAN.encode()),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
-    "windows-1252": CLEAN.encode("cp1252"),
+    "utf-32": CLEAN.encode("utf-32"),
+    "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
+    "bzip2 in two streams": bz2.compress(CLEAN[:30].encode()) + bz2.compress(CLEAN[30:].encode()),
+    "zeros kept by a formula": CLEAN.replace("01234", '="01234"'),
+    "declared separator": "sep=|\n" + CLEAN.replace(",", "|"),
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "markdown": "".join(
+        f"| {line.replace(',', ' | ')} |\n" for line in CLEAN.replace("\n", "\n---,---,---,---,---\n", 1).splitlines()
+    ),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "mixed line ends": CLEAN.replace("\n", "\r\n", 1),
@@ -41,15 +51,6 @@ SAME_AS_CLEAN = {
 }
 
 
-def load(firn, content, *options, name="data.csv"):
-    return firn("load", firn.write(name, content), "--into", "t", *options)
-
-
-def table(firn):
-    reply = firn.query("SELECT * FROM t ORDER BY 1")
-    return reply["columns"], reply["types"], reply["rows"]
-
-
 @pytest.mark.parametrize("variant", SAME_AS_CLEAN)
 def test_csv_as_people_save_it(firn, variant):
     done = load(firn, SAME_AS_CLEAN[variant])
@@ -58,7 +59,7 @@ def test_csv_as_people_save_it(firn, variant):
 
 
 def test_more_inferred_types(firn):
-    load(firn, 'a,b,c,d,e,f,g\ntrue,1e3,10:30,2026-03-04 10:00,2026-03-04T10:00+01:00,"",NA\nFALSE,NA,,,,"x\ny",\n')
+    load(firn, 'a,b,c,d,e,f,g\ntrue,1e+3,10:30,2026-03-04 10:00,2026-03-04T10:00+01:00,"",NA\nFALSE,NA,,,,"x\ny",\n')
     _, types, rows = table(firn)
     assert types[:5] == ["BOOLEAN", "FLOAT", "TIME(9)", "TIMESTAMP_NTZ(9)", "TIMESTAMP_TZ(9)"]
     assert rows == [
@@ -76,6 +77,10 @@ def test_more_inferred_types(firn):
         ("2026-01-01", "2026-01-01 10:00", "TIMESTAMP_NTZ(9)", "2026-01-01 10:00:00.000"),
         ("01/02/2026", "13/02/2026", "DATE", "2026-02-13"),
         ("", "5", "NUMBER(38,0)", "5"),
+        ("7", "555 123 456", TEXT, "555 123 456"),
+        ("7", "12E3", TEXT, "12E3"),
+        ("12/31/99", "12/31/65", TEXT, "12/31/65"),
+        ("01/01/2026", "31/01/2026", "DATE", "2026-01-31"),
     ],
 )
 def test_a_late_value_changes_the_type_and_loses_nothing(firn, usual, last, inferred, stored):
@@ -90,6 +95,133 @@ def test_a_column_that_falls_back_to_text_is_pointed_out(firn, values):
     done = load(firn, "name,v\n" + "".join(f"x,{value}\n" for value in values))
     reason = f"'{values[0]}' on line 2 is neither a number nor a date"
     assert (done.returncode, done.stderr) == (0, f"data.csv: the column V is text, because {reason}.\n")
+
+
+def test_a_column_is_read_by_its_own_values_alone(firn):
+    firn.query("CREATE TABLE t (tags TEXT, weight NUMBER(9,3))")
+    loaded(firn, 'tags,weight\n"1,2",1.250\n')
+    assert table(firn)[2] == [["1,2", Decimal("1.250")]]
+
+
+@pytest.mark.parametrize(
+    ("content", "option"),
+    [
+        ('id,v\n1,"4,5"\n2,"12,13"\n', "--decimal comma, or keep it as text with --type V=text"),
+        ("id\tv\n1\t4,5\n", "--decimal comma"),
+        ("a;v\n1,5;1.250\n", "--decimal point"),
+        ("a,v\n31/12/2026,03/04/2026\n", "--date-order"),
+        pytest.param("id,v\n" + "1,2026-01-01\n" * MANY + "2,03/04/2026\n", "--date-order", id="late date"),
+        pytest.param("id,v\n" + "1,5\n" * MANY + '2,"1,234"\n', "--decimal", id="late comma"),
+        pytest.param("id;v\n" + "1;5\n" * MANY + "2;1.234\n", "--decimal", id="late point"),
+    ],
+)
+def test_a_value_with_two_readings_is_a_question(firn, content, option):
+    assert option in refused(firn, content)
+
+
+def test_a_late_value_with_two_readings_is_a_question_for_a_table_too(firn):
+    firn.query("CREATE TABLE t (id INT, v NUMBER(9,3))")
+    assert "--decimal" in load(firn, "id;v\n" + "1;5\n" * MANY + "2;1.234\n").stderr
+    assert table(firn)[2] == []
+
+
+@pytest.mark.parametrize(
+    ("options", "values"),
+    [
+        (["--decimal", "comma"], [Decimal("4.5"), Decimal("12.13")]),
+        (["--decimal", "point"], ["4,5", "12,13"]),
+        (["--type", "v=text"], ["4,5", "12,13"]),
+        (["--type", "V=NUMBER(4,1)"], [Decimal("4.5"), Decimal("12.1")]),
+    ],
+)
+def test_the_answers_to_a_comma_between_digits(firn, options, values):
+    loaded(firn, 'id,v\n1,"4,5"\n2,"12,13"\n', *options)
+    assert [row[1] for row in table(firn)[2]] == values
+
+
+def column_of(name, values):
+    return f"id,{name}\n" + "".join(f'{i},"{value}"\n' for i, value in enumerate(values))
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("v", ["12E3", "45012"]),
+        ("v", ["+44", "+1"]),
+        ("v", ["(1)", "(2)"]),
+        ("v", ["555 123 456", "555 987 654"]),
+        ("v", ["192.168.100.200", "10.100.200.250"]),
+        ("v", ["100,200,300", "400,500,600"]),
+        ("v", ["1.1", "1.10"]),
+        ("v", ["3.9", "3.10", "3.11"]),
+        ("version", ["1.20", "2.5"]),
+        ("v", ["10.11.12", "01.02.03"]),
+        ("v", ["2024.1.15", "2024.10.11"]),
+        ("v", ["1001-02-03", "4711-01-02"]),
+        ("part code", ["13-01-2020", "14-02-2021"]),
+        ("v", ["3:16", "1:10"]),
+        ("born", ["12/31/65", "01/15/80"]),
+    ],
+)
+def test_codes_stay_text_and_name_the_option(firn, name, values):
+    assert "--type" in loaded(firn, column_of(name, values))
+    _, types, rows = table(firn)
+    assert (types[1], [row[1] for row in rows]) == (TEXT, values)
+
+
+@pytest.mark.parametrize("values", [["Nan", "Inf"], ["+44 123 456", "7"], ["0." + "1" * 20, "1e-3"]])
+def test_what_a_number_would_change_is_text(firn, values):
+    loaded(firn, column_of("v", values))
+    assert [row[1] for row in table(firn)[2]] == values
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "options", "stored"),
+    [
+        ("v", ["+3", "0", "(5)"], [], [3, 0, -5]),
+        ("v", ["1e3", "2.5"], [], [1000, Decimal("2.5")]),
+        ("v", ["1 234", "987 654 321"], [], [1234, 987654321]),
+        ("v", ["9.5", "10.50"], [], [Decimal("9.5"), Decimal("10.5")]),
+        ("price", ["1.5", "1.50"], [], [Decimal("1.5"), Decimal("1.5")]),
+        ("v", ["9:30", "10:30"], [], ["09:30:00", "10:30:00"]),
+        ("v", ["12E3"], ["--type", "v=float"], [12000]),
+        ("v", ["10.11.12"], ["--type", "v=date"], ["2012-11-10"]),
+        ("v", ["03.04.2026"], [], ["2026-04-03"]),
+        ("v", ["03.04.2026"], ["--date-order", "mdy"], ["2026-03-04"]),
+    ],
+)
+def test_quantities_and_dates_are_not_taken_for_codes(firn, name, values, options, stored):
+    assert loaded(firn, column_of(name, values), *options) == ""
+    assert [row[1] for row in table(firn)[2]] == stored
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [("w=text", "names the column W"), ("v=colour", "not a type"), ("v=date", "line 2, column 2 (V): 'x'")],
+)
+def test_a_given_type_must_suit_the_file(firn, option, message):
+    assert message in refused(firn, "id,v\n1,x\n", "--type", option)
+
+
+@pytest.mark.parametrize("before", [0, MANY])
+@pytest.mark.parametrize("encoding", ["windows-1250", "utf-16le"])
+def test_text_that_is_not_utf8_needs_its_encoding(firn, encoding, before):
+    content = ("id,town\n" + "2,Ash\n" * before + "1,Łódź\n").encode(encoding)
+    assert "--encoding" in refused(firn, content)
+    loaded(firn, content, "--encoding", encoding)
+    assert firn.query("SELECT town FROM t WHERE id = 1")["rows"] == [["Łódź"]]
+
+
+def test_a_byte_order_mark_outranks_the_option(firn):
+    loaded(firn, "town\nŁódź\n".encode("utf-16"), "--encoding", "latin1")
+    assert table(firn)[2] == [["Łódź"]]
+
+
+def test_json_takes_an_encoding(firn):
+    content = '{"town": "Łódź"}'.encode("cp1250")
+    assert "--encoding" in refused(firn, content, name="a.json")
+    loaded(firn, content, "--encoding", "cp1250", name="a.json")
+    assert table(firn)[2] == [["Łódź"]]
 
 
 def test_appending_matches_columns_by_name_and_fills_defaults(firn):
@@ -115,10 +247,11 @@ def test_appending_matches_columns_by_name_and_fills_defaults(firn):
         ("1,2026-01-01\n", "--header"),
         ("Report: sales, Q1\nid,day\n1,2026-01-01\n", "--skip-lines 0 or --skip-lines 1"),
         ("id,ID\n1,2\n", "two columns named ID"),
+        ("id,day\n1,\nMade by hand\n", "--skip-footer"),
         ("id,colour\n1,red\n", "no column COLOUR"),
         ("", "it is empty"),
         (gzip.compress(b"id,day\n1,\n", mtime=0)[:-6], "cut short"),
-        (b"PAR1 and no more", "damaged"),
+        (b"PAR1\x15 and no more", "damaged"),
     ],
 )
 def test_a_bad_file_says_where_and_loads_nothing(firn, content, message):
@@ -196,7 +329,7 @@ def test_json_goes_whole_into_a_lone_variant_column(firn):
 def test_bad_json_names_its_line_and_creates_no_table(firn):
     done = load(firn, '{"a": 1}\n{"a": oops}\n', name="data.jsonl")
     assert done.returncode == 1
-    assert 'line 2: unknown keyword "oops"' in done.stderr
+    assert 'line 2: Error parsing JSON: unknown keyword "oops"' in done.stderr
     assert firn.query("SHOW TABLES")["rows"] == []
 
 

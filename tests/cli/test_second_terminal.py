@@ -64,6 +64,8 @@ def test_load_and_verify(guest, firn):
     assert refused.returncode == 1
     assert "'words.csv'" in refused.stderr
     assert "line 3" in refused.stderr
+    piped = guest("load", "-", "--into", "t", "--totals", "skip", stdin="n,\n0,\nTotal,0\n")
+    assert piped.stderr == "standard input: skipped 1 row: 1 of totals.\n"
     guest("sql", "-c", "ALTER DYNAMIC TABLE total REFRESH")
     assert guest("sql", "--format", "csv", "-c", "SELECT n FROM total").stdout.split() == ["N", "44999850001"]
     assert "FIRN.PUBLIC.TOTAL,EQUAL" in guest("verify", "--format", "csv").stdout

@@ -62,7 +62,13 @@ def test_a_failure_stops_the_script_and_names_its_place_in_the_file(firn):
     assert firn.query("SHOW TABLES")["rows"] == []
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_script_that_is_not_utf8_needs_its_encoding(firn):
+    script = firn.write("s.sql", "SELECT 'Łódź' AS a;".encode("cp1250"))
+    assert "line 1 is not UTF-8 text. Name its encoding, as in --encoding" in firn("sql", "-f", script).stderr
+    assert firn("sql", "--format", "csv", "--encoding", "cp1250", "-f", script).stdout == "A\nŁódź\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_script_saved_on_windows_runs(firn, encoding):
     script = firn.write("s.sql", "-- première\r\nSELECT 'é\r\nx' AS a;\r\n".encode(encoding))
     assert json.loads(firn("sql", "--format", "json", "-f", script).stdout)["rows"] == [["é\nx"]]
@@ -75,6 +81,7 @@ def test_a_script_saved_on_windows_runs(firn, encoding):
         ["serve-coffee"],
         ["sql", "--format", "xml"],
         ["sql", "--clock", "soon"],
+        ["sql", "--encoding", "runes"],
         ["sql", "--memory-limit", "much"],
         ["sql", "-f", "missing.sql"],
         ["load", "a.csv"],

@@ -1,5 +1,6 @@
 """PUT, GET, COPY INTO and INFER_SCHEMA, on files that the tests write."""
 
+import bz2
 import gzip
 import hashlib
 import json
@@ -135,7 +136,32 @@ def test_csv_layouts(lake, options, content):
     assert lake("CREATE FILE FORMAT f " + options, "SELECT * FROM @s (FILE_FORMAT => 'f')") == [["a", "b"], ["c", "d"]]
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def zstd(content):
+    return pa.compress(content, "zstd", asbytes=True)
+
+
+@pytest.mark.parametrize(("method", "suffix"), [("ZSTD", "zst"), ("BZ2", "bz2")])
+def test_unloading_compresses_as_it_is_told(lake, method, suffix):
+    rows = f"SELECT SEQ4() AS n FROM TABLE(GENERATOR(ROWCOUNT => {MANY})) ORDER BY 1"
+    lake(f"COPY INTO @s/n FROM ({rows}) FILE_FORMAT = (COMPRESSION = {method})")
+    with pa.input_stream(lake.folder / f"bucket/raw/n_0_0_0.csv.{suffix}") as file:
+        assert file.read().split() == [b"%d" % n for n in range(MANY)]
+
+
+def test_utf16_without_a_mark_needs_its_encoding(lake):
+    lake.write("a.csv", "a,b\n".encode("utf-16le"))
+    assert "ENCODING" in lake.error("SELECT * FROM @s")
+    assert lake("SELECT * FROM @s (FILE_FORMAT => (ENCODING = 'UTF-16LE'))") == [["a", "b"]]
+
+
+def test_infer_schema_keeps_codes_as_text(lake):
+    lake.write("a.csv", "plate,version,ratio,big,day\n12E3,1.10,1e-3,1 234,03/04/2026\n45012,1.2,5,7,2026-01-01\n")
+    lake("CREATE FILE FORMAT f PARSE_HEADER = TRUE")
+    types = lake("SELECT type FROM TABLE(INFER_SCHEMA(LOCATION => '@s', FILE_FORMAT => 'f'))")
+    assert types == [["TEXT"], ["TEXT"], ["REAL"], ["TEXT"], ["DATE"]]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, zstd, bz2.compress])
 def test_a_large_file_keeps_every_value_and_its_order(lake, pack):
     lines = [f"{i},{i}.5,2026-01-{i % 28 + 1:02} 10:00:00.25\r\n" for i in range(MANY)] + [
         f"{10**30},0.125,2026-03-04\r\n"

@@ -2,7 +2,7 @@ set(FIRN_FUZZ_CORE "" CACHE FILEPATH "A built libfirn_core.a. If given, the fuzz
 
 set(src ${PROJECT_SOURCE_DIR}/src)
 file(GLOB survey_sources CONFIGURE_DEPENDS ${src}/cli/files/*.cpp)
-list(FILTER survey_sources EXCLUDE REGEX load_plan)
+list(FILTER survey_sources INCLUDE REGEX "/cli/files/(survey|table_)")
 
 if(FIRN_FUZZ_CORE)
   # Only the parsers are built again, with instruments. What else they call comes from the ordinary build.
@@ -35,6 +35,6 @@ endforeach()
 if(NOT FIRN_FUZZ_CORE)
   # The program's own objects, so that none is compiled twice.
   target_link_libraries(fuzz_files PRIVATE
-    "$<FILTER:$<TARGET_OBJECTS:firn>,INCLUDE,/cli/files/(survey|csv_reader|column_profile)>" firn_core)
+    "$<FILTER:$<TARGET_OBJECTS:firn>,INCLUDE,/cli/files/(survey|table_)>" firn_core)
   add_dependencies(fuzz_files firn)
 endif()

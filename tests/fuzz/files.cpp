@@ -5,7 +5,9 @@
 #include "base/strings.h"
 #include "base/uuid.h"
 #include "cli/files/survey_parts.h"
-#include "files/inference.h"
+#include "files/avro_records.h"
+#include "files/byte_reader.h"
+#include "files/parquet_schema.h"
 #include "files/records.h"
 #include "target.h"
 
@@ -33,7 +35,8 @@ files::Format format_of(std::string_view options) {
 }
 
 void read_staged(const fs::path& path, const files::Format& format) {
-  const bool is_json = format.type == files::FormatType::Json;
+  const bool is_json = format.type != files::FormatType::Csv;
+  files::ColumnProfile profile({}, files::ColumnProfile::Forms::Cast);
   const auto reader = files::read_records(path, format);
   std::int64_t count = 0;
   for (files::Record record; reader->read(record); ++count) {
@@ -43,11 +46,20 @@ void read_staged(const fs::path& path, const files::Format& format) {
     }
     for (const files::Field& field : record.fields) {
       require(utf8::is_valid(field.text), "a field is UTF-8");
-      if (!field.null) attempt([&] { is_json ? files::json_type(field.text) : files::text_type(field.text); });
+      if (!field.null) attempt([&] { is_json ? profile.add_json(field.text, 1) : profile.add_text(field.text, 1); });
     }
   }
+  require(!profile.reading().needs_hint(), "what a cast reads raises no question");
   const auto plain = is_json ? std::nullopt : files::skim_csv(path, format, {});
   require(!plain || plain->records == count, "skimming counts the records that reading gives");
+}
+
+void read_footer(std::string_view bytes) {
+  try {
+    files::read_parquet_schema(bytes, true);
+  } catch (const files::Malformed&) {
+    return;
+  }
 }
 
 void read(std::string_view bytes) {
@@ -55,7 +67,7 @@ void read(std::string_view bytes) {
   const std::string_view options = take_line(bytes);
   const cli::SurveyRequest request{.path = folder.path / "file",
                                    .copy = folder.path / "copy",
-                                   .depth = static_cast<cli::SurveyDepth>(bytes.size() % 3)};
+                                   .depth = static_cast<cli::SurveyDepth>(bytes.size() % 4)};
   // Some file systems flush a file that is written over.
   fs::remove(request.path);
   fs::remove(request.copy);
@@ -63,6 +75,9 @@ void read(std::string_view bytes) {
   attempt([&] { read_staged(request.path, format_of(options)); });
   attempt([&] { cli::survey_csv(request); });
   attempt([&] { cli::survey_json(request); });
+  attempt([&] { cli::survey_workbook(request); });
+  attempt([&] { files::avro_columns(request.path); });
+  attempt([&] { read_footer(bytes); });
 }
 
 }  // namespace

@@ -1,12 +1,17 @@
 """Runs each fuzz target on a corpus: under driver.cpp, or for $FIRN_FUZZ_SECONDS under libFuzzer (`make fuzz`)."""
 
 import gzip
+import io
 import json
 import os
 import re
 import subprocess
+from decimal import Decimal
 from pathlib import Path
 
+import fastavro
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from support.client import firn_binary
@@ -57,6 +62,23 @@ def protocol():
         yield head + b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%b\r\n0\r\n\r\n" % (len(body), body)
 
 
+def binary_files():
+    decimal = {"type": "bytes", "logicalType": "decimal", "precision": 50, "scale": 2}
+    fields = [{"name": "d", "type": decimal}, {"name": "rest", "type": ["null", {"type": "array", "items": "r"}]}]
+    records = [{"d": Decimal("1.25"), "rest": [{"d": Decimal(-7), "rest": None}]}]
+    for codec in ("null", "deflate", "snappy"):
+        content = io.BytesIO()
+        fastavro.writer(
+            content, {"type": "record", "name": "r", "fields": fields}, records, codec, sync_marker=b"s" * 16
+        )
+        yield b"TYPE=AVRO\n" + content.getvalue()
+    content = io.BytesIO()
+    struct = pa.struct({"a": pa.decimal256(50, 2), "A": pa.binary()})
+    pq.write_table(pa.table({"s": pa.array([None], struct)}), content, store_schema=False)
+    footer_size = int.from_bytes(content.getvalue()[-8:-4], "little")
+    yield b"\n" + content.getvalue()[-8 - footer_size : -8]
+
+
 def files():
     tables = [
         'id,name,day\n1,"a ""b""\nc",2026-01-31\n2,\\N,03/04/2026 10:00\n',
@@ -75,6 +97,7 @@ def files():
             encoded = [table.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")]
             for content in (*encoded, gzip.compress(table.encode(), mtime=0)):
                 yield line.encode() + b"\n" + content
+    yield from binary_files()
     for text in documents():
         yield f'TYPE=JSON STRIP_NULL_VALUES=true\n{{"a": {text}, "n": null}}\n{{"A": "2026-01-01"}}\n'
         yield f'TYPE=JSON STRIP_OUTER_ARRAY=true ALLOW_DUPLICATE=true\n[{{"a": 1}},\n{text}]'

@@ -2,57 +2,135 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
+
 #include "base/strings.h"
+#include "base/words.h"
 #include "cli/files/survey_parts.h"
-#include "files/inference.h"
-#include "plan/build.h"
+#include "files/avro_records.h"
+#include "session/files/staged_file.h"
 #include "storage/transaction.h"
 
 namespace firn::cli {
 namespace {
 
-constexpr std::size_t kChunkSize = 1 << 20;
+namespace fs = std::filesystem;
 
-Survey survey_parquet(SurveyRequest request, storage::Store& store) {
-  files::ByteFile bytes(request.path);
-  if (bytes.is_compressed()) request.depth = SurveyDepth::Copy;
-  PlainCopy copy(request);
-  while (copy.is_wanted()) {
-    const std::string chunk = bytes.read(kChunkSize);
-    if (chunk.empty()) break;
-    copy.write(chunk);
-    keep_watch(request.watch, bytes, 0);
-  }
-  Survey survey{.path = request.path, .source = {.format = plan::FileSource::Format::Parquet}};
-  copy.finish(survey.source, bytes);
-  std::vector<Row> rows;
-  try {
-    storage::Transaction(store).run(request.watch, [&](storage::Statement& statement) {
-      rows = statement.fetch_all(files::describe_parquet(survey.source));
-    });
-  } catch (const Error& error) {
-    if (error.code() == errc::kCancelled) throw;
-    throw files::file_error(request.path, "it starts as Parquet, but is damaged or cut short");
-  }
-  for (const Row& row : rows) {
-    const files::ParquetColumn column = files::parquet_column(row);
-    survey.columns.push_back({.name = fold_name(column.name), .type = column.type});
-  }
+void add_declared(Survey& survey, const std::vector<files::DeclaredColumn>& columns) {
+  for (const auto& [name, type] : columns) survey.columns.emplace_back(name).type = type;
+}
+
+Survey survey_parquet(const SurveyRequest& request, storage::Store& store) {
+  const files::ParquetFile file(fs::canonical(request.path), request.copy.parent_path(), false);
+  Survey survey{.path = request.path, .source = file.source()};
+  std::vector<files::DeclaredColumn> scanned;
+  std::vector<files::DeclaredColumn> stored;
+  storage::Transaction(store).run(request.watch, [&](storage::Statement& statement) {
+    scanned = file.scanned_columns(session::query_in(statement));
+    stored = file.table_columns(scanned, session::query_in(statement));
+  });
+  for (const files::DeclaredColumn& column : scanned) survey.scanned.push_back(column.type);
+  add_declared(survey, stored);
   return survey;
 }
 
-bool holds_json(const std::filesystem::path& path) {
-  const std::string extension = ascii_lower((path.extension() == ".gz" ? path.stem() : path).extension().string());
-  if (extension == ".json" || extension == ".jsonl" || extension == ".ndjson") return true;
-  if (extension == ".csv" || extension == ".tsv") return false;
-  files::TextFile file(path);
-  std::string line;
-  while (file.read_line(line) && trimmed(line).empty()) {
+plan::Feed::Next avro_documents(const fs::path& path) {
+  return [path, reader = std::shared_ptr(files::read_avro(path, {})), record = files::Record()](Row& row) mutable {
+    if (!reader->read(record)) return false;
+    if (record.fault) throw files::file_error(path, fmt::format("record {} has text that is not UTF-8", record.number));
+    row.front() = record.fields.front().text;
+    return true;
+  };
+}
+
+Survey survey_avro(const SurveyRequest& request) {
+  Survey survey{.path = request.path, .scanned = {Type::variant()}};
+  survey.source.format = plan::FileSource::Format::Fed;
+  survey.source.feed =
+      std::make_shared<plan::Feed>(plan::Feed{survey.scanned, [path = request.path] { return avro_documents(path); }});
+  add_declared(survey, files::avro_columns(request.path));
+  for (FileColumn& column : survey.columns) column.keys = {column.written_name};
+  return survey;
+}
+
+/// In lower case, and without that of a compressed file.
+std::string extension_of(const fs::path& name) {
+  const std::string last = ascii_lower(name.extension().string());
+  return is_one_of(last, ".gz .zst .zstd .bz2") ? ascii_lower(name.stem().extension().string()) : last;
+}
+
+bool holds_json(const SurveyRequest& request, const std::string& extension) {
+  if (is_one_of(extension, ".json .jsonl .ndjson")) return true;
+  if (is_one_of(extension, ".csv .tsv")) return false;
+  std::string text;
+  files::TextFile(request.path, request.hints.encoding).read_more(text);
+  const std::string_view start = trimmed(text);
+  return start.starts_with('{') || (start.starts_with('[') && trimmed(start.substr(1)).starts_with('{'));
+}
+
+Survey survey_by_format(const SurveyRequest& request, storage::Store& store) {
+  const std::string start = files::ByteFile(request.path).read(files::kSignatureSize);
+  const files::Signature signature = files::signature_of(request.path, start);
+  const std::string extension = extension_of(request.name);
+  if (signature == files::Signature::Avro) return survey_avro(request);
+  if (signature == files::Signature::Zip) return survey_workbook(request);
+  if (signature == files::Signature::Parquet || extension == ".parquet") return survey_parquet(request, store);
+  if (extension == ".orc") throw files::file_error(request.path, "Firn cannot read ORC. Write it as Parquet.");
+  if (is_one_of(extension, ".avro .xlsx"))
+    throw files::file_error(request.path,
+                            fmt::format("it is named as an {} file, but does not begin like one", extension));
+  return holds_json(request, extension) ? survey_json(request) : survey_csv(request);
+}
+
+/// The second column named V becomes V_2, or takes the next number that is free.
+void number_namesakes(std::vector<FileColumn>& columns) {
+  std::set<std::string> taken;
+  for (const FileColumn& column : columns) taken.insert(column.name);
+  std::map<std::string, int> counts;
+  for (FileColumn& column : columns) {
+    const std::string name = column.name;
+    if (name.empty() || ++counts[name] == 1) continue;
+    while (!taken.insert(column.name = fmt::format("{}_{}", name, counts[name])).second) ++counts[name];
   }
-  return trimmed(line).starts_with('{') || trimmed(line).starts_with("[{") || trimmed(line) == "[";
+}
+
+/// Hive writes a character that a path cannot hold as `%2F`.
+std::string percent_decoded(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const auto byte = text.starts_with('%') && text.size() >= 3 ? hex_decode(text.substr(1, 2)) : std::nullopt;
+    plain += byte.value_or(std::string(1, text.front()));
+    text.remove_prefix(byte ? 3 : 1);
+  }
+  return plain;
+}
+
+/// Each folder such as `town=Ash` on the way to the file gives a column, unless the file has that itself.
+void add_partitions(Survey& survey, const fs::path& name) {
+  for (const fs::path& folder : name.lexically_normal().parent_path()) {
+    const std::size_t equals = folder.native().find('=');
+    if (equals == std::string::npos || equals == 0) continue;
+    const std::string key = percent_decoded(folder.native().substr(0, equals));
+    const std::string value = percent_decoded(folder.native().substr(equals + 1));
+    if (!utf8::is_valid(key) || !utf8::is_valid(value))
+      throw files::file_error(survey.path, "the name of its folder is not UTF-8. To ignore that, use --partitions no.");
+    FileColumn column(key);
+    column.partition = value == "__HIVE_DEFAULT_PARTITION__" ? Value{} : Value(value);
+    if (!is_null(*column.partition)) column.profile.add_text(value, 0);
+    const auto same = std::ranges::find(survey.columns, column.name, &FileColumn::name);
+    if (same == survey.columns.end()) {
+      survey.columns.push_back(std::move(column));
+    } else if (same->partition) {
+      *same = std::move(column);
+    }
+  }
 }
 
 }  // namespace
+
+FileColumn::FileColumn(std::string written)
+    : written_name(std::move(written)), name(fold_name(written_name)), profile(name) {}
 
 PlainCopy::PlainCopy(const SurveyRequest& request) : request_(request) {
   if (request.depth != SurveyDepth::Copy) return;
@@ -65,19 +143,19 @@ void PlainCopy::write(std::string_view bytes) {
   if (is_wanted()) file_ << bytes;
 }
 
-void PlainCopy::finish(plan::FileSource& source, const files::ByteFile& original) {
+void PlainCopy::finish(plan::FileSource& source) {
   if (is_wanted() && !file_.flush()) {
     throw files::file_error(request_.path,
                             fmt::format("no room for a working copy in '{}'", request_.copy.parent_path().string()));
   }
-  source.paths = {is_wanted() ? request_.copy : std::filesystem::canonical(request_.path)};
-  source.gzipped = !is_wanted() && original.is_compressed();
+  source.paths = {is_wanted() ? request_.copy : fs::canonical(request_.path)};
+  source.gzipped = !is_wanted() && files::ByteFile(request_.path).compression() == files::Compression::Gzip;
 }
 
-void keep_watch(const Watch& watch, const files::ByteFile& file, std::int64_t records) {
-  if (records % 4096 != 0) return;
+void keep_watch(const Watch& watch, const files::RecordReader& reader, const files::Record& record) {
+  if (record.number % 4096 != 0) return;
   if (watch.stop.stop_requested()) throw cancelled_error();
-  if (watch.progress) watch.progress(file.share_read());
+  if (watch.progress) watch.progress(reader.share_read());
 }
 
 std::string fold_name(std::string_view name) {
@@ -90,15 +168,10 @@ std::string fold_name(std::string_view name) {
 }
 
 Survey survey_file(const SurveyRequest& request, storage::Store& store) {
-  const std::string start = files::ByteFile(request.path).read(4);
-  if (start == "PAR1") return survey_parquet(request, store);
-  if (same_ignoring_case(request.path.extension().string(), ".parquet")) {
-    throw files::file_error(request.path, "it is named as a Parquet file, but does not begin like one");
-  }
-  if (start == "PK\x03\x04" || start == "\xD0\xCF\x11\xE0") {
-    throw files::file_error(request.path, "it is a spreadsheet or a zip archive. Save or unpack it as CSV first.");
-  }
-  return holds_json(request.path) ? survey_json(request) : survey_csv(request);
+  Survey survey = survey_by_format(request, store);
+  number_namesakes(survey.columns);
+  if (request.hints.partitions) add_partitions(survey, request.name);
+  return survey;
 }
 
 }  // namespace firn::cli

@@ -2,29 +2,42 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "cli/files/column_profile.h"
 #include "cli/options.h"
+#include "files/column_profile.h"
 #include "plan/file_source.h"
 
 // A survey reads a file to learn its columns, and how the engine should read its rows.
 namespace firn::cli {
 
 struct FileColumn {
-  std::string name;  ///< Folded; empty if the file gives none.
-  /// The spellings of its key, in JSON.
+  /// `written` is the name as the file has it.
+  explicit FileColumn(std::string written);
+
+  std::string written_name;
+  /// Folded, and with a number after it if an earlier column has the same. Empty if the file gives none.
+  std::string name;
+  /// The spellings of its key, in JSON and Avro.
   std::vector<std::string> keys;
-  ColumnProfile profile;
+  files::ColumnProfile profile;
   /// Where the file declares one.
   std::optional<Type> type;
+  /// For a column that comes from the name of a folder: its text in every row, or NULL.
+  std::optional<Value> partition;
 };
+
+/// Why a row is not loaded.
+enum class Skip : std::uint8_t { Title, Rule, Units, Empty, RepeatedHeader, Totals, Footer };
 
 struct Survey {
   std::filesystem::path path;
   plan::FileSource source;
+  /// The types of the columns that a scan of `source` gives. JSON and Avro have one, for the document.
+  std::vector<Type> scanned;
   std::vector<FileColumn> columns;
   /// Whether the columns describe every row, and not just a sample.
   bool whole = true;
@@ -32,17 +45,25 @@ struct Survey {
   bool plain = true;
   bool positional = false;  ///< It has no header.
   bool semicolons = false;  ///< They separate its fields.
-  std::string note;         ///< What was skipped, for the user.
+  Quotes quotes = Quotes::Doubled;
+  std::map<Skip, std::int64_t> skipped;
+
+  [[nodiscard]] bool has_documents() const { return !columns.front().keys.empty(); }
+  [[nodiscard]] bool declares_types() const { return columns.front().type.has_value(); }
 };
 
 enum class SurveyDepth : std::uint8_t {
   Sample,
+  Rows,  ///< Looks at the form of every row, and at the values of a sample.
   Whole,
   Copy,  ///< Also writes the rows in a plain form, and has the source read that.
 };
 
 struct SurveyRequest {
+  /// Not compressed, or else gzipped. Its name has no wildcard.
   std::filesystem::path path;
+  /// What the user calls the file. Its extension and its folders count.
+  std::filesystem::path name;
   std::filesystem::path copy;
   FileHints hints;
   SurveyDepth depth = SurveyDepth::Sample;

@@ -25,7 +25,8 @@ auto members(Record& r) {
   else if constexpr (is_same_v<T, session::Context>) { return std::tie(r.database, r.schema, r.warehouse, r.role); }
   else if constexpr (is_same_v<T, Opening>) { return std::tie(r.context, r.parameters, r.format, r.shows_progress, r.needs_scheduler, r.strict, r.clock, r.mapped_urls, r.memory_limit_bytes, r.engine); }
   else if constexpr (is_same_v<T, RunStatement>) { return std::tie(r.sql, r.prints); }
-  else if constexpr (is_same_v<T, FileHints>) { return std::tie(r.delimiter, r.header, r.skipped_lines, r.decimal_comma, r.day_first); }
+  else if constexpr (is_same_v<T, FileHints>) { return std::tie(r.delimiter, r.header, r.skipped_lines, r.decimal_comma, r.day_first, r.quotes, r.units_row, r.skips_totals, r.footer_rows, r.encoding, r.sheet, r.partitions, r.types); }
+  else if constexpr (is_same_v<T, InputFile>) { return std::tie(r.name, r.path, r.spooled); }
   else if constexpr (is_same_v<T, LoadRequest>) { return std::tie(r.files, r.table, r.hints); }
   else if constexpr (is_same_v<T, VerifyTables>) { return std::tie(r.names, r.prints); }
   else if constexpr (is_same_v<T, BackUp>) { return std::tie(r.folder); }

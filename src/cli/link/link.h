@@ -14,7 +14,7 @@
 namespace firn::cli::link {
 
 /// Its number changes with any of the messages.
-inline constexpr std::string_view kProtocol = "firn-command/1";
+inline constexpr std::string_view kProtocol = "firn-command/2";
 /// In the data directory.
 inline constexpr const char* kSocketName = "SOCKET";
 inline constexpr std::size_t kPieceBytes = std::size_t{1} << 20U;

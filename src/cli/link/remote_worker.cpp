@@ -36,7 +36,9 @@ class RemoteWorker::Errands {
  public:
   Errands(Link& link, Console& console, const Work& work) : link_(link), console_(console) {
     if (const auto* statement = std::get_if<RunStatement>(&work)) sql_ = statement->sql;
-    if (const auto* load = std::get_if<LoadRequest>(&work)) readable_ = {load->files.begin(), load->files.end()};
+    if (const auto* load = std::get_if<LoadRequest>(&work)) {
+      for (const InputFile& file : load->files) readable_.insert(file.path);
+    }
     if (const auto* backup = std::get_if<BackUp>(&work)) backup_folder_ = backup->folder;
   }
 

@@ -31,8 +31,8 @@ std::string only_statement(std::string_view text) {
   return std::string(trimmed(statements.front().text));
 }
 
-std::string file_text(const std::filesystem::path& path) {
-  files::TextFile file(path);
+std::string file_text(const std::filesystem::path& path, const std::string& encoding) {
+  files::TextFile file(path, encoding);
   std::string text;
   for (std::string line; file.read_line(line);) text += line + '\n';
   return text;
@@ -86,7 +86,7 @@ class Guide {
   bool gather_requirements() {
     begin_step("requirements");
     if (request_.name.empty()) request_.name = dialogue_.ask("The table's name:");
-    if (!request_.query_file.empty()) request_.query = file_text(request_.query_file);
+    if (!request_.query_file.empty()) request_.query = file_text(request_.query_file, options_.encoding);
     if (request_.query.empty()) request_.query = ask_for_query();
     if (request_.name.empty() || trimmed(request_.query).empty())
       throw Error(errc::kInvalidValue, "`firn create` needs the table's name, and its query in -c or -f.");

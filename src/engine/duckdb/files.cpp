@@ -7,8 +7,10 @@
 #include <set>
 
 #include "base/join.h"
+#include "base/strings.h"
 #include "engine/duckdb/feed.h"
 #include "engine/duckdb/scalar/kernel.h"
+#include "engine/duckdb/scalar/parquet_values.h"
 #include "engine/duckdb/scalar/scalar.h"
 
 namespace firn::engine::duck {
@@ -50,13 +52,36 @@ constexpr std::string_view kInfinite = "firn_infinite_time";
 constexpr std::string_view kHasNanoseconds = "firn_nanoseconds_in_";
 constexpr std::string_view kReadParquet = "\nfirn_read_parquet";
 
-Error damaged_file() { return {plan::kBadFile, "The file is damaged, or is not in the format that it was read as."}; }
+/// Without the paths of the server's files, which DuckDB puts in quotes.
+std::string reason_in(std::string_view message) {
+  constexpr std::string_view kKind = "Error: ";
+  std::string reason = utf8::encode(utf8::decode(message.substr(0, message.find('\n'))));
+  if (const std::size_t kind = reason.find(kKind); kind != std::string::npos) reason.erase(0, kind + kKind.size());
+  for (const std::string_view opening : {" '/", " \"/"}) {
+    const std::size_t start = reason.find(opening);
+    if (start != std::string::npos) reason.erase(start, reason.rfind(opening[1]) + 1 - start);
+  }
+  return std::string(utf8::prefix(reason, 200));
+}
+
+/// DuckDB fails alike on damage and on the parts of the format that it lacks, so this gives its reason and no verdict.
+Error unreadable_parquet(std::string_view message) {
+  if (message.find("not valid UTF8") != std::string_view::npos) {
+    return {plan::kBadFile,
+            "The Parquet file has text that is not UTF-8. If COPY or a query is to read bytes inside a struct or list "
+            "as binary, set BINARY_AS_TEXT = FALSE."};
+  }
+  return {plan::kBadFile, fmt::format("Firn's Parquet reader cannot decode the file: {}", reason_in(message))};
+}
 
 std::string parquet_value(std::size_t position, const Type& type) {
-  if (type.is_semi_structured())
-    return fmt::format("{}(to_json(#{})::VARCHAR,false)", kernel_name(plan::Function::ParseJson), position);
-  if (type.has_time_of_day())
-    return fmt::format("{}(#{})", time_function(kParquetTimeFunction, TimeForm::Nanos), position);
+  if (type.is_semi_structured()) {
+    // The C API cannot read DuckDB's own VARIANT, so a value that holds one goes by way of JSON.
+    return fmt::format(
+        R"(CASE WHEN regexp_matches(typeof(#{0}),'(^|[ (])VARIANT($|[,)[])') THEN {1}(to_json(#{0})::VARCHAR,false) ELSE {2}(#{0}) END)",
+        position, kernel_name(plan::Function::ParseJson), kParquetDocumentFunction);
+  }
+  if (type.has_time_of_day()) return fmt::format("{}(#{})", kParquetTimeFunction, position);
   if (type.kind == TypeKind::Date)
     return fmt::format("CASE WHEN isinf(#{0}) THEN error('{1}') ELSE #{0} END", position, kInfinite);
   return fmt::format("#{}::{}", position, print_type(type));
@@ -67,7 +92,8 @@ std::string print_parquet(const FileSource& source, const plan::Columns& columns
   const std::string values = join_text(columns, ",", [&](const plan::Column& column) {
     return parquet_value(++position, column.type) + " AS " + print_column(column.id);
   });
-  return fmt::format("SELECT {} FROM read_parquet({}){}", values, print_paths(source),
+  // Read as one number, an INT96 would lose either its nanoseconds or the years far from 1970.
+  return fmt::format("SELECT {} FROM read_parquet({},int96_as='struct'){}", values, print_paths(source),
                      source.numbered ? " WITH ORDINALITY" : "");
 }
 
@@ -166,20 +192,19 @@ std::string with_source_of_failure(std::string_view sql, duckdb_error_type type,
 }
 
 std::optional<Error> blame_file(std::string_view message) {
-  return message.ends_with(kReadParquet) ? std::optional(damaged_file()) : std::nullopt;
+  return message.ends_with(kReadParquet) ? std::optional(unreadable_parquet(message)) : std::nullopt;
 }
 
 std::optional<Error> translate_file_error(std::string_view message) {
-  constexpr auto kSigns =
-      std::to_array<std::string_view>({"CSV", "Malformed JSON", "JSON file", "maximum_object_size", "Parquet",
-                                       "parquet", "magic bytes", "TProtocolException", "GZIP", "No files found"});
   const std::string_view first_line = message.substr(0, message.find('\n'));
+  const auto says = [&](std::initializer_list<std::string_view> signs) {
+    return std::ranges::any_of(signs, [&](auto sign) { return first_line.find(sign) != std::string_view::npos; });
+  };
   if (first_line.ends_with(kInfinite)) return Error(plan::kBadFile, "The file has an infinite date or timestamp.");
-  if (std::ranges::none_of(kSigns,
-                           [&](std::string_view sign) { return first_line.find(sign) != std::string_view::npos; })) {
-    return std::nullopt;
-  }
-  return damaged_file();
+  if (says({"CSV", "Malformed JSON", "JSON file", "maximum_object_size", "GZIP", "No files found"}))
+    return Error(plan::kBadFile, "The file is damaged, or is not in the format that it was read as.");
+  if (says({"Parquet", "parquet", "magic bytes", "TProtocolException"})) return unreadable_parquet(message);
+  return std::nullopt;
 }
 
 }  // namespace firn::engine::duck

@@ -169,7 +169,7 @@ plan::Exprs FileLoad::read_values(const sql::CopyIntoTable& copy, const CopyOpti
                             fmt::format("{} file format can produce one and only one column of type variant, object, "
                                         "or array. Load data into separate columns using the MATCH_BY_COLUMN_NAME "
                                         "copy option or copy with transformation.",
-                                        file_.format.type == FormatType::Json ? "JSON" : "PARQUET"));
+                                        files::format_type_name(file_.format.type)));
   }
   staged_ = file_.rows(statement_, request);
   plan::Exprs values = plan::refs(staged_.rows.values);

@@ -8,6 +8,7 @@
 #include "base/join.h"
 #include "base/json.h"
 #include "base/strings.h"
+#include "files/column_profile.h"
 #include "session/files/staged_file.h"
 #include "session/files/statements.h"
 #include "sql/parser.h"
@@ -21,8 +22,12 @@ enum Argument : std::uint8_t { kLocation, kFormat, kFiles, kIgnoreCase, kMostFil
 
 struct InferredColumn {
   std::string name, path;
-  Type type;
+  files::ColumnProfile profile;
+  /// Of kind Null unless the files state their types.
+  Type declared;
   std::vector<std::string> file_names;
+
+  [[nodiscard]] Type type() const { return files::wider_type(declared, profile.reading().type); }
 };
 
 class Inference {
@@ -30,8 +35,11 @@ class Inference {
   Inference(bool ignores_case, std::int64_t most_records) : ignores_case_(ignores_case), most_records_(most_records) {}
 
   void add(const StagedFile& file, storage::Statement& statement) {
-    if (file.format.type == FormatType::Parquet) {
-      for (const auto& [name, type] : file.parquet_columns(statement)) widen(member(name, file), type, true);
+    if (file.format.type == FormatType::Parquet || file.format.type == FormatType::Avro) {
+      for (const auto& [name, type] : file.declared_columns(statement)) {
+        const std::size_t index = member(name, file);
+        columns_[index].declared = files::wider_type(columns_[index].declared, type);
+      }
       return;
     }
     const auto reader = file.open();
@@ -47,7 +55,7 @@ class Inference {
         throw error_in_file(fault->code, fault->message, file.key, record.place_of(fault->offset), record.number);
       }
       if (file.format.type == FormatType::Json) {
-        add_document(record.fields.front().text, file);
+        add_document(record, file);
       } else {
         add_fields(record, fields, file);
       }
@@ -61,19 +69,14 @@ class Inference {
     for (std::size_t i = 0; i < record.fields.size(); ++i) {
       if (i == fields.size()) fields.push_back(column(fmt::format("c{}", i + 1), fmt::format("${}", i + 1), file));
       const files::Field& field = record.fields[i];
-      if (!field.null && columns_[fields[i]].type.kind != TypeKind::Varchar)
-        widen(fields[i], files::text_type(field.text), false);
+      if (!field.null) columns_[fields[i]].profile.add_text(field.text, record.start.line);
     }
   }
 
-  void add_document(const std::string& document, const StagedFile& file) {
-    for (const auto& [key, value] : json::member_views(document)) {
-      Type type = files::json_type(value);
-      if (type.kind == TypeKind::Varchar) {
-        const Type shown = files::text_type(json::unquote(value));
-        if (!shown.is_numeric() && shown.kind != TypeKind::Boolean) type = shown;
-      }
-      widen(member(key, file), type, false);
+  void add_document(const files::Record& record, const StagedFile& file) {
+    for (const auto& [key, value] : json::member_views(record.fields.front().text)) {
+      const std::size_t index = member(key, file);
+      columns_[index].profile.add_json(value, record.start.line);
     }
   }
 
@@ -91,15 +94,11 @@ class Inference {
   std::size_t column(const std::string& written, std::string path, const StagedFile& file) {
     const std::string name = ignores_case_ ? utf8::upper(written) : written;
     const auto [entry, added] = indexes_.emplace(name, columns_.size());
-    if (added) columns_.push_back({name, std::move(path)});
+    if (added)
+      columns_.push_back({name, std::move(path), files::ColumnProfile(name, files::ColumnProfile::Forms::Cast)});
     std::vector<std::string>& seen = columns_[entry->second].file_names;
     if (seen.empty() || seen.back() != file.key) seen.push_back(file.key);
     return entry->second;
-  }
-
-  void widen(std::size_t index, const Type& type, bool declared) {
-    Type& known = columns_[index].type;
-    known = declared && known.kind == TypeKind::Null ? type : files::wider_type(known, type);
   }
 
   bool ignores_case_;
@@ -149,7 +148,7 @@ bind::Table infer_schema(const State& state, storage::Statement& statement, cons
       {"COLUMN_NAME", "TYPE", "NULLABLE", "EXPRESSION", "FILENAMES", "ORDER_ID"},
       {Type::varchar(), Type::varchar(), Type::boolean(), Type::varchar(), Type::varchar(), Type::number()}};
   for (const InferredColumn& column : inference.columns()) {
-    const std::string type = type_text(column.type);
+    const std::string type = type_text(column.type());
     table.rows.push_back({column.name, type, true, column.path + "::" + type, join_text(column.file_names, ", "),
                           Int128{std::ssize(table.rows)}});
   }

@@ -7,8 +7,7 @@
 #include "base/join.h"
 #include "base/json.h"
 #include "base/strings.h"
-#include "files/text_file.h"
-#include "files/writer.h"
+#include "files/avro_records.h"
 #include "plan/build.h"
 
 namespace firn::session {
@@ -44,6 +43,7 @@ class NamedReader final : public files::RecordReader {
     return naming(file_, [&] { return reader_->read(record); });
   }
   [[nodiscard]] std::vector<std::string> header() const override { return reader_->header(); }
+  [[nodiscard]] double share_read() const override { return reader_->share_read(); }
 
  private:
   StagedFile file_;
@@ -215,38 +215,24 @@ void scan_records(StagedRows& staged, const StagedFile& file, const RowRequest& 
   staged.malformed = plan::ref(columns.back());
 }
 
-plan::FileSource parquet_source(const StagedFile& file) {
-  plan::FileSource source{.paths = {file.info.path}, .format = plan::FileSource::Format::Parquet};
-  naming(file, [&] {
-    files::ByteFile bytes(file.info.path);
-    std::string piece = bytes.read(4);
-    if (piece != "PAR1") throw files::file_error(file.key, "it is not a Parquet file");
-    if (!bytes.is_compressed() && !has_wildcards(file)) return;
-    const auto copy = std::make_shared<files::WorkingFile>(file.working_folder);
-    files::OutputFile output(copy->path(), false);
-    for (; !piece.empty(); piece = bytes.read(std::size_t{1} << 20U)) output.write(piece);
-    output.close();
-    source.paths = {copy->path()};
-    source.keeper = copy;
-  });
-  return source;
+files::ParquetFile open_parquet(const StagedFile& file) {
+  return {file.info.path, file.working_folder, file.format.binary_as_text};
 }
 
-std::vector<files::ParquetColumn> columns_of(const StagedFile& file, const plan::FileSource& source,
-                                             storage::Statement& statement) {
-  std::vector<files::ParquetColumn> columns;
-  try {
-    for (const Row& row : statement.fetch_all(files::describe_parquet(source)))
-      columns.push_back(files::parquet_column(row));
-  } catch (const Error& error) {
-    if (error.code() == errc::kCancelled) throw;
-    throw files::file_error(file.key, "it starts as Parquet, but is damaged or cut short");
-  }
-  return columns;
+/// Throws if several columns match the name, unless the others are wanted under names of their own.
+std::optional<std::size_t> parquet_position(const std::vector<files::DeclaredColumn>& columns, const std::string& name,
+                                            const RowRequest& request, const StagedFile& file) {
+  const auto matches = [&](const files::DeclaredColumn& column) {
+    return column.name == name || (request.ignores_case && same_ignoring_case(column.name, name) &&
+                                   std::ranges::count(request.names, column.name) == 0);
+  };
+  if (std::ranges::count_if(columns, matches) > 1)
+    throw Error(errc::kInvalidValue, fmt::format("More than one column of '{}' matches '{}'.", file.key, name));
+  return position_of(columns, &files::DeclaredColumn::name, name, request.ignores_case);
 }
 
 /// A Parquet row as one VARIANT, without its NULLs.
-ExprRef document_of(const std::vector<files::ParquetColumn>& names, const plan::Columns& columns,
+ExprRef document_of(const std::vector<files::DeclaredColumn>& names, const plan::Columns& columns,
                     const files::Format& format) {
   const auto variant = [](const ExprRef& value) { return plan::call(Function::Cast, {value}, Type::variant()); };
   plan::Exprs pairs;
@@ -273,17 +259,18 @@ ExprRef parquet_value(const plan::Column& column, const files::Format& format) {
 
 void scan_parquet(StagedRows& staged, const StagedFile& file, const RowRequest& request,
                   storage::Statement& statement) {
-  plan::FileSource source = parquet_source(file);
+  const files::ParquetFile parquet = naming(file, [&] { return open_parquet(file); });
+  plan::FileSource source = parquet.source();
   source.numbered = request.reader == Reader::Tolerant || std::ranges::count(request.metadata, kRowNumber) > 0;
-  const std::vector<files::ParquetColumn> described = columns_of(file, {.paths = source.paths}, statement);
+  const auto described = naming(file, [&] { return parquet.scanned_columns(query_in(statement)); });
   plan::Columns columns;
-  for (const files::ParquetColumn& column : described) columns.push_back(plan::Column::fresh(column.type));
+  for (const files::DeclaredColumn& column : described) columns.push_back(plan::Column::fresh(column.type));
   if (source.numbered) staged.number = plan::ref(columns.emplace_back(plan::Column::fresh(Type::counter())));
   staged.malformed = plan::boolean(false);
 
   plan::Exprs values;
   for (const std::string& name : request.names) {
-    const auto found = position_of(described, &files::ParquetColumn::name, name, request.ignores_case);
+    const auto found = parquet_position(described, name, request, file);
     values.push_back(found ? parquet_value(columns[*found], file.format) : plan::null_of({}));
   }
   if (request.names.empty()) values = {document_of(described, columns, file.format)};
@@ -334,8 +321,12 @@ StagedFile::StagedFile(const State& state, const Stage& stage, files::FileInfo f
 
 std::unique_ptr<files::RecordReader> StagedFile::open() const { return std::make_unique<NamedReader>(*this); }
 
-std::vector<files::ParquetColumn> StagedFile::parquet_columns(storage::Statement& statement) const {
-  return columns_of(*this, parquet_source(*this), statement);
+std::vector<files::DeclaredColumn> StagedFile::declared_columns(storage::Statement& statement) const {
+  return naming(*this, [&] {
+    if (format.type == FormatType::Avro) return files::avro_columns(info.path);
+    const files::ParquetFile parquet = open_parquet(*this);
+    return parquet.table_columns(parquet.scanned_columns(query_in(statement)), query_in(statement));
+  });
 }
 
 StagedRows StagedFile::rows(storage::Statement& statement, const RowRequest& request) const {
@@ -353,6 +344,14 @@ StagedRows StagedFile::rows(storage::Statement& statement, const RowRequest& req
   }
   staged.rows.plan = plan::extend(staged.rows.plan, metadata);
   return staged;
+}
+
+files::ParquetFile::Query query_in(storage::Statement& statement) {
+  return [&statement](const plan::PlanRef& rows, const std::function<void(const Row&)>& visit) {
+    const auto stream = statement.query(rows);
+    for (std::vector<Row> batch = stream->next(); !batch.empty(); batch = stream->next())
+      std::ranges::for_each(batch, visit);
+  };
 }
 
 Error error_in_file(ErrorCode code, std::string_view message, std::string_view file,

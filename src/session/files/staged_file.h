@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "bind/environment.h"
-#include "files/inference.h"
+#include "files/parquet_file.h"
 #include "files/records.h"
 #include "session/files/stage.h"
 
@@ -61,10 +61,14 @@ struct StagedFile {
   StagedFile(const State& state, const Stage& stage, files::FileInfo file, files::Format read_as);
 
   [[nodiscard]] StagedRows rows(storage::Statement& statement, const RowRequest& request) const;
-  /// For CSV and JSON. Its errors name the file as the stage does.
+  /// For all but Parquet. Its errors name the file as the stage does.
   [[nodiscard]] std::unique_ptr<files::RecordReader> open() const;
-  [[nodiscard]] std::vector<files::ParquetColumn> parquet_columns(storage::Statement& statement) const;
+  /// For Parquet and Avro: the columns of a table that would hold the file.
+  [[nodiscard]] std::vector<files::DeclaredColumn> declared_columns(storage::Statement& statement) const;
 };
+
+/// Runs its plans in the statement, which it must not outlive.
+files::ParquetFile::Query query_in(storage::Statement& statement);
 
 /// `message`, and below it the file and the place in it.
 Error error_in_file(ErrorCode code, std::string_view message, std::string_view file,

@@ -49,10 +49,7 @@ void require_distinct(std::set<std::string>& seen, const std::string& name) {
 std::string compression_of(std::istream& content) {
   std::string start(10, '\0');
   content.read(start.data(), std::ssize(start));
-  if (start.starts_with("\x1F\x8B")) return "GZIP";
-  if (start.starts_with("PAR1")) return "PARQUET";
-  if (start.starts_with("\x28\xB5\x2F\xFD")) return "ZSTD";
-  return start.starts_with("BZh") && start.ends_with("1AY&SY") ? "BZIP2" : "NONE";
+  return start.starts_with("PAR1") ? "PARQUET" : ascii_upper(files::compression_name(files::compression_of(start)));
 }
 
 struct Upload {
@@ -78,7 +75,7 @@ std::vector<Upload> plan_uploads(ClientFiles& client, const std::string& pattern
 std::pair<std::int64_t, std::int64_t> upload(const Run& run, const Upload& file, const Stage& stage) {
   const std::unique_ptr<std::istream> content = run.state.client_files->open(file.path);
   const files::WorkingFile working(run.store().stage_folders().working());
-  files::OutputFile output(working.path(), file.compresses);
+  files::OutputFile output(working.path(), file.compresses ? files::Compression::Gzip : files::Compression::None);
   std::string piece(std::size_t{1} << 18U, '\0');
   std::int64_t size = 0;
   while (content->read(piece.data(), std::ssize(piece)) || content->gcount() > 0) {

@@ -37,6 +37,8 @@ class Unloader {
         single_(option_flag(options_, "SINGLE")) {
     if (const auto size = option_text(options_, "MAX_FILE_SIZE"))
       most_bytes_ = files::count_property("MAX_FILE_SIZE", *size);
+    if (format_.type == FormatType::Avro)
+      throw compilation_error(errc::kUnsupported, "Unsupported feature 'unload to TYPE = AVRO'.");
     if (format_.file_extension.find('/') != std::string::npos) {
       files::throw_invalid_value("FILE_EXTENSION", format_.file_extension, "It cannot have a slash.");
     }
@@ -122,7 +124,20 @@ class Unloader {
     const std::string& own = format_.file_extension;
     const std::string usual = format_.type == FormatType::Csv ? ".csv" : ".json";
     const std::string plain = own.empty() ? usual : (own.starts_with('.') ? "" : ".") + own;
-    return format_.compression == "NONE" || plain.ends_with(".gz") ? plain : plain + ".gz";
+    const std::string suffix(record_packing().suffix);
+    return plain.ends_with(suffix) ? plain : plain + suffix;
+  }
+
+  struct Packing {
+    files::Compression compression;
+    std::string_view suffix;
+  };
+  /// How a CSV or JSON file is compressed.
+  [[nodiscard]] Packing record_packing() const {
+    if (format_.compression == "NONE") return {files::Compression::None, ""};
+    if (format_.compression == "ZSTD") return {files::Compression::Zstd, ".zst"};
+    if (format_.compression == "BZ2") return {files::Compression::Bzip2, ".bz2"};
+    return {files::Compression::Gzip, ".gz"};
   }
 
   Part& add_part(const std::string& stem, std::int64_t index) {
@@ -183,7 +198,7 @@ class Unloader {
     for (const plan::Column& column : rows->columns) types.push_back(column.type);
     const files::RecordWriter writer(format_, std::move(types), run_.state.parameters.time_zone,
                                      run_.state.parameters.conventions);
-    const bool gzipped = format_.compression != "NONE";
+    const files::Compression compression = record_packing().compression;
     std::unique_ptr<files::OutputFile> file;
     std::int64_t index = 0;
     std::string record;
@@ -193,9 +208,9 @@ class Unloader {
       for (const Row& row : batch) {
         record.clear();
         writer.append(row, record);
-        if (!file || !has_room(*file, gzipped, std::ssize(record))) {
+        if (!file || !has_room(*file, compression != files::Compression::None, std::ssize(record))) {
           if (file) file->close();
-          file = std::make_unique<files::OutputFile>(add_part(stem, index++).file->path(), gzipped);
+          file = std::make_unique<files::OutputFile>(add_part(stem, index++).file->path(), compression);
           if (option_flag(options_, "HEADER")) record.insert(0, writer.header(names));
         }
         file->write(record);
@@ -206,13 +221,13 @@ class Unloader {
     if (file) file->close();
   }
 
-  [[nodiscard]] bool has_room(const files::OutputFile& file, bool gzipped, std::int64_t more) const {
+  [[nodiscard]] bool has_room(const files::OutputFile& file, bool compressed, std::int64_t more) const {
     const std::int64_t most = most_bytes_.value_or(kDefaultFileSize);
     const bool fits = parts_.back().bytes + more <= most;
     // Asking the file for its size is a system call.
     constexpr std::int64_t kRowsBetweenChecks = 64;
     if (fits || (single_ && !most_bytes_)) return true;
-    if (gzipped && (parts_.back().rows % kRowsBetweenChecks != 0 || file.size() + more <= most)) return true;
+    if (compressed && (parts_.back().rows % kRowsBetweenChecks != 0 || file.size() + more <= most)) return true;
     if (!single_) return false;
     throw Error(kFileTooLarge,
                 fmt::format("Max file size ({}) exceeded for unload single file mode. Raise MAX_FILE_SIZE.", most));

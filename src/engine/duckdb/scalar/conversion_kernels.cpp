@@ -82,11 +82,14 @@ void run_read_field(Arguments args, VectorWriter& out, idx_t count) {
   const Spelling spelling = Spelling::from_code(static_cast<int>(args[1].integer(0)));
   const std::string_view zone = args[2].text(0);
   const Type type = decode(static_cast<std::int64_t>(args[3].integer(0))).conversion.to;
-  const bool is_usual = !spelling.decimal_comma || !type.is_numeric();
+  const bool has_usual_point = !type.is_numeric() || (!spelling.decimal_comma && !spelling.refuses_either_point);
+  const auto is_usual = [&](std::string_view text) {
+    return has_usual_point || text.find('.') == std::string_view::npos;
+  };
   for (idx_t row = 0; row < count; ++row) {
     if (args[0].is_null(row)) {
       out.set_null(row);
-    } else if (is_usual && quick::write(args[0].text(row), type, out, row)) {
+    } else if (is_usual(args[0].text(row)) && quick::write(args[0].text(row), type, out, row)) {
       continue;
     } else if (const std::optional<Value> value = read_field(args[0].text(row), type, spelling, zone)) {
       out.set(row, type, *value);

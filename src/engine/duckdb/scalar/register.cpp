@@ -8,6 +8,7 @@
 #include "engine/duckdb/scalar/flatten.h"
 #include "engine/duckdb/scalar/kernel.h"
 #include "engine/duckdb/scalar/lists.h"
+#include "engine/duckdb/scalar/parquet_values.h"
 #include "engine/duckdb/scalar/scalar.h"
 
 namespace firn::engine::duck {
@@ -277,6 +278,8 @@ void register_functions(duckdb_connection connection, const CounterSource& count
   const OwnedType text = plain_type(DUCKDB_TYPE_VARCHAR);
   add(connection, declare(kToListFunction, OwnedType(duckdb_create_list_type(text.get())), run_to_list));
   add(connection, declare(kFromListFunction, text, run_from_list));
+  add(connection, declare(kParquetDocumentFunction, text, run_parquet_document));
+  add(connection, declare(kParquetTimeFunction, fine_time_type(), run_parquet_time));
   add(connection, declare(kFlattenFunction, flatten_result_type(), run_flatten));
 }
 

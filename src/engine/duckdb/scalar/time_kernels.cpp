@@ -4,7 +4,6 @@
 
 #include "base/time_zone.h"
 #include "engine/duckdb/scalar/kernel.h"
-#include "plan/file_source.h"
 
 namespace firn::engine::duck {
 namespace {
@@ -51,22 +50,6 @@ std::int64_t whole_micros(Arguments args, idx_t row) {
   return time.micros;
 }
 
-/// A time in any of the units that DuckDB reads from Parquet. DuckDB takes the greatest and the least number for
-/// infinite, but as nanoseconds those are real instants, which pandas uses for "open".
-FineTime read_from_parquet(Arguments args, idx_t row) {
-  constexpr int kOffsetBits = 24;
-  const duckdb_type type = args[0].type();
-  const Int128 count = args[0].integer(row);
-  if (type == DUCKDB_TYPE_TIMESTAMP_NS || type == DUCKDB_TYPE_TIMESTAMP_TZ_NS || type == DUCKDB_TYPE_TIME_NS)
-    return FineTime::of(count);
-  if (type == DUCKDB_TYPE_TIME_TZ) return {static_cast<Micros>(static_cast<std::uint64_t>(count) >> kOffsetBits)};
-  constexpr std::int64_t kInfinity = std::numeric_limits<std::int64_t>::max();
-  if (count >= kInfinity || count <= -kInfinity)
-    throw Error(plan::kBadFile, "The file has an infinite date or timestamp.");
-  const Micros unit = type == DUCKDB_TYPE_TIMESTAMP_S ? kMicrosPerSecond : 1;
-  return {checked_time(count * (type == DUCKDB_TYPE_TIMESTAMP_MS ? kMicrosPerSecond / 1000 : unit))};
-}
-
 std::int64_t nanos_for_parquet(Arguments args, idx_t row) {
   const Int128 count = args[0].nanoseconds(row);
   if (count == static_cast<std::int64_t>(count)) return static_cast<std::int64_t>(count);
@@ -99,8 +82,6 @@ Kernels time_kernels() {
           each_time(kSameTimeFunction, Result::Time, [](Arguments args, idx_t row) { return args[0].time(row); }),
           each_time(kWholeMicrosFunction, Result::Integer,
                     [](Arguments args, idx_t row) { return whole_micros(args, row); }),
-          each_time(kParquetTimeFunction, Result::Time,
-                    [](Arguments args, idx_t row) { return read_from_parquet(args, row); }),
           each_time(kParquetNanosFunction, Result::Integer, nanos_for_parquet)};
 }
 

@@ -1,0 +1,139 @@
+// Infers a column's type from its own name and values, for INFER_SCHEMA and for `firn load`.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/field_text.h"
+
+namespace firn::files {
+
+/// The first value of some kind in a column.
+struct Example {
+  std::string text;
+  std::int64_t line = 0;
+
+  explicit operator bool() const { return !text.empty(); }
+  /// Does nothing if there is one already.
+  void keep(std::string_view value, std::int64_t at);
+};
+
+/// What is known of a column before its values are.
+struct ColumnHints {
+  std::optional<bool> decimal_comma, day_first;
+  /// That of the table's column, if it is not to be inferred.
+  std::optional<Type> type;
+  /// Semicolons separate the file's fields, as they do where commas come before decimals.
+  bool among_semicolons = false;
+};
+
+/// How a column is to be read.
+struct ColumnReading {
+  enum class Doubt : std::uint8_t {
+    None,
+    // The column cannot be read without a hint.
+    DecimalsOrThousands,  ///< `1,234`
+    DecimalsOrList,       ///< `4,5`
+    DayOrMonth,           ///< `03/04/2026`
+    // The column is text, though it may have been meant otherwise.
+    Stray,         ///< `#DIV/0!` among numbers.
+    NumberOrCode,  ///< `12E3`
+    DateOrCode,    ///< `10.11.12`
+    TimeOrCode,    ///< `3:16`
+    Century,       ///< `31/12/65`
+  };
+
+  Type type;  ///< Of kind Null if the column has no value.
+  Spelling spelling;
+  Doubt doubt = Doubt::None;
+  Example cause;
+
+  [[nodiscard]] bool needs_hint() const { return doubt != Doubt::None && doubt <= Doubt::DayOrMonth; }
+};
+
+/// What the values seen in one column of a file allow it to be. No inferred type changes a value.
+class ColumnProfile {
+ public:
+  enum class Forms : std::uint8_t {
+    Cast,  ///< Text is a number or a date only if a cast reads it so.
+    Any,   ///< Also in the forms of base/field_text.h.
+  };
+  explicit ColumnProfile(std::string_view name = {}, Forms forms = Forms::Any);
+
+  void add_text(std::string_view text, std::int64_t line);
+  /// A JSON value says what it is. Only a string can also be a date.
+  void add_json(std::string_view json, std::int64_t line);
+
+  [[nodiscard]] ColumnReading reading(const ColumnHints& hints = {}) const;
+  /// For a decimal that is declared wider than any NUMBER, the type that holds the values seen.
+  [[nodiscard]] Type type_of_wide_decimal(int declared_scale) const;
+  [[nodiscard]] bool has_values() const { return has_values_; }
+
+ private:
+  /// The values that one way of reading refuses.
+  struct Misses {
+    int count = 0;
+    Example first;
+  };
+  /// The values as numbers, with one of the two decimal marks.
+  struct Numbers {
+    Misses misses;
+    int leading_digits = 0, scale = 0;
+    bool approximate = false, too_long_for_float = false;
+    bool has_code = false, has_usual_sign = false, has_thousands = false, has_both_marks = false;
+    /// A value has decimals or thousands, in a form that only a quantity takes.
+    bool shows_quantity = false;
+    Example odd_sign, odd_shape, more_than_digits;
+
+    void add(const NumberField& number, std::string_view text, std::int64_t line);
+    [[nodiscard]] Type type() const;
+  };
+  /// What a column's name suggests.
+  enum class Topic : std::uint8_t { None, Code, Quantity, Time };
+
+  // Each returns whether the text reads that way.
+  bool add_number(std::string_view text, std::int64_t line);
+  bool add_date(std::string_view text, std::int64_t line);
+  bool add_time_of_day(std::string_view text, std::int64_t line);
+
+  [[nodiscard]] Spelling spelling(const ColumnHints& hints) const;
+  void infer(ColumnReading& reading, const ColumnHints& hints) const;
+  void infer_date(ColumnReading& reading, const ColumnHints& hints) const;
+  void ask(ColumnReading& reading, const ColumnHints& hints) const;
+  [[nodiscard]] Example number_like_a_code(const Numbers& numbers) const;
+  [[nodiscard]] Example version_number() const;
+  [[nodiscard]] Example stray(const Spelling& spelling) const;
+
+  Forms forms_;
+  Topic topic_;
+  bool has_values_ = false, has_missing_marks_ = false;
+  bool all_booleans_ = true, all_times_of_day_ = true;
+
+  /// With a decimal point, and with a comma.
+  std::array<Numbers, 2> numbers_;
+  /// The first values with a decimal point, as they are written, and their lines.
+  std::map<std::string, std::int64_t, std::less<>> decimals_;
+  /// With the month first, and with the day first.
+  std::array<Misses, 2> date_misses_;
+  Type date_type_;
+  /// The first values that the two ways read differently.
+  Example disputed_number_, disputed_date_;
+  Example dotted_date_, odd_date_, spelt_date_, doubtful_century_, odd_time_;
+  bool has_usual_date_ = false, has_usual_time_ = false;
+
+  /// How many values are numbers or dates, and how many are neither.
+  std::int64_t readable_ = 0;
+  std::int64_t strays_ = 0;
+  Example stray_;
+
+  /// Of the JSON values that are not null. NUMBER stands for all numbers, which `json_numbers_` describes.
+  Type json_type_;
+  Numbers json_numbers_;
+  bool all_json_strings_ = true;
+};
+
+}  // namespace firn::files
