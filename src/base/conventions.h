@@ -16,6 +16,7 @@ struct Conventions {
   int century_start = 1970;
   bool nulls_lowest = false;
   bool fold_quoted_names = false;
+  bool day_is_24_hours = false;                      ///< Also across a change of the clocks.
   TypeKind timestamp_kind = TypeKind::TimestampNtz;  ///< What TIMESTAMP means.
   std::string date_input, time_input, timestamp_input, binary_input;
   std::string date_output, time_output, ntz_output, ltz_output, tz_output, binary_output;

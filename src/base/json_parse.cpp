@@ -67,6 +67,8 @@ class Parser {
 
   bool scalar(std::string& out) {
     const std::string_view text = word();
+    if (text.empty() && std::string_view("}]:,").find(peek()) != std::string_view::npos)
+      return fail(fmt::format("misplaced {}", peek()));
     if (text.empty()) return fail(at_end() ? "unexpected end of input" : "invalid character outside of a string");
     if (text.find_first_of("eE") == std::string_view::npos) {
       if (const std::optional<Decimal> exact = parse_decimal(text)) {

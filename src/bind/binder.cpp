@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "base/join.h"
+#include "base/json.h"
+#include "bind/subquery_limits.h"
 #include "plan/traverse.h"
 
 namespace firn::bind {
@@ -12,9 +15,13 @@ plan::ExprRef Binder::clock(Location location) {
 }
 
 Value Binder::context_value(std::string_view function, Location location) {
-  // In a view or dynamic table these three mean its own owner, database and schema.
+  // In a view or dynamic table these mean its own owner, database and schema.
   const SearchPath& path = place_.names.path();
   if (function == "INVOKER_ROLE" && !path.roles.empty()) return path.roles.back();
+  if (function == "CURRENT_SCHEMAS") {
+    const auto quoted = [](const sql::Name& schema) { return json::string(display(schema)); };
+    return '[' + join_text(place_.names.searched_schemas(), ", ", quoted) + ']';
+  }
   if (function != "CURRENT_DATABASE" && function != "CURRENT_SCHEMA") {
     return environment_.context_value(function, location);
   }
@@ -58,6 +65,9 @@ plan::ExprRef Binder::use(plan::ExprRef column, Location location) {
 }
 
 plan::PlanRef Binder::finish(const plan::PlanRef& bound) const {
+  if (environment_.is_strict() && !place_.only_checking) {
+    if (const std::optional<Error> refusal = unsupported_subquery(bound)) throw Error(*refusal);
+  }
   plan::PlanRef plan = secure_objects_.empty() ? bound : plan::filter_below_barriers(bound);
   if (unread_sequences_.empty()) return plan;
   plan::ColumnSet unread;

@@ -41,6 +41,11 @@ struct Place {
   /// The name of the outermost secure view or function; empty outside any.
   std::string secure_object;
 
+  /// Whether the body of a new view or function is being checked, and will not be run.
+  bool only_checking = false;
+  /// The select list of the query whose FROM is being bound.
+  std::span<const sql::SelectItem> select_items;
+
   bool in_filter = false;
   std::string_view function;  ///< The scalar function being bound.
   int depth = 0;

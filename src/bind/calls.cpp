@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "base/decimal.h"
 #include "base/strings.h"
 #include "bind/binder.h"
 #include "bind/coercion.h"
 #include "bind/errors.h"
+#include "bind/folding.h"
 #include "bind/groups.h"
 #include "bind/instants.h"
 #include "bind/text_match.h"
@@ -35,6 +37,21 @@ Error unknown_function(const Names& names, const sql::Name& name) {
                            fmt::format("Unknown function {}{}", display(name),
                                        elsewhere.empty() ? did_you_mean(name.last(), known) : elsewhere),
                            name.location);
+}
+
+/// The same bound, when the rows are in the opposite order.
+plan::Frame::Bound mirrored(const plan::Frame::Bound& bound) {
+  return {static_cast<Edge>(static_cast<int>(Edge::UnboundedFollowing) - static_cast<int>(bound.edge)), bound.offset};
+}
+
+/// Whether it is like RANGE BETWEEN 1 PRECEDING AND 3 PRECEDING.
+bool has_reversed_range(const sql::Frame& frame) {
+  if (frame.rows || !frame.start.offset || frame.start.edge != frame.end.edge) return false;
+  const sql::Literal* start = frame.start.offset->literal(sql::Literal::Kind::Number);
+  const sql::Literal* end = frame.end.offset->literal(sql::Literal::Kind::Number);
+  if (start == nullptr || end == nullptr) return false;
+  if (frame.start.edge == sql::FrameBound::Edge::Preceding) std::swap(start, end);
+  return parse_float(start->value) > parse_float(end->value);
 }
 
 /// Gives each call that a window function needs the same OVER clause.
@@ -79,14 +96,18 @@ class CallBinder {
       : binder_(binder), expr_(expr), call_(call), scope_(scope), context_(binder.at(expr.location)) {}
 
   ExprRef bind() {
-    const std::string& name = call_.name.last();
     if (call_.name.parts.size() > 1) return user_function();
+    // A built-in function's name may be quoted in any case, unless a user's function has just that name.
+    const std::string name = ascii_upper(call_.name.last());
+    if (name != call_.name.last() && binder_.place().names.find_called(call_.name) != nullptr) return user_function();
     if (name == "GROUPING" || name == "GROUPING_ID") return grouping();
     function_ = find_function(name);
     if (function_ == nullptr) return user_function();
     check_argument_names();
     if (call_.ignore_nulls && !function_->takes_ignore_nulls) throw wrong("does not take IGNORE NULLS");
     if (function_->kind == FunctionKind::Scalar) return scalar();
+    if (binder_.place().in_filter && (name.starts_with("APPROX") || name == "HLL"))
+      binder_.note(Construct::Kind::ApproximationInFilter, name, expr_.location);
     if (call_.over) return window(*call_.over);
     if (function_->kind == FunctionKind::Window) throw wrong("needs an OVER clause");
     AggregateUse use = use_in(aggregate_scope());
@@ -136,7 +157,7 @@ class CallBinder {
   }
 
   void add_star(const sql::Star& star, const Scope& inner, plan::Exprs& args) {
-    const std::string& name = call_.name.last();
+    const std::string& name = function_->name;
     if (name == "COUNT" && !call_.distinct && call_.args.front()->text == "*") return;
     for (SelectList::Item& item : expand_star(binder_, star, expr_.location, inner)) {
       if (name.starts_with("OBJECT_CONSTRUCT")) args.push_back(string_literal(item.name));
@@ -182,7 +203,7 @@ class CallBinder {
   }
 
   ExprRef user_function() {
-    const catalog::Function* function = binder_.place().names.find_function(call_.name);
+    const catalog::Function* function = binder_.place().names.find_called(call_.name);
     if (function != nullptr) binder_.place().names.access().require(*function, catalog::kUsage);
     if (function == nullptr) throw unknown_function(binder_.place().names, call_.name);
     return inline_scalar_function(binder_, *function, call_, bind_expressions(binder_, call_.args, scope_));
@@ -214,7 +235,7 @@ class CallBinder {
   }
 
   AggregateUse use_in(const Scope& inner) {
-    if (call_.name.last() == "COUNT" && call_.args.empty()) throw wrong("needs an argument, or *");
+    if (function_->name == "COUNT" && call_.args.empty()) throw wrong("needs an argument, or *");
     AggregateUse use{.args = arguments(inner), .distinct = call_.distinct, .windowed = call_.over != nullptr};
     for (const sql::OrderItem& item : call_.within_group) {
       use.within_group.push_back(
@@ -228,14 +249,17 @@ class CallBinder {
     const Type key = order.front().column.type;
     const auto* interval = offset.literal(sql::Literal::Kind::Interval);
     if (interval != nullptr && !rows) return bind_frame_interval(interval->value, key, context_);
-    if (!rows && !key.is_numeric()) throw wrong("needs a numeric ORDER BY key, or an INTERVAL as its RANGE offset");
-    ExprRef value = bind_expression(binder_, offset, {.clause = "a window frame"});
+    const bool days = !rows && key.kind == TypeKind::Date;
+    if (!rows && !days && !key.is_numeric())
+      throw wrong("needs a number or a DATE as its ORDER BY key, or an INTERVAL as its RANGE offset");
+    ExprRef value = folded(bind_expression(binder_, offset, {.clause = "a window frame"}));
     const auto* literal = value->as<plan::Literal>();
     const auto* digits = literal != nullptr ? std::get_if<Int128>(&literal->value) : nullptr;
-    if (digits == nullptr || value->type.kind != TypeKind::Number || *digits < 0 || (rows && value->type.scale > 0)) {
+    if (digits == nullptr || value->type.kind != TypeKind::Number || *digits < 0 ||
+        ((rows || days) && value->type.scale > 0)) {
       throw wrong("needs a constant that is not negative as its frame offset");
     }
-    return value;
+    return days ? bind_frame_interval(fmt::format("{} days", *digits), key, context_) : value;
   }
 
   plan::Frame::Bound frame_bound(const sql::FrameBound& bound, bool rows, const plan::Ordering& order) {
@@ -254,15 +278,15 @@ class CallBinder {
       frame.rows = function_->kind == FunctionKind::Window && function_->frame == DefaultFrame::UpToCurrent;
       return frame;
     }
-    if (call_.from_last) throw sql::unsupported("FROM LAST with a window frame", expr_.location);
     frame.rows = over.frame->rows;
     frame.start = frame_bound(over.frame->start, frame.rows, order);
     frame.end = frame_bound(over.frame->end, frame.rows, order);
     if (frame.start.edge > frame.end.edge || frame.start.edge == Edge::UnboundedFollowing ||
-        frame.end.edge == Edge::UnboundedPreceding) {
+        frame.end.edge == Edge::UnboundedPreceding || has_reversed_range(*over.frame)) {
       throw wrong("has a window frame that ends before it starts");
     }
-    return frame;
+    // FROM LAST reverses the order, and the frame must still hold the same rows.
+    return call_.from_last ? plan::Frame{frame.rows, mirrored(frame.end), mirrored(frame.start)} : frame;
   }
 
   ExprRef window(const sql::Over& over) {

@@ -35,7 +35,9 @@ struct Construct {
     RecursiveCte,
     Generator,
     FlattenSequence,
-    Percentile,  ///< MEDIAN and exact percentiles.
+    Percentile,             ///< MEDIAN and exact percentiles.
+    ApproximationInFilter,  ///< APPROX_COUNT_DISTINCT and its kin, in HAVING or QUALIFY.
+    TableFunction,          ///< A user's own.
     AnyValue,
     VolatileFunction,
     ContextFunction,    ///< CURRENT_ROLE and its kin.

@@ -57,6 +57,8 @@ class Environment {
   [[nodiscard]] virtual Value query_id(std::int64_t index, Location location) const = 0;
   virtual Value session_value(std::string_view function, const Row& args, Location location) = 0;
   [[nodiscard]] virtual bool has_session() const = 0;
+  /// Whether a statement is refused for a subquery that Snowflake cannot run.
+  [[nodiscard]] virtual bool is_strict() const { return false; }
   /// Throws where only the present can be read. `purpose` names what is refused.
   virtual Past& past(std::string_view purpose, Location location) = 0;
   /// A literal. Throws if there is no such variable.

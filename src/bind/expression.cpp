@@ -90,6 +90,7 @@ class NodeBinder {
       return found->second;
     if (name.parts.size() > 1 && name.last() == "NEXTVAL" && !is_in_scope(name, scope_))
       return bind_next_value(binder_, container_of(name));
+    if (ExprRef item = unbound_alias(name)) return item;
     return binder_.use(resolve(name, scope_), expr_.location);
   }
   ExprRef operator()(const sql::ColumnPosition& position) const {
@@ -172,6 +173,21 @@ class NodeBinder {
   [[nodiscard]] plan::Exprs bind_all(const sql::Exprs& exprs) const { return bind_expressions(binder_, exprs, scope_); }
   [[nodiscard]] Error misplaced(std::string_view message) const {
     return compilation_error(kMisplaced, message, expr_.location);
+  }
+
+  /// The select item that a name in FROM means, if no column has that name. It sees only the items before it.
+  [[nodiscard]] ExprRef unbound_alias(const sql::Name& name) const {
+    const auto has_name = [&](const sql::SelectItem& item) { return item.alias == name.last(); };
+    for (const Scope* level = &scope_; level != nullptr && name.parts.size() == 1; level = level->outer) {
+      const auto item = std::ranges::find_if(level->unbound_items, has_name);
+      if (item == level->unbound_items.end()) continue;
+      if (is_in_scope(name, scope_)) return nullptr;
+      if (std::ranges::count_if(level->unbound_items, has_name) > 1) throw ambiguous_column(name);
+      Scope inner = *level;
+      inner.unbound_items = {level->unbound_items.begin(), item};
+      return bind_expression(binder_, *item->expr, inner);
+    }
+    return nullptr;
   }
 
   [[nodiscard]] plan::Exprs conditions(const sql::Exprs& exprs) const {

@@ -44,7 +44,7 @@ class JoinBinder {
         left_(bind_table(binder, *join.left, outer)) {}
 
   Source bind() {
-    const Scope lateral{&left_.columns, outer_, "FROM"};
+    const Scope lateral = scope_of(left_.columns, "FROM");
     const bool by_name = join_.natural || !join_.using_columns.empty();
     if (is_flatten(*join_.right) && !by_name && !join_.right->sample &&
         (join_.kind == JoinSyntax::Inner || (join_.kind == JoinSyntax::Left && is_plain_true(join_.on)))) {
@@ -52,18 +52,24 @@ class JoinBinder {
     }
     bind_right(lateral);
     columns_ = side_by_side(left_.columns, right_.columns, join_.right->location);
-    const ExprRef on = by_name ? match_names() : bind_condition(binder_, join_.on, {&columns_, outer_, "ON"});
+    const ExprRef on = by_name ? match_names() : bind_condition(binder_, join_.on, scope_of(columns_, "ON"));
     return {plan::extend(build(on), merged_), std::move(columns_)};
   }
 
  private:
+  [[nodiscard]] Scope scope_of(const NamedColumns& columns, std::string_view clause) const {
+    return {.columns = &columns, .outer = outer_, .clause = clause, .unbound_items = binder_.place().select_items};
+  }
+
   /// FLATTEN is an operator over the left side, and needs no join.
   Source flatten(const Scope& lateral) {
     const sql::Call& call = std::get<sql::TableFunction>(join_.right->node).call;
-    Source rows = bind_flatten(binder_, call, left_.plan, lateral, join_.kind == JoinSyntax::Left);
+    // Snowflake drops a row that has no pieces even from a LEFT JOIN, which it takes only without ON.
+    const bool drops_rows = !join_.on && call.name.last().ends_with("SPLIT_TO_TABLE");
+    Source rows = bind_flatten(binder_, call, left_.plan, lateral, join_.kind == JoinSyntax::Left && !drops_rows);
     apply_aliases(rows.columns, *join_.right);
     rows.columns = side_by_side(left_.columns, rows.columns, join_.right->location);
-    rows.plan = plan::filter(rows.plan, bind_condition(binder_, join_.on, {&rows.columns, outer_, "ON"}));
+    rows.plan = plan::filter(rows.plan, bind_condition(binder_, join_.on, scope_of(rows.columns, "ON")));
     return rows;
   }
 
@@ -137,7 +143,7 @@ class JoinBinder {
 
   /// The inequality of an ASOF JOIN, with the left side's expression first.
   ExprRef match_condition() {
-    ExprRef match = bind_condition(binder_, join_.match_condition, {&columns_, outer_, "MATCH_CONDITION"});
+    ExprRef match = bind_condition(binder_, join_.match_condition, scope_of(columns_, "MATCH_CONDITION"));
     for (const Function function : {Function::Less, Function::LessEqual, Function::Greater, Function::GreaterEqual}) {
       const plan::Call* test = match->call_of(function);
       if (test == nullptr) continue;

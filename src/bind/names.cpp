@@ -100,12 +100,31 @@ const Kind* Names::find_in(const std::string& database, const std::string& schem
   return inner == nullptr ? nullptr : find_under<Kind>(inner->id, name);
 }
 
+std::vector<sql::Name> Names::searched_schemas() const {
+  std::vector<sql::Name> found;
+  for (const sql::Name& entry : path_.searched) {
+    const std::vector<std::string> parts{entry.parts.size() > 1 ? entry.parts.front() : path_.database,
+                                         entry.parts.empty() ? path_.schema : entry.last()};
+    const auto* parent = if_seen(catalog_->find_database(parts.front()));
+    if (parent == nullptr || if_seen(catalog_->find_schema(parent->id, parts.back())) == nullptr) continue;
+    if (std::ranges::count(found, parts, &sql::Name::parts) == 0) found.push_back({parts});
+  }
+  return found;
+}
+
 sql::Name Names::as_queried(const sql::Name& name) const {
-  const auto is_in = [&](const std::string& schema) {
-    return find_in<catalog::Relation>(path_.database, schema, name.last()) != nullptr;
+  if (name.parts.size() > 1) return name;
+  const std::vector<sql::Name> schemas = searched_schemas();
+  const auto holds_it = [&](const sql::Name& schema) {
+    return find_in<catalog::Relation>(schema.parts.front(), schema.last(), name.last()) != nullptr;
   };
-  if (!path_.then_public || name.parts.size() > 1 || is_in(path_.schema) || !is_in(kPublicSchema)) return name;
-  return {{kPublicSchema, name.last()}, name.location};
+  const auto found = std::ranges::find_if(schemas, holds_it);
+  const sql::Name current{{path_.database, path_.schema}};
+  if (found == schemas.end() && holds_it(current)) {
+    throw missing(errc::kNoSuchRelation, "Object", name, "\nThe current schema is not in SEARCH_PATH.");
+  }
+  if (found == schemas.end() || found->parts == current.parts) return name;
+  return {{found->parts.front(), found->last(), name.last()}, name.location};
 }
 
 const catalog::Relation* Names::find_relation(const sql::Name& name) const { return find<catalog::Relation>(name); }
@@ -126,11 +145,16 @@ const catalog::Relation& Names::relation(const sql::Name& name, std::string_view
 const catalog::Function* Names::find_function(const sql::Name& name) const {
   const std::vector<std::string>& parts = name.parts;
   if (parts.size() > 3) return nullptr;
-  const std::string& database = parts.size() == 3 ? parts.front() : path_.database;
-  const auto* found =
-      find_in<catalog::Function>(database, parts.size() > 1 ? parts[parts.size() - 2] : path_.schema, name.last());
-  const bool goes_on = found == nullptr && parts.size() == 1 && path_.then_public;
-  return goes_on ? find_in<catalog::Function>(database, kPublicSchema, name.last()) : found;
+  return find_in<catalog::Function>(parts.size() == 3 ? parts.front() : path_.database,
+                                    parts.size() > 1 ? parts[parts.size() - 2] : path_.schema, name.last());
+}
+
+const catalog::Function* Names::find_called(const sql::Name& name) const {
+  if (name.parts.size() > 1) return find_function(name);
+  for (const sql::Name& schema : searched_schemas()) {
+    if (const auto* found = find_in<catalog::Function>(schema.parts.front(), schema.last(), name.last())) return found;
+  }
+  return nullptr;
 }
 
 bool Names::is_system_database(const sql::Name& name) const {

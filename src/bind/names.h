@@ -21,8 +21,9 @@ struct SearchPath {
   SessionId session{};
   /// As catalog::Access takes them.
   std::vector<std::string> roles;
-  /// Whether a query that finds nothing in `schema` looks in PUBLIC. That of a stored definition does not.
-  bool then_public = false;
+  /// Where a query looks for a bare name, in order. A name without parts stands for `schema`, and that is the only
+  /// place where a stored definition looks.
+  std::vector<sql::Name> searched{sql::Name{}};
   /// Whether a temporary object counts only if the roles own it, as in the body of a lasting view or function.
   bool own_temporaries_only = false;
 };
@@ -63,7 +64,9 @@ class Names {
   [[nodiscard]] const catalog::Role& role(const sql::Name& name) const;
   [[nodiscard]] const catalog::User& user(const sql::Name& name) const;
   [[nodiscard]] const catalog::Integration& integration(const sql::Name& name) const;
-  /// The name of a relation that a query reads, qualified if that leads to PUBLIC.
+  /// The schemas of the search path that exist and can be seen, each once and with its database.
+  [[nodiscard]] std::vector<sql::Name> searched_schemas() const;
+  /// The name of a relation that a query reads, qualified if the search path leads to another schema than the current.
   [[nodiscard]] sql::Name as_queried(const sql::Name& name) const;
   /// `noun` is what the error calls it.
   [[nodiscard]] const catalog::Relation& relation(const sql::Name& name, std::string_view noun = "Object",
@@ -84,6 +87,8 @@ class Names {
   }
   /// Null also if there is no such schema.
   [[nodiscard]] const catalog::Function* find_function(const sql::Name& name) const;
+  /// The same for a call, whose bare name goes by the search path.
+  [[nodiscard]] const catalog::Function* find_called(const sql::Name& name) const;
   /// Whether a database's name, or without parts the current one, means the built-in SNOWFLAKE.
   [[nodiscard]] bool is_system_database(const sql::Name& name) const;
   [[nodiscard]] bool is_account_usage(const sql::Name& schema) const;

@@ -144,6 +144,7 @@ BoundQuery bind_new_table(const Names& names, Environment& environment, const sq
 
 BoundQuery bind_view(const Names& names, Environment& environment, const catalog::Relation& view) {
   Binder binder(names, environment);
+  binder.place().only_checking = true;
   return describe_stored(binder, bind_stored_query(binder, view), view.definition.declared);
 }
 

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
 #include "plan/plan.h"
-#include "sql/expr.h"
+#include "sql/query.h"
 
 // What the names in an expression can mean.
 namespace firn::bind {
@@ -50,6 +51,8 @@ struct Scope {
   /// Null where such functions are not allowed.
   Groups* groups = nullptr;
   Windows* windows = nullptr;
+  /// In FROM, the select list is not bound yet. An alias that names nothing else is bound where it is used.
+  std::span<const sql::SelectItem> unbound_items;
 };
 
 plan::Columns plan_columns(const NamedColumns& columns);

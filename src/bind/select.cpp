@@ -66,6 +66,9 @@ class SelectBinder {
       qualify_ = {bind_condition(binder_, select.qualify, group_scope("QUALIFY")), select.qualify->location};
     }
     order_by(query.order_by, group_scope("ORDER BY"));
+    // One row needs no order, so its keys need not be aggregates.
+    if (!select.group_by && groups_.is_used())
+      std::erase_if(order_, [](const OrderKey& key) { return key.expr != nullptr; });
     return build(query);
   }
 
@@ -297,6 +300,7 @@ class SelectBinder {
 }  // namespace
 
 Source bind_select(Binder& binder, const sql::Select& select, const sql::Query& query, const Scope* outer) {
+  const Scoped own_items(binder.place().select_items, std::span<const sql::SelectItem>(select.items));
   Source from = select.from ? bind_table(binder, *select.from, outer) : Source{plan::single_row()};
   plan::ColumnSet unchanged = unchanged_by_grouping(from, select);
   return SelectBinder(binder, std::move(from), outer, std::move(unchanged)).select(select, query);

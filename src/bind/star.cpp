@@ -1,9 +1,26 @@
+#include <fmt/core.h>
+
+#include <set>
+
 #include "bind/binder.h"
 #include "bind/errors.h"
 #include "bind/text_match.h"
 
 namespace firn::bind {
 namespace {
+
+constexpr ErrorCode kNoColumns{1080, "42601"};
+
+/// `changes` are those of REPLACE or RENAME.
+template <class Change>
+void check_each_once(const std::vector<std::pair<sql::Identifier, Change>>& changes) {
+  std::set<std::string_view> seen;
+  for (const auto& [column, change] : changes) {
+    if (!seen.insert(column.name).second)
+      throw compilation_error(kDuplicateColumn, fmt::format("duplicate column name '{}'", column.name),
+                              column.location);
+  }
+}
 
 NamedColumns selected_columns(const sql::Star& star, Location location, const Scope& scope) {
   NamedColumns columns;
@@ -20,7 +37,7 @@ NamedColumns selected_columns(const sql::Star& star, Location location, const Sc
   if (star.ilike) {
     std::erase_if(columns, [&](const NamedColumn& column) { return !name_is_like(column.name, *star.ilike); });
   }
-  if (columns.empty()) throw compilation_error(kColumnCount, "SELECT * has no columns to select.", location);
+  if (columns.empty()) throw compilation_error(kNoColumns, "SELECT with no columns", location);
   return columns;
 }
 
@@ -37,6 +54,8 @@ std::vector<SelectList::Item> expand_star(Binder& binder, const sql::Star& star,
   const auto item_named = [&](const sql::Identifier& name) -> SelectList::Item& {
     return items[static_cast<std::size_t>(&column_named(columns, name) - columns.data())];
   };
+  check_each_once(star.replace);
+  check_each_once(star.rename);
   for (const auto& [name, value] : star.replace) item_named(name).expr = bind_expression(binder, *value, scope);
   for (const auto& [name, new_name] : star.rename) {
     item_named(name).name = new_name;

@@ -70,21 +70,24 @@ void blank_unmatched(Source& rows, const plan::Columns& parts) {
 
 Source generator(Binder& binder, const sql::Call& call) {
   const sql::Exprs args = match_arguments(call, {"ROWCOUNT", "TIMELIMIT"});
-  if (args[1]) throw sql::unsupported("the TIMELIMIT of GENERATOR", args[1]->location);
   binder.note(Construct::Kind::Generator, "GENERATOR", call.name.location);
   const Value count = constant(binder, args[0], Type::counter(), "ROWCOUNT");
+  // With a ROWCOUNT, the rows are taken to be made within any TIMELIMIT.
+  if (!is_null(constant(binder, args[1], Type::counter(), "TIMELIMIT")) && is_null(count) &&
+      !binder.place().only_checking)
+    throw sql::unsupported("GENERATOR with a TIMELIMIT and no ROWCOUNT", args[1]->location);
   const auto rows = is_null(count) ? 0 : static_cast<std::int64_t>(std::get<Int128>(count));
   if (rows < 0) throw compilation_error(errc::kInvalidValue, "ROWCOUNT cannot be negative.", args[0]->location);
   return {plan::make(plan::Series{rows}, {plan::Column::fresh(Type::counter())})};
 }
 
 bool is_named(const sql::Call& call, std::string_view name) {
-  return call.name.parts.size() == 1 && call.name.last() == name;
+  return call.name.parts.size() == 1 && same_ignoring_case(call.name.last(), name);
 }
 
 bool works_on_rows(const sql::Call& call) {
   return call.name.parts.size() == 1 &&
-         is_one_of(call.name.last(), "FLATTEN GETNEXTVAL SPLIT_TO_TABLE STRTOK_SPLIT_TO_TABLE");
+         is_one_of(ascii_upper(call.name.last()), "FLATTEN GETNEXTVAL SPLIT_TO_TABLE STRTOK_SPLIT_TO_TABLE");
 }
 
 /// Completes `node` with its input and value. Its parts are the plan's last columns.
@@ -126,6 +129,17 @@ Source next_values(Binder& binder, const sql::Call& call, const plan::PlanRef& i
     throw compilation_error(kWrongArguments, "GETNEXTVAL takes the name of a sequence.", call.name.location);
   const plan::Assignment next = plan::assign(bind_next_value(binder, sequence->name));
   return {plan::extend(input, {next}), {{"NEXTVAL", next.column}}};
+}
+
+/// An earlier result may have two columns of one name, or a name in lower case that the session cannot spell.
+Table with_reachable_names(Table table, const Conventions& conventions) {
+  std::set<std::string> taken;
+  for (std::string& name : table.names) {
+    const std::string first = conventions.fold_quoted_names ? utf8::upper(name) : name;
+    name = first;
+    for (int n = 1; !taken.insert(name).second; ++n) name = fmt::format("{}_{}", first, n);
+  }
+  return table;
 }
 
 /// As literals, each cell would cost the engine's parser thousands of times its size.
@@ -201,7 +215,7 @@ Source bind_table_function(Binder& binder, const sql::Call& call, const Scope* o
     return bind_flatten(binder, call, plan::single_row(), {.outer = outer, .clause = "FROM"}, false);
   }
   if (is_named(call, "GENERATOR")) return generator(binder, call);
-  if (const catalog::Function* own = binder.place().names.find_function(call.name)) {
+  if (const catalog::Function* own = binder.place().names.find_called(call.name)) {
     binder.place().names.access().require(*own, catalog::kUsage);
     return inline_table_function(binder, *own, call,
                                  bind_expressions(binder, call.args, {.outer = outer, .clause = "FROM"}));
@@ -214,7 +228,7 @@ Source bind_table_function(Binder& binder, const sql::Call& call, const Scope* o
   for (std::size_t i = 0; i < args.size(); ++i) {
     values.push_back(constant(binder, args[i], function.parameters[i].type, names[i]));
   }
-  return source_of(function.run(values));
+  return source_of(with_reachable_names(function.run(values), binder.conventions()));
 }
 
 }  // namespace firn::bind

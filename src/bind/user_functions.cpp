@@ -297,6 +297,7 @@ ExprRef inline_scalar_function(Binder& binder, const catalog::Function& function
 Source inline_table_function(Binder& binder, const catalog::Function& function, const sql::Call& call,
                              const Exprs& args) {
   const Match chosen = choose(binder, function, call, args, true);
+  binder.note(Construct::Kind::TableFunction, function.name, call.name.location);
   return naming_function(binder, function, *chosen.overload, call.name.location, [&] {
     Inliner inliner(binder, function, *chosen.overload, call.name.location);
     return inliner.rows(inliner.complete(chosen.args));
@@ -306,6 +307,7 @@ Source inline_table_function(Binder& binder, const catalog::Function& function, 
 void check_overload(const Names& names, Environment& environment, const catalog::Function& function,
                     const Overload& overload) {
   Binder binder(names, environment);
+  binder.place().only_checking = true;
   Inliner inliner(binder, function, overload, {});
   Exprs unknown;
   Exprs without_defaults;

@@ -186,8 +186,10 @@ enum class Behaviour : std::uint8_t {
 // Elements, and values to put in an array or object, are VARIANT. MakeObject takes an array of [key, value] pairs.
 // Transform, KeepWhere and Reduce bind variables (plan/variables.h) to VARIANTs: an element, and for Reduce before it
 // the result so far. ArraysZip and ArrayUnion take an array of arrays. ByInstants is json::by_instants.
+// ParseJsonLastKey lets a key repeat. Elements are matched by value: an exact number equals a FLOAT of its size.
 #define FIRN_VARIANT_FUNCTIONS(X) \
   X(ParseJson, Fallible)          \
+  X(ParseJsonLastKey, Fallible)   \
   X(CheckJson, Total)             \
   X(ToJson, Total)                \
   X(TypeOf, Total)                \

@@ -74,6 +74,12 @@ bool is_of_first_revision(const Expr& expr) {
     }
     case Function::AddTime:
       return equal(call->args.front(), integer(static_cast<int>(DatePart::Nanosecond)));
+    case Function::ArrayDistinct:  // These now match elements by value.
+    case Function::ArrayExcept:
+    case Function::ArrayIntersect:
+    case Function::ArrayPosition:
+    case Function::ArrayRemove:
+    case Function::CheckJson:
     case Function::Atan2:
     case Function::Power:
       return true;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "bind/subquery_limits.h"
 #include "refresh/disclosure.h"
 #include "refresh/errors.h"
 #include "refresh/unique_keys.h"
@@ -46,6 +47,10 @@ const char* queries_with(Kind kind) {
       return "that select FLATTEN's SEQ column";
     case Kind::Percentile:
       return "with exact percentiles";
+    case Kind::ApproximationInFilter:
+      return "with approximate aggregates outside the select list";
+    case Kind::TableFunction:
+      return "with user-defined table functions";
     case Kind::AnyValue:
     case Kind::VolatileFunction:
     case Kind::ContextFunction:
@@ -125,8 +130,12 @@ std::optional<Error> snowflake_refusal(const bind::BoundDefinition& bound, const
       return Error(errc::kNotDeterministic,
                    fmt::format("Dynamic tables do not support the function {}.", place(construct)));
     }
+    if (construct.kind == Kind::VolatileFunction && construct.name == "SAMPLE") {
+      return Error(errc::kInvalidDynamicTable,
+                   fmt::format("Dynamic tables do not support the clause {}.", place(construct)));
+    }
   }
-  return std::nullopt;
+  return bind::unsupported_subquery(bound.plan);
 }
 
 }  // namespace firn::refresh

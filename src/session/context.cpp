@@ -92,6 +92,15 @@ Result execute(const Run& run, const sql::AlterAccount& alter) {
 Result alter_session(const Run& run, const sql::Alter& alter) {
   Parameters parameters = run.state.parameters;
   for (const sql::Option& option : alter.options) parameters.apply(option);
+  if (std::ranges::count(alter.options, "SEARCH_PATH", &sql::Option::name) != 0) {
+    const catalog::CatalogRef catalog = run.store().catalog();
+    const bind::Names names = run.state.names(*catalog, "ALTER SESSION");
+    // Each schema must exist, except that `$current` and `$public` need not.
+    for (const sql::Name& schema : parameters.search_path) {
+      if (schema.parts.size() > 1 || (!schema.parts.empty() && schema.last() != "PUBLIC"))
+        std::ignore = names.schema(schema);
+    }
+  }
   if (std::ranges::find(alter.options, "AUTOCOMMIT", &sql::Option::name) != alter.options.end()) commit_open(run.state);
   run.state.parameters = std::move(parameters);
   return status();

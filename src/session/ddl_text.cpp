@@ -8,9 +8,11 @@
 #include "base/strings.h"
 #include "catalog/columns.h"
 #include "refresh/task_graph.h"
+#include "session/functions.h"
 #include "session/numbering.h"
 #include "session/properties.h"
 #include "session/schema_objects.h"
+#include "sql/grammar.h"
 #include "sql/lexer.h"
 #include "sql/parser.h"
 
@@ -153,9 +155,12 @@ class Writer {
   }
 
   std::string operator()(const catalog::Function& function) const {
-    return join_text(function.overloads, "\n", [&](const catalog::Overload& overload) {
-      return overload.secure && !names_.access().owns(function) ? "" : overload.statement + ";";
-    });
+    return join_text(function.overloads, "\n",
+                     [&](const catalog::Overload& overload) { return (*this)(function, overload); });
+  }
+
+  std::string operator()(const catalog::Function& function, const catalog::Overload& overload) const {
+    return overload.secure && !names_.access().owns(function) ? "" : overload.statement + ";";
   }
 
   std::string operator()(const catalog::FileFormat& format) const {
@@ -225,15 +230,25 @@ ObjectKind kind_named(std::string_view text) {
   throw sql::unsupported(fmt::format("GET_DDL of a {}", words));
 }
 
+sql::Signature signature_in(std::string_view text) {
+  sql::Cursor in(text, {}, {});
+  return sql::grammar::signature(in, ObjectKind::Function);
+}
+
 }  // namespace
 
 std::string ddl_text(const bind::Names& names, std::string_view kind, std::string_view name, bool qualified) {
   const ObjectKind wanted = kind_named(kind);
-  const sql::Name parsed = sql::parse_name(wanted == ObjectKind::Function ? name.substr(0, name.find('(')) : name);
+  const std::size_t signature = wanted == ObjectKind::Function ? name.find('(') : std::string_view::npos;
+  const sql::Name parsed = sql::parse_name(name.substr(0, signature));
   // TABLE and VIEW each take either.
   const bool any_relation = wanted == ObjectKind::Table || wanted == ObjectKind::View;
   const ObjectId id = any_relation ? names.relation(parsed).id : object_of_kind(names, parsed, wanted).id;
-  std::string text = std::visit(Writer(names, qualified), *names.catalog().objects().at(id));
+  const Writer writer(names, qualified);
+  std::string text = signature == std::string_view::npos
+                         ? std::visit(writer, *names.catalog().objects().at(id))
+                         : writer(*names.catalog().get<catalog::Function>(id),
+                                  overload_of(names, parsed, signature_in(name.substr(signature))));
   if (text.empty())
     throw catalog::not_authorized(fmt::format("Insufficient privileges to see the definition of '{}'.", parsed.last()));
   return text;

@@ -69,7 +69,7 @@ std::string qualified_default(const bind::Names& names, std::string_view text) {
   return with_names(text, [&](const sql::Name& name, bool is_called) -> std::string {
     const catalog::Object* object = nullptr;
     if (is_called && (name.parts.size() > 1 || bind::find_function(name.last()) == nullptr))
-      object = names.find_function(name);
+      object = names.find_called(name);
     if (!is_called && name.parts.size() > 1 && name.last() == "NEXTVAL")
       object = &names.object<catalog::Sequence>(bind::container_of(name));
     return object != nullptr ? name_in_defaults(names.catalog(), object->id) : "";

@@ -55,6 +55,7 @@ std::string roles_in_session(const State& state) {
 }
 
 std::string available_roles(const State& state) {
+  if (state.context.user == kTaskUser) return "[]";  // A task runs for no user.
   const catalog::CatalogRef catalog = state.instance.store().catalog();
   return roles_json(*catalog, [&](const std::string& role) { return state.may_use_role(*catalog, role); });
 }

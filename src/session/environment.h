@@ -19,6 +19,7 @@ class SessionEnvironment final : public bind::Environment {
   [[nodiscard]] Value query_id(std::int64_t index, Location location) const override;
   Value session_value(std::string_view function, const Row& args, Location location) override;
   [[nodiscard]] bool has_session() const override { return true; }
+  [[nodiscard]] bool is_strict() const override { return state_.instance.strict(); }
   bind::Past& past(std::string_view /*purpose*/, Location /*location*/) override { return past_; }
   [[nodiscard]] plan::ExprRef variable(const sql::Identifier& name) const override;
   [[nodiscard]] bind::TableFunction table_function(const sql::Name& name) const override;

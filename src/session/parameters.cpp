@@ -8,10 +8,12 @@
 
 #include "base/strings.h"
 #include "base/time_zone.h"
+#include "base/words.h"
 #include "bind/text_match.h"
 #include "session/flag_words.h"
 #include "session/listing.h"
 #include "session/properties.h"
+#include "sql/cursor.h"
 
 namespace firn::session {
 namespace {
@@ -48,6 +50,7 @@ constexpr Definition number(std::string_view name, std::string_view initial, int
 
 constexpr auto kDefinitions = std::to_array<Definition>({
     flag("ABORT_DETACHED_QUERY", false),
+    words("ACTIVE_PYTHON_PROFILER", "", kIdle),
     flag("AUTOCOMMIT", true, "Whether DML outside BEGIN commits by itself."),
     flag("AUTOCOMMIT_API_SUPPORTED", true),
     words("BINARY_INPUT_FORMAT", "HEX", "How text converts to BINARY.", "HEX, BASE64, UTF8, UTF-8"),
@@ -75,6 +78,7 @@ constexpr auto kDefinitions = std::to_array<Definition>({
     words("GEOGRAPHY_OUTPUT_FORMAT", "GeoJSON", kIdle),
     words("GEOMETRY_OUTPUT_FORMAT", "GeoJSON", kIdle),
     words("GO_QUERY_RESULT_FORMAT", "ARROW", "How the Go driver gets the rows of a query.", "ARROW, JSON"),
+    number("HYBRID_TABLE_LOCK_TIMEOUT", "3600", 0, kWeek),
     words("JDBC_QUERY_RESULT_FORMAT", "JSON", "How the JDBC driver gets the rows of a query.", "ARROW, JSON"),
     flag("JDBC_TREAT_DECIMAL_AS_INT", true),
     flag("JDBC_TREAT_TIMESTAMP_NTZ_AS_UTC", false),
@@ -86,15 +90,22 @@ constexpr auto kDefinitions = std::to_array<Definition>({
     number("MULTI_STATEMENT_COUNT", "1", 0, kAny, "How many statements a driver's request has; 0 is any number."),
     flag("NOORDER_SEQUENCE_AS_DEFAULT", true),
     flag("ODBC_TREAT_DECIMAL_AS_INT", false),
+    flag("OPT_OUT_ERROR_LOGGING", false),
     words("PYTHON_CONNECTOR_QUERY_RESULT_FORMAT", "ARROW", "How the Python connector gets the rows of a query.",
           "ARROW, JSON"),
+    words("PYTHON_PROFILER_MODULES", "", kIdle),
+    words("PYTHON_PROFILER_TARGET_STAGE", "", kIdle),
     words("QUERY_RESULT_FORMAT", "JSON", "If set, the format for each of those drivers whose own is not.",
           "ARROW, JSON"),
     words("QUERY_TAG", "", "A label for the session's statements."),
     flag("QUOTED_IDENTIFIERS_IGNORE_CASE", false, "Whether quoted names fold to upper case too."),
     number("ROWS_PER_RESULTSET", "0", 0, kAny, "The most rows that a query returns; 0 is all."),
+    words("S3_STAGE_VPCE_DNS_NAME", "", kIdle),
+    words("SEARCH_PATH", "$current, $public", "The schemas in which a query looks for a bare name."),
     number("STATEMENT_QUEUED_TIMEOUT_IN_SECONDS", "0", 0, kAny),
     number("STATEMENT_TIMEOUT_IN_SECONDS", "0", 0, kWeek, "Seconds after which a statement is cancelled; 0 is never."),
+    flag("STRICT_JSON_OUTPUT", false, "Cannot be turned on."),
+    flag("TIMESTAMP_DAY_IS_ALWAYS_24H", false, "Whether adding a day to a TIMESTAMP_LTZ adds 24 hours."),
     words("TIMESTAMP_INPUT_FORMAT", "AUTO", "How text converts to a timestamp."),
     words("TIMESTAMP_LTZ_OUTPUT_FORMAT", "", "How a TIMESTAMP_LTZ is shown, and converts to text."),
     words("TIMESTAMP_NTZ_OUTPUT_FORMAT", "YYYY-MM-DD HH24:MI:SS.FF3",
@@ -110,6 +121,8 @@ constexpr auto kDefinitions = std::to_array<Definition>({
     flag("TRANSACTION_ABORT_ON_ERROR", false, "Whether a failed statement rolls back its whole transaction."),
     words("TRANSACTION_DEFAULT_ISOLATION_LEVEL", "READ COMMITTED", "The only level there is.", "READ COMMITTED"),
     number("TWO_DIGIT_CENTURY_START", "1970", 1900, 2100, "The first year that YY can mean."),
+    words("UNSUPPORTED_DDL_ACTION", "IGNORE", "What becomes of a constraint's properties that have no effect.",
+          "IGNORE"),
     flag("USE_CACHED_RESULT", true, "Has no effect: results are never reused."),
     number("WEEK_OF_YEAR_POLICY", "0", 0, 1, "0: the first week has four days of the year. 1: it has 1 January."),
     number("WEEK_START", "0", 0, 7, "The first day of the week: 1 for Monday to 7 for Sunday."),
@@ -130,12 +143,32 @@ Error unknown_parameter(const sql::Option& option) {
       option.location);
 }
 
+/// The entries of a SEARCH_PATH, or nothing if one is not a schema's name.
+std::optional<std::vector<sql::Name>> parse_search_path(std::string_view text) {
+  std::vector<sql::Name> schemas;
+  sql::Cursor in(text, {}, {});
+  for (bool more = true; more && !in.at(sql::Token::Kind::End); more = in.accept(",")) {
+    if (in.at_identifier()) {
+      if (schemas.emplace_back(in.name()).parts.size() > 2) return std::nullopt;
+    } else if (in.at(sql::Token::Kind::Variable) && is_one_of(in.peek().value, "CURRENT PUBLIC")) {
+      schemas.push_back(in.next().value == "PUBLIC" ? sql::Name{{"PUBLIC"}} : sql::Name{});
+    } else {
+      return std::nullopt;
+    }
+  }
+  return in.at(sql::Token::Kind::End) ? std::optional(schemas) : std::nullopt;
+}
+
 std::string checked_text(const Definition& definition, const sql::Option& option) {
+  if (option.name == "STRICT_JSON_OUTPUT" && flag_of(option, false))
+    throw sql::unsupported("STRICT_JSON_OUTPUT = TRUE", option.location);
   if (definition.kind == Kind::Boolean) return true_false(flag_of(option, false));
   if (definition.kind == Kind::Number) return std::to_string(number_of(option, definition.least, definition.most, 0));
   std::string text = option.value.value_or("");
   if (option.name == "TIMEZONE" && !is_time_zone(text))
     throw invalid_value(option, "the name of a time zone, such as 'Europe/Oslo'");
+  if (option.name == "SEARCH_PATH" && !parse_search_path(text))
+    throw invalid_value(option, "a list of schemas, such as '$current, $public, shop.sales'");
   if (definition.choices.empty()) return text;
   text = ascii_upper(text);
   const std::vector<std::string_view> choices = split_text(definition.choices, ", ");
@@ -176,6 +209,7 @@ std::string Parameters::text(const std::string& name) const {
 
 void Parameters::settle() {
   time_zone = text("TIMEZONE");
+  search_path = parse_search_path(text("SEARCH_PATH")).value_or(std::vector<sql::Name>{});
   autocommit = text("AUTOCOMMIT") == "true";
   error_on_nondeterministic_merge = text("ERROR_ON_NONDETERMINISTIC_MERGE") == "true";
   error_on_nondeterministic_update = text("ERROR_ON_NONDETERMINISTIC_UPDATE") == "true";
@@ -201,6 +235,7 @@ void Parameters::settle_conventions() {
                  .century_start = std::stoi(text("TWO_DIGIT_CENTURY_START")),
                  .nulls_lowest = text("DEFAULT_NULL_ORDERING") == "FIRST",
                  .fold_quoted_names = text("QUOTED_IDENTIFIERS_IGNORE_CASE") == "true",
+                 .day_is_24_hours = text("TIMESTAMP_DAY_IS_ALWAYS_24H") == "true",
                  .timestamp_kind = mapping == "TIMESTAMP_NTZ" ? TypeKind::TimestampNtz : zoned,
                  .date_input = format("DATE_INPUT_FORMAT"),
                  .time_input = format("TIME_INPUT_FORMAT"),

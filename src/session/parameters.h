@@ -38,6 +38,7 @@ class Parameters {
 
   std::string time_zone;
   Conventions conventions;
+  std::vector<sql::Name> search_path;  ///< As bind::SearchPath takes it.
   bool autocommit{};
   bool error_on_nondeterministic_merge{};
   bool error_on_nondeterministic_update{};

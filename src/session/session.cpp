@@ -50,9 +50,9 @@ sql::Statement parse(const State& state, const sql::PipeStage& stage, std::size_
     }
     return value_text(variable.value, variable.type, state.parameters.time_zone);
   };
-  return sql::parse_statement(
-      stage.text, variable_text,
-      {state.parameters.conventions, earlier, stage.start, state.request->binds_before + binds_before});
+  return sql::parse_statement(stage.text, variable_text,
+                              {state.parameters.conventions, earlier, stage.start,
+                               state.request->binds_before + binds_before, state.instance.strict()});
 }
 
 /// So that none of a pipe runs if some of it cannot.

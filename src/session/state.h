@@ -68,11 +68,13 @@ struct State {
 
   /// The result must not outlive `catalog`.
   [[nodiscard]] bind::Names names(const catalog::Catalog& catalog, std::string action) const {
-    return {catalog, {context.database, context.schema, id, active_roles(catalog), true}, std::move(action)};
+    return {catalog,
+            {context.database, context.schema, id, active_roles(catalog), parameters.search_path},
+            std::move(action)};
   }
   /// The same, with the primary role alone: that is what may create.
   [[nodiscard]] bind::Names primary_names(const catalog::Catalog& catalog, std::string action) const {
-    return {catalog, {context.database, context.schema, id, {context.role}, true}, std::move(action)};
+    return {catalog, {context.database, context.schema, id, {context.role}, parameters.search_path}, std::move(action)};
   }
   [[nodiscard]] std::string user_name() const { return context.user.empty() ? kDefaultUser : context.user; }
   [[nodiscard]] bool may_use_role(const catalog::Catalog& catalog, const std::string& role) const;

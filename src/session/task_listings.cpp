@@ -83,7 +83,14 @@ void withhold_messages(const State& state, std::vector<TaskRun>& runs) {
   }
 }
 
+/// Whether a database's or schema's name is the one that an argument gives, if it gives any.
+bool is_wanted(const std::string& name, const Value& argument) {
+  return is_null(argument) || sql::parse_name(std::get<std::string>(argument)).last() == name;
+}
+
 bind::Table task_history(const State& state, const Row& args) {
+  if (is_null(args[6]) && !is_null(args[7]))
+    throw compilation_error(errc::kInvalidValue, "SCHEMA_NAME needs DATABASE_NAME.");
   const Instant from = instant_argument(args[0]).value_or(state.instance.store().now() - kHistoryKept);
   const Instant to = instant_argument(args[1]).value_or(Instant::max());
   const auto named = name_argument(state, args[3]);
@@ -93,7 +100,8 @@ bind::Table task_history(const State& state, const Row& args) {
   std::erase_if(runs, [&](const TaskRun& run) {
     const bool failed = run.state == refresh::RefreshState::Failed || run.state == refresh::RefreshState::Cancelled;
     return run.scheduled < from || run.scheduled > to || !named(run.name) || !shown(run.task) ||
-           (errors_only && !failed) || (!is_null(args[5]) && args[5] != Value(task_id(run.root)));
+           !is_wanted(run.name.database, args[6]) || !is_wanted(run.name.schema, args[7]) || (errors_only && !failed) ||
+           (!is_null(args[5]) && args[5] != Value(task_id(run.root)));
   });
   std::ranges::stable_sort(runs, {}, &TaskRun::scheduled);
   std::ranges::reverse(runs);
@@ -146,7 +154,9 @@ bind::TableFunction task_history_function(const State& state) {
            {"RESULT_LIMIT", Type::number()},
            {"TASK_NAME", Type::varchar()},
            {"ERROR_ONLY", Type::boolean()},
-           {"ROOT_TASK_ID", Type::varchar()}},
+           {"ROOT_TASK_ID", Type::varchar()},
+           {"DATABASE_NAME", Type::varchar()},
+           {"SCHEMA_NAME", Type::varchar()}},
           [&state](const Row& args) { return task_history(state, args); }};
 }
 

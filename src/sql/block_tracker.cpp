@@ -11,7 +11,8 @@ bool BlockTracker::may_begin_block() const {
 
 void BlockTracker::settle(std::string_view next) {
   if (previous_ == "BEGIN") {
-    if (is_one_of(next, "; TRANSACTION WORK NAME")) return;
+    // Of a pipe's `->>`, only the `>` signs arrive here.
+    if (is_one_of(next, "; > TRANSACTION WORK NAME")) return;
     if (open_ == "D") open_.clear();
     open_ += 'B';
   } else if (starts_statement_ ? !is_one_of(next, "IF FOR WHILE LOOP REPEAT") : open_.back() == 'C') {

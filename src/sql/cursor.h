@@ -73,6 +73,10 @@ class Cursor {
   [[nodiscard]] Error unexpected(std::string_view advice = {}) const;
   /// Throws `unsupported` if one of these phrases comes next.
   void refuse(std::initializer_list<std::string_view> phrases) const;
+  /// Under a strict reading, throws a syntax error at the next token. `advice` says what Snowflake takes in its place.
+  void refuse_if_strict(std::string_view advice) const {
+    if (reading_.strict) throw unexpected(advice);
+  }
   /// Throws if a tree of this height is too tall to walk by recursion.
   void check_height(std::size_t height) const;
 

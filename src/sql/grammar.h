@@ -34,7 +34,11 @@ Type type(Cursor& in);
 QueryPtr query(Cursor& in);
 /// VALUES and its rows.
 QueryPtr values(Cursor& in);
+/// Refuses VALUES in place of a query, if the reading is strict.
+void refuse_bare_values(const Cursor& in);
 ExprPtr value_or_default(Cursor& in);
+/// Takes the comma that comes next, and returns whether the list goes on. A select list or FROM may end in one.
+bool accept_list_comma(Cursor& in);
 SelectItem select_item(Cursor& in);
 
 // parse_from.cpp

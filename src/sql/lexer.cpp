@@ -120,7 +120,7 @@ class Lexer {
       value = take_enclosed("'", "binary literal");
       return Kind::Binary;
     }
-    if (c == '@' || starts_ignoring_case(text_.substr(offset_), "file://")) {
+    if (c == '@' || at_url()) {
       value = take(location_length());
       return Kind::Location;
     }
@@ -150,8 +150,14 @@ class Lexer {
     return Kind::Symbol;
   }
 
+  [[nodiscard]] bool at_url() const {
+    std::size_t length = 0;
+    while (continues_word(peek(length))) ++length;
+    return text_.substr(offset_ + length).starts_with("://") && is_url_scheme(text_.substr(offset_, length));
+  }
+
   [[nodiscard]] std::size_t location_length() const {
-    const std::string_view ends = peek() == '@' ? ";',()" : ";'";
+    const std::string_view ends = starts_ignoring_case(text_.substr(offset_), "file:") ? ";'" : ";',()";
     std::size_t length = 1;
     for (bool quoted = false; peek(length) != '\0'; ++length) {
       const char c = peek(length);
@@ -244,6 +250,10 @@ class Lexer {
 }  // namespace
 
 std::vector<Token> tokenize(std::string_view text, Location start) { return Lexer(text, start).run(); }
+
+bool is_url_scheme(std::string_view word) {
+  return is_one_of(ascii_lower(word), "file s3 s3china s3compat s3gov gcs azure");
+}
 
 Error syntax_error(Location location, std::string_view unexpected, std::string_view advice) {
   return {errc::kSyntax,

@@ -18,7 +18,7 @@ struct Token {
     Number,
     Variable,  ///< `$name`, in upper case and without the `$`.
     Position,  ///< The digits of `$1`.
-    Location,  ///< `@stage/path` or `file://path`, as typed.
+    Location,  ///< `@stage/path`, `file://path` or a cloud URL, as typed.
     Symbol,
     End,
   };
@@ -30,6 +30,9 @@ struct Token {
 
 /// The tokens of `text`, which they point into, and then End. The first one stands at `start`.
 std::vector<Token> tokenize(std::string_view text, Location start = {});
+
+/// Whether `word://` begins a URL that needs no quotes. After any other word, `//` begins a comment.
+bool is_url_scheme(std::string_view word);
 
 /// Snowflake's syntax error, with a sentence of advice if there is one.
 Error syntax_error(Location location, std::string_view unexpected, std::string_view advice = {});

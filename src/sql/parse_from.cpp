@@ -58,6 +58,14 @@ decltype(TableRef::node) table_call(Cursor& in) {
   return function;
 }
 
+/// Whether VALUES comes next, with an alias after its rows.
+bool at_aliased_values(const Cursor& in) {
+  if (!in.at("VALUES (")) return false;
+  std::size_t ahead = 1 + in.length_of_parentheses(1);
+  while (in.at(", (", ahead)) ahead += 1 + in.length_of_parentheses(ahead + 1);
+  return in.at("AS", ahead) || (in.at_identifier(ahead) && !in.at_any("LIMIT OFFSET FETCH", ahead));
+}
+
 TableRef primary(Cursor& in) {
   const Cursor::Nesting nesting(in);
   TableRef table{.location = in.location()};
@@ -75,13 +83,14 @@ TableRef primary(Cursor& in) {
     table.node = NamedTable{in.name(), true};
     in.expect(")");
   } else if (in.accept("(")) {
-    if (in.at_query()) {
+    if (in.at_query() && !at_aliased_values(in)) {
       table.node = DerivedTable{query(in), lateral};
     } else {
       table = *from_list(in);
     }
     in.expect(")");
   } else {
+    in.refuse({"SEMANTIC_VIEW (", "ERROR_TABLE ("});
     Name name = in.name();
     if (in.at("(")) {
       table.node = TableFunction{call(in, std::move(name))};
@@ -135,8 +144,9 @@ bool at_pivot(const Cursor& in) { return in.at("PIVOT (") || (in.at("UNPIVOT") &
 
 /// Reads the keywords up to JOIN. Returns whether a join comes next, and says if it takes a condition.
 bool join_keywords(Cursor& in, Join& join, bool& conditional) {
-  conditional = !in.accept(",") && !in.accept("CROSS JOIN");
-  if (!conditional) return true;
+  conditional = false;
+  if (in.at(",")) return accept_list_comma(in);
+  if (in.accept("CROSS JOIN")) return true;
   if (!in.at_any("NATURAL INNER LEFT RIGHT FULL JOIN") && !in.at("ASOF JOIN")) return false;
   join.natural = in.accept("NATURAL");
   conditional = !join.natural;

@@ -20,6 +20,7 @@ auto one_or_list(Cursor& in, const Parse& parse) {
 Star star_options(Cursor& in, Name table) {
   Star star{.table = std::move(table)};
   if (in.accept("ILIKE")) star.ilike = in.string();
+  if (star.ilike && in.at("EXCLUDE")) in.refuse_if_strict("Snowflake takes ILIKE or EXCLUDE, but not both.");
   if (in.accept("EXCLUDE")) star.exclude = one_or_list(in, &Cursor::identifier);
   if (in.accept("REPLACE")) {
     star.replace = in.parenthesized_list([](Cursor& item) {
@@ -242,6 +243,7 @@ ExprPtr symbol(Cursor& in) {
   if (in.at("{ FN") ? in.at(Kind::Word, 2) : in.at("{") && in.at_any("D T TS", 1) && in.at(Kind::String, 2))
     return escape(in);
   if (in.at("{")) return object_literal(in);
+  if (in.at(": (")) return make_expr(in, first, call(in, {{"GET_PATH"}, in.next().location}));
   if (in.at("?") || (in.at(":") && (in.at(Kind::Number, 1) || in.at(Kind::Word, 1)))) {
     throw unsupported("bind variables in a definition", first.location);
   }
@@ -316,9 +318,9 @@ Call call(Cursor& in, Name name) {
   if (!in.at(")")) {
     call.distinct = in.accept("DISTINCT");
     if (!call.distinct) in.accept("ALL");
-    const bool substring = call.name.last() == "SUBSTRING";
+    const bool takes_from = call.name.last() == "SUBSTRING" || call.name.last() == "DATE_PART";
     argument(in, call);
-    while (in.accept_any(substring ? ", FROM FOR" : ",")) argument(in, call);
+    while (in.accept_any(takes_from ? ", FROM FOR" : ",")) argument(in, call);
     null_treatment(in, call);
   }
   in.expect(")");

@@ -102,6 +102,7 @@ ExprPtr is_test(Cursor& in, const Token& first, const ExprPtr& left) {
     return negated_if(!negated, in, first, operation(in, first, Operator::Same, {left, arithmetic(in)}));
   }
   if (in.at_any("TRUE FALSE")) {
+    in.refuse_if_strict("Snowflake has no IS TRUE or IS FALSE. Use IS NOT DISTINCT FROM.");
     return negated_if(negated, in, first, operation(in, first, Operator::Same, {left, operand(in)}));
   }
   in.expect("NULL");

@@ -75,7 +75,7 @@ bool at_limit(const Cursor& in) {
 
 std::vector<SelectItem> select_list(Cursor& in) {
   std::vector<SelectItem> items{select_item(in)};
-  while (in.accept(",") && !in.at("FROM")) items.push_back(select_item(in));
+  while (accept_list_comma(in)) items.push_back(select_item(in));
   return items;
 }
 
@@ -151,26 +151,36 @@ CommonTable common_table(Cursor& in) {
   if (in.at("(")) table.columns = in.identifier_list();
   in.refuse({"AS PROCEDURE"});
   in.expect("AS (");
+  refuse_bare_values(in);
   table.query = query(in);
   in.expect(")");
   return table;
+}
+
+ExprPtr row_count(Cursor& in) {
+  const Token& first = in.peek();
+  ExprPtr count = arithmetic(in);
+  if (in.reading().strict && count->as<Literal>() == nullptr && count->as<Variable>() == nullptr)
+    throw syntax_error(first.location, count->text, "Snowflake takes only a literal or a variable as a count of rows.");
+  return count;
 }
 
 void limit(Cursor& in, Query& query) {
   if (!in.at_any("LIMIT OFFSET FETCH")) return;
   if (query.limit) throw in.unexpected("The query already has TOP.");
   Limit limit{.location = in.location()};
-  if (in.accept("LIMIT")) limit.count = arithmetic(in);
+  if (in.accept("LIMIT")) limit.count = row_count(in);
   if (in.accept("OFFSET")) {
-    limit.offset = arithmetic(in);
+    limit.offset = row_count(in);
     in.accept_any("ROW ROWS");
   }
   if (!limit.count && in.accept("FETCH")) {
     in.accept_any("FIRST NEXT");
-    limit.count = arithmetic(in);
+    limit.count = row_count(in);
     in.accept_any("ROW ROWS");
     in.accept("ONLY");
   }
+  if (!limit.count) in.refuse_if_strict("Snowflake takes OFFSET only with LIMIT or FETCH.");
   query.limit = std::move(limit);
 }
 
@@ -196,6 +206,15 @@ QueryPtr query(Cursor& in) {
   const auto* nested = std::get_if<Nested>(&result.body);
   if (nested != nullptr && !with && result.order_by.empty() && !result.limit) return nested->query;
   return share(std::move(result));
+}
+
+void refuse_bare_values(const Cursor& in) {
+  if (in.at("VALUES")) in.refuse_if_strict("Snowflake needs SELECT * FROM before VALUES.");
+}
+
+bool accept_list_comma(Cursor& in) {
+  return in.accept(",") && !in.at_end() &&
+         !in.at_any(") FROM WHERE GROUP HAVING QUALIFY ORDER UNION EXCEPT MINUS INTERSECT") && !at_limit(in);
 }
 
 ExprPtr value_or_default(Cursor& in) {

@@ -114,6 +114,11 @@ void function_definition(Cursor& in, Create& create) {
   in.expect("AS");
   if (in.at_any("BEGIN DECLARE")) throw unsupported("Snowflake Scripting", in.location());
   function.body = in.expect(Token::Kind::String).value;
+  // The binder reads a body as leniently as any stored text, so this is the one chance to be strict.
+  if (in.reading().strict) {
+    Cursor body(function.body, {.conventions = in.reading().conventions, .strict = true}, {});
+    function_body(body);
+  }
 }
 
 ExprPtr function_body(Cursor& in) {

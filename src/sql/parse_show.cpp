@@ -82,7 +82,10 @@ Show show(Cursor& in) {
   const bool restorable = show.listing == Show::Listing::Tables || show.listing == Show::Listing::Schemas ||
                           show.listing == Show::Listing::Databases;
   show.history = restorable && in.accept("HISTORY");
-  if (in.accept("LIKE")) show.like = in.at_identifier() ? in.identifier().name : in.string();
+  if (in.accept("LIKE")) {
+    if (in.at(Token::Kind::Word)) in.refuse_if_strict("Snowflake needs the pattern in single quotes.");
+    show.like = in.at_identifier() ? in.identifier().name : in.string();
+  }
   if (in.accept_any("IN FOR")) scope(in, show);
   if (in.accept("STARTS WITH")) show.starts_with = in.string();
   in.refuse({"ROOT ONLY"});

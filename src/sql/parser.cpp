@@ -111,6 +111,7 @@ auto parse_whole(std::string_view text, const Reading& reading, const Parse& par
 }  // namespace
 
 Statement::Node grammar::statement(Cursor& in) {
+  refuse_bare_values(in);
   if (in.at_any("SELECT WITH VALUES (")) return query(in);
   if (in.accept("INSERT")) return at_multi_insert(in) ? Statement::Node(multi_insert(in)) : insert(in);
   if (in.accept("UPDATE")) return update(in);

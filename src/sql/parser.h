@@ -19,6 +19,8 @@ struct Reading {
   Location start;
   /// How many bind variables come before it in its request.
   std::size_t binds_before = 0;
+  /// Whether to refuse the spellings that Firn takes and Snowflake does not.
+  bool strict = false;
 };
 
 struct PipeStage {

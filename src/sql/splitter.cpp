@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "sql/lexer.h"
 #include "sql/limits.h"
 
 namespace firn::sql {
@@ -11,9 +12,14 @@ namespace {
 
 constexpr std::size_t kTail = 4096;
 
-bool ends_in_file_scheme(std::string_view text) {
-  constexpr std::string_view kScheme = "file://";
-  return text.size() >= kScheme.size() && same_ignoring_case(text.substr(text.size() - kScheme.size()), kScheme);
+bool continues_name(char c) { return is_ascii_letter(c) || is_ascii_digit(c) || c == '_' || c == '$'; }
+
+bool ends_in_url_scheme(std::string_view text) {
+  if (!text.ends_with("://")) return false;
+  text.remove_suffix(3);
+  std::size_t start = text.size();
+  while (start > 0 && continues_name(text[start - 1])) --start;
+  return is_url_scheme(text.substr(start));
 }
 
 }  // namespace
@@ -97,7 +103,7 @@ bool Splitter::step_code(char c, char previous) {
     current_.line = line_;
   }
   current_.text += c;
-  in_location_ = in_location_ || c == '@' || (c == '/' && ends_in_file_scheme(current_.text));
+  in_location_ = in_location_ || c == '@' || (c == '/' && ends_in_url_scheme(current_.text));
   if (in_location_) previous = 0;
   if (c == '\'') {
     mode_ = Mode::String;

@@ -9,7 +9,7 @@
 namespace firn {
 FIRN_STORED(Conventions, week_start, week_of_year_policy, century_start, nulls_lowest, fold_quoted_names,
             timestamp_kind, date_input, time_input, timestamp_input, binary_input, date_output, time_output, ntz_output,
-            ltz_output, tz_output, binary_output)
+            ltz_output, tz_output, binary_output, day_is_24_hours)
 }  // namespace firn
 
 namespace firn::plan {

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "bind/coercion.h"
+#include "bind/folding.h"
 #include "bind/functions/definition.h"
 #include "bind/functions/lowering.h"
 #include "bind/functions/operators.h"
@@ -43,8 +44,24 @@ ExprRef count_distinct(const Aggregation& call) {
   return count({call, use, call.sink});
 }
 
+/// Adds a call that takes every row, whether or not the use has DISTINCT.
+ExprRef of_all_rows(const Aggregation& call, Primitive function, const Exprs& args, const Type& type) {
+  const AggregateUse use{.windowed = call.use.windowed};
+  return Aggregation{call, use, call.sink}.add(function, args, type);
+}
+
+/// Whether any row has a value for `args`, which are one or none.
+ExprRef has_rows(const Aggregation& call, const Exprs& args) {
+  return plan::compare(Function::Greater, of_all_rows(call, Primitive::Count, args, kCount), plan::integer(0));
+}
+
+ExprRef count_true(const Aggregation& call) {
+  return call.add(Primitive::Count, {only_if(call[0], plan::boolean(true))}, kCount);
+}
+
 ExprRef count_if(const Aggregation& call) {
-  return call.add(Primitive::Count, {only_if(call[0], plan::boolean(true))}, Type::counter());
+  const ExprRef count = count_true(call);
+  return only_if(has_rows(call, {}), count);
 }
 
 /// Text and VARIANT are summed as FLOAT.
@@ -89,9 +106,8 @@ ExprRef any_value(const Aggregation& call) {
 }
 
 ExprRef one_true(const Aggregation& call) {
-  const ExprRef seen =
-      plan::compare(Function::Greater, call.add(Primitive::Count, call.args, kCount), plan::integer(0));
-  return only_if(seen, plan::compare(Function::Equal, count_if(call), plan::integer(1)));
+  const ExprRef seen = has_rows(call, call.args);
+  return only_if(seen, plan::compare(Function::Equal, count_true(call), plan::integer(1)));
 }
 
 /// ArrayAgg and ListAgg convert their argument without a time zone, so an LTZ value brings its offset along.
@@ -123,8 +139,9 @@ ExprRef unique_array(const Aggregation& call) {
 }
 
 ExprRef list(const Aggregation& call) {
-  if (constant_text(call[1]) == nullptr) throw call.error("the separator needs to be a constant");
-  return plan::coalesce(collect(call, Primitive::ListAgg, call.args, kText), plan::text(""));
+  const ExprRef separator = folded(call[1]);
+  if (constant_text(separator) == nullptr) throw call.error("the separator needs to be a constant");
+  return plan::coalesce(collect(call, Primitive::ListAgg, {call[0], separator}, kText), plan::text(""));
 }
 
 ExprRef object(const Aggregation& call) {
@@ -140,12 +157,14 @@ ExprRef value_at_extreme(const Aggregation& call) {
   if (!call.has(2)) return call.add(Primitive::First, {only_if(ranked, call[0])}, call[0]->type, order);
   const ExprRef all =
       call.add(Primitive::ArrayAgg, {only_if(ranked, explicit_cast(call[0], kVariant, call.context))}, kArray, order);
-  return call.apply("ARRAY_SLICE", {plan::coalesce(all, bind_array({}, call.context)), plan::integer(0),
-                                    plan::integer(call.constant(2, 1, 1000))});
+  const ExprRef first = call.apply("ARRAY_SLICE", {plan::coalesce(all, bind_array({}, call.context)), plan::integer(0),
+                                                   plan::integer(call.constant(2, 1, 1000))});
+  return only_if(has_rows(call, {call[1]}), first);
 }
 
 double fraction_at(const Aggregation& call, std::size_t index) {
-  const auto* constant = call[index]->as<plan::Literal>();
+  const ExprRef given = folded(call[index]);
+  const auto* constant = given->as<plan::Literal>();
   const double* fraction = constant != nullptr ? std::get_if<double>(&constant->value) : nullptr;
   if (fraction == nullptr || std::isnan(*fraction) || *fraction < 0 || *fraction > 1)
     throw call.error("the percentile needs to be a constant from 0 to 1");
@@ -191,10 +210,19 @@ ExprRef discrete_percentile(const Aggregation& call) {
 template <Primitive Variance>
 ExprRef variance(const Aggregation& call) {
   const ExprRef value = addend(call);
-  ExprRef result = call.add(Variance, {implicit_cast(value, kFloat, call.context)}, kFloat);
+  const Exprs args{implicit_cast(value, kFloat, call.context)};
+  const bool ignores_distinct = call.use.windowed && Variance == Primitive::VarianceSample;
+  ExprRef result = ignores_distinct ? of_all_rows(call, Variance, args, kFloat) : call.add(Variance, args, kFloat);
   if (value->type.kind == TypeKind::Float) return result;
   return explicit_cast(result, Type::number(kMaxPrecision, quotient_scale(std::min(value->type.scale * 2, 12))),
                        call.context);
+}
+
+ExprRef kurtosis(const Aggregation& call) {
+  const ExprRef value = addend(call);
+  ExprRef result = call.add(Primitive::Kurtosis, {implicit_cast(value, kFloat, call.context)}, kFloat);
+  if (value->type.kind == TypeKind::Float) return result;
+  return explicit_cast(result, Type::number(kMaxPrecision, 12), call.context);
 }
 
 template <Primitive Variance>
@@ -294,19 +322,21 @@ FunctionFamily aggregate_functions() {
       aggregate("BITOR_AGG BITORAGG BIT_ORAGG BIT_OR_AGG", "integer value", "The bits set in any value.",
                 of_type<Primitive::BitOr, kInteger>),
       aggregate("BITXOR_AGG BITXORAGG BIT_XORAGG BIT_XOR_AGG", "integer value",
-                "The bits set in an odd number of values.", of_type<Primitive::BitXor, kInteger>),
+                "The bits set in an odd number of values. DISTINCT has no effect.",
+                [](Call c) { return of_all_rows(c, Primitive::BitXor, c.args, kInteger); }),
       aggregate("BOOLAND_AGG", "boolean value", "Whether every value is true.", of_own_type<Primitive::Min>),
       aggregate("BOOLOR_AGG", "boolean value", "Whether any value is true.", of_own_type<Primitive::Max>),
       aggregate("BOOLXOR_AGG", "boolean value", "Whether exactly one value is true.", one_true),
       aggregate("CORR", kPair, "The correlation coefficient.", correlation),
       aggregate("COUNT", "[any value...]", "The number of rows (`*`), or of those in which no argument is NULL.",
                 count),
-      aggregate("COUNT_IF", "boolean condition", "The number of rows for which the condition is true.", count_if),
+      aggregate("COUNT_IF", "boolean condition",
+                "The number of rows for which the condition is true; NULL if there are no rows at all.", count_if),
       aggregate("COVAR_POP", kPair, "The population covariance.", of_type<Primitive::CovariancePopulation, kFloat>),
       aggregate("COVAR_SAMP", kPair, "The sample covariance.", of_type<Primitive::CovarianceSample, kFloat>),
       aggregate("HASH_AGG", "any value...",
                 "A 64-bit hash of the rows in any order, never NULL. The numbers are Firn's own.", hash_rows),
-      aggregate("KURTOSIS", "float value", "The sample excess kurtosis.", of_type<Primitive::Kurtosis, kFloat>),
+      aggregate("KURTOSIS", "any value", "The sample excess kurtosis; of a NUMBER, with 12 decimals.", kurtosis),
       ordered("LISTAGG", "any value, [text separator = '']",
               "The values that are not NULL as one text, in the order of WITHIN GROUP.", list),
       aggregate("MAX", "any value", "The largest value.", of_own_type<Primitive::Max>),
@@ -320,7 +350,7 @@ FunctionFamily aggregate_functions() {
                 "The value in the row with the smallest key, or an array of those in the first `count` rows.",
                 value_at_extreme<false>),
       aggregate("MODE", "any value", "The most frequent value; of several, the least.", of_own_type<Primitive::Mode>),
-      aggregate("OBJECT_AGG", "text key, variant value", "An object with a member for each row.", object),
+      aggregate("OBJECT_AGG OBJECTAGG", "text key, variant value", "An object with a member for each row.", object),
       ordered("PERCENTILE_CONT", "float fraction", "A percentile of the WITHIN GROUP values, interpolated.",
               continuous_percentile),
       ordered("PERCENTILE_DISC", "float fraction", "The first WITHIN GROUP value at or past a percentile.",

@@ -7,7 +7,6 @@
 #include "bind/coercion.h"
 #include "bind/functions/definition.h"
 #include "bind/functions/lowering.h"
-#include "bind/functions/operators.h"
 
 namespace firn::bind {
 namespace {
@@ -39,16 +38,7 @@ ExprRef utc_now(const Invocation& call) { return plan::call(Function::Cast, {now
 ExprRef variable(const Invocation& call) {
   const std::string* name = constant_text(call[0]);
   if (name == nullptr) throw call.error("the name needs to be a constant");
-  return plan::literal(call.context.environment.session_value(call.name, {*name}, call.context.location), kText);
-}
-
-ExprRef search_path(const Invocation& call) {
-  const auto qualified = [&](const ExprRef& schema) {
-    return bind_concat({call.apply("CURRENT_DATABASE", {}), plan::text("."), schema}, call.context);
-  };
-  const ExprRef first = qualified(call.apply("CURRENT_SCHEMA", {}));
-  return call.apply("TO_JSON", {call.apply("ARRAY_CONSTRUCT_COMPACT",
-                                           {first, call.apply("NULLIF", {qualified(plan::text("PUBLIC")), first})})});
+  return plan::literal(call.context.environment.session_value("GETVARIABLE", {*name}, call.context.location), kText);
 }
 
 ExprRef is_role_in_session(const Invocation& call) {
@@ -58,10 +48,12 @@ ExprRef is_role_in_session(const Invocation& call) {
 
 ExprRef wait(const Invocation& call) {
   const std::string* unit = constant_text(call[1]);
-  const std::string amount = fmt::format("{} {}", call.constant(0, 0, std::numeric_limits<int>::max()),
-                                         unit != nullptr ? ascii_lower(*unit) : "");
-  const std::optional<Duration> duration = parse_duration(amount);
-  if (!duration) throw call.error("the unit must be a constant, from 'MILLISECONDS' to 'DAYS'");
+  const std::int64_t count = call.constant(0, 0, std::numeric_limits<int>::max());
+  const std::string amount = fmt::format("{} {}", count, unit != nullptr ? ascii_lower(*unit) : "");
+  std::optional<Duration> duration = parse_duration(amount);
+  if (amount.ends_with(" microseconds")) duration = std::chrono::microseconds(count);
+  if (amount.ends_with(" nanoseconds")) duration = std::chrono::ceil<Duration>(std::chrono::nanoseconds(count));
+  if (!duration) throw call.error("the unit must be a constant, from 'NANOSECONDS' to 'DAYS'");
   call.context.environment.session_value(call.name, {Int128{duration->count()}}, call.context.location);
   return plan::text("waited " + amount);
 }
@@ -79,7 +71,7 @@ FunctionFamily context_functions() {
       {"CURRENT_REGION", "", "The region's name.", context_value},
       {"CURRENT_ROLE", "", "The role in use.", context_value},
       {"CURRENT_SCHEMA", "", "The schema in use.", context_value},
-      {"CURRENT_SCHEMAS", "", "The schemas in which names are looked up, as JSON text.", search_path},
+      {"CURRENT_SCHEMAS", "", "The schemas in which names are looked up, as JSON text.", context_value},
       {"CURRENT_SECONDARY_ROLES", "", "The secondary roles in use and those asked for, as JSON text.", context_value},
       {"CURRENT_SESSION", "", "The connection's id.", context_value},
       {"CURRENT_TIME LOCALTIME", "[integer digits = 9]", "The time of day, in the session's time zone.",
@@ -92,8 +84,8 @@ FunctionFamily context_functions() {
       {"INVOKER_ROLE", "", "The role in use; in a view, function or dynamic table, its owner.", context_value},
       {"IS_ROLE_IN_SESSION", "text role", "Whether the session's roles are or inherit it. The name is in upper case.",
        is_role_in_session},
-      {"GETVARIABLE", "text name", "A session variable as text; NULL if there is none. The name is in upper case.",
-       variable},
+      {"GETVARIABLE SESSION_CONTEXT", "text name",
+       "A session variable as text; NULL if there is none. The name is in upper case.", variable},
       {"LAST_QUERY_ID", "[integer index = -1]",
        "The id of one of the session's statements: -1 is the last, 1 the first.", last_query_id},
       {"SYSDATE", "", "CURRENT_TIMESTAMP in UTC, as a TIMESTAMP_NTZ.", utc_now},

@@ -109,10 +109,16 @@ ExprRef difference(const Invocation& call) {
   return in_nanoseconds(count, odd, call.context);
 }
 
+/// A unit, or an ISO week or year.
+DatePart period_at(const Invocation& call, std::size_t index) {
+  return is_iso_period(part_at(call, index)) ? part_at(call, index) : unit_at(call, index);
+}
+
 ExprRef truncate_to(const Invocation& call) {
-  const DatePart unit = unit_at(call, 0);
+  const DatePart period = period_at(call, 0);
+  const DatePart unit = is_iso_period(period) ? DatePart::Week : period;
   require_date_for(unit, call[1], call.context);
-  const auto start = [&](const ExprRef& time) { return period_start(unit, time, call.context); };
+  const auto start = [&](const ExprRef& time) { return period_start(period, time, call.context); };
   if (call[1]->type.kind != TypeKind::TimestampLtz || is_day_or_longer(unit) ||
       call.context.environment.time_zone() == kUtc) {
     return change_wall_clock(call[1], call.context, start);
@@ -123,8 +129,9 @@ ExprRef truncate_to(const Invocation& call) {
 }
 
 ExprRef last_day_of(const Invocation& call) {
-  if (unit_at(call, 1) > DatePart::Week) throw call.error("the date part must be YEAR, QUARTER, MONTH or WEEK");
-  return period_end(part_at(call, 1), call[0], call.context);
+  const DatePart period = period_at(call, 1);
+  if (!is_day_or_longer(period) && !is_iso_period(period)) throw call.error("the date part must be a day or longer");
+  return period == DatePart::Day ? call[0] : period_end(period, call[0], call.context);
 }
 
 ExprRef days_to_month_end(const ExprRef& wall) {
@@ -268,7 +275,9 @@ ExprRef add_time(DatePart unit, const ExprRef& count, const ExprRef& value, cons
     if (!is_day_or_longer(unit)) type = {type.kind == TypeKind::Date ? TypeKind::TimestampNtz : type.kind, 0, 9};
     return plan::call(Function::AddTime, {code_of(unit), count, time}, type);
   };
-  if (value->type.kind == TypeKind::TimestampLtz && !is_day_or_longer(unit)) return add(value);
+  const bool in_days = unit == DatePart::Day || unit == DatePart::Week;
+  const bool is_fixed = !is_day_or_longer(unit) || (in_days && context.environment.conventions().day_is_24_hours);
+  if (value->type.kind == TypeKind::TimestampLtz && is_fixed) return add(value);
   return change_wall_clock(value, context, add);
 }
 

@@ -24,6 +24,10 @@ const std::vector<Type>& declared_types(const Invocation& call, std::size_t coun
   return call.lambda->types;
 }
 
+bool has_null_lambda(const Invocation& call) {
+  return call.lambda == nullptr && call.args.back()->type.kind == TypeKind::Null;
+}
+
 ExprRef body_of(const Invocation& call, const plan::Columns& variables, const std::vector<Type>& types) {
   plan::Exprs parameters = plan::refs(variables);
   for (std::size_t i = 0; i < types.size(); ++i) {
@@ -36,6 +40,7 @@ ExprRef body_of(const Invocation& call, const plan::Columns& variables, const st
 
 template <Function Primitive, Type Body>
 ExprRef for_each(const Invocation& call) {
+  if (has_null_lambda(call)) return plan::null_of(kArray);
   const plan::Columns element{plan::Column::fresh(kVariant)};
   const ExprRef body = explicit_cast(body_of(call, element, declared_types(call, 1)), Body, call.context);
   return plan::binding(Primitive, {call[0]}, element, body, kArray);
@@ -60,8 +65,10 @@ ExprRef reduce(const Invocation& call) {
     return explicit_cast(explicit_cast(value, types[0], call.context), kVariant, call.context);
   };
   const ExprRef step = carried(body_of(call, variables, types));
-  return explicit_cast(plan::binding(Function::Reduce, {call[0], carried(call[1])}, variables, step, kVariant),
-                       types[0], call.context);
+  const ExprRef result = explicit_cast(
+      plan::binding(Function::Reduce, {call[0], carried(call[1])}, variables, step, kVariant), types[0], call.context);
+  const auto* initial = call[1]->as<plan::Literal>();
+  return initial != nullptr && !is_null(initial->value) ? result : only_if(plan::is_not_null(call[1]), result);
 }
 
 }  // namespace

@@ -25,16 +25,35 @@ ExprRef ordinal(DatePart unit, const ExprRef& from, const ExprRef& to, const Typ
   return explicit_cast(bind_arithmetic(Arithmetic::Add, before, number_literal("1"), context), type, context);
 }
 
+ExprRef first_of(DatePart unit, const ExprRef& time) {
+  return plan::call(Function::TruncateTime, {code_of(unit), time}, time->type);
+}
+
+ExprRef last_of(DatePart unit, const ExprRef& time) {
+  return plan::call(Function::LastDay, {code_of(unit), time}, Type::date());
+}
+
+/// An ISO week belongs to the year of its Thursday. That year's weeks run from 4 January's to 28 December's.
+ExprRef thursday_of(const ExprRef& time) { return moved(first_of(DatePart::Week, time), 3); }
+
 }  // namespace
 
+bool is_iso_period(DatePart part) { return part == DatePart::WeekIso || part == DatePart::YearOfWeekIso; }
+
 ExprRef period_start(DatePart unit, const ExprRef& time, const ScalarContext& context) {
+  if (unit == DatePart::WeekIso) return first_of(DatePart::Week, time);
+  if (unit == DatePart::YearOfWeekIso)
+    return first_of(DatePart::Week, moved(first_of(DatePart::Year, thursday_of(time)), 3));
   const int late = days_late(unit, context);
-  return moved(plan::call(Function::TruncateTime, {code_of(unit), moved(time, -late)}, time->type), late);
+  return moved(first_of(unit, moved(time, -late)), late);
 }
 
 ExprRef period_end(DatePart unit, const ExprRef& time, const ScalarContext& context) {
+  if (unit == DatePart::WeekIso) return last_of(DatePart::Week, time);
+  if (unit == DatePart::YearOfWeekIso)
+    return last_of(DatePart::Week, moved(last_of(DatePart::Year, thursday_of(time)), -3));
   const int late = days_late(unit, context);
-  return moved(plan::call(Function::LastDay, {code_of(unit), moved(time, -late)}, Type::date()), late);
+  return moved(last_of(unit, moved(time, -late)), late);
 }
 
 ExprRef count_periods(DatePart unit, const ExprRef& from, const ExprRef& to, const Type& type,

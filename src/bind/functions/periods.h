@@ -8,6 +8,9 @@
 
 namespace firn::bind {
 
+/// Whether it is the ISO week or year, which `period_start` and `period_end` take besides the units.
+bool is_iso_period(DatePart part);
+
 plan::ExprRef period_start(DatePart unit, const plan::ExprRef& time, const ScalarContext& context);
 /// The period's last day.
 plan::ExprRef period_end(DatePart unit, const plan::ExprRef& time, const ScalarContext& context);

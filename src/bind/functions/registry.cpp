@@ -9,6 +9,7 @@
 #include "base/strings.h"
 #include "bind/coercion.h"
 #include "bind/errors.h"
+#include "bind/folding.h"
 #include "bind/functions/definition.h"
 #include "bind/functions/lowering.h"
 
@@ -208,7 +209,7 @@ ExprRef Invocation::apply(std::string_view function, Exprs arguments) const {
 }
 
 std::int64_t Invocation::constant(std::size_t index, std::int64_t least, std::int64_t most) const {
-  const std::optional<std::int64_t> value = constant_integer(args.at(index));
+  const std::optional<std::int64_t> value = constant_integer(folded(args.at(index)));
   if (!value || *value < least || *value > most) {
     throw error(fmt::format("argument {} needs to be a constant from {} to {}", index + 1, least, most));
   }

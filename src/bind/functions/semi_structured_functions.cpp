@@ -11,12 +11,22 @@ using plan::ExprRef;
 using plan::Exprs;
 using plan::Function;
 
+/// The parameter `d` allows them, and `s` does not. Of several letters the last counts.
+bool allows_duplicate_keys(const Invocation& call) {
+  const std::string* letters = constant_text(call[1]);
+  if (letters == nullptr || letters->find_first_not_of("ds") != std::string::npos)
+    throw call.error("the parameter must be the constant 'd' or 's'");
+  return letters->ends_with('d');
+}
+
 ExprRef parse_json(const Invocation& call) {
+  const bool duplicates = allows_duplicate_keys(call);
   if (const std::string* text = constant_text(call[0])) {
-    std::optional<std::string> parsed = json::parse(*text);
+    std::optional<std::string> parsed = json::parse(*text, nullptr, duplicates);
     if (parsed && *parsed != json::kUndefined) return plan::literal(std::move(*parsed), kVariant);
   }
-  return plan::call(Function::ParseJson, {call[0], plan::boolean(call.name.starts_with("TRY_"))}, kVariant);
+  return plan::call(duplicates ? Function::ParseJsonLastKey : Function::ParseJson,
+                    {call[0], plan::boolean(call.name.starts_with("TRY_"))}, kVariant);
 }
 
 ExprRef make_object(const Exprs& keys_and_values, bool keep_nulls, const ScalarContext& context) {
@@ -66,14 +76,16 @@ ExprRef sort(const Invocation& call) {
 
 template <bool Least>
 ExprRef extreme(const Invocation& call) {
-  return bind_subscript(call.apply("ARRAY_SORT", {compact(call[0]), plan::boolean(Least)}), plan::integer(0),
-                        call.context);
+  return bind_subscript(call.apply("ARRAY_SORT", {call[0], plan::boolean(Least), plan::boolean(false)}),
+                        plan::integer(0), call.context);
 }
 
 template <bool Keep>
 ExprRef select_keys(const Invocation& call) {
-  const bool given_array = call.args.size() == 2 && call[1]->type.kind == TypeKind::Array;
-  const ExprRef keys = given_array ? call[1] : bind_array({call.args.begin() + 1, call.args.end()}, call.context);
+  ExprRef keys = bind_array({call.args.begin() + 1, call.args.end()}, call.context);
+  if (call.args.size() == 2 && call[1]->type.kind == TypeKind::Array) keys = call[1];
+  if (call.args.size() == 2 && call[1]->type.kind == TypeKind::Variant)
+    keys = plan::coalesce(call.apply("AS_ARRAY", {call[1]}), keys);
   return plan::call(Function::ObjectSelect, {call[0], keys, plan::boolean(Keep)}, kObject);
 }
 
@@ -83,10 +95,14 @@ ExprRef slice(const ExprRef& array, const ExprRef& from, const ExprRef& to) {
 
 ExprRef insert_at(const Invocation& call) {
   const ExprRef size = call.apply("ARRAY_SIZE", {call[0]});
-  const ExprRef gap = call.apply(
-      "ARRAY_REPEAT", {plan::null_of(kVariant), bind_arithmetic(Arithmetic::Subtract, call[1], size, call.context)});
-  const ExprRef before = concat(slice(call[0], plan::integer(0), call[1]), gap);
-  return concat(concat(before, bind_array({call[2]}, call.context)), slice(call[0], call[1], size));
+  // An index past either end leaves a gap between the new element and the others.
+  const auto gap = [&](const ExprRef& index) {
+    return call.apply("ARRAY_REPEAT",
+                      {plan::null_of(kVariant), bind_arithmetic(Arithmetic::Subtract, index, size, call.context)});
+  };
+  const ExprRef before = concat(slice(call[0], plan::integer(0), call[1]), gap(call[1]));
+  const ExprRef after = concat(gap(bind_negate(call[1], call.context)), slice(call[0], call[1], size));
+  return concat(concat(before, bind_array({call[2]}, call.context)), after);
 }
 
 ExprRef remove_at(const Invocation& call) {
@@ -117,6 +133,7 @@ ExprRef bind_object(const Exprs& keys_and_values, const ScalarContext& context) 
 FunctionFamily semi_structured_functions() {
   using Call = const Invocation&;
   constexpr std::string_view kValue = "variant value";
+  constexpr std::string_view kJsonText = "text json, [text parameter = 's']";
   return {
       {"ARRAYS_OVERLAP", "array a, array b", "Whether they share an element.",
        [](Call c) {
@@ -146,7 +163,7 @@ FunctionFamily semi_structured_functions() {
        "With an element added at an index. A negative one counts from the end.", insert_at},
       {"ARRAY_INTERSECTION", "array a, array b", "The elements that both have, one for one.",
        primitive<Function::ArrayIntersect, kArray>},
-      {"ARRAY_MAX", "array a", "The largest element.", extreme<false>},
+      {"ARRAY_MAX", "array a", "The largest element. JSON null is larger than any other.", extreme<false>},
       {"ARRAY_MIN", "array a", "The smallest element.", extreme<true>},
       {"ARRAY_POSITION", "variant element, array a", "The element's first index, from 0; NULL if it is absent.",
        primitive<Function::ArrayPosition, Type::number(9)>},
@@ -222,11 +239,12 @@ FunctionFamily semi_structured_functions() {
        primitive<Function::ObjectInsert, kObject>},
       {"OBJECT_KEYS", "object o", "An array of the keys.", primitive<Function::ObjectKeys, kArray>},
       {"OBJECT_PICK", "object o, any key...", "With only these keys, or those in an array.", select_keys<true>},
-      {"PARSE_JSON", "text json", "JSON text as a VARIANT.", parse_json},
+      {"PARSE_JSON", kJsonText, "JSON text as a VARIANT. With 'd' a key may repeat, and its last value counts.",
+       parse_json},
       {"STRIP_NULL_VALUE", kValue, "NULL in place of JSON null.",
        [](Call c) { return c.apply("NULLIF", {c[0], json_null()}); }},
       {"TO_JSON", kValue, "As compact JSON text.", primitive<Function::ToJson, kText>},
-      {"TRY_PARSE_JSON", "text json", "PARSE_JSON, with NULL in place of an error.", parse_json},
+      {"TRY_PARSE_JSON", kJsonText, "PARSE_JSON, with NULL in place of an error.", parse_json},
       {"TYPEOF", kValue, "The name of the type that it holds.", primitive<Function::TypeOf, kText>},
   };
 }

@@ -39,7 +39,7 @@ ExprRef in_frame(const Aggregation& call) {
 ExprRef share(const Aggregation& call) {
   const ExprRef total =
       bind_aggregate_call(*find_function("SUM"), {.args = call.args, .windowed = true}, call.sink, call.context);
-  return bind_arithmetic(Arithmetic::Divide, call[0], total, call.context);
+  return bind_arithmetic(Arithmetic::Divide, call[0], call.apply("NULLIFZERO", {total}), call.context);
 }
 
 ExprRef true_events(const Aggregation& call) {
@@ -83,7 +83,7 @@ FunctionFamily window_functions() {
       {"RANK", "", "The rank, with gaps after ties.", nullptr, ranking<Primitive::Rank, kCount>, kRank},
       {"RATIO_TO_REPORT",
        "number value",
-       "The value's share of the partition's sum.",
+       "The value's share of the partition's sum; NULL if that is zero.",
        nullptr,
        share,
        {.kind = FunctionKind::Window, .frame = DefaultFrame::WholePartition, .needs_order = false}},

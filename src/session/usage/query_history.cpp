@@ -127,21 +127,25 @@ bind::Table listed(const catalog::Catalog& catalog, const std::vector<QueryRecor
 
 using Test = std::function<bool(const QueryRecord&)>;
 
-/// The last three arguments are the same in all the functions. A user sees their own statements, and all those in a
+/// The last four arguments are the same in all the functions. A user sees their own statements, and all those in a
 /// warehouse that they may monitor.
 bind::Table select_queries(const State& state, const Row& args, const Test& wanted) {
   const catalog::CatalogRef catalog = state.instance.store().catalog();
   const catalog::Access access = state.names(*catalog, "SELECT").access();
-  const Instant from = instant_argument(args[args.size() - 3]).value_or(state.instance.store().now() - kHistoryKept);
-  const Instant to = instant_argument(args[args.size() - 2]).value_or(Instant::max());
+  const auto common = std::span(args).last<4>();
+  const Instant from = instant_argument(common[0]).value_or(state.instance.store().now() - kHistoryKept);
+  const Instant to = instant_argument(common[1]).value_or(Instant::max());
+  const bool with_generated = common[3] == Value(true);
   std::vector<QueryRecord> records = queries(state);
   std::erase_if(records, [&](const QueryRecord& record) {
     const catalog::Warehouse* warehouse = catalog->find_warehouse(record.warehouse);
     const bool shown = is_own(state, *catalog, record) || access.has_role(catalog::kAccountAdmin) ||
                        (warehouse != nullptr && access.allows(*warehouse, "MONITOR"));
-    return !shown || record.end < from || record.end > to || record.tag == kConsoleTag || !wanted(record);
+    return !shown || record.end < from || record.end > to || (record.tag == kConsoleTag && !with_generated) ||
+           !wanted(record);
   });
-  records.resize(std::min(records.size(), limit_argument(args.back())));
+  std::ranges::stable_sort(records, std::greater{}, &QueryRecord::end);
+  records.resize(std::min(records.size(), limit_argument(common[2])));
   return listed(*catalog, records, "FAILED_WITH_ERROR");
 }
 
@@ -160,7 +164,8 @@ std::optional<bind::TableFunction> query_history_function(const State& state, st
                                  std::function<bool(const QueryRecord&, const Value&)> test) {
     parameters.insert(parameters.end(), {{"END_TIME_RANGE_START", Type::timestamp_ltz()},
                                          {"END_TIME_RANGE_END", Type::timestamp_ltz()},
-                                         {"RESULT_LIMIT", Type::number()}});
+                                         {"RESULT_LIMIT", Type::number()},
+                                         {"INCLUDE_CLIENT_GENERATED_STATEMENT", Type::boolean()}});
     return bind::TableFunction{
         std::move(parameters), [&state, test = std::move(test)](const Row& args) {
           return select_queries(state, args, [&](const QueryRecord& record) { return test(record, args.front()); });

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <forward_list>
 #include <map>
 #include <set>
 
@@ -19,14 +20,37 @@ using Texts = std::vector<Text>;
 using MaybeText = std::optional<Text>;
 
 constexpr std::int64_t kMostElements = 16'000'000;
+constexpr ErrorCode kNotAnArray{100107, "22000"};
+constexpr ErrorCode kUnequalLengths{215001, "22000"};
+constexpr ErrorCode kKeyIsNoString{215002, "22000"};
 
 /// SQL NULL, as an array holds it.
 Text as_element(MaybeText value) { return value.value_or(json::kUndefined); }
 
+/// Gives the elements of two documents keys that are equal where the elements are. Only a FLOAT or an instant can equal
+/// an element that is spelt otherwise, so without them the text is the key.
+class ElementKeys {
+ public:
+  ElementKeys(Text first, Text second) : by_value_(has_other_spellings(first) || has_other_spellings(second)) {}
+
+  Text operator()(Text element) {
+    return by_value_ ? Text(made_.emplace_front(json::sort_key(json::by_instants(element)))) : element;
+  }
+
+ private:
+  static bool has_other_spellings(Text text) {
+    return text.find("e+") != Text::npos || text.find("e-") != Text::npos || json::has_instant(text);
+  }
+
+  bool by_value_;
+  std::forward_list<std::string> made_;
+};
+
+template <bool AllowDuplicates>
 std::optional<std::string> parse(Text text, bool lenient) {
   if (trimmed(text).empty()) return std::nullopt;
   std::string problem;
-  std::optional<std::string> parsed = json::parse(text, &problem);
+  std::optional<std::string> parsed = json::parse(text, &problem, AllowDuplicates);
   if (!parsed && !lenient) throw Error(errc::kBadJson, "Error parsing JSON: " + problem);
   return parsed == json::kUndefined ? std::nullopt : parsed;
 }
@@ -83,7 +107,9 @@ std::string slice(Text array, std::int64_t from, std::int64_t to) {
 
 std::optional<std::int64_t> position(MaybeText value, Text array) {
   const Texts all = json::elements(array);
-  const auto found = std::ranges::find(all, as_element(value));
+  ElementKeys key(array, as_element(value));
+  const Text wanted = key(as_element(value));
+  const auto found = std::ranges::find_if(all, [&](Text item) { return key(item) == wanted; });
   return found == all.end() ? std::nullopt : std::optional(found - all.begin());
 }
 
@@ -95,19 +121,23 @@ std::string keep_if(Text array, Keep keep) {
 }
 
 std::string without(Text array, MaybeText value) {
-  return keep_if(array, [&](Text item) { return item != as_element(value); });
+  ElementKeys key(array, as_element(value));
+  const Text unwanted = key(as_element(value));
+  return keep_if(array, [&](Text item) { return key(item) != unwanted; });
 }
 
 std::string distinct(Text array) {
+  ElementKeys key(array, {});
   std::set<Text> seen;
-  return keep_if(array, [&](Text item) { return seen.insert(item).second; });
+  return keep_if(array, [&](Text item) { return seen.insert(key(item)).second; });
 }
 
 /// Each element of `other` pairs with at most one of `array`.
 std::string by_pairing(Text array, Text other, bool paired) {
+  ElementKeys key(array, other);
   std::map<Text, int> left;
-  for (const Text item : json::elements(other)) ++left[item];
-  return keep_if(array, [&](Text item) { return (left[item]-- > 0) == paired; });
+  for (const Text item : json::elements(other)) ++left[key(item)];
+  return keep_if(array, [&](Text item) { return (left[key(item)]-- > 0) == paired; });
 }
 
 std::string sort(Text array, bool ascending, bool nulls_first) {
@@ -130,7 +160,7 @@ std::optional<std::string> flatten(Text array) {
   for (const Text inner : json::elements(array)) {
     if (inner == json::kUndefined) return std::nullopt;
     if (json::kind_of(inner) != json::Kind::Array)
-      throw Error(errc::kBadVariant, "Not an array: ARRAY_FLATTEN takes an array of arrays");
+      throw Error(kNotAnArray, "Not an array: ARRAY_FLATTEN takes an array of arrays");
     std::ranges::copy(json::elements(inner), std::back_inserter(all));
   }
   return json::array_of_views(all);
@@ -186,13 +216,13 @@ std::string pair_up(Text key_array, Text value_array) {
   const Texts names = json::elements(key_array);
   const Texts values = json::elements(value_array);
   if (names.size() != values.size()) {
-    throw Error(errc::kBadVariant, "Key array and value array had unequal lengths in ARRAYS_TO_OBJECT");
+    throw Error(kUnequalLengths, "Key array and value array had unequal lengths in ARRAYS_TO_OBJECT");
   }
   json::Members members;
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (names[i] == json::kUndefined || names[i] == json::kNull) continue;
     if (json::kind_of(names[i]) != json::Kind::String) {
-      throw Error(errc::kBadVariant, "Key supplied for ARRAYS_TO_OBJECT does not have string type");
+      throw Error(kKeyIsNoString, "Key supplied for ARRAYS_TO_OBJECT does not have string type");
     }
     members.emplace_back(json::unquote(names[i]), values[i] == json::kUndefined ? json::kNull : values[i]);
   }
@@ -275,7 +305,8 @@ Kernels variant_kernels() {
   return {
       kernel(
           kSortKeyFunction, +[](Text value) { return Bytes{json::sort_key(value)}; }),
-      kernel(Function::ParseJson, parse),
+      kernel(Function::ParseJson, parse<false>),
+      kernel(Function::ParseJsonLastKey, parse<true>),
       kernel(Function::CheckJson, check),
       kernel(Function::ToJson, json::plain),
       kernel(Function::TypeOf, type_of),

@@ -100,8 +100,9 @@ Sql json_object(const Sql& members) {
   });
 }
 
-// Trino checks the structure and sorts the keys. It keeps one of two members with the same key, which a count shows.
-Sql json_parsed(const Sql& text) {
+// Trino checks the structure and sorts the keys. It keeps the last of two members with the same key, which a count
+// shows.
+Sql json_parsed(const Sql& text, bool allow_duplicates) {
   const Sql strings = print_string(fmt::format("({})", kString));
   const Sql untagged = fill(R"(IF(starts_with(x[1],'"w'),substr(x[1],3,length(x[1])-3),@0))",
                             {json_string("substr(" + json_unquoted("x[1]") + ",2)")});
@@ -109,8 +110,10 @@ Sql json_parsed(const Sql& text) {
   const Sql shifted =
       fill(R"(regexp_replace(@0,'([\x{10000}-\x{10FFFF}]|(?<!\\)\\u[dD][89abAB])',U&'\FFFF$1'))", {tagged(text)});
   const Sql parsed = with(shifted, [&](const Sql& before) {
+    const Sql after = fill("json_format(try(json_parse(@0)))", {before});
+    if (allow_duplicates) return fill("regexp_replace(@0,@1,x->@2)", {after, strings, untagged});
     return fill("IF(regexp_count(@0,@2)=regexp_count(@1,@2),regexp_replace(@1,@2,x->@3))",
-                {before, fill("json_format(try(json_parse(@0)))", {before}), strings, untagged});
+                {before, after, strings, untagged});
   });
   return fill(R"(regexp_replace(@0,'\x{FFFF}(?=[\x{10000}-\x{10FFFF}])'))", {parsed});
 }

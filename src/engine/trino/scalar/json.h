@@ -12,8 +12,8 @@ Sql json_float(const Sql& number);
 Sql json_array(const Sql& elements);
 /// From an array of `"key":value`, in any order. Fails if a key comes twice.
 Sql json_object(const Sql& members);
-/// Canonical JSON for any, or NULL if it is not valid.
-Sql json_parsed(const Sql& text);
+/// Canonical JSON for any, or NULL if it is not valid. With `allow_duplicates`, the last member with a key counts.
+Sql json_parsed(const Sql& text, bool allow_duplicates = false);
 
 /// As json::plain and json::by_instants.
 Sql json_plain(const Sql& json);

@@ -41,7 +41,7 @@ Sql parse(const Site& call) {
     const Sql error =
         failure(errc::kBadJson, fill("concat('Error parsing JSON: ',substr(@0,1,200))", {text}), call.origin);
     return fill("nullif(coalesce(@0,IF(@1<>'',@2)),'undefined')",
-                {json_parsed(text), stripped(text), call.flag(1) ? "NULL" : error});
+                {json_parsed(text, call.function == ParseJsonLastKey), stripped(text), call.flag(1) ? "NULL" : error});
   });
 }
 
@@ -92,6 +92,32 @@ Sql select_members(const Site& call) {
   });
 }
 
+/// A key for each of the elements, which are equal where the elements are, however those are spelt.
+Sql element_keys(const Sql& elements) {
+  return each(elements, [](const Sql& item) {
+    return fill(R"(IF(regexp_like(@0,'\A"(?!\\/)'),@0,@1))", {item, sortable(json_by_instants(item), Type::variant())});
+  });
+}
+
+Sql key_of_element(const Operand& value) { return element_keys("ARRAY[" + as_element(value) + "]") + "[1]"; }
+
+Sql without_element(const Site& call) {
+  return with(json_elements(call[0].sql), [&](const Sql& all) {
+    return with(key_of_element(call[1]), [&](const Sql& key) {
+      return json_array(
+          fill("filter(zip_with(@0,@1,(x#,k#)->IF(k#<>@2,x#)),y#->y# IS NOT NULL)", {all, element_keys(all), key}));
+    });
+  });
+}
+
+Sql distinct_elements(const Site& call) {
+  return with(json_elements(call[0].sql), [](const Sql& all) {
+    return with(element_keys(all), [&](const Sql& keys) {
+      return json_array(fill("transform(array_distinct(@1),k#->@0[array_position(@1,k#)])", {all, keys}));
+    });
+  });
+}
+
 std::optional<Sql> array_function(const Site& call) {
   const auto all = [&](std::size_t index) { return json_elements(call[index].sql); };
   switch (call.function) {
@@ -106,11 +132,12 @@ std::optional<Sql> array_function(const Site& call) {
     case ArraySlice:
       return slice(call);
     case ArrayPosition:
-      return call.from_whole(fill("(nullif(array_position(@0,@1),0)-1)", {all(1), as_element(call[0])}));
+      return call.from_whole(
+          fill("(nullif(array_position(@0,@1),0)-1)", {element_keys(all(1)), key_of_element(call[0])}));
     case ArrayRemove:
-      return json_array(fill("array_remove(@0,@1)", {all(0), as_element(call[1])}));
+      return without_element(call);
     case ArrayDistinct:
-      return json_array(fill("array_distinct(@0)", {all(0)}));
+      return distinct_elements(call);
     case ArrayReverse:
       return json_array(fill("reverse(@0)", {all(0)}));
     case ArraySort:
@@ -141,6 +168,7 @@ Sql indexes_of(const Sql& array) {
 std::optional<Sql> print_variant_function(const Site& call) {
   switch (call.function) {
     case ParseJson:
+    case ParseJsonLastKey:
       return parse(call);
     case ToJson:
       return json_plain(call[0].sql);
