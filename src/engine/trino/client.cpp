@@ -70,6 +70,20 @@ Error in_own_words(const std::string& name, bool is_users, const std::string& me
   return is_about_cluster ? Error(errc::kResource, report) : internal_error(report);
 }
 
+/// Arithmetic can pass the year 9999, and Trino then writes `+10000-01-02`. The calendar repeats every 400 years.
+std::optional<Value> far_time(const std::string& text, const Type& type) {
+  constexpr int kCycleYears = 400;
+  constexpr Int128 kCycleDays = 146'097;
+  constexpr Int128 kNanosPerDay = 86'400'000'000'000;
+  std::size_t length = 0;
+  const int year = std::stoi(text, &length);
+  const int cycles = (year - 2000) / kCycleYears;
+  const std::optional<Value> near =
+      convert(fmt::format("{}{}", year - (cycles * kCycleYears), text.substr(length)), {Type::varchar(), type});
+  if (!near) return std::nullopt;
+  return std::get<Int128>(*near) + (cycles * kCycleDays * (type.kind == TypeKind::Date ? 1 : kNanosPerDay));
+}
+
 Value value_of(const Json& cell, const Type& type) {
   if (cell.is_null()) return {};
   if (cell.is_boolean()) return cell.get<bool>();
@@ -80,6 +94,8 @@ Value value_of(const Json& cell, const Type& type) {
   std::optional<Value> value;
   if (type.kind == TypeKind::Binary) {
     value = base64_decode(text);
+  } else if (text.starts_with('+') && (type.kind == TypeKind::Date || type.has_time_of_day())) {
+    value = far_time(text, {type.kind, kMaxPrecision, type.scale});
   } else {
     value = convert(text,
                     {Type::varchar(),
