@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/join.h"
 #include "base/strings.h"
 #include "bind/errors.h"

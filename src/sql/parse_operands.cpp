@@ -1,5 +1,7 @@
 // What operators apply to: literals, names, calls, CASE, casts and paths.
 
+#include <algorithm>
+
 #include "sql/grammar.h"
 
 namespace firn::sql::grammar {
