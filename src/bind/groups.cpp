@@ -69,9 +69,11 @@ void Groups::group_by(const std::vector<plan::Exprs>& sets) {
       const plan::Column column = input(as_key(expr));
       const plan::Column output = has_several_sets() ? plan::Column::fresh(column.type) : column;
       plan::Assignment shown{output, plan::ref(output)};
-      if (column.type != expr->type) {
-        const plan::ExprRef least = add({plan::AggregateFunction::Min, {plan::ref(input(expr))}, expr->type});
-        shown = plan::assign(only_if(plan::is_not_null(shown.expr), least));
+      if (may_have_offset(expr->type)) {
+        const plan::ExprRef least =
+            add({plan::AggregateFunction::Min, {plan::ref(input(with_offsets(expr)))}, expr->type});
+        const plan::ExprRef value = shown_key(shown.expr, least);
+        shown = plan::assign(has_several_sets() ? only_if(plan::is_not_null(shown.expr), value) : value);
       }
       keys_.push_back({expr, column, output, shown});
     }

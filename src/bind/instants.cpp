@@ -3,8 +3,18 @@
 namespace firn::bind {
 
 plan::ExprRef as_key(const plan::ExprRef& value) {
-  if (value->type.kind != TypeKind::TimestampTz) return value;
+  if (!may_have_offset(value->type)) return value;
+  if (value->type.is_semi_structured()) return plan::call(plan::Function::ByInstants, {value}, value->type);
   return plan::call(plan::Function::Cast, {value}, Type::timestamp_ltz());
+}
+
+plan::ExprRef with_offsets(const plan::ExprRef& value) {
+  if (!value->type.is_semi_structured()) return value;
+  return plan::call(plan::Function::NullIf, {value, as_key(value)}, value->type);
+}
+
+plan::ExprRef shown_key(const plan::ExprRef& key, const plan::ExprRef& least) {
+  return key->type.is_semi_structured() ? plan::coalesce(least, key) : least;
 }
 
 plan::PlanRef aggregate_by_value(const plan::PlanRef& rows, const plan::Columns& keys,
@@ -14,16 +24,19 @@ plan::PlanRef aggregate_by_value(const plan::PlanRef& rows, const plan::Columns&
   const plan::Columns asked = results;
   plan::Columns grouped = keys;
   plan::Columns shown = keys;
-  plan::Assignments instants;
+  plan::Assignments inputs;
+  plan::Assignments outputs;
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    if (keys[i].type.kind != TypeKind::TimestampTz) continue;
-    instants.push_back(plan::assign(as_key(plan::ref(keys[i]))));
-    grouped[i] = instants.back().column;
-    calls.push_back({plan::AggregateFunction::Min, {plan::ref(keys[i])}, keys[i].type});
-    shown[i] = results.emplace_back(plan::Column::fresh(keys[i].type));
+    if (!may_have_offset(keys[i].type)) continue;
+    const plan::ExprRef key = plan::ref(keys[i]);
+    grouped[i] = inputs.emplace_back(plan::assign(as_key(key))).column;
+    const plan::Column candidate = inputs.emplace_back(plan::assign(with_offsets(key))).column;
+    calls.push_back({plan::AggregateFunction::Min, {plan::ref(candidate)}, key->type});
+    const plan::ExprRef least = plan::ref(results.emplace_back(plan::Column::fresh(key->type)));
+    shown[i] = outputs.emplace_back(plan::assign(shown_key(plan::ref(grouped[i]), least))).column;
   }
-  const plan::PlanRef groups = plan::aggregate(plan::extend(rows, instants), grouped, std::move(calls), results);
-  return plan::keep(groups, plan::merge(shown, asked));
+  const plan::PlanRef groups = plan::aggregate(plan::extend(rows, inputs), grouped, std::move(calls), results);
+  return plan::keep(plan::extend(groups, outputs), plan::merge(shown, asked));
 }
 
 }  // namespace firn::bind

@@ -40,7 +40,7 @@ plan::ColumnSet unchanged_by_grouping(const Source& from, const sql::Select& sel
   if (select.group_by->sets.size() > 1) return {};
   for (const NamedColumn& column : from.columns) {
     const auto is_alias = [&](const sql::SelectItem& item) { return item.alias == column.name; };
-    if (column.column.type.kind == TypeKind::TimestampTz || std::ranges::any_of(select.items, is_alias)) {
+    if (may_have_offset(column.column.type) || std::ranges::any_of(select.items, is_alias)) {
       columns.erase(column.column.id);
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bind/definition.h"
+#include "bind/instants.h"
 #include "plan/build.h"
 #include "plan/traverse.h"
 
@@ -48,6 +49,24 @@ UniqueKeys keys_of_scan(const catalog::Catalog& catalog, const Scan& scan, const
   return translated(keys, counterparts);
 }
 
+/// The column that a partition key stands for, where bind::as_key made the one from the other.
+ColumnId keyed_column(const PlanRef& rows, const Column& key) {
+  const auto* node = rows->as<Project>();
+  if (node == nullptr) return key.id;
+  const ExprRef& made = node->exprs[std::ranges::find(rows->columns, key.id, &Column::id) - rows->columns.begin()];
+  for (std::size_t i = 0; i < node->exprs.size(); ++i) {
+    if (bind::may_have_offset(node->exprs[i]->type) && equal(made, bind::as_key(node->exprs[i])))
+      return rows->columns[i].id;
+  }
+  return key.id;
+}
+
+/// The column that an expression passes on: itself, or the VARIANT key of a group that bind::shown_key shows.
+const ColumnRef* passed_on(const ExprRef& expr) {
+  const Call* choice = expr->type.is_semi_structured() ? expr->call_of(Function::Coalesce) : nullptr;
+  return (choice != nullptr ? choice->args.back() : expr)->as<ColumnRef>();
+}
+
 /// The partition of the ROW_NUMBER that is this column, in terms of the columns of `rows`.
 UniqueKeys partition_numbered_by(const PlanRef& rows, ColumnId column) {
   if (const auto* node = rows->as<Project>()) {
@@ -66,7 +85,10 @@ UniqueKeys partition_numbered_by(const PlanRef& rows, ColumnId column) {
   const auto result = std::ranges::find(results, column, &Column::id);
   if (result == results.end()) return partition_numbered_by(node->input, column);
   const bool numbers = node->calls[result - results.begin()].call.function == AggregateFunction::RowNumber;
-  return numbers ? UniqueKeys{ids_of(node->partition)} : UniqueKeys{};
+  if (!numbers) return {};
+  ColumnSet partition;
+  for (const Column& key : node->partition) partition.insert(keyed_column(node->input, key));
+  return {partition};
 }
 
 UniqueKeys keys_of_filter(const catalog::Catalog& catalog, const Filter& node) {
@@ -91,7 +113,7 @@ UniqueKeys keys_of(const catalog::Catalog& catalog, const PlanRef& rows) {
   std::map<ColumnId, ColumnId> counterparts;
   if (const auto* node = rows->as<Project>()) {
     for (std::size_t i = 0; i < node->exprs.size(); ++i) {
-      if (const auto* read = node->exprs[i]->as<ColumnRef>()) counterparts[read->id] = rows->columns[i].id;
+      if (const auto* read = passed_on(node->exprs[i])) counterparts[read->id] = rows->columns[i].id;
     }
     return translated(keys_of(catalog, node->input), counterparts);
   }

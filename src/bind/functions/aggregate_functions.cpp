@@ -21,7 +21,7 @@ using Keys = std::vector<AggregateUse::Key>;
 /// What COUNT looks at. It leaves out a JSON null, as it does SQL's.
 ExprRef counted(const Aggregation& call, const ExprRef& value) {
   if (value->type.kind != TypeKind::Variant) return call.use.distinct ? as_key(value) : value;
-  if (call.use.distinct) return call.apply("STRIP_NULL_VALUE", {value});
+  if (call.use.distinct) return as_key(call.apply("STRIP_NULL_VALUE", {value}));
   return only_if(plan::negation(call.apply("IS_NULL_VALUE", {value})), plan::boolean(true));
 }
 

@@ -64,6 +64,15 @@ struct Summary {
   }
 };
 
+/// Whether `a` is at least as good an extreme as `b`. Of two VARIANTs that sort alike, the text decides.
+ExprRef is_as_good(const AggregateCall& extreme, const ExprRef& a, const ExprRef& b) {
+  const Function order = extreme.function == AggregateFunction::Min ? Function::LessEqual : Function::GreaterEqual;
+  if (!extreme.type.is_semi_structured()) return is_true(compare(order, a, b));
+  const auto text_of = [](const ExprRef& value) { return call(Function::ToJson, {value}, Type::varchar()); };
+  const ExprRef wins_tie = any_of({negation(compare(order, b, a)), compare(order, text_of(a), text_of(b))});
+  return is_true(all_of({compare(order, a, b), wins_tie}));
+}
+
 /// Each touched group's new state, beside `old`; and in a last column, whether it has lost an extreme.
 PlanRef folded(const Stage& stage, const Summary& summary, const Copy& old) {
   const auto& node = std::get<Aggregate>(stage.core->node);
@@ -76,10 +85,9 @@ PlanRef folded(const Stage& stage, const Summary& summary, const Copy& old) {
     const ExprRef stored = old[results[i]];
     const ExprRef& added = summary.by_call[i].front();
     if (is_extreme(each)) {
-      const Function as_good = each.function == AggregateFunction::Min ? Function::LessEqual : Function::GreaterEqual;
-      const ExprRef replaced = is_true(compare(as_good, added, stored));
+      const ExprRef replaced = is_as_good(each, added, stored);
       rest.push_back({results[i], if_else(any_of({is_null(stored), replaced}), added, stored)});
-      losses.push_back(all_of({is_true(compare(as_good, summary.by_call[i].back(), stored)), negation(replaced)}));
+      losses.push_back(all_of({is_as_good(each, summary.by_call[i].back(), stored), negation(replaced)}));
       continue;
     }
     const ExprRef total =
@@ -118,7 +126,7 @@ bool is_foldable(const AggregateCall& call) {
       return !call.distinct && call.type.kind == TypeKind::Number;
     case AggregateFunction::Min:
     case AggregateFunction::Max:
-      return !call.type.is_semi_structured();
+      return true;
     default:
       return false;
   }

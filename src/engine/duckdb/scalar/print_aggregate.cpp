@@ -106,7 +106,8 @@ class AggregatePrinter {
       case Min:
       case Max:
         if (!call_.type.is_semi_structured()) return apply(name, all);
-        return fmt::format("arg_{}({},{}){}", name, all, sortable(all, call_.type), over_);
+        // A NUMBER and a FLOAT of one size sort alike, so their text decides, and not the order of the rows.
+        return fmt::format("arg_{0}({1},row({2},{1})){3}", name, all, sortable(all, call_.type), over_);
       case ArrayAgg:
         return "('['||" + concatenation(Type::variant(), "','") + "||']')";
       case ListAgg:

@@ -137,7 +137,9 @@ class AggregatePrinter {
     const std::string name = call_.function == Min ? "min" : "max";
     const Sql value = args_[0].as(call_.type);
     const auto over = [&](const std::string& function, const Sql& args) { return function + "(" + args + ")" + over_; };
-    if (call_.type.is_semi_structured()) return over(name + "_by", value + "," + sortable(value, call_.type));
+    // A NUMBER and a FLOAT of one size sort alike, so their text decides.
+    if (call_.type.is_semi_structured())
+      return over(name + "_by", value + ",concat(" + sortable(value, call_.type) + ",chr(0)," + value + ")");
     if (call_.type.kind != TypeKind::Float || call_.function == Min) return over(name, value);
     return fill("IF(@0,nan(),@1)", {over("bool_or", "is_nan(" + value + ")"), over(name, value)});
   }
