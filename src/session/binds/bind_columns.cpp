@@ -5,6 +5,7 @@
 #include "base/strings.h"
 #include "plan/build.h"
 #include "plan/traverse.h"
+#include "session/binds/array_feed.h"
 #include "session/binds/uses.h"
 #include "sql/placeholders.h"
 
@@ -13,38 +14,6 @@ namespace {
 
 using plan::ExprRef;
 using plan::Function;
-
-/// Gives the engine a row at a time: its number, then a value of each array.
-class ArrayFeed {
- public:
-  explicit ArrayFeed(std::size_t rows) : rows_(rows) {}
-
-  void add(const BindArray& array, const ArrayDecoder& decoder) { columns_.emplace_back(array, decoder); }
-
-  bool operator()(Row& row) {
-    if (next_ == rows_) return false;
-    auto value = row.begin();
-    *value++ = Int128{next_++};
-    for (auto& [reader, decoder] : columns_) set(*value++, reader.next(), decoder);
-    return true;
-  }
-
- private:
-  static void set(Value& value, BindText text, const ArrayDecoder& decoder) {
-    if (!text) {
-      value = {};
-    } else if (decoder.decode) {
-      value = decoder.decode(*text);
-    } else if (auto* reused = std::get_if<std::string>(&value)) {
-      reused->assign(*text);
-    } else {
-      value = std::string(*text);
-    }
-  }
-
-  std::size_t rows_, next_ = 0;
-  std::vector<std::pair<BindArray::Reader, ArrayDecoder>> columns_;
-};
 
 /// Whether the call reads text as a date or time, in whichever form the text has.
 bool detects_time(const ExprRef& use) {
@@ -141,15 +110,15 @@ plan::Columns BindColumns::columns_among(const plan::ColumnSet& ids) const {
 plan::PlanRef BindColumns::over_scan(const plan::Exprs& values) const {
   plan::ColumnSet read;
   for (const ExprRef& value : values) read.merge(plan::columns_read(value));
-  ArrayFeed unread(rows_);
+  std::vector<DecodedArray> arrays;
   plan::Columns scanned{plan::Column::fresh(Type::counter())};
   std::map<plan::ColumnId, ExprRef> replacements;
   for (const plan::Column& column : columns_among(read)) {
     const Source& source = columns_.at(column.id);
-    unread.add(*source.array, source.decoder);
+    arrays.push_back({source.array, source.decoder});
     replacements[column.id] = plan::ref(scanned.emplace_back(plan::Column::fresh(column.type)));
   }
-  plan::Feed feed{.open = [unread = std::move(unread)] { return unread; }};
+  plan::Feed feed{.open = [arrays = std::move(arrays), rows = rows_] { return array_feed(arrays, rows); }};
   for (const plan::Column& column : scanned) feed.types.push_back(column.type);
   plan::Assignments outputs;
   for (const ExprRef& value : values) outputs.push_back(plan::assign(plan::replace_columns(value, replacements)));

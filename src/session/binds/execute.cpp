@@ -1,5 +1,6 @@
 // Runs DML whose bind variables are arrays: as one statement where that means the same, and otherwise row by row.
 #include <algorithm>
+#include <future>
 
 #include "base/statement_errors.h"
 #include "plan/traverse.h"
@@ -11,6 +12,9 @@
 
 namespace firn::session {
 namespace {
+
+constexpr std::size_t kLongArray = 10'000;
+constexpr std::size_t kMostReaders = 16;
 
 bool is_plain_values(const sql::Insert& insert) {
   const sql::Query& rows = *insert.rows;
@@ -85,11 +89,18 @@ class ArrayRun {
   /// Empty if the INSERT must run for each row.
   std::optional<BindColumns> as_columns(const sql::Insert& insert) {
     BindColumns columns(rows());
+    std::vector<std::pair<std::string, std::future<ArrayDecoder>>> decoders;
     for (const auto& [key, array] : request_.arrays) {
       // An array of one value stays a literal, so it may still be a format or the name of a table.
       if (array->is_constant()) continue;
-      columns.add(key, *array, times_.contains(key) ? times_.at(key) : declared_decoder(*array));
+      // Choosing a decoder reads the whole array, so long arrays are read side by side.
+      const bool in_parallel = rows() >= kLongArray && decoders.size() < kMostReaders;
+      const auto choose = [this, key = key, &values = *array] {
+        return times_.contains(key) ? times_.at(key) : declared_decoder(values);
+      };
+      decoders.emplace_back(key, std::async(in_parallel ? std::launch::async : std::launch::deferred, choose));
     }
+    for (auto& [key, decoder] : decoders) columns.add(key, *request_.arrays.at(key), decoder.get());
     plan::PlanRef plan = try_to_bind(columns, parse_);
     if (!plan) return std::nullopt;
     columns.fit_types(plan);

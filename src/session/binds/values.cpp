@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
+#include <limits>
 
 #include "base/calendar.h"
 #include "base/convert.h"
@@ -48,9 +48,18 @@ std::optional<Variable> read_json(std::string_view text) {
 
 /// Nearly every number of an array is such, and this reads them several times faster than a decimal parser.
 std::optional<std::int64_t> small_integer(std::string_view text) {
-  std::int64_t value = 0;
-  const auto [end, problem] = std::from_chars(text.begin(), text.end(), value);
-  return problem == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
+  // Nineteen digits fit in 64 bits without a sign, so the loop needs no check for overflow.
+  constexpr std::size_t kMostDigits = 19;
+  const bool is_negative = text.starts_with('-');
+  if (is_negative) text.remove_prefix(1);
+  if (text.empty() || text.size() > kMostDigits) return std::nullopt;
+  std::uint64_t size = 0;
+  for (const char c : text) {
+    if (c < '0' || c > '9') return std::nullopt;
+    size = (size * 10) + static_cast<std::uint64_t>(c - '0');
+  }
+  if (size > std::numeric_limits<std::int64_t>::max()) return std::nullopt;
+  return is_negative ? -static_cast<std::int64_t>(size) : static_cast<std::int64_t>(size);
 }
 
 /// Throws if the time is beyond the years that Firn can hold.
