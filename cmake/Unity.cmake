@@ -1,8 +1,20 @@
 # Most of a file's compile time goes on templates that its neighbours instantiate too, so the files of these folders are
 # compiled a few at a time. That halves a clean build and the lint. The price is that no two files of one folder may have
 # private names that clash.
-set(unity_folders bind bind/functions cli cli/link cli/operate delta delta/prepare delta/rules engine/trino
-  engine/trino/scalar refresh session session/access session/binds session/files session/usage storage)
+set(unity_folders
+  access
+  bind bind/functions
+  cli cli/link cli/operate
+  delta delta/prepare delta/rules
+  engine/trino engine/trino/scalar
+  execution execution/binds execution/statements
+  ingest
+  introspection
+  objects objects/kinds
+  refresh
+  session
+  storage
+  tasks)
 set(unity_size 10)
 
 foreach(folder IN LISTS unity_folders)

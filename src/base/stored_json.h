@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "base/clock.h"
-#include "base/type.h"
+#include "types/type.h"
 
 // The stored form of plain data, for the files that encode records and no others: this header is slow to compile.
 // Member names and enumerators' numbers are part of the format. A missing member reads as its default, so members may

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/join.h"
-#include "base/json.h"
+#include "types/json.h"
 #include "bind/subquery_limits.h"
 #include "plan/traverse.h"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/decimal.h"
+#include "types/decimal.h"
 #include "base/strings.h"
 #include "bind/binder.h"
 #include "bind/coercion.h"

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "base/convert.h"
-#include "base/decimal.h"
-#include "base/json.h"
-#include "base/number_writing.h"
+#include "types/convert.h"
+#include "types/decimal.h"
+#include "types/json.h"
+#include "types/number_writing.h"
 #include "base/statement_errors.h"
 #include "base/strings.h"
-#include "base/time_zone.h"
+#include "types/time_zone.h"
 #include "bind/formats.h"
 #include "bind/functions/lowering.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/conventions.h"
+#include "types/conventions.h"
 #include "bind/redaction.h"
 #include "plan/plan.h"
 #include "sql/expr.h"

@@ -1,6 +1,6 @@
 #include "bind/folding.h"
 
-#include "base/decimal.h"
+#include "types/decimal.h"
 #include "base/strings.h"
 #include "plan/build.h"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/convert.h"
+#include "types/convert.h"
 #include "catalog/columns.h"
 #include "plan/build.h"
 #include "plan/traverse.h"

@@ -1,6 +1,6 @@
 // PIVOT is an aggregate with a conditional call for each value. UNPIVOT is a cross join with the columns' names.
 
-#include "base/value_text.h"
+#include "types/value_text.h"
 #include "bind/binder.h"
 #include "bind/coercion.h"
 #include "bind/errors.h"

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/conventions.h"
+#include "types/conventions.h"
 #include "bind/definition.h"
 #include "plan/expr.h"
 

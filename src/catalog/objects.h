@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "base/clock.h"
-#include "base/conventions.h"
+#include "types/conventions.h"
 #include "base/ids.h"
-#include "base/type.h"
+#include "types/type.h"
 
 // What exists, as plain data. Names are stored as they resolve: an unquoted one in upper case.
 namespace firn::catalog {

@@ -1,7 +1,7 @@
 #include "cli/local_worker.h"
 
 #include "cli/output.h"
-#include "session/settings.h"
+#include "execution/settings.h"
 
 namespace firn::cli {
 

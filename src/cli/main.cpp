@@ -8,7 +8,7 @@
 
 #include "base/durations.h"
 #include "base/private_files.h"
-#include "base/value_text.h"
+#include "types/value_text.h"
 #include "cli/demo/demo.h"
 #include "cli/operate/advice.h"
 #include "cli/operate/commands.h"

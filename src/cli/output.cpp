@@ -8,7 +8,7 @@
 #include <ranges>
 
 #include "base/join.h"
-#include "base/json.h"
+#include "types/json.h"
 #include "base/strings.h"
 
 namespace firn::cli {

@@ -9,9 +9,9 @@
 
 #include "base/watch.h"
 #include "cli/options.h"
-#include "session/client_files.h"
-#include "session/health.h"
-#include "session/survey.h"
+#include "execution/client_files.h"
+#include "introspection/health.h"
+#include "introspection/survey.h"
 
 namespace firn::cli {
 

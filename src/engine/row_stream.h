@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "base/value.h"
+#include "types/value.h"
 
 namespace firn {
 struct ColumnBatch;

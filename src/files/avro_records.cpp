@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/json.h"
+#include "types/json.h"
 #include "base/strings.h"
 #include "base/words.h"
 #include "files/avro_schema.h"

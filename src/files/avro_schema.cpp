@@ -4,11 +4,11 @@
 #include <array>
 #include <cstring>
 
-#include "base/calendar.h"
-#include "base/decimal.h"
+#include "types/calendar.h"
+#include "types/decimal.h"
 #include "base/error.h"
-#include "base/json.h"
-#include "base/value_text.h"
+#include "types/json.h"
+#include "types/value_text.h"
 #include "files/inference.h"
 
 namespace firn::files {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "base/type.h"
+#include "types/type.h"
 #include "files/byte_reader.h"
 
 namespace firn::files {

@@ -7,9 +7,9 @@
 #include <charconv>
 #include <cmath>
 
-#include "base/decimal.h"
+#include "types/decimal.h"
 #include "base/strings.h"
-#include "base/time_text.h"
+#include "types/time_text.h"
 
 namespace firn::files {
 namespace {

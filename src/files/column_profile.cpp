@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/decimal.h"
-#include "base/json.h"
+#include "types/decimal.h"
+#include "types/json.h"
 #include "base/strings.h"
-#include "base/time_zone.h"
+#include "types/time_zone.h"
 #include "base/words.h"
 #include "files/inference.h"
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/field_text.h"
+#include "types/field_text.h"
 
 namespace firn::files {
 

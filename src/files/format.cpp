@@ -7,7 +7,7 @@
 #include <charconv>
 
 #include "base/error.h"
-#include "base/json.h"
+#include "types/json.h"
 #include "base/nearest_name.h"
 #include "base/statement_errors.h"
 #include "base/strings.h"

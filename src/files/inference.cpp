@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "base/decimal.h"
+#include "types/decimal.h"
 #include "base/error.h"
-#include "base/json.h"
+#include "types/json.h"
 #include "plan/file_source.h"
 
 namespace firn::files {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/type.h"
+#include "types/type.h"
 
 namespace firn::files {
 

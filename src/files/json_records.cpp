@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/json.h"
+#include "types/json.h"
 #include "base/strings.h"
 #include "files/records.h"
 #include "files/text_window.h"

@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "base/json.h"
+#include "types/json.h"
 #include "files/byte_file.h"
 #include "files/byte_reader.h"
 #include "files/column_profile.h"

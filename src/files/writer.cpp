@@ -6,11 +6,11 @@
 
 #include <cstring>
 
-#include "base/convert.h"
+#include "types/convert.h"
 #include "base/error.h"
-#include "base/json.h"
-#include "base/time_text.h"
-#include "base/value_text.h"
+#include "types/json.h"
+#include "types/time_text.h"
+#include "types/value_text.h"
 
 namespace firn::files {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "base/conventions.h"
-#include "base/type.h"
-#include "base/value.h"
+#include "types/conventions.h"
+#include "types/type.h"
+#include "types/value.h"
 #include "files/compression.h"
 #include "files/format.h"
 

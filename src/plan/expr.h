@@ -9,8 +9,8 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/type.h"
-#include "base/value.h"
+#include "types/type.h"
+#include "types/value.h"
 #include "plan/function.h"
 
 namespace firn::plan {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "base/error.h"
-#include "base/type.h"
-#include "base/value.h"
+#include "types/type.h"
+#include "types/value.h"
 
 namespace firn::plan {
 

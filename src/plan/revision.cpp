@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/calendar.h"
+#include "types/calendar.h"
 #include "plan/traverse.h"
 
 namespace firn::plan {

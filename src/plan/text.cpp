@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/join.h"
-#include "base/json.h"
+#include "types/json.h"
 #include "base/overloaded.h"
 #include "plan/changes.h"
 #include "plan/traverse.h"

@@ -6,7 +6,7 @@
 #include "base/watch.h"
 #include "catalog/access.h"
 #include "refresh/history.h"
-#include "refresh/tasks.h"
+#include "tasks/tasks.h"
 #include "refresh/verify.h"
 #include "refresh/warehouses.h"
 #include "storage/statement.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "refresh/task_history.h"
+#include "tasks/history.h"
 #include "storage/json.h"
 
 namespace firn::refresh {

@@ -5,7 +5,7 @@
 
 #include "refresh/graph_keeper.h"
 #include "refresh/runner.h"
-#include "refresh/tasks.h"
+#include "tasks/tasks.h"
 
 namespace firn::refresh {
 

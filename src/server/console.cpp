@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "base/json.h"
+#include "types/json.h"
 #include "base/strings.h"
 #include "bind/functions/registry.h"
 #include "server/console_files.h"

@@ -1,7 +1,7 @@
 // The requests that Snowflake's drivers make.
 #include <fmt/core.h>
 
-#include "base/decimal.h"
+#include "types/decimal.h"
 #include "base/strings.h"
 #include "base/words.h"
 #include "server/console.h"
@@ -10,7 +10,7 @@
 #include "server/log.h"
 #include "server/request_body.h"
 #include "server/services.h"
-#include "session/access/authentication.h"
+#include "access/authentication.h"
 
 namespace firn::server {
 namespace {

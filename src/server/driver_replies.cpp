@@ -12,8 +12,8 @@
 #include "server/file_transfers.h"
 #include "server/logins.h"
 #include "server/result_arrow.h"
-#include "session/result_pages.h"
-#include "session/settings.h"
+#include "execution/result_pages.h"
+#include "execution/settings.h"
 
 namespace firn::server {
 namespace {

@@ -2,7 +2,7 @@
 // other.
 #pragma once
 
-#include "base/json.h"
+#include "types/json.h"
 #include "server/http.h"
 #include "server/queries.h"
 

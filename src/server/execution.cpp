@@ -4,9 +4,9 @@
 
 #include "base/statement_errors.h"
 #include "server/file_routes.h"
-#include "session/binds/values.h"
-#include "session/result_pages.h"
-#include "session/settings.h"
+#include "execution/binds/values.h"
+#include "execution/result_pages.h"
+#include "execution/settings.h"
 #include "sql/splitter.h"
 
 namespace firn::server {

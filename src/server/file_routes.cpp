@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 #include <fnmatch.h>
 
-#include "base/decimal.h"
+#include "types/decimal.h"
 #include "base/strings.h"
 #include "base/words.h"
 #include "files/folder.h"
-#include "session/listing.h"
-#include "session/statements.h"
+#include "execution/listing.h"
+#include "execution/statement_context.h"
 
 namespace firn::server {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <fstream>
 
-#include "base/decimal.h"
+#include "types/decimal.h"
 #include "base/strings.h"
 #include "base/words.h"
 #include "files/folder.h"

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "base/json.h"
+#include "types/json.h"
 #include "server/http.h"
 #include "server/queries.h"
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "session/login.h"
+#include "execution/login.h"
 
 namespace firn::net {
 class Channel;

@@ -7,9 +7,9 @@
 #include <cstdio>
 
 #include "base/strings.h"
-#include "base/value_text.h"
+#include "types/value_text.h"
 #include "refresh/disclosure.h"
-#include "session/monitoring.h"
+#include "introspection/monitoring.h"
 
 namespace firn::server {
 

@@ -7,9 +7,9 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "session/access/authentication.h"
-#include "session/access/key_pairs.h"
-#include "session/access/statements.h"
+#include "access/authentication.h"
+#include "access/key_pairs.h"
+#include "access/checks.h"
 #include "sql/secrets.h"
 
 namespace firn::server {

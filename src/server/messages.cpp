@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "session/binds/bind_array.h"
-#include "session/parameters.h"
+#include "execution/binds/bind_array.h"
+#include "execution/parameters.h"
 
 namespace firn::server {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "server/http.h"
-#include "session/request.h"
+#include "execution/request.h"
 
 namespace firn::server {
 

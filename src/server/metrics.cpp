@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "base/strings.h"
-#include "session/health.h"
-#include "session/monitoring.h"
-#include "session/usage/meter.h"
+#include "introspection/health.h"
+#include "introspection/monitoring.h"
+#include "introspection/meter.h"
 
 namespace firn::server {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/uuid.h"
 #include "server/execution.h"
 #include "server/log.h"
-#include "session/result_pages.h"
+#include "execution/result_pages.h"
 
 namespace firn::server {
 namespace {

@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <span>
 
-#include "base/calendar.h"
-#include "base/decimal.h"
+#include "types/calendar.h"
+#include "types/decimal.h"
 #include "base/error.h"
-#include "base/json.h"
+#include "types/json.h"
 #include "base/strings.h"
-#include "base/time_zone.h"
+#include "types/time_zone.h"
 #include "server/result_text.h"
-#include "session/result_pages.h"
+#include "execution/result_pages.h"
 
 namespace firn::server {
 namespace {

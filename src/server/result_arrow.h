@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "base/column_batch.h"
-#include "session/result.h"
+#include "columns/column_batch.h"
+#include "execution/result.h"
 
 namespace firn::server {
 

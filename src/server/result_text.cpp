@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "base/calendar.h"
-#include "base/decimal.h"
+#include "types/calendar.h"
+#include "types/decimal.h"
 #include "base/join.h"
-#include "base/json.h"
+#include "types/json.h"
 #include "base/strings.h"
-#include "base/time_zone.h"
-#include "base/value_text.h"
-#include "session/result_pages.h"
+#include "types/time_zone.h"
+#include "types/value_text.h"
+#include "execution/result_pages.h"
 
 namespace firn::server {
 namespace {

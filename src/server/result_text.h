@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/column_batch.h"
-#include "session/result.h"
+#include "columns/column_batch.h"
+#include "execution/result.h"
 
 namespace firn::server {
 

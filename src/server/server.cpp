@@ -14,7 +14,7 @@
 #include "server/metrics.h"
 #include "server/request_body.h"
 #include "server/services.h"
-#include "session/access/authentication.h"
+#include "access/authentication.h"
 #include "session/instance.h"
 
 namespace firn::server {

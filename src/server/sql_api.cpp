@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/base64.h"
-#include "base/decimal.h"
+#include "types/decimal.h"
 #include "base/statement_errors.h"
 #include "base/strings.h"
 #include "catalog/catalog.h"
@@ -13,7 +13,7 @@
 #include "server/log.h"
 #include "server/request_body.h"
 #include "server/services.h"
-#include "session/result_pages.h"
+#include "execution/result_pages.h"
 
 namespace firn::server {
 namespace {

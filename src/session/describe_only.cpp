@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "bind/dml.h"
-#include "session/environment.h"
+#include "execution/environment.h"
 #include "session/requests.h"
 
 namespace firn::session {

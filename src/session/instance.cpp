@@ -1,11 +1,11 @@
 #include "session/instance.h"
 
 #include "base/forward_clock.h"
-#include "session/access/privileges.h"
-#include "session/access/statements.h"
-#include "session/statements.h"
-#include "session/usage/meter.h"
-#include "session/usage/query_log.h"
+#include "objects/privileges.h"
+#include "access/checks.h"
+#include "execution/statement_context.h"
+#include "introspection/meter.h"
+#include "introspection/query_log.h"
 #include "storage/transaction.h"
 
 namespace firn::session {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "refresh/dynamic_tables.h"
-#include "session/account.h"
+#include "execution/account_parameters.h"
 #include "storage/store.h"
 
 namespace firn::session {

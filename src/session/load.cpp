@@ -4,7 +4,7 @@
 #include "bind/dml.h"
 #include "bind/query.h"
 #include "bind/text_match.h"
-#include "session/environment.h"
+#include "execution/environment.h"
 
 namespace firn::session {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "session/statements.h"
+#include "execution/statement_context.h"
 
 namespace firn::session {
 

@@ -10,9 +10,9 @@
 #include "base/watch.h"
 #include "plan/plan.h"
 #include "session/instance.h"
-#include "session/login.h"
-#include "session/request.h"
-#include "session/result.h"
+#include "execution/login.h"
+#include "execution/request.h"
+#include "execution/result.h"
 
 namespace firn::bind {
 class Names;

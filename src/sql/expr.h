@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "base/type.h"
+#include "types/type.h"
 
 // The syntax tree of expressions. A tree points into the text it was parsed from, which must outlive it.
 namespace firn::sql {

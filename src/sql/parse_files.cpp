@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "base/json.h"
+#include "types/json.h"
 #include "base/strings.h"
 #include "base/words.h"
 #include "sql/grammar.h"

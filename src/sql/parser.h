@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "base/conventions.h"
+#include "types/conventions.h"
 #include "sql/statement.h"
 
 // Text to syntax tree. Each function takes the whole text and throws firn::Error; its result points into the text.

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/calendar.h"
+#include "types/calendar.h"
 #include "storage/json.h"
 
 namespace firn::storage {

@@ -4,8 +4,8 @@
 
 #include <limits>
 
-#include "base/decimal.h"
-#include "base/value_text.h"
+#include "types/decimal.h"
+#include "types/value_text.h"
 
 namespace firn::storage {
 namespace {

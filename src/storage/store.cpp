@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/value_text.h"
+#include "types/value_text.h"
 #include "storage/loads.h"
 #include "storage/migration.h"
 #include "storage/records.h"

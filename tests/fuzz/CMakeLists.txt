@@ -8,10 +8,10 @@ if(FIRN_FUZZ_CORE)
   # Only the parsers are built again, with instruments. What else they call comes from the ordinary build.
   add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=fuzzer,address,undefined)
-  file(GLOB parser_sources CONFIGURE_DEPENDS ${src}/base/*.cpp ${src}/sql/*.cpp ${src}/files/*.cpp)
-  list(FILTER parser_sources EXCLUDE REGEX "/(column_batch|folder|forward_clock|writer).cpp")
+  file(GLOB parser_sources CONFIGURE_DEPENDS ${src}/base/*.cpp ${src}/types/*.cpp ${src}/sql/*.cpp ${src}/files/*.cpp)
+  list(FILTER parser_sources EXCLUDE REGEX "/(folder|forward_clock|writer).cpp")
   add_library(fuzz_base STATIC EXCLUDE_FROM_ALL ${parser_sources} ${survey_sources}
-    ${src}/session/binds/bind_array.cpp ${src}/session/binds/values.cpp
+    ${src}/execution/binds/bind_array.cpp ${src}/execution/binds/values.cpp
     ${src}/server/gzip.cpp ${src}/server/http_parser.cpp ${src}/server/messages.cpp)
   get_target_property(core_libraries firn_core LINK_LIBRARIES)
   target_include_directories(fuzz_base PUBLIC ${src})

@@ -1,11 +1,11 @@
 // Numbers, dates and durations as text. The input is a format, a line end, and a value.
 #include <array>
 
-#include "base/convert.h"
+#include "types/convert.h"
 #include "base/durations.h"
-#include "base/field_text.h"
-#include "base/number_format.h"
-#include "base/value_text.h"
+#include "types/field_text.h"
+#include "types/number_format.h"
+#include "types/value_text.h"
 #include "target.h"
 
 namespace firn::fuzz {

@@ -1,7 +1,7 @@
 // The JSON parser, and what reads its canonical form. The input is a path, a line end, and a document.
-#include "base/json.h"
+#include "types/json.h"
 
-#include "base/convert.h"
+#include "types/convert.h"
 #include "target.h"
 
 namespace firn::fuzz {

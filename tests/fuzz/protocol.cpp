@@ -2,7 +2,7 @@
 #include "server/gzip.h"
 #include "server/http_parser.h"
 #include "server/messages.h"
-#include "session/binds/values.h"
+#include "execution/binds/values.h"
 #include "target.h"
 
 namespace firn::fuzz {

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "base/value_text.h"
+#include "types/value_text.h"
 
 namespace firn::session {
 namespace {

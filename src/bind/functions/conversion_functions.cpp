@@ -1,4 +1,4 @@
-#include "base/decimal.h"
+#include "types/decimal.h"
 #include "base/strings.h"
 #include "bind/coercion.h"
 #include "bind/formats.h"

@@ -1,8 +1,8 @@
 #include <limits>
 
-#include "base/decimal.h"
+#include "types/decimal.h"
 #include "base/strings.h"
-#include "base/time_zone.h"
+#include "types/time_zone.h"
 #include "bind/coercion.h"
 #include "bind/functions/definition.h"
 #include "bind/functions/lowering.h"

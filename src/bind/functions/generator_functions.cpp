@@ -1,6 +1,6 @@
 #include <numbers>
 
-#include "base/decimal.h"
+#include "types/decimal.h"
 #include "bind/coercion.h"
 #include "bind/functions/definition.h"
 #include "bind/functions/lowering.h"

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "base/decimal.h"
+#include "types/decimal.h"
 #include "base/join.h"
 #include "base/strings.h"
 #include "bind/coercion.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/decimal.h"
+#include "types/decimal.h"
 #include "base/join.h"
 #include "base/strings.h"
 #include "bind/coercion.h"

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "base/calendar.h"
+#include "types/calendar.h"
 #include "bind/scalar_context.h"
 
 // Pieces that the operators and several families of functions share.

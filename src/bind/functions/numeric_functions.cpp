@@ -2,7 +2,7 @@
 #include <limits>
 #include <numbers>
 
-#include "base/decimal.h"
+#include "types/decimal.h"
 #include "base/strings.h"
 #include "bind/coercion.h"
 #include "bind/functions/definition.h"

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "base/calendar.h"
+#include "types/calendar.h"
 #include "bind/scalar_context.h"
 
 namespace firn::bind {

@@ -1,4 +1,4 @@
-#include "base/json.h"
+#include "types/json.h"
 #include "bind/coercion.h"
 #include "bind/functions/definition.h"
 #include "bind/functions/lowering.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/decimal.h"
+#include "types/decimal.h"
 #include "base/strings.h"
 #include "bind/coercion.h"
 #include "bind/functions/definition.h"

@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "base/convert.h"
+#include "types/convert.h"
 #include "base/join.h"
 #include "base/strings.h"
 #include "cli/files/load_notes.h"

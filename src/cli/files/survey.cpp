@@ -9,7 +9,7 @@
 #include "base/words.h"
 #include "cli/files/survey_parts.h"
 #include "files/avro_records.h"
-#include "session/files/staged_file.h"
+#include "ingest/staged_file.h"
 #include "storage/transaction.h"
 
 namespace firn::cli {

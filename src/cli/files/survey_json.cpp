@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "base/json.h"
+#include "types/json.h"
 #include "base/strings.h"
 #include "cli/files/survey_parts.h"
 

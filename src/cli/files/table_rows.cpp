@@ -6,7 +6,7 @@
 #include <cmath>
 #include <utility>
 
-#include "base/decimal.h"
+#include "types/decimal.h"
 #include "base/strings.h"
 #include "cli/files/survey_parts.h"
 

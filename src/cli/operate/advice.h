@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/operate/commands.h"
-#include "session/survey.h"
+#include "introspection/survey.h"
 
 namespace firn::cli {
 

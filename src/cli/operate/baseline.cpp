@@ -10,7 +10,7 @@
 #include <set>
 
 #include "base/strings.h"
-#include "base/value_text.h"
+#include "types/value_text.h"
 #include "cli/operate/health_text.h"
 #include "cli/operate/markdown.h"
 #include "cli/output.h"

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "cli/options.h"
-#include "session/health.h"
+#include "introspection/health.h"
 
 namespace firn::cli {
 

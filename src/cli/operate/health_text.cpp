@@ -7,11 +7,11 @@
 
 #include "base/durations.h"
 #include "base/join.h"
-#include "base/json.h"
+#include "types/json.h"
 #include "base/strings.h"
-#include "base/value_text.h"
+#include "types/value_text.h"
 #include "cli/output.h"
-#include "session/monitoring.h"
+#include "introspection/monitoring.h"
 
 namespace firn::cli {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "session/health.h"
+#include "introspection/health.h"
 
 namespace firn::cli {
 

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "base/value_text.h"
+#include "types/value_text.h"
 #include "cli/attachment.h"
 #include "cli/operate/baseline.h"
 #include "cli/operate/commands.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/column_batch.h"
+#include "columns/column_batch.h"
 #include "engine/duckdb/scalar/vectors.h"
 
 namespace firn::engine::duck {

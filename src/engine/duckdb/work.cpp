@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/calendar.h"
+#include "types/calendar.h"
 #include "base/join.h"
 #include "engine/duckdb/changed_rows.h"
 #include "engine/duckdb/files.h"

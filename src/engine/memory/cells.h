@@ -11,8 +11,8 @@
 #include <variant>
 #include <vector>
 
-#include "base/type.h"
-#include "base/value.h"
+#include "types/type.h"
+#include "types/value.h"
 
 namespace firn::engine::memory {
 

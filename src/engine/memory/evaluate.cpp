@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "base/json.h"
+#include "types/json.h"
 #include "engine/memory/numbers.h"
 
 namespace firn::engine::memory {

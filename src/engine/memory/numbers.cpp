@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "base/decimal.h"
+#include "types/decimal.h"
 
 namespace firn::engine::memory {
 namespace {

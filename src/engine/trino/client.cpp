@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "base/base64.h"
-#include "base/convert.h"
-#include "base/decimal.h"
+#include "types/convert.h"
+#include "types/decimal.h"
 #include "base/pause.h"
 #include "base/strings.h"
 #include "base/words.h"

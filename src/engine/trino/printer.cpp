@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "base/join.h"
-#include "base/json.h"
+#include "types/json.h"
 #include "base/overloaded.h"
 #include "base/strings.h"
-#include "base/time_text.h"
-#include "base/value_text.h"
+#include "types/time_text.h"
+#include "types/value_text.h"
 #include "delta/relational.h"
 #include "engine/trino/layers.h"
 #include "engine/trino/scalar/pattern.h"

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "base/column_batch.h"
-#include "base/convert.h"
-#include "base/time_zone.h"
+#include "columns/column_batch.h"
+#include "types/convert.h"
+#include "types/time_zone.h"
 #include "engine/trino/placement.h"
 #include "engine/trino/staging.h"
 #include "plan/build.h"

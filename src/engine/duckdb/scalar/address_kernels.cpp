@@ -7,7 +7,7 @@
 #include <map>
 
 #include "base/error.h"
-#include "base/json.h"
+#include "types/json.h"
 #include "base/strings.h"
 #include "engine/duckdb/scalar/kernel.h"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/calendar.h"
+#include "types/calendar.h"
 #include "engine/duckdb/scalar/kernel.h"
 #include "engine/error_text.h"
 

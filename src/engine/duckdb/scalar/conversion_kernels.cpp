@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "base/field_text.h"
+#include "types/field_text.h"
 #include "engine/duckdb/scalar/kernel.h"
 #include "engine/duckdb/scalar/quick_text.h"
 #include "plan/file_source.h"

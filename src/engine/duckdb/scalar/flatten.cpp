@@ -5,7 +5,7 @@
 #include <array>
 #include <map>
 
-#include "base/json.h"
+#include "types/json.h"
 #include "base/strings.h"
 #include "engine/duckdb/scalar/kernel.h"
 #include "engine/duckdb/scalar/scalar.h"

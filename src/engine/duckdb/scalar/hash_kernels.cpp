@@ -4,9 +4,9 @@
 
 #include <cmath>
 
-#include "base/json.h"
-#include "base/time_zone.h"
-#include "base/value_text.h"
+#include "types/json.h"
+#include "types/time_zone.h"
+#include "types/value_text.h"
 #include "engine/duckdb/scalar/kernel.h"
 
 namespace firn::engine::duck {

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "base/convert.h"
-#include "base/decimal.h"
+#include "types/convert.h"
+#include "types/decimal.h"
 #include "engine/duckdb/scalar/vectors.h"
 #include "plan/function.h"
 

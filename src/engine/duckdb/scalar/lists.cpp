@@ -1,6 +1,6 @@
 #include "engine/duckdb/scalar/lists.h"
 
-#include "base/json.h"
+#include "types/json.h"
 #include "engine/duckdb/scalar/kernel.h"
 
 namespace firn::engine::duck {

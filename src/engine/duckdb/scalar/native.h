@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/type.h"
+#include "types/type.h"
 #include "plan/function.h"
 
 // The primitives that DuckDB's own operators and functions answer as Snowflake does.

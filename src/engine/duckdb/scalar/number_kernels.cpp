@@ -3,9 +3,9 @@
 #include <cmath>
 #include <random>
 
-#include "base/number_reading.h"
-#include "base/number_writing.h"
-#include "base/value_text.h"
+#include "types/number_reading.h"
+#include "types/number_writing.h"
+#include "types/value_text.h"
 #include "engine/duckdb/scalar/kernel.h"
 
 namespace firn::engine::duck {

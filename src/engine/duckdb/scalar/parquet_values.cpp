@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "base/json.h"
+#include "types/json.h"
 #include "base/strings.h"
-#include "base/value_text.h"
+#include "types/value_text.h"
 #include "engine/duckdb/scalar/kernel.h"
 #include "files/inference.h"
 #include "files/parquet_schema.h"

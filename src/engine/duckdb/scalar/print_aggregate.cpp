@@ -4,7 +4,7 @@
 
 #include "base/join.h"
 #include "base/strings.h"
-#include "base/value_text.h"
+#include "types/value_text.h"
 #include "engine/duckdb/scalar/kernel.h"
 #include "engine/duckdb/scalar/native.h"
 #include "engine/duckdb/scalar/scalar.h"

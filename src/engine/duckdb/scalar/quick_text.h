@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "base/strings.h"
-#include "base/type.h"
+#include "types/type.h"
 #include "engine/duckdb/scalar/vectors.h"
 
 namespace firn::engine::duck::quick {

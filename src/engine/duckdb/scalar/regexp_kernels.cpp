@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "base/json.h"
+#include "types/json.h"
 #include "base/strings.h"
-#include "base/value_limits.h"
+#include "types/value_limits.h"
 #include "engine/duckdb/scalar/kernel.h"
 
 namespace firn::engine::duck {

@@ -3,10 +3,10 @@
 
 #include <random>
 
-#include "base/json.h"
+#include "types/json.h"
 #include "base/letter_case.h"
 #include "base/strings.h"
-#include "base/value_limits.h"
+#include "types/value_limits.h"
 #include "engine/duckdb/scalar/kernel.h"
 
 namespace firn::engine::duck {

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "base/time_zone.h"
+#include "types/time_zone.h"
 #include "engine/duckdb/scalar/kernel.h"
 
 namespace firn::engine::duck {

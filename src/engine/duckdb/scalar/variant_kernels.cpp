@@ -6,9 +6,9 @@
 #include <set>
 
 #include "base/join.h"
-#include "base/json.h"
+#include "types/json.h"
 #include "base/strings.h"
-#include "base/value_limits.h"
+#include "types/value_limits.h"
 #include "engine/duckdb/scalar/kernel.h"
 
 namespace firn::engine::duck {

@@ -1,6 +1,6 @@
 #include "engine/duckdb/scalar/vectors.h"
 
-#include "base/decimal.h"
+#include "types/decimal.h"
 #include "base/overloaded.h"
 #include "engine/duckdb/scalar/scalar.h"
 

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <type_traits>
 
-#include "base/calendar.h"
-#include "base/type.h"
-#include "base/value.h"
+#include "types/calendar.h"
+#include "types/type.h"
+#include "types/value.h"
 
 // Cells of DuckDB's flat vectors.
 namespace firn::engine::duck {

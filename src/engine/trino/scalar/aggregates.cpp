@@ -5,7 +5,7 @@
 
 #include "base/join.h"
 #include "base/strings.h"
-#include "base/time_text.h"
+#include "types/time_text.h"
 #include "engine/trino/scalar/json.h"
 
 namespace firn::engine::trino {

@@ -1,8 +1,8 @@
 // The meaning of base/convert.h. Each conversion first gives NULL for a value that does not convert.
 #include <fmt/core.h>
 
-#include "base/convert.h"
-#include "base/json.h"
+#include "types/convert.h"
+#include "types/json.h"
 #include "engine/trino/scalar/json.h"
 #include "engine/trino/scalar/moments.h"
 

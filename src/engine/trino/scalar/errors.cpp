@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "base/convert.h"
-#include "base/decimal.h"
+#include "types/convert.h"
+#include "types/decimal.h"
 #include "base/strings.h"
 #include "engine/error_text.h"
 #include "engine/trino/scalar/pattern.h"

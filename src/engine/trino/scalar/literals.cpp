@@ -2,12 +2,12 @@
 
 #include <cmath>
 
-#include "base/convert.h"
+#include "types/convert.h"
 #include "base/overloaded.h"
 #include "base/strings.h"
-#include "base/time_text.h"
-#include "base/time_zone.h"
-#include "base/value_text.h"
+#include "types/time_text.h"
+#include "types/time_zone.h"
+#include "types/value_text.h"
 #include "engine/trino/scalar/scalar.h"
 
 namespace firn::engine::trino {

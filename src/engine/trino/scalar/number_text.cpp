@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "base/number_format.h"
-#include "base/number_reading.h"
+#include "types/number_format.h"
+#include "types/number_reading.h"
 #include "base/strings.h"
 #include "engine/trino/scalar/pattern.h"
 

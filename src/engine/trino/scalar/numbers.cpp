@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "base/decimal.h"
-#include "base/json.h"
+#include "types/decimal.h"
+#include "types/json.h"
 #include "base/strings.h"
-#include "base/value_text.h"
+#include "types/value_text.h"
 #include "engine/trino/scalar/json.h"
 #include "engine/trino/scalar/moments.h"
 #include "engine/trino/scalar/pattern.h"

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "base/decimal.h"
+#include "types/decimal.h"
 #include "base/strings.h"
 
 namespace firn::engine::trino {

@@ -1,5 +1,5 @@
 // The formats of base/time_text.h. Text is read by a regular expression, whose groups are then put together.
-#include "base/time_text.h"
+#include "types/time_text.h"
 
 #include <fmt/core.h>
 

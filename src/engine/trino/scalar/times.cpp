@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/calendar.h"
+#include "types/calendar.h"
 #include "engine/trino/scalar/moments.h"
 
 namespace firn::engine::trino {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/join.h"
-#include "base/json.h"
+#include "types/json.h"
 #include "engine/trino/scalar/json.h"
 
 namespace firn::engine::trino {

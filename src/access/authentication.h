@@ -1,0 +1,49 @@
+// Who may log in, and for how long a login holds. These are pure functions of the catalog and the time.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/error.h"
+#include "catalog/catalog.h"
+#include "execution/login.h"
+
+namespace firn::session {
+
+/// The code by which drivers and connection pools know that a session is lost.
+inline constexpr ErrorCode kSessionGone{390111, "08001"};
+Error session_gone();
+
+/// Whether a server must check logins, or else may accept any.
+bool requires_login(const catalog::Catalog& catalog);
+/// Whether the user has a password, a public key or an access token, usable or not.
+bool has_credential(const catalog::User& user);
+/// Whether the user could log in just now, and is not restricted to a role in doing so.
+bool can_log_in(const catalog::User& user, Instant now);
+/// A user with TYPE = SERVICE cannot log in with a password.
+bool is_service(const catalog::User& user);
+/// Null if there is none.
+const catalog::User* user_with_login_name(const catalog::Catalog& catalog, std::string_view login_name);
+
+/// Whether the user is still there under the same name and password, is enabled, and has the key or token that was
+/// used.
+bool is_current(const catalog::Catalog& catalog, const Login& login, Instant now);
+
+// Each of these gives a login without its id, or nothing if it is refused. The user may be null.
+
+/// It takes as long for an unknown user as for a wrong password.
+std::optional<Login> log_in_by_password(const catalog::User* user, std::string_view password);
+/// `jwt` must have passed `subject_of_jwt`.
+std::optional<Login> log_in_by_key(const catalog::User* user, const std::string& jwt);
+/// An empty login name stands for the token's own user.
+std::optional<Login> log_in_by_token(const catalog::Catalog& catalog, std::string_view login_name,
+                                     std::string_view secret, Instant now);
+
+/// Argon2id, with its salt and costs.
+std::string hash_password(std::string_view password);
+/// A token's secret is 256 random bits, so its hash needs no salt and may be quick.
+std::string hash_token(std::string_view secret);
+std::string new_token_secret();
+
+}  // namespace firn::session

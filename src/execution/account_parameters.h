@@ -1,0 +1,25 @@
+#pragma once
+
+#include <mutex>
+
+#include "execution/parameters.h"
+#include "storage/store.h"
+
+namespace firn::session {
+
+/// The parameters that ALTER ACCOUNT has set, which each new session starts from. Safe to call from any thread.
+class Account {
+ public:
+  explicit Account(storage::Store& store);
+
+  [[nodiscard]] ParameterValues parameters() const;
+  /// Durably, and all or none.
+  void alter(const sql::Options& options);
+
+ private:
+  storage::Store& store_;
+  mutable std::mutex mutex_;
+  ParameterValues parameters_;
+};
+
+}  // namespace firn::session

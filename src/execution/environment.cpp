@@ -1,0 +1,158 @@
+#include "execution/environment.h"
+
+#include <fmt/core.h>
+
+#include "base/join.h"
+#include "types/json.h"
+#include "bind/errors.h"
+#include "delta/ties.h"
+#include "execution/binds/bind_columns.h"
+#include "ingest/copy_into.h"
+#include "introspection/information_schema.h"
+#include "introspection/monitoring.h"
+#include "execution/result_pages.h"
+#include "introspection/system_functions.h"
+#include "introspection/account_usage.h"
+#include "sql/lexer.h"
+
+namespace firn::session {
+namespace {
+
+/// RESULT_SCAN takes a query id, or an index as LAST_QUERY_ID does.
+bind::Table scan_result(const State& state, const Value& argument) {
+  constexpr std::size_t kMostBytes = std::size_t{16} << 20U;
+  const ResultRef found = state.result_of(is_null(argument) ? "-1" : std::get<std::string>(argument));
+  const Result& result = *found;
+  bind::Table table{.rows = result.rows};
+  if (result.pages && result.pages->bytes() > kMostBytes) {
+    throw sql::unsupported("RESULT_SCAN of more than 16 MiB, other than as SELECT * FROM TABLE(RESULT_SCAN('id'))");
+  }
+  for (std::size_t i = 0; result.pages && i < result.pages->pages().size(); ++i) {
+    result.pages->read(i).append_to(table.rows, result.types());
+  }
+  for (const ResultColumn& column : result.columns) {
+    table.names.push_back(column.name);
+    table.types.push_back(column.type);
+  }
+  return table;
+}
+
+/// The names of those that pass a test, sorted, as a JSON array.
+template <class Test>
+std::string roles_json(const catalog::Catalog& catalog, const Test& test) {
+  std::vector<std::string> names;
+  for (const catalog::Role* role : catalog.all<catalog::Role>()) {
+    if (test(role->name)) names.push_back(json::string(role->name));
+  }
+  std::ranges::sort(names);
+  return json::array(names);
+}
+
+std::string roles_in_session(const State& state) {
+  const catalog::CatalogRef catalog = state.instance.store().catalog();
+  const catalog::Access access(*catalog, state.active_roles(*catalog));
+  return roles_json(*catalog, [&](const std::string& role) { return access.has_role(role); });
+}
+
+std::string available_roles(const State& state) {
+  if (state.context.user == kTaskUser) return "[]";  // A task runs for no user.
+  const catalog::CatalogRef catalog = state.instance.store().catalog();
+  return roles_json(*catalog, [&](const std::string& role) { return state.may_use_role(*catalog, role); });
+}
+
+std::string secondary_roles(const State& state) {
+  const auto listed = [](const std::vector<std::string>& roles) {
+    return json::string(join_text(roles, ",", [](const std::string& role) { return role; }));
+  };
+  std::vector<std::string> active = state.active_roles(*state.instance.store().catalog());
+  std::erase(active, state.context.role);
+  return json::object({{"roles", listed(active)},
+                       {"value", state.all_secondary_roles ? json::string("ALL") : listed(state.secondary_roles)}});
+}
+
+}  // namespace
+
+Value SessionEnvironment::context_value(std::string_view function, Location /*location*/) const {
+  const auto name_or_null = [](const std::string& name) { return name.empty() ? Value{} : Value{name}; };
+  if (function == "CURRENT_WAREHOUSE") return name_or_null(state_.context.warehouse);
+  if (function == "CURRENT_ROLE") return name_or_null(state_.context.role);
+  if (function == "IS_ROLE_IN_SESSION") return roles_in_session(state_);
+  if (function == "CURRENT_AVAILABLE_ROLES") return available_roles(state_);
+  if (function == "CURRENT_SECONDARY_ROLES") return secondary_roles(state_);
+  if (function == "CURRENT_USER") return state_.user_name();
+  if (function == "CURRENT_SESSION") return std::to_string(raw(state_.id));
+  return bind::installation_value(function);
+}
+
+Value SessionEnvironment::query_id(std::int64_t index, Location /*location*/) const {
+  return state_.history->query_id(index);
+}
+
+Value SessionEnvironment::session_value(std::string_view function, const Row& args, Location location) {
+  if (function == "GETVARIABLE") {
+    const auto found = state_.variables.find(std::get<std::string>(args.at(0)));
+    if (found == state_.variables.end() || is_null(found->second.value)) return {};
+    return output_text(found->second.value, found->second.type, time_zone(), conventions());
+  }
+  if (state_.request->describe_only && function.starts_with("SYSTEM$")) return {};
+  if (function == "SYSTEM$WAIT") {
+    if (wait_ == nullptr) throw sql::unsupported("SYSTEM$WAIT outside SELECT and CALL", location);
+    *wait_ += Duration(as_int64(args.at(0)));
+    return {};
+  }
+  return system_function(state_, statement_, function, args);
+}
+
+plan::ExprRef SessionEnvironment::variable(const sql::Identifier& name) const {
+  if (BindColumns* columns = state_.request->columns; columns != nullptr && columns->has(name))
+    return columns->column_of(name);
+  const Variable& found = state_.variable(name);
+  return plan::literal(found.value, found.type);
+}
+
+bind::TableFunction SessionEnvironment::table_function(const sql::Name& name) const {
+  if (name.parts.size() == 1 && name.last() == "RESULT_SCAN") {
+    return {{{"QUERY_ID", Type::varchar()}}, [this](const Row& args) { return scan_result(state_, args[0]); }};
+  }
+  if (name.last() == "INFER_SCHEMA") return infer_schema_function(state_, statement_);
+  auto function = monitoring_function(state_, name.last());
+  if (name.last() == "COPY_HISTORY") function = copy_history_function(state_, statement_);
+  if (!function) function = query_history_function(state_, name.last());
+  if (!function) {
+    throw bind::unknown_table_function(name, {"RESULT_SCAN", "DYNAMIC_TABLES", "DYNAMIC_TABLE_REFRESH_HISTORY",
+                                              "DYNAMIC_TABLE_GRAPH_HISTORY", "TASK_HISTORY"});
+  }
+  const sql::Name schema = bind::container_of(name);
+  if (schema.parts.empty() || schema.last() != "INFORMATION_SCHEMA") {
+    throw compilation_error(
+        bind::kUnknownFunction,
+        fmt::format("Invalid identifier {}\nDid you mean 'INFORMATION_SCHEMA.{}'?", bind::display(name), name.last()),
+        name.location);
+  }
+  if (schema.parts.size() > 1 && schema.parts.front() != bind::kSystemDatabase) {
+    std::ignore = state_.names(statement_.catalog(), "SELECT").database(bind::container_of(schema));
+  }
+  return *std::move(function);
+}
+
+bind::FileRows SessionEnvironment::staged_files(const bind::Names& names, const sql::StageTable& table) {
+  return query_stage(state_, statement_, names, table);
+}
+
+bind::Table SessionEnvironment::information_view(ObjectId database, SessionId session, const sql::Name& name) const {
+  bind::SearchPath path = state_.names(statement_.catalog(), "SELECT").path();
+  path.session = session;
+  return information_schema_view(state_.instance.store(), {statement_.catalog(), std::move(path), "SELECT"},
+                                 state_.user_name(), database, name);
+}
+
+bind::Table SessionEnvironment::usage_view(const bind::Names& names, const sql::Name& name) const {
+  return account_usage_view(state_, names, name);
+}
+
+std::vector<Row> SessionEnvironment::evaluate(const plan::PlanRef& plan, std::string_view /*purpose*/,
+                                              Location /*location*/) {
+  return statement_.fetch_all(delta::break_ties(plan));
+}
+
+}  // namespace firn::session

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "bind/environment.h"
+#include "execution/past.h"
+#include "execution/statement_context.h"
+
+namespace firn::session {
+
+/// What one of a session's statements is bound in.
+class SessionEnvironment final : public bind::Environment {
+ public:
+  SessionEnvironment(const State& state, storage::Statement& statement, StreamUse use = StreamUse::Read)
+      : state_(state), statement_(statement), past_(state, statement, use) {}
+
+  [[nodiscard]] std::string time_zone() const override { return state_.parameters.time_zone; }
+  [[nodiscard]] const Conventions& conventions() const override { return state_.parameters.conventions; }
+  [[nodiscard]] plan::ExprRef clock() const override { return plan::timestamp(statement_.now()); }
+  [[nodiscard]] Value context_value(std::string_view function, Location location) const override;
+  [[nodiscard]] Value query_id(std::int64_t index, Location location) const override;
+  Value session_value(std::string_view function, const Row& args, Location location) override;
+  [[nodiscard]] bool has_session() const override { return true; }
+  [[nodiscard]] bool is_strict() const override { return state_.instance.strict(); }
+  bind::Past& past(std::string_view /*purpose*/, Location /*location*/) override { return past_; }
+  [[nodiscard]] plan::ExprRef variable(const sql::Identifier& name) const override;
+  [[nodiscard]] bind::TableFunction table_function(const sql::Name& name) const override;
+  bind::FileRows staged_files(const bind::Names& names, const sql::StageTable& table) override;
+  void redact(const bind::Redaction& redaction) override { statement_.redact(redaction); }
+  [[nodiscard]] bind::Table information_view(ObjectId database, SessionId session,
+                                             const sql::Name& name) const override;
+  [[nodiscard]] bind::Table usage_view(const bind::Names& names, const sql::Name& name) const override;
+  std::vector<Row> evaluate(const plan::PlanRef& plan, std::string_view purpose, Location location) override;
+
+  /// Lets the statement use SYSTEM$WAIT, which then adds to `total`.
+  void allow_waiting(Duration& total) { wait_ = &total; }
+
+ private:
+  Duration* wait_ = nullptr;
+  const State& state_;
+  storage::Statement& statement_;
+  StatementPast past_;
+};
+
+}  // namespace firn::session

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "types/conventions.h"
+#include "bind/environment.h"
+#include "sql/statement.h"
+
+namespace firn::session {
+
+/// Parameters that were set, by name.
+using ParameterValues = std::map<std::string, std::string>;
+
+/// Sets one, or removes it. Throws if the name or the value is wrong.
+void set_parameter(ParameterValues& values, const sql::Option& option);
+
+bool is_parameter(std::string_view name);
+
+/// What ALTER SESSION and ALTER ACCOUNT set. The members follow from `apply` and `inherit`.
+class Parameters {
+ public:
+  Parameters() { settle(); }
+
+  /// Sets one for the session, or returns it to the account's value. Throws if the name or the value is wrong.
+  void apply(const sql::Option& option);
+  void inherit(ParameterValues of_account);
+  /// The rows of SHOW PARAMETERS.
+  [[nodiscard]] bind::Table listing(bool account_only) const;
+
+  /// Requires a parameter that exists.
+  [[nodiscard]] std::string text(const std::string& name) const;
+  [[nodiscard]] bool is_set(const std::string& name) const {
+    return of_session_.contains(name) || of_account_.contains(name);
+  }
+
+  [[nodiscard]] const ParameterValues& of_session() const { return of_session_; }
+
+  std::string time_zone;
+  Conventions conventions;
+  std::vector<sql::Name> search_path;  ///< As bind::SearchPath takes it.
+  bool autocommit{};
+  bool error_on_nondeterministic_merge{};
+  bool error_on_nondeterministic_update{};
+  bool transaction_abort_on_error{};
+  int json_indent{};
+  int lock_timeout_seconds{};
+  int statement_timeout_seconds{};  ///< Zero is none.
+
+ private:
+  void settle();
+  void settle_conventions();
+
+  ParameterValues of_session_, of_account_;
+};
+
+}  // namespace firn::session

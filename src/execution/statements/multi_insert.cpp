@@ -1,0 +1,66 @@
+// INSERT ALL and INSERT FIRST.
+
+#include <algorithm>
+
+#include "bind/dml.h"
+#include "delta/ties.h"
+#include "plan/build.h"
+#include "execution/environment.h"
+#include "execution/statement_context.h"
+
+namespace firn::session {
+namespace {
+
+/// In the order that they are first named.
+std::vector<const catalog::Relation*> targets_of(const bind::Names& names, const sql::MultiInsert& insert) {
+  std::vector<const catalog::Relation*> tables;
+  for (const sql::MultiInsert::Branch& branch : insert.branches) {
+    for (const sql::MultiInsert::Into& into : branch.targets) {
+      const catalog::Relation* table = &dml_target(names, into.table, "INSERT");
+      if (std::ranges::count(tables, table) == 0) tables.push_back(table);
+    }
+  }
+  return tables;
+}
+
+/// What each INTO that names the table gives it.
+plan::PlanRef rows_for(const bind::DmlContext& context, const bind::Source& source, const sql::MultiInsert& insert) {
+  const plan::Columns taken = plan::last_columns(source.plan, insert.branches.size());
+  std::vector<plan::PlanRef> parts;
+  for (std::size_t i = 0; i < taken.size(); ++i) {
+    for (const sql::MultiInsert::Into& into : insert.branches[i].targets) {
+      if (context.names.find_relation(into.table) != &context.table) continue;
+      parts.push_back(bind::bind_into(context, {plan::filter(source.plan, plan::ref(taken[i])), source.columns}, into));
+    }
+  }
+  return plan::union_all(std::move(parts), no_rows(context.table)->columns);
+}
+
+}  // namespace
+
+Result execute(const Run& run, const sql::MultiInsert& insert) {
+  const auto mode = insert.overwrite ? storage::LockMode::Exclusive : storage::LockMode::Append;
+  Result result;
+  const auto body = [&](storage::Statement& statement) {
+    const bind::Names names = run.state.names(statement.catalog(), "INSERT");
+    SessionEnvironment environment(run.state, statement, StreamUse::Consume);
+    bind::Source source = bind::bind_multi_source(names, environment, insert);
+    // Computed once, so that every table sees the same random values and sequence numbers.
+    source.plan = plan::spool(delta::break_ties(source.plan));
+    result = {.kind = Result::Kind::Dml, .rows = {{}}};
+    const auto tables = targets_of(names, insert);
+    for (const catalog::Relation* table : tables) {
+      const plan::PlanRef rows = rows_for({names, environment, *table}, source, insert);
+      result.rows.front().emplace_back(
+          Int128{insert.overwrite ? statement.replace(*table, rows) : statement.append(*table, rows)});
+      result.columns.push_back(
+          {"number of rows inserted" + (tables.size() > 1 ? " into " + table->name : ""), Type::number(19)});
+    }
+  };
+  write_several(
+      run, mode,
+      [&](const catalog::Catalog& catalog) { return targets_of(run.state.names(catalog, "INSERT"), insert); }, body);
+  return result;
+}
+
+}  // namespace firn::session

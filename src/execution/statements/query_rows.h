@@ -1,0 +1,15 @@
+// Ways to get a query's rows.
+#pragma once
+
+#include "execution/statement_context.h"
+
+namespace firn::session {
+
+/// Fills `result`, which has its columns. The rows that the request lets it keep out of memory go to pages.
+void fetch_rows(const Run& run, storage::Statement& statement, const plan::PlanRef& plan, Result& result);
+
+/// For `SELECT * FROM TABLE(RESULT_SCAN('id'))`, which is how drivers fetch a result of any size: that result.
+/// Null for any other query.
+ResultRef rescanned_result(const State& state, const sql::Query& query);
+
+}  // namespace firn::session

@@ -1,0 +1,109 @@
+// USE, SET, ALTER SESSION and ALTER ACCOUNT.
+
+#include <fmt/core.h>
+
+#include "bind/errors.h"
+#include "access/checks.h"
+#include "execution/statement_context.h"
+#include "sql/lexer.h"
+
+namespace firn::session {
+namespace {
+
+void use_object(Context& context, const bind::Names& names, sql::ObjectKind kind, const sql::Name& name) {
+  if (kind == sql::ObjectKind::Warehouse) {
+    context.warehouse = names.warehouse(name).name;
+  } else if (kind == sql::ObjectKind::Database ? names.is_system_database(name)
+                                               : kind == sql::ObjectKind::Schema && names.is_account_usage(name)) {
+    context.database = bind::kSystemDatabase;
+    context.schema = kind == sql::ObjectKind::Schema ? bind::kAccountUsage : "";
+  } else if (kind == sql::ObjectKind::Database) {
+    const catalog::Database& database = names.database(name);
+    context.database = database.name;
+    context.schema = names.catalog().find_schema(database.id, kDefaultSchema) != nullptr ? kDefaultSchema : "";
+  } else if (kind == sql::ObjectKind::Schema && name.last() == bind::kInformationSchema) {
+    context.database = names.database(bind::container_of(name)).name;
+    context.schema = name.last();
+  } else if (kind == sql::ObjectKind::Schema) {
+    const catalog::Schema& schema = names.schema(name);
+    context.database = names.catalog().get<catalog::Database>(schema.parent)->name;
+    context.schema = schema.name;
+  }
+}
+
+}  // namespace
+
+Error no_such_container(const Error& cause) {
+  constexpr ErrorCode kCannotPerform{2043, "02000"};
+  if (cause.code() != errc::kNoSuchObject) return cause;
+  const std::string_view message = cause.what();
+  return compilation_error(
+      kCannotPerform,
+      fmt::format("Object does not exist, or operation cannot be performed.{}", message.substr(message.find('\n'))),
+      cause.location());
+}
+
+Result execute(const Run& run, const sql::Use& use) {
+  const catalog::CatalogRef catalog = run.store().catalog();
+  const auto kind = use.kind.value_or(use.name.parts.size() == 1 ? sql::ObjectKind::Database : sql::ObjectKind::Schema);
+  try {
+    if (kind == sql::ObjectKind::Role) run.state.context.role = usable_role(run.state, *catalog, use.name);
+    use_object(run.state.context, run.state.names(*catalog, "USE"), kind, use.name);
+  } catch (const Error& error) {
+    throw no_such_container(error);
+  }
+  return status();
+}
+
+Result execute(const Run& run, const sql::SetVariables& statement) {
+  auto& variables = run.state.variables;
+  if (!statement.values) {
+    for (const sql::Identifier& name : statement.names) std::ignore = run.state.variable(name);
+    for (const sql::Identifier& name : statement.names) variables.erase(name.name);
+    return status();
+  }
+  const Result values = execute(run, statement.values);
+  if (values.columns.size() != statement.names.size()) {
+    throw compilation_error(
+        bind::kColumnCount,
+        fmt::format("SET has {} variables and {} values.", statement.names.size(), values.columns.size()),
+        statement.values->location);
+  }
+  if (values.rows.size() > 1) throw Error(errc::kTooManyRows, "Single-row subquery returns more than one row.");
+  const Instant now = run.store().now();
+  for (std::size_t i = 0; i < statement.names.size(); ++i) {
+    Variable& variable = variables.try_emplace(statement.names[i].name, Variable{.created_on = now}).first->second;
+    variable = {values.rows.empty() ? Value{} : values.rows.front()[i], values.columns[i].type, variable.created_on,
+                now};
+  }
+  return status();
+}
+
+Result execute(const Run& run, const sql::AlterAccount& alter) {
+  commit_open(run.state);
+  if (std::ranges::count(alter.options, "REQUIRE_LOGIN", &sql::Option::name) > 0)
+    return set_login_requirement(run, alter.options);
+  Account& account = run.state.instance.account();
+  account.alter(alter.options);
+  run.state.parameters.inherit(account.parameters());
+  return status();
+}
+
+Result alter_session(const Run& run, const sql::Alter& alter) {
+  Parameters parameters = run.state.parameters;
+  for (const sql::Option& option : alter.options) parameters.apply(option);
+  if (std::ranges::count(alter.options, "SEARCH_PATH", &sql::Option::name) != 0) {
+    const catalog::CatalogRef catalog = run.store().catalog();
+    const bind::Names names = run.state.names(*catalog, "ALTER SESSION");
+    // Each schema must exist, except that `$current` and `$public` need not.
+    for (const sql::Name& schema : parameters.search_path) {
+      if (schema.parts.size() > 1 || (!schema.parts.empty() && schema.last() != "PUBLIC"))
+        std::ignore = names.schema(schema);
+    }
+  }
+  if (std::ranges::find(alter.options, "AUTOCOMMIT", &sql::Option::name) != alter.options.end()) commit_open(run.state);
+  run.state.parameters = std::move(parameters);
+  return status();
+}
+
+}  // namespace firn::session

@@ -1,0 +1,374 @@
+// COPY INTO a table. It first loads each file as if it were flawless, which is the fast way. Only if that fails are the
+// files examined record by record, and then the statement reports the fault, or starts again without the bad records.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <future>
+#include <span>
+#include <utility>
+
+#include "base/statement_errors.h"
+#include "base/uuid.h"
+#include "access/checks.h"
+#include "execution/environment.h"
+#include "ingest/file_load.h"
+#include "ingest/copy_into.h"
+#include "execution/listing.h"
+#include "storage/loads.h"
+
+namespace firn::session {
+namespace {
+
+using Reader = RowRequest::Reader;
+using Status = storage::Load::Status;
+
+constexpr ErrorCode kFileNotFound{100112, "22000"};
+constexpr const char* kAdvice =
+    "\n  To load what can be loaded, use ON_ERROR = CONTINUE or SKIP_FILE. VALIDATION_MODE = RETURN_ERRORS lists every "
+    "fault.";
+
+/// What is wrong with a file. Without a rejection, nothing is.
+struct Findings {
+  FileLoad::Tally tally;
+  std::vector<Rejection> rejections;
+  bool unreadable = false;
+};
+
+/// One attempt at the statement.
+class Attempt {
+ public:
+  Attempt(const Run& run, const sql::CopyIntoTable& copy, storage::Statement& statement)
+      : run_(run),
+        copy_(copy),
+        statement_(statement),
+        environment_(run.state, statement, StreamUse::Consume),
+        names_(run.state.names(statement.catalog(), "COPY")),
+        table_(dml_target(names_, copy.table, "INSERT")),
+        stage_(Stage::open(run.state, names_, copy.source.location)) {
+    files::Properties given =
+        options_by_name(copy.options,
+                        fmt::format("{} {} FILES PATTERN FILE_FORMAT VALIDATION_MODE INCLUDE_METADATA",
+                                    kCopyOptionNames, kCloudOptionNames),
+                        "COPY");
+    if (copy.source.pattern) given.emplace("PATTERN", *copy.source.pattern);
+    if (copy.source.format) given.emplace("FILE_FORMAT", *copy.source.format);
+    given.insert(stage_.defaults.copy_options.begin(), stage_.defaults.copy_options.end());
+    given.insert(table_.load_defaults.copy_options.begin(), table_.load_defaults.copy_options.end());
+    options_ = make_copy_options(given);
+    if (stage_.defaults.format.empty()) {
+      stage_.defaults.format = table_.load_defaults.format;
+      stage_.schema = table_.parent;
+    }
+    choose_files(stage_.format(names_, option_text(given, "FILE_FORMAT")));
+  }
+
+  [[nodiscard]] const CopyOptions& options() const { return options_; }
+  [[nodiscard]] const Stage& stage() const { return stage_; }
+  [[nodiscard]] const catalog::Relation& table() const { return table_; }
+  /// Those to load.
+  [[nodiscard]] const std::vector<StagedFile>& files() const { return files_; }
+  /// Of those that FILES names.
+  [[nodiscard]] const std::vector<std::string>& missing() const { return missing_; }
+  [[nodiscard]] const std::vector<std::string>& loaded_before() const { return loaded_before_; }
+
+  FileLoad load_of(const StagedFile& file, FileLoad::Tactics tactics = {}) {
+    return {{names_, environment_, table_}, statement_, copy_, options_, file, tactics};
+  }
+
+ private:
+  std::vector<files::FileInfo> candidates() {
+    if (!options_.file_names) return stage_.list(options_.pattern);
+    std::vector<files::FileInfo> found;
+    for (const std::string& relative : *options_.file_names) {
+      const std::string name = stage_.name_of(relative);
+      if (std::ranges::count(found, name, &files::FileInfo::name) > 0) continue;
+      if (std::optional<files::FileInfo> file = stage_.folder.find(name)) {
+        found.push_back(*std::move(file));
+      } else {
+        missing_.push_back(stage_.label + name);
+      }
+    }
+    return found;
+  }
+
+  void choose_files(const files::Format& format) {
+    std::map<std::string, std::vector<storage::Load>> history;
+    for (storage::Load& load :
+         options_.force ? std::vector<storage::Load>{} : storage::loads_of(statement_, table_.id)) {
+      const bool revisited = options_.return_all_errors && load.status == Status::PartiallyLoaded;
+      if (load.status != Status::Failed && !revisited) history[load.address].push_back(std::move(load));
+    }
+    std::int64_t bytes = 0;
+    for (files::FileInfo& file : candidates()) {
+      if (options_.size_limit && bytes > *options_.size_limit) break;
+      if (is_among(file, history[stage_.address + file.name])) {
+        if (options_.file_names) loaded_before_.push_back(stage_.label + file.name);
+        continue;
+      }
+      bytes += file.size;
+      files_.emplace_back(run_.state, stage_, std::move(file), format);
+    }
+  }
+
+  static bool is_among(const files::FileInfo& file, const std::vector<storage::Load>& loads) {
+    if (std::ranges::count(loads, file.stamp, &storage::Load::stamp) > 0) return true;
+    return std::ranges::count(loads, file.size, &storage::Load::size) > 0 &&
+           std::ranges::count(loads, files::checksum_of(file.path), &storage::Load::checksum) > 0;
+  }
+
+  const Run& run_;
+  const sql::CopyIntoTable& copy_;
+  storage::Statement& statement_;
+  SessionEnvironment environment_;
+  bind::Names names_;
+  const catalog::Relation& table_;
+  Stage stage_;
+  CopyOptions options_;
+  std::vector<StagedFile> files_;
+  std::vector<std::string> missing_, loaded_before_;
+};
+
+std::string not_found(const std::string& name) { return fmt::format("Remote file '{}' was not found.", name); }
+
+Cells load_cells(const storage::Load& load) {
+  constexpr std::array kStatuses{"LOADED", "PARTIALLY_LOADED", "LOAD_FAILED"};
+  return {{"status", kStatuses.at(static_cast<std::size_t>(load.status))},
+          {"rows_parsed", load.rows_parsed},
+          {"rows_loaded", load.rows_loaded},
+          {"error_limit", load.error_limit},
+          {"errors_seen", load.errors},
+          {"first_error", load.first_error},
+          {"first_error_line", load.first_error_line},
+          {"first_error_character", load.first_error_character},
+          {"first_error_column_name", load.first_error_column}};
+}
+
+Cells unread_cells(const std::string& file, const char* status, const std::string& reason) {
+  const std::int64_t none = 0;
+  return {{"file", file},        {"status", status},        {"rows_parsed", none},
+          {"rows_loaded", none}, {"errors_seen", none + 1}, {"first_error", reason}};
+}
+
+Cells rejection_cells(const StagedFile& file, const Rejection& rejection) {
+  Cells cells{{"ERROR", rejection.message},
+              {"FILE", file.key},
+              {"CATEGORY", rejection.is_parsing ? "parsing" : "conversion"},
+              {"CODE", std::int64_t{rejection.code.number}},
+              {"SQL_STATE", rejection.code.sqlstate},
+              {"COLUMN_NAME", rejection.column},
+              {"ROW_NUMBER", rejection.row},
+              {"ROW_START_LINE", rejection.start_line},
+              {"REJECTED_RECORD", rejection.record}};
+  if (const auto& place = rejection.place) {
+    cells.insert(cells.end(),
+                 {{"LINE", place->line}, {"CHARACTER", place->character}, {"BYTE_OFFSET", place->byte_offset}});
+  }
+  return cells;
+}
+
+class Copy {
+ public:
+  Copy(const Run& run, const sql::CopyIntoTable& copy) : run_(run), copy_(copy) {}
+
+  Result run() {
+    if (std::ranges::count(copy_.options, "VALIDATION_MODE", &sql::Option::name) > 0) return validate();
+    for (;;) {
+      try {
+        unfinished_.clear();
+        // Two loads of one table must not both find a file new.
+        write(
+            run_, storage::LockMode::Modify,
+            [&](const catalog::Catalog& catalog) -> const catalog::Relation& {
+              return dml_target(run_.state.names(catalog, "COPY"), copy_.table, "INSERT");
+            },
+            [&](storage::Statement& statement, const catalog::Relation&) { load_all(statement); });
+        return result_;
+      } catch (const Error& error) {
+        if (!error.code().is_about_a_value() || unfinished_.empty()) throw;
+        recover(error);
+      }
+    }
+  }
+
+ private:
+  void load_all(storage::Statement& statement) {
+    Attempt attempt(run_, copy_, statement);
+    options_ = attempt.options();
+    const CopyOptions& options = options_;
+    aborts_ = options.on_error.action == OnError::Action::Abort;
+    if (aborts_ && !attempt.missing().empty()) throw Error(kFileNotFound, not_found(attempt.missing().front()));
+
+    Listing rows(
+        "file status rows_parsed:number rows_loaded:number error_limit:number errors_seen:number first_error "
+        "first_error_line:number first_error_character:number first_error_column_name");
+    for (const std::string& name : attempt.missing()) rows.add(unread_cells(name, "LOAD_FAILED", not_found(name)));
+    for (const std::string& name : attempt.loaded_before())
+      rows.add(unread_cells(name, "LOAD_SKIPPED", "File was loaded before."));
+    unfinished_ = {attempt.files().rbegin(), attempt.files().rend()};
+    for (const StagedFile& file : attempt.files()) {
+      const storage::Load load = load_file(attempt, statement, file);
+      unfinished_.pop_back();
+      storage::record_load(statement, attempt.table().id, load);
+      if (options.purge) authorize_stage_write(run_, copy_.source.location);
+      if (options.purge && load.status == Status::Loaded)
+        statement.after_commit(purge(attempt.stage().folder, file.info));
+      if (options.return_failed_only && load.status == Status::Loaded) continue;
+      rows.add({{"file", attempt.stage().label + file.info.name}}, load_cells(load));
+    }
+    result_ = result_of(rows.take());
+    if (attempt.files().empty() && result_.rows.empty()) result_ = status("Copy executed with 0 files processed.");
+  }
+
+  storage::Load load_file(Attempt& attempt, storage::Statement& statement, const StagedFile& file) {
+    const OnError& on_error = attempt.options().on_error;
+    auto checksum = std::async(std::launch::async, files::checksum_of, file.info.path);
+    storage::Load load{.id = random_uuid(),
+                       .address = attempt.stage().address + file.info.name,
+                       .stage = attempt.stage().label,
+                       .name = file.info.name,
+                       .stamp = file.info.stamp,
+                       .size = file.info.size,
+                       .time = statement.now()};
+    const auto known = findings_.find(file.info.name);
+    if (known == findings_.end() || known->second.rejections.empty()) {
+      load.rows_parsed = load.rows_loaded = append_whole(attempt, statement, file);
+    } else {
+      const auto& [tally, rejections, unreadable] = known->second;
+      const bool skips = unreadable || tally.errors >= on_error.error_limit(tally.records);
+      if (!skips) load.rows_loaded = statement.append(attempt.table(), attempt.load_of(file).rows());
+      load.status = skips ? Status::Failed : Status::PartiallyLoaded;
+      load.rows_parsed = tally.records;
+      load.errors = tally.errors;
+      load.first_error = rejections.front().message;
+      load.first_error_column = rejections.front().column;
+      if (const auto& place = rejections.front().place) {
+        load.first_error_line = place->line;
+        load.first_error_character = place->character;
+      }
+    }
+    load.error_limit = on_error.error_limit(load.rows_parsed);
+    load.checksum = checksum.get();
+    return load;
+  }
+
+  std::int64_t append_whole(Attempt& attempt, storage::Statement& statement, const StagedFile& file) {
+    used_engine_ = false;
+    const FileLoad load = attempt.load_of(file, tactics_);
+    used_engine_ = load.expected_rows().has_value();
+    const std::int64_t count = statement.append(attempt.table(), load.rows());
+    if (count != load.expected_rows().value_or(count)) throw Error(plan::kBadFile, "The two readers disagree.");
+    return count;
+  }
+
+  /// A file that was replaced since it was loaded stays. So does one that cannot be removed, as in Snowflake.
+  static std::function<void()> purge(const files::Folder& folder, const files::FileInfo& file) {
+    return [folder, file] {
+      try {
+        if (const auto now = folder.find(file.name); now && now->stamp == file.stamp) folder.remove(file.name);
+      } catch (const Error&) {
+        return;
+      }
+    };
+  }
+
+  /// Learns enough for the next attempt to get further, or throws.
+  void recover(const Error& error) {
+    const StagedFile& failed = unfinished_.back();
+    if (used_engine_ && error.code() == errc::kNumberTooLarge && std::exchange(tactics_.narrow, false)) return;
+    if (!findings_.contains(failed.info.name)) {
+      for (const StagedFile& file : std::span(unfinished_).last(aborts_ ? 1 : unfinished_.size())) {
+        if (!findings_.contains(file.info.name)) findings_[file.info.name] = examine(file, 1);
+      }
+      const std::vector<Rejection>& rejections = findings_[failed.info.name].rejections;
+      if (!rejections.empty() && aborts_) {
+        const Error first = rejections.front().as_error(failed.key);
+        throw Error(first.code(), first.what() + std::string(rejections.front().row > 0 ? kAdvice : ""));
+      }
+      if (!rejections.empty()) return;
+    }
+    if (used_engine_ && std::exchange(tactics_.reader, Reader::Exact) == Reader::Engine) return;
+    // Examining a file reads only the columns that could be rejected, and so can miss damage in the others.
+    if (aborts_ || error.code() != plan::kBadFile) throw Error(error.code(), naming(failed, error));
+    findings_[failed.info.name] = unreadable(failed, error);
+  }
+
+  static std::string naming(const StagedFile& file, const Error& error) {
+    return fmt::format("{}\n  File '{}'", error.what(), file.key);
+  }
+
+  static Findings unreadable(const StagedFile& file, const Error& error) {
+    const bool named = std::string_view(error.what()).find(file.key) != std::string_view::npos;
+    return {{0, 1}, {{error.code(), named ? error.what() : naming(file, error)}}, true};
+  }
+
+  /// In a statement of its own, since one is over once the engine has failed.
+  Findings examine(const StagedFile& file, std::optional<std::int64_t> most_rejections) {
+    Findings findings;
+    try {
+      read(run_, [&](storage::Statement& statement) {
+        SessionEnvironment environment(run_.state, statement);
+        const bind::Names names = run_.state.names(statement.catalog(), "COPY");
+        const FileLoad load({names, environment, dml_target(names, copy_.table, "INSERT")}, statement, copy_, options_,
+                            file, {});
+        findings.rejections = load.rejections(run_.store(), most_rejections);
+        if (!aborts_ && !findings.rejections.empty()) findings.tally = load.tally();
+      });
+    } catch (const Error& error) {
+      if (!error.code().is_about_a_value()) throw;
+      return unreadable(file, error);
+    }
+    return findings;
+  }
+
+  Result validate() {
+    use_warehouse(run_);
+    std::vector<StagedFile> chosen;
+    read(run_, [&](storage::Statement& statement) {
+      Attempt attempt(run_, copy_, statement);
+      if (!attempt.missing().empty()) throw Error(kFileNotFound, not_found(attempt.missing().front()));
+      options_ = attempt.options();
+      chosen = attempt.files();
+      if (options_.return_rows) result_ = first_rows(attempt, statement, *options_.return_rows);
+    });
+    if (options_.return_rows) return result_;
+    Listing rows(
+        "ERROR FILE LINE:number CHARACTER:number BYTE_OFFSET:number CATEGORY CODE:number SQL_STATE COLUMN_NAME "
+        "ROW_NUMBER:number ROW_START_LINE:number REJECTED_RECORD");
+    for (const StagedFile& file : chosen) {
+      for (const Rejection& rejection : examine(file, std::nullopt).rejections)
+        rows.add(rejection_cells(file, rejection));
+    }
+    return result_of(rows.take());
+  }
+
+  Result first_rows(Attempt& attempt, storage::Statement& statement, std::int64_t count) {
+    Result result;
+    for (const catalog::Field& field : attempt.table().fields) result.columns.push_back({field.name, field.type});
+    for (const StagedFile& file : attempt.files()) {
+      if (std::ssize(result.rows) == count) break;
+      FileLoad load = attempt.load_of(file);
+      load.keep_first(count - std::ssize(result.rows));
+      if (const auto rejections = load.rejections(run_.store(), 1); !rejections.empty())
+        throw rejections.front().as_error(file.key);
+      std::ranges::move(statement.fetch_all(load.rows()), std::back_inserter(result.rows));
+    }
+    return result;
+  }
+
+  const Run& run_;
+  const sql::CopyIntoTable& copy_;
+  CopyOptions options_;
+  bool aborts_ = true;
+  FileLoad::Tactics tactics_{Reader::Engine, true};
+  std::map<std::string, Findings> findings_;
+  /// The files that the attempt has yet to load, the current one last, and whether the engine's reader has that one.
+  std::vector<StagedFile> unfinished_;
+  bool used_engine_ = false;
+  Result result_;
+};
+
+}  // namespace
+
+Result execute(const Run& run, const sql::CopyIntoTable& copy) { return Copy(run, copy).run(); }
+
+}  // namespace firn::session

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "bind/dml.h"
+#include "ingest/copy_options.h"
+#include "ingest/staged_file.h"
+
+namespace firn::session {
+
+/// A record that cannot be loaded, or a file that cannot be read.
+struct Rejection {
+  ErrorCode code;
+  std::string message;
+  bool is_parsing = true;
+  std::int64_t row = 0;  ///< Zero for the file as a whole.
+  std::optional<std::string> column;
+  // Not for Parquet.
+  std::optional<files::Place> place;
+  std::optional<std::int64_t> start_line;
+  std::optional<std::string> record;
+
+  [[nodiscard]] Error as_error(std::string_view file) const;
+};
+
+/// How one file becomes rows of a table.
+class FileLoad {
+ public:
+  struct Tactics {
+    RowRequest::Reader reader = RowRequest::Reader::Tolerant;
+    /// Refuse whole numbers of more than 18 digits, which makes the others much faster.
+    bool narrow = false;
+  };
+
+  /// Throws if the statement does not suit the table or the format. It must not outlive its arguments.
+  FileLoad(const bind::DmlContext& context, storage::Statement& statement, const sql::CopyIntoTable& copy,
+           const CopyOptions& options, const StagedFile& file, Tactics tactics);
+
+  /// A column for each of the table's fields. The tolerant reader leaves out the records that the others fail on.
+  [[nodiscard]] plan::PlanRef rows() const;
+  [[nodiscard]] std::optional<std::int64_t> expected_rows() const { return staged_.count; }
+
+  // The rest needs the tolerant reader.
+
+  void keep_first(std::int64_t records);
+  struct Tally {
+    std::int64_t records = 0, errors = 0;
+  };
+  [[nodiscard]] Tally tally() const;
+  /// In the file's order.
+  [[nodiscard]] std::vector<Rejection> rejections(storage::Store& store, std::optional<std::int64_t> most) const;
+
+ private:
+  [[nodiscard]] plan::Exprs read_values(const sql::CopyIntoTable& copy, const CopyOptions& options,
+                                        RowRequest::Reader reader);
+  /// The rows, and in a last column what is wrong with each.
+  [[nodiscard]] plan::PlanRef judged() const;
+  [[nodiscard]] Rejection rejection_of(storage::Store& store, const Row& row) const;
+  [[nodiscard]] std::optional<std::size_t> field_for(std::size_t value) const;
+  [[nodiscard]] std::string column_label(std::size_t value) const;
+  void locate(std::vector<Rejection>& rejections, const std::vector<Row>& rows) const;
+
+  bind::DmlContext context_;
+  storage::Statement& statement_;
+  const StagedFile& file_;
+  bool tolerant_;
+  StagedRows staged_;
+  std::vector<catalog::Field> fields_;
+  plan::Exprs values_;  ///< One for each of `fields_`.
+};
+
+}  // namespace firn::session

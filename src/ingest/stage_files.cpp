@@ -1,0 +1,184 @@
+#include "ingest/stage_files.h"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "base/words.h"
+#include "access/checks.h"
+#include "session/staged_binds.h"
+#include "objects/kinds/integration.h"
+#include "sql/parser.h"
+
+namespace firn::session {
+namespace {
+
+constexpr ErrorCode kUnmappedUrl{91003, "22000"};
+constexpr std::string_view kAfterScheme = "://";
+
+/// Where the bucket's name ends.
+std::size_t bucket_end(std::string_view url) {
+  return std::min(url.find('/', url.find(kAfterScheme) + kAfterScheme.size()), url.size());
+}
+
+std::string with_plain_scheme(const std::string& url) {
+  const std::size_t end = url.find(kAfterScheme);
+  return ascii_lower(url.substr(0, end)) + url.substr(end);
+}
+
+/// The longest mapped URL that holds this one decides.
+Stage external_stage(const Instance& instance, const std::string& typed) {
+  check_cloud_url(typed);
+  const std::string url = with_plain_scheme(typed);
+  std::optional<Stage> best;
+  for (const auto& [mapped, folder] : instance.mapped_urls()) {
+    const std::string base = with_plain_scheme(mapped.ends_with('/') ? mapped : mapped + '/');
+    if (!(url + '/').starts_with(base) || (best && best->label.size() > base.size())) continue;
+    best = Stage{.folder = files::Folder(folder),
+                 .prefix = files::checked_name(url.substr(std::min(base.size(), url.size()))),
+                 .label = base,
+                 .key = base.substr(bucket_end(base) + 1),
+                 .address = base,
+                 .external = true};
+  }
+  if (best) return *best;
+  throw Error(kUnmappedUrl, fmt::format("Firn does not reach cloud storage, and no local folder stands for '{}'. Start "
+                                        "Firn with --map-url {}=FOLDER, where FOLDER holds what the bucket would.",
+                                        url, url.substr(0, bucket_end(url))));
+}
+
+Stage internal_stage(const std::filesystem::path& folder, const sql::StageLocation& location, std::string label) {
+  return {.folder = files::Folder(folder),
+          .prefix = files::checked_name(location.path),
+          .label = std::move(label),
+          .address = folder.filename().string() + '/'};
+}
+
+std::string joined(const std::string& above, std::string_view below) {
+  if (above.empty() || below.empty() || above.ends_with('/')) return above + std::string(below);
+  return above + '/' + std::string(below);
+}
+
+}  // namespace
+
+void check_cloud_url(const std::string& url) {
+  const std::size_t end = url.find(kAfterScheme);
+  const bool known = end != std::string::npos &&
+                     is_one_of(ascii_lower(url.substr(0, end)), "s3 s3gov s3china s3compat gcs azure") &&
+                     bucket_end(url) > end + kAfterScheme.size();
+  // The rest is not shown, in case it holds a token.
+  const std::size_t query = url.find('?');
+  if (!known || query != std::string::npos) {
+    throw compilation_error(errc::kInvalidValue,
+                            fmt::format("invalid URL prefix found in: '{}'. It takes s3://, gcs:// or azure://, then a "
+                                        "bucket and a path.",
+                                        url.substr(0, query)));
+  }
+  files::checked_name(url);
+}
+
+Stage Stage::open(const State& state, const bind::Names& names, const sql::StageLocation& location) {
+  using Kind = sql::StageLocation::Kind;
+  const storage::StageFolders& folders = state.instance.store().stage_folders();
+  if (is_in_bind_stage(state, location)) return internal_stage(state.bind_stage->folder(), location, "");
+  if (location.kind == Kind::Url) {
+    authorize_url(state, names);
+    return external_stage(state.instance, location.path);
+  }
+  if (location.kind == Kind::User)
+    return internal_stage(folders.of(owner_of_user_stage(state, names.catalog())), location, "");
+  if (location.kind == Kind::Table) {
+    const catalog::Relation& table = names.relation(location.name, "Table");
+    if (table.kind != catalog::RelationKind::Table) {
+      throw compilation_error(errc::kNoSuchObject, fmt::format("'{}' is not a table, so it has no stage.", table.name),
+                              location.name.location);
+    }
+    names.access().require(table, catalog::kOwnership);
+    Stage stage = internal_stage(folders.of(table.id), location, "");
+    stage.defaults = table.load_defaults;
+    stage.schema = table.parent;
+    return stage;
+  }
+  const auto& named = names.object<catalog::Stage>(location.name);
+  names.access().require(named, named.url.empty() ? "READ" : catalog::kUsage);
+  check_integration(names.catalog(), named, joined(named.url, location.path));
+  const bool is_plain = catalog::display_name(named.name) == named.name;
+  Stage stage = named.url.empty() ? internal_stage(folders.of(named.id), location,
+                                                   (is_plain ? ascii_lower(named.name) : named.name) + '/')
+                                  : external_stage(state.instance, joined(named.url, location.path));
+  const auto* integration = names.catalog().find<catalog::Integration>({}, named.storage_integration);
+  if (integration != nullptr) stage.blocked = integration->blocked;
+  stage.defaults = named.defaults;
+  stage.schema = named.parent;
+  return stage;
+}
+
+std::vector<files::FileInfo> Stage::list(const std::optional<std::string>& pattern) const {
+  std::vector<files::FileInfo> found = folder.list(prefix);
+  std::erase_if(found, [&](const files::FileInfo& file) { return covers(blocked, address + file.name); });
+  if (!pattern) return found;
+  const re2::RE2 expression(*pattern, re2::RE2::Quiet);
+  if (!expression.ok()) {
+    files::throw_invalid_value(
+        "PATTERN", *pattern, fmt::format("It takes a regular expression, such as '.*[.]csv': {}.", expression.error()));
+  }
+  std::erase_if(found, [&](const files::FileInfo& file) {
+    const std::size_t below = file.name.rfind('/', prefix.size()) + 1;
+    return std::ranges::none_of(std::array{label + file.name, key + file.name, file.name.substr(below)},
+                                [&](const std::string& path) { return re2::RE2::FullMatch(path, expression); });
+  });
+  return found;
+}
+
+std::string Stage::name_of(std::string_view relative) const {
+  std::string name = files::checked_name(joined(prefix, relative));
+  if (covers(blocked, address + name))
+    throw catalog::not_authorized(fmt::format("Location '{}{}' is blocked by the stage's integration.", address, name));
+  return name;
+}
+
+files::Format Stage::format(const bind::Names& names, const std::optional<std::string>& given) const {
+  return files::make_format(given ? resolved_format(names, files::nested_properties("FILE_FORMAT", *given))
+                                  : resolved_format(names, defaults.format, schema));
+}
+
+files::Properties resolved_format(const bind::Names& names, files::Properties format, ObjectId schema) {
+  const auto named = format.extract("FORMAT_NAME");
+  if (!named) return format;
+  const sql::Name name = sql::parse_name(named.mapped());
+  const auto* nearby = name.parts.size() == 1
+                           ? names.catalog().find<catalog::FileFormat>(schema, name.last(), names.path().session)
+                           : nullptr;
+  const files::Properties& options = (nearby != nullptr ? *nearby : names.object<catalog::FileFormat>(name)).options;
+  format.insert(options.begin(), options.end());
+  return format;
+}
+
+files::Properties options_by_name(const sql::Options& options, std::string_view known, std::string_view statement) {
+  files::Properties found;
+  for (const sql::Option& option : options) {
+    if (!is_one_of(option.name, known)) {
+      const auto words = split_words(known);
+      files::throw_unknown_option(option.name, statement, {words.begin(), words.end()});
+    }
+    if (!found.emplace(option.name, option.value.value_or("")).second) {
+      throw compilation_error(errc::kInvalidValue, fmt::format("duplicate property '{}'", option.name),
+                              option.location);
+    }
+  }
+  return found;
+}
+
+std::optional<std::string> option_text(const files::Properties& options, const std::string& name) {
+  const auto found = options.find(name);
+  return found == options.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool option_flag(const files::Properties& options, const std::string& name, bool otherwise) {
+  const std::optional<std::string> text = option_text(options, name);
+  return text ? files::boolean_property(name, *text) : otherwise;
+}
+
+}  // namespace firn::session

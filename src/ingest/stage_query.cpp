@@ -1,0 +1,83 @@
+// SELECT from a stage.
+#include <algorithm>
+
+#include "plan/build.h"
+#include "ingest/staged_file.h"
+#include "ingest/copy_into.h"
+
+namespace firn::session {
+namespace {
+
+bind::FileRows directory_of(const Stage& stage, const sql::StageLocation& location) {
+  bind::FileRows directory{.names = {"RELATIVE_PATH", "SIZE", "LAST_MODIFIED", "MD5", "ETAG", "FILE_URL"}};
+  for (const Type& type :
+       {Type::varchar(), Type::number(), Type::timestamp_ltz(), Type::varchar(), Type::varchar(), Type::varchar()}) {
+    directory.values.push_back(plan::Column::fresh(type));
+  }
+  std::vector<plan::Exprs> rows;
+  for (const files::FileInfo& file : stage.list()) {
+    const plan::ExprRef md5 = plan::text(files::md5_of(file.path));
+    const std::string path =
+        file.name.substr(location.path.empty() ? file.name.rfind('/', stage.prefix.size()) + 1 : 0);
+    rows.push_back({plan::text(path), plan::integer(file.size), plan::timestamp(file.modified), md5, md5,
+                    plan::text((stage.external ? "" : "@") + stage.label + file.name)});
+  }
+  directory.plan = plan::values(std::move(rows), directory.values);
+  return directory;
+}
+
+/// What `*` stands for.
+std::size_t first_width(const StagedFile& file) {
+  files::Record record;
+  return file.open()->read(record) ? record.fields.size() : 1;
+}
+
+plan::Columns named_columns(const bind::FileRows& rows) {
+  plan::Columns columns = rows.values;
+  for (const auto& [name, column] : rows.metadata) columns.push_back(column);
+  return columns;
+}
+
+/// The columns that a file would have given.
+bind::FileRows no_rows_like(const RowRequest& request, const files::Format& format) {
+  bind::FileRows rows;
+  for (std::size_t i = 0; i < request.width; ++i) {
+    rows.values.push_back(
+        plan::Column::fresh(format.type == files::FormatType::Csv ? Type::varchar() : Type::variant()));
+  }
+  rows.metadata = {{"METADATA$FILENAME", plan::Column::fresh(Type::varchar())},
+                   {"METADATA$FILE_ROW_NUMBER", plan::Column::fresh(Type::counter())},
+                   {"METADATA$FILE_CONTENT_KEY", plan::Column::fresh(Type::varchar())},
+                   {"METADATA$FILE_LAST_MODIFIED", plan::Column::fresh(Type::timestamp_ntz())},
+                   {"METADATA$START_SCAN_TIME", plan::Column::fresh(Type::timestamp_ltz())}};
+  rows.plan = plan::empty(named_columns(rows));
+  return rows;
+}
+
+}  // namespace
+
+bind::FileRows query_stage(const State& state, storage::Statement& statement, const bind::Names& names,
+                           const sql::StageTable& table) {
+  const Stage stage = Stage::open(state, names, table.location);
+  if (table.directory) return directory_of(stage, table.location);
+  const files::Format format = stage.format(names, table.format);
+  std::vector<StagedFile> found;
+  for (files::FileInfo& file : stage.list(table.pattern)) found.emplace_back(state, stage, std::move(file), format);
+
+  RowRequest request{.width = 1, .metadata = table.metadata};
+  if (format.type == files::FormatType::Csv)
+    request.width = std::max(table.width, found.empty() ? 1 : first_width(found.front()));
+  if (found.empty()) return no_rows_like(request, format);
+  bind::FileRows all;
+  std::vector<plan::PlanRef> parts;
+  for (const StagedFile& file : found) {
+    all = file.rows(statement, request).rows;
+    parts.push_back(plan::keep(all.plan, named_columns(all)));
+  }
+  all.values = plan::fresh_like(all.values);
+  for (auto& [name, column] : all.metadata) column = plan::Column::fresh(column.type);
+  all.plan = plan::union_all(std::move(parts), named_columns(all));
+  return all;
+}
+
+}  // namespace firn::session

@@ -1,0 +1,110 @@
+#include "introspection/health.h"
+
+#include <algorithm>
+
+#include "refresh/disclosure.h"
+#include "refresh/graph.h"
+#include "objects/ddl_text.h"
+#include "introspection/monitoring.h"
+#include "execution/options.h"
+#include "execution/statement_context.h"
+#include "sql/parser.h"
+
+namespace firn::session {
+namespace {
+
+class Examiner {
+ public:
+  Examiner(const Session& session, const HealthQuestion& question)
+      : question_(question),
+        store_(session.instance().store()),
+        service_(session.instance().dynamic_tables()),
+        graph_(service_.graph()),
+        names_(session.names(*graph_->catalog())) {}
+
+  [[nodiscard]] Health examine() const {
+    Health health{store_.now(), question_.check_through.value_or(store_.ledger().last_commit()),
+                  service_.has_scheduler(), store_.clock().is_manual()};
+    for (const refresh::NodeRef& node : chosen()) health.tables.push_back(examine(*node, health));
+    return health;
+  }
+
+ private:
+  [[nodiscard]] std::vector<refresh::NodeRef> chosen() const {
+    std::set<ObjectId> named;
+    for (const std::string& name : question_.tables)
+      named.insert(relation_of_kind(names_, sql::parse_name(name), sql::ObjectKind::DynamicTable).id);
+    std::vector<refresh::NodeRef> nodes = named.empty() ? graph_->nodes() : graph_->closure(named);
+    std::erase_if(nodes, [&](const refresh::NodeRef& node) {
+      return !names_.sees(node->table) ||
+             (!named.empty() && !question_.with_upstream && !named.contains(node->table.id));
+    });
+    return nodes;
+  }
+
+  [[nodiscard]] bool may_monitor(const catalog::Relation& table) const {
+    return names_.access().allows(table, "MONITOR") || names_.access().has_role(catalog::kAccountAdmin);
+  }
+
+  [[nodiscard]] TableHealth examine(const refresh::Node& node, const Health& all) const {
+    const catalog::Relation& table = node.table;
+    const refresh::TableStatus status = service_.status(table.id);
+    TableHealth health{.id = table.id,
+                       .name = node.name,
+                       .declared_lag = table.dynamic.is_scheduled() ? lag_text(table.dynamic) : "",
+                       .target_lag = status.target_lag,
+                       .data_timestamp = status.data_timestamp,
+                       .lag = std::max(Duration{}, all.now - status.data_timestamp.value_or(table.created_on)),
+                       .mode = std::string(name_of(table.dynamic.mode)),
+                       .rows = store_.size_of(table.id).value_or(storage::TableSize{}).rows,
+                       .up_to_date = !question_.tables.empty() && service_.reflects(table.id, all.checked_through)};
+    health.monitored = may_monitor(table);
+    if (!health.monitored) return health;
+    for (const refresh::GraphInput& input : node.inputs) {
+      if (std::ranges::find(health.inputs, input.name) == health.inputs.end()) health.inputs.push_back(input.name);
+    }
+    health.warehouse = table.dynamic.warehouse;
+    health.query = table.definition.query;
+    if (table.dynamic.suspended != catalog::SuspendReason::None)
+      health.suspension = reason_of(table.dynamic.suspended).second;
+    if (status.last_completed) health.last = summary(node, *status.last_completed);
+    if (question_.with_figures) {
+      health.lags = service_.lag(table.id, all.now - std::chrono::days(1));
+      health.totals = service_.totals(table.id, all.now - std::chrono::days(1));
+    }
+    return health;
+  }
+
+  [[nodiscard]] LastRefresh summary(const refresh::Node& node, const refresh::RefreshRecord& record) const {
+    LastRefresh last{record.state,
+                     record.action,
+                     record.data_timestamp,
+                     record.time_spent(),
+                     record.rows_inserted,
+                     record.rows_deleted,
+                     message_for(names_.access(), *graph_, record)};
+    if (record.state != refresh::RefreshState::UpstreamFailed) return last;
+    for (const refresh::NodeRef& above : graph_->closure(node.upstream)) {
+      const std::optional<refresh::RefreshRecord> theirs = service_.status(above->table.id).last_completed;
+      if (!theirs || theirs->state != refresh::RefreshState::Failed || !may_monitor(above->table)) continue;
+      last.cause = above->name.qualified;
+      last.error = message_for(names_.access(), *graph_, *theirs);
+      break;
+    }
+    return last;
+  }
+
+  const HealthQuestion& question_;
+  storage::Store& store_;
+  const refresh::DynamicTables& service_;
+  refresh::GraphRef graph_;
+  bind::Names names_;
+};
+
+}  // namespace
+
+Health health_of(const Session& session, const HealthQuestion& question) {
+  return Examiner(session, question).examine();
+}
+
+}  // namespace firn::session

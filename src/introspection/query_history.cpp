@@ -1,0 +1,191 @@
+// QUERY_HISTORY: the view, and the table functions.
+
+#include <re2/re2.h>
+
+#include "refresh/disclosure.h"
+#include "introspection/monitoring.h"
+#include "introspection/query_log.h"
+#include "introspection/account_usage.h"
+#include "sql/parser.h"
+#include "sql/secrets.h"
+
+namespace firn::session {
+namespace {
+
+constexpr std::string_view kColumns =
+    "QUERY_ID QUERY_TEXT DATABASE_ID:number DATABASE_NAME SCHEMA_ID:number SCHEMA_NAME QUERY_TYPE SESSION_ID:number "
+    "USER_NAME ROLE_NAME WAREHOUSE_ID:number WAREHOUSE_NAME "
+    "WAREHOUSE_SIZE WAREHOUSE_TYPE QUERY_TAG EXECUTION_STATUS ERROR_CODE ERROR_MESSAGE START_TIME:time END_TIME:time "
+    "TOTAL_ELAPSED_TIME:number EXECUTION_TIME:number ROWS_PRODUCED:number ROWS_INSERTED:number ROWS_UPDATED:number "
+    "ROWS_DELETED:number CREDITS_USED_CLOUD_SERVICES:number IS_CLIENT_GENERATED_STATEMENT:boolean "
+    // These are not measured, and so are NULL. Monitoring queries name them.
+    "COMPILATION_TIME:number QUEUED_PROVISIONING_TIME:number QUEUED_REPAIR_TIME:number QUEUED_OVERLOAD_TIME:number "
+    "TRANSACTION_BLOCKED_TIME:number BYTES_SCANNED:number BYTES_WRITTEN:number PERCENTAGE_SCANNED_FROM_CACHE:number "
+    "PARTITIONS_SCANNED:number PARTITIONS_TOTAL:number BYTES_SPILLED_TO_LOCAL_STORAGE:number "
+    "BYTES_SPILLED_TO_REMOTE_STORAGE:number CLUSTER_NUMBER:number QUERY_HASH QUERY_PARAMETERIZED_HASH";
+
+QueryRecord as_query(const refresh::RefreshRecord& refresh) {
+  const Instant start = refresh.start.value_or(refresh.data_timestamp);
+  return {.id = refresh.query_id,
+          .text = "ALTER DYNAMIC TABLE " + refresh.name.qualified + " REFRESH",
+          .type = "REFRESH_DYNAMIC_TABLE_AT_REFRESH_VERSION",
+          .user = kTaskUser,
+          .database = refresh.name.database,
+          .schema = refresh.name.schema,
+          .warehouse = refresh.warehouse,
+          .start = start,
+          .end = refresh.end.value_or(start),
+          .elapsed = refresh.time_spent(),
+          .error_number = refresh.error_number,
+          .error = refresh.message,
+          .inserted = refresh.rows_inserted,
+          .deleted = refresh.rows_deleted};
+}
+
+/// An earlier user of the same name is another user.
+bool is_own(const State& state, const catalog::Catalog& catalog, const QueryRecord& record) {
+  // The user's other sessions may have had more roles than a restricted token has.
+  if (state.context.login.is_restricted() && record.session != state.id) return false;
+  const auto* user = catalog.find<catalog::User>({}, state.user_name());
+  if (user == nullptr) return false;
+  if (record.user_id != ObjectId{}) return record.user_id == user->id;
+  return record.user == user->name && record.start >= user->created_on;
+}
+
+/// The right to monitor another user's statements is not a right to the data in their errors, or to a secure body.
+void withhold_data(QueryRecord& record) {
+  if (const ErrorCode code{record.error_number}; code.may_quote_data()) record.error = refresh::withheld_message(code);
+  // The text decides, since the definition may be in a string, in a task, or in a statement that could not be read.
+  static const RE2 kSecureDefinition(R"((?is)^(.*?(?:\b|\\[nrt])SECURE)\b.*\b(?:VIEW|FUNCTION)\b)");
+  std::string start;
+  if (!RE2::PartialMatch(record.text, kSecureDefinition, &start)) return;
+  record.text = sql::withheld_from(record.text, start.size());
+  if (!record.error.empty()) record.error = "[withheld]";
+}
+
+/// With the refreshes that ran in a warehouse. Newest first.
+std::vector<QueryRecord> queries(const State& state) {
+  constexpr std::size_t kMostRefreshes = 10'000;
+  std::vector<QueryRecord> all = state.instance.query_log().records();
+  const catalog::CatalogRef catalog = state.instance.store().catalog();
+  if (!state.names(*catalog, "SELECT").access().manages_grants()) {
+    for (QueryRecord& record : all) {
+      if (!is_own(state, *catalog, record)) withhold_data(record);
+    }
+  }
+  const refresh::HistoryFilter filter{
+      Instant::min(), Instant::max(), kMostRefreshes, [](const refresh::RefreshRecord& record) {
+        return record.end && !record.warehouse.empty() && record.action != refresh::RefreshAction::NoData;
+      }};
+  for (const refresh::RefreshRecord& refresh : refreshes_for(state, filter)) all.push_back(as_query(refresh));
+  std::ranges::stable_sort(all, std::greater{}, &QueryRecord::start);
+  return all;
+}
+
+/// The view and the functions have different words for failure.
+bind::Table listed(const catalog::Catalog& catalog, const std::vector<QueryRecord>& records, const char* failure) {
+  Listing rows(kColumns);
+  for (const QueryRecord& record : records) {
+    const bool failed = record.error_number != 0;
+    const catalog::Warehouse* warehouse = catalog.find_warehouse(record.warehouse);
+    const std::int64_t elapsed = std::chrono::round<std::chrono::milliseconds>(record.elapsed).count();
+    const catalog::Database* database = catalog.find_database(record.database);
+    const auto id_of = [&](const catalog::Object* object) {
+      return object != nullptr && object->created_on <= record.end ? std::optional(raw(object->id)) : std::nullopt;
+    };
+    rows.add({{"QUERY_ID", record.id},
+              {"WAREHOUSE_ID", id_of(warehouse)},
+              {"DATABASE_ID", id_of(database)},
+              {"SCHEMA_ID", id_of(database != nullptr ? catalog.find_schema(database->id, record.schema) : nullptr)},
+              {"QUERY_TEXT", record.text},
+              {"DATABASE_NAME", unless_empty(record.database)},
+              {"SCHEMA_NAME", unless_empty(record.schema)},
+              {"QUERY_TYPE", record.type},
+              {"SESSION_ID", raw(record.session)},
+              {"USER_NAME", record.user},
+              {"ROLE_NAME", unless_empty(record.role)},
+              {"WAREHOUSE_NAME", unless_empty(record.warehouse)},
+              {"WAREHOUSE_SIZE", unless_empty(warehouse != nullptr ? warehouse->size : "")},
+              {"WAREHOUSE_TYPE", unless_empty(record.warehouse.empty() ? "" : "STANDARD")},
+              {"QUERY_TAG", record.tag},
+              {"EXECUTION_STATUS", failed ? failure : "SUCCESS"},
+              {"ERROR_CODE", unless_empty(failed ? ErrorCode{record.error_number}.text() : "")},
+              {"ERROR_MESSAGE", unless_empty(record.error)},
+              {"START_TIME", record.start},
+              {"END_TIME", record.end},
+              {"TOTAL_ELAPSED_TIME", elapsed},
+              {"EXECUTION_TIME", elapsed},
+              {"ROWS_PRODUCED", record.produced},
+              {"ROWS_INSERTED", record.inserted},
+              {"ROWS_UPDATED", record.updated},
+              {"ROWS_DELETED", record.deleted},
+              {"CREDITS_USED_CLOUD_SERVICES", 0},
+              {"IS_CLIENT_GENERATED_STATEMENT", Flag{record.tag == kConsoleTag}}});
+  }
+  return rows.take();
+}
+
+using Test = std::function<bool(const QueryRecord&)>;
+
+/// The last four arguments are the same in all the functions. A user sees their own statements, and all those in a
+/// warehouse that they may monitor.
+bind::Table select_queries(const State& state, const Row& args, const Test& wanted) {
+  const catalog::CatalogRef catalog = state.instance.store().catalog();
+  const catalog::Access access = state.names(*catalog, "SELECT").access();
+  const auto common = std::span(args).last<4>();
+  const Instant from = instant_argument(common[0]).value_or(state.instance.store().now() - kHistoryKept);
+  const Instant to = instant_argument(common[1]).value_or(Instant::max());
+  const bool with_generated = common[3] == Value(true);
+  std::vector<QueryRecord> records = queries(state);
+  std::erase_if(records, [&](const QueryRecord& record) {
+    const catalog::Warehouse* warehouse = catalog->find_warehouse(record.warehouse);
+    const bool shown = is_own(state, *catalog, record) || access.has_role(catalog::kAccountAdmin) ||
+                       (warehouse != nullptr && access.allows(*warehouse, "MONITOR"));
+    return !shown || record.end < from || record.end > to || (record.tag == kConsoleTag && !with_generated) ||
+           !wanted(record);
+  });
+  std::ranges::stable_sort(records, std::greater{}, &QueryRecord::end);
+  records.resize(std::min(records.size(), limit_argument(common[2])));
+  return listed(*catalog, records, "FAILED_WITH_ERROR");
+}
+
+std::string name_or(const Value& argument, const std::string& otherwise) {
+  return is_null(argument) ? otherwise : sql::parse_name(std::get<std::string>(argument)).last();
+}
+
+}  // namespace
+
+bind::Table all_queries(const State& state) {
+  return listed(*state.instance.store().catalog(), queries(state), "FAIL");
+}
+
+std::optional<bind::TableFunction> query_history_function(const State& state, std::string_view name) {
+  const auto function = [&state](std::vector<bind::Parameter> parameters,
+                                 std::function<bool(const QueryRecord&, const Value&)> test) {
+    parameters.insert(parameters.end(), {{"END_TIME_RANGE_START", Type::timestamp_ltz()},
+                                         {"END_TIME_RANGE_END", Type::timestamp_ltz()},
+                                         {"RESULT_LIMIT", Type::number()},
+                                         {"INCLUDE_CLIENT_GENERATED_STATEMENT", Type::boolean()}});
+    return bind::TableFunction{
+        std::move(parameters), [&state, test = std::move(test)](const Row& args) {
+          return select_queries(state, args, [&](const QueryRecord& record) { return test(record, args.front()); });
+        }};
+  };
+  if (name == "QUERY_HISTORY") return function({}, [](const QueryRecord&, const Value&) { return true; });
+  if (name == "QUERY_HISTORY_BY_SESSION") {
+    return function({{"SESSION_ID", Type::number()}}, [&state](const QueryRecord& record, const Value& id) {
+      return record.session == (is_null(id) ? state.id : SessionId{as_int64(id)});
+    });
+  }
+  if (name == "QUERY_HISTORY_BY_USER") {
+    return function({{"USER_NAME", Type::varchar()}}, [&state](const QueryRecord& record, const Value& user) {
+      return record.user == name_or(user, state.user_name());
+    });
+  }
+  if (name != "QUERY_HISTORY_BY_WAREHOUSE") return std::nullopt;
+  return function({{"WAREHOUSE_NAME", Type::varchar()}}, [&state](const QueryRecord& record, const Value& warehouse) {
+    return record.warehouse == name_or(warehouse, state.context.warehouse);
+  });
+}
+
+}  // namespace firn::session

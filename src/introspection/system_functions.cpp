@@ -1,0 +1,111 @@
+#include "introspection/system_functions.h"
+
+#include <fmt/core.h>
+
+#include "types/json.h"
+#include "types/value_text.h"
+#include "bind/query.h"
+#include "plan/build.h"
+#include "objects/ddl_text.h"
+#include "execution/environment.h"
+#include "execution/statement_context.h"
+#include "sql/parser.h"
+
+namespace firn::session {
+namespace {
+
+const std::string& text_of(const Value& value) { return std::get<std::string>(value); }
+
+/// Moves the offset past changes that give the stream no row, which would otherwise make it stale in the end.
+void pass_over(storage::Store& store, const catalog::Relation& stream, Instant end) {
+  storage::Transaction transaction(store);
+  try {
+    transaction.lock(stream.id, storage::LockMode::Exclusive, {}, {});
+  } catch (const Error&) {
+    return;  // A consumer is moving it.
+  }
+  transaction.run_and_commit({}, [&](storage::Statement& statement) {
+    const Instant offset = state_of_stream(store, statement.catalog(), stream).offset;
+    const auto has_changed = [&](ObjectId table) {
+      const auto unread = store.ledger().version_after(table, offset);
+      return unread && unread->committed <= end;
+    };
+    if (std::ranges::any_of(stream.stream.base_tables, has_changed)) statement.move_offset(stream, end);
+  });
+}
+
+bool stream_has_data(const State& state, storage::Statement& statement, const sql::Name& name) {
+  const bind::Names names = state.names(statement.catalog(), "SELECT");
+  const catalog::Relation& stream = relation_of_kind(names, name, sql::ObjectKind::Stream);
+  SessionEnvironment environment(state, statement);
+  const plan::PlanRef rows = bind::bind_origin(names, environment, stream, std::nullopt);
+  if (!plan::is_empty(rows) && !statement.fetch_all(plan::limit(plan::keep(rows, {}), {}, 1)).empty()) return true;
+  if (!state.transaction) pass_over(state.instance.store(), stream, statement.transaction().start());
+  return false;
+}
+
+std::string verification_json(const State& state, storage::Statement& statement, const sql::Name& name) {
+  const bind::Names names = state.names(statement.catalog(), "SELECT");
+  const catalog::Relation& table = relation_of_kind(names, name, sql::ObjectKind::DynamicTable);
+  names.access().require(table, "SELECT");
+  const refresh::Verification found = state.instance.dynamic_tables().verify(table.id, {statement.watch().stop});
+  json::Members members{{"result", json::string(name_of(found.outcome))}};
+  if (found.data_timestamp) members.emplace_back("data_timestamp", json::string(instant_text(*found.data_timestamp)));
+  if (found.outcome == refresh::Verification::Outcome::Unchecked) {
+    members.emplace_back("reason", json::string(found.reason));
+  } else {
+    members.insert(members.end(), {{"rows", json::number(found.rows)},
+                                   {"missing", json::number(found.missing)},
+                                   {"extra", json::number(found.extra)}});
+  }
+  return json::object(std::move(members));
+}
+
+std::string exposure_json(const State& state, storage::Statement& statement, const sql::Name& name) {
+  const bind::Names names = state.names(statement.catalog(), "SELECT");
+  const catalog::Relation& table = names.relation(name, "Table");
+  names.access().require(table, "SELECT");
+  if (!table.has_rows()) throw Error(errc::kInvalidValue, fmt::format("'{}' is not a table.", table.name));
+  const storage::Store& store = state.instance.store();
+  statement.state_after(table.id);  // Throws if it is not initialized.
+  const storage::Version version = state.instance.store().ledger().version_at(table.id, statement.now()).value();
+  const std::optional<engine::Exposure> found = store.engine().expose(version.state);
+  if (!found)
+    throw Error(errc::kUnsupported, "Tables are Iceberg tables only in a data directory that was made with --engine.");
+  json::Members columns;
+  for (const catalog::Field& field : table.fields) {
+    const auto stored = found->columns.find(field.id);
+    const bool is_stored = stored != found->columns.end() && !version.constants.contains(field.id);
+    columns.emplace_back(field.name, is_stored ? json::string(stored->second) : std::string(json::kNull));
+  }
+  return json::object({{"table", json::string(found->table)},
+                       {"columns", json::object(std::move(columns))},
+                       {"filter", json::string(found->filter)},
+                       {"status", json::string("success")}});
+}
+
+}  // namespace
+
+Value system_function(const State& state, storage::Statement& statement, std::string_view name, const Row& args) {
+  OtherQueries* others = state.request->others;
+  if (name == "SYSTEM$CANCEL_ALL_QUERIES") {
+    return fmt::format("{} cancelled.", others != nullptr ? others->cancel_all(SessionId{as_int64(args[0])}) : 0);
+  }
+  if (name == "SYSTEM$CANCEL_QUERY") {
+    if (others != nullptr && others->cancel(text_of(args[0])))
+      return fmt::format("query [{}] terminated.", text_of(args[0]));
+    return std::string("Identified SQL statement is not currently executing.");
+  }
+  if (name == "GET_DDL") {
+    return ddl_text(state.names(statement.catalog(), "GET_DDL"), text_of(args[0]), text_of(args[1]),
+                    std::get<bool>(args[2]));
+  }
+  const sql::Name object = sql::parse_name(text_of(args[0]));
+  if (name == "SYSTEM$STREAM_HAS_DATA") return stream_has_data(state, statement, object);
+  if (name == "SYSTEM$VERIFY_DYNAMIC_TABLE") return verification_json(state, statement, object);
+  if (name == "SYSTEM$GET_ICEBERG_TABLE_INFORMATION") return exposure_json(state, statement, object);
+  resume_task_graph(state, object);
+  return std::string("Statement executed successfully.");
+}
+
+}  // namespace firn::session

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "execution/session_state.h"
+#include "storage/statement.h"
+
+namespace firn::session {
+
+/// Runs GET_DDL or a SYSTEM$ function. No argument is NULL.
+Value system_function(const State& state, storage::Statement& statement, std::string_view name, const Row& args);
+
+}  // namespace firn::session

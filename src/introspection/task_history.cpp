@@ -1,0 +1,168 @@
+// SHOW TASKS, TASK_HISTORY and TASK_DEPENDENTS.
+
+#include <fmt/core.h>
+
+#include "types/json.h"
+#include "base/strings.h"
+#include "refresh/disclosure.h"
+#include "tasks/graph.h"
+#include "access/checks.h"
+#include "introspection/monitoring.h"
+#include "objects/schema_objects.h"
+#include "sql/parser.h"
+
+namespace firn::session {
+namespace {
+
+using catalog::Task;
+using refresh::TaskRun;
+
+std::string task_id(ObjectId task) { return fmt::format("00000000-0000-0000-0000-{:012x}", raw(task)); }
+
+std::string predecessor_names(const catalog::Catalog& catalog, const Task& task) {
+  std::vector<std::string> names;
+  for (const Task* earlier : refresh::predecessors(catalog, task))
+    names.push_back(json::string(catalog.qualified_name(*earlier)));
+  return json::array(names);
+}
+
+Cells task_cells(const catalog::Catalog& catalog, const Task& task) {
+  const std::string earlier = predecessor_names(catalog, task);
+  json::Members relations{{"Predecessors", earlier}};
+  if (const auto* root = catalog.get<Task>(task.finalizes))
+    relations.emplace_back("FinalizedRootTask", json::string(catalog.qualified_name(*root)));
+  const char* reason = task.suspended_by_errors ? "SUSPENDED_DUE_TO_ERRORS" : "USER_SUSPENDED";
+  return {{"id", task_id(task.id)},
+          {"warehouse", unless_empty(task.warehouse)},
+          {"schedule", unless_empty(task.schedule)},
+          {"predecessors", earlier},
+          {"state", task.started ? "started" : "suspended"},
+          {"definition", task.statement},
+          {"condition", unless_empty(task.condition)},
+          {"allow_overlapping_execution", "false"},
+          {"error_integration", "null"},
+          {"last_committed_on", task.resumed_on},
+          {"last_suspended_on", task.suspended_on},
+          {"task_relations", json::object(std::move(relations))},
+          {"last_suspended_reason", unless_empty(task.suspended_on ? reason : "")}};
+}
+
+const char* name_of(TaskRun::Cause cause) {
+  constexpr std::array kNames{"SCHEDULE", "TRIGGER", "EXECUTE_TASK", "AUTOMATIC_RETRY"};
+  return kNames.at(static_cast<std::size_t>(cause));
+}
+
+Cells run_cells(const TaskRun& run) {
+  const std::int64_t run_id =
+      std::chrono::duration_cast<std::chrono::milliseconds>(run.graph_time.time_since_epoch()).count();
+  return {{"QUERY_ID", unless_empty(run.start ? run.query_id : "")},
+          {"QUERY_TEXT", run.statement},
+          {"CONDITION_TEXT", unless_empty(run.condition)},
+          {"STATE", session::name_of(run.state)},
+          {"ERROR_CODE", unless_empty(run.error_number != 0 ? ErrorCode{run.error_number}.text() : "")},
+          {"ERROR_MESSAGE", unless_empty(run.message)},
+          {"SCHEDULED_TIME", run.scheduled},
+          {"QUERY_START_TIME", run.start},
+          {"COMPLETED_TIME", run.end},
+          {"ROOT_TASK_ID", task_id(run.root)},
+          {"RUN_ID", run_id},
+          {"SCHEDULED_FROM", name_of(run.cause)},
+          {"ATTEMPT_NUMBER", run.attempt},
+          {"GRAPH_RUN_GROUP_ID", fmt::format("{:08x}-0000-0000-0000-{:012x}", raw(run.root), run_id)}};
+}
+
+/// A task reads with its owner's rights, so an error that may quote data is for its owner alone.
+void withhold_messages(const State& state, std::vector<TaskRun>& runs) {
+  const catalog::CatalogRef catalog = state.instance.store().catalog();
+  const bind::Names names = state.names(*catalog, "SELECT");
+  for (TaskRun& run : runs) {
+    const auto* task = catalog->get_even_if_dropped<catalog::Task>(run.task);
+    const ErrorCode code{run.error_number};
+    if (code.may_quote_data() && !names.access().may_act_for(task != nullptr ? task->owner : ""))
+      run.message = refresh::withheld_message(code);
+  }
+}
+
+/// Whether a database's or schema's name is the one that an argument gives, if it gives any.
+bool is_wanted(const std::string& name, const Value& argument) {
+  return is_null(argument) || sql::parse_name(std::get<std::string>(argument)).last() == name;
+}
+
+bind::Table task_history(const State& state, const Row& args) {
+  if (is_null(args[6]) && !is_null(args[7]))
+    throw compilation_error(errc::kInvalidValue, "SCHEMA_NAME needs DATABASE_NAME.");
+  const Instant from = instant_argument(args[0]).value_or(state.instance.store().now() - kHistoryKept);
+  const Instant to = instant_argument(args[1]).value_or(Instant::max());
+  const auto named = name_argument(state, args[3]);
+  const auto shown = may_monitor(state);
+  const bool errors_only = args[4] == Value(true);
+  std::vector<TaskRun> runs = state.instance.dynamic_tables().tasks().runs();
+  std::erase_if(runs, [&](const TaskRun& run) {
+    const bool failed = run.state == refresh::RefreshState::Failed || run.state == refresh::RefreshState::Cancelled;
+    return run.scheduled < from || run.scheduled > to || !named(run.name) || !shown(run.task) ||
+           !is_wanted(run.name.database, args[6]) || !is_wanted(run.name.schema, args[7]) || (errors_only && !failed) ||
+           (!is_null(args[5]) && args[5] != Value(task_id(run.root)));
+  });
+  std::ranges::stable_sort(runs, {}, &TaskRun::scheduled);
+  std::ranges::reverse(runs);
+  runs.resize(std::min(runs.size(), limit_argument(args[2])));
+  withhold_messages(state, runs);
+  Listing rows(
+      "QUERY_ID NAME DATABASE_NAME SCHEMA_NAME QUERY_TEXT CONDITION_TEXT STATE ERROR_CODE ERROR_MESSAGE "
+      "SCHEDULED_TIME:time QUERY_START_TIME:time NEXT_SCHEDULED_TIME:time COMPLETED_TIME:time ROOT_TASK_ID "
+      "GRAPH_VERSION:number RUN_ID:number RETURN_VALUE SCHEDULED_FROM ATTEMPT_NUMBER:number CONFIG QUERY_HASH "
+      "QUERY_HASH_VERSION:number QUERY_PARAMETERIZED_HASH QUERY_PARAMETERIZED_HASH_VERSION:number GRAPH_RUN_GROUP_ID "
+      "BACKFILL_INFO:object");
+  for (const TaskRun& run : runs) rows.add(name_cells(run.name), run_cells(run));
+  return rows.take();
+}
+
+bind::Table task_dependents(const State& state, const Row& args) {
+  if (is_null(args[0])) throw compilation_error(errc::kInvalidValue, "TASK_DEPENDENTS needs TASK_NAME.");
+  const catalog::CatalogRef catalog = state.instance.store().catalog();
+  const Task& first = state.names(*catalog, "SELECT").object<Task>(sql::parse_name(std::get<std::string>(args[0])));
+  Listing rows(
+      "created_on:time name database_name schema_name owner comment warehouse schedule predecessors:array state "
+      "definition condition");
+  const auto shown = may_monitor(state);
+  for (const Task* task : refresh::with_followers(*catalog, first)) {
+    const bool direct = task == &first || std::ranges::find(task->after, first.id) != task->after.end();
+    if (shown(task->id) && (direct || args[1] != Value(false)))
+      rows.add(object_cells(*catalog, *task), task_cells(*catalog, *task));
+  }
+  bind::Table table = rows.take();
+  for (std::string& name : table.names) name = ascii_upper(name);
+  return table;
+}
+
+}  // namespace
+
+bind::Table list_tasks(const bind::Names& names, ObjectId within) {
+  Listing rows(
+      "created_on:time name id database_name schema_name owner comment warehouse schedule predecessors:array state "
+      "definition condition allow_overlapping_execution error_integration last_committed_on:time "
+      "last_suspended_on:time "
+      "owner_role_type config task_relations last_suspended_reason");
+  for (const Task* task : objects_within<Task>(names, within))
+    rows.add(object_cells(names.catalog(), *task), task_cells(names.catalog(), *task));
+  return rows.take();
+}
+
+bind::TableFunction task_history_function(const State& state) {
+  return {{{"SCHEDULED_TIME_RANGE_START", Type::timestamp_ltz()},
+           {"SCHEDULED_TIME_RANGE_END", Type::timestamp_ltz()},
+           {"RESULT_LIMIT", Type::number()},
+           {"TASK_NAME", Type::varchar()},
+           {"ERROR_ONLY", Type::boolean()},
+           {"ROOT_TASK_ID", Type::varchar()},
+           {"DATABASE_NAME", Type::varchar()},
+           {"SCHEMA_NAME", Type::varchar()}},
+          [&state](const Row& args) { return task_history(state, args); }};
+}
+
+bind::TableFunction task_dependents_function(const State& state) {
+  return {{{"TASK_NAME", Type::varchar()}, {"RECURSIVE", Type::boolean()}},
+          [&state](const Row& args) { return task_dependents(state, args); }};
+}
+
+}  // namespace firn::session

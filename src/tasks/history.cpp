@@ -1,0 +1,53 @@
+#include "tasks/history.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "refresh/records.h"
+#include "storage/records.h"
+
+namespace firn::refresh {
+namespace {
+
+constexpr std::chrono::days kKept{7};
+/// As many as one query can ask for.
+constexpr std::size_t kMostTaskRunsKept = 10000;
+
+}  // namespace
+
+TaskHistory::TaskHistory(storage::Store& store) : store_(store) {
+  for (TaskRun& run : load_task_runs(store.engine())) runs_[run.task].push_back(std::move(run));
+}
+
+void TaskHistory::note(const TaskRun& run) {
+  const std::scoped_lock lock(mutex_);
+  std::deque<TaskRun>& runs = runs_[run.task];
+  if (!runs.empty() && !runs.back().end) runs.pop_back();
+  runs.push_back(run);
+  if (run.end) waiting_.push_back(to_record(run));
+}
+
+std::vector<TaskRun> TaskHistory::runs() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<TaskRun> all;
+  for (const auto& [task, runs] : runs_) all.insert(all.end(), runs.begin(), runs.end());
+  return all;
+}
+
+void TaskHistory::flush() {
+  {
+    const std::scoped_lock lock(mutex_);
+    std::vector<engine::Record> records = std::exchange(waiting_, {});
+    for (auto& [task, runs] : runs_) {
+      while (runs.size() > kMostTaskRunsKept || (!runs.empty() && runs.front().scheduled < store_.now() - kKept)) {
+        records.push_back(storage::removal(to_record(runs.front())));
+        runs.pop_front();
+      }
+    }
+    std::erase_if(runs_, [](const auto& entry) { return entry.second.empty(); });
+    store_.add_to_backlog(std::move(records));
+  }
+  store_.store_backlog();
+}
+
+}  // namespace firn::refresh

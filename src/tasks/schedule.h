@@ -1,0 +1,40 @@
+#pragma once
+
+#include <bitset>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "types/calendar.h"
+#include "base/clock.h"
+
+namespace firn::refresh {
+
+/// When a task runs: `'5 minutes'`, or `'USING CRON 0 9 * * MON-FRI Europe/Oslo'`.
+class TaskSchedule {
+ public:
+  /// Throws, naming the part that is wrong.
+  explicit TaskSchedule(std::string_view text);
+
+  /// Empty for a cron expression.
+  [[nodiscard]] std::optional<Duration> interval() const { return interval_; }
+  /// The first run later than `time`, if there is one. Intervals count from `start`.
+  [[nodiscard]] std::optional<Instant> next_after(Instant time, Instant start) const;
+
+ private:
+  using Values = std::bitset<64>;
+
+  void read_cron(std::string_view text);
+  [[nodiscard]] bool runs_on(Micros day) const;
+
+  std::optional<Duration> interval_;
+  Values minutes_, hours_, days_, months_, weekdays_;
+  /// `L` as the day of the month, and the weekdays given as `5L`.
+  bool last_day_ = false;
+  Values last_weekdays_;
+  /// With both days and weekdays given, either will do.
+  bool either_day_ = false;
+  std::string zone_;
+};
+
+}  // namespace firn::refresh

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <thread>
+
+#include "tasks/history.h"
+
+namespace firn::refresh {
+
+/// How a task's SQL is run. Both throw what a statement would.
+struct TaskActions {
+  std::function<bool(const catalog::Task&, const Watch&)> test_condition;
+  std::function<void(const catalog::Task&, const Watch&)> run_statement;
+};
+
+/// Runs graphs of tasks: each one run at a time, and its tasks one after another. Safe to call from any thread.
+class Tasks {
+ public:
+  Tasks(storage::Store& store, TaskActions actions);
+  ~Tasks() { stop(); }
+  Tasks(const Tasks&) = delete;
+  Tasks& operator=(const Tasks&) = delete;
+
+  /// Starts each graph that is due on a thread of its own, which calls `on_end`. Returns when to look again.
+  std::optional<Instant> start_due(const std::function<void()>& on_end);
+  /// The same, but runs them here, in the order in which they were created.
+  std::optional<Instant> run_due(const Watch& watch);
+  /// Runs a root task's graph now, suspended or not. A task that fails shows in the history alone.
+  void execute(ObjectId root, const Watch& watch);
+  /// Cancels the runs that have their own threads, and waits for them.
+  void stop();
+
+  /// Past and present runs, and each schedule's next.
+  [[nodiscard]] std::vector<TaskRun> runs();
+  void flush() { history_.flush(); }
+
+ private:
+  struct Root {
+    /// The settings and the time that `next` was worked out from.
+    std::string schedule;
+    Instant since;
+    std::optional<Instant> next;
+    /// For a triggered task: the last commit when its condition was found false.
+    std::optional<Instant> quiet_at;
+    int failures = 0;
+    bool running = false;
+    std::jthread thread;
+  };
+  struct Due {
+    ObjectId root;
+    Instant time;
+    TaskRun::Cause cause;
+  };
+
+  Root& state_of(const catalog::Task& task);
+  std::optional<Instant> next_run(const catalog::Task& task);
+  std::vector<Due> claim_due();
+  std::optional<Instant> next_due();
+  void run_claimed(const Due& due, const Watch& watch);
+  RefreshState run_graph(const catalog::Catalog& catalog, const Due& due, const Watch& watch);
+  RefreshState run_task(const catalog::Catalog& catalog, const catalog::Task& task, const Due& due, int attempt,
+                        const Watch& watch);
+  void suspend_after_failures(ObjectId root);
+
+  storage::Store& store_;
+  TaskActions actions_;
+  TaskHistory history_;
+  Instant opened_;
+  std::mutex mutex_;
+  std::map<ObjectId, Root> roots_;
+};
+
+}  // namespace firn::refresh
