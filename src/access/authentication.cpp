@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "access/key_pairs.h"
 #include "base/strings.h"
 #include "catalog/access.h"
-#include "access/key_pairs.h"
 #include "sql/secrets.h"
 
 namespace firn::session {
@@ -49,7 +49,9 @@ Login login_of(const User& user, Login::Method method, std::string credential = 
 
 }  // namespace
 
-Error session_gone() { return {kSessionGone, "Session no longer exists. New login required to access the service."}; }
+Error session_gone() {
+  return {errc::kSessionGone, "Session no longer exists. New login required to access the service."};
+}
 
 bool requires_login(const catalog::Catalog& catalog) {
   if (const std::optional<bool> decided = account_of(catalog).requires_login) return *decided;

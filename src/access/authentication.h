@@ -11,8 +11,6 @@
 
 namespace firn::session {
 
-/// The code by which drivers and connection pools know that a session is lost.
-inline constexpr ErrorCode kSessionGone{390111, "08001"};
 Error session_gone();
 
 /// Whether a server must check logins, or else may accept any.

@@ -66,7 +66,7 @@ double seconds_claimed(const jwt::jwt_payload& claims, const char* name) {
   return time < kLeastMilliseconds ? time : time / 1000;
 }
 
-Error invalid_jwt(std::string_view why) { return {kInvalidJwt, fmt::format("JWT token is invalid. {}", why)}; }
+Error invalid_jwt(std::string_view why) { return {errc::kInvalidJwt, fmt::format("JWT token is invalid. {}", why)}; }
 
 }  // namespace
 

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/pause.h"
-#include "base/statement_errors.h"
 #include "base/watch.h"
 
 namespace firn {

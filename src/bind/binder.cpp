@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/join.h"
-#include "types/json.h"
 #include "bind/subquery_limits.h"
 #include "plan/traverse.h"
+#include "types/json.h"
 
 namespace firn::bind {
 

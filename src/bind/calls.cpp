@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "types/decimal.h"
+#include "base/error.h"
 #include "base/strings.h"
 #include "bind/binder.h"
 #include "bind/coercion.h"
-#include "bind/errors.h"
 #include "bind/folding.h"
 #include "bind/groups.h"
 #include "bind/instants.h"
@@ -14,6 +13,7 @@
 #include "bind/windows.h"
 #include "plan/traverse.h"
 #include "sql/lexer.h"
+#include "types/decimal.h"
 
 namespace firn::bind {
 namespace {
@@ -33,7 +33,7 @@ Error unknown_function(const Names& names, const sql::Name& name) {
     if (function->name == name.last())
       elsewhere = fmt::format("\nDid you mean '{}'?", names.catalog().qualified_name(*function));
   }
-  return compilation_error(kUnknownFunction,
+  return compilation_error(errc::kUnknownFunction,
                            fmt::format("Unknown function {}{}", display(name),
                                        elsewhere.empty() ? did_you_mean(name.last(), known) : elsewhere),
                            name.location);
@@ -117,10 +117,11 @@ class CallBinder {
 
  private:
   [[nodiscard]] Error wrong(std::string_view problem) const {
-    return compilation_error(kBadWindow, fmt::format("Function {} {}.", call_.name.last(), problem), expr_.location);
+    return compilation_error(errc::kBadWindow, fmt::format("Function {} {}.", call_.name.last(), problem),
+                             expr_.location);
   }
   [[nodiscard]] Error misplaced(std::string_view kind) const {
-    return compilation_error(kMisplaced,
+    return compilation_error(errc::kMisplaced,
                              fmt::format("{} function [{}] cannot appear in {}.", kind, expr_.text, scope_.clause),
                              expr_.location);
   }
@@ -134,7 +135,7 @@ class CallBinder {
                            same_ignoring_case(split_text(split_text(parameters[i], "]")[0], " ").at(1), name)))
         continue;
       throw compilation_error(
-          kWrongArguments,
+          errc::kWrongArguments,
           fmt::format("invalid argument {} for function [{}({})]", name, function_->name, function_->parameters),
           expr_.location);
     }
@@ -146,7 +147,8 @@ class CallBinder {
     const bool window = inner.windows == nullptr && scope_.windows != nullptr && scope_.windows->is_read_by(arg);
     if (!aggregate && !window) return;
     throw compilation_error(
-        kMisplaced, fmt::format("{} functions cannot be nested in [{}].", window ? "Window" : "Aggregate", expr_.text),
+        errc::kMisplaced,
+        fmt::format("{} functions cannot be nested in [{}].", window ? "Window" : "Aggregate", expr_.text),
         expr_.location);
   }
 

@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/strings.h"
+#include "bind/formats.h"
+#include "bind/functions/lowering.h"
 #include "types/convert.h"
 #include "types/decimal.h"
 #include "types/json.h"
 #include "types/number_writing.h"
-#include "base/statement_errors.h"
-#include "base/strings.h"
 #include "types/time_zone.h"
-#include "bind/formats.h"
-#include "bind/functions/lowering.h"
 
 namespace firn::bind {
 namespace {
@@ -21,16 +21,12 @@ using plan::ExprRef;
 using plan::Exprs;
 using plan::Function;
 
-constexpr ErrorCode kCannotConvert{1038, "22023"};
-constexpr ErrorCode kBadCast{1007, "22023"};
-constexpr ErrorCode kTryCastOfNonText{1065, "22023"};
-
 /// The most digits that a FLOAT is sure to keep.
 constexpr int kFloatDigits = 15;
 
 Error cannot_convert(const Type& from, const Type& to, const ScalarContext& context) {
   return compilation_error(
-      kCannotConvert,
+      errc::kCannotConvert,
       fmt::format("Can not convert parameter of type [{}] into expected type [{}]", to_string(from), to_string(to)),
       context.location);
 }
@@ -135,7 +131,7 @@ ExprRef binary_literal(std::string_view hex, const ScalarContext& context) {
 
 ExprRef explicit_cast(const ExprRef& value, const Type& type, const ScalarContext& context) {
   if (!is_convertible(value->type.kind, type.kind)) {
-    throw compilation_error(kBadCast,
+    throw compilation_error(errc::kBadCast,
                             fmt::format("invalid type [{}] for a cast to {}", to_string(value->type), to_string(type)),
                             context.location);
   }
@@ -147,7 +143,7 @@ ExprRef try_cast(const ExprRef& value, const Type& type, const ScalarContext& co
   if (type.is_semi_structured() && (from == TypeKind::Null || from == type.kind))
     return explicit_cast(value, type, context);
   if ((from != TypeKind::Varchar && from != TypeKind::Null && value->type != type) || type.is_semi_structured()) {
-    throw compilation_error(kTryCastOfNonText,
+    throw compilation_error(errc::kTryCastOfNonText,
                             fmt::format("Function TRY_CAST cannot be used with arguments of types {} and {}",
                                         to_string(value->type), to_string(type)),
                             context.location);

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "bind/errors.h"
+#include "base/error.h"
 #include "plan/traverse.h"
 
 namespace firn::bind {
@@ -15,7 +15,7 @@ Source under_ids_of(const plan::PlanRef& plan, NamedColumns columns) {
 
 Source named(Source rows, const sql::CommonTable& syntax) {
   if (!syntax.columns.empty() && syntax.columns.size() != rows.columns.size()) {
-    throw compilation_error(kBadColumnList,
+    throw compilation_error(errc::kBadColumnList,
                             fmt::format("Invalid column definition list: '{}' names {} columns, and its query has {}.",
                                         syntax.name.name, syntax.columns.size(), rows.columns.size()),
                             syntax.name.location);
@@ -141,7 +141,7 @@ const CommonTable* find_common_table(const CommonTable* last, const sql::Name& n
 Source read_common_table(Binder& binder, const CommonTable& table) {
   if (table.is_unfinished) {
     throw compilation_error(
-        kMisplaced,
+        errc::kMisplaced,
         fmt::format("'{}' can read itself only after the UNION ALL that follows its anchor.", table.syntax->name.name),
         table.syntax->name.location);
   }

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "bind/binder.h"
 #include "bind/coercion.h"
-#include "bind/errors.h"
 #include "bind/folding.h"
 #include "plan/traverse.h"
 
@@ -18,8 +18,8 @@ Value bind_constant(Binder& binder, const sql::Expr& expr, const Type& type, std
     // A function's parameter has no value until the function is called.
     if (binder.place().only_checking) return {};
     throw compilation_error(
-        kNotConstant, fmt::format("{} needs a constant, so the function cannot be given a column for it.", purpose),
-        expr.location);
+        errc::kNotConstant,
+        fmt::format("{} needs a constant, so the function cannot be given a column for it.", purpose), expr.location);
   }
   const plan::PlanRef row = plan::project(plan::single_row(), {plan::assign(value)});
   const std::string use = fmt::format("an expression other than plain arithmetic for {}", purpose);

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "base/words.h"
 #include "bind/binder.h"
 #include "bind/clustering.h"
 #include "bind/coercion.h"
-#include "bind/errors.h"
 #include "plan/build.h"
 #include "plan/traverse.h"
 #include "sql/parser.h"
@@ -179,8 +179,9 @@ plan::PlanRef bind_backfill(const catalog::Catalog& catalog, const catalog::Rela
                             fmt::format("The backfill table '{}' does not exist any more.", name));
   }
   if (source->fields.size() != fields.size()) {
-    throw compilation_error(kColumnCount, fmt::format("The backfill table '{}' has {} columns, and the query has {}.",
-                                                      name, source->fields.size(), fields.size()));
+    throw compilation_error(errc::kColumnCount,
+                            fmt::format("The backfill table '{}' has {} columns, and the query has {}.", name,
+                                        source->fields.size(), fields.size()));
   }
   DefinitionEnvironment environment(table);
   Binder binder(Names::inside(catalog, table), environment);

@@ -5,21 +5,14 @@
 #include <numeric>
 #include <ranges>
 
-#include "base/statement_errors.h"
+#include "base/error.h"
 #include "bind/coercion.h"
-#include "bind/errors.h"
 #include "bind/text_match.h"
 #include "catalog/columns.h"
 #include "plan/traverse.h"
 #include "sql/parser.h"
 
 namespace firn::bind {
-namespace {
-
-constexpr ErrorCode kCheckViolated{1185, "23514"};
-
-}  // namespace
-
 Source DmlTarget::scan(const sql::Target& target) {
   Source rows = scan_table(binder_, table_, true);
   binder_.require_select_to_use(table_, plan_columns(rows.columns));
@@ -38,12 +31,13 @@ std::vector<std::size_t> DmlTarget::fields_named(const sql::Identifiers& names, 
     const auto index = static_cast<std::size_t>(std::ranges::find(known, name.name) - known.begin());
     if (index == known.size()) throw invalid_identifier({{name.name}, name.location}, did_you_mean(name.name, known));
     if (std::ranges::find(indexes, index) != indexes.end()) {
-      throw compilation_error(kDuplicateColumn, fmt::format("duplicate column name '{}'", name.name), name.location);
+      throw compilation_error(errc::kDuplicateColumn, fmt::format("duplicate column name '{}'", name.name),
+                              name.location);
     }
     indexes.push_back(index);
   }
   if (indexes.size() != value_count) {
-    throw compilation_error(kInsertArity,
+    throw compilation_error(errc::kInsertArity,
                             fmt::format("Insert value list does not match column list expecting {} but got {}",
                                         indexes.size(), value_count),
                             location);
@@ -96,14 +90,15 @@ plan::ExprRef DmlTarget::checked(plan::ExprRef value, const plan::Columns& row, 
     const plan::ExprRef holds =
         bind_condition(binder_, sql::parse_expression(key.condition), {&columns, nullptr, "CHECK"});
     if (plan::has_subquery(holds) || plan::is_volatile(holds)) {
-      throw compilation_error(kMisplaced, "A CHECK constraint cannot have a subquery, or a function such as RANDOM.");
+      throw compilation_error(errc::kMisplaced,
+                              "A CHECK constraint cannot have a subquery, or a function such as RANDOM.");
     }
     if (tells_of_stored_values(holds, row, values)) writer.require(table_, "SELECT");
     const plan::ExprRef message = plan::text(
         fmt::format("Operation on table {} failed because CHECK constraint {}, which requires {}, was violated",
                     table_.name, catalog::key_name(table_, key), key.condition));
     value = plan::if_else(plan::all_of({stays, plan::negation(holds)}),
-                          plan::fail(kCheckViolated, message, value->type), value);
+                          plan::fail(errc::kCheckViolated, message, value->type), value);
   }
   return value;
 }

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "base/words.h"
-#include "bind/errors.h"
 #include "bind/names.h"
 #include "bind/text_match.h"
 #include "sql/lexer.h"
@@ -31,7 +31,7 @@ Error unknown_table_function(const sql::Name& name, std::vector<std::string> kno
                                       "POLICY_REFERENCES TAG_REFERENCES GET_QUERY_OPERATOR_STATS");
 
   if (in_snowflake) return sql::unsupported(name.last(), name.location);
-  return compilation_error(kUnknownFunction, fmt::format("Unknown table function {}{}", display(name), advice),
+  return compilation_error(errc::kUnknownFunction, fmt::format("Unknown table function {}{}", display(name), advice),
                            name.location);
 }
 

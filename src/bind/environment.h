@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "types/conventions.h"
 #include "bind/redaction.h"
 #include "plan/plan.h"
 #include "sql/expr.h"
 #include "sql/query.h"
+#include "types/conventions.h"
 
 namespace firn::bind {
 

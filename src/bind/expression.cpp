@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "base/strings.h"
 #include "bind/binder.h"
 #include "bind/coercion.h"
-#include "bind/errors.h"
 #include "bind/functions/operators.h"
 #include "plan/traverse.h"
 #include "sql/lexer.h"
@@ -172,7 +172,7 @@ class NodeBinder {
   [[nodiscard]] ExprRef bind(const sql::ExprPtr& expr) const { return bind_expression(binder_, *expr, scope_); }
   [[nodiscard]] plan::Exprs bind_all(const sql::Exprs& exprs) const { return bind_expressions(binder_, exprs, scope_); }
   [[nodiscard]] Error misplaced(std::string_view message) const {
-    return compilation_error(kMisplaced, message, expr_.location);
+    return compilation_error(errc::kMisplaced, message, expr_.location);
   }
 
   /// The select item that a name in FROM means, if no column has that name. It sees only the items before it.
@@ -221,7 +221,8 @@ class NodeBinder {
 
   void check_width(std::size_t expected, std::size_t given) const {
     if (expected == given) return;
-    throw compilation_error(kColumnCount, fmt::format("Expected {} value(s) in each row, but got {}.", expected, given),
+    throw compilation_error(errc::kColumnCount,
+                            fmt::format("Expected {} value(s) in each row, but got {}.", expected, given),
                             expr_.location);
   }
 

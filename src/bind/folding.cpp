@@ -1,8 +1,8 @@
 #include "bind/folding.h"
 
-#include "types/decimal.h"
 #include "base/strings.h"
 #include "plan/build.h"
+#include "types/decimal.h"
 
 namespace firn::bind {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "types/convert.h"
 #include "catalog/columns.h"
 #include "plan/build.h"
 #include "plan/traverse.h"
+#include "types/convert.h"
 
 namespace firn::bind {
 namespace {

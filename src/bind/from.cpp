@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "base/overloaded.h"
 #include "bind/binder.h"
 #include "bind/common_tables.h"
-#include "bind/errors.h"
 #include "sql/lexer.h"
 
 namespace firn::bind {
@@ -64,7 +64,7 @@ Source bind_named(Binder& binder, const sql::NamedTable& table) {
   const Scoped boundary(place.behind_boundary, place.behind_boundary || table.behind_boundary);
   if (const CommonTable* common = find_common_table(place.common_tables, table.name)) {
     if (table.at) {
-      throw compilation_error(kMisplaced, "AT, BEFORE and CHANGES cannot be used on a common table expression.",
+      throw compilation_error(errc::kMisplaced, "AT, BEFORE and CHANGES cannot be used on a common table expression.",
                               table.name.location);
     }
     Source rows = read_common_table(binder, *common);

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "bind/errors.h"
+#include "base/error.h"
 #include "bind/functions/lowering.h"
 #include "bind/instants.h"
 #include "plan/traverse.h"
@@ -147,7 +147,7 @@ plan::ExprRef Groups::lift(const plan::ExprRef& expr, Location location) const {
     if (!source_ids_.contains(id) || grouped.contains(id)) continue;
     const auto column = std::ranges::find_if(source_.columns, [&](const auto& named) { return named.column.id == id; });
     throw compilation_error(
-        kNotGrouped,
+        errc::kNotGrouped,
         fmt::format("[{}] is not a valid group by expression: it is neither an aggregate nor in the "
                     "group by clause.",
                     display(*column)),
@@ -236,7 +236,7 @@ plan::ExprRef Groups::grouping_value(const Grouping& grouping) const {
   for (const plan::ExprRef& arg : grouping.args) {
     const auto index = key_index(arg);
     if (!index) {
-      throw compilation_error(kNotGrouped, "The arguments of GROUPING must be in the group by clause.",
+      throw compilation_error(errc::kNotGrouped, "The arguments of GROUPING must be in the group by clause.",
                               grouping.location);
     }
     for (std::size_t i = 0; i < sets_.size(); ++i) masks[i] = (masks[i] * 2) + (sets_[i].contains(*index) ? 0 : 1);

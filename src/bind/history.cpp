@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "bind/binder.h"
-#include "bind/errors.h"
 #include "bind/past.h"
 #include "plan/build.h"
 #include "sql/parser.h"
@@ -15,12 +15,12 @@ using catalog::Relation;
 using catalog::RelationKind;
 using Kind = sql::TimePoint::Kind;
 
-constexpr ErrorCode kStaleStream{91111, "55000"};
 constexpr std::string_view kTimeTravel = "Time Travel";
 
 Value point_value(Binder& binder, const sql::TimePoint& point, const Type& type) {
   Value value = bind_constant(binder, *point.value, type, kTimeTravel);
-  if (is_null(value)) throw compilation_error(kNotConstant, "Time Travel cannot go to NULL.", point.value->location);
+  if (is_null(value))
+    throw compilation_error(errc::kNotConstant, "Time Travel cannot go to NULL.", point.value->location);
   return value;
 }
 
@@ -69,7 +69,8 @@ Instant bind_time_point(Binder& binder, const sql::TimePoint& point) {
     if (point.kind == Kind::Statement) return past.end_of(text, point.before);
     const Relation& stream = binder.place().names.relation(sql::parse_name(text), "Stream");
     if (stream.kind != RelationKind::Stream) {
-      throw compilation_error(kMisplaced, fmt::format("'{}' is not a stream.", stream.name), point.value->location);
+      throw compilation_error(errc::kMisplaced, fmt::format("'{}' is not a stream.", stream.name),
+                              point.value->location);
     }
     return past.offset_of(stream);
   }
@@ -80,7 +81,7 @@ Source bind_history(Binder& binder, const Relation& relation, const sql::NamedTa
   const Location location = table.name.location;
   Past& past = binder.environment().past(table.changes ? "CHANGES" : kTimeTravel, location);
   if (relation.kind == RelationKind::Stream) {
-    throw compilation_error(kMisplaced, "AT, BEFORE and CHANGES cannot be used on a stream.", location);
+    throw compilation_error(errc::kMisplaced, "AT, BEFORE and CHANGES cannot be used on a stream.", location);
   }
   const Moment from = table.at ? moment_of(binder, *table.at) : Moment{past.now()};
   if (!table.changes) {
@@ -124,7 +125,7 @@ Instant bind_instant(const Names& names, Environment& environment, const sql::Ti
 }
 
 Error stale_stream(const Relation& stream, std::string_view cause) {
-  return {kStaleStream, fmt::format("Stream '{}' has become stale: {}. Create it again.", stream.name, cause)};
+  return {errc::kStaleStream, fmt::format("Stream '{}' has become stale: {}. Create it again.", stream.name, cause)};
 }
 
 }  // namespace firn::bind

@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "base/error.h"
 #include "bind/binder.h"
 #include "bind/coercion.h"
-#include "bind/errors.h"
 #include "bind/functions/operators.h"
 #include "plan/traverse.h"
 
@@ -87,7 +87,8 @@ class JoinBinder {
     if (!sees_left || (derived == nullptr && !reads_left(right_.plan))) return;
     binder_.note(Construct::Kind::Lateral, "LATERAL", join_.right->location);
     if (join_.kind != JoinSyntax::Inner && join_.kind != JoinSyntax::Left) {
-      throw compilation_error(kMisplaced, "LATERAL can only follow an inner or left join.", join_.right->location);
+      throw compilation_error(errc::kMisplaced, "LATERAL can only follow an inner or left join.",
+                              join_.right->location);
     }
   }
 
@@ -150,7 +151,7 @@ class JoinBinder {
       if (spans(test->args[0], test->args[1])) return match;
       if (spans(test->args[1], test->args[0])) return plan::compare(mirror_of(function), test->args[1], test->args[0]);
     }
-    throw compilation_error(kMisplaced, "MATCH_CONDITION must compare the two sides with >=, <=, > or <.",
+    throw compilation_error(errc::kMisplaced, "MATCH_CONDITION must compare the two sides with >=, <=, > or <.",
                             join_.match_condition->location);
   }
 
@@ -158,7 +159,7 @@ class JoinBinder {
     if (join_.kind == JoinSyntax::Inner) return plan::join(plan::JoinKind::Inner, left_.plan, right_.plan, on);
     if (join_.kind == JoinSyntax::AsOf) {
       if (!is_equi_join(on)) {
-        throw compilation_error(kMisplaced, "The ON of an ASOF JOIN can only have equalities between its sides.",
+        throw compilation_error(errc::kMisplaced, "The ON of an ASOF JOIN can only have equalities between its sides.",
                                 location_);
       }
       binder_.note(Construct::Kind::AsOfJoin, "ASOF JOIN", location_);
@@ -195,7 +196,7 @@ NamedColumns side_by_side(NamedColumns left, const NamedColumns& right, Location
   }
   for (const NamedColumn& column : left) {
     if (!tables.contains(column.table)) continue;
-    throw compilation_error(kDuplicateAlias, fmt::format("duplicate alias '{}'", column.table.back()), location);
+    throw compilation_error(errc::kDuplicateAlias, fmt::format("duplicate alias '{}'", column.table.back()), location);
   }
   left.insert(left.end(), right.begin(), right.end());
   return left;

@@ -2,10 +2,9 @@
 
 #include <span>
 
-#include "base/statement_errors.h"
+#include "base/error.h"
 #include "bind/coercion.h"
 #include "bind/dml_target.h"
-#include "bind/errors.h"
 #include "bind/functions/operators.h"
 
 namespace firn::bind {
@@ -74,7 +73,7 @@ class MergeBinder {
       const sql::MergeClause& clause = merge_.clauses[i];
       if ((clause.action == Action::Insert) != inserts) continue;
       if (catch_all) {
-        throw compilation_error(kMisplaced, "Unreachable merge case: an earlier one has no condition.",
+        throw compilation_error(errc::kMisplaced, "Unreachable merge case: an earlier one has no condition.",
                                 clause.location);
       }
       if (clause.condition) {

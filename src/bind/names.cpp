@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/join.h"
 #include "base/strings.h"
-#include "bind/errors.h"
 #include "bind/text_match.h"
 #include "sql/lexer.h"
 
@@ -53,7 +53,7 @@ Names Names::inside(const catalog::Object& object) const {
 }
 
 const catalog::Database& Names::database(const sql::Name& name) const {
-  if (name.parts.empty() && path_.database.empty()) throw no_current(kNoCurrentDatabase, action_, "database");
+  if (name.parts.empty() && path_.database.empty()) throw no_current(errc::kNoCurrentDatabase, action_, "database");
   const std::string& wanted = name.parts.empty() ? path_.database : simple_name(name);
   if (const auto* found = if_seen(catalog_->find_database(wanted))) return *found;
   if (wanted == kSystemDatabase)
@@ -64,7 +64,7 @@ const catalog::Database& Names::database(const sql::Name& name) const {
 
 const catalog::Schema& Names::schema(const sql::Name& name) const {
   const catalog::Database& parent = database(container_of(name));
-  if (name.parts.empty() && path_.schema.empty()) throw no_current(kNoCurrentSchema, action_, "schema");
+  if (name.parts.empty() && path_.schema.empty()) throw no_current(errc::kNoCurrentSchema, action_, "schema");
   const std::string& wanted = name.parts.empty() ? path_.schema : name.last();
   if (const auto* found = if_seen(catalog_->find_schema(parent.id, wanted))) return *found;
   if (wanted == kInformationSchema)

@@ -1,13 +1,13 @@
 // PIVOT is an aggregate with a conditional call for each value. UNPIVOT is a cross join with the columns' names.
 
-#include "types/value_text.h"
+#include "base/error.h"
 #include "bind/binder.h"
 #include "bind/coercion.h"
-#include "bind/errors.h"
 #include "bind/functions/operators.h"
 #include "bind/groups.h"
 #include "bind/instants.h"
 #include "plan/traverse.h"
+#include "types/value_text.h"
 
 namespace firn::bind {
 namespace {
@@ -40,14 +40,14 @@ std::vector<PivotValue> found_values(Binder& binder, const sql::Pivot& pivot, co
   if (pivot.values_query) {
     rows = bind_query(binder, *pivot.values_query, nullptr).plan;
     if (rows->columns.size() != 1) {
-      throw compilation_error(kColumnCount, "The subquery of PIVOT must have one column.",
+      throw compilation_error(errc::kColumnCount, "The subquery of PIVOT must have one column.",
                               pivot.values_query->location);
     }
   } else {
     const sql::OrderItem order = pivot.any_order.empty() ? sql::OrderItem{} : pivot.any_order.front();
     const auto* key = order.expr ? order.expr->as<sql::ColumnName>() : nullptr;
     if (order.expr && (key == nullptr || key->name.last() != pivot.column.name)) {
-      throw compilation_error(kBadOrderBy, "ANY can only be ordered by the pivot column.", order.expr->location);
+      throw compilation_error(errc::kBadOrderBy, "ANY can only be ordered by the pivot column.", order.expr->location);
     }
     rows = aggregate_by_value(input.plan, {column});
     rows = plan::sort(rows, {sort_key(binder, rows->columns.front(), order)});
@@ -71,7 +71,7 @@ const sql::Call& aggregate_call(const sql::Expr& expr) {
       call->args.size() == 1) {
     return *call;
   }
-  throw compilation_error(kMisplaced, "PIVOT needs an aggregate function with one argument.", expr.location);
+  throw compilation_error(errc::kMisplaced, "PIVOT needs an aggregate function with one argument.", expr.location);
 }
 
 }  // namespace
@@ -126,7 +126,7 @@ Source bind_unpivot(Binder& binder, const sql::Unpivot& unpivot, Location locati
   for (const sql::SelectItem& item : unpivot.columns) {
     const auto* written = item.expr->as<sql::ColumnName>();
     if (written == nullptr)
-      throw compilation_error(kMisplaced, "UNPIVOT takes the names of columns.", item.expr->location);
+      throw compilation_error(errc::kMisplaced, "UNPIVOT takes the names of columns.", item.expr->location);
     const plan::Column column = column_named(rows.columns, {written->name.last(), item.expr->location}).column;
     names.push_back({plan::integer(std::ssize(names)), plan::text(item.alias.value_or(written->name.last()))});
     branches.emplace_back(names.back().front(), plan::ref(column));

@@ -5,11 +5,11 @@
 #include <list>
 #include <set>
 
+#include "base/error.h"
 #include "base/overloaded.h"
 #include "bind/binder.h"
 #include "bind/coercion.h"
 #include "bind/common_tables.h"
-#include "bind/errors.h"
 #include "sql/parser.h"
 
 namespace firn::bind {
@@ -35,7 +35,7 @@ Source bind_body(Binder& binder, const sql::Query& query, const Scope* outer) {
 /// Gives the columns their declared names and types, if there are any, and a bare NULL a type.
 Source as_declared(Binder& binder, Source rows, const std::vector<catalog::Field>& declared, Location location) {
   if (!declared.empty() && declared.size() != rows.columns.size()) {
-    throw compilation_error(kBadColumnList,
+    throw compilation_error(errc::kBadColumnList,
                             fmt::format("Invalid column definition list: it has {} columns, and the query has {}.",
                                         declared.size(), rows.columns.size()));
   }
@@ -84,7 +84,7 @@ Source bind_query(Binder& binder, const sql::Query& query, const Scope* outer) {
   std::set<std::string_view> names;
   for (const sql::CommonTable& table : query.with) {
     if (!names.insert(table.name.name).second) {
-      throw compilation_error(kDuplicateAlias, fmt::format("duplicate alias '{}'", table.name.name),
+      throw compilation_error(errc::kDuplicateAlias, fmt::format("duplicate alias '{}'", table.name.name),
                               table.name.location);
     }
     tables.push_back({&table, place.common_tables, outer, query.recursive});
@@ -109,7 +109,7 @@ Source bind_stored_query(Binder& binder, const catalog::Relation& relation) {
 void apply_column_names(NamedColumns& columns, const sql::Identifiers& names) {
   if (names.size() > columns.size()) {
     throw compilation_error(
-        kBadColumnList,
+        errc::kBadColumnList,
         fmt::format("Invalid column definition list: {} names for {} columns.", names.size(), columns.size()),
         names.front().location);
   }
@@ -122,7 +122,7 @@ void apply_column_names(NamedColumns& columns, const sql::Identifiers& names) {
 BoundQuery describe_stored(const Binder& binder, const Source& rows, const std::vector<catalog::Field>& declared) {
   for (const NamedColumn& column : rows.columns) {
     if (!column.unnamed) continue;
-    throw compilation_error(kMissingColumnName,
+    throw compilation_error(errc::kMissingColumnName,
                             fmt::format("Missing column specification: give {} a name with AS.", column.name));
   }
   BoundQuery bound = describe(binder, rows, declared);
@@ -152,7 +152,7 @@ void check_distinct_names(const std::vector<catalog::Field>& fields) {
   std::set<std::string_view> names;
   for (const catalog::Field& field : fields) {
     if (names.insert(field.name).second) continue;
-    throw compilation_error(kDuplicateColumn,
+    throw compilation_error(errc::kDuplicateColumn,
                             fmt::format("duplicate column name '{}'", catalog::display_name(field.name)));
   }
 }

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/statement_errors.h"
+#include "base/error.h"
 
 namespace firn::bind {
 

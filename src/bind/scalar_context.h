@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
-#include "types/conventions.h"
 #include "bind/definition.h"
 #include "plan/expr.h"
+#include "types/conventions.h"
 
 namespace firn::bind {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "bind/errors.h"
+#include "base/error.h"
 #include "bind/groups.h"
 #include "bind/names.h"
 #include "bind/select_list.h"
@@ -123,7 +123,8 @@ Error invalid_identifier(const sql::Name& name, std::string_view advice) {
 }
 
 Error ambiguous_column(const sql::Name& name) {
-  return compilation_error(kAmbiguousColumn, fmt::format("ambiguous column name '{}'", display(name)), name.location);
+  return compilation_error(errc::kAmbiguousColumn, fmt::format("ambiguous column name '{}'", display(name)),
+                           name.location);
 }
 
 }  // namespace firn::bind

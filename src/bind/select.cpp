@@ -4,9 +4,9 @@
 
 #include <limits>
 
+#include "base/error.h"
 #include "base/strings.h"
 #include "bind/binder.h"
-#include "bind/errors.h"
 #include "bind/groups.h"
 #include "bind/instants.h"
 #include "bind/windows.h"
@@ -121,15 +121,16 @@ class SelectBinder {
   /// Aliases and positions can bring an aggregate or window function into a clause that is evaluated before them.
   void check_row_level(const ExprRef& expr, std::string_view clause, Location location) const {
     if (groups_.is_read_by(expr)) {
-      throw compilation_error(kMisplaced, fmt::format("An aggregate function cannot appear in {}.", clause), location);
+      throw compilation_error(errc::kMisplaced, fmt::format("An aggregate function cannot appear in {}.", clause),
+                              location);
     }
     check_no_window(expr, clause, location);
   }
 
   void check_no_window(const ExprRef& expr, std::string_view clause, Location location) const {
     if (!windows_.is_read_by(expr)) return;
-    throw compilation_error(kMisplaced, fmt::format("A window function cannot appear in {}. Use QUALIFY.", clause),
-                            location);
+    throw compilation_error(errc::kMisplaced,
+                            fmt::format("A window function cannot appear in {}. Use QUALIFY.", clause), location);
   }
 
   /// The select item that a whole number stands for.
@@ -138,8 +139,9 @@ class SelectBinder {
     if (number == nullptr || number->value.find_first_not_of("0123456789") != std::string::npos) return std::nullopt;
     const std::size_t index = number->value.size() < 10 ? std::stoul(number->value) : 0;
     if (index >= 1 && index <= visible_) return index - 1;
-    throw compilation_error(
-        kBadOrderBy, fmt::format("{} position {} is not in the select list.", clause, number->value), expr.location);
+    throw compilation_error(errc::kBadOrderBy,
+                            fmt::format("{} position {} is not in the select list.", clause, number->value),
+                            expr.location);
   }
 
   void group_by_all() {
@@ -225,7 +227,7 @@ class SelectBinder {
     });
     if (plan::reads_only(rewritten, plan::ids_of(outputs))) return rewritten;
     throw compilation_error(
-        kBadOrderBy,
+        errc::kBadOrderBy,
         fmt::format("[{}] is not a valid order by expression: SELECT DISTINCT sorts by what it selects.",
                     key.item->expr->text),
         key.item->expr->location);

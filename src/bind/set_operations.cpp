@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "bind/binder.h"
 #include "bind/coercion.h"
-#include "bind/errors.h"
 #include "bind/instants.h"
 
 namespace firn::bind {
@@ -75,7 +75,7 @@ std::size_t width_of(const sql::Values& values) {
   const std::size_t width = values.rows.front().size();
   for (const sql::Exprs& row : values.rows) {
     if (row.size() == width) continue;
-    throw compilation_error(kColumnCount,
+    throw compilation_error(errc::kColumnCount,
                             fmt::format("This row of VALUES has {} values, and the first has {}.", row.size(), width),
                             row.front()->location);
   }
@@ -101,7 +101,7 @@ Source bind_values(Binder& binder, const sql::Values& values, const Scope* outer
 PlanRef convert_rows(Binder& binder, const Source& rows, const plan::Columns& like, Location location) {
   if (rows.columns.size() != like.size()) {
     throw compilation_error(
-        kColumnCount,
+        errc::kColumnCount,
         fmt::format("invalid number of result columns for set operator input branches, expected {}, got {}",
                     like.size(), rows.columns.size()),
         location);

@@ -2,14 +2,12 @@
 
 #include <set>
 
+#include "base/error.h"
 #include "bind/binder.h"
-#include "bind/errors.h"
 #include "bind/text_match.h"
 
 namespace firn::bind {
 namespace {
-
-constexpr ErrorCode kNoColumns{1080, "42601"};
 
 /// `changes` are those of REPLACE or RENAME.
 template <class Change>
@@ -17,7 +15,7 @@ void check_each_once(const std::vector<std::pair<sql::Identifier, Change>>& chan
   std::set<std::string_view> seen;
   for (const auto& [column, change] : changes) {
     if (!seen.insert(column.name).second)
-      throw compilation_error(kDuplicateColumn, fmt::format("duplicate column name '{}'", column.name),
+      throw compilation_error(errc::kDuplicateColumn, fmt::format("duplicate column name '{}'", column.name),
                               column.location);
   }
 }
@@ -37,7 +35,7 @@ NamedColumns selected_columns(const sql::Star& star, Location location, const Sc
   if (star.ilike) {
     std::erase_if(columns, [&](const NamedColumn& column) { return !name_is_like(column.name, *star.ilike); });
   }
-  if (columns.empty()) throw compilation_error(kNoColumns, "SELECT with no columns", location);
+  if (columns.empty()) throw compilation_error(errc::kNoColumns, "SELECT with no columns", location);
   return columns;
 }
 

@@ -7,8 +7,6 @@
 namespace firn::bind {
 namespace {
 
-constexpr ErrorCode kUnsupportedSubquery{2031, "42601"};
-
 template <class Node>
 bool has_node(const plan::PlanRef& rows) {
   return plan::any_node(rows, [](const plan::Plan& node) { return node.as<Node>() != nullptr; });
@@ -48,7 +46,7 @@ std::optional<Error> unsupported_subquery(const plan::PlanRef& plan) {
   });
   if (!found) return std::nullopt;
   return compilation_error(
-      kUnsupportedSubquery,
+      errc::kUnsupportedSubquery,
       fmt::format("Unsupported subquery type cannot be evaluated: it is correlated, and {}.", fault));
 }
 

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "base/strings.h"
 #include "base/words.h"
 #include "bind/binder.h"
 #include "bind/coercion.h"
-#include "bind/errors.h"
 #include "bind/functions/operators.h"
 #include "bind/functions/registry.h"
 #include "bind/text_match.h"
@@ -20,7 +20,7 @@ sql::Exprs match_arguments(const sql::Call& call, const std::vector<std::string>
   sql::Exprs matched(parameters.size());
   for (std::size_t i = 0; i < call.args.size(); ++i) {
     const auto wrong = [&](const std::string& problem) {
-      return compilation_error(kWrongArguments, problem, call.args[i]->location);
+      return compilation_error(errc::kWrongArguments, problem, call.args[i]->location);
     };
     const std::string name = call.arg_names.empty() ? "" : call.arg_names[i];
     const auto index =
@@ -126,7 +126,7 @@ Source split_to_table(Binder& binder, const sql::Call& call, const plan::PlanRef
 Source next_values(Binder& binder, const sql::Call& call, const plan::PlanRef& input) {
   const auto* sequence = call.args.size() == 1 ? call.args.front()->as<sql::ColumnName>() : nullptr;
   if (sequence == nullptr)
-    throw compilation_error(kWrongArguments, "GETNEXTVAL takes the name of a sequence.", call.name.location);
+    throw compilation_error(errc::kWrongArguments, "GETNEXTVAL takes the name of a sequence.", call.name.location);
   const plan::Assignment next = plan::assign(bind_next_value(binder, sequence->name));
   return {plan::extend(input, {next}), {{"NEXTVAL", next.column}}};
 }
@@ -191,11 +191,11 @@ Source bind_flatten(Binder& binder, const sql::Call& call, const plan::PlanRef& 
   const ScalarContext context = binder.at(call.name.location);
   const sql::Exprs args = match_arguments(call, {"INPUT", "PATH", "OUTER", "RECURSIVE", "MODE"});
   if (!args[0])
-    throw compilation_error(kWrongArguments, "missing argument INPUT for function FLATTEN", context.location);
+    throw compilation_error(errc::kWrongArguments, "missing argument INPUT for function FLATTEN", context.location);
   plan::ExprRef value = bind_expression(binder, *args[0], scope);
   if (!value->type.is_semi_structured() && value->type.kind != TypeKind::Null) {
     throw compilation_error(
-        kWrongArguments,
+        errc::kWrongArguments,
         fmt::format("invalid type [{}] for parameter 'INPUT': FLATTEN takes a VARIANT, OBJECT or ARRAY",
                     to_string(value->type)),
         args[0]->location);

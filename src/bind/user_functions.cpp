@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/error.h"
 #include "base/join.h"
 #include "bind/binder.h"
 #include "bind/coercion.h"
-#include "bind/errors.h"
 #include "bind/functions/lowering.h"
 #include "plan/build.h"
 #include "plan/traverse.h"
@@ -24,7 +24,6 @@ using catalog::Overload;
 using plan::ExprRef;
 using plan::Exprs;
 
-constexpr ErrorCode kWrongResult{1044, "42601"};
 constexpr std::size_t kMostNested = 40;
 
 /// An overload with an argument for each parameter; null where its default applies.
@@ -74,7 +73,7 @@ Match choose(Binder& binder, const catalog::Function& function, const sql::Call&
   if (call.over && table) throw sql::unsupported("OVER on a table function", location);
   if (call.over || call.distinct || call.ignore_nulls || !call.within_group.empty()) {
     throw compilation_error(
-        kBadWindow, fmt::format("Function {} is not an aggregate or window function.", function.name), location);
+        errc::kBadWindow, fmt::format("Function {} is not an aggregate or window function.", function.name), location);
   }
   std::optional<Match> best;
   for (const Overload& overload : function.overloads) {
@@ -91,7 +90,7 @@ Match choose(Binder& binder, const catalog::Function& function, const sql::Call&
     throw Error(error.code(), fmt::format("{}\nIt takes {}.", error.what(), known), location);
   }
   if (best->overload->is_table() != table) {
-    throw compilation_error(kMisplaced,
+    throw compilation_error(errc::kMisplaced,
                             fmt::format(fmt::runtime(table ? "{0} is not a table function."
                                                            : "{0} is a table function: write FROM TABLE({0}(...))."),
                                         function.name),
@@ -182,12 +181,12 @@ class Inliner {
     const sql::ExprPtr body = enter(args);
     const auto* subquery = body->as<sql::Subquery>();
     if (subquery == nullptr || subquery->kind != sql::Subquery::Kind::Scalar) {
-      throw compilation_error(kWrongResult, "The body of a table function must be a query.");
+      throw compilation_error(errc::kWrongResult, "The body of a table function must be a query.");
     }
     const Source found = bind_query(binder_, *subquery->query, nullptr);
     if (found.columns.size() != overload_.columns.size()) {
       throw compilation_error(
-          kWrongResult,
+          errc::kWrongResult,
           fmt::format("Mismatch between declared return signature column count ({}) and actual column count ({})",
                       overload_.columns.size(), found.columns.size()));
     }
@@ -220,7 +219,7 @@ class Inliner {
 
   [[nodiscard]] ExprRef returned(const ExprRef& value, const Type& type) const {
     if (converts_implicitly(value->type, type)) return implicit_cast(value, type, context_);
-    throw compilation_error(kWrongResult,
+    throw compilation_error(errc::kWrongResult,
                             fmt::format("Declared return type '{}' is incompatible with actual return type '{}'",
                                         to_string(type), to_string(value->type)));
   }

@@ -97,7 +97,7 @@ std::vector<std::string> role_names(const std::vector<Grant>& roles) {
 }
 
 Error not_authorized(std::string_view detail) {
-  return {kNotAuthorized, fmt::format("SQL access control error:\n{}", detail)};
+  return {errc::kNotAuthorized, fmt::format("SQL access control error:\n{}", detail)};
 }
 
 }  // namespace firn::catalog

@@ -16,7 +16,6 @@ inline constexpr const char* kSysAdmin = "SYSADMIN";
 inline constexpr const char* kPublicRole = "PUBLIC";
 inline constexpr const char* kOwnership = "OWNERSHIP";
 inline constexpr const char* kUsage = "USAGE";
-inline constexpr ErrorCode kNotAuthorized{3001, "42501"};
 
 /// What some roles may do, with all that they inherit. Every question of privilege is answered here.
 /// It must not outlive its catalog.

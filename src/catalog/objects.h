@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/clock.h"
-#include "types/conventions.h"
 #include "base/ids.h"
+#include "types/conventions.h"
 #include "types/type.h"
 
 // What exists, as plain data. Names are stored as they resolve: an unquoted one in upper case.

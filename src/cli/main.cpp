@@ -8,7 +8,6 @@
 
 #include "base/durations.h"
 #include "base/private_files.h"
-#include "types/value_text.h"
 #include "cli/demo/demo.h"
 #include "cli/operate/advice.h"
 #include "cli/operate/commands.h"
@@ -16,6 +15,7 @@
 #include "cli/output.h"
 #include "cli/serve_command.h"
 #include "files/text_file.h"
+#include "types/value_text.h"
 
 namespace firn::cli {
 namespace {

@@ -8,8 +8,8 @@
 #include <ranges>
 
 #include "base/join.h"
-#include "types/json.h"
 #include "base/strings.h"
+#include "types/json.h"
 
 namespace firn::cli {
 namespace {

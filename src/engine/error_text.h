@@ -5,9 +5,6 @@
 
 namespace firn::engine {
 
-/// Two BINARY values of different lengths were combined bit by bit.
-inline constexpr ErrorCode kUnequalLengths{100544, "22026"};
-
 /// An ErrorCode points to its SQLSTATE, so each is kept for good.
 ErrorCode lasting_code(int number, std::string_view sqlstate);
 /// The user's words and their line, as a message gives them.

@@ -2,18 +2,18 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "base/join.h"
-#include "types/json.h"
-#include "bind/errors.h"
 #include "delta/ties.h"
 #include "execution/binds/bind_columns.h"
+#include "execution/result_pages.h"
 #include "ingest/copy_into.h"
+#include "introspection/account_usage.h"
 #include "introspection/information_schema.h"
 #include "introspection/monitoring.h"
-#include "execution/result_pages.h"
 #include "introspection/system_functions.h"
-#include "introspection/account_usage.h"
 #include "sql/lexer.h"
+#include "types/json.h"
 
 namespace firn::session {
 namespace {
@@ -125,7 +125,7 @@ bind::TableFunction SessionEnvironment::table_function(const sql::Name& name) co
   const sql::Name schema = bind::container_of(name);
   if (schema.parts.empty() || schema.last() != "INFORMATION_SCHEMA") {
     throw compilation_error(
-        bind::kUnknownFunction,
+        errc::kUnknownFunction,
         fmt::format("Invalid identifier {}\nDid you mean 'INFORMATION_SCHEMA.{}'?", bind::display(name), name.last()),
         name.location);
   }

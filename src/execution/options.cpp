@@ -6,8 +6,8 @@
 #include <charconv>
 
 #include "base/durations.h"
+#include "base/error.h"
 #include "base/join.h"
-#include "base/statement_errors.h"
 #include "base/strings.h"
 #include "base/words.h"
 #include "bind/text_match.h"

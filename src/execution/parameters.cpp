@@ -7,13 +7,13 @@
 #include <limits>
 
 #include "base/strings.h"
-#include "types/time_zone.h"
 #include "base/words.h"
 #include "bind/text_match.h"
 #include "execution/flag_words.h"
 #include "execution/listing.h"
 #include "execution/options.h"
 #include "sql/cursor.h"
+#include "types/time_zone.h"
 
 namespace firn::session {
 namespace {

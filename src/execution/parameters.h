@@ -3,9 +3,9 @@
 #include <map>
 #include <string>
 
-#include "types/conventions.h"
 #include "bind/environment.h"
 #include "sql/statement.h"
+#include "types/conventions.h"
 
 namespace firn::session {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/statement_errors.h"
+#include "base/error.h"
 #include "bind/definition.h"
 #include "bind/former_fields.h"
 #include "delta/clock.h"

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "base/statement_errors.h"
+#include "base/error.h"
 #include "base/strings.h"
 #include "bind/text_match.h"
 #include "execution/binds/bind_columns.h"
@@ -15,7 +15,6 @@
 namespace firn::session {
 namespace {
 
-constexpr ErrorCode kUnboundVariable{2049, "42601"};
 constexpr std::size_t kMostStatements = 1000;
 constexpr std::size_t kMostResultBytes = std::size_t{64} << 20U;
 
@@ -27,7 +26,7 @@ const Variable& bound_value(const Request& request, const std::string& key, cons
   if (found == request.bindings.end()) found = request.bindings.find(ascii_upper(key));
   if (found != request.bindings.end()) return found->second;
   if (request.describe_only) return kUnbound;
-  throw compilation_error(kUnboundVariable, fmt::format("Bind variable :{} not set.", key), name.location);
+  throw compilation_error(errc::kUnboundVariable, fmt::format("Bind variable :{} not set.", key), name.location);
 }
 
 }  // namespace
@@ -114,7 +113,7 @@ const Variable& State::variable(const sql::Identifier& name) const {
   known.reserve(variables.size());
   for (const auto& [other, value] : variables) known.push_back(other);
   throw compilation_error(
-      kNoSuchVariable,
+      errc::kNoSuchVariable,
       fmt::format("Session variable '${}' does not exist{}", name.name, bind::did_you_mean(name.name, known)),
       name.location);
 }

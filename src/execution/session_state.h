@@ -13,8 +13,6 @@
 
 namespace firn::session {
 
-inline constexpr ErrorCode kNoSuchVariable{2211, "02000"};
-
 inline const Request kPlainRequest;
 
 class BindStage;

@@ -1,7 +1,7 @@
 #include <set>
 
-#include "execution/stored_expressions.h"
 #include "execution/statement_context.h"
+#include "execution/stored_expressions.h"
 
 namespace firn::session {
 namespace {

@@ -8,13 +8,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "types/json.h"
 #include "base/strings.h"
 #include "base/words.h"
 #include "files/avro_schema.h"
 #include "files/column_profile.h"
 #include "files/records.h"
 #include "files/text_window.h"
+#include "types/json.h"
 
 namespace firn::files {
 namespace {

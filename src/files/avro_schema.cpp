@@ -4,12 +4,12 @@
 #include <array>
 #include <cstring>
 
+#include "base/error.h"
+#include "files/inference.h"
 #include "types/calendar.h"
 #include "types/decimal.h"
-#include "base/error.h"
 #include "types/json.h"
 #include "types/value_text.h"
-#include "files/inference.h"
 
 namespace firn::files {
 namespace {

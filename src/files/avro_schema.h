@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "types/type.h"
 #include "files/byte_reader.h"
+#include "types/type.h"
 
 namespace firn::files {
 

@@ -30,7 +30,7 @@ constexpr auto kForeignFormats = std::to_array<ForeignFormat>({
 }  // namespace
 
 Error file_error(const std::filesystem::path& path, std::string_view detail) {
-  return {plan::kBadFile, fmt::format("Cannot load '{}': {}", path.string(), detail)};
+  return {errc::kBadFile, fmt::format("Cannot load '{}': {}", path.string(), detail)};
 }
 
 ByteFile::ByteFile(const std::filesystem::path& path)

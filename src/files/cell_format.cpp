@@ -7,8 +7,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "types/decimal.h"
 #include "base/strings.h"
+#include "types/decimal.h"
 #include "types/time_text.h"
 
 namespace firn::files {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "types/decimal.h"
-#include "types/json.h"
 #include "base/strings.h"
-#include "types/time_zone.h"
 #include "base/words.h"
 #include "files/inference.h"
+#include "types/decimal.h"
+#include "types/json.h"
+#include "types/time_zone.h"
 
 namespace firn::files {
 namespace {

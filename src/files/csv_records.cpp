@@ -127,13 +127,13 @@ class Splitter {
     if (!read_to_closing_quote(field.text, text_[opening])) {
       reach_ = std::exchange(at_, opening);
       const std::string_view start = utf8::prefix(text_.substr(opening + 1), 40);
-      return Fault{kUnclosedQuote,
+      return Fault{errc::kUnclosedQuote,
                    fmt::format("The quote before '{}' is never closed", start.substr(0, start.find_first_of("\r\n"))),
                    opening};
     }
     if (format_.trim_space || format_.lenient) skip_spaces();
     if (!at_field_end()) {
-      return Fault{kTextAfterQuote,
+      return Fault{errc::kTextAfterQuote,
                    fmt::format("Found character '{}' instead of field delimiter '{}'",
                                utf8::prefix(text_.substr(at_), 1), format_.field_delimiter),
                    at_};

@@ -7,16 +7,13 @@
 #include <charconv>
 
 #include "base/error.h"
-#include "types/json.h"
 #include "base/nearest_name.h"
-#include "base/statement_errors.h"
 #include "base/strings.h"
 #include "base/words.h"
+#include "types/json.h"
 
 namespace firn::files {
 namespace {
-
-constexpr ErrorCode kOptionOfOtherType{2135, "22023"};
 
 /// In the order of FormatType.
 constexpr auto kTypeNames = std::to_array<std::string_view>({"CSV", "JSON", "PARQUET", "AVRO"});
@@ -86,7 +83,7 @@ void check_name(const std::string& name, const std::string& type) {
   }
   if (name == "TYPE" || std::ranges::find(known, name) != known.end()) return;
   if (std::ranges::find(kDefinitions, name, &Definition::name) != kDefinitions.end()) {
-    throw compilation_error(kOptionOfOtherType,
+    throw compilation_error(errc::kOptionOfOtherType,
                             fmt::format("Option {} is not valid for file format type {}.", name, type));
   }
   throw_unknown_option(name, "FILE_FORMAT", known);

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <vector>
 
-#include "types/decimal.h"
 #include "base/error.h"
-#include "types/json.h"
 #include "plan/file_source.h"
+#include "types/decimal.h"
+#include "types/json.h"
 
 namespace firn::files {
 namespace {
@@ -43,7 +43,7 @@ Type wider_type(const Type& a, const Type& b) {
 
 std::string exact_decimal(std::string_view bytes, int scale) {
   if (std::ssize(bytes) > kMostDecimalBytes || scale < 0 || scale > 2 * kMostDecimalBytes)
-    throw Error(plan::kBadFile, "The file has a decimal of more than a thousand digits.");
+    throw Error(errc::kBadFile, "The file has a decimal of more than a thousand digits.");
   const bool negative = !bytes.empty() && static_cast<signed char>(bytes.front()) < 0;
   std::vector<unsigned> magnitude;
   for (const char c : bytes) magnitude.push_back(static_cast<unsigned char>(negative ? ~c : c));

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "types/json.h"
 #include "base/strings.h"
 #include "files/records.h"
 #include "files/text_window.h"
+#include "types/json.h"
 
 namespace firn::files {
 namespace {

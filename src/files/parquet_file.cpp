@@ -4,13 +4,13 @@
 
 #include <fstream>
 
-#include "types/json.h"
 #include "files/byte_file.h"
 #include "files/byte_reader.h"
 #include "files/column_profile.h"
 #include "files/folder.h"
 #include "files/writer.h"
 #include "plan/build.h"
+#include "types/json.h"
 
 namespace firn::files {
 namespace {
@@ -104,7 +104,7 @@ std::vector<DeclaredColumn> ParquetFile::scanned_columns(const Query& query) con
           [&](const Row& row) { types.push_back(described_type(row)); });
   } catch (const Error& error) {
     if (error.code() == errc::kCancelled || error.code() == errc::kResource) throw;
-    throw file_error(path_, error.code() == plan::kBadFile ? error.what() : "Firn cannot read its Parquet schema");
+    throw file_error(path_, error.code() == errc::kBadFile ? error.what() : "Firn cannot read its Parquet schema");
   }
   if (types.size() != columns_.size()) throw file_error(path_, "Firn cannot read its Parquet schema");
   std::vector<DeclaredColumn> columns;

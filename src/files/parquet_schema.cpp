@@ -86,7 +86,7 @@ bool is_variant(const Node& node) {
 /// A required member adds no definition level, so the pages of the leaf read as before.
 void wrap_wide_decimal(Node& node, int scale) {
   if (node.is_repeated()) {
-    throw Error(plan::kBadFile, fmt::format("'{}' is a list of decimals of more than 38 digits in Parquet's old layout "
+    throw Error(errc::kBadFile, fmt::format("'{}' is a list of decimals of more than 38 digits in Parquet's old layout "
                                             "for lists, which Firn cannot read",
                                             node.name()));
   }
@@ -149,7 +149,7 @@ ParquetSchema read_parquet_schema(std::string_view footer, bool bytes_as_text) {
   std::vector<thrift::Struct> elements = metadata.list(kFileSchema);
   std::span<const thrift::Struct> rest(elements);
   Node root = take_tree(rest, 0);
-  if (root.children.empty()) throw Error(plan::kBadFile, "it has no columns");
+  if (root.children.empty()) throw Error(errc::kBadFile, "it has no columns");
 
   ParquetSchema schema;
   bool changed = false;

@@ -13,10 +13,6 @@
 
 namespace firn::files {
 
-inline constexpr ErrorCode kTextAfterQuote{100065, "22000"};
-inline constexpr ErrorCode kUnclosedQuote{100067, "22000"};
-inline constexpr ErrorCode kInvalidCharacters{100144, "22000"};
-
 struct Field {
   std::string text;  ///< UTF-8. For JSON and Avro, the canonical document.
   bool null = false;

@@ -68,9 +68,10 @@ std::optional<Fault> check_characters(std::string& text, const Format& format) {
   text = utf8::encode(utf8::decode(text));
   if (format.replace_invalid_characters) return std::nullopt;
   if (format.lenient) {
-    return Fault{kInvalidCharacters, fmt::format("'{}' is not UTF-8. {}", utf8::prefix(text, 60), kEncodingAdvice)};
+    return Fault{errc::kInvalidCharacters,
+                 fmt::format("'{}' is not UTF-8. {}", utf8::prefix(text, 60), kEncodingAdvice)};
   }
-  return Fault{kInvalidCharacters,
+  return Fault{errc::kInvalidCharacters,
                fmt::format("Invalid UTF8 detected in string '{}'. Give the file format's ENCODING, or set "
                            "REPLACE_INVALID_CHARACTERS = TRUE.",
                            utf8::prefix(text, 100))};

@@ -124,7 +124,7 @@ class Workbook::SheetRecords final : public RecordReader {
     }
     const bool lacks_result = has_formula && stored.empty() && cell.attribute("t") != "str";
     if (lacks_result && !record.fault) {
-      record.fault = {plan::kBadFile,
+      record.fault = {errc::kBadFile,
                       "a formula has no saved result. Open the workbook in a spreadsheet, and save it again.", 0,
                       column};
     }

@@ -6,16 +6,14 @@
 
 #include <cstring>
 
-#include "types/convert.h"
 #include "base/error.h"
+#include "types/convert.h"
 #include "types/json.h"
 #include "types/time_text.h"
 #include "types/value_text.h"
 
 namespace firn::files {
 namespace {
-
-constexpr ErrorCode kCannotUnload{100171, "22000"};
 
 Error write_error() { return {errc::kResource, fmt::format("Cannot write to the stage: {}.", std::strerror(errno))}; }
 
@@ -150,16 +148,16 @@ void RecordWriter::append_field(std::string_view text, bool is_text, std::string
     return;
   }
   if (text.empty() && format_.empty_field_as_null) {
-    throw Error(kCannotUnload,
+    throw Error(errc::kCannotUnload,
                 "Cannot unload an empty string, which would load as NULL. Set FIELD_OPTIONALLY_ENCLOSED_BY, or "
                 "EMPTY_FIELD_AS_NULL = FALSE.");
   }
   for (std::string_view rest = text; !rest.empty();) {
     const std::size_t escaped = rest.front() == format_.escape_unenclosed ? 1 : delimiter_size(rest);
     if (escaped > 0 && !format_.escape_unenclosed) {
-      throw Error(kCannotUnload, fmt::format("Cannot unload '{}', which holds a delimiter. Set "
-                                             "FIELD_OPTIONALLY_ENCLOSED_BY or ESCAPE_UNENCLOSED_FIELD.",
-                                             text));
+      throw Error(errc::kCannotUnload, fmt::format("Cannot unload '{}', which holds a delimiter. Set "
+                                                   "FIELD_OPTIONALLY_ENCLOSED_BY or ESCAPE_UNENCLOSED_FIELD.",
+                                                   text));
     }
     if (escaped > 0) out += format_.escape_unenclosed.value_or('\\');
     const std::size_t size = std::max<std::size_t>(escaped, 1);

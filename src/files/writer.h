@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "files/compression.h"
+#include "files/format.h"
 #include "types/conventions.h"
 #include "types/type.h"
 #include "types/value.h"
-#include "files/compression.h"
-#include "files/format.h"
 
 namespace firn::files {
 

@@ -1,5 +1,7 @@
 // COPY INTO a table. It first loads each file as if it were flawless, which is the fast way. Only if that fails are the
 // files examined record by record, and then the statement reports the fault, or starts again without the bad records.
+#include "ingest/copy_into.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,13 +9,12 @@
 #include <span>
 #include <utility>
 
-#include "base/statement_errors.h"
-#include "base/uuid.h"
 #include "access/checks.h"
+#include "base/error.h"
+#include "base/uuid.h"
 #include "execution/environment.h"
-#include "ingest/file_load.h"
-#include "ingest/copy_into.h"
 #include "execution/listing.h"
+#include "ingest/file_load.h"
 #include "storage/loads.h"
 
 namespace firn::session {
@@ -22,7 +23,6 @@ namespace {
 using Reader = RowRequest::Reader;
 using Status = storage::Load::Status;
 
-constexpr ErrorCode kFileNotFound{100112, "22000"};
 constexpr const char* kAdvice =
     "\n  To load what can be loaded, use ON_ERROR = CONTINUE or SKIP_FILE. VALIDATION_MODE = RETURN_ERRORS lists every "
     "fault.";
@@ -196,7 +196,7 @@ class Copy {
     options_ = attempt.options();
     const CopyOptions& options = options_;
     aborts_ = options.on_error.action == OnError::Action::Abort;
-    if (aborts_ && !attempt.missing().empty()) throw Error(kFileNotFound, not_found(attempt.missing().front()));
+    if (aborts_ && !attempt.missing().empty()) throw Error(errc::kFileNotFound, not_found(attempt.missing().front()));
 
     Listing rows(
         "file status rows_parsed:number rows_loaded:number error_limit:number errors_seen:number first_error "
@@ -256,7 +256,7 @@ class Copy {
     const FileLoad load = attempt.load_of(file, tactics_);
     used_engine_ = load.expected_rows().has_value();
     const std::int64_t count = statement.append(attempt.table(), load.rows());
-    if (count != load.expected_rows().value_or(count)) throw Error(plan::kBadFile, "The two readers disagree.");
+    if (count != load.expected_rows().value_or(count)) throw Error(errc::kBadFile, "The two readers disagree.");
     return count;
   }
 
@@ -288,7 +288,7 @@ class Copy {
     }
     if (used_engine_ && std::exchange(tactics_.reader, Reader::Exact) == Reader::Engine) return;
     // Examining a file reads only the columns that could be rejected, and so can miss damage in the others.
-    if (aborts_ || error.code() != plan::kBadFile) throw Error(error.code(), naming(failed, error));
+    if (aborts_ || error.code() != errc::kBadFile) throw Error(error.code(), naming(failed, error));
     findings_[failed.info.name] = unreadable(failed, error);
   }
 
@@ -325,7 +325,7 @@ class Copy {
     std::vector<StagedFile> chosen;
     read(run_, [&](storage::Statement& statement) {
       Attempt attempt(run_, copy_, statement);
-      if (!attempt.missing().empty()) throw Error(kFileNotFound, not_found(attempt.missing().front()));
+      if (!attempt.missing().empty()) throw Error(errc::kFileNotFound, not_found(attempt.missing().front()));
       options_ = attempt.options();
       chosen = attempt.files();
       if (options_.return_rows) result_ = first_rows(attempt, statement, *options_.return_rows);

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "types/convert.h"
-#include "base/statement_errors.h"
+#include "base/error.h"
 #include "base/strings.h"
-#include "types/value_text.h"
 #include "bind/stages.h"
 #include "files/writer.h"
 #include "plan/build.h"
 #include "plan/traverse.h"
+#include "types/convert.h"
+#include "types/value_text.h"
 
 namespace firn::session {
 namespace {
@@ -19,9 +19,6 @@ namespace {
 using files::FormatType;
 using plan::ExprRef;
 using plan::Function;
-
-constexpr ErrorCode kOneColumn{2019, "0A000"};
-constexpr ErrorCode kTooLong{100074, "54000"};
 
 // A row's verdict is NULL, this, or twice the index of a value that fails, plus one if it only lacks.
 constexpr std::int64_t kMalformed = -1;
@@ -103,8 +100,9 @@ Error error_of(const ExprRef& value, const std::string& zone, storage::Store& st
   if (const auto* source = cast != nullptr ? cast->args.front()->as<plan::Literal>() : nullptr) {
     const Type& from = cast->args.front()->type;
     if (value->type.kind != TypeKind::Varchar) return conversion_error(source->value, {from, value->type, zone});
-    return {kTooLong, fmt::format("User character length limit ({}) exceeded by string '{}'", value->type.length,
-                                  utf8::prefix(value_text(source->value, from, zone), 200))};
+    return {errc::kFieldTooLong,
+            fmt::format("User character length limit ({}) exceeded by string '{}'", value->type.length,
+                        utf8::prefix(value_text(source->value, from, zone), 200))};
   }
   try {
     storage::Transaction(store).run(watch, [&](storage::Statement& statement) {
@@ -115,7 +113,7 @@ Error error_of(const ExprRef& value, const std::string& zone, storage::Store& st
     const std::string_view message = error.what();
     return {error.code(), std::string(message.substr(0, message.find("\nin expression ")))};
   }
-  return {plan::kBadFile, "The value cannot be loaded"};
+  return {errc::kBadFile, "The value cannot be loaded"};
 }
 
 void check_request(const sql::CopyIntoTable& copy, const CopyOptions& options, const files::Format& format) {
@@ -165,7 +163,7 @@ plan::Exprs FileLoad::read_values(const sql::CopyIntoTable& copy, const CopyOpti
     for (const auto& [column, source] : options.include_metadata) request.metadata.push_back(source);
     request.ignores_case = options.match == CopyOptions::Match::CaseInsensitive;
   } else if (!csv && targets != 1) {
-    throw compilation_error(kOneColumn,
+    throw compilation_error(errc::kOneColumn,
                             fmt::format("{} file format can produce one and only one column of type variant, object, "
                                         "or array. Load data into separate columns using the MATCH_BY_COLUMN_NAME "
                                         "copy option or copy with transformation.",
@@ -269,7 +267,7 @@ void FileLoad::locate(std::vector<Rejection>& rejections, const std::vector<Row>
     while (record.number < rejection.row) {
       if (statement_.watch().stop.stop_requested()) throw cancelled_error();
       if (!reader->read(record))
-        throw Error(plan::kBadFile, fmt::format("'{}' changed while it was being loaded.", file_.key));
+        throw Error(errc::kBadFile, fmt::format("'{}' changed while it was being loaded.", file_.key));
     }
     staged_.shape.check(record);
     std::size_t offset = 0;

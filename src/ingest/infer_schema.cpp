@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "base/join.h"
-#include "types/json.h"
 #include "base/strings.h"
 #include "files/column_profile.h"
-#include "ingest/staged_file.h"
 #include "ingest/copy_into.h"
+#include "ingest/staged_file.h"
 #include "sql/parser.h"
+#include "types/json.h"
 
 namespace firn::session {
 namespace {

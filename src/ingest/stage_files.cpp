@@ -5,17 +5,16 @@
 
 #include <algorithm>
 
+#include "access/checks.h"
 #include "base/strings.h"
 #include "base/words.h"
-#include "access/checks.h"
-#include "session/staged_binds.h"
 #include "objects/kinds/integration.h"
+#include "session/staged_binds.h"
 #include "sql/parser.h"
 
 namespace firn::session {
 namespace {
 
-constexpr ErrorCode kUnmappedUrl{91003, "22000"};
 constexpr std::string_view kAfterScheme = "://";
 
 /// Where the bucket's name ends.
@@ -44,9 +43,10 @@ Stage external_stage(const Instance& instance, const std::string& typed) {
                  .external = true};
   }
   if (best) return *best;
-  throw Error(kUnmappedUrl, fmt::format("Firn does not reach cloud storage, and no local folder stands for '{}'. Start "
-                                        "Firn with --map-url {}=FOLDER, where FOLDER holds what the bucket would.",
-                                        url, url.substr(0, bucket_end(url))));
+  throw Error(errc::kUnmappedUrl,
+              fmt::format("Firn does not reach cloud storage, and no local folder stands for '{}'. Start "
+                          "Firn with --map-url {}=FOLDER, where FOLDER holds what the bucket would.",
+                          url, url.substr(0, bucket_end(url))));
 }
 
 Stage internal_stage(const std::filesystem::path& folder, const sql::StageLocation& location, std::string label) {

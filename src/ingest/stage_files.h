@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "execution/session_state.h"
 #include "files/folder.h"
 #include "files/format.h"
-#include "execution/session_state.h"
 #include "sql/statement.h"
 
 namespace firn::session {

@@ -1,9 +1,9 @@
 // SELECT from a stage.
 #include <algorithm>
 
-#include "plan/build.h"
-#include "ingest/staged_file.h"
 #include "ingest/copy_into.h"
+#include "ingest/staged_file.h"
+#include "plan/build.h"
 
 namespace firn::session {
 namespace {

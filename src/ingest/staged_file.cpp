@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "base/join.h"
-#include "types/json.h"
 #include "base/strings.h"
 #include "files/avro_records.h"
 #include "plan/build.h"
+#include "types/json.h"
 
 namespace firn::session {
 namespace {
@@ -18,7 +18,6 @@ using plan::ExprRef;
 using plan::Function;
 using Reader = RowRequest::Reader;
 
-constexpr ErrorCode kShortRecord{100068, "22000"};
 /// Below this, reading a file twice gains nothing.
 constexpr std::int64_t kLeastBytesForEngine = 256 << 10;
 constexpr const char* kRowNumber = "METADATA$FILE_ROW_NUMBER";
@@ -293,17 +292,17 @@ void RecordShape::check(files::Record& record) const {
   if (record.fault) return;
   const std::size_t count = record.fields.size();
   if (is_object && !record.fields.front().text.starts_with('{')) {
-    record.fault = {plan::kBadFile,
+    record.fault = {errc::kBadFile,
                     fmt::format("MATCH_BY_COLUMN_NAME needs an object for each row, and here is '{}'. For an array of "
                                 "them, set STRIP_OUTER_ARRAY = TRUE.",
                                 utf8::prefix(record.fields.front().text, 60))};
   } else if (fields && count != *fields && record.text.empty()) {
-    record.fault = {kShortRecord,
+    record.fault = {errc::kShortRecord,
                     "End of record reached while expected to parse a column: the line is blank. Use file "
                     "format option skip_blank_lines=true to pass over it",
                     0, 1};
   } else if (fields && count != *fields) {
-    record.fault = {plan::kBadFile,
+    record.fault = {errc::kBadFile,
                     fmt::format("Number of columns in file ({}) does not match that of the corresponding {} ({}), use "
                                 "file format option error_on_column_count_mismatch=false to ignore this error. The "
                                 "record is '{}'",

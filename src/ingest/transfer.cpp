@@ -5,24 +5,21 @@
 #include <set>
 
 #include "base/strings.h"
-#include "types/time_text.h"
 #include "base/words.h"
-#include "files/writer.h"
-#include "ingest/stage_files.h"
-#include "ingest/copy_into.h"
 #include "execution/listing.h"
+#include "files/writer.h"
+#include "ingest/copy_into.h"
+#include "ingest/stage_files.h"
+#include "types/time_text.h"
 
 namespace firn::session {
 namespace {
-
-constexpr ErrorCode kNoLocalFile{253006, "22000"};
-constexpr ErrorCode kExternalTransfer{91003, "0A000"};
 
 constexpr std::string_view kPutOptions = "PARALLEL AUTO_COMPRESS SOURCE_COMPRESSION OVERWRITE";
 
 void check_transfer(const Run& run, const Stage& stage) {
   if (stage.external) {
-    throw compilation_error(kExternalTransfer, "GET and PUT commands are not supported with external stage");
+    throw compilation_error(errc::kExternalTransfer, "GET and PUT commands are not supported with external stage");
   }
   if (!run.state.client_files && !run.state.request->moves_files) {
     throw Error(errc::kUnsupported,
@@ -67,7 +64,7 @@ std::vector<Upload> plan_uploads(ClientFiles& client, const std::string& pattern
     uploads.push_back({path, base_name(path) + (compresses ? ".gz" : ""), compression, compresses});
     require_distinct(names, uploads.back().target);
   }
-  if (uploads.empty()) throw Error(kNoLocalFile, fmt::format("File doesn't exist: ['{}']", pattern));
+  if (uploads.empty()) throw Error(errc::kNoLocalFile, fmt::format("File doesn't exist: ['{}']", pattern));
   return uploads;
 }
 
@@ -115,7 +112,7 @@ std::vector<files::FileInfo> files_to_get(const Stage& stage, const sql::FileCom
   const auto options = options_by_name(command.options, "PARALLEL PATTERN", "GET");
   std::vector<files::FileInfo> found = stage.list(option_text(options, "PATTERN"));
   if (found.empty()) {
-    throw Error(kNoLocalFile, fmt::format("There is no such file to get in '@{}{}'.", stage.label, stage.prefix));
+    throw Error(errc::kNoLocalFile, fmt::format("There is no such file to get in '@{}{}'.", stage.label, stage.prefix));
   }
   std::set<std::string> names;
   for (const files::FileInfo& file : found) require_distinct(names, base_name(file.name));

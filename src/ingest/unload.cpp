@@ -8,21 +8,19 @@
 #include "base/uuid.h"
 #include "bind/query.h"
 #include "delta/ties.h"
-#include "files/writer.h"
-#include "plan/build.h"
 #include "execution/environment.h"
+#include "execution/listing.h"
+#include "files/writer.h"
+#include "ingest/copy_into.h"
 #include "ingest/copy_options.h"
 #include "ingest/stage_files.h"
-#include "ingest/copy_into.h"
-#include "execution/listing.h"
+#include "plan/build.h"
 
 namespace firn::session {
 namespace {
 
 using files::FormatType;
 
-constexpr ErrorCode kFilesExist{1030, "22000"};
-constexpr ErrorCode kFileTooLarge{100094, "22000"};
 constexpr std::int64_t kDefaultFileSize = 16 << 20;
 
 /// Writes a query's rows to working files, and then moves them all into the stage.
@@ -77,7 +75,7 @@ class Unloader {
     for (const Part& part : parts_) {
       if (option_flag(options_, "OVERWRITE") || !stage_.folder.find(part.name)) continue;
       throw Error(
-          kFilesExist,
+          errc::kFilesExist,
           fmt::format(
               "Files already existing at the unload destination: {}{}. Use overwrite option to force unloading.",
               stage_.label, part.name));
@@ -229,7 +227,7 @@ class Unloader {
     if (fits || (single_ && !most_bytes_)) return true;
     if (compressed && (parts_.back().rows % kRowsBetweenChecks != 0 || file.size() + more <= most)) return true;
     if (!single_) return false;
-    throw Error(kFileTooLarge,
+    throw Error(errc::kFileTooLarge,
                 fmt::format("Max file size ({}) exceeded for unload single file mode. Raise MAX_FILE_SIZE.", most));
   }
 

@@ -5,9 +5,9 @@
 #include <array>
 
 #include "execution/flag_words.h"
+#include "introspection/meter.h"
 #include "introspection/monitoring.h"
 #include "introspection/named_view.h"
-#include "introspection/meter.h"
 
 namespace firn::session {
 namespace {

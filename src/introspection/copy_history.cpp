@@ -1,6 +1,6 @@
 // INFORMATION_SCHEMA.COPY_HISTORY.
-#include "ingest/copy_into.h"
 #include "execution/listing.h"
+#include "ingest/copy_into.h"
 #include "introspection/monitoring.h"
 #include "sql/parser.h"
 #include "storage/loads.h"

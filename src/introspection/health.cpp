@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "refresh/disclosure.h"
-#include "refresh/graph.h"
-#include "objects/ddl_text.h"
-#include "introspection/monitoring.h"
 #include "execution/options.h"
 #include "execution/statement_context.h"
+#include "introspection/monitoring.h"
+#include "objects/ddl_text.h"
+#include "refresh/disclosure.h"
+#include "refresh/graph.h"
 #include "sql/parser.h"
 
 namespace firn::session {

@@ -5,10 +5,10 @@
 
 #include "bind/user_functions.h"
 #include "catalog/columns.h"
-#include "files/format.h"
 #include "execution/flag_words.h"
-#include "objects/kinds/function.h"
+#include "files/format.h"
 #include "introspection/named_view.h"
+#include "objects/kinds/function.h"
 #include "objects/schema_objects.h"
 
 namespace firn::session {

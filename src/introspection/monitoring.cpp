@@ -4,13 +4,13 @@
 
 #include <cmath>
 
-#include "types/json.h"
-#include "base/strings.h"
-#include "types/value_text.h"
-#include "bind/errors.h"
 #include "access/checks.h"
+#include "base/error.h"
+#include "base/strings.h"
 #include "execution/options.h"
 #include "sql/parser.h"
+#include "types/json.h"
+#include "types/value_text.h"
 
 namespace firn::session {
 namespace {
@@ -56,7 +56,7 @@ const char* lag_type(const catalog::DynamicSettings& settings) {
   return settings.target_lag ? "USER_DEFINED" : "DOWNSTREAM";
 }
 
-Error wrong_arguments(std::string_view problem) { return compilation_error(bind::kWrongArguments, problem); }
+Error wrong_arguments(std::string_view problem) { return compilation_error(errc::kWrongArguments, problem); }
 
 struct TableRow {
   const Relation* table;

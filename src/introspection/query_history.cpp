@@ -2,10 +2,10 @@
 
 #include <re2/re2.h>
 
-#include "refresh/disclosure.h"
+#include "introspection/account_usage.h"
 #include "introspection/monitoring.h"
 #include "introspection/query_log.h"
-#include "introspection/account_usage.h"
+#include "refresh/disclosure.h"
 #include "sql/parser.h"
 #include "sql/secrets.h"
 

@@ -1,11 +1,11 @@
 // DYNAMIC_TABLE_REFRESH_HISTORY.
 
-#include "types/json.h"
-#include "base/strings.h"
-#include "refresh/disclosure.h"
 #include "access/checks.h"
-#include "introspection/monitoring.h"
+#include "base/strings.h"
 #include "execution/options.h"
+#include "introspection/monitoring.h"
+#include "refresh/disclosure.h"
+#include "types/json.h"
 
 namespace firn::session {
 namespace {

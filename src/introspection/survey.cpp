@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "bind/names.h"
-#include "refresh/admission.h"
 #include "execution/options.h"
+#include "refresh/admission.h"
 #include "session/session.h"
 #include "sql/parser.h"
 

@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "types/json.h"
-#include "types/value_text.h"
 #include "bind/query.h"
-#include "plan/build.h"
-#include "objects/ddl_text.h"
 #include "execution/environment.h"
 #include "execution/statement_context.h"
+#include "objects/ddl_text.h"
+#include "plan/build.h"
 #include "sql/parser.h"
+#include "types/json.h"
+#include "types/value_text.h"
 
 namespace firn::session {
 namespace {

@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "types/json.h"
-#include "base/strings.h"
-#include "refresh/disclosure.h"
-#include "tasks/graph.h"
 #include "access/checks.h"
+#include "base/strings.h"
 #include "introspection/monitoring.h"
 #include "objects/schema_objects.h"
+#include "refresh/disclosure.h"
 #include "sql/parser.h"
+#include "tasks/graph.h"
+#include "types/json.h"
 
 namespace firn::session {
 namespace {

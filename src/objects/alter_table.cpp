@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/statement_errors.h"
+#include "base/error.h"
 #include "bind/dml.h"
 #include "bind/query.h"
 #include "catalog/columns.h"
-#include "plan/build.h"
-#include "plan/traverse.h"
-#include "objects/columns.h"
-#include "execution/stored_expressions.h"
 #include "execution/environment.h"
 #include "execution/statement_context.h"
+#include "execution/stored_expressions.h"
+#include "objects/columns.h"
+#include "plan/build.h"
+#include "plan/traverse.h"
 #include "sql/lexer.h"
 
 namespace firn::session {
@@ -25,10 +25,8 @@ using catalog::Relation;
 using plan::ExprRef;
 using ChangeKind = sql::TableChange::Kind;
 
-constexpr ErrorCode kCannotAlter{2108, "22000"};
-
 Error cannot(const sql::TableChange& change, std::string_view what) {
-  return compilation_error(kCannotAlter, what, change.column.name.location);
+  return compilation_error(errc::kCannotAlter, what, change.column.name.location);
 }
 
 /// Applies changes to a copy of the relation, and to its stored rows.
@@ -249,7 +247,8 @@ std::vector<sql::TableChange> changes_towards(const Relation& old, const sql::Cr
     if (i >= order.size()) {
       changes.push_back({ChangeKind::AddColumn, create.columns[i]});
     } else if (create.columns[i].name.name != order[i]) {
-      throw compilation_error(kCannotAlter, "CREATE OR ALTER can add columns only at the end, and cannot reorder them.",
+      throw compilation_error(errc::kCannotAlter,
+                              "CREATE OR ALTER can add columns only at the end, and cannot reorder them.",
                               create.columns[i].name.location);
     }
   }

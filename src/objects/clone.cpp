@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
+#include "access/checks.h"
 #include "base/overloaded.h"
 #include "bind/query.h"
-#include "access/checks.h"
-#include "execution/stored_expressions.h"
 #include "execution/environment.h"
 #include "execution/options.h"
+#include "execution/stored_expressions.h"
 #include "objects/schema_objects.h"
 #include "sql/lexer.h"
 #include "storage/sequences.h"

@@ -12,8 +12,6 @@ namespace {
 
 using Action = sql::Alter::Action;
 
-constexpr ErrorCode kInvalidState{90064, "22000"};
-
 template <class Object>
 Object with_options(Object object, const sql::Options& options) {
   for (const sql::Option& option : options) apply_option(object, option);
@@ -58,7 +56,7 @@ void swap_names(catalog::Catalog& catalog, Container first, Container second) {
 
 void set_started(const Run& run, const catalog::Warehouse& warehouse, bool started) {
   if (!started && !run.dynamic_tables().warehouse_state(warehouse).started && run.strict()) {
-    throw Error(kInvalidState, fmt::format("Invalid state. Warehouse '{}' cannot be suspended.", warehouse.name));
+    throw Error(errc::kInvalidState, fmt::format("Invalid state. Warehouse '{}' cannot be suspended.", warehouse.name));
   }
   run.dynamic_tables().set_warehouse_started(warehouse.id, started);
 }

@@ -4,14 +4,14 @@
 
 #include <set>
 
-#include "base/strings.h"
-#include "bind/errors.h"
 #include "access/checks.h"
-#include "objects/kinds/integration.h"
-#include "ingest/copy_into.h"
-#include "objects/kinds/function.h"
+#include "base/error.h"
+#include "base/strings.h"
 #include "execution/options.h"
 #include "execution/statement_context.h"
+#include "ingest/copy_into.h"
+#include "objects/kinds/function.h"
+#include "objects/kinds/integration.h"
 
 namespace firn::session {
 namespace {
@@ -194,7 +194,7 @@ const catalog::Relation& relation_of_kind(const bind::Names& names, const sql::N
     return relation;
   }
   throw compilation_error(
-      bind::kWrongKind,
+      errc::kWrongKind,
       fmt::format("Object found is of type '{}', not specified type '{}'.", name_of(relation.kind), name_of(wanted)),
       name.location);
 }

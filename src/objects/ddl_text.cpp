@@ -4,17 +4,17 @@
 
 #include "base/durations.h"
 #include "base/join.h"
-#include "types/json.h"
 #include "base/strings.h"
 #include "catalog/columns.h"
-#include "tasks/graph.h"
+#include "execution/options.h"
 #include "objects/kinds/function.h"
 #include "objects/numbering.h"
-#include "execution/options.h"
 #include "objects/schema_objects.h"
 #include "sql/grammar.h"
 #include "sql/lexer.h"
 #include "sql/parser.h"
+#include "tasks/graph.h"
+#include "types/json.h"
 
 namespace firn::session {
 namespace {

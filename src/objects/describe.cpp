@@ -1,19 +1,19 @@
 #include <algorithm>
 
-#include "types/json.h"
+#include "access/checks.h"
 #include "bind/query.h"
 #include "catalog/columns.h"
-#include "access/checks.h"
 #include "execution/environment.h"
-#include "objects/kinds/integration.h"
-#include "ingest/copy_into.h"
 #include "execution/flag_words.h"
-#include "objects/kinds/function.h"
 #include "execution/listing.h"
-#include "objects/numbering.h"
 #include "execution/options.h"
+#include "ingest/copy_into.h"
+#include "objects/kinds/function.h"
+#include "objects/kinds/integration.h"
+#include "objects/numbering.h"
 #include "objects/schema_objects.h"
 #include "sql/lexer.h"
+#include "types/json.h"
 
 namespace firn::session {
 namespace {

@@ -51,7 +51,6 @@ Referent referent_of(const bind::Names& names, const Relation& table, const Key&
 }  // namespace
 
 void require_unreferenced(const bind::Names& names, const catalog::Object& dropped, const std::string& key_name) {
-  constexpr ErrorCode kStillReferenced{90024, "2BP01"};
   const catalog::Catalog& catalog = names.catalog();
   const std::vector<ObjectId> contents = catalog.with_contents(dropped.id);
   const std::set<ObjectId> inside(contents.begin(), contents.end());
@@ -62,7 +61,7 @@ void require_unreferenced(const bind::Names& names, const catalog::Object& dropp
       if (to.table == nullptr || !inside.contains(to.table->id) || (!key_name.empty() && to.key_name != key_name))
         continue;
       throw compilation_error(
-          kStillReferenced,
+          errc::kStillReferenced,
           fmt::format(
               "Cannot drop '{}' with RESTRICT: it is referenced by a foreign key of {}. Drop that key, or use CASCADE.",
               key_name.empty() ? dropped.name : key_name,

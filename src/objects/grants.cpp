@@ -6,10 +6,10 @@
 #include <functional>
 #include <utility>
 
-#include "base/words.h"
-#include "objects/privileges.h"
 #include "access/checks.h"
+#include "base/words.h"
 #include "execution/stored_expressions.h"
+#include "objects/privileges.h"
 
 namespace firn::session {
 namespace {
@@ -18,9 +18,6 @@ using catalog::AnyObject;
 using catalog::Grant;
 using catalog::kOwnership;
 using On = sql::Grant::On;
-
-constexpr ErrorCode kCyclicGrant{3013, "22000"};
-constexpr ErrorCode kDependentGrant{3036, "23001"};
 
 auto find_like(std::vector<Grant>& grants, const Grant& grant) {
   return std::ranges::find_if(grants, [&](const Grant& each) {
@@ -50,7 +47,7 @@ void remove(std::vector<Grant>& grants, const Grant& grant) {
 }
 
 Error dependent_grant(const catalog::Object& object, const Grant& grant, std::string_view remedy) {
-  return {kDependentGrant,
+  return {errc::kDependentGrant,
           fmt::format(
               "SQL execution error: Dependent grant of privilege '{}' on securable '{}' to role '{}' exists. Add {}.",
               grant.privilege, object.name, grant.role, remedy)};
@@ -238,7 +235,7 @@ Result execute(const Run& run, const sql::GrantRole& grant) {
       const catalog::Role& grantee = names.role(grant.grantee);
       if (!grant.revoke && grantee.name != catalog::kPublicRole &&
           catalog::Access(catalog, {role.role}).has_role(grantee.name)) {
-        throw Error(kCyclicGrant,
+        throw Error(errc::kCyclicGrant,
                     fmt::format("Role '{}' cannot be granted to '{}', which it has already.", role.role, grantee.name));
       }
       change_roles(catalog, grantee, role, grant.revoke);

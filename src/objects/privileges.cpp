@@ -13,8 +13,6 @@
 namespace firn::session {
 namespace {
 
-constexpr ErrorCode kInvalidPrivilege{3008, "42601"};
-
 struct KindPrivileges {
   std::string_view kind;
   /// With commas between them.
@@ -71,7 +69,7 @@ std::string checked_privilege(std::string_view kind, const sql::Identifier& priv
   if (std::ranges::find(known, name) != known.end() || (name == catalog::kOwnership && kind != "ACCOUNT")) return name;
   if (is_one_of(name.substr(0, name.find(' ')), entry_of(kind).others)) return name;
   throw compilation_error(
-      kInvalidPrivilege,
+      errc::kInvalidPrivilege,
       fmt::format("Invalid object type '{}' for privilege '{}'.{}", kind, name, bind::did_you_mean(name, known)),
       privilege.location);
 }

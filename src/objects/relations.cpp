@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "bind/dml.h"
-#include "bind/errors.h"
 #include "bind/query.h"
 #include "delta/ties.h"
-#include "objects/columns.h"
-#include "execution/stored_expressions.h"
 #include "execution/environment.h"
 #include "execution/options.h"
+#include "execution/stored_expressions.h"
+#include "objects/columns.h"
 #include "objects/schema_objects.h"
 
 namespace firn::session {
@@ -41,7 +41,7 @@ plan::PlanRef bind_contents(const Run& run, storage::Statement& statement, const
 void swap_tables(catalog::Catalog& catalog, Relation first, Relation second) {
   if (first.kind != second.kind || first.session != second.session) {
     throw compilation_error(
-        bind::kMisplaced,
+        errc::kMisplaced,
         fmt::format("'{}' and '{}' are of different kinds, so they cannot be swapped.", first.name, second.name));
   }
   catalog.erase(first.id);

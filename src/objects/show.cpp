@@ -1,21 +1,21 @@
 #include <fmt/core.h>
 
+#include "access/checks.h"
 #include "base/durations.h"
 #include "base/join.h"
-#include "types/value_text.h"
 #include "base/words.h"
 #include "bind/text_match.h"
-#include "access/checks.h"
-#include "objects/ddl_text.h"
-#include "objects/kinds/integration.h"
-#include "ingest/copy_into.h"
 #include "execution/flag_words.h"
-#include "objects/kinds/function.h"
 #include "execution/listing.h"
 #include "execution/options.h"
-#include "objects/schema_objects.h"
 #include "execution/statement_context.h"
+#include "ingest/copy_into.h"
+#include "objects/ddl_text.h"
+#include "objects/kinds/function.h"
+#include "objects/kinds/integration.h"
+#include "objects/schema_objects.h"
 #include "sql/lexer.h"
+#include "types/value_text.h"
 
 namespace firn::session {
 namespace {

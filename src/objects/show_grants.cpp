@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <deque>
 
-#include "base/strings.h"
-#include "access/key_pairs.h"
 #include "access/checks.h"
+#include "access/key_pairs.h"
+#include "base/strings.h"
 #include "execution/flag_words.h"
 #include "objects/schema_objects.h"
 

@@ -9,9 +9,9 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "plan/function.h"
 #include "types/type.h"
 #include "types/value.h"
-#include "plan/function.h"
 
 namespace firn::plan {
 

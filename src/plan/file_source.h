@@ -13,9 +13,6 @@
 
 namespace firn::plan {
 
-/// A file that cannot be read as its FileSource says.
-inline constexpr ErrorCode kBadFile{100080, "22000"};
-
 /// Rows that Firn reads itself, and hands to the engine as it asks for them.
 struct Feed {
   /// Fills the row, and returns false after the last. May throw.

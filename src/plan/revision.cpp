@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "types/calendar.h"
 #include "plan/traverse.h"
+#include "types/calendar.h"
 
 namespace firn::plan {
 namespace {

@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "base/join.h"
-#include "types/json.h"
 #include "base/overloaded.h"
 #include "plan/changes.h"
 #include "plan/traverse.h"
+#include "types/json.h"
 
 namespace firn::plan {
 namespace {

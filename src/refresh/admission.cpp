@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "base/durations.h"
+#include "base/error.h"
 #include "catalog/access.h"
 #include "catalog/columns.h"
 #include "refresh/disclosure.h"
-#include "refresh/errors.h"
 #include "refresh/frozen.h"
 #include "refresh/obstacles.h"
 
@@ -87,7 +87,7 @@ std::optional<Error> tracking_obstacle(const Graph& graph, const Node& node) {
     const auto& input = *graph.catalog()->get<catalog::Relation>(dependency.id);
     if (input.change_tracking || access.owns(input)) continue;
     return Error(
-        catalog::kNotAuthorized,
+        errc::kNotAuthorized,
         fmt::format(
             "Insufficient privileges to turn on change tracking for {}. Its owner must SET CHANGE_TRACKING = TRUE.",
             input_name(*graph.catalog(), dependency)));

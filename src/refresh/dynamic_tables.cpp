@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/pause.h"
 #include "catalog/columns.h"
 #include "refresh/admission.h"
 #include "refresh/disclosure.h"
-#include "refresh/errors.h"
 #include "refresh/explain.h"
 #include "refresh/reading.h"
 #include "refresh/scheduler.h"

@@ -6,11 +6,11 @@
 #include "base/watch.h"
 #include "catalog/access.h"
 #include "refresh/history.h"
-#include "tasks/tasks.h"
 #include "refresh/verify.h"
 #include "refresh/warehouses.h"
 #include "storage/statement.h"
 #include "storage/store.h"
+#include "tasks/tasks.h"
 
 namespace firn::refresh {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "refresh/errors.h"
+#include "base/error.h"
 
 namespace firn::refresh {
 

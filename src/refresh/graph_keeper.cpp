@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "refresh/errors.h"
+#include "base/error.h"
 #include "storage/transaction.h"
 
 namespace firn::refresh {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "bind/subquery_limits.h"
 #include "refresh/disclosure.h"
-#include "refresh/errors.h"
 #include "refresh/unique_keys.h"
 
 namespace firn::refresh {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "tasks/history.h"
 #include "storage/json.h"
+#include "tasks/history.h"
 
 namespace firn::refresh {
 

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "bind/clustering.h"
 #include "catalog/columns.h"
 #include "delta/clock.h"
 #include "delta/storage_order.h"
 #include "refresh/diagnose.h"
 #include "refresh/disclosure.h"
-#include "refresh/errors.h"
 #include "refresh/frozen.h"
 #include "refresh/replace.h"
 #include "storage/records.h"

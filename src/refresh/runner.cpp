@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/error.h"
 #include "base/time_limit.h"
 #include "base/uuid.h"
 #include "catalog/access.h"
 #include "refresh/disclosure.h"
-#include "refresh/errors.h"
 
 namespace firn::refresh {
 namespace {

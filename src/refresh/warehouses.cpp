@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "refresh/errors.h"
+#include "base/error.h"
 
 namespace firn::refresh {
 

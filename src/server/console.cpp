@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <limits>
 
-#include "types/json.h"
 #include "base/strings.h"
 #include "bind/functions/registry.h"
 #include "server/console_files.h"
 #include "server/gzip.h"
 #include "sql/keywords.h"
 #include "sql/splitter.h"
+#include "types/json.h"
 
 namespace firn::server {
 namespace {

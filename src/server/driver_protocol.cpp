@@ -1,7 +1,7 @@
 // The requests that Snowflake's drivers make.
 #include <fmt/core.h>
 
-#include "types/decimal.h"
+#include "access/authentication.h"
 #include "base/strings.h"
 #include "base/words.h"
 #include "server/console.h"
@@ -10,15 +10,11 @@
 #include "server/log.h"
 #include "server/request_body.h"
 #include "server/services.h"
-#include "access/authentication.h"
+#include "types/decimal.h"
 
 namespace firn::server {
 namespace {
 
-constexpr ErrorCode kNotRunning{605, "55000"};
-constexpr ErrorCode kTokenExpired{390112, "08001"};
-constexpr ErrorCode kMasterExpired{390114, "08001"};
-constexpr ErrorCode kCannotEnter{390201, "08004"};
 /// Drivers give up on a reply after a minute.
 constexpr std::chrono::seconds kLongestHold{30};
 constexpr std::chrono::seconds kLongestStart{1};
@@ -65,14 +61,15 @@ HttpResponse log_in(Services& services, const HttpRequest& request) {
     connection->is_python_5 = connection->is_python() && message.environment.contains("RUNTIME_NAME");
     return login_reply(*connection, services.connections, services.connections.add(connection));
   } catch (const Error& error) {
-    throw Error(kCannotEnter, error.what());
+    throw Error(errc::kCannotEnter, error.what());
   }
 }
 
 HttpResponse renew(Services& services, const HttpRequest& request) {
   const std::string master = token_of(request);
   const auto [connection, token] = services.connections.renew(master);
-  if (!connection) throw Error(kMasterExpired, "Authentication token has expired. The user must authenticate again.");
+  if (!connection)
+    throw Error(errc::kMasterExpired, "Authentication token has expired. The user must authenticate again.");
   if (!is_current(services.instance, connection->identity)) throw session::session_gone();
   return login_reply(*connection, services.connections, {token, master});
 }
@@ -117,7 +114,7 @@ HttpResponse run_query(Services& services, const HttpRequest& request, const Con
 
 HttpResponse abort_query(const QueryRef& query) {
   if (query && query->cancel()) return success_reply();
-  return error_reply(Error(kNotRunning, "Identified SQL statement is not currently executing."));
+  return error_reply(Error(errc::kNotRunning, "Identified SQL statement is not currently executing."));
 }
 
 HttpResponse serve_session(Services& services, const HttpRequest& request, const std::vector<std::string_view>& path) {
@@ -127,7 +124,7 @@ HttpResponse serve_session(Services& services, const HttpRequest& request, const
   const auto [connection, expired] = services.find_session(token_of(request));
   if (!connection) throw session::session_gone();
   if (expired && !closes)
-    return error_reply(Error(kTokenExpired, "The session's token has expired, and must be renewed."));
+    return error_reply(Error(errc::kTokenExpired, "The session's token has expired, and must be renewed."));
   const std::string& owner = connection->identity.owner;
   if (closes) {
     services.end_session(*connection);

@@ -8,12 +8,12 @@
 #include "base/join.h"
 #include "base/strings.h"
 #include "bind/environment.h"
+#include "execution/result_pages.h"
+#include "execution/settings.h"
 #include "server/exposure.h"
 #include "server/file_transfers.h"
 #include "server/logins.h"
 #include "server/result_arrow.h"
-#include "execution/result_pages.h"
-#include "execution/settings.h"
 
 namespace firn::server {
 namespace {

@@ -2,9 +2,9 @@
 // other.
 #pragma once
 
-#include "types/json.h"
 #include "server/http.h"
 #include "server/queries.h"
+#include "types/json.h"
 
 namespace firn::server {
 

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "base/statement_errors.h"
-#include "server/file_routes.h"
+#include "base/error.h"
 #include "execution/binds/values.h"
 #include "execution/result_pages.h"
 #include "execution/settings.h"
+#include "server/file_routes.h"
 #include "sql/splitter.h"
 
 namespace firn::server {

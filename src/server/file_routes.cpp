@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 #include <fnmatch.h>
 
-#include "types/decimal.h"
 #include "base/strings.h"
 #include "base/words.h"
-#include "files/folder.h"
 #include "execution/listing.h"
 #include "execution/statement_context.h"
+#include "files/folder.h"
+#include "types/decimal.h"
 
 namespace firn::server {
 namespace {

@@ -7,7 +7,6 @@
 
 #include <fstream>
 
-#include "types/decimal.h"
 #include "base/strings.h"
 #include "base/words.h"
 #include "files/folder.h"
@@ -15,6 +14,7 @@
 #include "files/writer.h"
 #include "server/exposure.h"
 #include "server/file_routes.h"
+#include "types/decimal.h"
 
 namespace firn::server {
 namespace {

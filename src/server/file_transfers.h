@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "types/json.h"
 #include "server/http.h"
 #include "server/queries.h"
+#include "types/json.h"
 
 namespace firn::server {
 

@@ -7,9 +7,9 @@
 #include <cstdio>
 
 #include "base/strings.h"
-#include "types/value_text.h"
-#include "refresh/disclosure.h"
 #include "introspection/monitoring.h"
+#include "refresh/disclosure.h"
+#include "types/value_text.h"
 
 namespace firn::server {
 

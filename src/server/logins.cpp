@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
-#include "base/strings.h"
 #include "access/authentication.h"
-#include "access/key_pairs.h"
 #include "access/checks.h"
+#include "access/key_pairs.h"
+#include "base/strings.h"
 #include "sql/secrets.h"
 
 namespace firn::server {
@@ -24,12 +24,10 @@ constexpr std::chrono::minutes kMemory{15};
 constexpr int kMostChecks = 4;
 constexpr std::chrono::minutes kTicketLife{5};
 constexpr std::size_t kLongestName = 255;
-constexpr ErrorCode kWrongPassword{390100, "08004"};
-constexpr ErrorCode kInvalidAccessToken{394400, "08004"};
 
 using session::Login;
 
-Error wrong_password() { return {kWrongPassword, "Incorrect username or password was specified."}; }
+Error wrong_password() { return {errc::kWrongPassword, "Incorrect username or password was specified."}; }
 
 /// A token's sessions do not share results with the user's others, which may have more roles, or a new token's secret.
 Identity identity_of(Login login) {
@@ -53,7 +51,7 @@ Login check_jwt(const catalog::Catalog& catalog, const std::string& login_name, 
   const catalog::User* user = session::user_with_login_name(catalog, name);
   if (!login_name.empty() && session::user_with_login_name(catalog, login_name) != user) user = nullptr;
   if (auto login = session::log_in_by_key(user, jwt)) return *std::move(login);
-  throw Error(session::kInvalidJwt,
+  throw Error(errc::kInvalidJwt,
               "JWT token is invalid. The user is unknown or disabled, or the key is not one of that user's. DESC USER "
               "shows their fingerprints.");
 }
@@ -86,7 +84,7 @@ Identity Logins::check(const Credentials& credentials) {
     return identity_of(replace_password(login, credentials.new_password));
   }
   if (credentials.kind == Kind::Unsupported) {
-    throw Error(kWrongPassword,
+    throw Error(errc::kWrongPassword,
                 "Firn takes a password, a key pair or a programmatic access token, and no other authenticator.");
   }
   // Keys and tokens cannot be guessed, so these logins never wait.
@@ -94,7 +92,7 @@ Identity Logins::check(const Credentials& credentials) {
       credentials.kind == Kind::Jwt
           ? check_jwt(*catalog, credentials.login_name, credentials.secret)
           : session::log_in_by_token(*catalog, credentials.login_name, credentials.secret, instance_.store().now());
-  if (!login) throw Error(kInvalidAccessToken, "Programmatic access token is invalid.");
+  if (!login) throw Error(errc::kInvalidAccessToken, "Programmatic access token is invalid.");
   login->id = instance_.new_session_id();
   return identity_of(*std::move(login));
 }
@@ -130,7 +128,8 @@ Login Logins::replace_password(const Login& login, const std::string& password) 
   const catalog::CatalogRef catalog = instance_.store().catalog();
   const bool is_old = session::log_in_by_password(catalog->get<catalog::User>(login.user), password).has_value();
   if (is_old || password.starts_with(sql::kAccessTokenPrefix))
-    throw Error(kPasswordExpired, "The new password must differ from the old one, and cannot be an access token.");
+    throw Error(errc::kPasswordExpired,
+                "The new password must differ from the old one, and cannot be an access token.");
   if (auto replaced = session::replace_expired_password(instance_, login, password)) return *std::move(replaced);
   throw wrong_password();
 }

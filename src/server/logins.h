@@ -12,8 +12,6 @@
 
 namespace firn::server {
 
-/// The right password of a user with MUST_CHANGE_PASSWORD, without a new one.
-inline constexpr ErrorCode kPasswordExpired{390106, "08004"};
 inline constexpr std::string_view kPasswordExpiredText =
     "Specified password has expired. Choose a new one in the web console, or with `firn sql --url URL --user NAME`.";
 /// Has the new password, in Base64, beside Basic authorization with the expired one.
@@ -23,7 +21,7 @@ inline constexpr const char* kNewPasswordHeader = "x-firn-new-password";
 class PasswordExpired : public Error {
  public:
   explicit PasswordExpired(std::string ticket)
-      : Error(kPasswordExpired, std::string(kPasswordExpiredText)), ticket_(std::move(ticket)) {}
+      : Error(errc::kPasswordExpired, std::string(kPasswordExpiredText)), ticket_(std::move(ticket)) {}
   /// It stands for the old password, once and briefly, in the login that gives the new one. The Python connector sends
   /// this back, and not the password.
   [[nodiscard]] const std::string& ticket() const { return ticket_; }

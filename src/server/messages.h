@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "server/http.h"
 #include "execution/request.h"
+#include "server/http.h"
 
 namespace firn::server {
 

@@ -4,8 +4,8 @@
 
 #include "base/strings.h"
 #include "introspection/health.h"
-#include "introspection/monitoring.h"
 #include "introspection/meter.h"
+#include "introspection/monitoring.h"
 
 namespace firn::server {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "base/statement_errors.h"
+#include "base/error.h"
 #include "base/strings.h"
 #include "base/uuid.h"
+#include "execution/result_pages.h"
 #include "server/execution.h"
 #include "server/log.h"
-#include "execution/result_pages.h"
 
 namespace firn::server {
 namespace {

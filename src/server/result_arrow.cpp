@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <span>
 
+#include "base/error.h"
+#include "base/strings.h"
+#include "execution/result_pages.h"
+#include "server/result_text.h"
 #include "types/calendar.h"
 #include "types/decimal.h"
-#include "base/error.h"
 #include "types/json.h"
-#include "base/strings.h"
 #include "types/time_zone.h"
-#include "server/result_text.h"
-#include "execution/result_pages.h"
 
 namespace firn::server {
 namespace {

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
+#include "base/join.h"
+#include "base/strings.h"
+#include "execution/result_pages.h"
 #include "types/calendar.h"
 #include "types/decimal.h"
-#include "base/join.h"
 #include "types/json.h"
-#include "base/strings.h"
 #include "types/time_zone.h"
 #include "types/value_text.h"
-#include "execution/result_pages.h"
 
 namespace firn::server {
 namespace {

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "access/authentication.h"
 #include "base/pause.h"
 #include "server/console.h"
 #include "server/exposure.h"
@@ -14,7 +15,6 @@
 #include "server/metrics.h"
 #include "server/request_body.h"
 #include "server/services.h"
-#include "access/authentication.h"
 #include "session/instance.h"
 
 namespace firn::server {

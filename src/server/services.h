@@ -28,7 +28,9 @@ struct Services {
   }
 };
 
-inline Error error_of(const Refusal& refusal) { return {{390000 + refusal.status, "08P01"}, refusal.what()}; }
+inline Error error_of(const Refusal& refusal) {
+  return {{errc::kRefusedRequest.number + refusal.status, errc::kRefusedRequest.sqlstate}, refusal.what()};
+}
 inline Refusal no_such_path() { return {404, "There is nothing at this path."}; }
 
 /// A request id is the client's own, so it counts only within `scope`. Empty if there is no id.

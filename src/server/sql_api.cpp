@@ -4,16 +4,16 @@
 #include <array>
 
 #include "base/base64.h"
-#include "types/decimal.h"
-#include "base/statement_errors.h"
+#include "base/error.h"
 #include "base/strings.h"
 #include "catalog/catalog.h"
+#include "execution/result_pages.h"
 #include "server/driver_replies.h"
 #include "server/gzip.h"
 #include "server/log.h"
 #include "server/request_body.h"
 #include "server/services.h"
-#include "execution/result_pages.h"
+#include "types/decimal.h"
 
 namespace firn::server {
 namespace {

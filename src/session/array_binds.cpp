@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <future>
 
-#include "base/statement_errors.h"
-#include "plan/traverse.h"
 #include "access/checks.h"
+#include "base/error.h"
 #include "execution/binds/bind_columns.h"
 #include "execution/binds/time_counts.h"
+#include "plan/traverse.h"
 #include "session/requests.h"
 #include "sql/lexer.h"
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "base/words.h"
 #include "access/authentication.h"
 #include "access/checks.h"
+#include "base/words.h"
 #include "execution/options.h"
 #include "sql/parser.h"
 

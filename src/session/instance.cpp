@@ -1,11 +1,11 @@
 #include "session/instance.h"
 
-#include "base/forward_clock.h"
-#include "objects/privileges.h"
 #include "access/checks.h"
+#include "base/forward_clock.h"
 #include "execution/statement_context.h"
 #include "introspection/meter.h"
 #include "introspection/query_log.h"
+#include "objects/privileges.h"
 #include "storage/transaction.h"
 
 namespace firn::session {

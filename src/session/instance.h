@@ -7,8 +7,8 @@
 #include <mutex>
 #include <vector>
 
-#include "refresh/dynamic_tables.h"
 #include "execution/account_parameters.h"
+#include "refresh/dynamic_tables.h"
 #include "storage/store.h"
 
 namespace firn::session {

@@ -6,26 +6,23 @@
 #include <thread>
 #include <utility>
 
-#include "base/statement_errors.h"
+#include "access/checks.h"
+#include "base/error.h"
 #include "base/time_limit.h"
 #include "base/uuid.h"
-#include "types/value_text.h"
-#include "access/checks.h"
-#include "session/staged_binds.h"
-#include "ingest/copy_into.h"
-#include "session/requests.h"
 #include "execution/settings.h"
 #include "execution/statement_context.h"
+#include "ingest/copy_into.h"
 #include "introspection/recording.h"
+#include "session/requests.h"
+#include "session/staged_binds.h"
 #include "sql/lexer.h"
 #include "sql/parser.h"
 #include "sql/placeholders.h"
+#include "types/value_text.h"
 
 namespace firn::session {
 namespace {
-
-/// JDBC takes this one to mean that a statement cannot be described before it has its values.
-constexpr ErrorCode kNeedsValue{7, "0A000"};
 
 /// Lets nothing but an Error out.
 template <class Action>
@@ -46,7 +43,7 @@ sql::Statement parse(const State& state, const sql::PipeStage& stage, std::size_
   const sql::VariableText variable_text = [&](const sql::Identifier& name) {
     const Variable& variable = state.variable(name);
     if (is_null(variable.value) && sql::placeholder_of(name.name)) {
-      throw compilation_error(kNeedsValue, "This bind variable needs a value that is not NULL.", name.location);
+      throw compilation_error(errc::kNeedsValue, "This bind variable needs a value that is not NULL.", name.location);
     }
     return value_text(variable.value, variable.type, state.parameters.time_zone);
   };
@@ -63,7 +60,7 @@ void check_syntax(const State& state, const std::vector<sql::PipeStage>& stages)
       binds += parse(state, stages[i], i, binds).bind_count;
     } catch (const Error& error) {
       // A stage before it may yet set the variable.
-      if (error.code() != kNoSuchVariable) throw;
+      if (error.code() != errc::kNoSuchVariable) throw;
     }
   }
 }
@@ -275,7 +272,7 @@ ResultRef Session::execute(std::string_view sql, const Watch& watch, const Reque
   try {
     const std::vector<sql::PipeStage> stages = sql::pipe_stages(sql);
     if (stages.size() > 1 && request.describe_only)
-      throw Error(kNeedsValue, "A pipe cannot be described before it runs.");
+      throw Error(errc::kNeedsValue, "A pipe cannot be described before it runs.");
     if (stages.size() > 1) check_syntax(turn.state(), stages);
     ResultRef last;
     for (std::size_t i = 0; i < stages.size(); ++i) {

@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "base/watch.h"
-#include "plan/plan.h"
-#include "session/instance.h"
 #include "execution/login.h"
 #include "execution/request.h"
 #include "execution/result.h"
+#include "plan/plan.h"
+#include "session/instance.h"
 
 namespace firn::bind {
 class Names;

@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
-#include "base/statement_errors.h"
+#include "access/checks.h"
+#include "base/error.h"
 #include "base/strings.h"
 #include "base/uuid.h"
 #include "base/words.h"
-#include "files/text_file.h"
-#include "access/checks.h"
 #include "execution/binds/values.h"
-#include "ingest/stage_files.h"
+#include "files/text_file.h"
 #include "ingest/copy_into.h"
+#include "ingest/stage_files.h"
 #include "sql/parser.h"
 
 namespace firn::session {
@@ -26,7 +26,7 @@ bool is_bind_stage_name(const sql::Name& name) {
 }
 
 Error bad_bind_file(std::string_view why) {
-  return compilation_error(kBadBinding, fmt::format("The staged bind values cannot be read: {}.", why));
+  return compilation_error(errc::kBadBinding, fmt::format("The staged bind values cannot be read: {}.", why));
 }
 
 /// Splits the CSV that drivers write into arrays. A file format would not keep every value as it is: here only an
@@ -119,7 +119,7 @@ void read_bind_file(const files::FileInfo& file, BindRecords& records, const Wat
     }
   } catch (const Error& error) {
     // Its own message has the server's path in it.
-    if (error.code() == plan::kBadFile) throw bad_bind_file(fmt::format("the file '{}' is gone or damaged", file.name));
+    if (error.code() == errc::kBadFile) throw bad_bind_file(fmt::format("the file '{}' is gone or damaged", file.name));
     throw;
   }
   records.end_file();

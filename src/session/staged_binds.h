@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "base/watch.h"
-#include "files/folder.h"
 #include "execution/statement_context.h"
+#include "files/folder.h"
 
 namespace firn::session {
 

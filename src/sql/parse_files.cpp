@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
-#include "types/json.h"
 #include "base/strings.h"
 #include "base/words.h"
 #include "sql/grammar.h"
 #include "sql/parser.h"
+#include "types/json.h"
 
 namespace firn::sql {
 
@@ -41,7 +41,6 @@ StageLocation parse_stage_location(std::string_view text, Location location) {
 namespace grammar {
 namespace {
 
-constexpr ErrorCode kNotSimple{2098, "0A000"};
 constexpr std::size_t kMostFields = 4096;
 
 StageLocation stage_location(Cursor& in) {
@@ -131,8 +130,8 @@ void transformation(Cursor& in, CopyIntoTable& copy) {
   const auto* source = select != nullptr && select->from ? std::get_if<StageTable>(&select->from->node) : nullptr;
   if (source == nullptr || source->directory || select->distinct || select->where || select->group_by ||
       select->having || select->qualify || !tree->with.empty() || !tree->order_by.empty() || tree->limit) {
-    throw compilation_error(kNotSimple, "COPY statement only supports simple SELECT from stage statements for import.",
-                            location);
+    throw compilation_error(errc::kNotSimple,
+                            "COPY statement only supports simple SELECT from stage statements for import.", location);
   }
   copy.source = *source;
   copy.alias = select->from->alias;

@@ -6,7 +6,6 @@
 namespace firn::sql::grammar {
 namespace {
 
-constexpr ErrorCode kUnsupportedType{2040, "42601"};
 constexpr int kMaxVarcharLength = 134217728;
 constexpr int kMaxBinaryLength = 67108864;
 constexpr int kMaxTimeScale = 9;
@@ -69,7 +68,7 @@ Error unknown_type(const Token& word) {
                                 "BOOLEAN",       "DATE",         "TIME",    "DATETIME", "TIMESTAMP", "TIMESTAMP_NTZ",
                                 "TIMESTAMP_LTZ", "TIMESTAMP_TZ", "VARIANT", "OBJECT",   "ARRAY"});
   const std::string advice = meant.empty() ? "" : fmt::format("\nDid you mean '{}'?", meant);
-  return compilation_error(kUnsupportedType, fmt::format("Unsupported data type '{}'.{}", word.value, advice),
+  return compilation_error(errc::kUnsupportedType, fmt::format("Unsupported data type '{}'.{}", word.value, advice),
                            word.location);
 }
 

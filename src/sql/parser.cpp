@@ -2,14 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "base/statement_errors.h"
+#include "base/error.h"
 #include "base/words.h"
 #include "sql/grammar.h"
 
 namespace firn::sql {
 namespace {
-
-constexpr ErrorCode kEmptyStatement{900, "42000"};
 
 constexpr std::string_view kFirstWords =
     "SELECT WITH INSERT UPDATE DELETE MERGE TRUNCATE CREATE DROP ALTER USE SET UNSET SHOW DESC DESCRIBE CALL BEGIN "
@@ -152,7 +150,7 @@ Statement::Node grammar::statement(Cursor& in) {
 
 Statement parse_statement(std::string_view text, const VariableText& variables, const Reading& reading) {
   Cursor in(text, reading, variables);
-  if (in.at_end()) throw compilation_error(kEmptyStatement, "Empty SQL statement.");
+  if (in.at_end()) throw compilation_error(errc::kEmptyStatement, "Empty SQL statement.");
   const Token& first = in.peek();
   Statement parsed{grammar::statement(in), in.text_from(first), in.bind_count()};
   expect_statement_end(in);

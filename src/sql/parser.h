@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "types/conventions.h"
 #include "sql/statement.h"
+#include "types/conventions.h"
 
 // Text to syntax tree. Each function takes the whole text and throws firn::Error; its result points into the text.
 namespace firn::sql {

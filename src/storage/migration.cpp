@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "types/calendar.h"
 #include "storage/json.h"
+#include "types/calendar.h"
 
 namespace firn::storage {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "types/value_text.h"
 #include "storage/loads.h"
 #include "storage/migration.h"
 #include "storage/records.h"
+#include "types/value_text.h"
 
 namespace firn::storage {
 namespace {

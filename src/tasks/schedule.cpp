@@ -9,13 +9,12 @@
 #include "base/durations.h"
 #include "base/error.h"
 #include "base/strings.h"
-#include "types/time_zone.h"
 #include "base/words.h"
+#include "types/time_zone.h"
 
 namespace firn::refresh {
 namespace {
 
-constexpr ErrorCode kInvalidSchedule{91408, "22023"};
 constexpr int kDaysInWeek = 7;
 
 struct CronField {
@@ -31,7 +30,7 @@ constexpr CronField kMonth{"month", 1, 12, "JAN FEB MAR APR MAY JUN JUL AUG SEP 
 constexpr CronField kWeekday{"day of the week", 0, 7, "SUN MON TUE WED THU FRI SAT"};
 
 Error invalid_schedule(std::string_view detail) {
-  return compilation_error(kInvalidSchedule, fmt::format("Invalid schedule was specified. {}", detail));
+  return compilation_error(errc::kInvalidSchedule, fmt::format("Invalid schedule was specified. {}", detail));
 }
 
 int value_of(std::string_view text, const CronField& field) {

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "types/calendar.h"
 #include "base/clock.h"
+#include "types/calendar.h"
 
 namespace firn::refresh {
 

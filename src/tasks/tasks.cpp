@@ -17,8 +17,6 @@ using Cause = TaskRun::Cause;
 
 namespace {
 
-constexpr ErrorCode kAlreadyRunning{91459, "55000"};
-constexpr int kConditionFalse = 40003;
 /// How long a triggered task waits, after finding nothing to do, before another commit has it look again.
 constexpr std::chrono::seconds kTriggerPause{1};
 
@@ -118,7 +116,7 @@ std::optional<Instant> Tasks::run_due(const Watch& watch) {
 
 void Tasks::execute(ObjectId root, const Watch& watch) {
   if (const std::scoped_lock lock(mutex_); std::exchange(roots_[root].running, true)) {
-    throw Error(kAlreadyRunning, "The task is already running.");
+    throw Error(errc::kAlreadyRunning, "The task is already running.");
   }
   run_claimed({root, store_.now(), Cause::Execute}, watch);
   if (watch.stop.stop_requested()) throw cancelled_error();
@@ -189,7 +187,7 @@ RefreshState Tasks::run_task(const catalog::Catalog& catalog, const Task& task, 
       return RefreshState::Skipped;
     } else {
       run.state = RefreshState::Skipped;
-      run.error_number = kConditionFalse;
+      run.error_number = errc::kConditionFalse.number;
       run.message = "Conditional expression for task evaluated to false.";
     }
   } catch (const std::exception& fault) {

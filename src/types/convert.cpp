@@ -6,21 +6,15 @@
 #include <array>
 #include <cmath>
 
+#include "base/error.h"
+#include "base/strings.h"
 #include "types/decimal.h"
 #include "types/json.h"
-#include "base/statement_errors.h"
-#include "base/strings.h"
 #include "types/time_zone.h"
 #include "types/value_text.h"
 
 namespace firn {
 namespace {
-
-constexpr ErrorCode kBadTimestamp{100035, "22007"};
-constexpr ErrorCode kBadBoolean{100037, "22018"};
-constexpr ErrorCode kBadNumber{100038, "22018"};
-constexpr ErrorCode kBadDate{100040, "22007"};
-constexpr ErrorCode kBadTime{100108, "22007"};
 
 using Converted = std::optional<Value>;
 
@@ -137,19 +131,19 @@ Error text_error(const std::string& text, const std::string& shown, const Type& 
   };
   switch (to.kind) {
     case TypeKind::Boolean:
-      return unrecognized(kBadBoolean, "Boolean value");
+      return unrecognized(errc::kBadBoolean, "Boolean value");
     case TypeKind::Number:
     case TypeKind::Float:
-      if (!is_number_text(trimmed(text))) return unrecognized(kBadNumber, "Numeric value");
+      if (!is_number_text(trimmed(text))) return unrecognized(errc::kBadNumber, "Numeric value");
       return {errc::kNumberTooLarge, fmt::format("Numeric value '{}' is out of range", shown)};
     case TypeKind::Binary:
       return {errc::kBadEncoding, fmt::format("The following string is not a legal hex-encoded value: '{}'", shown)};
     case TypeKind::Date:
-      return unrecognized(kBadDate, "Date");
+      return unrecognized(errc::kBadDate, "Date");
     case TypeKind::Time:
-      return unrecognized(kBadTime, "Time");
+      return unrecognized(errc::kBadTime, "Time");
     default:
-      return unrecognized(kBadTimestamp, "Timestamp");
+      return unrecognized(errc::kBadTimestamp, "Timestamp");
   }
 }
 

@@ -4,11 +4,11 @@
 #include <array>
 #include <cmath>
 
+#include "base/strings.h"
+#include "base/words.h"
 #include "types/convert.h"
 #include "types/decimal.h"
 #include "types/json.h"
-#include "base/strings.h"
-#include "base/words.h"
 
 namespace firn {
 namespace {

@@ -6,17 +6,16 @@
 #include <charconv>
 #include <cmath>
 
-#include "types/decimal.h"
 #include "base/error.h"
 #include "base/join.h"
 #include "base/strings.h"
+#include "types/decimal.h"
 #include "types/value_limits.h"
 #include "types/value_text.h"
 
 namespace firn::json {
 namespace {
 
-constexpr ErrorCode kBadPath{100073, "22000"};
 constexpr std::string_view kEscaped = "\"\\\b\f\n\r\t";
 constexpr std::string_view kEscapeLetters = "\"\\bfnrt";
 
@@ -155,7 +154,7 @@ std::string with_typed_strings(std::string_view json, Replace replace) {
 
 /// Removes one step from the front of `path`, which is the end of `whole`.
 Step take_step(std::string_view& path, std::string_view whole) {
-  const auto malformed = [&] { return Error(kBadPath, fmt::format("Invalid extraction path '{}'", whole)); };
+  const auto malformed = [&] { return Error(errc::kBadPath, fmt::format("Invalid extraction path '{}'", whole)); };
   const auto until = [&](std::string_view closer, std::size_t skipped) {
     const std::size_t end = path.find(closer, skipped);
     if (end == std::string_view::npos) throw malformed();

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <charconv>
 
-#include "types/decimal.h"
 #include "base/join.h"
-#include "types/json.h"
 #include "base/strings.h"
+#include "types/decimal.h"
+#include "types/json.h"
 #include "types/value_limits.h"
 
 namespace firn::json {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <memory>
 
-#include "types/number_writing.h"
 #include "base/strings.h"
+#include "types/number_writing.h"
 #include "types/value_text.h"
 
 namespace firn {

@@ -7,8 +7,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "types/number_format.h"
 #include "base/strings.h"
+#include "types/number_format.h"
 #include "types/value_text.h"
 
 namespace firn {

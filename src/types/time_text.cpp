@@ -6,8 +6,8 @@
 #include <array>
 #include <cstdlib>
 
-#include "types/decimal.h"
 #include "base/strings.h"
+#include "types/decimal.h"
 
 namespace firn {
 namespace {

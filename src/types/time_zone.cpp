@@ -12,8 +12,6 @@
 namespace firn {
 namespace {
 
-constexpr ErrorCode kUnknownTimeZone{100098, "22023"};
-
 bool load(std::string_view name, cctz::time_zone& zone) {
   // The library would also take a file's path, or the machine's own zone.
   const bool plain = std::ranges::all_of(name, [](char c) {
@@ -28,7 +26,7 @@ const cctz::time_zone& zone_named(std::string_view name) {
   thread_local cctz::time_zone last;
   if (name != last_name) {
     cctz::time_zone zone;
-    if (!load(name, zone)) throw Error(kUnknownTimeZone, fmt::format("Unknown timezone: '{}'", name));
+    if (!load(name, zone)) throw Error(errc::kUnknownTimeZone, fmt::format("Unknown timezone: '{}'", name));
     last = zone;
     last_name = name;
   }

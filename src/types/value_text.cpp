@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/strings.h"
 #include "types/convert.h"
 #include "types/json.h"
-#include "base/strings.h"
 #include "types/time_text.h"
 #include "types/time_zone.h"
 

@@ -1,12 +1,12 @@
 // Numbers, dates and durations as text. The input is a format, a line end, and a value.
 #include <array>
 
-#include "types/convert.h"
 #include "base/durations.h"
+#include "target.h"
+#include "types/convert.h"
 #include "types/field_text.h"
 #include "types/number_format.h"
 #include "types/value_text.h"
-#include "target.h"
 
 namespace firn::fuzz {
 namespace {

@@ -1,8 +1,8 @@
 // The JSON parser, and what reads its canonical form. The input is a path, a line end, and a document.
 #include "types/json.h"
 
-#include "types/convert.h"
 #include "target.h"
+#include "types/convert.h"
 
 namespace firn::fuzz {
 namespace {

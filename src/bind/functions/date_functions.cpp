@@ -1,13 +1,13 @@
 #include <limits>
 
-#include "types/decimal.h"
 #include "base/strings.h"
-#include "types/time_zone.h"
 #include "bind/coercion.h"
 #include "bind/functions/definition.h"
 #include "bind/functions/lowering.h"
 #include "bind/functions/operators.h"
 #include "bind/functions/periods.h"
+#include "types/decimal.h"
+#include "types/time_zone.h"
 
 namespace firn::bind {
 namespace {

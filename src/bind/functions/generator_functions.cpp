@@ -1,10 +1,10 @@
 #include <numbers>
 
-#include "types/decimal.h"
 #include "bind/coercion.h"
 #include "bind/functions/definition.h"
 #include "bind/functions/lowering.h"
 #include "bind/functions/operators.h"
+#include "types/decimal.h"
 
 namespace firn::bind {
 namespace {

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "types/decimal.h"
 #include "base/join.h"
 #include "base/strings.h"
 #include "bind/coercion.h"
 #include "plan/traverse.h"
 #include "plan/variables.h"
+#include "types/decimal.h"
 
 namespace firn::bind {
 
@@ -77,7 +77,8 @@ ExprRef only_if(const ExprRef& condition, const ExprRef& value) {
 
 Error argument_types_error(std::string_view name, const plan::Exprs& args, const ScalarContext& context) {
   const std::string types = join_text(args, ", ", [](const ExprRef& arg) { return to_string(arg->type); });
-  return compilation_error({1044, "42P13"}, fmt::format("Invalid argument types for function '{}': ({})", name, types),
+  return compilation_error(errc::kWrongArgumentTypes,
+                           fmt::format("Invalid argument types for function '{}': ({})", name, types),
                            context.location);
 }
 

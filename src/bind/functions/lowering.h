@@ -4,8 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include "types/calendar.h"
 #include "bind/scalar_context.h"
+#include "types/calendar.h"
 
 // Pieces that the operators and several families of functions share.
 namespace firn::bind {

@@ -3,8 +3,8 @@
 
 #pragma once
 
-#include "types/calendar.h"
 #include "bind/scalar_context.h"
+#include "types/calendar.h"
 
 namespace firn::bind {
 

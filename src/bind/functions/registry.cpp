@@ -6,9 +6,9 @@
 #include <array>
 #include <map>
 
+#include "base/error.h"
 #include "base/strings.h"
 #include "bind/coercion.h"
-#include "bind/errors.h"
 #include "bind/folding.h"
 #include "bind/functions/definition.h"
 #include "bind/functions/lowering.h"
@@ -18,9 +18,6 @@ namespace {
 
 using plan::ExprRef;
 using plan::Exprs;
-
-constexpr ErrorCode kTooFewArguments{938, "22023"};
-constexpr ErrorCode kBadDatePart{2151, "22023"};
 
 using Coercion = ExprRef (*)(const ExprRef&, const ScalarContext&);
 
@@ -33,7 +30,7 @@ ExprRef to_part(const ExprRef& value, const ScalarContext& context) {
   const std::string* name = constant_text(value);
   const std::optional<DatePart> part = name != nullptr ? date_part_named(*name) : std::nullopt;
   if (part) return code_of(*part);
-  throw compilation_error(kBadDatePart,
+  throw compilation_error(errc::kBadDatePart,
                           name != nullptr ? fmt::format("['{}'] is not a valid date/time component", *name)
                                           : "A date/time component must be a name such as DAY, or a string literal",
                           context.location);
@@ -157,7 +154,7 @@ Exprs coerce_arguments(const FunctionInfo& function, Exprs args, const ScalarCon
   const bool too_few = args.size() < required;
   if (too_few || args.size() > function.most_arguments.value_or(args.size())) {
     throw compilation_error(
-        too_few ? kTooFewArguments : kWrongArguments,
+        too_few ? errc::kTooFewArguments : errc::kWrongArguments,
         fmt::format("{} arguments for function [{}({})], expected {}, got {}", too_few ? "not enough" : "too many",
                     function.name, function.parameters, too_few ? required : parameters.size(), args.size()),
         context.location);
@@ -170,7 +167,7 @@ Exprs coerce_arguments(const FunctionInfo& function, Exprs args, const ScalarCon
       coerced.push_back(parameters[std::min(i, parameters.size() - 1)].coerce(args[i], context));
     }
   } catch (const Error& error) {
-    if (error.code() == kBadDatePart) throw;
+    if (error.code() == errc::kBadDatePart) throw;
     throw argument_types_error(function.name, args, context);
   }
   return coerced;

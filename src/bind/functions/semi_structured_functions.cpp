@@ -1,8 +1,8 @@
-#include "types/json.h"
 #include "bind/coercion.h"
 #include "bind/functions/definition.h"
 #include "bind/functions/lowering.h"
 #include "bind/functions/operators.h"
+#include "types/json.h"
 
 namespace firn::bind {
 namespace {

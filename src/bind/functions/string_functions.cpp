@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "types/decimal.h"
 #include "base/strings.h"
 #include "bind/coercion.h"
 #include "bind/functions/definition.h"
 #include "bind/functions/lowering.h"
 #include "bind/functions/operators.h"
+#include "types/decimal.h"
 
 namespace firn::bind {
 namespace {

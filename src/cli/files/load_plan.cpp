@@ -6,7 +6,6 @@
 #include <set>
 #include <utility>
 
-#include "types/convert.h"
 #include "base/join.h"
 #include "base/strings.h"
 #include "cli/files/load_notes.h"
@@ -14,6 +13,7 @@
 #include "files/inference.h"
 #include "plan/build.h"
 #include "sql/parser.h"
+#include "types/convert.h"
 
 namespace firn::cli {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "types/json.h"
 #include "base/strings.h"
 #include "cli/files/survey_parts.h"
+#include "types/json.h"
 
 namespace firn::cli {
 namespace {

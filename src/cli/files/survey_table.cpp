@@ -86,7 +86,7 @@ class TableSurveyor {
     std::vector<Quotes> alternatives;
     if (rows_.has_escaped_quote()) alternatives.push_back(Quotes::Backslash);
     // Few writers of tabs know of quotes. Elsewhere, one that is never closed shows a file that was cut short.
-    const bool has_stray_quote = record_.fault && record_.fault->code == files::kTextAfterQuote;
+    const bool has_stray_quote = record_.fault && record_.fault->code == errc::kTextAfterQuote;
     if (has_stray_quote || (layout_.delimiter == '\t' && std::ranges::any_of(record_.fields, &Field::quoted)))
       alternatives.push_back(Quotes::None);
     return {error_at(column, detail), std::move(alternatives)};
@@ -96,12 +96,12 @@ class TableSurveyor {
     if (const auto& problem = record_.fault) {
       const std::size_t column = problem->field.value_or(0);
       std::string detail = problem->message;
-      if (problem->code != files::kUnclosedQuote && problem->code != files::kTextAfterQuote)
+      if (problem->code != errc::kUnclosedQuote && problem->code != errc::kTextAfterQuote)
         throw error_at(column, detail);
       detail.front() = ascii_lower(detail.front());
       throw fault(column,
                   fmt::format("{}{}. {}", detail,
-                              problem->code == files::kTextAfterQuote ? " after a closing quote" : "", kQuotesAdvice));
+                              problem->code == errc::kTextAfterQuote ? " after a closing quote" : "", kQuotesAdvice));
     }
     for (std::size_t i = 0; i < record_.fields.size(); ++i) {
       if (record_.fields[i].text.find('\0') != std::string::npos)

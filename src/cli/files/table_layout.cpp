@@ -108,7 +108,7 @@ Trial try_delimiter(const OpenCsv& open, char delimiter) {
   const auto reader = open(delimiter);
   std::vector<Record> records;
   for (Record record; records.size() < kLayoutRecords && reader->read(record);) {
-    if (record.fault && record.fault->code != files::kInvalidCharacters) break;
+    if (record.fault && record.fault->code != errc::kInvalidCharacters) break;
     records.push_back(record);
   }
   return {delimiter, std::move(records)};

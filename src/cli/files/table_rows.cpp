@@ -6,9 +6,9 @@
 #include <cmath>
 #include <utility>
 
-#include "types/decimal.h"
 #include "base/strings.h"
 #include "cli/files/survey_parts.h"
+#include "types/decimal.h"
 
 namespace firn::cli {
 namespace {

@@ -10,10 +10,10 @@
 #include <set>
 
 #include "base/strings.h"
-#include "types/value_text.h"
 #include "cli/operate/health_text.h"
 #include "cli/operate/markdown.h"
 #include "cli/output.h"
+#include "types/value_text.h"
 
 namespace firn::cli {
 namespace {

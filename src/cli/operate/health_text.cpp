@@ -7,11 +7,11 @@
 
 #include "base/durations.h"
 #include "base/join.h"
-#include "types/json.h"
 #include "base/strings.h"
-#include "types/value_text.h"
 #include "cli/output.h"
 #include "introspection/monitoring.h"
+#include "types/json.h"
+#include "types/value_text.h"
 
 namespace firn::cli {
 namespace {

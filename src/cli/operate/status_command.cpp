@@ -2,12 +2,12 @@
 
 #include <cstdlib>
 
-#include "types/value_text.h"
 #include "cli/attachment.h"
 #include "cli/operate/baseline.h"
 #include "cli/operate/commands.h"
 #include "cli/operate/health_text.h"
 #include "cli/output.h"
+#include "types/value_text.h"
 
 namespace firn::cli {
 namespace {

@@ -4,12 +4,11 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/join.h"
-#include "base/statement_errors.h"
 #include "cli/operate/commands.h"
 #include "cli/operate/health_text.h"
 #include "cli/output.h"
-#include "refresh/errors.h"
 
 namespace firn::cli {
 namespace {

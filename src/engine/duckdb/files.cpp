@@ -67,11 +67,11 @@ std::string reason_in(std::string_view message) {
 /// DuckDB fails alike on damage and on the parts of the format that it lacks, so this gives its reason and no verdict.
 Error unreadable_parquet(std::string_view message) {
   if (message.find("not valid UTF8") != std::string_view::npos) {
-    return {plan::kBadFile,
+    return {errc::kBadFile,
             "The Parquet file has text that is not UTF-8. If COPY or a query is to read bytes inside a struct or list "
             "as binary, set BINARY_AS_TEXT = FALSE."};
   }
-  return {plan::kBadFile, fmt::format("Firn's Parquet reader cannot decode the file: {}", reason_in(message))};
+  return {errc::kBadFile, fmt::format("Firn's Parquet reader cannot decode the file: {}", reason_in(message))};
 }
 
 std::string parquet_value(std::size_t position, const Type& type) {
@@ -200,9 +200,9 @@ std::optional<Error> translate_file_error(std::string_view message) {
   const auto says = [&](std::initializer_list<std::string_view> signs) {
     return std::ranges::any_of(signs, [&](auto sign) { return first_line.find(sign) != std::string_view::npos; });
   };
-  if (first_line.ends_with(kInfinite)) return Error(plan::kBadFile, "The file has an infinite date or timestamp.");
+  if (first_line.ends_with(kInfinite)) return Error(errc::kBadFile, "The file has an infinite date or timestamp.");
   if (says({"CSV", "Malformed JSON", "JSON file", "maximum_object_size", "GZIP", "No files found"}))
-    return Error(plan::kBadFile, "The file is damaged, or is not in the format that it was read as.");
+    return Error(errc::kBadFile, "The file is damaged, or is not in the format that it was read as.");
   if (says({"Parquet", "parquet", "magic bytes", "TProtocolException"})) return unreadable_parquet(message);
   return std::nullopt;
 }

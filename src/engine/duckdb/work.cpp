@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "types/calendar.h"
 #include "base/join.h"
 #include "engine/duckdb/changed_rows.h"
 #include "engine/duckdb/files.h"
@@ -10,6 +9,7 @@
 #include "engine/duckdb/spooler.h"
 #include "engine/duckdb/streaming.h"
 #include "plan/build.h"
+#include "types/calendar.h"
 
 namespace firn::engine::duck {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "types/json.h"
 #include "engine/memory/numbers.h"
+#include "types/json.h"
 
 namespace firn::engine::memory {
 

@@ -7,12 +7,12 @@
 #include <utility>
 
 #include "base/base64.h"
-#include "types/convert.h"
-#include "types/decimal.h"
 #include "base/pause.h"
 #include "base/strings.h"
 #include "base/words.h"
 #include "net/http_client.h"
+#include "types/convert.h"
+#include "types/decimal.h"
 
 namespace firn::engine::trino {
 namespace {

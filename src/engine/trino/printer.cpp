@@ -5,15 +5,15 @@
 #include <algorithm>
 
 #include "base/join.h"
-#include "types/json.h"
 #include "base/overloaded.h"
 #include "base/strings.h"
-#include "types/time_text.h"
-#include "types/value_text.h"
 #include "delta/relational.h"
 #include "engine/trino/layers.h"
 #include "engine/trino/scalar/pattern.h"
 #include "plan/collapse.h"
+#include "types/json.h"
+#include "types/time_text.h"
+#include "types/value_text.h"
 
 namespace firn::engine::trino {
 

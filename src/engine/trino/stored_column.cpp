@@ -35,7 +35,7 @@ std::vector<Sql> StoredColumn::written(FieldId field, const Sql& value) const {
                                   {instant_in(value), nanos, offset_bits(value)})
                            : fill(R"(CAST(regexp_replace(CAST(@0 AS VARCHAR),'...\z') AS @1))", {value, stored_type()});
   if (has_nanoseconds) return {micros, nanos};
-  const Sql no_room = failure(kNoRoomForNanoseconds, print_string(std::to_string(raw(field))));
+  const Sql no_room = failure(errc::kNoRoomForNanoseconds, print_string(std::to_string(raw(field))));
   if (zoned) return {fill("IF(@0<>0,@1,@2)", {nanos, no_room, micros})};
   return {fill("IF(@0<>@1,@2,@0)", {fill("CAST(@0 AS @1)", {value, stored_type()}), value, no_room})};
 }

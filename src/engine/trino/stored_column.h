@@ -5,10 +5,6 @@
 
 namespace firn::engine::trino {
 
-/// The error that a write raises on a time with nanoseconds for which there is no column. Its message is the field's
-/// id.
-inline constexpr ErrorCode kNoRoomForNanoseconds{999999, "XX000"};
-
 struct StoredColumn {
   std::string name;
   Type type;

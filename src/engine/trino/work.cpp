@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "columns/column_batch.h"
-#include "types/convert.h"
-#include "types/time_zone.h"
 #include "engine/trino/placement.h"
 #include "engine/trino/staging.h"
 #include "plan/build.h"
+#include "types/convert.h"
+#include "types/time_zone.h"
 
 namespace firn::engine::trino {
 
@@ -193,7 +195,7 @@ class TrinoWork final : public Work {
     try {
       return write();
     } catch (const Error& error) {
-      if (error.code() != kNoRoomForNanoseconds) throw;
+      if (error.code() != errc::kNoRoomForNanoseconds) throw;
       const auto field = static_cast<FieldId>(std::stoi(error.what()));
       if (is_reshaped) {
         lesson_.fine_fields.insert(field);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "plan/file_source.h"
 #include "execution/binds/values.h"
+#include "plan/file_source.h"
 
 namespace firn::session {
 

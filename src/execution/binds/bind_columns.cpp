@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "plan/build.h"
-#include "plan/traverse.h"
 #include "execution/binds/array_feed.h"
 #include "execution/binds/uses.h"
+#include "plan/build.h"
+#include "plan/traverse.h"
 #include "sql/placeholders.h"
 
 namespace firn::session {

@@ -3,8 +3,8 @@
 #include <map>
 #include <tuple>
 
-#include "plan/plan.h"
 #include "execution/binds/values.h"
+#include "plan/plan.h"
 #include "sql/expr.h"
 
 namespace firn::session {

@@ -118,7 +118,7 @@ std::optional<ArrayDecoder> time_count_decoder(const BindArray& array, TypeKind 
   const std::optional<bool> dates = small_are_dates(seen, target);
   if (!dates) {
     throw compilation_error(
-        kBadBinding,
+        errc::kBadBinding,
         fmt::format("Bind variable {} has whole numbers without a type, which could be counts of seconds, milliseconds "
                     "or nanoseconds. Bind dates and times as ISO strings, or give the unit, as in "
                     "TO_TIMESTAMP(?::NUMBER, 3).",

@@ -4,15 +4,15 @@
 
 #include <limits>
 
+#include "base/strings.h"
+#include "base/words.h"
+#include "bind/coercion.h"
 #include "types/calendar.h"
 #include "types/convert.h"
 #include "types/decimal.h"
 #include "types/json.h"
-#include "base/strings.h"
 #include "types/time_zone.h"
 #include "types/value_text.h"
-#include "base/words.h"
-#include "bind/coercion.h"
 
 namespace firn::session {
 namespace {
@@ -113,7 +113,7 @@ ValueReader reader_of(const std::string& type) {
   if (type == "TIMESTAMP_LTZ") return read_timestamp<true>;
   if (type == "TIMESTAMP_TZ") return read_zoned_time;
   if (is_one_of(type, "VARIANT OBJECT ARRAY")) return read_json;
-  throw compilation_error(kBadBinding, fmt::format("Unsupported bind type '{}'.", type));
+  throw compilation_error(errc::kBadBinding, fmt::format("Unsupported bind type '{}'.", type));
 }
 
 }  // namespace
@@ -122,14 +122,15 @@ Bindings first_values(const BindArrays& arrays) {
   Bindings first;
   for (const auto& [key, array] : arrays) {
     if (array->size() == 0 || array->size() != arrays.begin()->second->size()) {
-      throw compilation_error(kBadBinding, "Array binds must all have the same number of values, and at least one.");
+      throw compilation_error(errc::kBadBinding,
+                              "Array binds must all have the same number of values, and at least one.");
     }
     BindArray::Reader reader(*array);
     const BindText text = reader.next();
     std::optional<Variable> value =
         text && array->size() == 1 ? reader_of(array->type)(*text) : array_value(*array, text);
     if (!value) {
-      throw compilation_error(kBadBinding,
+      throw compilation_error(errc::kBadBinding,
                               fmt::format("The value of bind variable {} is not a valid {}.", key, array->type));
     }
     first.emplace(key, *std::move(value));

@@ -9,8 +9,6 @@
 
 namespace firn::session {
 
-inline constexpr ErrorCode kBadBinding{2086, "22000"};
-
 /// The first value of each array. Throws if the arrays differ in length, or if a lone value is not of its type.
 Bindings first_values(const BindArrays& arrays);
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/durations.h"
-#include "bind/errors.h"
+#include "base/error.h"
 #include "bind/functions/registry.h"
 #include "bind/text_match.h"
 #include "execution/listing.h"
@@ -40,7 +40,7 @@ Result execute(const Run& run, const sql::CallProcedure& procedure) {
   const Value text = call.args.size() == 1 ? evaluate(run, call.args.front()) : Value{};
   const auto duration = is_null(text) ? std::nullopt : parse_duration(std::get<std::string>(text));
   if (!duration) {
-    throw compilation_error(bind::kWrongArguments,
+    throw compilation_error(errc::kWrongArguments,
                             fmt::format("{} takes one duration, such as '5 minutes'.", kAdvanceClock),
                             call.name.location);
   }

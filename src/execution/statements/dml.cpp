@@ -2,20 +2,18 @@
 
 #include <fmt/core.h>
 
-#include "base/statement_errors.h"
+#include "base/error.h"
 #include "delta/ties.h"
-#include "plan/build.h"
 #include "execution/binds/bind_columns.h"
 #include "execution/environment.h"
 #include "execution/statements/frozen_dml.h"
+#include "plan/build.h"
 #include "storage/loads.h"
 
 namespace firn::session {
 namespace {
 
 using storage::LockMode;
-
-constexpr ErrorCode kDmlOnView{2011, "42809"};
 
 using Counts = std::vector<std::pair<std::string_view, std::int64_t>>;
 using Change = std::function<Counts(storage::Statement&, const bind::DmlContext&)>;
@@ -72,7 +70,7 @@ const catalog::Relation& dml_target(const bind::Names& names, const sql::Name& n
                 fmt::format("SQL Compilation error: Invalid Operation {} on Dynamic Table", verb), name.location);
   }
   if (!table.has_rows()) {
-    throw compilation_error(kDmlOnView,
+    throw compilation_error(errc::kDmlOnView,
                             fmt::format("{} statement's target must be a table, and '{}' is a {}.", verb, table.name,
                                         table.kind == catalog::RelationKind::View ? "view" : "stream"),
                             name.location);

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/statement_errors.h"
+#include "base/error.h"
 #include "bind/definition.h"
 #include "plan/build.h"
 #include "plan/changes.h"

@@ -4,9 +4,9 @@
 
 #include "bind/dml.h"
 #include "delta/ties.h"
-#include "plan/build.h"
 #include "execution/environment.h"
 #include "execution/statement_context.h"
+#include "plan/build.h"
 
 namespace firn::session {
 namespace {

@@ -1,11 +1,11 @@
 #include "base/pause.h"
 #include "bind/query.h"
 #include "delta/ties.h"
-#include "plan/build.h"
-#include "plan/traverse.h"
 #include "execution/environment.h"
 #include "execution/statements/nullability.h"
 #include "execution/statements/query_rows.h"
+#include "plan/build.h"
+#include "plan/traverse.h"
 
 namespace firn::session {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "bind/errors.h"
 #include "access/checks.h"
+#include "base/error.h"
 #include "execution/statement_context.h"
 #include "sql/lexer.h"
 
@@ -34,11 +34,10 @@ void use_object(Context& context, const bind::Names& names, sql::ObjectKind kind
 }  // namespace
 
 Error no_such_container(const Error& cause) {
-  constexpr ErrorCode kCannotPerform{2043, "02000"};
   if (cause.code() != errc::kNoSuchObject) return cause;
   const std::string_view message = cause.what();
   return compilation_error(
-      kCannotPerform,
+      errc::kCannotPerform,
       fmt::format("Object does not exist, or operation cannot be performed.{}", message.substr(message.find('\n'))),
       cause.location());
 }
@@ -65,7 +64,7 @@ Result execute(const Run& run, const sql::SetVariables& statement) {
   const Result values = execute(run, statement.values);
   if (values.columns.size() != statement.names.size()) {
     throw compilation_error(
-        bind::kColumnCount,
+        errc::kColumnCount,
         fmt::format("SET has {} variables and {} values.", statement.names.size(), values.columns.size()),
         statement.values->location);
   }

@@ -11,12 +11,6 @@
 namespace firn::session {
 namespace {
 
-constexpr ErrorCode kMissingOption{2029, "42601"};
-constexpr ErrorCode kRefreshInTransaction{2743, "25000"};
-constexpr ErrorCode kDuplicateTable{2008, "42601"};
-
-constexpr ErrorCode kInvalidCombination{1425, "22023"};
-
 const sql::Option* find_option(const sql::Options& options, std::string_view names) {
   const auto found =
       std::ranges::find_if(options, [&](const sql::Option& option) { return is_one_of(option.name, names); });
@@ -24,7 +18,7 @@ const sql::Option* find_option(const sql::Options& options, std::string_view nam
 }
 
 Error missing_option(std::string_view name) {
-  return compilation_error(kMissingOption, fmt::format("Missing option(s): [{}]", name));
+  return compilation_error(errc::kMissingOption, fmt::format("Missing option(s): [{}]", name));
 }
 
 std::string statistics_of(const refresh::RefreshRecord& record) {
@@ -35,7 +29,7 @@ std::string statistics_of(const refresh::RefreshRecord& record) {
 
 void find_backfill(const Run& run, const sql::Origin& origin, catalog::Relation& table) {
   if (table.dynamic.frozen_where.empty()) {
-    throw compilation_error(kMissingOption, "BACKFILL FROM copies the frozen rows, so it needs FROZEN WHERE.",
+    throw compilation_error(errc::kMissingOption, "BACKFILL FROM copies the frozen rows, so it needs FROZEN WHERE.",
                             origin.name.location);
   }
   read(run, [&](storage::Statement& statement) {
@@ -112,7 +106,7 @@ void settle_scheduler(catalog::DynamicSettings& settings, const sql::Options& op
   } else if (find_option(options, "SCHEDULER") == nullptr) {
     settings.scheduler = true;
   } else {
-    throw compilation_error(kInvalidCombination,
+    throw compilation_error(errc::kInvalidCombination,
                             fmt::format("invalid property combination 'SCHEDULER'='DISABLE' and 'TARGET_LAG'='{}'",
                                         lag->value.value_or("")),
                             lag->location);
@@ -121,7 +115,7 @@ void settle_scheduler(catalog::DynamicSettings& settings, const sql::Options& op
 
 Result refresh_dynamic_tables(const Run& run, const sql::Alter& alter) {
   if (run.state.transaction) {
-    throw Error(kRefreshInTransaction,
+    throw Error(errc::kRefreshInTransaction,
                 "A dynamic table cannot be refreshed inside a transaction. COMMIT or ROLLBACK first.");
   }
   const catalog::CatalogRef catalog = run.store().catalog();
@@ -131,7 +125,8 @@ Result refresh_dynamic_tables(const Run& run, const sql::Alter& alter) {
     if (alter.if_exists && is_missing(names, name, alter.kind)) continue;
     const catalog::Relation& table = relation_of_kind(names, name, alter.kind);
     if (std::ranges::find(tables, table.id) != tables.end()) {
-      throw compilation_error(kDuplicateTable, fmt::format("Duplicate Dynamic Table: {}", table.name), name.location);
+      throw compilation_error(errc::kDuplicateTable, fmt::format("Duplicate Dynamic Table: {}", table.name),
+                              name.location);
     }
     tables.push_back(table.id);
   }

@@ -4,10 +4,10 @@
 #include "bind/functions/registry.h"
 #include "bind/query.h"
 #include "bind/user_functions.h"
-#include "objects/columns.h"
 #include "execution/environment.h"
 #include "execution/flag_words.h"
 #include "execution/options.h"
+#include "objects/columns.h"
 #include "objects/schema_objects.h"
 #include "sql/lexer.h"
 

@@ -7,9 +7,9 @@
 #include "base/join.h"
 #include "base/strings.h"
 #include "base/words.h"
-#include "files/format.h"
 #include "execution/flag_words.h"
 #include "execution/options.h"
+#include "files/format.h"
 #include "objects/schema_objects.h"
 #include "sql/lexer.h"
 

@@ -3,8 +3,8 @@
 #include <charconv>
 
 #include "execution/flag_words.h"
-#include "objects/numbering.h"
 #include "execution/options.h"
+#include "objects/numbering.h"
 #include "objects/schema_objects.h"
 #include "sql/lexer.h"
 

@@ -2,16 +2,16 @@
 #include <fmt/core.h>
 
 #include "base/join.h"
-#include "types/json.h"
 #include "base/strings.h"
 #include "base/words.h"
-#include "ingest/copy_options.h"
-#include "objects/kinds/integration.h"
-#include "ingest/stage_files.h"
-#include "ingest/copy_into.h"
 #include "execution/flag_words.h"
+#include "ingest/copy_into.h"
+#include "ingest/copy_options.h"
+#include "ingest/stage_files.h"
+#include "objects/kinds/integration.h"
 #include "objects/schema_objects.h"
 #include "sql/parser.h"
+#include "types/json.h"
 
 namespace firn::session {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "base/join.h"
-#include "bind/errors.h"
 #include "bind/query.h"
 #include "execution/environment.h"
 #include "execution/options.h"
@@ -17,7 +17,7 @@ const Relation& source_of(const Run& run, const bind::Names& names, const sql::O
   const Relation& source = relation_of_kind(names, origin.name, origin.kind);
   if (source.kind != RelationKind::DynamicTable) return source;
   if (origin.kind == sql::ObjectKind::Table) {
-    throw compilation_error(bind::kWrongKind, "Object found is of type 'DYNAMIC_TABLE', not specified type 'TABLE'.",
+    throw compilation_error(errc::kWrongKind, "Object found is of type 'DYNAMIC_TABLE', not specified type 'TABLE'.",
                             origin.name.location);
   }
   if (run.strict() && source.dynamic.mode == catalog::RefreshMode::Full) {

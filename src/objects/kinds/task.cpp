@@ -3,14 +3,14 @@
 #include <fmt/core.h>
 
 #include "base/words.h"
-#include "refresh/graph_keeper.h"
-#include "refresh/refresher.h"
-#include "tasks/graph.h"
-#include "tasks/schedule.h"
 #include "execution/options.h"
 #include "objects/schema_objects.h"
+#include "refresh/graph_keeper.h"
+#include "refresh/refresher.h"
 #include "sql/lexer.h"
 #include "sql/parser.h"
+#include "tasks/graph.h"
+#include "tasks/schedule.h"
 
 namespace firn::session {
 namespace {
@@ -18,9 +18,6 @@ namespace {
 using catalog::Task;
 using Action = sql::Alter::Action;
 
-constexpr ErrorCode kInvalidGraph{91413, "22000"};
-constexpr ErrorCode kRootNotSuspended{91421, "22000"};
-constexpr ErrorCode kNothingStartsIt{91405, "22000"};
 constexpr int kLongestRun = 604'800'000;
 
 /// They size a cloud service, or allow what Firn never needs to do.
@@ -75,14 +72,14 @@ void check_strict(const catalog::Catalog& catalog, const Task& task) {
   }
   for (const Task* root : refresh::roots_of(catalog, task)) {
     if (!root->started) continue;
-    throw Error(kRootNotSuspended,
+    throw Error(errc::kRootNotSuspended,
                 fmt::format("Unable to update graph with root task {} since that root task is not suspended.",
                             catalog.qualified_name(*root)));
   }
 }
 
 void check_task(const catalog::Catalog& catalog, const Task& task) {
-  const auto refuse = [](std::string_view reason) { return compilation_error(kInvalidGraph, reason); };
+  const auto refuse = [](std::string_view reason) { return compilation_error(errc::kInvalidGraph, reason); };
   if (!task.schedule.empty()) std::ignore = refresh::TaskSchedule(task.schedule);
   if (!task.schedule.empty() && !refresh::is_root(task))
     throw refuse("A task cannot have both a schedule and a predecessor.");
@@ -116,7 +113,7 @@ void set_started(const catalog::Catalog& catalog, Task& task, bool started, Inst
   if (started && task.schedule.empty() && task.condition.empty() && task.finalizes == ObjectId{} &&
       refresh::predecessors(catalog, task).empty()) {
     throw Error(
-        kNothingStartsIt,
+        errc::kNothingStartsIt,
         fmt::format("Task {} should have a SCHEDULE, AFTER, FINALIZE or WHEN clause to be resumed.", task.name));
   }
   std::erase_if(task.after, [&](ObjectId id) { return catalog.get<Task>(id) == nullptr; });
@@ -182,7 +179,7 @@ Result execute(const Run& run, const sql::ExecuteTask& statement) {
   const Task& task = run.state.names(*catalog, "EXECUTE TASK").object<Task>(statement.name);
   if (!refresh::predecessors(*catalog, task).empty() || task.finalizes != ObjectId{}) {
     throw Error(
-        kInvalidGraph,
+        errc::kInvalidGraph,
         fmt::format("EXECUTE TASK cannot be called on {}, which is not a root task. Call it on the root.", task.name));
   }
   require_execution(*catalog, task);

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "access/authentication.h"
+#include "access/checks.h"
+#include "access/key_pairs.h"
 #include "base/strings.h"
 #include "base/words.h"
-#include "access/authentication.h"
-#include "access/key_pairs.h"
-#include "access/checks.h"
 #include "execution/options.h"
 #include "sql/lexer.h"
 #include "sql/secrets.h"

@@ -7,9 +7,9 @@
 #include <map>
 
 #include "base/error.h"
-#include "types/json.h"
 #include "base/strings.h"
 #include "engine/duckdb/scalar/kernel.h"
+#include "types/json.h"
 
 namespace firn::engine::duck {
 namespace {
@@ -17,10 +17,8 @@ namespace {
 using plan::Function;
 using Text = std::string_view;
 
-constexpr ErrorCode kBadAddress{100139, "22000"};
-
 std::string refusal(Text what, Text problem, bool permissive) {
-  if (!permissive) throw Error(kBadAddress, fmt::format("Error parsing {}: {}", what, problem));
+  if (!permissive) throw Error(errc::kBadAddress, fmt::format("Error parsing {}: {}", what, problem));
   return json::object({{"error", json::string(problem)}});
 }
 

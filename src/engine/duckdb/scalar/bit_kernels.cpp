@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "types/calendar.h"
 #include "engine/duckdb/scalar/kernel.h"
 #include "engine/error_text.h"
+#include "types/calendar.h"
 
 namespace firn::engine::duck {
 namespace {
@@ -42,7 +42,7 @@ unsigned byte_at(Text bytes, std::int64_t index) {
 
 Bytes combine_bytes(Text a, Text b, Text operation, Text side) {
   if (side.empty() && a.size() != b.size()) {
-    throw Error(kUnequalLengths,
+    throw Error(errc::kUnequalLengths,
                 fmt::format("The lengths of two variable-sized fields do not match: first length {}, second length {}",
                             a.size(), b.size()));
   }

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "types/field_text.h"
 #include "engine/duckdb/scalar/kernel.h"
 #include "engine/duckdb/scalar/quick_text.h"
 #include "plan/file_source.h"
+#include "types/field_text.h"
 
 namespace firn::engine::duck {
 namespace {
@@ -94,7 +94,7 @@ void run_read_field(Arguments args, VectorWriter& out, idx_t count) {
     } else if (const std::optional<Value> value = read_field(args[0].text(row), type, spelling, zone)) {
       out.set(row, type, *value);
     } else {
-      throw Error(plan::kBadFile, fmt::format("'{}' cannot be read as {}", args[0].text(row), to_string(type)));
+      throw Error(errc::kBadFile, fmt::format("'{}' cannot be read as {}", args[0].text(row), to_string(type)));
     }
   }
 }

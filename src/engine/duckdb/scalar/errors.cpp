@@ -138,7 +138,7 @@ Error translate_error(duckdb_error_type type, std::string_view message) {
       break;
   }
   if (says("correlated") || says("subquer") || says("LATERAL")) {
-    return compilation_error({2031, "42601"}, "Unsupported subquery type cannot be evaluated");
+    return compilation_error(errc::kUnsupportedSubquery, "Unsupported subquery type cannot be evaluated");
   }
   if (says("expression depth")) return compilation_error(errc::kUnsupported, "The statement is nested too deeply.");
   if (std::optional<Error> file = blame_file(message)) return *file;

@@ -5,10 +5,10 @@
 #include <array>
 #include <map>
 
-#include "types/json.h"
 #include "base/strings.h"
 #include "engine/duckdb/scalar/kernel.h"
 #include "engine/duckdb/scalar/scalar.h"
+#include "types/json.h"
 
 namespace firn::engine::duck {
 namespace {

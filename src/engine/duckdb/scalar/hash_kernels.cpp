@@ -4,10 +4,10 @@
 
 #include <cmath>
 
+#include "engine/duckdb/scalar/kernel.h"
 #include "types/json.h"
 #include "types/time_zone.h"
 #include "types/value_text.h"
-#include "engine/duckdb/scalar/kernel.h"
 
 namespace firn::engine::duck {
 namespace {

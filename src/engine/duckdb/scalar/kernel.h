@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "types/convert.h"
-#include "types/decimal.h"
 #include "engine/duckdb/scalar/vectors.h"
 #include "plan/function.h"
+#include "types/convert.h"
+#include "types/decimal.h"
 
 // Kernels: the primitives for which DuckDB has no function with Snowflake's answer. Each is a plain C++ function of one
 // row, which `kernel` turns into a loop over vectors. A NULL argument gives NULL unless the parameter is optional.

@@ -1,7 +1,7 @@
 #include "engine/duckdb/scalar/lists.h"
 
-#include "types/json.h"
 #include "engine/duckdb/scalar/kernel.h"
+#include "types/json.h"
 
 namespace firn::engine::duck {
 namespace {

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "types/type.h"
 #include "plan/function.h"
+#include "types/type.h"
 
 // The primitives that DuckDB's own operators and functions answer as Snowflake does.
 namespace firn::engine::duck {

@@ -3,10 +3,10 @@
 #include <cmath>
 #include <random>
 
+#include "engine/duckdb/scalar/kernel.h"
 #include "types/number_reading.h"
 #include "types/number_writing.h"
 #include "types/value_text.h"
-#include "engine/duckdb/scalar/kernel.h"
 
 namespace firn::engine::duck {
 namespace {

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <limits>
 
-#include "types/json.h"
 #include "base/strings.h"
-#include "types/value_text.h"
 #include "engine/duckdb/scalar/kernel.h"
 #include "files/inference.h"
 #include "files/parquet_schema.h"
 #include "plan/file_source.h"
+#include "types/json.h"
+#include "types/value_text.h"
 
 namespace firn::engine::duck {
 namespace {
@@ -22,7 +22,7 @@ std::string taken_text(char* text) {
   return text == nullptr ? "" : text;
 }
 
-Error infinite_time() { return {plan::kBadFile, "The file has an infinite date or timestamp."}; }
+Error infinite_time() { return {errc::kBadFile, "The file has an infinite date or timestamp."}; }
 
 /// DuckDB takes the greatest and the least number for infinite, but as nanoseconds those are real instants, which
 /// pandas uses for "open".
@@ -179,7 +179,7 @@ class DocumentReader {
       default:
         break;
     }
-    if (!cells.is_integer()) throw Error(plan::kBadFile, "A struct, list or map holds a type that Firn cannot read.");
+    if (!cells.is_integer()) throw Error(errc::kBadFile, "A struct, list or map holds a type that Firn cannot read.");
     return json::number(cells.integer(row), cells.scale());
   }
 

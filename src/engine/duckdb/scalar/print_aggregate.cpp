@@ -4,10 +4,10 @@
 
 #include "base/join.h"
 #include "base/strings.h"
-#include "types/value_text.h"
 #include "engine/duckdb/scalar/kernel.h"
 #include "engine/duckdb/scalar/native.h"
 #include "engine/duckdb/scalar/scalar.h"
+#include "types/value_text.h"
 
 namespace firn::engine::duck {
 namespace {

@@ -7,7 +7,6 @@
 #include "base/join.h"
 #include "base/overloaded.h"
 #include "base/strings.h"
-#include "types/value_text.h"
 #include "engine/duckdb/scalar/kernel.h"
 #include "engine/duckdb/scalar/lists.h"
 #include "engine/duckdb/scalar/native.h"
@@ -15,6 +14,7 @@
 #include "engine/duckdb/scalar/time_forms.h"
 #include "engine/error_text.h"
 #include "plan/factors.h"
+#include "types/value_text.h"
 
 namespace firn::engine::duck {
 namespace {

@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "base/strings.h"
-#include "types/type.h"
 #include "engine/duckdb/scalar/vectors.h"
+#include "types/type.h"
 
 namespace firn::engine::duck::quick {
 

@@ -1,18 +1,16 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "types/json.h"
 #include "base/strings.h"
-#include "types/value_limits.h"
 #include "engine/duckdb/scalar/kernel.h"
+#include "types/json.h"
+#include "types/value_limits.h"
 
 namespace firn::engine::duck {
 namespace {
 
 using plan::Function;
 using Text = std::string_view;
-
-constexpr ErrorCode kBadParameter{100050, "22023"};
 
 std::unique_ptr<RE2> compile(Text pattern, Text flags) {
   RE2::Options options;
@@ -26,7 +24,7 @@ std::unique_ptr<RE2> compile(Text pattern, Text flags) {
     } else if (flag == 'm') {
       multiline = true;
     } else if (flag != 'e') {
-      throw Error(kBadParameter,
+      throw Error(errc::kBadParameter,
                   fmt::format("Invalid parameter value: {}. Reason: Unknown regular expression flag", flags));
     }
   }
@@ -52,7 +50,7 @@ const RE2& regexp(Text pattern, Text flags) {
 
 void require_at_least(std::int64_t value, std::int64_t least, Text what) {
   if (value < least) {
-    throw Error(kBadParameter,
+    throw Error(errc::kBadParameter,
                 fmt::format("Invalid parameter value: {}. Reason: {} must be at least {}", value, what, least));
   }
 }

@@ -3,19 +3,17 @@
 
 #include <random>
 
-#include "types/json.h"
 #include "base/letter_case.h"
 #include "base/strings.h"
-#include "types/value_limits.h"
 #include "engine/duckdb/scalar/kernel.h"
+#include "types/json.h"
+#include "types/value_limits.h"
 
 namespace firn::engine::duck {
 namespace {
 
 using plan::Function;
 using Text = std::string_view;
-
-constexpr ErrorCode kBadCodePoint{100168, "22000"};
 
 std::int64_t length_of(Text text) { return static_cast<std::int64_t>(utf8::length(text)); }
 Text first(Text text, std::int64_t count) {
@@ -111,7 +109,7 @@ std::string init_cap(Text text, Text delimiters) {
 
 std::string character(std::int64_t code) {
   if (code < 0 || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) {
-    throw Error(kBadCodePoint, fmt::format("Invalid character code {} in the CHR input", code));
+    throw Error(errc::kBadCodePoint, fmt::format("Invalid character code {} in the CHR input", code));
   }
   return utf8::encode(std::u32string(1, static_cast<char32_t>(code)));
 }

@@ -2,8 +2,8 @@
 
 #include <limits>
 
-#include "types/time_zone.h"
 #include "engine/duckdb/scalar/kernel.h"
+#include "types/time_zone.h"
 
 namespace firn::engine::duck {
 namespace {

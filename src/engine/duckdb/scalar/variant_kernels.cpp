@@ -6,10 +6,10 @@
 #include <set>
 
 #include "base/join.h"
-#include "types/json.h"
 #include "base/strings.h"
-#include "types/value_limits.h"
 #include "engine/duckdb/scalar/kernel.h"
+#include "types/json.h"
+#include "types/value_limits.h"
 
 namespace firn::engine::duck {
 namespace {
@@ -20,9 +20,6 @@ using Texts = std::vector<Text>;
 using MaybeText = std::optional<Text>;
 
 constexpr std::int64_t kMostElements = 16'000'000;
-constexpr ErrorCode kNotAnArray{100107, "22000"};
-constexpr ErrorCode kUnequalLengths{215001, "22000"};
-constexpr ErrorCode kKeyIsNoString{215002, "22000"};
 
 /// SQL NULL, as an array holds it.
 Text as_element(MaybeText value) { return value.value_or(json::kUndefined); }
@@ -160,7 +157,7 @@ std::optional<std::string> flatten(Text array) {
   for (const Text inner : json::elements(array)) {
     if (inner == json::kUndefined) return std::nullopt;
     if (json::kind_of(inner) != json::Kind::Array)
-      throw Error(kNotAnArray, "Not an array: ARRAY_FLATTEN takes an array of arrays");
+      throw Error(errc::kNotAnArray, "Not an array: ARRAY_FLATTEN takes an array of arrays");
     std::ranges::copy(json::elements(inner), std::back_inserter(all));
   }
   return json::array_of_views(all);
@@ -216,13 +213,13 @@ std::string pair_up(Text key_array, Text value_array) {
   const Texts names = json::elements(key_array);
   const Texts values = json::elements(value_array);
   if (names.size() != values.size()) {
-    throw Error(kUnequalLengths, "Key array and value array had unequal lengths in ARRAYS_TO_OBJECT");
+    throw Error(errc::kUnequalArrays, "Key array and value array had unequal lengths in ARRAYS_TO_OBJECT");
   }
   json::Members members;
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (names[i] == json::kUndefined || names[i] == json::kNull) continue;
     if (json::kind_of(names[i]) != json::Kind::String) {
-      throw Error(kKeyIsNoString, "Key supplied for ARRAYS_TO_OBJECT does not have string type");
+      throw Error(errc::kKeyIsNoString, "Key supplied for ARRAYS_TO_OBJECT does not have string type");
     }
     members.emplace_back(json::unquote(names[i]), values[i] == json::kUndefined ? json::kNull : values[i]);
   }

@@ -1,8 +1,8 @@
 #include "engine/duckdb/scalar/vectors.h"
 
-#include "types/decimal.h"
 #include "base/overloaded.h"
 #include "engine/duckdb/scalar/scalar.h"
+#include "types/decimal.h"
 
 namespace firn::engine::duck {
 namespace {

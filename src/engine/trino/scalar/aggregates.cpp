@@ -5,8 +5,8 @@
 
 #include "base/join.h"
 #include "base/strings.h"
-#include "types/time_text.h"
 #include "engine/trino/scalar/json.h"
+#include "types/time_text.h"
 
 namespace firn::engine::trino {
 namespace {

@@ -22,7 +22,8 @@ Sql combined_bytes(const Site& call) {
           "concat('The lengths of two variable-sized fields do not match: first length ',CAST(length(@0) AS VARCHAR),"
           "', second length ',CAST(length(@1) AS VARCHAR))",
           {a, b});
-      return fill("IF(length(@0)<>length(@1),@2,@3)", {a, b, failure(kUnequalLengths, message, call.origin), result});
+      return fill("IF(length(@0)<>length(@1),@2,@3)",
+                  {a, b, failure(errc::kUnequalLengths, message, call.origin), result});
     });
   });
 }

@@ -1,10 +1,10 @@
 // The meaning of base/convert.h. Each conversion first gives NULL for a value that does not convert.
 #include <fmt/core.h>
 
-#include "types/convert.h"
-#include "types/json.h"
 #include "engine/trino/scalar/json.h"
 #include "engine/trino/scalar/moments.h"
+#include "types/convert.h"
+#include "types/json.h"
 
 namespace firn::engine::trino {
 namespace {

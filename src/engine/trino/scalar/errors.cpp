@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "types/convert.h"
-#include "types/decimal.h"
 #include "base/strings.h"
 #include "engine/error_text.h"
 #include "engine/trino/scalar/pattern.h"
+#include "types/convert.h"
+#include "types/decimal.h"
 
 namespace firn::engine::trino {
 namespace {

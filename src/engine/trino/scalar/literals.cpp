@@ -2,13 +2,13 @@
 
 #include <cmath>
 
-#include "types/convert.h"
 #include "base/overloaded.h"
 #include "base/strings.h"
+#include "engine/trino/scalar/scalar.h"
+#include "types/convert.h"
 #include "types/time_text.h"
 #include "types/time_zone.h"
 #include "types/value_text.h"
-#include "engine/trino/scalar/scalar.h"
 
 namespace firn::engine::trino {
 namespace {

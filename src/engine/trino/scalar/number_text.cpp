@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "types/number_format.h"
-#include "types/number_reading.h"
 #include "base/strings.h"
 #include "engine/trino/scalar/pattern.h"
+#include "types/number_format.h"
+#include "types/number_reading.h"
 
 namespace firn::engine::trino {
 namespace {

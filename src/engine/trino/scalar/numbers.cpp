@@ -2,13 +2,13 @@
 
 #include <cmath>
 
-#include "types/decimal.h"
-#include "types/json.h"
 #include "base/strings.h"
-#include "types/value_text.h"
 #include "engine/trino/scalar/json.h"
 #include "engine/trino/scalar/moments.h"
 #include "engine/trino/scalar/pattern.h"
+#include "types/decimal.h"
+#include "types/json.h"
+#include "types/value_text.h"
 
 namespace firn::engine::trino {
 namespace {

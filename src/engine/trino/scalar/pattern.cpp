@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <atomic>
 
-#include "types/decimal.h"
 #include "base/strings.h"
+#include "types/decimal.h"
 
 namespace firn::engine::trino {
 namespace {

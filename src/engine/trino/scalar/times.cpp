@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "types/calendar.h"
 #include "engine/trino/scalar/moments.h"
+#include "types/calendar.h"
 
 namespace firn::engine::trino {
 namespace {

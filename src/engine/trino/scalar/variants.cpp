@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "base/join.h"
-#include "types/json.h"
 #include "engine/trino/scalar/json.h"
+#include "types/json.h"
 
 namespace firn::engine::trino {
 namespace {
