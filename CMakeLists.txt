@@ -26,7 +26,8 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
     CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# A switch that leaves out an enumerator is how a new kind of statement or object gets forgotten.
+add_compile_options(-Wall -Wextra -Werror=switch -Wno-missing-field-initializers)
 if(FIRN_SANITIZE)
   add_compile_options(-fsanitize=${FIRN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${FIRN_SANITIZE})

@@ -10,7 +10,10 @@
 #include "catalog/access.h"
 #include "sql/secrets.h"
 
-namespace firn::session {
+namespace firn::access {
+
+using namespace execution;
+
 namespace {
 
 using catalog::AccessToken;
@@ -152,4 +155,4 @@ std::string new_token_secret() {
   return std::string(sql::kAccessTokenPrefix) + ascii_lower(hex_encode(bytes));
 }
 
-}  // namespace firn::session
+}  // namespace firn::access

@@ -9,7 +9,7 @@
 #include "catalog/catalog.h"
 #include "execution/login.h"
 
-namespace firn::session {
+namespace firn::access {
 
 Error session_gone();
 
@@ -26,17 +26,17 @@ const catalog::User* user_with_login_name(const catalog::Catalog& catalog, std::
 
 /// Whether the user is still there under the same name and password, is enabled, and has the key or token that was
 /// used.
-bool is_current(const catalog::Catalog& catalog, const Login& login, Instant now);
+bool is_current(const catalog::Catalog& catalog, const execution::Login& login, Instant now);
 
 // Each of these gives a login without its id, or nothing if it is refused. The user may be null.
 
 /// It takes as long for an unknown user as for a wrong password.
-std::optional<Login> log_in_by_password(const catalog::User* user, std::string_view password);
+std::optional<execution::Login> log_in_by_password(const catalog::User* user, std::string_view password);
 /// `jwt` must have passed `subject_of_jwt`.
-std::optional<Login> log_in_by_key(const catalog::User* user, const std::string& jwt);
+std::optional<execution::Login> log_in_by_key(const catalog::User* user, const std::string& jwt);
 /// An empty login name stands for the token's own user.
-std::optional<Login> log_in_by_token(const catalog::Catalog& catalog, std::string_view login_name,
-                                     std::string_view secret, Instant now);
+std::optional<execution::Login> log_in_by_token(const catalog::Catalog& catalog, std::string_view login_name,
+                                                std::string_view secret, Instant now);
 
 /// Argon2id, with its salt and costs.
 std::string hash_password(std::string_view password);
@@ -44,4 +44,4 @@ std::string hash_password(std::string_view password);
 std::string hash_token(std::string_view secret);
 std::string new_token_secret();
 
-}  // namespace firn::session
+}  // namespace firn::access

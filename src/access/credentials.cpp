@@ -1,14 +1,18 @@
-// What goes with any change of credentials: who may make it, and how it closes the server.
+
+#include "access/credentials.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "access/authentication.h"
-#include "access/checks.h"
 #include "execution/options.h"
+#include "execution/transactions.h"
 
-namespace firn::session {
+namespace firn::access {
+
+using namespace execution;
+
 namespace {
 
 using catalog::User;
@@ -27,17 +31,18 @@ bool an_administrator_can_log_in(const catalog::Catalog& catalog, Instant now) {
 }
 
 /// Runs `edit`, which returns whether the server is then to require logins. Returns what the user should be told.
-std::string edit_and_decide(const Run& run, const std::function<std::optional<bool>(catalog::Catalog&)>& edit) {
+std::string edit_and_decide(const StatementContext& ctx,
+                            const std::function<std::optional<bool>(catalog::Catalog&)>& edit) {
   std::string notice;
-  edit_catalog(run, [&](catalog::Catalog& catalog) {
-    const Instant now = run.store().now();
+  edit_catalog(ctx, [&](catalog::Catalog& catalog) {
+    const Instant now = ctx.store().now();
     const bool was_closed = requires_login(catalog);
     const bool had_way_in = !was_closed || an_administrator_can_log_in(catalog, now);
     const bool is_closed = edit(catalog).value_or(was_closed);
     catalog::Account account = account_of(catalog);
     // It is stored even if it is unchanged, since until now it may have followed from a credential that has just gone.
     account.requires_login = is_closed;
-    if (!was_closed) account.closed_by = run.state.context.login.id;
+    if (!was_closed) account.closed_by = ctx.state.context.login.id;
     catalog.put(std::move(account));
     notice = is_closed && !was_closed ? kClosedNotice : "";
     if (is_closed && had_way_in && !an_administrator_can_log_in(catalog, now)) notice += kNoAdministratorNotice;
@@ -47,25 +52,25 @@ std::string edit_and_decide(const Run& run, const std::function<std::optional<bo
 
 }  // namespace
 
-std::string edit_users(const Run& run, const std::function<bool(catalog::Catalog&)>& edit) {
-  return edit_and_decide(run,
+std::string edit_users(const StatementContext& ctx, const std::function<bool(catalog::Catalog&)>& edit) {
+  return edit_and_decide(ctx,
                          [&](catalog::Catalog& catalog) { return edit(catalog) ? std::optional(true) : std::nullopt; });
 }
 
-Result set_login_requirement(const Run& run, const sql::Options& options) {
+Result set_login_requirement(const StatementContext& ctx, const sql::Options& options) {
   if (options.size() > 1 || !options.front().value) {
     throw compilation_error(errc::kInvalidValue, "REQUIRE_LOGIN is set by itself, to TRUE or FALSE.",
                             options.front().location);
   }
   const bool required = flag_of(options.front(), true);
-  const std::string notice = edit_and_decide(run, [&](catalog::Catalog& /*catalog*/) { return required; });
+  const std::string notice = edit_and_decide(ctx, [&](catalog::Catalog& /*catalog*/) { return required; });
   return status("Statement executed successfully." +
                 (required ? notice
                           : " A server on loopback now accepts a login under any name that has no credential, as "
                             "ACCOUNTADMIN, until a user is next given one."));
 }
 
-void authorize_credential_change(const State& state, const catalog::Catalog& catalog, const User& user) {
+void authorize_credential_change(const SessionState& state, const catalog::Catalog& catalog, const User& user) {
   const Login& login = state.context.login;
   if (user.id == login.user) {
     if (login.method != Login::Method::AccessToken) return;
@@ -81,12 +86,12 @@ void authorize_credential_change(const State& state, const catalog::Catalog& cat
   }
 }
 
-std::optional<Login> replace_expired_password(Instance& instance, Login login, std::string_view password) {
+std::optional<Login> replace_expired_password(storage::Store& store, Login login, std::string_view password) {
   const std::string hash = hash_password(password);
   bool replaced = false;
-  storage::Transaction(instance.store()).run_and_commit({}, [&](storage::Statement& statement) {
+  storage::Transaction(store).run_and_commit({}, [&](storage::Statement& statement) {
     statement.edit_catalog([&](catalog::Catalog& catalog) {
-      replaced = is_current(catalog, login, instance.store().now());
+      replaced = is_current(catalog, login, store.now());
       if (!replaced) return;
       User user = *catalog.get<User>(login.user);
       user.password_hash = hash;
@@ -99,4 +104,4 @@ std::optional<Login> replace_expired_password(Instance& instance, Login login, s
   return replaced ? std::optional(login) : std::nullopt;
 }
 
-}  // namespace firn::session
+}  // namespace firn::access

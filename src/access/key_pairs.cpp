@@ -10,7 +10,7 @@
 
 #include "base/base64.h"
 
-namespace firn::session {
+namespace firn::access {
 namespace {
 
 constexpr int kLeastRsaBits = 2048;
@@ -112,4 +112,4 @@ bool is_signed_with(const std::string& jwt, std::string_view public_key) {
   }
 }
 
-}  // namespace firn::session
+}  // namespace firn::access

@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 
-namespace firn::session {
+namespace firn::access {
 
 /// A user has two keys, so that one can be replaced while the other is in use.
 inline constexpr std::array kPublicKeyProperties{"RSA_PUBLIC_KEY", "RSA_PUBLIC_KEY_2"};
@@ -24,4 +24,4 @@ std::string subject_of_jwt(const std::string& jwt, Instant now);
 /// Whether the JWT's issuer names this key, and its signature is by the private half.
 bool is_signed_with(const std::string& jwt, std::string_view public_key);
 
-}  // namespace firn::session
+}  // namespace firn::access

@@ -1,15 +1,21 @@
-// Programmatic access tokens: ALTER USER ... PAT, and SHOW USER PATS.
+
+#include "access/tokens.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "access/authentication.h"
-#include "access/checks.h"
+#include "access/credentials.h"
 #include "execution/listing.h"
+#include "execution/lookup.h"
 #include "execution/options.h"
+#include "execution/transactions.h"
 
-namespace firn::session {
+namespace firn::access {
+
+using namespace execution;
+
 namespace {
 
 using catalog::AccessToken;
@@ -26,7 +32,8 @@ constexpr std::string_view kBypassOption = "MINS_TO_BYPASS_NETWORK_POLICY_REQUIR
 bool is_forgotten(const AccessToken& token, Instant now) { return token.expires_at + kExpiredTokenKept < now; }
 
 /// The user whose tokens a statement is about. Throws unless the session may manage them.
-const User& token_holder(const State& state, const catalog::Catalog& catalog, const std::optional<sql::Name>& name) {
+const User& token_holder(const SessionState& state, const catalog::Catalog& catalog,
+                         const std::optional<sql::Name>& name) {
   const bind::Names names = state.names(catalog, "ALTER USER");
   const User& user = names.user(name.value_or(sql::Name{{state.user_name()}}));
   if (user.name != state.user_name()) names.access().require(user, kModifyAuthentication);
@@ -36,8 +43,9 @@ const User& token_holder(const State& state, const catalog::Catalog& catalog, co
 /// Makes one statement's change to a user's tokens.
 class TokenEditor {
  public:
-  TokenEditor(const Run& run, const sql::AlterAccessToken& alter, const catalog::Catalog& catalog, User& user)
-      : run_(run), alter_(alter), catalog_(catalog), user_(user) {
+  TokenEditor(const StatementContext& ctx, const sql::AlterAccessToken& alter, const catalog::Catalog& catalog,
+              User& user)
+      : ctx_(ctx), alter_(alter), catalog_(catalog), user_(user) {
     std::erase_if(user.tokens, [&](const AccessToken& token) { return is_forgotten(token, now_); });
   }
 
@@ -132,7 +140,7 @@ class TokenEditor {
     std::string secret = new_token_secret();
     token.secret_hash = hash_token(secret);
     token.created_on = now_;
-    token.created_by = run_.state.user_name();
+    token.created_by = ctx_.state.user_name();
     token.expires_at = now_ + std::chrono::days(token.days_to_expiry);
     return secret;
   }
@@ -173,11 +181,11 @@ class TokenEditor {
                             alter_.token.location);
   }
 
-  const Run& run_;
+  const StatementContext& ctx_;
   const sql::AlterAccessToken& alter_;
   const catalog::Catalog& catalog_;
   User& user_;
-  Instant now_ = run_.store().now();
+  Instant now_ = ctx_.store().now();
 };
 
 const char* token_status(const User& user, const AccessToken& token, Instant now) {
@@ -187,16 +195,16 @@ const char* token_status(const User& user, const AccessToken& token, Instant now
 
 }  // namespace
 
-Result execute(const Run& run, const sql::AlterAccessToken& alter) {
-  commit_open(run.state);
+Result execute(const StatementContext& ctx, const sql::AlterAccessToken& alter) {
+  commit_open(ctx.state);
   if (alter.if_user_exists && alter.user &&
-      is_missing(run.state.names(*run.store().catalog(), "ALTER USER"), *alter.user, sql::ObjectKind::User))
+      is_missing([&] { std::ignore = ctx.state.names(*ctx.store().catalog(), "ALTER USER").user(*alter.user); }))
     return status();
   Result result;
-  const std::string notice = edit_users(run, [&](catalog::Catalog& catalog) {
-    User user = token_holder(run.state, catalog, alter.user);
-    authorize_credential_change(run.state, catalog, user);
-    result = TokenEditor(run, alter, catalog, user).apply();
+  const std::string notice = edit_users(ctx, [&](catalog::Catalog& catalog) {
+    User user = token_holder(ctx.state, catalog, alter.user);
+    authorize_credential_change(ctx.state, catalog, user);
+    result = TokenEditor(ctx, alter, catalog, user).apply();
     catalog.put(std::move(user));
     // The statements that issue a secret give rows, and the others a status.
     return result.kind == Result::Kind::Query;
@@ -208,10 +216,10 @@ Result execute(const Run& run, const sql::AlterAccessToken& alter) {
   return result;
 }
 
-Result execute(const Run& run, const sql::ShowAccessTokens& show) {
-  const catalog::CatalogRef catalog = run.store().catalog();
-  const User& user = token_holder(run.state, *catalog, show.user);
-  const Instant now = run.store().now();
+Result execute(const StatementContext& ctx, const sql::ShowAccessTokens& show) {
+  const catalog::CatalogRef catalog = ctx.store().catalog();
+  const User& user = token_holder(ctx.state, *catalog, show.user);
+  const Instant now = ctx.store().now();
   std::vector<AccessToken> tokens = user.tokens;
   std::ranges::sort(tokens, {}, &AccessToken::name);
   Listing rows(
@@ -234,4 +242,4 @@ Result execute(const Run& run, const sql::ShowAccessTokens& show) {
   return result_of(rows.take());
 }
 
-}  // namespace firn::session
+}  // namespace firn::access

@@ -1,52 +1,53 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
+#include <functional>
+#include <stop_token>
+#include <thread>
 
 namespace firn {
 
 using Duration = std::chrono::microseconds;
 using Instant = std::chrono::sys_time<Duration>;
 
-/// An instant as the value of a TIMESTAMP_LTZ, and the way back, which drops what is finer than a microsecond.
-inline __int128 timestamp_value(Instant time) { return __int128{time.time_since_epoch().count()} * 1000; }
-inline Instant instant_at(__int128 timestamp) {
-  return Instant(Duration(static_cast<std::int64_t>((timestamp / 1000) - (timestamp % 1000 < 0 ? 1 : 0))));
-}
-
-/// The time of day. Safe to call from any thread.
+/// The time of day, and all that depends on how time passes. Safe to call from any thread.
 class Clock {
  public:
+  /// Moves a clock that stands still, and runs whatever falls due on the way.
+  using Simulation = std::function<void()>;
+
   virtual ~Clock() = default;
+
   [[nodiscard]] virtual Instant now() const = 0;
-  /// Whether time stands still until someone calls `advance_to`.
-  [[nodiscard]] virtual bool is_manual() const = 0;
-  /// Moves the clock forward to `time`. Does nothing to one that is past it, or to the system's.
+  /// Moves the clock forward to `time`. It does nothing to a clock that is past that time, or to the system's.
   virtual void advance_to(Instant time) = 0;
+  /// Returns the time for a commit or a data timestamp, which is later than both `last` and the present.
+  virtual Instant next_after(Instant last, Duration resolution) = 0;
+  /// Returns once `duration` has passed. Throws if `stop` is requested first.
+  virtual void wait(Duration duration, const std::stop_token& stop, const Simulation& simulate) = 0;
+  /// Lets time pass without waiting for it. Throws if the clock is real.
+  virtual void skip(const Simulation& simulate) = 0;
+  /// Starts `timer` on a thread of its own, unless time does not pass by itself.
+  [[nodiscard]] virtual std::jthread start_timer(std::function<void(const std::stop_token&)> timer) = 0;
+  /// Returns how long scheduled work may wait for a lock.
+  [[nodiscard]] virtual Duration longest_lock_wait() const = 0;
+  /// Whether the time is simulated. This is for reports and records; the methods above decide behaviour.
+  [[nodiscard]] virtual bool is_manual() const = 0;
 };
 
-class SystemClock final : public Clock {
+/// The system's time as it is.
+class SystemClock : public Clock {
  public:
   [[nodiscard]] Instant now() const override {
     return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
   }
-  [[nodiscard]] bool is_manual() const override { return false; }
   void advance_to(Instant /*time*/) override {}
-};
-
-class ManualClock final : public Clock {
- public:
-  explicit ManualClock(Instant start) : now_(start) {}
-  [[nodiscard]] Instant now() const override { return now_; }
-  [[nodiscard]] bool is_manual() const override { return true; }
-  void advance_to(Instant time) override {
-    Instant seen = now_;
-    while (seen < time && !now_.compare_exchange_weak(seen, time)) {
-    }
-  }
-
- private:
-  std::atomic<Instant> now_;
+  Instant next_after(Instant last, Duration resolution) override;
+  void wait(Duration duration, const std::stop_token& stop, const Simulation& simulate) override;
+  void skip(const Simulation& simulate) override;
+  [[nodiscard]] std::jthread start_timer(std::function<void(const std::stop_token&)> timer) override;
+  [[nodiscard]] Duration longest_lock_wait() const override { return std::chrono::hours(1); }
+  [[nodiscard]] bool is_manual() const override { return false; }
 };
 
 }  // namespace firn

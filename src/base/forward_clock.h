@@ -9,7 +9,7 @@ namespace firn {
 
 /// The system's time, but it neither goes back nor stands still. While the system's is behind a time that it has given,
 /// it runs on a little slow, until the two meet.
-class ForwardClock final : public Clock {
+class ForwardClock final : public SystemClock {
  public:
   struct Reading {
     Instant wall;
@@ -21,7 +21,6 @@ class ForwardClock final : public Clock {
   explicit ForwardClock(std::function<Reading()> read);
 
   [[nodiscard]] Instant now() const override;
-  [[nodiscard]] bool is_manual() const override { return false; }
   void advance_to(Instant time) override;
 
  private:

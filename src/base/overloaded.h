@@ -1,5 +1,7 @@
 #pragma once
 
+#include <concepts>
+
 namespace firn {
 
 /// Makes one visitor of several lambdas.
@@ -9,5 +11,9 @@ struct Overloaded : F... {
 };
 template <class... F>
 Overloaded(F...) -> Overloaded<F...>;
+
+/// Lets one arm of a visitor name several alternatives. Unlike `auto`, it leaves a new alternative uncovered.
+template <class T, class... Alternatives>
+concept AnyOf = (std::same_as<T, Alternatives> || ...);
 
 }  // namespace firn

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "base/clock.h"
-#include "types/type.h"
+#include "base/strings.h"
 
 // The stored form of plain data, for the files that encode records and no others: this header is slow to compile.
 // Member names and enumerators' numbers are part of the format. A missing member reads as its default, so members may
@@ -37,9 +37,32 @@ struct adl_serializer<std::optional<T>> {
 #define FIRN_STORED NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 
 namespace firn {
-FIRN_STORED(Type, kind, precision, scale, length)
+template <class T>
+void store_members(nlohmann::json& out, const T& value) {
+  static const std::vector<std::string_view> kNames = split_text(T::kStoredMembers, ", ");
+  auto name = kNames.begin();
+  value.visit_stored([&](const auto&... members) { ((out[std::string(*name++)] = members), ...); });
+}
+
+template <class T>
+void load_members(const nlohmann::json& in, T& value) {
+  static const std::vector<std::string_view> kNames = split_text(T::kStoredMembers, ", ");
+  auto name = kNames.begin();
+  const auto load = [&](auto& member) {
+    if (const auto found = in.find(std::string(*name++)); found != in.end()) found->get_to(member);
+  };
+  value.visit_stored([&](auto&... members) { (load(members), ...); });
+}
 
 inline std::string stored_text(const nlohmann::json& json) {
   return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 }  // namespace firn
+
+/// Stores any struct that declares FIRN_STORED_MEMBERS.
+template <class T>
+  requires requires { T::kStoredMembers; }
+struct nlohmann::adl_serializer<T, void> {
+  static void to_json(nlohmann::json& out, const T& value) { firn::store_members(out, value); }
+  static void from_json(const nlohmann::json& in, T& value) { firn::load_members(in, value); }
+};

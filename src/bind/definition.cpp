@@ -23,14 +23,15 @@ class DefinitionEnvironment final : public Environment {
  public:
   explicit DefinitionEnvironment(const catalog::Relation& table) : table_(table) {}
 
-  [[nodiscard]] std::string time_zone() const override { return table_.definition.time_zone; }
-  [[nodiscard]] const Conventions& conventions() const override { return table_.definition.conventions; }
+  [[nodiscard]] std::string time_zone() const override { return table_.definition().time_zone; }
+  [[nodiscard]] const Conventions& conventions() const override { return table_.definition().conventions; }
   [[nodiscard]] plan::ExprRef clock() const override {
     return plan::call(plan::Function::Clock, {}, Type::timestamp_ltz());
   }
   [[nodiscard]] Value context_value(std::string_view function, Location location) const override {
     if (function == "CURRENT_ROLE") return table_.owner;
-    if (function == "CURRENT_WAREHOUSE") return table_.dynamic.warehouse;
+    if (function == "CURRENT_WAREHOUSE")
+      return table_.kind() == catalog::RelationKind::DynamicTable ? table_.dynamic().warehouse : std::string();
     if (is_one_of(function,
                   "CURRENT_USER CURRENT_SESSION IS_ROLE_IN_SESSION CURRENT_AVAILABLE_ROLES CURRENT_SECONDARY_ROLES"))
       throw refusal(function, location);
@@ -97,7 +98,7 @@ bool is_harmless(const plan::ExprRef& key) {
 BoundDefinition bind_definition(const catalog::Catalog& catalog, const catalog::Relation& table, SessionId creator) {
   DefinitionEnvironment environment(table);
   Binder binder(Names::inside(catalog, table, creator), environment);
-  BoundQuery bound = describe_stored(binder, bind_stored_query(binder, table), table.definition.declared);
+  BoundQuery bound = describe_stored(binder, bind_stored_query(binder, table), table.definition().declared);
   for (const Dependency& dependency : bound.dependencies) {
     const auto* input = catalog.get<catalog::Relation>(dependency.id);
     if (input->is_temporary()) throw refusal(fmt::format("'{}', which is temporary", input->name), std::nullopt);
@@ -121,14 +122,14 @@ plan::ExprRef RowTest::over(const plan::Columns& columns, const plan::ExprRef& c
 
 RowTest bind_frozen_region(const catalog::Catalog& catalog, const catalog::Relation& table,
                            const std::vector<catalog::Field>& fields) {
-  if (table.dynamic.frozen_where.empty()) return {{}, plan::boolean(false)};
+  if (table.dynamic().frozen_where.empty()) return {{}, plan::boolean(false)};
   NamedColumns columns;
   for (const catalog::Field& field : fields)
     columns.push_back({field.name, plan::Column::fresh(field.type), {table.name}});
   DefinitionEnvironment environment(table);
   Binder binder(Names::inside(catalog, table), environment);
   const plan::ExprRef condition =
-      bind_condition(binder, sql::parse_expression(table.dynamic.frozen_where, table.definition.conventions),
+      bind_condition(binder, sql::parse_expression(table.dynamic().frozen_where, table.definition().conventions),
                      {.columns = &columns, .clause = "FROZEN WHERE"});
   if (plan::has_subquery(condition) || plan::is_volatile(condition) || !binder.dependencies().empty() ||
       !binder.routines().empty()) {
@@ -150,7 +151,7 @@ plan::PlanRef clustered(const catalog::Catalog& catalog, const catalog::Relation
   for (std::size_t i = 0; i < fields.size(); ++i)
     columns.push_back({fields[i].name, rows->columns.at(i), {table.name}});
   catalog::Relation in_utc;
-  in_utc.definition.time_zone = "UTC";
+  in_utc.definition().time_zone = "UTC";
   DefinitionEnvironment environment(in_utc);
   Binder binder(Names::inside(catalog, table), environment);
   plan::Assignments keys;
@@ -172,8 +173,8 @@ plan::PlanRef clustered(const catalog::Catalog& catalog, const catalog::Relation
 
 plan::PlanRef bind_backfill(const catalog::Catalog& catalog, const catalog::Relation& table,
                             const std::vector<catalog::Field>& fields) {
-  const std::string& name = table.dynamic.backfill_name;
-  const auto* source = catalog.get<catalog::Relation>(table.dynamic.backfill);
+  const std::string& name = table.dynamic().backfill_name;
+  const auto* source = catalog.get<catalog::Relation>(table.dynamic().backfill);
   if (source == nullptr) {
     throw compilation_error(errc::kNoSuchRelation,
                             fmt::format("The backfill table '{}' does not exist any more.", name));

@@ -40,7 +40,7 @@ plan::PlanRef scan_of_any_version(const plan::PlanRef& node, const catalog::Rela
     for (std::size_t j = 0; field != nullptr && j < field->former.size(); ++j) {
       scan.fields.push_back(field->former[j].id);
       read.push_back(plan::Column::fresh(field->former[j].type));
-      value = plan::coalesce(value, in_present_type(read.back(), *field, table.definition.time_zone, rule));
+      value = plan::coalesce(value, in_present_type(read.back(), *field, table.definition().time_zone, rule));
     }
     values.push_back({column, value});
   }
@@ -55,7 +55,7 @@ plan::PlanRef with_former_fields(const catalog::Catalog& catalog, const plan::Pl
     const auto* scan = node->as<plan::Scan>();
     const auto* table =
         scan != nullptr && !scan->state ? catalog.get_even_if_dropped<catalog::Relation>(scan->table) : nullptr;
-    const bool is_dynamic = table != nullptr && table->kind == catalog::RelationKind::DynamicTable;
+    const bool is_dynamic = table != nullptr && table->kind() == catalog::RelationKind::DynamicTable;
     return is_dynamic ? scan_of_any_version(node, *table, rule) : node;
   })(rows);
 }

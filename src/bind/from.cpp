@@ -31,8 +31,8 @@ Source expand_view(Binder& binder, const catalog::Relation& view, Location locat
   try {
     const Scoped inside(place.views, std::move(views));
     const auto expand = [&] { return bind_stored_query(binder, view); };
-    Source rows = view.secure ? binder.expand_securely(view, expand) : expand();
-    if (view.secure) rows.plan = plan::barrier(rows.plan);
+    Source rows = view.is_secure() ? binder.expand_securely(view, expand) : expand();
+    if (view.is_secure()) rows.plan = plan::barrier(rows.plan);
     qualify(rows.columns, place.names.catalog(), view);
     return rows;
   } catch (const Error& error) {
@@ -120,7 +120,7 @@ Source bind_table(Binder& binder, const sql::TableRef& table, const Scope* outer
 
 Source bind_relation(Binder& binder, const catalog::Relation& relation, Location location) {
   binder.place().names.access().require(relation, "SELECT");
-  if (relation.kind == catalog::RelationKind::View) return expand_view(binder, relation, location);
+  if (relation.kind() == catalog::RelationKind::View) return expand_view(binder, relation, location);
   if (relation.has_rows()) return scan_table(binder, relation, false);
   Source rows = bind_stream(binder, relation, location);
   qualify(rows.columns, binder.place().names.catalog(), relation);
@@ -142,7 +142,7 @@ Source scan_table(Binder& binder, const catalog::Relation& table, bool with_row_
     rows.columns.push_back({field.name, columns.back()});
   }
   rows.plan = plan::make(std::move(scan), std::move(columns));
-  if (table.kind == catalog::RelationKind::DynamicTable && binder.environment().has_session()) {
+  if (table.kind() == catalog::RelationKind::DynamicTable && binder.environment().has_session()) {
     add_frozen_flag(binder, table, rows);
   }
   qualify(rows.columns, binder.place().names.catalog(), table);

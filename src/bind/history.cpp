@@ -7,6 +7,7 @@
 #include "bind/past.h"
 #include "plan/build.h"
 #include "sql/parser.h"
+#include "types/instant_value.h"
 
 namespace firn::bind {
 namespace {
@@ -68,7 +69,7 @@ Instant bind_time_point(Binder& binder, const sql::TimePoint& point) {
     const auto text = std::get<std::string>(point_value(binder, point, Type::varchar()));
     if (point.kind == Kind::Statement) return past.end_of(text, point.before);
     const Relation& stream = binder.place().names.relation(sql::parse_name(text), "Stream");
-    if (stream.kind != RelationKind::Stream) {
+    if (stream.kind() != RelationKind::Stream) {
       throw compilation_error(errc::kMisplaced, fmt::format("'{}' is not a stream.", stream.name),
                               point.value->location);
     }
@@ -80,7 +81,7 @@ Instant bind_time_point(Binder& binder, const sql::TimePoint& point) {
 Source bind_history(Binder& binder, const Relation& relation, const sql::NamedTable& table) {
   const Location location = table.name.location;
   Past& past = binder.environment().past(table.changes ? "CHANGES" : kTimeTravel, location);
-  if (relation.kind == RelationKind::Stream) {
+  if (relation.kind() == RelationKind::Stream) {
     throw compilation_error(errc::kMisplaced, "AT, BEFORE and CHANGES cannot be used on a stream.", location);
   }
   const Moment from = table.at ? moment_of(binder, *table.at) : Moment{past.now()};
@@ -104,7 +105,7 @@ Source bind_history(Binder& binder, const Relation& relation, const sql::NamedTa
 
 Source bind_stream(Binder& binder, const Relation& stream, Location location) {
   Past& past = binder.environment().past(fmt::format("the stream '{}'", stream.name), location);
-  const auto* source = binder.place().names.catalog().get<Relation>(stream.stream.source);
+  const auto* source = binder.place().names.catalog().get<Relation>(stream.stream().source);
   if (source == nullptr) throw stale_stream(stream, "its source was dropped or replaced");
   binder.place().names.access().require_indirectly(*source, "SELECT");
   binder.depend_on(stream);

@@ -73,11 +73,7 @@ const catalog::Schema& Names::schema(const sql::Name& name) const {
                 did_you_mean(wanted, names_in<catalog::Schema>(*this, parent.id)));
 }
 
-const catalog::Warehouse& Names::warehouse(const sql::Name& name) const {
-  if (const auto* found = if_seen(catalog_->find_warehouse(simple_name(name)))) return *found;
-  throw missing(errc::kNoSuchObject, "Warehouse", name,
-                did_you_mean(name.last(), names_in<catalog::Warehouse>(*this, {})));
-}
+const catalog::Warehouse& Names::warehouse(const sql::Name& name) const { return object<catalog::Warehouse>(name); }
 
 const catalog::Role& Names::role(const sql::Name& name) const {
   if (const auto* found = catalog_->find<catalog::Role>({}, simple_name(name))) return *found;
@@ -87,12 +83,6 @@ const catalog::Role& Names::role(const sql::Name& name) const {
 const catalog::User& Names::user(const sql::Name& name) const {
   if (const auto* found = catalog_->find<catalog::User>({}, simple_name(name))) return *found;
   throw missing(errc::kNoSuchObject, "User", name, did_you_mean(name.last(), names_in<catalog::User>(*this, {})));
-}
-
-const catalog::Integration& Names::integration(const sql::Name& name) const {
-  if (const auto* found = if_seen(catalog_->find<catalog::Integration>({}, simple_name(name)))) return *found;
-  throw missing(errc::kNoSuchObject, "Integration", name,
-                did_you_mean(name.last(), names_in<catalog::Integration>(*this, {})));
 }
 
 template <class Kind>
@@ -129,7 +119,9 @@ sql::Name Names::as_queried(const sql::Name& name) const {
   return {{found->parts.front(), found->last(), name.last()}, name.location};
 }
 
-const catalog::Relation* Names::find_relation(const sql::Name& name) const { return find<catalog::Relation>(name); }
+const catalog::Relation* Names::find_relation(const sql::Name& name) const {
+  return find_under<catalog::Relation>(schema_for(name).id, name.last());
+}
 
 const catalog::Relation& Names::relation(const sql::Name& name, std::string_view noun,
                                          std::vector<std::string> also_known) const {
@@ -171,15 +163,16 @@ bool Names::is_account_usage(const sql::Name& schema) const {
 
 const catalog::Schema& Names::schema_for(const sql::Name& name) const { return schema(container_of(name)); }
 
-Error Names::missing_object(std::string_view noun, const sql::Name& name,
+Error Names::missing_object(sql::ObjectKind kind, const sql::Name& name,
                             const std::vector<const catalog::Object*>& others) const {
-  const catalog::Schema& home = schema_for(name);
+  const catalog::Schema* home = sql::level_of(kind) == sql::ObjectLevel::Schema ? &schema_for(name) : nullptr;
   std::vector<std::string> known;
   for (const catalog::Object* other : others) {
-    if (other->parent == home.id) known.push_back(other->name);
+    if (home == nullptr || other->parent == home->id) known.push_back(other->name);
   }
-  const sql::Name whole{{catalog_->get<catalog::Database>(home.parent)->name, home.name, name.last()}, name.location};
-  return missing(errc::kNoSuchObject, noun, whole, did_you_mean(name.last(), known));
+  sql::Name whole = name;
+  if (home != nullptr) whole.parts = {catalog_->get<catalog::Database>(home->parent)->name, home->name, name.last()};
+  return missing(errc::kNoSuchObject, sql::noun_of(kind), whole, did_you_mean(name.last(), known));
 }
 
 sql::Name container_of(const sql::Name& name) {

@@ -28,6 +28,9 @@ struct SearchPath {
   bool own_temporaries_only = false;
 };
 
+/// The name of a database or warehouse. Throws if it has several parts.
+const std::string& simple_name(const sql::Name& name);
+
 /// Finds objects by name. `find_` gives null for a missing object; the others throw, and suggest a near miss.
 /// An object on which the roles have no privilege is missing.
 class Names {
@@ -63,7 +66,6 @@ class Names {
   /// Everyone sees the roles and users.
   [[nodiscard]] const catalog::Role& role(const sql::Name& name) const;
   [[nodiscard]] const catalog::User& user(const sql::Name& name) const;
-  [[nodiscard]] const catalog::Integration& integration(const sql::Name& name) const;
   /// The schemas of the search path that exist and can be seen, each once and with its database.
   [[nodiscard]] std::vector<sql::Name> searched_schemas() const;
   /// The name of a relation that a query reads, qualified if the search path leads to another schema than the current.
@@ -74,17 +76,19 @@ class Names {
   /// Throws if the schema is missing.
   [[nodiscard]] const catalog::Relation* find_relation(const sql::Name& name) const;
 
-  /// For the other kinds of object in a schema. `find` throws if the schema is missing.
+  /// These two find an object of any other kind, in a schema or in the account. Both throw if its schema is missing.
   template <class Kind>
   [[nodiscard]] const Kind* find(const sql::Name& name) const {
+    if (sql::level_of(Kind::kKind) == sql::ObjectLevel::Account) return find_under<Kind>({}, simple_name(name));
     return find_under<Kind>(schema_for(name).id, name.last());
   }
   template <class Kind>
   [[nodiscard]] const Kind& object(const sql::Name& name) const {
     if (const Kind* found = find<Kind>(name)) return *found;
     const auto others = all<Kind>();
-    throw missing_object(Kind::kNoun, name, {others.begin(), others.end()});
+    throw missing_object(Kind::kKind, name, {others.begin(), others.end()});
   }
+
   /// Null also if there is no such schema.
   [[nodiscard]] const catalog::Function* find_function(const sql::Name& name) const;
   /// The same for a call, whose bare name goes by the search path.
@@ -109,7 +113,7 @@ class Names {
   template <class Kind>
   [[nodiscard]] const Kind* find_in(const std::string& database, const std::string& schema,
                                     const std::string& name) const;
-  [[nodiscard]] Error missing_object(std::string_view noun, const sql::Name& name,
+  [[nodiscard]] Error missing_object(sql::ObjectKind kind, const sql::Name& name,
                                      const std::vector<const catalog::Object*>& others) const;
 
   const catalog::Catalog* catalog_;
@@ -124,7 +128,5 @@ sql::Name container_of(const sql::Name& name);
 bool is_in_information_schema(const sql::Name& name);
 /// As a user would type it.
 std::string display(const sql::Name& name);
-/// The name of a database or warehouse. Throws if it has several parts.
-const std::string& simple_name(const sql::Name& name);
 
 }  // namespace firn::bind

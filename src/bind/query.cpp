@@ -96,7 +96,7 @@ Source bind_query(Binder& binder, const sql::Query& query, const Scope* outer) {
 }
 
 Source bind_stored_query(Binder& binder, const catalog::Relation& relation) {
-  const catalog::Definition& definition = relation.definition;
+  const catalog::Definition& definition = relation.definition();
   const sql::QueryPtr query =
       sql::parse_query(definition.query, {definition.line, definition.position}, definition.conventions);
   Place& place = binder.place();
@@ -145,7 +145,7 @@ BoundQuery bind_new_table(const Names& names, Environment& environment, const sq
 BoundQuery bind_view(const Names& names, Environment& environment, const catalog::Relation& view) {
   Binder binder(names, environment);
   binder.place().only_checking = true;
-  return describe_stored(binder, bind_stored_query(binder, view), view.definition.declared);
+  return describe_stored(binder, bind_stored_query(binder, view), view.definition().declared);
 }
 
 void check_distinct_names(const std::vector<catalog::Field>& fields) {

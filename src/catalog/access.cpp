@@ -59,7 +59,7 @@ void Access::require(const Object& object, std::string_view privilege) const {
   if (const Object* container = container_of(*catalog_, object)) require(*container, kUsage);
   if (allows(object, privilege)) return;
   const auto found = catalog_->objects().find(object.id);
-  const std::string kind = found != catalog_->objects().end() ? ascii_lower(kind_of(*found->second)) : "object";
+  const std::string kind = found != catalog_->objects().end() ? ascii_lower(keyword_of(*found->second)) : "object";
   throw not_authorized(fmt::format("Insufficient privileges to operate on {}{}. That takes {} on it.", kind,
                                    object.name.empty() ? "" : fmt::format(" '{}'", object.name), privilege));
 }
@@ -74,15 +74,6 @@ const Account& account_of(const Catalog& catalog) {
   const auto* account = catalog.find<Account>({}, "");
   if (account == nullptr) throw internal_error("The catalog has no account.");
   return *account;
-}
-
-std::string_view kind_of(const AnyObject& object) {
-  constexpr std::array kRelations{"TABLE", "VIEW", "DYNAMIC TABLE", "STREAM"};
-  constexpr std::array<const char*, std::variant_size_v<AnyObject>> kKinds{
-      "DATABASE", "SCHEMA",   "WAREHOUSE", "",     "TASK", "STAGE",      "FILE FORMAT",
-      "SEQUENCE", "FUNCTION", "ACCOUNT",   "ROLE", "USER", "INTEGRATION"};
-  const auto* relation = std::get_if<Relation>(&object);
-  return relation != nullptr ? kRelations.at(static_cast<std::size_t>(relation->kind)) : kKinds.at(object.index());
 }
 
 std::string full_name(const Catalog& catalog, const Object& object) {

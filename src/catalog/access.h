@@ -48,8 +48,6 @@ class Access {
 
 /// Throws if the catalog has none.
 const Account& account_of(const Catalog& catalog);
-/// As GRANT spells it: `DYNAMIC TABLE`.
-std::string_view kind_of(const AnyObject& object);
 /// Its name with those of its containers.
 std::string full_name(const Catalog& catalog, const Object& object);
 std::vector<std::string> role_names(const std::vector<Grant>& roles);

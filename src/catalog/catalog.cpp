@@ -14,18 +14,10 @@ int retention_days(const AnyObject& object) {
   if (const auto* database = std::get_if<Database>(&object)) return database->retention_days;
   if (const auto* schema = std::get_if<Schema>(&object)) return schema->retention_days;
   const auto* table = std::get_if<Relation>(&object);
-  return table != nullptr && table->kind != RelationKind::Stream ? table->retention_days : 0;
+  return table != nullptr && table->kind() != RelationKind::Stream ? table->retention_days : 0;
 }
 
 }  // namespace
-
-const Object& base_of(const AnyObject& object) {
-  return *std::visit([](const auto& each) -> const Object* { return &each; }, object);
-}
-
-Object& base_of(AnyObject& object) {
-  return std::visit([](Object& base) -> Object& { return base; }, object);
-}
 
 Catalog::NameKey Catalog::key_of(const AnyObject& object) {
   const Object& base = base_of(object);

@@ -9,12 +9,6 @@
 
 namespace firn::catalog {
 
-using AnyObject = std::variant<Database, Schema, Warehouse, Relation, Task, Stage, FileFormat, Sequence, Function,
-                               Account, Role, User, Integration>;
-
-const Object& base_of(const AnyObject& object);
-Object& base_of(AnyObject& object);
-
 /// Everything that exists at one moment. Copies share their objects, so a change is made to a copy and then published.
 /// Pointers stay valid for as long as any catalog holds the object unchanged.
 class Catalog {

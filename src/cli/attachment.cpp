@@ -38,7 +38,7 @@ Opening opening_of(const Options& options) {
   return opening;
 }
 
-session::Context as_typed(const session::Context& stored) {
+execution::SessionContext as_typed(const execution::SessionContext& stored) {
   const auto typed = [](const std::string& name) { return name.empty() ? name : catalog::display_name(name); };
   return {typed(stored.database), typed(stored.schema), typed(stored.warehouse), typed(stored.role)};
 }

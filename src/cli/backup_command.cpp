@@ -67,7 +67,7 @@ Answer carry_out(const Workplace& place, const BackUp& request) {
   if (!place.session.names(*catalog).access().has_role(catalog::kAccountAdmin))
     throw catalog::not_authorized(
         "A backup has all the data and the password hashes, so it takes the role ACCOUNTADMIN.");
-  instance.dynamic_tables().store_history();
+  instance.flush();
   const storage::Backup backup(instance.store(), place.console.step("Copying"));
   const Watch watch = place.console.step("Saving");
   std::uintmax_t bytes = 0;
@@ -102,7 +102,7 @@ Status run_backup(const Options& options, const fs::path& folder) {
     throw;
   }
   const std::string status = fmt::format("Backed up {} to {}.", size, folder.string());
-  print_result({session::Result::Kind::Status, {{"status", Type::varchar()}}, {{status}}}, options.format);
+  print_result({execution::Result::Kind::Status, {{"status", Type::varchar()}}, {{status}}}, options.format);
   return Status::Success;
 }
 

@@ -67,7 +67,7 @@ class LineEditor::Terminal {
 
   std::optional<std::string> read() {
     const Standing standing = worker_.standing();
-    const session::Context& context = standing.context;
+    const execution::SessionContext& context = standing.context;
     prompt_ = fmt::format("{}{}{}{}> ", context.database, context.schema.empty() ? "" : ".", context.schema,
                           standing.in_transaction ? "*" : "");
     abandoned_ = false;

@@ -37,7 +37,7 @@ class Loader {
     const std::optional<catalog::Relation> table = session_.find_relation(request_.table);
     const catalog::Relation* existing = table ? &*table : nullptr;
     // A column that has no place is no reason to read everything. The session refuses anything but a plain table.
-    if (!table || table->kind == catalog::RelationKind::Table) settle_questions(existing);
+    if (!table || table->kind() == catalog::RelationKind::Table) settle_questions(existing);
     try {
       return attempt();
     } catch (const Error& error) {
@@ -186,7 +186,7 @@ void report(const Workplace& place, const LoadRequest& request, const session::L
   place.console.print(fmt::format("Loaded {} into {}{} in {}.\n", count_text(loaded.rows, "row"),
                                   loaded.created ? "the new table " : "", loaded.table, elapsed));
   if (!loaded.created) return;
-  session::Result columns{.columns = {{"name", Type::varchar()}, {"type", Type::varchar()}}};
+  execution::Result columns{.columns = {{"name", Type::varchar()}, {"type", Type::varchar()}}};
   for (const catalog::Field& field : place.session.relation(request.table).fields)
     columns.rows.push_back({field.name, to_string(field.type)});
   place.print(columns);

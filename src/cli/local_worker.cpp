@@ -5,7 +5,7 @@
 
 namespace firn::cli {
 
-void Workplace::print(const session::Result& result) const {
+void Workplace::print(const execution::Result& result) const {
   print_result(result, opening.format, [this](std::string_view text) { console.print(text); });
 }
 
@@ -19,12 +19,12 @@ LocalWorker::LocalWorker(session::Instance& instance, Opening opening, std::shar
   if (opening_.needs_scheduler) instance.start_scheduler();
 }
 
-Answer carry_out(const Workplace& place, const session::HealthQuestion& question) {
-  return {.health = session::health_of(place.session, question)};
+Answer carry_out(const Workplace& place, const introspection::HealthQuestion& question) {
+  return {.health = introspection::health_of(place.session.state(), question)};
 }
 
-Answer carry_out(const Workplace& place, const session::Proposal& proposal) {
-  return {.survey = session::survey(place.session, proposal)};
+Answer carry_out(const Workplace& place, const introspection::Proposal& proposal) {
+  return {.survey = introspection::survey(place.session.state(), proposal)};
 }
 
 Answer LocalWorker::perform(const Work& work) {

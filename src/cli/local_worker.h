@@ -15,7 +15,7 @@ struct Workplace {
   /// Whether the console is this process's own, so that the engine can read its files where they are.
   bool own_console = false;
 
-  void print(const session::Result& result) const;
+  void print(const execution::Result& result) const;
 };
 
 /// Works on an instance in this process.
@@ -33,8 +33,8 @@ class LocalWorker final : public Worker {
   session::Session session_;
 };
 
-Answer carry_out(const Workplace& place, const session::HealthQuestion& question);
-Answer carry_out(const Workplace& place, const session::Proposal& proposal);
+Answer carry_out(const Workplace& place, const introspection::HealthQuestion& question);
+Answer carry_out(const Workplace& place, const introspection::Proposal& proposal);
 // Each in the file of its command.
 Answer carry_out(const Workplace& place, const RunStatement& statement);
 Answer carry_out(const Workplace& place, const LoadRequest& request);

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/durations.h"
+#include "base/manual_clock.h"
 #include "base/private_files.h"
 #include "cli/demo/demo.h"
 #include "cli/operate/advice.h"
@@ -29,7 +30,7 @@ void add_choice(CLI::App& app, const std::string& name, Target& target, const st
       ->transform(CLI::IsMember(choices, CLI::ignore_case));
 }
 
-void map_url(session::MappedUrls& mapped, const std::string& text) {
+void map_url(execution::MappedUrls& mapped, const std::string& text) {
   const std::size_t scheme = text.find("://");
   // Both sides may hold an equals sign, so the split is the first that leaves a folder.
   for (std::size_t equals = text.find('=', scheme); equals != std::string::npos; equals = text.find('=', equals + 1)) {

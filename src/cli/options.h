@@ -19,7 +19,7 @@ enum class Format : std::uint8_t { Table, Csv, Json, Mermaid };
 /// What every command takes.
 struct Options {
   session::InstanceOptions instance;
-  session::Context context;
+  execution::SessionContext context;
   Format format = Format::Table;
   bool keep_going = false;
   /// A server to use in place of a data directory, and whom to log in as. May be empty.

@@ -14,7 +14,7 @@
 namespace firn::cli {
 namespace {
 
-using session::Result;
+using execution::Result;
 using Cells = std::vector<std::string>;
 
 /// Prints what has gathered once it is worth a write, so that a large result is not held twice.

@@ -13,7 +13,7 @@ namespace firn::cli {
 /// Throws if standard output cannot be written.
 void print_text(std::string_view text);
 using Print = std::function<void(std::string_view)>;
-void print_result(const session::Result& result, Format format, const Print& print = print_text);
+void print_result(const execution::Result& result, Format format, const Print& print = print_text);
 /// As JSON it goes to standard output, in its statement's place; otherwise to standard error.
 void print_error(const Error& error, Format format);
 

@@ -110,10 +110,10 @@ class Runner {
 
 Answer carry_out(const Workplace& place, const RunStatement& statement) {
   const auto start = std::chrono::steady_clock::now();
-  const session::ResultRef result = place.session.execute(statement.sql, place.console.step("Running"));
+  const execution::ResultRef result = place.session.execute(statement.sql, place.console.step("Running"));
   const std::string elapsed = duration_text(std::chrono::steady_clock::now() - start);
   if (statement.prints) place.print(*result);
-  const bool counts = result->kind == session::Result::Kind::Query;
+  const bool counts = result->kind == execution::Result::Kind::Query;
   return {.summary = fmt::format("{} in {}", counts ? count_text(std::ssize(result->rows), "row") : "Done", elapsed)};
 }
 

@@ -5,6 +5,7 @@
 #include "cli/attachment.h"
 #include "cli/local_worker.h"
 #include "cli/options.h"
+#include "types/instant_value.h"
 
 namespace firn::cli {
 namespace {
@@ -19,13 +20,13 @@ std::vector<catalog::Relation> chosen_tables(const Workplace& place, const catal
   std::vector<catalog::Relation> tables;
   for (const std::string& name : names) {
     const catalog::Relation& table = tables.emplace_back(place.session.relation(name));
-    if (table.kind != catalog::RelationKind::DynamicTable)
+    if (table.kind() != catalog::RelationKind::DynamicTable)
       throw Error(errc::kInvalidValue, fmt::format("'{}' is not a dynamic table.", catalog.qualified_name(table)));
     access.require(table, "SELECT");
   }
   if (!names.empty()) return tables;
   for (const catalog::Relation* table : catalog.all<catalog::Relation>()) {
-    if (table->kind == catalog::RelationKind::DynamicTable && access.sees(*table) && access.allows(*table, "SELECT"))
+    if (table->kind() == catalog::RelationKind::DynamicTable && access.sees(*table) && access.allows(*table, "SELECT"))
       tables.push_back(*table);
   }
   return tables;
@@ -50,13 +51,13 @@ Row report_row(const std::string& name, const refresh::Verification& found) {
 Answer carry_out(const Workplace& place, const VerifyTables& request) {
   session::Instance& instance = place.session.instance();
   const catalog::CatalogRef catalog = instance.store().catalog();
-  session::Result report{.columns = {{"table", Type::varchar()},
-                                     {"result", Type::varchar()},
-                                     {"data_timestamp", Type::timestamp_ltz()},
-                                     {"rows", Type::counter()},
-                                     {"missing", Type::counter()},
-                                     {"extra", Type::counter()},
-                                     {"reason", Type::varchar()}}};
+  execution::Result report{.columns = {{"table", Type::varchar()},
+                                       {"result", Type::varchar()},
+                                       {"data_timestamp", Type::timestamp_ltz()},
+                                       {"rows", Type::counter()},
+                                       {"missing", Type::counter()},
+                                       {"extra", Type::counter()},
+                                       {"reason", Type::varchar()}}};
   Status status = Status::Success;
   for (const catalog::Relation& table : chosen_tables(place, *catalog, request.names)) {
     const std::string name = catalog->qualified_name(table);

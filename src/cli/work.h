@@ -36,22 +36,22 @@ struct CompleteWord {
   bool after_dot = false;
 };
 
-using Work = std::variant<RunStatement, LoadRequest, VerifyTables, CompleteWord, session::HealthQuestion,
-                          session::Proposal, BackUp>;
+using Work = std::variant<RunStatement, LoadRequest, VerifyTables, CompleteWord, introspection::HealthQuestion,
+                          introspection::Proposal, BackUp>;
 
 struct Answer {
   Status status = Status::Success;
   /// In a few words: `3 rows in 1.2 ms`.
   std::string summary;
   std::vector<std::string> completions;
-  session::Health health;
-  session::Survey survey;
+  introspection::Health health;
+  introspection::Survey survey;
 };
 
 /// The state of a command's session.
 struct Standing {
   /// Names as they are stored.
-  session::Context context;
+  execution::SessionContext context;
   std::map<std::string, std::string> parameters;
   bool in_transaction = false;
   /// Whether a new session with this context and these parameters would serve as well.
@@ -61,7 +61,7 @@ struct Standing {
 /// How a command's session starts.
 struct Opening {
   /// Names as a user types them.
-  session::Context context;
+  execution::SessionContext context;
   std::map<std::string, std::string> parameters;
   Format format = Format::Table;
   bool shows_progress = false;
@@ -70,13 +70,13 @@ struct Opening {
   bool strict = false;
   /// The start of a manual clock, in microseconds.
   std::optional<std::int64_t> clock;
-  session::MappedUrls mapped_urls;
+  execution::MappedUrls mapped_urls;
   std::int64_t memory_limit_bytes = 0;
   std::string engine;
 };
 
 /// The user's end of a command: their screen and their files.
-class Console : public session::ClientFiles {
+class Console : public execution::ClientFiles {
  public:
   /// To standard output.
   virtual void print(std::string_view text) = 0;

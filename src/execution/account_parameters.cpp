@@ -1,23 +1,23 @@
 #include "execution/account_parameters.h"
 
-namespace firn::session {
+namespace firn::execution {
 namespace {
 
 constexpr const char* kRecordKind = "account_parameter";
 
 }  // namespace
 
-Account::Account(storage::Store& store) : store_(store) {
+AccountParameters::AccountParameters(storage::Store& store) : store_(store) {
   for (const engine::Record& record : store.engine().records(kRecordKind))
     parameters_[record.key] = record.body.value_or("");
 }
 
-ParameterValues Account::parameters() const {
+ParameterValues AccountParameters::parameters() const {
   const std::scoped_lock lock(mutex_);
   return parameters_;
 }
 
-void Account::alter(const sql::Options& options) {
+void AccountParameters::alter(const sql::Options& options) {
   const std::scoped_lock lock(mutex_);
   ParameterValues changed = parameters_;
   for (const sql::Option& option : options) set_parameter(changed, option);
@@ -31,4 +31,4 @@ void Account::alter(const sql::Options& options) {
   parameters_ = std::move(changed);
 }
 
-}  // namespace firn::session
+}  // namespace firn::execution

@@ -5,12 +5,12 @@
 #include "execution/parameters.h"
 #include "storage/store.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 /// The parameters that ALTER ACCOUNT has set, which each new session starts from. Safe to call from any thread.
-class Account {
+class AccountParameters {
  public:
-  explicit Account(storage::Store& store);
+  explicit AccountParameters(storage::Store& store);
 
   [[nodiscard]] ParameterValues parameters() const;
   /// Durably, and all or none.
@@ -22,4 +22,4 @@ class Account {
   ParameterValues parameters_;
 };
 
-}  // namespace firn::session
+}  // namespace firn::execution

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace firn::session {
+namespace firn::execution {
 
 /// The files on the client's side of PUT and GET. Paths are as the statement gives them, without `file://`.
 /// Each function throws an Error that names the cause.
@@ -22,4 +22,4 @@ class ClientFiles {
   virtual void save(const std::string& folder, const std::string& name, std::istream& content) = 0;
 };
 
-}  // namespace firn::session
+}  // namespace firn::execution

@@ -6,20 +6,16 @@
 #include "base/join.h"
 #include "delta/ties.h"
 #include "execution/binds/bind_columns.h"
+#include "execution/built_ins.h"
 #include "execution/result_pages.h"
-#include "ingest/copy_into.h"
-#include "introspection/account_usage.h"
-#include "introspection/information_schema.h"
-#include "introspection/monitoring.h"
-#include "introspection/system_functions.h"
 #include "sql/lexer.h"
 #include "types/json.h"
 
-namespace firn::session {
+namespace firn::execution {
 namespace {
 
 /// RESULT_SCAN takes a query id, or an index as LAST_QUERY_ID does.
-bind::Table scan_result(const State& state, const Value& argument) {
+bind::Table scan_result(const SessionState& state, const Value& argument) {
   constexpr std::size_t kMostBytes = std::size_t{16} << 20U;
   const ResultRef found = state.result_of(is_null(argument) ? "-1" : std::get<std::string>(argument));
   const Result& result = *found;
@@ -48,23 +44,23 @@ std::string roles_json(const catalog::Catalog& catalog, const Test& test) {
   return json::array(names);
 }
 
-std::string roles_in_session(const State& state) {
-  const catalog::CatalogRef catalog = state.instance.store().catalog();
+std::string roles_in_session(const SessionState& state) {
+  const catalog::CatalogRef catalog = state.services.store.catalog();
   const catalog::Access access(*catalog, state.active_roles(*catalog));
   return roles_json(*catalog, [&](const std::string& role) { return access.has_role(role); });
 }
 
-std::string available_roles(const State& state) {
+std::string available_roles(const SessionState& state) {
   if (state.context.user == kTaskUser) return "[]";  // A task runs for no user.
-  const catalog::CatalogRef catalog = state.instance.store().catalog();
+  const catalog::CatalogRef catalog = state.services.store.catalog();
   return roles_json(*catalog, [&](const std::string& role) { return state.may_use_role(*catalog, role); });
 }
 
-std::string secondary_roles(const State& state) {
+std::string secondary_roles(const SessionState& state) {
   const auto listed = [](const std::vector<std::string>& roles) {
     return json::string(join_text(roles, ",", [](const std::string& role) { return role; }));
   };
-  std::vector<std::string> active = state.active_roles(*state.instance.store().catalog());
+  std::vector<std::string> active = state.active_roles(*state.services.store.catalog());
   std::erase(active, state.context.role);
   return json::object({{"roles", listed(active)},
                        {"value", state.all_secondary_roles ? json::string("ALL") : listed(state.secondary_roles)}});
@@ -72,7 +68,7 @@ std::string secondary_roles(const State& state) {
 
 }  // namespace
 
-Value SessionEnvironment::context_value(std::string_view function, Location /*location*/) const {
+Value StatementEnvironment::context_value(std::string_view function, Location /*location*/) const {
   const auto name_or_null = [](const std::string& name) { return name.empty() ? Value{} : Value{name}; };
   if (function == "CURRENT_WAREHOUSE") return name_or_null(state_.context.warehouse);
   if (function == "CURRENT_ROLE") return name_or_null(state_.context.role);
@@ -84,11 +80,11 @@ Value SessionEnvironment::context_value(std::string_view function, Location /*lo
   return bind::installation_value(function);
 }
 
-Value SessionEnvironment::query_id(std::int64_t index, Location /*location*/) const {
+Value StatementEnvironment::query_id(std::int64_t index, Location /*location*/) const {
   return state_.history->query_id(index);
 }
 
-Value SessionEnvironment::session_value(std::string_view function, const Row& args, Location location) {
+Value StatementEnvironment::session_value(std::string_view function, const Row& args, Location location) {
   if (function == "GETVARIABLE") {
     const auto found = state_.variables.find(std::get<std::string>(args.at(0)));
     if (found == state_.variables.end() || is_null(found->second.value)) return {};
@@ -100,24 +96,22 @@ Value SessionEnvironment::session_value(std::string_view function, const Row& ar
     *wait_ += Duration(as_int64(args.at(0)));
     return {};
   }
-  return system_function(state_, statement_, function, args);
+  return state_.services.built_ins.system_function(state_, statement_, function, args);
 }
 
-plan::ExprRef SessionEnvironment::variable(const sql::Identifier& name) const {
+plan::ExprRef StatementEnvironment::variable(const sql::Identifier& name) const {
   if (BindColumns* columns = state_.request->columns; columns != nullptr && columns->has(name))
     return columns->column_of(name);
   const Variable& found = state_.variable(name);
   return plan::literal(found.value, found.type);
 }
 
-bind::TableFunction SessionEnvironment::table_function(const sql::Name& name) const {
+bind::TableFunction StatementEnvironment::table_function(const sql::Name& name) const {
   if (name.parts.size() == 1 && name.last() == "RESULT_SCAN") {
     return {{{"QUERY_ID", Type::varchar()}}, [this](const Row& args) { return scan_result(state_, args[0]); }};
   }
-  if (name.last() == "INFER_SCHEMA") return infer_schema_function(state_, statement_);
-  auto function = monitoring_function(state_, name.last());
-  if (name.last() == "COPY_HISTORY") function = copy_history_function(state_, statement_);
-  if (!function) function = query_history_function(state_, name.last());
+  auto function = state_.services.built_ins.table_function(state_, statement_, name.last());
+  if (name.last() == "INFER_SCHEMA") return std::move(function).value();
   if (!function) {
     throw bind::unknown_table_function(name, {"RESULT_SCAN", "DYNAMIC_TABLES", "DYNAMIC_TABLE_REFRESH_HISTORY",
                                               "DYNAMIC_TABLE_GRAPH_HISTORY", "TASK_HISTORY"});
@@ -135,24 +129,24 @@ bind::TableFunction SessionEnvironment::table_function(const sql::Name& name) co
   return *std::move(function);
 }
 
-bind::FileRows SessionEnvironment::staged_files(const bind::Names& names, const sql::StageTable& table) {
-  return query_stage(state_, statement_, names, table);
+bind::FileRows StatementEnvironment::staged_files(const bind::Names& names, const sql::StageTable& table) {
+  return state_.services.built_ins.staged_files(state_, statement_, names, table);
 }
 
-bind::Table SessionEnvironment::information_view(ObjectId database, SessionId session, const sql::Name& name) const {
+bind::Table StatementEnvironment::information_view(ObjectId database, SessionId session, const sql::Name& name) const {
   bind::SearchPath path = state_.names(statement_.catalog(), "SELECT").path();
   path.session = session;
-  return information_schema_view(state_.instance.store(), {statement_.catalog(), std::move(path), "SELECT"},
-                                 state_.user_name(), database, name);
+  return state_.services.built_ins.information_view(state_, {statement_.catalog(), std::move(path), "SELECT"}, database,
+                                                    name);
 }
 
-bind::Table SessionEnvironment::usage_view(const bind::Names& names, const sql::Name& name) const {
-  return account_usage_view(state_, names, name);
+bind::Table StatementEnvironment::usage_view(const bind::Names& names, const sql::Name& name) const {
+  return state_.services.built_ins.usage_view(state_, names, name);
 }
 
-std::vector<Row> SessionEnvironment::evaluate(const plan::PlanRef& plan, std::string_view /*purpose*/,
-                                              Location /*location*/) {
+std::vector<Row> StatementEnvironment::evaluate(const plan::PlanRef& plan, std::string_view /*purpose*/,
+                                                Location /*location*/) {
   return statement_.fetch_all(delta::break_ties(plan));
 }
 
-}  // namespace firn::session
+}  // namespace firn::execution

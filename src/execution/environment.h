@@ -4,12 +4,12 @@
 #include "execution/past.h"
 #include "execution/statement_context.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 /// What one of a session's statements is bound in.
-class SessionEnvironment final : public bind::Environment {
+class StatementEnvironment final : public bind::Environment {
  public:
-  SessionEnvironment(const State& state, storage::Statement& statement, StreamUse use = StreamUse::Read)
+  StatementEnvironment(const SessionState& state, storage::Statement& statement, StreamUse use = StreamUse::Read)
       : state_(state), statement_(statement), past_(state, statement, use) {}
 
   [[nodiscard]] std::string time_zone() const override { return state_.parameters.time_zone; }
@@ -19,7 +19,7 @@ class SessionEnvironment final : public bind::Environment {
   [[nodiscard]] Value query_id(std::int64_t index, Location location) const override;
   Value session_value(std::string_view function, const Row& args, Location location) override;
   [[nodiscard]] bool has_session() const override { return true; }
-  [[nodiscard]] bool is_strict() const override { return state_.instance.strict(); }
+  [[nodiscard]] bool is_strict() const override { return state_.services.strict; }
   bind::Past& past(std::string_view /*purpose*/, Location /*location*/) override { return past_; }
   [[nodiscard]] plan::ExprRef variable(const sql::Identifier& name) const override;
   [[nodiscard]] bind::TableFunction table_function(const sql::Name& name) const override;
@@ -35,9 +35,9 @@ class SessionEnvironment final : public bind::Environment {
 
  private:
   Duration* wait_ = nullptr;
-  const State& state_;
+  const SessionState& state_;
   storage::Statement& statement_;
   StatementPast past_;
 };
 
-}  // namespace firn::session
+}  // namespace firn::execution

@@ -5,7 +5,7 @@
 #include "base/strings.h"
 #include "base/words.h"
 
-namespace firn::session {
+namespace firn::execution {
 namespace {
 
 Type type_named(std::string_view name, int second_digits) {
@@ -40,4 +40,10 @@ void Listing::add(Cells cells, const Cells& more) {
   }
 }
 
-}  // namespace firn::session
+Result result_of(bind::Table table) {
+  Result result{.rows = std::move(table.rows)};
+  for (std::size_t i = 0; i < table.names.size(); ++i) result.columns.push_back({table.names[i], table.types[i]});
+  return result;
+}
+
+}  // namespace firn::execution

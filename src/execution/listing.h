@@ -6,8 +6,10 @@
 
 #include "base/clock.h"
 #include "bind/environment.h"
+#include "execution/result.h"
+#include "types/instant_value.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 inline Value cell_value(std::string_view text) { return std::string(text); }
 inline Value cell_value(std::int64_t number) { return Int128{number}; }
@@ -56,4 +58,6 @@ class Listing {
   bind::Table table_;
 };
 
-}  // namespace firn::session
+Result result_of(bind::Table table);
+
+}  // namespace firn::execution

@@ -5,7 +5,7 @@
 
 #include "base/ids.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 /// Who a session's client proved to be, and how. It holds only while `is_current` says so.
 struct Login {
@@ -32,4 +32,4 @@ struct Login {
   [[nodiscard]] bool is_restricted() const { return role != ObjectId{}; }
 };
 
-}  // namespace firn::session
+}  // namespace firn::execution

@@ -15,7 +15,7 @@
 #include "sql/cursor.h"
 #include "types/time_zone.h"
 
-namespace firn::session {
+namespace firn::execution {
 namespace {
 
 constexpr int kWeek = 604800;
@@ -268,4 +268,4 @@ bind::Table Parameters::listing(bool account_only) const {
   return rows.take();
 }
 
-}  // namespace firn::session
+}  // namespace firn::execution

@@ -7,7 +7,7 @@
 #include "sql/statement.h"
 #include "types/conventions.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 /// Parameters that were set, by name.
 using ParameterValues = std::map<std::string, std::string>;
@@ -54,4 +54,4 @@ class Parameters {
   ParameterValues of_session_, of_account_;
 };
 
-}  // namespace firn::session
+}  // namespace firn::execution

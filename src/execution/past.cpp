@@ -9,22 +9,18 @@
 #include "bind/former_fields.h"
 #include "delta/clock.h"
 #include "delta/relational.h"
+#include "execution/stream_state.h"
 #include "plan/build.h"
 #include "plan/traverse.h"
 #include "refresh/reading.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 using catalog::Relation;
 using plan::PlanRef;
 using plan::Scan;
 
 namespace {
-
-Error no_changes(std::string_view reason) {
-  return compilation_error(errc::kUnsupported,
-                           fmt::format("Change tracking is not supported on this view. {}", reason));
-}
 
 /// Replaces each scan that reads the present.
 template <class Replace>
@@ -37,72 +33,15 @@ PlanRef map_scans(const PlanRef& rows, const Replace& replace) {
 
 }  // namespace
 
-std::vector<ObjectId> tables_with_changes(const PlanRef& rows) {
-  std::set<ObjectId> tables;
-  plan::for_each_node(rows, [&](const PlanRef& node) {
-    const auto* scan = node->as<Scan>();
-    if (scan != nullptr && scan->state) throw no_changes("It reads a stream, or the past.");
-    if (scan != nullptr) tables.insert(scan->table);
-  });
-  try {
-    std::ignore = delta::Feed(rows);
-  } catch (const delta::NoRule& no_rule) {
-    throw no_changes(no_rule.what());
-  }
-  return {tables.begin(), tables.end()};
-}
-
-std::string definitions_under(const catalog::Catalog& catalog, const Relation& source) {
-  if (source.kind != catalog::RelationKind::View) return "";
-  const bind::BoundDefinition bound = bind::bind_definition(catalog, source);
-  if (!delta::clock_readings(bound.plan).empty()) throw no_changes("It reads the clock. A dynamic table can.");
-  std::string mark;
-  for (const bind::Dependency& dependency : bound.dependencies) mark += fmt::format("{} ", raw(dependency.id));
-  for (const ObjectId id : bound.routines) {
-    const auto* function = catalog.get<catalog::Function>(id);
-    for (const catalog::Overload& overload :
-         function != nullptr ? function->overloads : std::vector<catalog::Overload>{})
-      mark += overload.body + ";";
-  }
-  return mark;
-}
-
-StreamState state_of_stream(storage::Store& store, const catalog::Catalog& catalog, const Relation& stream) {
-  const std::optional<storage::Version> moved = store.ledger().version_at(stream.id, Instant::max());
-  const Instant now = store.now();
-  StreamState state{moved ? moved->timestamp() : stream.stream.start, moved.has_value(), Instant::max()};
-  if (catalog.get<Relation>(stream.stream.source) == nullptr)
-    state.stale_because = "its source was dropped or replaced";
-  for (const ObjectId id : stream.stream.base_tables) {
-    const auto* table = catalog.get<Relation>(id);
-    if (table == nullptr) {
-      state.stale_after = now;
-      state.stale_because = "its source was dropped or replaced";
-      continue;
-    }
-    const std::optional<storage::Version> unread = store.ledger().version_after(id, state.offset);
-    const std::chrono::days kept(std::max(table->retention_days, table->max_extension_days));
-    state.stale_after = std::min(state.stale_after, (unread ? unread->committed : now) + kept);
-    state.fresh_until = std::min(state.fresh_until, state.offset + kept);
-    if (unread && (state.stale_after < now || !store.ledger().version_at(id, state.offset))) {
-      state.stale_because = fmt::format("the changes of {} that it had not read have expired",
-                                        id == stream.stream.source ? table->name : "a table under its view");
-    }
-  }
-  if (state.stale_after == Instant::max()) state.stale_after = now;
-  state.fresh_until = std::min(state.fresh_until, state.stale_after);
-  return state;
-}
-
 Instant StatementPast::end_of(std::string_view query_id, bool before) const {
-  if (const auto committed = state_.instance.store().ledger().commit_of(query_id))
+  if (const auto committed = state_.services.store.ledger().commit_of(query_id))
     return *committed - Duration(before ? 1 : 0);
   if (const auto ended = state_.history->end_of(query_id)) return *ended;
   throw Error(errc::kNoSuchStatement, fmt::format("Statement {} not found", query_id));
 }
 
 Instant StatementPast::offset_of(const Relation& stream) const {
-  const StreamState state = state_of_stream(state_.instance.store(), statement_.catalog(), stream);
+  const StreamState state = state_of_stream(state_.services.store, statement_.catalog(), stream);
   if (!state.stale_because.empty()) throw bind::stale_stream(stream, state.stale_because);
   return state.offset;
 }
@@ -114,7 +53,7 @@ storage::Version StatementPast::version_at(ObjectId table, bind::Moment moment) 
   }
   statement_.pin(moment.time);
   const bool retained = moment.held || moment.time >= now() - std::chrono::days(relation.retention_days);
-  if (auto version = state_.instance.store().ledger().version_at(table, moment.time); version && retained) {
+  if (auto version = state_.services.store.ledger().version_at(table, moment.time); version && retained) {
     if (version->first_constants && moment.time < version->amended_at) version->constants = *version->first_constants;
     return *std::move(version);
   }
@@ -155,7 +94,7 @@ PlanRef StatementPast::between(const PlanRef& rows, bind::Moment from, bind::Mom
     return feed.appended_rows(interval, [&](const Scan& scan) {
       const auto& [first, last] = ends.at(scan.table);
       std::vector<plan::TableState> states;
-      for (const auto& era : state_.instance.store().ledger().eras(scan.table, first.committed, last.committed))
+      for (const auto& era : state_.services.store.ledger().eras(scan.table, first.committed, last.committed))
         states.push_back(era.state);
       return states;
     });
@@ -170,7 +109,7 @@ PlanRef StatementPast::changes(const PlanRef& rows, bind::Moment from, bind::Mom
 }
 
 PlanRef StatementPast::unread_changes(const PlanRef& rows, const Relation& stream) {
-  storage::Store& store = state_.instance.store();
+  storage::Store& store = state_.services.store;
   storage::Transaction& transaction = statement_.transaction();
   if (use_ == StreamUse::Consume) {
     // The offset is read after the lock, so two consumers never get the same rows.
@@ -181,18 +120,18 @@ PlanRef StatementPast::unread_changes(const PlanRef& rows, const Relation& strea
   const StreamState state = state_of_stream(store, statement_.catalog(), stream);
   if (!state.stale_because.empty()) throw bind::stale_stream(stream, state.stale_because);
   const catalog::Catalog& catalog = statement_.catalog();
-  if (definitions_under(catalog, *catalog.get<Relation>(stream.stream.source)) != stream.stream.definitions) {
+  if (definitions_under(catalog, *catalog.get<Relation>(stream.stream().source)) != stream.stream().definitions) {
     throw bind::stale_stream(stream, "a table, view or function under its view was replaced");
   }
   const Instant end = std::max(state.offset, transaction.start());
-  const bool initial = stream.stream.show_initial_rows && !state.consumed;
+  const bool initial = stream.stream().show_initial_rows && !state.consumed;
   const auto has_changed = [&](ObjectId table) {
     return store.ledger().version_after(table, state.offset).has_value();
   };
-  if (use_ == StreamUse::Consume && (initial || std::ranges::any_of(stream.stream.base_tables, has_changed))) {
+  if (use_ == StreamUse::Consume && (initial || std::ranges::any_of(stream.stream().base_tables, has_changed))) {
     statement_.move_offset(stream, end);
   }
-  const Rows wanted = stream.stream.append_only ? Rows::Appended : Rows::Net;
+  const Rows wanted = stream.stream().append_only ? Rows::Appended : Rows::Net;
   const bind::Moment from{state.offset, true};
   if (!initial) return between(rows, from, {end, true}, wanted);
   if (wanted == Rows::Net) return between(rows, from, {end, true}, Rows::All);
@@ -200,4 +139,4 @@ PlanRef StatementPast::unread_changes(const PlanRef& rows, const Relation& strea
   return plan::union_all({first, between(rows, from, {end, true}, wanted)}, first->columns);
 }
 
-}  // namespace firn::session
+}  // namespace firn::execution

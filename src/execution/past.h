@@ -5,7 +5,7 @@
 #include "execution/session_state.h"
 #include "storage/statement.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 /// A statement that stores what it reads from a stream consumes it.
 enum class StreamUse : std::uint8_t { Read, Consume };
@@ -13,7 +13,7 @@ enum class StreamUse : std::uint8_t { Read, Consume };
 /// The past as one statement sees it, from the versioned rows.
 class StatementPast final : public bind::Past {
  public:
-  StatementPast(const State& state, storage::Statement& statement, StreamUse use)
+  StatementPast(const SessionState& state, storage::Statement& statement, StreamUse use)
       : state_(state), statement_(statement), use_(use) {}
 
   [[nodiscard]] Instant now() const override { return statement_.now(); }
@@ -29,27 +29,9 @@ class StatementPast final : public bind::Past {
   storage::Version version_at(ObjectId table, bind::Moment moment);
   plan::PlanRef between(const plan::PlanRef& rows, bind::Moment from, bind::Moment to, Rows wanted);
 
-  const State& state_;
+  const SessionState& state_;
   storage::Statement& statement_;
   StreamUse use_;
 };
 
-/// The tables that a table's or view's plan reads. Throws if it has no changes that a user could read.
-std::vector<ObjectId> tables_with_changes(const plan::PlanRef& rows);
-
-/// A mark that changes when a view under this one, or a function, does. Empty for a table.
-std::string definitions_under(const catalog::Catalog& catalog, const catalog::Relation& source);
-
-struct StreamState {
-  Instant offset;
-  bool consumed = false;
-  /// When it goes stale if nothing consumes it. Changes that it has yet to read are kept until then.
-  Instant stale_after;
-  /// Why it is stale; empty if it is not.
-  std::string stale_because;
-  /// What `stale_after` would be if a table had changed right after the offset.
-  Instant fresh_until = Instant::max();
-};
-StreamState state_of_stream(storage::Store& store, const catalog::Catalog& catalog, const catalog::Relation& stream);
-
-}  // namespace firn::session
+}  // namespace firn::execution

@@ -12,7 +12,7 @@
 #include "base/ids.h"
 #include "execution/result.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 struct Variable {
   Value value;
@@ -64,4 +64,4 @@ struct Request {
   std::function<void()> on_start;
 };
 
-}  // namespace firn::session
+}  // namespace firn::execution

@@ -5,11 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "sql/object_kind.h"
 #include "types/conventions.h"
 #include "types/type.h"
 #include "types/value.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 struct ResultColumn {
   std::string name;
@@ -88,4 +89,10 @@ struct Result {
 /// Shared, because the session keeps recent results for RESULT_SCAN.
 using ResultRef = std::shared_ptr<const Result>;
 
-}  // namespace firn::session
+/// Returns the one row with which DDL answers.
+Result status(std::string text = "Statement executed successfully.");
+Result already_exists(std::string_view name);
+/// Returns a status such as `Table T successfully created.`
+Result created(sql::ObjectKind kind, std::string_view name);
+
+}  // namespace firn::execution

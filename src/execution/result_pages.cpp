@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "execution/result.h"
 
-namespace firn::session {
+namespace firn::execution {
 namespace {
 
 template <class Items>
@@ -70,4 +70,4 @@ std::size_t memory_of(const Result& result) {
   return bytes;
 }
 
-}  // namespace firn::session
+}  // namespace firn::execution

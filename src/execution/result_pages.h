@@ -6,7 +6,7 @@
 #include "columns/column_batch.h"
 #include "files/folder.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 /// The rows of a large result or array bind, in a file that goes with this object. Once written, they may be read from
 /// any thread.
@@ -40,4 +40,4 @@ struct Result;
 /// About how much memory its rows take, without its pages.
 std::size_t memory_of(const Result& result);
 
-}  // namespace firn::session
+}  // namespace firn::execution

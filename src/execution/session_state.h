@@ -5,51 +5,26 @@
 #include <mutex>
 
 #include "bind/names.h"
+#include "execution/binds/bind_stage.h"
 #include "execution/client_files.h"
+#include "execution/default_names.h"
+#include "execution/listing.h"
 #include "execution/parameters.h"
 #include "execution/request.h"
-#include "session/session.h"
+#include "execution/services.h"
+#include "execution/session_context.h"
+#include "execution/statement_history.h"
 #include "storage/transaction.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 inline const Request kPlainRequest;
 
-class BindStage;
-
-/// The session's statements, for LAST_QUERY_ID, RESULT_SCAN and Time Travel. It forgets the oldest as it grows.
-/// Safe to call from any thread.
-class StatementHistory {
- public:
-  /// `result` is null for a statement that failed.
-  void add(std::string query_id, ResultRef result, Instant end);
-  [[nodiscard]] std::optional<Instant> end_of(std::string_view query_id) const;
-  /// -1 is the last, and 1 the first. NULL if there is none.
-  [[nodiscard]] Value query_id(std::int64_t index) const;
-  /// Null unless the statement succeeded and its result is still kept.
-  [[nodiscard]] ResultRef result(std::string_view query_id) const;
-  /// Why there is no result.
-  [[nodiscard]] Error no_result(std::string_view query_id) const;
-
- private:
-  struct Entry {
-    std::string query_id;
-    ResultRef result;
-    bool failed = false;
-    std::size_t bytes = 0;
-    Instant end;
-  };
-  mutable std::mutex mutex_;
-  std::deque<Entry> entries_;
-  std::int64_t forgotten_ = 0;
-  std::size_t bytes_ = 0;
-};
-
 /// All that a connection remembers. A statement that runs beside others has a copy.
-struct State {
-  Instance& instance;
+struct SessionState {
+  const Services& services;
   SessionId id;
-  Context context;
+  SessionContext context;
   Parameters parameters;
   std::map<std::string, Variable> variables;
   std::shared_ptr<StatementHistory> history = std::make_shared<StatementHistory>();
@@ -76,7 +51,13 @@ struct State {
   }
   [[nodiscard]] std::string user_name() const { return context.user.empty() ? kDefaultUser : context.user; }
   [[nodiscard]] bool may_use_role(const catalog::Catalog& catalog, const std::string& role) const;
+  /// Returns the stored name of a role. Throws unless the session may use it.
+  [[nodiscard]] std::string usable_role(const catalog::Catalog& catalog, const sql::Name& name) const;
   [[nodiscard]] std::vector<std::string> active_roles(const catalog::Catalog& catalog) const;
+  /// Whether the location is in the stage that a driver has made for its bind values.
+  [[nodiscard]] bool is_in_bind_stage(const sql::StageLocation& location) const {
+    return bind_stage && location.kind == sql::StageLocation::Kind::Named && BindStage::is_named(location.name);
+  }
   /// A session or bind variable. Throws if there is none.
   [[nodiscard]] const Variable& variable(const sql::Identifier& name) const;
   /// Of a statement in any of the user's sessions, by its id or by its index as LAST_QUERY_ID has it. Throws if there
@@ -84,4 +65,4 @@ struct State {
   [[nodiscard]] ResultRef result_of(const std::string& statement) const;
 };
 
-}  // namespace firn::session
+}  // namespace firn::execution

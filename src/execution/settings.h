@@ -1,14 +1,14 @@
 #pragma once
 
 #include "execution/parameters.h"
-#include "session/session.h"
+#include "execution/session_context.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 /// What a driver is told of its session.
 struct Settings {
-  Context context;
+  SessionContext context;
   Parameters parameters;
 };
 
-}  // namespace firn::session
+}  // namespace firn::execution

@@ -4,7 +4,7 @@
 #include "bind/functions/registry.h"
 #include "sql/lexer.h"
 
-namespace firn::session {
+namespace firn::execution {
 namespace {
 
 using sql::Token;
@@ -116,4 +116,4 @@ std::string with_column_renamed(std::string_view text, const std::string& from, 
   });
 }
 
-}  // namespace firn::session
+}  // namespace firn::execution

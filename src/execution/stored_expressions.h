@@ -7,7 +7,7 @@
 #include "bind/names.h"
 
 // The names in a table's stored expressions: its defaults, checks and clustering keys.
-namespace firn::session {
+namespace firn::execution {
 
 /// A DEFAULT with the full names of its sequences and SQL functions, so that it means the same from any schema.
 std::string qualified_default(const bind::Names& names, std::string_view text);
@@ -24,4 +24,4 @@ bool uses_other_objects(std::string_view text);
 bool names_column(std::string_view text, const std::string& column);
 std::string with_column_renamed(std::string_view text, const std::string& from, const std::string& to);
 
-}  // namespace firn::session
+}  // namespace firn::execution

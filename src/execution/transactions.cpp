@@ -1,19 +1,20 @@
+#include "execution/transactions.h"
+
 #include <set>
 
-#include "execution/statement_context.h"
 #include "execution/stored_expressions.h"
 
-namespace firn::session {
+namespace firn::execution {
 namespace {
 
-void begin(State& state) {
-  if (!state.transaction) state.transaction = std::make_shared<storage::Transaction>(state.instance.store());
+void begin(SessionState& state) {
+  if (!state.transaction) state.transaction = std::make_shared<storage::Transaction>(state.services.store);
 }
 
 }  // namespace
 
-Result execute(const Run& run, sql::TransactionControl control) {
-  State& state = run.state;
+Result execute(const StatementContext& ctx, sql::TransactionControl control) {
+  SessionState& state = ctx.state;
   if (control == sql::TransactionControl::Begin) {
     begin(state);
   } else if (control == sql::TransactionControl::Commit) {
@@ -24,31 +25,31 @@ Result execute(const Run& run, sql::TransactionControl control) {
   return status();
 }
 
-void commit_open(State& state) {
+void commit_open(SessionState& state) {
   if (const auto open = std::move(state.transaction)) open->commit();
 }
 
-void lock(const Run& run, storage::Transaction& transaction, ObjectId table, storage::LockMode mode) {
-  transaction.lock(table, mode, std::chrono::seconds(run.state.parameters.lock_timeout_seconds), run.watch);
+void lock(const StatementContext& ctx, storage::Transaction& transaction, ObjectId table, storage::LockMode mode) {
+  transaction.lock(table, mode, std::chrono::seconds(ctx.state.parameters.lock_timeout_seconds), ctx.watch);
 }
 
-void read(const Run& run, const storage::Transaction::Body& body) {
-  if (run.state.transaction) {
-    run.state.transaction->run(run.watch, body);
+void read(const StatementContext& ctx, const storage::Transaction::Body& body) {
+  if (ctx.state.transaction) {
+    ctx.state.transaction->run(ctx.watch, body);
   } else {
-    storage::Transaction(run.store()).run(run.watch, body);
+    storage::Transaction(ctx.store()).run(ctx.watch, body);
   }
 }
 
-void write(const Run& run, storage::LockMode mode,
+void write(const StatementContext& ctx, storage::LockMode mode,
            const std::function<const catalog::Relation&(const catalog::Catalog&)>& target,
            const std::function<void(storage::Statement&, const catalog::Relation&)>& body) {
   write_several(
-      run, mode, [&](const catalog::Catalog& catalog) { return std::vector{&target(catalog)}; },
+      ctx, mode, [&](const catalog::Catalog& catalog) { return std::vector{&target(catalog)}; },
       [&](storage::Statement& statement) { body(statement, target(statement.catalog())); });
 }
 
-void write_several(const Run& run, storage::LockMode mode,
+void write_several(const StatementContext& ctx, storage::LockMode mode,
                    const std::function<std::vector<const catalog::Relation*>(const catalog::Catalog&)>& targets,
                    const storage::Transaction::Body& body) {
   const auto ids_in = [&](const catalog::Catalog& catalog) {
@@ -56,34 +57,34 @@ void write_several(const Run& run, storage::LockMode mode,
     for (const catalog::Relation* table : targets(catalog)) ids.insert(table->id);
     return ids;
   };
-  State& state = run.state;
+  SessionState& state = ctx.state;
   // While the lock was awaited, the name may have passed to another table. Then that one is locked in turn.
   for (bool done = false; !done;) {
-    const std::set<ObjectId> locked = ids_in(*run.store().catalog());
-    use_warehouse(run);
+    const std::set<ObjectId> locked = ids_in(*ctx.store().catalog());
+    use_warehouse(ctx);
     if (!state.parameters.autocommit) begin(state);
     const auto attempt = [&](storage::Statement& statement) {
       done = ids_in(statement.catalog()) == locked;
       if (done) body(statement);
     };
     if (state.transaction) {
-      for (const ObjectId table : locked) lock(run, *state.transaction, table, mode);
-      state.transaction->run(run.watch, attempt);
+      for (const ObjectId table : locked) lock(ctx, *state.transaction, table, mode);
+      state.transaction->run(ctx.watch, attempt);
     } else {
-      storage::Transaction own(run.store());
-      for (const ObjectId table : locked) lock(run, own, table, mode);
-      own.run_and_commit(run.watch, attempt);
+      storage::Transaction own(ctx.store());
+      for (const ObjectId table : locked) lock(ctx, own, table, mode);
+      own.run_and_commit(ctx.watch, attempt);
     }
   }
 }
 
-void edit_catalog(const Run& run, const std::function<void(catalog::Catalog&)>& edit,
+void edit_catalog(const StatementContext& ctx, const std::function<void(catalog::Catalog&)>& edit,
                   const std::vector<ObjectId>& locked) {
-  storage::Transaction transaction(run.store());
-  for (const ObjectId table : locked) lock(run, transaction, table, storage::LockMode::Exclusive);
-  transaction.run_and_commit(run.watch, [&](storage::Statement& statement) {
+  storage::Transaction transaction(ctx.store());
+  for (const ObjectId table : locked) lock(ctx, transaction, table, storage::LockMode::Exclusive);
+  transaction.run_and_commit(ctx.watch, [&](storage::Statement& statement) {
     statement.edit_catalog([&](catalog::Catalog& catalog) {
-      const catalog::CatalogRef before = run.store().catalog();
+      const catalog::CatalogRef before = ctx.store().catalog();
       edit(catalog);
       follow_renames(*before, catalog);
       catalog.inherit_retention();
@@ -91,4 +92,17 @@ void edit_catalog(const Run& run, const std::function<void(catalog::Catalog&)>& 
   });
 }
 
-}  // namespace firn::session
+void use_warehouse(const StatementContext& ctx) {
+  const catalog::CatalogRef catalog = ctx.store().catalog();
+  if (const auto* warehouse = catalog->find_warehouse(ctx.state.context.warehouse)) {
+    // A statement needs no warehouse, so one that cannot be woken stops it only under --strict.
+    const bool usable = warehouse->auto_resume || ctx.dynamic_tables().warehouse_state(*warehouse).started;
+    if (usable || ctx.strict()) ctx.dynamic_tables().use_warehouse(*warehouse);
+  } else if (ctx.strict()) {
+    throw Error(errc::kNoWarehouse,
+                "No active warehouse selected in the current session.  Select an active warehouse with the 'use "
+                "warehouse' command.");
+  }
+}
+
+}  // namespace firn::execution

@@ -1,40 +1,31 @@
-#include <array>
+#include "execution/verbs.h"
 
 #include "base/overloaded.h"
-#include "session/requests.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 Verb verb_of(const sql::Statement& statement) {
   constexpr std::array kFileVerbs{Verb::Put, Verb::Get, Verb::List, Verb::Remove};
   return std::visit(
-      Overloaded{[](const sql::QueryPtr&) { return Verb::Select; },
-                 [](const sql::CallProcedure&) { return Verb::Select; },
+      Overloaded{[&](const sql::FileCommand& command) { return kFileVerbs.at(static_cast<std::size_t>(command.verb)); },
+                 [](const AnyOf<sql::QueryPtr, sql::CallProcedure> auto&) { return Verb::Select; },
                  [](const sql::Insert&) { return Verb::Insert; },
                  [](const sql::MultiInsert&) { return Verb::MultiInsert; },
-                 [](const sql::Update&) { return Verb::Update; },
-                 [](const sql::Delete&) { return Verb::Delete; },
-                 [](const sql::Merge&) { return Verb::Merge; },
-                 [](const sql::CopyIntoTable&) { return Verb::Copy; },
+                 [](const sql::Update&) { return Verb::Update; }, [](const sql::Delete&) { return Verb::Delete; },
+                 [](const sql::Merge&) { return Verb::Merge; }, [](const sql::CopyIntoTable&) { return Verb::Copy; },
                  [](const sql::Unload&) { return Verb::Unload; },
-                 [](const sql::Use&) { return Verb::Use; },
-                 [](const sql::Show&) { return Verb::Show; },
-                 [](const sql::ShowGrants&) { return Verb::Show; },
-                 [](const sql::ShowAccessTokens&) { return Verb::Show; },
-                 [](const sql::UseSecondaryRoles&) { return Verb::Use; },
-                 [](const sql::Describe&) { return Verb::Describe; },
-                 [](const sql::Explain&) { return Verb::Describe; },
-                 [](const sql::SetVariables&) { return Verb::AlterSession; },
+                 [](const AnyOf<sql::Use, sql::UseSecondaryRoles> auto&) { return Verb::Use; },
+                 [](const AnyOf<sql::Show, sql::ShowGrants, sql::ShowAccessTokens> auto&) { return Verb::Show; },
+                 [](const AnyOf<sql::Describe, sql::Explain> auto&) { return Verb::Describe; },
+                 [](const AnyOf<sql::AlterSession, sql::SetVariables> auto&) { return Verb::AlterSession; },
                  [](const sql::TransactionControl&) { return Verb::Transaction; },
-                 [&](const sql::FileCommand& command) { return kFileVerbs.at(static_cast<std::size_t>(command.verb)); },
-                 [](const sql::Alter& alter) {
-                   return alter.kind == sql::ObjectKind::Session ? Verb::AlterSession : Verb::Ddl;
-                 },
-                 [](const auto&) { return Verb::Ddl; }},
+                 [](const AnyOf<sql::Create, sql::Drop, sql::Undrop, sql::Alter, sql::Truncate, sql::AlterAccount,
+                                sql::AlterAccessToken, sql::Grant, sql::GrantRole, sql::ExecuteTask,
+                                sql::ExecuteImmediate> auto&) { return Verb::Ddl; }},
       statement.node);
 }
 
-bool stands_alone(const State& state, const sql::Statement& statement) {
+bool stands_alone(const SessionState& state, const sql::Statement& statement) {
   if (state.transaction) return false;
   if (const auto* create = std::get_if<sql::Create>(&statement.node)) {
     return state.parameters.autocommit &&
@@ -54,9 +45,17 @@ bool stands_alone(const State& state, const sql::Statement& statement) {
     case Verb::Copy:
     case Verb::Unload:
       return state.parameters.autocommit;
-    default:
-      return false;
+    case Verb::Ddl:
+    case Verb::AlterSession:
+    case Verb::Use:
+    case Verb::List:
+    case Verb::Transaction:
+    case Verb::Get:
+    case Verb::Put:
+    case Verb::Remove:
+      break;
   }
+  return false;
 }
 
-}  // namespace firn::session
+}  // namespace firn::execution

@@ -1,5 +1,4 @@
-// COPY INTO a table. It first loads each file as if it were flawless, which is the fast way. Only if that fails are the
-// files examined record by record, and then the statement reports the fault, or starts again without the bad records.
+
 #include "ingest/copy_into.h"
 
 #include <fmt/core.h>
@@ -14,10 +13,19 @@
 #include "base/uuid.h"
 #include "execution/environment.h"
 #include "execution/listing.h"
+#include "execution/past.h"
+#include "execution/statements/dml.h"
+#include "execution/transactions.h"
+#include "ingest/copy_options.h"
 #include "ingest/file_load.h"
+#include "ingest/stage_files.h"
+#include "ingest/staged_file.h"
 #include "storage/loads.h"
 
-namespace firn::session {
+namespace firn::ingest {
+
+using namespace execution;
+
 namespace {
 
 using Reader = RowRequest::Reader;
@@ -37,14 +45,14 @@ struct Findings {
 /// One attempt at the statement.
 class Attempt {
  public:
-  Attempt(const Run& run, const sql::CopyIntoTable& copy, storage::Statement& statement)
-      : run_(run),
+  Attempt(const StatementContext& ctx, const sql::CopyIntoTable& copy, storage::Statement& statement)
+      : ctx_(ctx),
         copy_(copy),
         statement_(statement),
-        environment_(run.state, statement, StreamUse::Consume),
-        names_(run.state.names(statement.catalog(), "COPY")),
+        environment_(ctx.state, statement, StreamUse::Consume),
+        names_(ctx.state.names(statement.catalog(), "COPY")),
         table_(dml_target(names_, copy.table, "INSERT")),
-        stage_(Stage::open(run.state, names_, copy.source.location)) {
+        stage_(StageFiles::open(ctx.state, names_, copy.source.location)) {
     files::Properties given =
         options_by_name(copy.options,
                         fmt::format("{} {} FILES PATTERN FILE_FORMAT VALIDATION_MODE INCLUDE_METADATA",
@@ -53,17 +61,17 @@ class Attempt {
     if (copy.source.pattern) given.emplace("PATTERN", *copy.source.pattern);
     if (copy.source.format) given.emplace("FILE_FORMAT", *copy.source.format);
     given.insert(stage_.defaults.copy_options.begin(), stage_.defaults.copy_options.end());
-    given.insert(table_.load_defaults.copy_options.begin(), table_.load_defaults.copy_options.end());
+    given.insert(table_.load_defaults().copy_options.begin(), table_.load_defaults().copy_options.end());
     options_ = make_copy_options(given);
     if (stage_.defaults.format.empty()) {
-      stage_.defaults.format = table_.load_defaults.format;
+      stage_.defaults.format = table_.load_defaults().format;
       stage_.schema = table_.parent;
     }
     choose_files(stage_.format(names_, option_text(given, "FILE_FORMAT")));
   }
 
   [[nodiscard]] const CopyOptions& options() const { return options_; }
-  [[nodiscard]] const Stage& stage() const { return stage_; }
+  [[nodiscard]] const StageFiles& stage() const { return stage_; }
   [[nodiscard]] const catalog::Relation& table() const { return table_; }
   /// Those to load.
   [[nodiscard]] const std::vector<StagedFile>& files() const { return files_; }
@@ -106,7 +114,7 @@ class Attempt {
         continue;
       }
       bytes += file.size;
-      files_.emplace_back(run_.state, stage_, std::move(file), format);
+      files_.emplace_back(ctx_.state, stage_, std::move(file), format);
     }
   }
 
@@ -116,13 +124,13 @@ class Attempt {
            std::ranges::count(loads, files::checksum_of(file.path), &storage::Load::checksum) > 0;
   }
 
-  const Run& run_;
+  const StatementContext& ctx_;
   const sql::CopyIntoTable& copy_;
   storage::Statement& statement_;
-  SessionEnvironment environment_;
+  StatementEnvironment environment_;
   bind::Names names_;
   const catalog::Relation& table_;
-  Stage stage_;
+  StageFiles stage_;
   CopyOptions options_;
   std::vector<StagedFile> files_;
   std::vector<std::string> missing_, loaded_before_;
@@ -168,7 +176,7 @@ Cells rejection_cells(const StagedFile& file, const Rejection& rejection) {
 
 class Copy {
  public:
-  Copy(const Run& run, const sql::CopyIntoTable& copy) : run_(run), copy_(copy) {}
+  Copy(const StatementContext& ctx, const sql::CopyIntoTable& copy) : ctx_(ctx), copy_(copy) {}
 
   Result run() {
     if (std::ranges::count(copy_.options, "VALIDATION_MODE", &sql::Option::name) > 0) return validate();
@@ -177,9 +185,9 @@ class Copy {
         unfinished_.clear();
         // Two loads of one table must not both find a file new.
         write(
-            run_, storage::LockMode::Modify,
+            ctx_, storage::LockMode::Modify,
             [&](const catalog::Catalog& catalog) -> const catalog::Relation& {
-              return dml_target(run_.state.names(catalog, "COPY"), copy_.table, "INSERT");
+              return dml_target(ctx_.state.names(catalog, "COPY"), copy_.table, "INSERT");
             },
             [&](storage::Statement& statement, const catalog::Relation&) { load_all(statement); });
         return result_;
@@ -192,7 +200,7 @@ class Copy {
 
  private:
   void load_all(storage::Statement& statement) {
-    Attempt attempt(run_, copy_, statement);
+    Attempt attempt(ctx_, copy_, statement);
     options_ = attempt.options();
     const CopyOptions& options = options_;
     aborts_ = options.on_error.action == OnError::Action::Abort;
@@ -209,7 +217,7 @@ class Copy {
       const storage::Load load = load_file(attempt, statement, file);
       unfinished_.pop_back();
       storage::record_load(statement, attempt.table().id, load);
-      if (options.purge) authorize_stage_write(run_, copy_.source.location);
+      if (options.purge) access::require_to_write_stage(ctx_, statement.catalog(), copy_.source.location);
       if (options.purge && load.status == Status::Loaded)
         statement.after_commit(purge(attempt.stage().folder, file.info));
       if (options.return_failed_only && load.status == Status::Loaded) continue;
@@ -305,12 +313,12 @@ class Copy {
   Findings examine(const StagedFile& file, std::optional<std::int64_t> most_rejections) {
     Findings findings;
     try {
-      read(run_, [&](storage::Statement& statement) {
-        SessionEnvironment environment(run_.state, statement);
-        const bind::Names names = run_.state.names(statement.catalog(), "COPY");
+      read(ctx_, [&](storage::Statement& statement) {
+        StatementEnvironment environment(ctx_.state, statement);
+        const bind::Names names = ctx_.state.names(statement.catalog(), "COPY");
         const FileLoad load({names, environment, dml_target(names, copy_.table, "INSERT")}, statement, copy_, options_,
                             file, {});
-        findings.rejections = load.rejections(run_.store(), most_rejections);
+        findings.rejections = load.rejections(ctx_.store(), most_rejections);
         if (!aborts_ && !findings.rejections.empty()) findings.tally = load.tally();
       });
     } catch (const Error& error) {
@@ -321,10 +329,10 @@ class Copy {
   }
 
   Result validate() {
-    use_warehouse(run_);
+    use_warehouse(ctx_);
     std::vector<StagedFile> chosen;
-    read(run_, [&](storage::Statement& statement) {
-      Attempt attempt(run_, copy_, statement);
+    read(ctx_, [&](storage::Statement& statement) {
+      Attempt attempt(ctx_, copy_, statement);
       if (!attempt.missing().empty()) throw Error(errc::kFileNotFound, not_found(attempt.missing().front()));
       options_ = attempt.options();
       chosen = attempt.files();
@@ -348,14 +356,14 @@ class Copy {
       if (std::ssize(result.rows) == count) break;
       FileLoad load = attempt.load_of(file);
       load.keep_first(count - std::ssize(result.rows));
-      if (const auto rejections = load.rejections(run_.store(), 1); !rejections.empty())
+      if (const auto rejections = load.rejections(ctx_.store(), 1); !rejections.empty())
         throw rejections.front().as_error(file.key);
       std::ranges::move(statement.fetch_all(load.rows()), std::back_inserter(result.rows));
     }
     return result;
   }
 
-  const Run& run_;
+  const StatementContext& ctx_;
   const sql::CopyIntoTable& copy_;
   CopyOptions options_;
   bool aborts_ = true;
@@ -369,6 +377,6 @@ class Copy {
 
 }  // namespace
 
-Result execute(const Run& run, const sql::CopyIntoTable& copy) { return Copy(run, copy).run(); }
+Result execute(const StatementContext& ctx, const sql::CopyIntoTable& copy) { return Copy(ctx, copy).run(); }
 
-}  // namespace firn::session
+}  // namespace firn::ingest

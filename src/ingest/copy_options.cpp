@@ -3,7 +3,7 @@
 #include "base/strings.h"
 #include "ingest/stage_files.h"
 
-namespace firn::session {
+namespace firn::ingest {
 namespace {
 
 std::string word(const files::Properties& given, const std::string& name, const std::string& otherwise) {
@@ -79,4 +79,4 @@ CopyOptions make_copy_options(const files::Properties& given) {
   return options;
 }
 
-}  // namespace firn::session
+}  // namespace firn::ingest

@@ -6,7 +6,7 @@
 
 #include "files/format.h"
 
-namespace firn::session {
+namespace firn::ingest {
 
 /// Those that a stage or table can have as defaults.
 inline constexpr std::string_view kCopyOptionNames =
@@ -50,4 +50,4 @@ struct CopyOptions {
 /// Throws on a wrong value.
 CopyOptions make_copy_options(const files::Properties& given);
 
-}  // namespace firn::session
+}  // namespace firn::ingest

@@ -13,7 +13,7 @@
 #include "types/convert.h"
 #include "types/value_text.h"
 
-namespace firn::session {
+namespace firn::ingest {
 namespace {
 
 using files::FormatType;
@@ -287,4 +287,4 @@ void FileLoad::locate(std::vector<Rejection>& rejections, const std::vector<Row>
   }
 }
 
-}  // namespace firn::session
+}  // namespace firn::ingest

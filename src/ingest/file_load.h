@@ -4,7 +4,7 @@
 #include "ingest/copy_options.h"
 #include "ingest/staged_file.h"
 
-namespace firn::session {
+namespace firn::ingest {
 
 /// A record that cannot be loaded, or a file that cannot be read.
 struct Rejection {
@@ -67,4 +67,4 @@ class FileLoad {
   plan::Exprs values_;  ///< One for each of `fields_`.
 };
 
-}  // namespace firn::session
+}  // namespace firn::ingest

@@ -1,4 +1,5 @@
-// INFER_SCHEMA, and CREATE TABLE ... USING TEMPLATE, which takes its rows.
+#include "ingest/infer_schema.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,13 +8,17 @@
 
 #include "base/join.h"
 #include "base/strings.h"
+#include "execution/statements/queries.h"
 #include "files/column_profile.h"
-#include "ingest/copy_into.h"
+#include "ingest/stage_files.h"
 #include "ingest/staged_file.h"
 #include "sql/parser.h"
 #include "types/json.h"
 
-namespace firn::session {
+namespace firn::ingest {
+
+using namespace execution;
+
 namespace {
 
 using files::FormatType;
@@ -114,7 +119,7 @@ std::string type_text(const Type& type) {
   return name.substr(0, name.find('('));
 }
 
-std::vector<files::FileInfo> chosen_files(const Stage& stage, const Row& args) {
+std::vector<files::FileInfo> chosen_files(const StageFiles& stage, const Row& args) {
   std::vector<files::FileInfo> found = is_null(args[kFiles]) ? stage.list() : std::vector<files::FileInfo>{};
   for (const std::string& relative :
        is_null(args[kFiles]) ? std::vector<std::string>{} : files::list_items(std::get<std::string>(args[kFiles]))) {
@@ -127,7 +132,7 @@ std::vector<files::FileInfo> chosen_files(const Stage& stage, const Row& args) {
   return found;
 }
 
-bind::Table infer_schema(const State& state, storage::Statement& statement, const Row& args) {
+bind::Table infer_schema(const SessionState& state, storage::Statement& statement, const Row& args) {
   if (is_null(args[kLocation]) || is_null(args[kFormat])) {
     throw compilation_error(errc::kInvalidValue, "INFER_SCHEMA needs LOCATION => '@stage' and FILE_FORMAT => 'name'.");
   }
@@ -136,7 +141,8 @@ bind::Table infer_schema(const State& state, storage::Statement& statement, cons
     throw compilation_error(errc::kUnsupported, fmt::format("Unsupported feature 'KIND => {}'.", *kind));
   }
   const bind::Names names = state.names(statement.catalog(), "SELECT");
-  const Stage stage = Stage::open(state, names, sql::parse_stage_location(std::get<std::string>(args[kLocation])));
+  const StageFiles stage =
+      StageFiles::open(state, names, sql::parse_stage_location(std::get<std::string>(args[kLocation])));
   const files::Format format =
       files::make_format(resolved_format(names, {{"FORMAT_NAME", std::get<std::string>(args[kFormat])}}));
   Inference inference(args[kIgnoreCase] == Value(true), is_null(args[kMostRecords])
@@ -161,7 +167,7 @@ Error bad_template(std::string_view detail) {
 
 }  // namespace
 
-bind::TableFunction infer_schema_function(const State& state, storage::Statement& statement) {
+bind::TableFunction infer_schema_function(const SessionState& state, storage::Statement& statement) {
   return {{{"LOCATION", Type::varchar()},
            {"FILE_FORMAT", Type::varchar()},
            {"FILES", Type::varchar()},
@@ -172,8 +178,9 @@ bind::TableFunction infer_schema_function(const State& state, storage::Statement
           [&](const Row& args) { return infer_schema(state, statement, args); }};
 }
 
-sql::Create with_template_columns(const Run& run, sql::Create create) {
-  const Result result = run_query(run, std::exchange(create.template_query, nullptr));
+std::vector<sql::ColumnDefinition> template_columns(const StatementContext& ctx, const sql::QueryPtr& query) {
+  std::vector<sql::ColumnDefinition> columns;
+  const Result result = run_query(ctx, query);
   if (result.rows.size() != 1 || result.columns.size() != 1 || !result.columns.front().type.is_semi_structured()) {
     throw bad_template("its query must give one array, such as ARRAY_AGG(OBJECT_CONSTRUCT(*)) of INFER_SCHEMA");
   }
@@ -182,12 +189,12 @@ sql::Create with_template_columns(const Run& run, sql::Create create) {
     const auto name = json::member(column, "COLUMN_NAME");
     const auto type = json::member(column, "TYPE");
     if (!name || !type) throw bad_template(fmt::format("{} lacks COLUMN_NAME or TYPE", column));
-    create.columns.push_back({.name = {json::unquote(*name)},
-                              .type = sql::parse_type(json::unquote(*type)),
-                              .not_null = json::member(column, "NULLABLE") == "false"});
+    columns.push_back({.name = {json::unquote(*name)},
+                       .type = sql::parse_type(json::unquote(*type)),
+                       .not_null = json::member(column, "NULLABLE") == "false"});
   }
-  if (create.columns.empty()) throw bad_template("it has no columns. Are there files in the location?");
-  return create;
+  if (columns.empty()) throw bad_template("it has no columns. Are there files in the location?");
+  return columns;
 }
 
-}  // namespace firn::session
+}  // namespace firn::ingest

@@ -6,13 +6,16 @@
 #include <algorithm>
 
 #include "access/checks.h"
+#include "access/user_stages.h"
 #include "base/strings.h"
 #include "base/words.h"
-#include "objects/kinds/integration.h"
-#include "session/staged_binds.h"
+#include "ingest/integrations.h"
 #include "sql/parser.h"
 
-namespace firn::session {
+namespace firn::ingest {
+
+using namespace execution;
+
 namespace {
 
 constexpr std::string_view kAfterScheme = "://";
@@ -28,19 +31,19 @@ std::string with_plain_scheme(const std::string& url) {
 }
 
 /// The longest mapped URL that holds this one decides.
-Stage external_stage(const Instance& instance, const std::string& typed) {
+StageFiles external_stage(const Services& services, const std::string& typed) {
   check_cloud_url(typed);
   const std::string url = with_plain_scheme(typed);
-  std::optional<Stage> best;
-  for (const auto& [mapped, folder] : instance.mapped_urls()) {
+  std::optional<StageFiles> best;
+  for (const auto& [mapped, folder] : services.mapped_urls) {
     const std::string base = with_plain_scheme(mapped.ends_with('/') ? mapped : mapped + '/');
     if (!(url + '/').starts_with(base) || (best && best->label.size() > base.size())) continue;
-    best = Stage{.folder = files::Folder(folder),
-                 .prefix = files::checked_name(url.substr(std::min(base.size(), url.size()))),
-                 .label = base,
-                 .key = base.substr(bucket_end(base) + 1),
-                 .address = base,
-                 .external = true};
+    best = StageFiles{.folder = files::Folder(folder),
+                      .prefix = files::checked_name(url.substr(std::min(base.size(), url.size()))),
+                      .label = base,
+                      .key = base.substr(bucket_end(base) + 1),
+                      .address = base,
+                      .external = true};
   }
   if (best) return *best;
   throw Error(errc::kUnmappedUrl,
@@ -49,7 +52,7 @@ Stage external_stage(const Instance& instance, const std::string& typed) {
                           url, url.substr(0, bucket_end(url))));
 }
 
-Stage internal_stage(const std::filesystem::path& folder, const sql::StageLocation& location, std::string label) {
+StageFiles internal_stage(const std::filesystem::path& folder, const sql::StageLocation& location, std::string label) {
   return {.folder = files::Folder(folder),
           .prefix = files::checked_name(location.path),
           .label = std::move(label),
@@ -79,25 +82,25 @@ void check_cloud_url(const std::string& url) {
   files::checked_name(url);
 }
 
-Stage Stage::open(const State& state, const bind::Names& names, const sql::StageLocation& location) {
+StageFiles StageFiles::open(const SessionState& state, const bind::Names& names, const sql::StageLocation& location) {
   using Kind = sql::StageLocation::Kind;
-  const storage::StageFolders& folders = state.instance.store().stage_folders();
-  if (is_in_bind_stage(state, location)) return internal_stage(state.bind_stage->folder(), location, "");
+  const storage::StageFolders& folders = state.services.store.stage_folders();
+  if (state.is_in_bind_stage(location)) return internal_stage(state.bind_stage->folder(), location, "");
   if (location.kind == Kind::Url) {
-    authorize_url(state, names);
-    return external_stage(state.instance, location.path);
+    access::authorize_url(state, names);
+    return external_stage(state.services, location.path);
   }
   if (location.kind == Kind::User)
-    return internal_stage(folders.of(owner_of_user_stage(state, names.catalog())), location, "");
+    return internal_stage(folders.of(access::owner_of_user_stage(state, names.catalog())), location, "");
   if (location.kind == Kind::Table) {
     const catalog::Relation& table = names.relation(location.name, "Table");
-    if (table.kind != catalog::RelationKind::Table) {
+    if (table.kind() != catalog::RelationKind::Table) {
       throw compilation_error(errc::kNoSuchObject, fmt::format("'{}' is not a table, so it has no stage.", table.name),
                               location.name.location);
     }
     names.access().require(table, catalog::kOwnership);
-    Stage stage = internal_stage(folders.of(table.id), location, "");
-    stage.defaults = table.load_defaults;
+    StageFiles stage = internal_stage(folders.of(table.id), location, "");
+    stage.defaults = table.load_defaults();
     stage.schema = table.parent;
     return stage;
   }
@@ -105,9 +108,9 @@ Stage Stage::open(const State& state, const bind::Names& names, const sql::Stage
   names.access().require(named, named.url.empty() ? "READ" : catalog::kUsage);
   check_integration(names.catalog(), named, joined(named.url, location.path));
   const bool is_plain = catalog::display_name(named.name) == named.name;
-  Stage stage = named.url.empty() ? internal_stage(folders.of(named.id), location,
-                                                   (is_plain ? ascii_lower(named.name) : named.name) + '/')
-                                  : external_stage(state.instance, joined(named.url, location.path));
+  StageFiles stage = named.url.empty() ? internal_stage(folders.of(named.id), location,
+                                                        (is_plain ? ascii_lower(named.name) : named.name) + '/')
+                                       : external_stage(state.services, joined(named.url, location.path));
   const auto* integration = names.catalog().find<catalog::Integration>({}, named.storage_integration);
   if (integration != nullptr) stage.blocked = integration->blocked;
   stage.defaults = named.defaults;
@@ -115,7 +118,7 @@ Stage Stage::open(const State& state, const bind::Names& names, const sql::Stage
   return stage;
 }
 
-std::vector<files::FileInfo> Stage::list(const std::optional<std::string>& pattern) const {
+std::vector<files::FileInfo> StageFiles::list(const std::optional<std::string>& pattern) const {
   std::vector<files::FileInfo> found = folder.list(prefix);
   std::erase_if(found, [&](const files::FileInfo& file) { return covers(blocked, address + file.name); });
   if (!pattern) return found;
@@ -132,14 +135,14 @@ std::vector<files::FileInfo> Stage::list(const std::optional<std::string>& patte
   return found;
 }
 
-std::string Stage::name_of(std::string_view relative) const {
+std::string StageFiles::name_of(std::string_view relative) const {
   std::string name = files::checked_name(joined(prefix, relative));
   if (covers(blocked, address + name))
     throw catalog::not_authorized(fmt::format("Location '{}{}' is blocked by the stage's integration.", address, name));
   return name;
 }
 
-files::Format Stage::format(const bind::Names& names, const std::optional<std::string>& given) const {
+files::Format StageFiles::format(const bind::Names& names, const std::optional<std::string>& given) const {
   return files::make_format(given ? resolved_format(names, files::nested_properties("FILE_FORMAT", *given))
                                   : resolved_format(names, defaults.format, schema));
 }
@@ -181,4 +184,4 @@ bool option_flag(const files::Properties& options, const std::string& name, bool
   return text ? files::boolean_property(name, *text) : otherwise;
 }
 
-}  // namespace firn::session
+}  // namespace firn::ingest

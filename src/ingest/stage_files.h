@@ -9,10 +9,10 @@
 #include "files/format.h"
 #include "sql/statement.h"
 
-namespace firn::session {
+namespace firn::ingest {
 
 /// The files that a location names.
-struct Stage {
+struct StageFiles {
   files::Folder folder;
   /// How their names begin, within the folder.
   std::string prefix;
@@ -27,7 +27,8 @@ struct Stage {
   std::vector<std::string> blocked;
 
   /// Throws if there is no such stage, or its URL is not mapped to a folder.
-  static Stage open(const State& state, const bind::Names& names, const sql::StageLocation& location);
+  static StageFiles open(const execution::SessionState& state, const bind::Names& names,
+                         const sql::StageLocation& location);
 
   /// All, or those that a regular expression matches.
   [[nodiscard]] std::vector<files::FileInfo> list(const std::optional<std::string>& pattern = {}) const;
@@ -47,4 +48,4 @@ files::Properties resolved_format(const bind::Names& names, files::Properties fo
 /// Throws unless it is the URL of cloud storage.
 void check_cloud_url(const std::string& url);
 
-}  // namespace firn::session
+}  // namespace firn::ingest

@@ -1,14 +1,18 @@
-// SELECT from a stage.
+#include "ingest/stage_query.h"
+
 #include <algorithm>
 
-#include "ingest/copy_into.h"
+#include "ingest/stage_files.h"
 #include "ingest/staged_file.h"
 #include "plan/build.h"
 
-namespace firn::session {
+namespace firn::ingest {
+
+using namespace execution;
+
 namespace {
 
-bind::FileRows directory_of(const Stage& stage, const sql::StageLocation& location) {
+bind::FileRows directory_of(const StageFiles& stage, const sql::StageLocation& location) {
   bind::FileRows directory{.names = {"RELATIVE_PATH", "SIZE", "LAST_MODIFIED", "MD5", "ETAG", "FILE_URL"}};
   for (const Type& type :
        {Type::varchar(), Type::number(), Type::timestamp_ltz(), Type::varchar(), Type::varchar(), Type::varchar()}) {
@@ -56,9 +60,9 @@ bind::FileRows no_rows_like(const RowRequest& request, const files::Format& form
 
 }  // namespace
 
-bind::FileRows query_stage(const State& state, storage::Statement& statement, const bind::Names& names,
+bind::FileRows query_stage(const SessionState& state, storage::Statement& statement, const bind::Names& names,
                            const sql::StageTable& table) {
-  const Stage stage = Stage::open(state, names, table.location);
+  const StageFiles stage = StageFiles::open(state, names, table.location);
   if (table.directory) return directory_of(stage, table.location);
   const files::Format format = stage.format(names, table.format);
   std::vector<StagedFile> found;
@@ -80,4 +84,4 @@ bind::FileRows query_stage(const State& state, storage::Statement& statement, co
   return all;
 }
 
-}  // namespace firn::session
+}  // namespace firn::ingest

@@ -8,9 +8,13 @@
 #include "base/strings.h"
 #include "files/avro_records.h"
 #include "plan/build.h"
+#include "types/instant_value.h"
 #include "types/json.h"
 
-namespace firn::session {
+namespace firn::ingest {
+
+using namespace execution;
+
 namespace {
 
 using files::FormatType;
@@ -312,11 +316,11 @@ void RecordShape::check(files::Record& record) const {
   }
 }
 
-StagedFile::StagedFile(const State& state, const Stage& stage, files::FileInfo file, files::Format read_as)
+StagedFile::StagedFile(const SessionState& state, const StageFiles& stage, files::FileInfo file, files::Format read_as)
     : info(std::move(file)),
       key(utf8::encode(utf8::decode(stage.key + info.name))),
       format(std::move(read_as)),
-      working_folder(state.instance.store().stage_folders().working()) {}
+      working_folder(state.services.store.stage_folders().working()) {}
 
 std::unique_ptr<files::RecordReader> StagedFile::open() const { return std::make_unique<NamedReader>(*this); }
 
@@ -360,4 +364,4 @@ Error error_in_file(ErrorCode code, std::string_view message, std::string_view f
                             column.empty() ? "" : ", column ", column)};
 }
 
-}  // namespace firn::session
+}  // namespace firn::ingest

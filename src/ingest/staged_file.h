@@ -9,7 +9,7 @@
 #include "files/records.h"
 #include "ingest/stage_files.h"
 
-namespace firn::session {
+namespace firn::ingest {
 
 /// What is wanted of each record.
 struct RowRequest {
@@ -58,7 +58,8 @@ struct StagedFile {
   files::Format format;
   std::filesystem::path working_folder;
 
-  StagedFile(const State& state, const Stage& stage, files::FileInfo file, files::Format read_as);
+  StagedFile(const execution::SessionState& state, const StageFiles& stage, files::FileInfo file,
+             files::Format read_as);
 
   [[nodiscard]] StagedRows rows(storage::Statement& statement, const RowRequest& request) const;
   /// For all but Parquet. Its errors name the file as the stage does.
@@ -74,4 +75,4 @@ files::ParquetFile::Query query_in(storage::Statement& statement);
 Error error_in_file(ErrorCode code, std::string_view message, std::string_view file,
                     const std::optional<files::Place>& place, std::int64_t row, std::string_view column = {});
 
-}  // namespace firn::session
+}  // namespace firn::ingest

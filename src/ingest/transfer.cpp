@@ -1,4 +1,5 @@
-// PUT, GET, LIST and REMOVE.
+#include "ingest/transfer.h"
+
 #include <fmt/core.h>
 
 #include <fstream>
@@ -8,20 +9,22 @@
 #include "base/words.h"
 #include "execution/listing.h"
 #include "files/writer.h"
-#include "ingest/copy_into.h"
 #include "ingest/stage_files.h"
 #include "types/time_text.h"
 
-namespace firn::session {
+namespace firn::ingest {
+
+using namespace execution;
+
 namespace {
 
 constexpr std::string_view kPutOptions = "PARALLEL AUTO_COMPRESS SOURCE_COMPRESSION OVERWRITE";
 
-void check_transfer(const Run& run, const Stage& stage) {
+void check_transfer(const StatementContext& ctx, const StageFiles& stage) {
   if (stage.external) {
     throw compilation_error(errc::kExternalTransfer, "GET and PUT commands are not supported with external stage");
   }
-  if (!run.state.client_files && !run.state.request->moves_files) {
+  if (!ctx.state.client_files && !ctx.state.request->moves_files) {
     throw Error(errc::kUnsupported,
                 "This session cannot PUT or GET: that takes a shell, or a driver that sends it alone and waits.");
   }
@@ -69,14 +72,14 @@ std::vector<Upload> plan_uploads(ClientFiles& client, const std::string& pattern
 }
 
 /// Returns the sizes before and after compression.
-std::pair<std::int64_t, std::int64_t> upload(const Run& run, const Upload& file, const Stage& stage) {
-  const std::unique_ptr<std::istream> content = run.state.client_files->open(file.path);
-  const files::WorkingFile working(run.store().stage_folders().working());
+std::pair<std::int64_t, std::int64_t> upload(const StatementContext& ctx, const Upload& file, const StageFiles& stage) {
+  const std::unique_ptr<std::istream> content = ctx.state.client_files->open(file.path);
+  const files::WorkingFile working(ctx.store().stage_folders().working());
   files::OutputFile output(working.path(), file.compresses ? files::Compression::Gzip : files::Compression::None);
   std::string piece(std::size_t{1} << 18U, '\0');
   std::int64_t size = 0;
   while (content->read(piece.data(), std::ssize(piece)) || content->gcount() > 0) {
-    if (run.watch.stop.stop_requested()) throw cancelled_error();
+    if (ctx.watch.stop.stop_requested()) throw cancelled_error();
     output.write({piece.data(), static_cast<std::size_t>(content->gcount())});
     size += content->gcount();
   }
@@ -87,15 +90,15 @@ std::pair<std::int64_t, std::int64_t> upload(const Run& run, const Upload& file,
   return {size, stored};
 }
 
-bind::Table put(const Run& run, const Stage& stage, const sql::FileCommand& command) {
+bind::Table put(const StatementContext& ctx, const StageFiles& stage, const sql::FileCommand& command) {
   const auto options = options_by_name(command.options, kPutOptions, "PUT");
-  ClientFiles& client = *run.state.client_files;
+  ClientFiles& client = *ctx.state.client_files;
   Listing rows(
       "source target source_size:number target_size:number source_compression target_compression status message");
   for (const Upload& file : plan_uploads(client, command.local, options)) {
     const bool skipped = !option_flag(options, "OVERWRITE") && stage.folder.find(stage.name_of(file.target));
     const auto [size, stored] =
-        skipped ? std::pair<std::int64_t, std::int64_t>{client.size(file.path), 0} : upload(run, file, stage);
+        skipped ? std::pair<std::int64_t, std::int64_t>{client.size(file.path), 0} : upload(ctx, file, stage);
     rows.add({{"source", base_name(file.path)},
               {"target", file.target},
               {"source_size", size},
@@ -108,7 +111,7 @@ bind::Table put(const Run& run, const Stage& stage, const sql::FileCommand& comm
   return rows.take();
 }
 
-std::vector<files::FileInfo> files_to_get(const Stage& stage, const sql::FileCommand& command) {
+std::vector<files::FileInfo> files_to_get(const StageFiles& stage, const sql::FileCommand& command) {
   const auto options = options_by_name(command.options, "PARALLEL PATTERN", "GET");
   std::vector<files::FileInfo> found = stage.list(option_text(options, "PATTERN"));
   if (found.empty()) {
@@ -119,20 +122,20 @@ std::vector<files::FileInfo> files_to_get(const Stage& stage, const sql::FileCom
   return found;
 }
 
-bind::Table get(const Run& run, const Stage& stage, const sql::FileCommand& command) {
+bind::Table get(const StatementContext& ctx, const StageFiles& stage, const sql::FileCommand& command) {
   Listing rows("file size:number status message");
   for (const files::FileInfo& file : files_to_get(stage, command)) {
-    if (run.watch.stop.stop_requested()) throw cancelled_error();
+    if (ctx.watch.stop.stop_requested()) throw cancelled_error();
     std::ifstream content(file.path, std::ios::binary);
     if (!content) throw Error(errc::kResource, fmt::format("Cannot read the staged file '{}'.", file.name));
-    run.state.client_files->save(command.local, base_name(file.name), content);
+    ctx.state.client_files->save(command.local, base_name(file.name), content);
     rows.add({{"file", base_name(file.name)}, {"size", file.size}, {"status", "DOWNLOADED"}, {"message", ""}});
   }
   return rows.take();
 }
 
 /// For a client that copies the files itself.
-Result plan_transfer(const Stage& stage, const sql::FileCommand& command) {
+Result plan_transfer(const StageFiles& stage, const sql::FileCommand& command) {
   Transfer transfer{.local = command.local};
   if (command.verb == sql::FileCommand::Verb::Put) {
     const auto options = options_by_name(command.options, kPutOptions, "PUT");
@@ -149,7 +152,7 @@ Result plan_transfer(const Stage& stage, const sql::FileCommand& command) {
   return result;
 }
 
-bind::Table list(const Stage& stage, const sql::FileCommand& command) {
+bind::Table list(const StageFiles& stage, const sql::FileCommand& command) {
   Listing rows("name size:number md5 last_modified");
   for (const auto& file : stage.list(option_text(options_by_name(command.options, "PATTERN", "LIST"), "PATTERN"))) {
     const WallTime modified{file.modified.time_since_epoch().count()};
@@ -161,7 +164,7 @@ bind::Table list(const Stage& stage, const sql::FileCommand& command) {
   return rows.take();
 }
 
-bind::Table remove(const Stage& stage, const sql::FileCommand& command) {
+bind::Table remove(const StageFiles& stage, const sql::FileCommand& command) {
   Listing rows("name result");
   for (const auto& file : stage.list(option_text(options_by_name(command.options, "PATTERN", "REMOVE"), "PATTERN"))) {
     stage.folder.remove(file.name);
@@ -172,19 +175,19 @@ bind::Table remove(const Stage& stage, const sql::FileCommand& command) {
 
 }  // namespace
 
-Result execute(const Run& run, const sql::FileCommand& command) {
+Result execute(const StatementContext& ctx, const sql::FileCommand& command) {
   using Verb = sql::FileCommand::Verb;
   constexpr std::array kVerbs{"PUT", "GET", "LIST", "REMOVE"};
-  const catalog::CatalogRef catalog = run.store().catalog();
-  const Stage stage = Stage::open(
-      run.state, run.state.names(*catalog, kVerbs.at(static_cast<std::size_t>(command.verb))), command.stage);
+  const catalog::CatalogRef catalog = ctx.store().catalog();
+  const StageFiles stage = StageFiles::open(
+      ctx.state, ctx.state.names(*catalog, kVerbs.at(static_cast<std::size_t>(command.verb))), command.stage);
   if (command.verb == Verb::Put || command.verb == Verb::Get) {
-    check_transfer(run, stage);
-    if (!run.state.client_files) return plan_transfer(stage, command);
+    check_transfer(ctx, stage);
+    if (!ctx.state.client_files) return plan_transfer(stage, command);
   }
-  if (command.verb == Verb::Put) return result_of(put(run, stage, command));
-  if (command.verb == Verb::Get) return result_of(get(run, stage, command));
+  if (command.verb == Verb::Put) return result_of(put(ctx, stage, command));
+  if (command.verb == Verb::Get) return result_of(get(ctx, stage, command));
   return result_of(command.verb == Verb::List ? list(stage, command) : remove(stage, command));
 }
 
-}  // namespace firn::session
+}  // namespace firn::ingest

@@ -1,4 +1,5 @@
-// COPY INTO a stage.
+#include "ingest/unload.h"
+
 #include <fmt/core.h>
 
 #include <list>
@@ -10,13 +11,17 @@
 #include "delta/ties.h"
 #include "execution/environment.h"
 #include "execution/listing.h"
+#include "execution/past.h"
+#include "execution/transactions.h"
 #include "files/writer.h"
-#include "ingest/copy_into.h"
 #include "ingest/copy_options.h"
 #include "ingest/stage_files.h"
 #include "plan/build.h"
 
-namespace firn::session {
+namespace firn::ingest {
+
+using namespace execution;
+
 namespace {
 
 using files::FormatType;
@@ -26,8 +31,9 @@ constexpr std::int64_t kDefaultFileSize = 16 << 20;
 /// Writes a query's rows to working files, and then moves them all into the stage.
 class Unloader {
  public:
-  Unloader(const Run& run, storage::Statement& statement, Stage stage, files::Format format, files::Properties options)
-      : run_(run),
+  Unloader(const StatementContext& ctx, storage::Statement& statement, StageFiles stage, files::Format format,
+           files::Properties options)
+      : ctx_(ctx),
         statement_(statement),
         stage_(std::move(stage)),
         format_(std::move(format)),
@@ -105,7 +111,7 @@ class Unloader {
   };
 
   [[nodiscard]] std::string query_id() const {
-    return run_.watch.query_id.empty() ? random_uuid() : run_.watch.query_id;
+    return ctx_.watch.query_id.empty() ? random_uuid() : ctx_.watch.query_id;
   }
 
   void refuse_with(std::string_view clause) const {
@@ -139,7 +145,7 @@ class Unloader {
   }
 
   Part& add_part(const std::string& stem, std::int64_t index) {
-    return parts_.emplace_back(Part{std::make_unique<files::WorkingFile>(run_.store().stage_folders().working()),
+    return parts_.emplace_back(Part{std::make_unique<files::WorkingFile>(ctx_.store().stage_folders().working()),
                                     single_ ? stem : fmt::format("{}_0_0_{}{}", stem, index, extension())});
   }
 
@@ -194,15 +200,15 @@ class Unloader {
   void write_records(const plan::PlanRef& rows, const std::vector<std::string>& names, const std::string& stem) {
     std::vector<Type> types;
     for (const plan::Column& column : rows->columns) types.push_back(column.type);
-    const files::RecordWriter writer(format_, std::move(types), run_.state.parameters.time_zone,
-                                     run_.state.parameters.conventions);
+    const files::RecordWriter writer(format_, std::move(types), ctx_.state.parameters.time_zone,
+                                     ctx_.state.parameters.conventions);
     const files::Compression compression = record_packing().compression;
     std::unique_ptr<files::OutputFile> file;
     std::int64_t index = 0;
     std::string record;
     const auto stream = statement_.query(rows);
     for (std::vector<Row> batch = stream->next(); !batch.empty(); batch = stream->next()) {
-      if (run_.watch.stop.stop_requested()) throw cancelled_error();
+      if (ctx_.watch.stop.stop_requested()) throw cancelled_error();
       for (const Row& row : batch) {
         record.clear();
         writer.append(row, record);
@@ -231,9 +237,9 @@ class Unloader {
                 fmt::format("Max file size ({}) exceeded for unload single file mode. Raise MAX_FILE_SIZE.", most));
   }
 
-  const Run& run_;
+  const StatementContext& ctx_;
   storage::Statement& statement_;
-  Stage stage_;
+  StageFiles stage_;
   files::Format format_;
   files::Properties options_;
   bool single_;
@@ -241,16 +247,16 @@ class Unloader {
   std::list<Part> parts_;
 };
 
-Result unload_rows(const Run& run, const sql::Unload& unload, const files::Properties& options,
+Result unload_rows(const StatementContext& ctx, const sql::Unload& unload, const files::Properties& options,
                    storage::Statement& statement) {
-  SessionEnvironment environment(run.state, statement, StreamUse::Consume);
-  const bind::Names names = run.state.names(statement.catalog(), "COPY");
-  const Stage stage = Stage::open(run.state, names, unload.stage);
+  StatementEnvironment environment(ctx.state, statement, StreamUse::Consume);
+  const bind::Names names = ctx.state.names(statement.catalog(), "COPY");
+  const StageFiles stage = StageFiles::open(ctx.state, names, unload.stage);
   const bind::BoundQuery bound = bind::bind_result(names, environment, *unload.rows);
   std::vector<std::string> columns;
   for (const catalog::Field& field : bound.fields) columns.push_back(field.name);
 
-  Unloader unloader(run, statement, stage, stage.format(names, option_text(options, "FILE_FORMAT")), options);
+  Unloader unloader(ctx, statement, stage, stage.format(names, option_text(options, "FILE_FORMAT")), options);
   if (unload.partitioned) {
     unloader.write_partitions(delta::break_ties(bound.plan), columns);
   } else {
@@ -259,10 +265,10 @@ Result unload_rows(const Run& run, const sql::Unload& unload, const files::Prope
   return unloader.publish();
 }
 
-Result returned_rows(const Run& run, const sql::Unload& unload, const std::string& mode) {
+Result returned_rows(const StatementContext& ctx, const sql::Unload& unload, const std::string& mode) {
   if (!same_ignoring_case(mode, "RETURN_ROWS"))
     files::throw_invalid_value("VALIDATION_MODE", mode, "An unload takes RETURN_ROWS.");
-  Result result = execute(run, unload.rows);
+  Result result = execute(ctx, unload.rows);
   if (!unload.partitioned) return result;
   result.columns.pop_back();
   for (Row& row : result.rows) row.pop_back();
@@ -271,21 +277,21 @@ Result returned_rows(const Run& run, const sql::Unload& unload, const std::strin
 
 }  // namespace
 
-Result execute(const Run& run, const sql::Unload& unload) {
+Result execute(const StatementContext& ctx, const sql::Unload& unload) {
   const files::Properties options = options_by_name(
       unload.options,
       fmt::format(
           "FILE_FORMAT HEADER OVERWRITE SINGLE MAX_FILE_SIZE INCLUDE_QUERY_ID DETAILED_OUTPUT VALIDATION_MODE {}",
           kCloudOptionNames),
       "COPY");
-  if (const auto mode = option_text(options, "VALIDATION_MODE")) return returned_rows(run, unload, *mode);
+  if (const auto mode = option_text(options, "VALIDATION_MODE")) return returned_rows(ctx, unload, *mode);
   Result result;
   // It commits as DML does, since it consumes the streams that it reads.
   write_several(
-      run, storage::LockMode::Append,
+      ctx, storage::LockMode::Append,
       [](const catalog::Catalog& /*catalog*/) { return std::vector<const catalog::Relation*>{}; },
-      [&](storage::Statement& statement) { result = unload_rows(run, unload, options, statement); });
+      [&](storage::Statement& statement) { result = unload_rows(ctx, unload, options, statement); });
   return result;
 }
 
-}  // namespace firn::session
+}  // namespace firn::ingest

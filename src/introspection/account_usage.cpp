@@ -8,21 +8,25 @@
 #include "introspection/meter.h"
 #include "introspection/monitoring.h"
 #include "introspection/named_view.h"
+#include "introspection/query_history.h"
 
-namespace firn::session {
+namespace firn::introspection {
+
+using namespace execution;
+
 namespace {
 
-bind::Table warehouse_metering(const State& state) {
+bind::Table warehouse_metering(const SessionState& state, UsageLogs& logs) {
   // Nine decimals of an hour, and of a second.
   const auto credits = [](Duration time) { return time.count() * 1000 / 3600; };
   const auto seconds = [](Duration time) { return time.count() * 1000; };
-  const catalog::CatalogRef catalog = state.instance.store().catalog();
+  const catalog::CatalogRef catalog = state.services.store.catalog();
   Listing rows(
       "START_TIME:time END_TIME:time WAREHOUSE_ID:number WAREHOUSE_NAME CREDITS_USED:seconds "
       "CREDITS_USED_COMPUTE:seconds CREDITS_USED_CLOUD_SERVICES:seconds CREDITS_ATTRIBUTED_COMPUTE_QUERIES:seconds "
       "REFRESH_COUNT:number REFRESH_SECONDS:seconds QUERY_COUNT:number QUERY_SECONDS:seconds",
       9);
-  for (const MeteredHour& hour : state.instance.meter().hours()) {
+  for (const MeteredHour& hour : logs.meter.hours()) {
     const catalog::Warehouse* warehouse = catalog->find_warehouse(hour.warehouse);
     const std::int64_t used = credits(hour.refresh_time + hour.query_time);
     rows.add({{"START_TIME", hour.start},
@@ -41,7 +45,7 @@ bind::Table warehouse_metering(const State& state) {
   return rows.take();
 }
 
-Cells container_cells(const catalog::Catalog& catalog, const catalog::Relation& table) {
+Cells table_place_cells(const catalog::Catalog& catalog, const catalog::Relation& table) {
   const auto* schema = catalog.get_even_if_dropped<catalog::Schema>(table.parent);
   const auto* database = schema != nullptr ? catalog.get_even_if_dropped<catalog::Database>(schema->parent) : nullptr;
   if (database == nullptr) return {};
@@ -51,8 +55,8 @@ Cells container_cells(const catalog::Catalog& catalog, const catalog::Relation& 
           {"CATALOG_CREATED", database->created_on}, {"CATALOG_DROPPED", database->dropped_on}};
 }
 
-bind::Table table_storage(const State& state) {
-  const catalog::CatalogRef catalog = state.instance.store().catalog();
+bind::Table table_storage(const SessionState& state, UsageLogs& /*logs*/) {
+  const catalog::CatalogRef catalog = state.services.store.catalog();
   Listing rows(
       "ID:number TABLE_NAME TABLE_SCHEMA_ID:number TABLE_SCHEMA TABLE_CATALOG_ID:number TABLE_CATALOG "
       "CLONE_GROUP_ID:number IS_TRANSIENT ACTIVE_BYTES:number TIME_TRAVEL_BYTES:number FAILSAFE_BYTES:number "
@@ -64,9 +68,9 @@ bind::Table table_storage(const State& state) {
     for (const auto& [id, object] : *objects) {
       const auto* table = std::get_if<catalog::Relation>(object.get());
       if (table == nullptr || !table->has_rows()) continue;
-      const storage::TableSize size = state.instance.store().size_of(id).value_or(storage::TableSize{});
+      const storage::TableSize size = state.services.store.size_of(id).value_or(storage::TableSize{});
       const bool dropped = table->dropped_on.has_value();
-      rows.add(container_cells(*catalog, *table),
+      rows.add(table_place_cells(*catalog, *table),
                {{"ID", raw(id)},
                 {"TABLE_NAME", table->name},
                 {"CLONE_GROUP_ID", raw(id)},
@@ -80,30 +84,33 @@ bind::Table table_storage(const State& state) {
                 {"TABLE_DROPPED", table->dropped_on},
                 {"COMMENT", unless_empty(table->comment)},
                 {"ROW_COUNT", size.rows},
-                {"REFRESH_STATE_BYTES", state.instance.dynamic_tables().hidden_bytes(id)}});
+                {"REFRESH_STATE_BYTES", state.services.dynamic_tables.hidden_bytes(id)}});
     }
   }
   return rows.take();
 }
 
-struct View {
+struct UsageView {
   std::string_view name;
   /// The role of the SNOWFLAKE database that may read it.
   std::string_view reader;
-  bind::Table (*rows)(const State&);
+  bind::Table (*rows)(const SessionState&, UsageLogs&);
 };
 
-constexpr auto kViews = std::to_array<View>({
-    {"DYNAMIC_TABLE_REFRESH_HISTORY", "USAGE_VIEWER", all_refreshes},
-    {"QUERY_HISTORY", "GOVERNANCE_VIEWER", all_queries},
+constexpr auto kViews = std::to_array<UsageView>({
+    {"DYNAMIC_TABLE_REFRESH_HISTORY", "USAGE_VIEWER",
+     [](const SessionState& state, UsageLogs& /*logs*/) { return all_refreshes(state); }},
+    {"QUERY_HISTORY", "GOVERNANCE_VIEWER",
+     [](const SessionState& state, UsageLogs& logs) { return all_queries(state, logs.queries); }},
     {"TABLE_STORAGE_METRICS", "USAGE_VIEWER", table_storage},
     {"WAREHOUSE_METERING_HISTORY", "USAGE_VIEWER", warehouse_metering},
 });
 
 }  // namespace
 
-bind::Table account_usage_view(const State& state, const bind::Names& names, const sql::Name& name) {
-  const View& view = view_named(kViews, bind::kAccountUsage, name);
+bind::Table account_usage_view(const SessionState& state, UsageLogs& logs, const bind::Names& names,
+                               const sql::Name& name) {
+  const UsageView& view = view_named(kViews, bind::kAccountUsage, name);
   const catalog::Account& account = account_of(names.catalog());
   if (!names.access().allows(account, "IMPORTED PRIVILEGES") &&
       !names.access().allows(account, fmt::format("DATABASE ROLE SNOWFLAKE.{}", view.reader))) {
@@ -115,7 +122,7 @@ bind::Table account_usage_view(const State& state, const bind::Names& names, con
             view.reader),
         name.location);
   }
-  return view.rows(state);
+  return view.rows(state, logs);
 }
 
-}  // namespace firn::session
+}  // namespace firn::introspection

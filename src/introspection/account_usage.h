@@ -2,15 +2,12 @@
 
 #include "bind/environment.h"
 #include "execution/session_state.h"
+#include "introspection/usage_logs.h"
 
-namespace firn::session {
+namespace firn::introspection {
 
 /// The rows of a view in SNOWFLAKE.ACCOUNT_USAGE. Throws if Firn has none of this name, or the roles may not read it.
-bind::Table account_usage_view(const State& state, const bind::Names& names, const sql::Name& name);
+bind::Table account_usage_view(const execution::SessionState& state, UsageLogs& logs, const bind::Names& names,
+                               const sql::Name& name);
 
-/// QUERY_HISTORY and its kin in INFORMATION_SCHEMA. Empty for any other name. It must not outlive `state`.
-std::optional<bind::TableFunction> query_history_function(const State& state, std::string_view name);
-/// The view of ACCOUNT_USAGE.
-bind::Table all_queries(const State& state);
-
-}  // namespace firn::session
+}  // namespace firn::introspection

@@ -1,14 +1,18 @@
 // INFORMATION_SCHEMA.COPY_HISTORY.
+#include "introspection/copy_history.h"
+
 #include "execution/listing.h"
-#include "ingest/copy_into.h"
 #include "introspection/monitoring.h"
 #include "sql/parser.h"
 #include "storage/loads.h"
 
-namespace firn::session {
+namespace firn::introspection {
+
+using namespace execution;
+
 namespace {
 
-bind::Table copy_history(const State& state, storage::Statement& statement, const Row& args) {
+bind::Table copy_history(const SessionState& state, storage::Statement& statement, const Row& args) {
   constexpr std::array kStatuses{"Loaded", "Partially loaded", "Load failed"};
   const std::optional<Instant> start = instant_argument(args[1]);
   if (is_null(args[0]) || !start)
@@ -48,9 +52,9 @@ bind::Table copy_history(const State& state, storage::Statement& statement, cons
 
 }  // namespace
 
-bind::TableFunction copy_history_function(const State& state, storage::Statement& statement) {
+bind::TableFunction copy_history_function(const SessionState& state, storage::Statement& statement) {
   return {{{"TABLE_NAME", Type::varchar()}, {"START_TIME", Type::timestamp_ltz()}, {"END_TIME", Type::timestamp_ltz()}},
           [&](const Row& args) { return copy_history(state, statement, args); }};
 }
 
-}  // namespace firn::session
+}  // namespace firn::introspection

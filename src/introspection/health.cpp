@@ -2,25 +2,29 @@
 
 #include <algorithm>
 
+#include "execution/lookup.h"
 #include "execution/options.h"
-#include "execution/statement_context.h"
 #include "introspection/monitoring.h"
 #include "objects/ddl_text.h"
+#include "objects/kinds/dynamic_table_listings.h"
 #include "refresh/disclosure.h"
 #include "refresh/graph.h"
 #include "sql/parser.h"
 
-namespace firn::session {
+namespace firn::introspection {
+
+using namespace execution;
+
 namespace {
 
 class Examiner {
  public:
-  Examiner(const Session& session, const HealthQuestion& question)
+  Examiner(const SessionState& state, const HealthQuestion& question)
       : question_(question),
-        store_(session.instance().store()),
-        service_(session.instance().dynamic_tables()),
+        store_(state.services.store),
+        service_(state.services.dynamic_tables),
         graph_(service_.graph()),
-        names_(session.names(*graph_->catalog())) {}
+        names_(state.names(*graph_->catalog(), "SELECT")) {}
 
   [[nodiscard]] Health examine() const {
     Health health{store_.now(), question_.check_through.value_or(store_.ledger().last_commit()),
@@ -51,11 +55,11 @@ class Examiner {
     const refresh::TableStatus status = service_.status(table.id);
     TableHealth health{.id = table.id,
                        .name = node.name,
-                       .declared_lag = table.dynamic.is_scheduled() ? lag_text(table.dynamic) : "",
+                       .declared_lag = table.dynamic().is_scheduled() ? objects::lag_text(table.dynamic()) : "",
                        .target_lag = status.target_lag,
                        .data_timestamp = status.data_timestamp,
                        .lag = std::max(Duration{}, all.now - status.data_timestamp.value_or(table.created_on)),
-                       .mode = std::string(name_of(table.dynamic.mode)),
+                       .mode = std::string(name_of(table.dynamic().mode)),
                        .rows = store_.size_of(table.id).value_or(storage::TableSize{}).rows,
                        .up_to_date = !question_.tables.empty() && service_.reflects(table.id, all.checked_through)};
     health.monitored = may_monitor(table);
@@ -63,10 +67,10 @@ class Examiner {
     for (const refresh::GraphInput& input : node.inputs) {
       if (std::ranges::find(health.inputs, input.name) == health.inputs.end()) health.inputs.push_back(input.name);
     }
-    health.warehouse = table.dynamic.warehouse;
-    health.query = table.definition.query;
-    if (table.dynamic.suspended != catalog::SuspendReason::None)
-      health.suspension = reason_of(table.dynamic.suspended).second;
+    health.warehouse = table.dynamic().warehouse;
+    health.query = table.definition().query;
+    if (table.dynamic().suspended != catalog::SuspendReason::None)
+      health.suspension = reason_of(table.dynamic().suspended).second;
     if (status.last_completed) health.last = summary(node, *status.last_completed);
     if (question_.with_figures) {
       health.lags = service_.lag(table.id, all.now - std::chrono::days(1));
@@ -103,8 +107,8 @@ class Examiner {
 
 }  // namespace
 
-Health health_of(const Session& session, const HealthQuestion& question) {
-  return Examiner(session, question).examine();
+Health health_of(const SessionState& state, const HealthQuestion& question) {
+  return Examiner(state, question).examine();
 }
 
-}  // namespace firn::session
+}  // namespace firn::introspection

@@ -5,11 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "execution/session_state.h"
 #include "refresh/history.h"
 
-namespace firn::session {
-
-class Session;
+namespace firn::introspection {
 
 struct LastRefresh {
   refresh::RefreshState state{};
@@ -74,6 +73,6 @@ struct Health {
 };
 
 /// Throws if a name is not a dynamic table's.
-Health health_of(const Session& session, const HealthQuestion& question);
+Health health_of(const execution::SessionState& state, const HealthQuestion& question);
 
-}  // namespace firn::session
+}  // namespace firn::introspection

@@ -9,9 +9,12 @@
 #include "files/format.h"
 #include "introspection/named_view.h"
 #include "objects/kinds/function.h"
-#include "objects/schema_objects.h"
+#include "objects/show.h"
 
-namespace firn::session {
+namespace firn::introspection {
+
+using namespace execution;
+
 namespace {
 
 using catalog::Key;
@@ -27,12 +30,12 @@ struct Subject {
 
   template <class Kind>
   [[nodiscard]] std::vector<const Kind*> all() const {
-    return objects_within<Kind>(names, database.id);
+    return objects::objects_within<Kind>(names, database.id);
   }
 
   [[nodiscard]] std::vector<const Relation*> relations() const {
     auto found = all<Relation>();
-    std::erase_if(found, [](const Relation* relation) { return relation->kind == RelationKind::Stream; });
+    std::erase_if(found, [](const Relation* relation) { return relation->kind() == RelationKind::Stream; });
     return found;
   }
 };
@@ -102,7 +105,7 @@ void tables(const Subject& subject, Listing& rows) {
     Cells cells{{"TABLE_TYPE", relation->has_rows() ? type : "VIEW"},
                 {"LAST_DDL", relation->created_on},
                 {"IS_TEMPORARY", yes_no(relation->is_temporary())},
-                {"IS_DYNAMIC", yes_no(relation->kind == RelationKind::DynamicTable)},
+                {"IS_DYNAMIC", yes_no(relation->kind() == RelationKind::DynamicTable)},
                 {"IS_INSERTABLE_INTO", "YES"},
                 {"IS_TYPED", "YES"}};
     for (const char* column : {"AUTO_CLUSTERING_ON", "IS_ICEBERG", "IS_IMMUTABLE", "IS_HYBRID"})
@@ -157,7 +160,7 @@ void object_privileges(const Subject& subject, Listing& rows) {
     const Cells place{{"*_CATALOG", unless_empty(id == subject.database.id ? "" : subject.database.name)},
                       {"*_SCHEMA", unless_empty(schema != nullptr ? schema->name : "")},
                       {"*_NAME", object.name},
-                      {"*_TYPE", kind_of(*any)}};
+                      {"*_TYPE", keyword_of(*any)}};
     for (const catalog::Grant& grant : grants_on(object)) rows.add(place, grant_cells(grant));
   }
 }
@@ -193,13 +196,13 @@ void enabled_roles(const Subject& subject, Listing& rows) {
 
 void views(const Subject& subject, Listing& rows) {
   for (const Relation* view : subject.relations()) {
-    if (view->kind != RelationKind::View) continue;
+    if (view->kind() != RelationKind::View) continue;
     rows.add(placed_cells(subject, *view),
-             {{"VIEW_DEFINITION", unless_empty(subject.names.access().owns(*view) ? view->definition.statement : "")},
+             {{"VIEW_DEFINITION", unless_empty(subject.names.access().owns(*view) ? view->definition().statement : "")},
               {"CHECK_OPTION", "NONE"},
               {"IS_UPDATABLE", "NO"},
               {"INSERTABLE_INTO", "NO"},
-              {"IS_SECURE", yes_no(view->secure)},
+              {"IS_SECURE", yes_no(view->is_secure())},
               {"LAST_DDL", view->created_on}});
   }
 }
@@ -271,8 +274,8 @@ void functions(const Subject& subject, Listing& rows) {
     for (const catalog::Overload& overload : function->overloads) {
       Cells cells = type_cells(overload.result);
       cells.insert(cells.end(),
-                   {{"ARGUMENT_SIGNATURE", typed_names(overload.parameters)},
-                    {"DATA_TYPE", result_text(overload)},
+                   {{"ARGUMENT_SIGNATURE", objects::typed_names(overload.parameters)},
+                    {"DATA_TYPE", objects::result_text(overload)},
                     {"FUNCTION_LANGUAGE", "SQL"},
                     {"FUNCTION_DEFINITION",
                      unless_empty(!overload.secure || subject.names.access().owns(*function) ? overload.body : "")},
@@ -316,7 +319,7 @@ void file_formats(const Subject& subject, Listing& rows) {
 /// For the kinds of object that Firn has none of.
 void nothing(const Subject& /*subject*/, Listing& /*rows*/) {}
 
-struct View {
+struct InformationView {
   std::string_view name;
   /// What `*` stands for in `columns`.
   std::string_view noun;
@@ -324,7 +327,7 @@ struct View {
   void (*fill)(const Subject&, Listing&);
 };
 
-constexpr auto kViews = std::to_array<View>({
+constexpr auto kInformationViews = std::to_array<InformationView>({
     {"APPLICABLE_ROLES", "", "GRANTEE ROLE_NAME ROLE_OWNER IS_GRANTABLE", applicable_roles},
     {"CHECK_CONSTRAINTS", "", "CONSTRAINT_CATALOG CONSTRAINT_SCHEMA CONSTRAINT_TABLE CONSTRAINT_NAME CHECK_CLAUSE",
      [](const Subject& subject, Listing& rows) { constraints(subject, rows, true); }},
@@ -414,7 +417,7 @@ constexpr auto kViews = std::to_array<View>({
 
 bind::Table information_schema_view(storage::Store& store, const bind::Names& names, const std::string& user,
                                     ObjectId database, const sql::Name& name) {
-  const View& view = view_named(kViews, bind::kInformationSchema, name);
+  const InformationView& view = view_named(kInformationViews, bind::kInformationSchema, name);
   Listing rows(view.columns);
   view.fill({store, names, user, *names.catalog().get<catalog::Database>(database)}, rows);
   bind::Table table = rows.take();
@@ -424,4 +427,4 @@ bind::Table information_schema_view(storage::Store& store, const bind::Names& na
   return table;
 }
 
-}  // namespace firn::session
+}  // namespace firn::introspection

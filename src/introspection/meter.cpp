@@ -5,7 +5,7 @@
 #include "storage/json.h"
 #include "storage/records.h"
 
-namespace firn::session {
+namespace firn::introspection {
 
 FIRN_STORED(MeteredHour, start, warehouse, refreshes, queries, refresh_time, query_time)
 
@@ -102,4 +102,4 @@ void Meter::flush() {
   hours.erase(hours.begin(), first_kept);
 }
 
-}  // namespace firn::session
+}  // namespace firn::introspection

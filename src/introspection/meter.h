@@ -8,7 +8,7 @@
 #include "refresh/history.h"
 #include "storage/store.h"
 
-namespace firn::session {
+namespace firn::introspection {
 
 /// What ended in one warehouse within one hour.
 struct MeteredHour {
@@ -59,4 +59,4 @@ class Meter {
   std::map<ObjectId, RefreshCounters> counters_;
 };
 
-}  // namespace firn::session
+}  // namespace firn::introspection

@@ -9,10 +9,14 @@
 #include "base/strings.h"
 #include "execution/options.h"
 #include "sql/parser.h"
+#include "types/instant_value.h"
 #include "types/json.h"
 #include "types/value_text.h"
 
-namespace firn::session {
+namespace firn::introspection {
+
+using namespace execution;
+
 namespace {
 
 using catalog::Relation;
@@ -24,7 +28,7 @@ constexpr int kGreatestLimit = 10000;
 
 std::vector<const Relation*> dynamic_tables_in(const catalog::Catalog& catalog) {
   auto tables = catalog.all<Relation>();
-  std::erase_if(tables, [](const Relation* table) { return table->kind != catalog::RelationKind::DynamicTable; });
+  std::erase_if(tables, [](const Relation* table) { return table->kind() != catalog::RelationKind::DynamicTable; });
   return tables;
 }
 
@@ -73,8 +77,8 @@ std::ptrdiff_t urgency(const TableRow& row) {
 
 Cells status_cells(const TableRow& row, const std::optional<refresh::LagFigures>& lag, const Seconds& seconds) {
   Cells cells{{"TARGET_LAG_SEC", seconds(row.status.target_lag)},
-              {"TARGET_LAG_TYPE", lag_type(row.table->dynamic)},
-              {"SCHEDULING_STATE", scheduling_state(row.table->dynamic)},
+              {"TARGET_LAG_TYPE", lag_type(row.table->dynamic())},
+              {"SCHEDULING_STATE", scheduling_state(row.table->dynamic())},
               {"LATEST_DATA_TIMESTAMP", row.status.data_timestamp},
               {"EXECUTING_REFRESH_QUERY_ID", unless_empty(row.status.executing_query_id)}};
   if (lag) {
@@ -92,16 +96,16 @@ Cells status_cells(const TableRow& row, const std::optional<refresh::LagFigures>
   return cells;
 }
 
-bind::Table dynamic_tables(const State& state, const Row& args) {
+bind::Table dynamic_tables(const SessionState& state, const Row& args) {
   const bool connected = args[3] == Value(true);
   if (connected && is_null(args[0])) throw wrong_arguments("INCLUDE_CONNECTED needs NAME.");
   if (connected && !is_null(args[2])) throw wrong_arguments("INCLUDE_CONNECTED cannot be used with RESULT_LIMIT.");
   const std::size_t limit = limit_argument(args[2]);
-  const refresh::DynamicTables& service = state.instance.dynamic_tables();
-  const catalog::CatalogRef catalog = state.instance.store().catalog();
+  const refresh::DynamicTables& service = state.services.dynamic_tables;
+  const catalog::CatalogRef catalog = state.services.store.catalog();
   const auto named = name_argument(state, args[0]);
   const bind::Names names = state.names(*catalog, "SELECT");
-  const auto shown = may_monitor(state);
+  const auto shown = access::may_monitor(state);
   std::set<ObjectId> wanted;
   for (const Relation* table : dynamic_tables_in(*catalog)) {
     if (!names.sees(*table) || !named(refresh::name_in(*catalog, *table))) continue;
@@ -114,7 +118,7 @@ bind::Table dynamic_tables(const State& state, const Row& args) {
   std::ranges::stable_sort(found, {}, urgency);
   if (!connected && found.size() > limit) found.resize(limit);
 
-  const Instant since = instant_argument(args[1]).value_or(state.instance.store().now() - kHistoryKept);
+  const Instant since = instant_argument(args[1]).value_or(state.services.store.now() - kHistoryKept);
   const Seconds seconds(*catalog);
   Listing rows(
       "NAME SCHEMA_NAME DATABASE_NAME QUALIFIED_NAME TARGET_LAG_SEC:seconds TARGET_LAG_TYPE "
@@ -141,7 +145,7 @@ std::string inputs_json(const refresh::GraphRecord& record) {
   return json::array(inputs);
 }
 
-bind::Table graph_history(const State& state, const Row& args) {
+bind::Table graph_history(const SessionState& state, const Row& args) {
   const auto as_of = instant_argument(args[0]);
   const auto start = instant_argument(args[1]);
   const auto end = instant_argument(args[2]);
@@ -150,14 +154,14 @@ bind::Table graph_history(const State& state, const Row& args) {
   const Instant from = as_of.value_or(start.value_or(Instant::max()));
   const Instant to = as_of.value_or(end.value_or(Instant::max()));
   const auto named = name_argument(state, args[3]);
-  const auto shown = may_monitor(state);
+  const auto shown = access::may_monitor(state);
 
-  const Seconds seconds(*state.instance.store().catalog());
+  const Seconds seconds(*state.services.store.catalog());
   Listing rows(
       "NAME SCHEMA_NAME DATABASE_NAME QUALIFIED_NAME INPUTS:array TARGET_LAG_TYPE TARGET_LAG_SEC:seconds "
       "QUERY_TEXT VALID_FROM:time VALID_TO:time SCHEDULING_STATE:object ALTER_TRIGGER:array",
       seconds.digits());
-  for (const refresh::GraphRecord& record : state.instance.dynamic_tables().graph_history()) {
+  for (const refresh::GraphRecord& record : state.services.dynamic_tables.graph_history()) {
     if (record.valid_from > to || (record.valid_to && *record.valid_to <= from) || !named(record.name) ||
         !shown(record.table))
       continue;
@@ -177,9 +181,9 @@ bind::Table graph_history(const State& state, const Row& args) {
 
 }  // namespace
 
-std::optional<bind::TableFunction> monitoring_function(const State& state, std::string_view name) {
+std::optional<bind::TableFunction> monitoring_function(const SessionState& state, std::string_view name) {
   const Type time = Type::timestamp_ltz();
-  if (name == "DYNAMIC_TABLE_REFRESH_HISTORY" || (name == "REFRESH_HISTORY" && !state.instance.strict())) {
+  if (name == "DYNAMIC_TABLE_REFRESH_HISTORY" || (name == "REFRESH_HISTORY" && !state.services.strict)) {
     return refresh_history_function(state);
   }
   if (name == "DYNAMIC_TABLES") {
@@ -231,7 +235,7 @@ std::size_t limit_argument(const Value& value) {
   return limit > 0 ? static_cast<std::size_t>(limit) : kDefaultLimit;
 }
 
-std::function<bool(const refresh::TableName&)> name_argument(const State& state, const Value& value) {
+std::function<bool(const refresh::TableName&)> name_argument(const SessionState& state, const Value& value) {
   if (is_null(value)) return [](const refresh::TableName& /*table*/) { return true; };
   const auto& text = std::get<std::string>(value);
   std::vector<std::string> parts;
@@ -243,7 +247,7 @@ std::function<bool(const refresh::TableName&)> name_argument(const State& state,
   std::vector<std::string> whole = parts;
   if (whole.size() == 1) whole.insert(whole.begin(), state.context.schema);
   if (whole.size() == 2) whole.insert(whole.begin(), state.context.database);
-  const catalog::CatalogRef catalog = state.instance.store().catalog();
+  const catalog::CatalogRef catalog = state.services.store.catalog();
   const bind::Names names = state.names(*catalog, "SELECT");
   const auto is_meant = [&](const Relation* table) {
     return names.sees(*table) && has_name(refresh::name_in(*catalog, *table), whole);
@@ -261,7 +265,7 @@ Cells name_cells(const refresh::TableName& name) {
 
 Seconds::Seconds(const catalog::Catalog& catalog) {
   for (const Relation* table : dynamic_tables_in(catalog)) {
-    if (table->dynamic.target_lag.value_or(Duration{}) % std::chrono::seconds(1) != Duration{}) digits_ = 3;
+    if (table->dynamic().target_lag.value_or(Duration{}) % std::chrono::seconds(1) != Duration{}) digits_ = 3;
   }
 }
 
@@ -271,4 +275,4 @@ std::optional<std::int64_t> Seconds::operator()(std::optional<Duration> duration
                       : std::chrono::round<std::chrono::milliseconds>(*duration).count();
 }
 
-}  // namespace firn::session
+}  // namespace firn::introspection

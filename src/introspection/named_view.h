@@ -7,7 +7,7 @@
 #include "bind/text_match.h"
 #include "sql/expr.h"
 
-namespace firn::session {
+namespace firn::introspection {
 
 /// The one of a built-in schema's views that has this name. Throws if there is none.
 template <class Views>
@@ -23,4 +23,4 @@ const auto& view_named(const Views& views, std::string_view schema, const sql::N
       name.location);
 }
 
-}  // namespace firn::session
+}  // namespace firn::introspection

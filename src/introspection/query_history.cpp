@@ -1,15 +1,19 @@
 // QUERY_HISTORY: the view, and the table functions.
 
+#include "introspection/query_history.h"
+
 #include <re2/re2.h>
 
-#include "introspection/account_usage.h"
 #include "introspection/monitoring.h"
 #include "introspection/query_log.h"
 #include "refresh/disclosure.h"
 #include "sql/parser.h"
 #include "sql/secrets.h"
 
-namespace firn::session {
+namespace firn::introspection {
+
+using namespace execution;
+
 namespace {
 
 constexpr std::string_view kColumns =
@@ -43,7 +47,7 @@ QueryRecord as_query(const refresh::RefreshRecord& refresh) {
 }
 
 /// An earlier user of the same name is another user.
-bool is_own(const State& state, const catalog::Catalog& catalog, const QueryRecord& record) {
+bool is_own(const SessionState& state, const catalog::Catalog& catalog, const QueryRecord& record) {
   // The user's other sessions may have had more roles than a restricted token has.
   if (state.context.login.is_restricted() && record.session != state.id) return false;
   const auto* user = catalog.find<catalog::User>({}, state.user_name());
@@ -64,10 +68,10 @@ void withhold_data(QueryRecord& record) {
 }
 
 /// With the refreshes that ran in a warehouse. Newest first.
-std::vector<QueryRecord> queries(const State& state) {
+std::vector<QueryRecord> queries(const SessionState& state, const QueryLog& log) {
   constexpr std::size_t kMostRefreshes = 10'000;
-  std::vector<QueryRecord> all = state.instance.query_log().records();
-  const catalog::CatalogRef catalog = state.instance.store().catalog();
+  std::vector<QueryRecord> all = log.records();
+  const catalog::CatalogRef catalog = state.services.store.catalog();
   if (!state.names(*catalog, "SELECT").access().manages_grants()) {
     for (QueryRecord& record : all) {
       if (!is_own(state, *catalog, record)) withhold_data(record);
@@ -129,14 +133,14 @@ using Test = std::function<bool(const QueryRecord&)>;
 
 /// The last four arguments are the same in all the functions. A user sees their own statements, and all those in a
 /// warehouse that they may monitor.
-bind::Table select_queries(const State& state, const Row& args, const Test& wanted) {
-  const catalog::CatalogRef catalog = state.instance.store().catalog();
+bind::Table select_queries(const SessionState& state, const QueryLog& log, const Row& args, const Test& wanted) {
+  const catalog::CatalogRef catalog = state.services.store.catalog();
   const catalog::Access access = state.names(*catalog, "SELECT").access();
   const auto common = std::span(args).last<4>();
-  const Instant from = instant_argument(common[0]).value_or(state.instance.store().now() - kHistoryKept);
+  const Instant from = instant_argument(common[0]).value_or(state.services.store.now() - kHistoryKept);
   const Instant to = instant_argument(common[1]).value_or(Instant::max());
   const bool with_generated = common[3] == Value(true);
-  std::vector<QueryRecord> records = queries(state);
+  std::vector<QueryRecord> records = queries(state, log);
   std::erase_if(records, [&](const QueryRecord& record) {
     const catalog::Warehouse* warehouse = catalog->find_warehouse(record.warehouse);
     const bool shown = is_own(state, *catalog, record) || access.has_role(catalog::kAccountAdmin) ||
@@ -155,21 +159,23 @@ std::string name_or(const Value& argument, const std::string& otherwise) {
 
 }  // namespace
 
-bind::Table all_queries(const State& state) {
-  return listed(*state.instance.store().catalog(), queries(state), "FAIL");
+bind::Table all_queries(const SessionState& state, const QueryLog& log) {
+  return listed(*state.services.store.catalog(), queries(state, log), "FAIL");
 }
 
-std::optional<bind::TableFunction> query_history_function(const State& state, std::string_view name) {
-  const auto function = [&state](std::vector<bind::Parameter> parameters,
-                                 std::function<bool(const QueryRecord&, const Value&)> test) {
+std::optional<bind::TableFunction> query_history_function(const SessionState& state, const QueryLog& log,
+                                                          std::string_view name) {
+  const auto function = [&state, &log](std::vector<bind::Parameter> parameters,
+                                       std::function<bool(const QueryRecord&, const Value&)> test) {
     parameters.insert(parameters.end(), {{"END_TIME_RANGE_START", Type::timestamp_ltz()},
                                          {"END_TIME_RANGE_END", Type::timestamp_ltz()},
                                          {"RESULT_LIMIT", Type::number()},
                                          {"INCLUDE_CLIENT_GENERATED_STATEMENT", Type::boolean()}});
-    return bind::TableFunction{
-        std::move(parameters), [&state, test = std::move(test)](const Row& args) {
-          return select_queries(state, args, [&](const QueryRecord& record) { return test(record, args.front()); });
-        }};
+    return bind::TableFunction{std::move(parameters), [&state, &log, test = std::move(test)](const Row& args) {
+                                 return select_queries(state, log, args, [&](const QueryRecord& record) {
+                                   return test(record, args.front());
+                                 });
+                               }};
   };
   if (name == "QUERY_HISTORY") return function({}, [](const QueryRecord&, const Value&) { return true; });
   if (name == "QUERY_HISTORY_BY_SESSION") {
@@ -188,4 +194,4 @@ std::optional<bind::TableFunction> query_history_function(const State& state, st
   });
 }
 
-}  // namespace firn::session
+}  // namespace firn::introspection

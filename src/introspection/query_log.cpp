@@ -4,7 +4,7 @@
 
 #include "storage/json.h"
 
-namespace firn::session {
+namespace firn::introspection {
 
 FIRN_STORED(QueryRecord, id, text, type, session, user, role, database, schema, tag, warehouse, start, end, elapsed,
             error_number, error, produced, inserted, updated, deleted, user_id)
@@ -73,4 +73,4 @@ void QueryLog::flush(Ring& ring) {
   }
 }
 
-}  // namespace firn::session
+}  // namespace firn::introspection

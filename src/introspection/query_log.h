@@ -6,7 +6,7 @@
 
 #include "storage/store.h"
 
-namespace firn::session {
+namespace firn::introspection {
 
 /// The QUERY_TAG of the statements with which the console keeps its pages current.
 inline constexpr std::string_view kConsoleTag = "firn-console";
@@ -59,4 +59,4 @@ class QueryLog {
   Ring polls_{"console_query", 100};
 };
 
-}  // namespace firn::session
+}  // namespace firn::introspection

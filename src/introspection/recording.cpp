@@ -9,7 +9,10 @@
 #include "introspection/meter.h"
 #include "sql/secrets.h"
 
-namespace firn::session {
+namespace firn::introspection {
+
+using namespace execution;
+
 namespace {
 
 constexpr std::size_t kLongestText = 10'000;
@@ -23,32 +26,36 @@ std::string first_word(std::string_view text) {
 
 std::string with_kind(const std::string& verb, sql::ObjectKind kind) {
   const std::string keyword(sql::keyword_of(kind));
-  return is_one_of(keyword, "TABLE VIEW ROLE USER TASK STREAM SESSION") ? verb + '_' + keyword : verb;
+  return is_one_of(keyword, "TABLE VIEW ROLE USER TASK STREAM") ? verb + '_' + keyword : verb;
 }
 
 std::string type_of(const sql::Statement& statement) {
   constexpr std::array kFileTypes{"PUT_FILES", "GET_FILES", "LIST_FILES", "REMOVE_FILES"};
   constexpr std::array kControlTypes{"BEGIN_TRANSACTION", "COMMIT", "ROLLBACK"};
   using Text = std::string;
-  return std::visit(Overloaded{[](const sql::QueryPtr&) -> Text { return "SELECT"; },
-                               [](const sql::MultiInsert&) -> Text { return "MULTI_TABLE_INSERT"; },
-                               [](const sql::Unload&) -> Text { return "UNLOAD"; },
-                               [](const sql::Truncate&) -> Text { return "TRUNCATE_TABLE"; },
-                               [](const sql::Describe&) -> Text { return "DESCRIBE"; },
-                               [](const sql::AlterAccessToken&) -> Text { return "ALTER_USER"; },
-                               [&](const sql::FileCommand& command) -> Text {
-                                 return kFileTypes.at(static_cast<std::size_t>(command.verb));
-                               },
-                               [&](sql::TransactionControl control) -> Text {
-                                 return kControlTypes.at(static_cast<std::size_t>(control));
-                               },
-                               [](const sql::Alter& alter) { return with_kind("ALTER", alter.kind); },
-                               [](const sql::Create& create) {
-                                 return with_kind("CREATE", create.kind) +
-                                        (create.kind == sql::ObjectKind::Table && create.query ? "_AS_SELECT" : "");
-                               },
-                               [&](const auto&) { return first_word(statement.text); }},
-                    statement.node);
+  return std::visit(
+      Overloaded{
+          [](const sql::QueryPtr&) -> Text { return "SELECT"; },
+          [](const sql::MultiInsert&) -> Text { return "MULTI_TABLE_INSERT"; },
+          [](const sql::Unload&) -> Text { return "UNLOAD"; },
+          [](const sql::Truncate&) -> Text { return "TRUNCATE_TABLE"; },
+          [](const sql::Describe&) -> Text { return "DESCRIBE"; },
+          [](const sql::AlterAccessToken&) -> Text { return "ALTER_USER"; },
+          [&](const sql::FileCommand& command) -> Text {
+            return kFileTypes.at(static_cast<std::size_t>(command.verb));
+          },
+          [&](sql::TransactionControl control) -> Text { return kControlTypes.at(static_cast<std::size_t>(control)); },
+          [](const sql::Alter& alter) { return with_kind("ALTER", alter.kind); },
+          [](const sql::Create& create) {
+            const auto* table = create.as<sql::TableDefinition>();
+            return with_kind("CREATE", create.kind) + (table != nullptr && table->query ? "_AS_SELECT" : "");
+          },
+          [](const sql::AlterSession&) -> Text { return "ALTER_SESSION"; },
+          [&](const AnyOf<sql::Insert, sql::Update, sql::Delete, sql::Merge, sql::CopyIntoTable, sql::Drop, sql::Undrop,
+                          sql::ExecuteTask, sql::Use, sql::SetVariables, sql::Show, sql::Explain, sql::CallProcedure,
+                          sql::ExecuteImmediate, sql::AlterAccount, sql::Grant, sql::GrantRole, sql::ShowGrants,
+                          sql::UseSecondaryRoles, sql::ShowAccessTokens> auto&) { return first_word(statement.text); }},
+      statement.node);
 }
 
 /// Cuts a statement short where a password or key may follow. A variable may be meant for one, and a user's property
@@ -66,8 +73,9 @@ void withhold_secrets(QueryRecord& record) {
 
 }  // namespace
 
-Recording::Recording(const State& state, std::string query_id, std::string_view text)
-    : instance_(state.instance),
+Recording::Recording(UsageLogs& logs, const SessionState& state, std::string query_id, std::string_view text)
+    : logs_(logs),
+      store_(state.services.store),
       record_{.id = std::move(query_id),
               .text = std::string(utf8::prefix(trimmed(text), kLongestText)),
               .session = state.id,
@@ -77,15 +85,15 @@ Recording::Recording(const State& state, std::string query_id, std::string_view 
               .schema = state.context.schema,
               .tag = state.parameters.text("QUERY_TAG"),
               .warehouse = state.context.warehouse,
-              .start = instance_.store().now(),
+              .start = store_.now(),
               .user_id = state.context.login.user},
       describes_only_(state.request->describe_only) {}
 
 void Recording::note_parsed(const sql::Statement& statement) { record_.type = type_of(statement); }
 
-void Recording::succeed(const LoadResult& load) {
+void Recording::succeed_in_loading(std::int64_t rows) {
   record_.type = "COPY";
-  record_.inserted = load.rows;
+  record_.inserted = rows;
   finish();
 }
 
@@ -105,13 +113,13 @@ void Recording::fail(const Error& error) {
 
 void Recording::finish() {
   if (describes_only_) return;
-  record_.end = instance_.store().now();
+  record_.end = store_.now();
   record_.elapsed = std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - start_);
   const bool computes = is_one_of(record_.type, kQueriesAndDml) || is_one_of(record_.type, "COPY UNLOAD");
   if (!computes || record_.tag == kConsoleTag) record_.warehouse.clear();
-  if (!record_.warehouse.empty()) instance_.meter().count_statement(record_.warehouse, record_.end, record_.elapsed);
+  if (!record_.warehouse.empty()) logs_.meter.count_statement(record_.warehouse, record_.end, record_.elapsed);
   withhold_secrets(record_);
-  instance_.query_log().add(std::move(record_));
+  logs_.queries.add(std::move(record_));
 }
 
-}  // namespace firn::session
+}  // namespace firn::introspection

@@ -4,28 +4,30 @@
 
 #include "execution/session_state.h"
 #include "introspection/query_log.h"
+#include "introspection/usage_logs.h"
 #include "sql/statement.h"
 
-namespace firn::session {
+namespace firn::introspection {
 
 /// Follows one statement, and at its end gives it to the query log and the meter.
 class Recording {
  public:
-  Recording(const State& state, std::string query_id, std::string_view text);
+  Recording(UsageLogs& logs, const execution::SessionState& state, std::string query_id, std::string_view text);
 
   void note_parsed(const sql::Statement& statement);
   /// For rows that `Session::load` appends.
-  void succeed(const LoadResult& load);
-  void succeed(const Result& result);
+  void succeed_in_loading(std::int64_t rows);
+  void succeed(const execution::Result& result);
   void fail(const Error& error);
 
  private:
   void finish();
 
-  Instance& instance_;
+  UsageLogs& logs_;
+  const storage::Store& store_;
   QueryRecord record_;
   bool describes_only_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-}  // namespace firn::session
+}  // namespace firn::introspection

@@ -7,14 +7,17 @@
 #include "refresh/disclosure.h"
 #include "types/json.h"
 
-namespace firn::session {
+namespace firn::introspection {
+
+using namespace execution;
+
 namespace {
 
 using refresh::RefreshAction;
 using refresh::RefreshRecord;
 using refresh::RefreshState;
 
-constexpr std::string_view kColumns =
+constexpr std::string_view kRefreshColumns =
     "NAME SCHEMA_NAME DATABASE_NAME STATE STATE_CODE STATE_MESSAGE QUERY_ID DATA_TIMESTAMP:time "
     "GRAPH_HISTORY_VALID_FROM:time REFRESH_START_TIME:time REFRESH_END_TIME:time COMPLETION_TARGET:time "
     "TARGET_LAG_SEC:seconds QUALIFIED_NAME LAST_COMPLETED_DEPENDENCY:object STATISTICS:object REFRESH_ACTION "
@@ -22,20 +25,6 @@ constexpr std::string_view kColumns =
 /// The names that older tutorials use.
 constexpr std::string_view kOlderColumns =
     " REFRESH_VERSION:time REFRESH_STATUS REFRESH_ERROR_MESSAGE REFRESH_METRICS:object";
-
-using session::name_of;
-
-const char* name_of(refresh::RefreshTrigger trigger) {
-  switch (trigger) {
-    case refresh::RefreshTrigger::Manual:
-      return "MANUAL";
-    case refresh::RefreshTrigger::Creation:
-      return "CREATION";
-    case refresh::RefreshTrigger::Scheduled:
-      break;
-  }
-  return "SCHEDULED";
-}
 
 bool is_unfinished(RefreshState state) { return state == RefreshState::Scheduled || state == RefreshState::Executing; }
 
@@ -78,7 +67,7 @@ std::optional<std::string> changed_inputs(const RefreshRecord& record) {
                                              {"numRemovedPartitions", "0"}});
     inputs.push_back(
         json::object({{"name", json::string(input.name)},
-                      {"kind", json::string(session::name_of(input.kind))},
+                      {"kind", json::string(name_of(input.kind))},
                       {input.kind == catalog::RelationKind::View ? "baseTableStatisticsAgg" : "statistics", counts}}));
   }
   return json::array(inputs);
@@ -96,7 +85,7 @@ Cells record_cells(const RefreshRecord& record, const Seconds& seconds) {
     completion_target = *record.previous_data_timestamp + *record.target_lag;
   }
   const std::string figures = statistics(record);
-  return {{"STATE", session::name_of(record.state)},
+  return {{"STATE", refresh::name_of(record.state)},
           {"STATE_CODE", state_code(record)},
           {"STATE_MESSAGE", unless_empty(record.message)},
           {"QUERY_ID", unless_empty(record.query_id)},
@@ -119,8 +108,8 @@ Cells record_cells(const RefreshRecord& record, const Seconds& seconds) {
           {"REFRESH_METRICS", figures}};
 }
 
-bind::Table refresh_history(const State& state, const Row& args) {
-  const Instant now = state.instance.store().now();
+bind::Table refresh_history(const SessionState& state, const Row& args) {
+  const Instant now = state.services.store.now();
   const auto end = instant_argument(args[1]);
   const auto named = name_argument(state, args[3]);
   const std::string prefix = is_null(args[4]) ? "" : std::get<std::string>(args[4]);
@@ -130,12 +119,12 @@ bind::Table refresh_history(const State& state, const Row& args) {
           std::max(instant_argument(args[0]).value_or(end.value_or(now) - std::chrono::days(1)), now - kHistoryKept),
       .to = end.value_or(now),
       .limit = limit_argument(args[2]),
-      .wanted = [&, shown = may_monitor(state)](const RefreshRecord& record) {
+      .wanted = [&, shown = access::may_monitor(state)](const RefreshRecord& record) {
         return (!errors_only || is_error(record.state)) && named(record.name) && shown(record.table) &&
                starts_ignoring_case(record.name.qualified, prefix);
       }};
-  const Seconds seconds(*state.instance.store().catalog());
-  Listing rows(std::string(kColumns).append(state.instance.strict() ? "" : kOlderColumns), seconds.digits());
+  const Seconds seconds(*state.services.store.catalog());
+  Listing rows(std::string(kRefreshColumns).append(state.services.strict ? "" : kOlderColumns), seconds.digits());
   for (const RefreshRecord& record : refreshes_for(state, filter)) {
     rows.add(record_cells(record, seconds), name_cells(record.name));
   }
@@ -144,28 +133,29 @@ bind::Table refresh_history(const State& state, const Row& args) {
 
 }  // namespace
 
-void withhold_messages(const State& state, std::span<RefreshRecord> records) {
-  const refresh::GraphRef graph = state.instance.dynamic_tables().graph();
+void withhold_messages(const SessionState& state, std::span<RefreshRecord> records) {
+  const refresh::GraphRef graph = state.services.dynamic_tables.graph();
   const bind::Names names = state.names(*graph->catalog(), "SELECT");
   for (RefreshRecord& record : records) record.message = message_for(names.access(), *graph, record);
 }
 
-std::vector<RefreshRecord> refreshes_for(const State& state, const refresh::HistoryFilter& filter) {
-  std::vector<RefreshRecord> records = state.instance.dynamic_tables().refresh_history(filter);
+std::vector<RefreshRecord> refreshes_for(const SessionState& state, const refresh::HistoryFilter& filter) {
+  std::vector<RefreshRecord> records = state.services.dynamic_tables.refresh_history(filter);
   withhold_messages(state, records);
   return records;
 }
 
-bind::Table all_refreshes(const State& state) {
+bind::Table all_refreshes(const SessionState& state) {
   constexpr std::size_t kMostWithWork = 50'000;
   constexpr std::size_t kMostWithoutData = 10'000;
-  const catalog::CatalogRef catalog = state.instance.store().catalog();
+  const catalog::CatalogRef catalog = state.services.store.catalog();
   const Seconds seconds(*catalog);
-  Listing rows(std::string(kColumns).insert(kColumns.find(" STATE "), " ID:number SCHEMA_ID:number DATABASE_ID:number"),
+  Listing rows(std::string(kRefreshColumns)
+                   .insert(kRefreshColumns.find(" STATE "), " ID:number SCHEMA_ID:number DATABASE_ID:number"),
                seconds.digits());
   for (const bool no_data : {false, true}) {
     const refresh::HistoryFilter filter{
-        state.instance.store().now() - kHistoryKept, Instant::max(), no_data ? kMostWithoutData : kMostWithWork,
+        state.services.store.now() - kHistoryKept, Instant::max(), no_data ? kMostWithoutData : kMostWithWork,
         [no_data](const RefreshRecord& record) { return (record.action == RefreshAction::NoData) == no_data; }};
     for (const RefreshRecord& record : refreshes_for(state, filter)) {
       Cells cells = name_cells(record.name);
@@ -180,7 +170,7 @@ bind::Table all_refreshes(const State& state) {
   return rows.take();
 }
 
-bind::TableFunction refresh_history_function(const State& state) {
+bind::TableFunction refresh_history_function(const SessionState& state) {
   return {{{"DATA_TIMESTAMP_START", Type::timestamp_ltz()},
            {"DATA_TIMESTAMP_END", Type::timestamp_ltz()},
            {"RESULT_LIMIT", Type::number()},
@@ -188,42 +178,6 @@ bind::TableFunction refresh_history_function(const State& state) {
            {"NAME_PREFIX", Type::varchar()},
            {"ERROR_ONLY", Type::boolean()}},
           [&state](const Row& args) { return refresh_history(state, args); }};
-}
-
-const char* name_of(RefreshAction action) {
-  switch (action) {
-    case RefreshAction::NoData:
-      return "NO_DATA";
-    case RefreshAction::Incremental:
-      return "INCREMENTAL";
-    case RefreshAction::Full:
-      return "FULL";
-    case RefreshAction::Reinitialize:
-      return "REINITIALIZE";
-    case RefreshAction::None:
-      break;
-  }
-  return "";
-}
-
-const char* name_of(RefreshState state) {
-  switch (state) {
-    case RefreshState::Scheduled:
-      return "SCHEDULED";
-    case RefreshState::Executing:
-      return "EXECUTING";
-    case RefreshState::Succeeded:
-      return "SUCCEEDED";
-    case RefreshState::Failed:
-      return "FAILED";
-    case RefreshState::Cancelled:
-      return "CANCELLED";
-    case RefreshState::UpstreamFailed:
-      return "UPSTREAM_FAILED";
-    case RefreshState::Skipped:
-      break;
-  }
-  return "SKIPPED";
 }
 
 std::optional<std::string> state_code(const RefreshRecord& record) {
@@ -234,4 +188,4 @@ std::optional<std::string> state_code(const RefreshRecord& record) {
   return ErrorCode{record.error_number}.text();
 }
 
-}  // namespace firn::session
+}  // namespace firn::introspection

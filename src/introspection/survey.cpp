@@ -7,22 +7,23 @@
 #include "bind/names.h"
 #include "execution/options.h"
 #include "refresh/admission.h"
-#include "session/session.h"
 #include "sql/parser.h"
 
-namespace firn::session {
+namespace firn::introspection {
+
+using namespace execution;
+
 namespace {
 
-SourceFacts facts_of(Instance& instance, const refresh::Graph& graph, const bind::Names& names,
+SourceFacts facts_of(const Services& services, const refresh::Graph& graph, const bind::Names& names,
                      const catalog::Relation& source) {
-  SourceFacts facts{names.catalog().qualified_name(source), source.kind, source.change_tracking,
-                    names.access().owns(source),
-                    instance.store().size_of(source.id).value_or(storage::TableSize{}).rows};
-  if (source.kind != catalog::RelationKind::DynamicTable) return facts;
-  facts.has_own_lag = source.dynamic.target_lag.has_value();
-  facts.warehouse = source.dynamic.warehouse;
+  SourceFacts facts{names.catalog().qualified_name(source), source.kind(), source.change_tracking,
+                    names.access().owns(source), services.store.size_of(source.id).value_or(storage::TableSize{}).rows};
+  if (source.kind() != catalog::RelationKind::DynamicTable) return facts;
+  facts.has_own_lag = source.dynamic().target_lag.has_value();
+  facts.warehouse = source.dynamic().warehouse;
   for (const refresh::NodeRef& above : graph.closure({source.id}))
-    facts.lag = std::max(facts.lag, above->table.dynamic.target_lag);
+    facts.lag = std::max(facts.lag, above->table.dynamic().target_lag);
   return facts;
 }
 
@@ -33,39 +34,39 @@ void add_once(std::vector<T>& items, T item) {
 
 }  // namespace
 
-Survey survey(Session& session, const Proposal& proposal) {
-  const refresh::GraphRef graph = session.instance().dynamic_tables().graph();
+Survey survey(const SessionState& state, const Proposal& proposal) {
+  const refresh::GraphRef graph = state.services.dynamic_tables.graph();
   const catalog::Catalog& catalog = *graph->catalog();
-  const bind::Names names = session.names(catalog);
+  const bind::Names names = state.names(catalog, "SELECT");
   const sql::Name name = sql::parse_name(proposal.name);
   const catalog::Schema& schema = names.schema_for(name);
   names.access().require(schema, "CREATE DYNAMIC TABLE");
 
   const catalog::Relation* old = names.find_relation(name);
-  if (old != nullptr && old->kind != catalog::RelationKind::DynamicTable)
+  if (old != nullptr && old->kind() != catalog::RelationKind::DynamicTable)
     throw Error(errc::kAlreadyExists,
-                fmt::format("{} already exists as a {}.", catalog.qualified_name(*old), name_of(old->kind)));
+                fmt::format("{} already exists as a {}.", catalog.qualified_name(*old), name_of(old->kind())));
 
-  Survey found{.exists = old != nullptr, .current_warehouse = session.context().warehouse};
+  Survey found{.exists = old != nullptr, .current_warehouse = state.context.warehouse};
   for (const catalog::Warehouse* warehouse : names.all<catalog::Warehouse>()) {
     if (names.access().allows(*warehouse, catalog::kUsage)) found.warehouses.push_back(warehouse->name);
   }
   if (found.warehouses.empty())
     throw catalog::not_authorized("A dynamic table needs a warehouse, and this role has USAGE on none.");
 
-  catalog::Relation table{{session.instance().store().new_object_id(), schema.id, name.last(), session.context().role},
-                          catalog::RelationKind::DynamicTable};
-  table.definition = {.query = proposal.query, .time_zone = session.time_zone()};
-  table.dynamic = {.warehouse = found.warehouses.front(), .initialize_on_create = false};
-  const refresh::NodeRef node = refresh::admit(*graph, table, old != nullptr ? std::optional(old->id) : std::nullopt,
-                                               session.instance().strict());
+  catalog::Relation table{{state.services.store.new_object_id(), schema.id, name.last(), state.context.role},
+                          catalog::DynamicTable{}};
+  table.definition() = {.query = proposal.query, .time_zone = state.parameters.time_zone};
+  table.dynamic() = {.warehouse = found.warehouses.front(), .initialize_on_create = false};
+  const refresh::NodeRef node =
+      refresh::admit(*graph, table, old != nullptr ? std::optional(old->id) : std::nullopt, state.services.strict);
   found.name = node->name.qualified;
-  found.obstacle = node->table.dynamic.mode_reason;
-  found.plan = session.instance().dynamic_tables().explain(table, names.access());
+  found.obstacle = node->table.dynamic().mode_reason;
+  found.plan = state.services.dynamic_tables.explain(table, names.access());
   for (const bind::Dependency& dependency : node->bound.dependencies) {
     const auto& source = *catalog.get<catalog::Relation>(dependency.id);
     if (names.sees(source) && dependency.secure_object.empty())
-      found.sources.push_back(facts_of(session.instance(), *graph, names, source));
+      found.sources.push_back(facts_of(state.services, *graph, names, source));
   }
   for (const bind::Fragility& fragility : node->bound.fragilities) {
     if (fragility.kind == bind::Fragility::Kind::Star) {
@@ -77,4 +78,4 @@ Survey survey(Session& session, const Proposal& proposal) {
   return found;
 }
 
-}  // namespace firn::session
+}  // namespace firn::introspection

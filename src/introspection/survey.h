@@ -7,10 +7,9 @@
 
 #include "base/clock.h"
 #include "catalog/objects.h"
+#include "execution/session_state.h"
 
-namespace firn::session {
-
-class Session;
+namespace firn::introspection {
 
 /// A table that someone means to create, as they typed it.
 struct Proposal {
@@ -47,6 +46,6 @@ struct Survey {
 };
 
 /// Creates nothing. Throws what CREATE would, short of running the query.
-Survey survey(Session& session, const Proposal& proposal);
+Survey survey(const execution::SessionState& state, const Proposal& proposal);
 
-}  // namespace firn::session
+}  // namespace firn::introspection

@@ -4,14 +4,19 @@
 
 #include "bind/query.h"
 #include "execution/environment.h"
-#include "execution/statement_context.h"
+#include "execution/lookup.h"
+#include "execution/stream_state.h"
 #include "objects/ddl_text.h"
+#include "objects/kinds/task.h"
 #include "plan/build.h"
 #include "sql/parser.h"
 #include "types/json.h"
 #include "types/value_text.h"
 
-namespace firn::session {
+namespace firn::introspection {
+
+using namespace execution;
+
 namespace {
 
 const std::string& text_of(const Value& value) { return std::get<std::string>(value); }
@@ -30,25 +35,25 @@ void pass_over(storage::Store& store, const catalog::Relation& stream, Instant e
       const auto unread = store.ledger().version_after(table, offset);
       return unread && unread->committed <= end;
     };
-    if (std::ranges::any_of(stream.stream.base_tables, has_changed)) statement.move_offset(stream, end);
+    if (std::ranges::any_of(stream.stream().base_tables, has_changed)) statement.move_offset(stream, end);
   });
 }
 
-bool stream_has_data(const State& state, storage::Statement& statement, const sql::Name& name) {
+bool stream_has_data(const SessionState& state, storage::Statement& statement, const sql::Name& name) {
   const bind::Names names = state.names(statement.catalog(), "SELECT");
   const catalog::Relation& stream = relation_of_kind(names, name, sql::ObjectKind::Stream);
-  SessionEnvironment environment(state, statement);
+  StatementEnvironment environment(state, statement);
   const plan::PlanRef rows = bind::bind_origin(names, environment, stream, std::nullopt);
   if (!plan::is_empty(rows) && !statement.fetch_all(plan::limit(plan::keep(rows, {}), {}, 1)).empty()) return true;
-  if (!state.transaction) pass_over(state.instance.store(), stream, statement.transaction().start());
+  if (!state.transaction) pass_over(state.services.store, stream, statement.transaction().start());
   return false;
 }
 
-std::string verification_json(const State& state, storage::Statement& statement, const sql::Name& name) {
+std::string verification_json(const SessionState& state, storage::Statement& statement, const sql::Name& name) {
   const bind::Names names = state.names(statement.catalog(), "SELECT");
   const catalog::Relation& table = relation_of_kind(names, name, sql::ObjectKind::DynamicTable);
   names.access().require(table, "SELECT");
-  const refresh::Verification found = state.instance.dynamic_tables().verify(table.id, {statement.watch().stop});
+  const refresh::Verification found = state.services.dynamic_tables.verify(table.id, {statement.watch().stop});
   json::Members members{{"result", json::string(name_of(found.outcome))}};
   if (found.data_timestamp) members.emplace_back("data_timestamp", json::string(instant_text(*found.data_timestamp)));
   if (found.outcome == refresh::Verification::Outcome::Unchecked) {
@@ -61,14 +66,14 @@ std::string verification_json(const State& state, storage::Statement& statement,
   return json::object(std::move(members));
 }
 
-std::string exposure_json(const State& state, storage::Statement& statement, const sql::Name& name) {
+std::string exposure_json(const SessionState& state, storage::Statement& statement, const sql::Name& name) {
   const bind::Names names = state.names(statement.catalog(), "SELECT");
   const catalog::Relation& table = names.relation(name, "Table");
   names.access().require(table, "SELECT");
   if (!table.has_rows()) throw Error(errc::kInvalidValue, fmt::format("'{}' is not a table.", table.name));
-  const storage::Store& store = state.instance.store();
+  const storage::Store& store = state.services.store;
   statement.state_after(table.id);  // Throws if it is not initialized.
-  const storage::Version version = state.instance.store().ledger().version_at(table.id, statement.now()).value();
+  const storage::Version version = state.services.store.ledger().version_at(table.id, statement.now()).value();
   const std::optional<engine::Exposure> found = store.engine().expose(version.state);
   if (!found)
     throw Error(errc::kUnsupported, "Tables are Iceberg tables only in a data directory that was made with --engine.");
@@ -86,7 +91,8 @@ std::string exposure_json(const State& state, storage::Statement& statement, con
 
 }  // namespace
 
-Value system_function(const State& state, storage::Statement& statement, std::string_view name, const Row& args) {
+Value system_function(const SessionState& state, storage::Statement& statement, std::string_view name,
+                      const Row& args) {
   OtherQueries* others = state.request->others;
   if (name == "SYSTEM$CANCEL_ALL_QUERIES") {
     return fmt::format("{} cancelled.", others != nullptr ? others->cancel_all(SessionId{as_int64(args[0])}) : 0);
@@ -97,15 +103,15 @@ Value system_function(const State& state, storage::Statement& statement, std::st
     return std::string("Identified SQL statement is not currently executing.");
   }
   if (name == "GET_DDL") {
-    return ddl_text(state.names(statement.catalog(), "GET_DDL"), text_of(args[0]), text_of(args[1]),
-                    std::get<bool>(args[2]));
+    return objects::ddl_text(state.names(statement.catalog(), "GET_DDL"), text_of(args[0]), text_of(args[1]),
+                             std::get<bool>(args[2]));
   }
   const sql::Name object = sql::parse_name(text_of(args[0]));
   if (name == "SYSTEM$STREAM_HAS_DATA") return stream_has_data(state, statement, object);
   if (name == "SYSTEM$VERIFY_DYNAMIC_TABLE") return verification_json(state, statement, object);
   if (name == "SYSTEM$GET_ICEBERG_TABLE_INFORMATION") return exposure_json(state, statement, object);
-  resume_task_graph(state, object);
+  objects::resume_task_graph(state, object);
   return std::string("Statement executed successfully.");
 }
 
-}  // namespace firn::session
+}  // namespace firn::introspection

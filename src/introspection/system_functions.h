@@ -3,9 +3,10 @@
 #include "execution/session_state.h"
 #include "storage/statement.h"
 
-namespace firn::session {
+namespace firn::introspection {
 
 /// Runs GET_DDL or a SYSTEM$ function. No argument is NULL.
-Value system_function(const State& state, storage::Statement& statement, std::string_view name, const Row& args);
+Value system_function(const execution::SessionState& state, storage::Statement& statement, std::string_view name,
+                      const Row& args);
 
-}  // namespace firn::session
+}  // namespace firn::introspection

@@ -1,51 +1,25 @@
-// SHOW TASKS, TASK_HISTORY and TASK_DEPENDENTS.
+// TASK_HISTORY and TASK_DEPENDENTS.
 
 #include <fmt/core.h>
 
 #include "access/checks.h"
 #include "base/strings.h"
 #include "introspection/monitoring.h"
-#include "objects/schema_objects.h"
+#include "objects/kinds/task.h"
+#include "objects/show.h"
 #include "refresh/disclosure.h"
 #include "sql/parser.h"
 #include "tasks/graph.h"
 #include "types/json.h"
 
-namespace firn::session {
+namespace firn::introspection {
+
+using namespace execution;
+
 namespace {
 
 using catalog::Task;
-using refresh::TaskRun;
-
-std::string task_id(ObjectId task) { return fmt::format("00000000-0000-0000-0000-{:012x}", raw(task)); }
-
-std::string predecessor_names(const catalog::Catalog& catalog, const Task& task) {
-  std::vector<std::string> names;
-  for (const Task* earlier : refresh::predecessors(catalog, task))
-    names.push_back(json::string(catalog.qualified_name(*earlier)));
-  return json::array(names);
-}
-
-Cells task_cells(const catalog::Catalog& catalog, const Task& task) {
-  const std::string earlier = predecessor_names(catalog, task);
-  json::Members relations{{"Predecessors", earlier}};
-  if (const auto* root = catalog.get<Task>(task.finalizes))
-    relations.emplace_back("FinalizedRootTask", json::string(catalog.qualified_name(*root)));
-  const char* reason = task.suspended_by_errors ? "SUSPENDED_DUE_TO_ERRORS" : "USER_SUSPENDED";
-  return {{"id", task_id(task.id)},
-          {"warehouse", unless_empty(task.warehouse)},
-          {"schedule", unless_empty(task.schedule)},
-          {"predecessors", earlier},
-          {"state", task.started ? "started" : "suspended"},
-          {"definition", task.statement},
-          {"condition", unless_empty(task.condition)},
-          {"allow_overlapping_execution", "false"},
-          {"error_integration", "null"},
-          {"last_committed_on", task.resumed_on},
-          {"last_suspended_on", task.suspended_on},
-          {"task_relations", json::object(std::move(relations))},
-          {"last_suspended_reason", unless_empty(task.suspended_on ? reason : "")}};
-}
+using tasks::TaskRun;
 
 const char* name_of(TaskRun::Cause cause) {
   constexpr std::array kNames{"SCHEDULE", "TRIGGER", "EXECUTE_TASK", "AUTOMATIC_RETRY"};
@@ -58,13 +32,13 @@ Cells run_cells(const TaskRun& run) {
   return {{"QUERY_ID", unless_empty(run.start ? run.query_id : "")},
           {"QUERY_TEXT", run.statement},
           {"CONDITION_TEXT", unless_empty(run.condition)},
-          {"STATE", session::name_of(run.state)},
+          {"STATE", refresh::name_of(run.state)},
           {"ERROR_CODE", unless_empty(run.error_number != 0 ? ErrorCode{run.error_number}.text() : "")},
           {"ERROR_MESSAGE", unless_empty(run.message)},
           {"SCHEDULED_TIME", run.scheduled},
           {"QUERY_START_TIME", run.start},
           {"COMPLETED_TIME", run.end},
-          {"ROOT_TASK_ID", task_id(run.root)},
+          {"ROOT_TASK_ID", objects::task_id(run.root)},
           {"RUN_ID", run_id},
           {"SCHEDULED_FROM", name_of(run.cause)},
           {"ATTEMPT_NUMBER", run.attempt},
@@ -72,8 +46,8 @@ Cells run_cells(const TaskRun& run) {
 }
 
 /// A task reads with its owner's rights, so an error that may quote data is for its owner alone.
-void withhold_messages(const State& state, std::vector<TaskRun>& runs) {
-  const catalog::CatalogRef catalog = state.instance.store().catalog();
+void withhold_messages(const SessionState& state, std::vector<TaskRun>& runs) {
+  const catalog::CatalogRef catalog = state.services.store.catalog();
   const bind::Names names = state.names(*catalog, "SELECT");
   for (TaskRun& run : runs) {
     const auto* task = catalog->get_even_if_dropped<catalog::Task>(run.task);
@@ -88,20 +62,20 @@ bool is_wanted(const std::string& name, const Value& argument) {
   return is_null(argument) || sql::parse_name(std::get<std::string>(argument)).last() == name;
 }
 
-bind::Table task_history(const State& state, const Row& args) {
+bind::Table task_history(const SessionState& state, const Row& args) {
   if (is_null(args[6]) && !is_null(args[7]))
     throw compilation_error(errc::kInvalidValue, "SCHEMA_NAME needs DATABASE_NAME.");
-  const Instant from = instant_argument(args[0]).value_or(state.instance.store().now() - kHistoryKept);
+  const Instant from = instant_argument(args[0]).value_or(state.services.store.now() - kHistoryKept);
   const Instant to = instant_argument(args[1]).value_or(Instant::max());
   const auto named = name_argument(state, args[3]);
-  const auto shown = may_monitor(state);
+  const auto shown = access::may_monitor(state);
   const bool errors_only = args[4] == Value(true);
-  std::vector<TaskRun> runs = state.instance.dynamic_tables().tasks().runs();
+  std::vector<TaskRun> runs = state.services.tasks.runs();
   std::erase_if(runs, [&](const TaskRun& run) {
     const bool failed = run.state == refresh::RefreshState::Failed || run.state == refresh::RefreshState::Cancelled;
     return run.scheduled < from || run.scheduled > to || !named(run.name) || !shown(run.task) ||
            !is_wanted(run.name.database, args[6]) || !is_wanted(run.name.schema, args[7]) || (errors_only && !failed) ||
-           (!is_null(args[5]) && args[5] != Value(task_id(run.root)));
+           (!is_null(args[5]) && args[5] != Value(objects::task_id(run.root)));
   });
   std::ranges::stable_sort(runs, {}, &TaskRun::scheduled);
   std::ranges::reverse(runs);
@@ -117,18 +91,18 @@ bind::Table task_history(const State& state, const Row& args) {
   return rows.take();
 }
 
-bind::Table task_dependents(const State& state, const Row& args) {
+bind::Table task_dependents(const SessionState& state, const Row& args) {
   if (is_null(args[0])) throw compilation_error(errc::kInvalidValue, "TASK_DEPENDENTS needs TASK_NAME.");
-  const catalog::CatalogRef catalog = state.instance.store().catalog();
+  const catalog::CatalogRef catalog = state.services.store.catalog();
   const Task& first = state.names(*catalog, "SELECT").object<Task>(sql::parse_name(std::get<std::string>(args[0])));
   Listing rows(
       "created_on:time name database_name schema_name owner comment warehouse schedule predecessors:array state "
       "definition condition");
-  const auto shown = may_monitor(state);
-  for (const Task* task : refresh::with_followers(*catalog, first)) {
+  const auto shown = access::may_monitor(state);
+  for (const Task* task : tasks::with_followers(*catalog, first)) {
     const bool direct = task == &first || std::ranges::find(task->after, first.id) != task->after.end();
     if (shown(task->id) && (direct || args[1] != Value(false)))
-      rows.add(object_cells(*catalog, *task), task_cells(*catalog, *task));
+      rows.add(objects::object_cells(*catalog, *task), objects::task_cells(*catalog, *task));
   }
   bind::Table table = rows.take();
   for (std::string& name : table.names) name = ascii_upper(name);
@@ -137,18 +111,7 @@ bind::Table task_dependents(const State& state, const Row& args) {
 
 }  // namespace
 
-bind::Table list_tasks(const bind::Names& names, ObjectId within) {
-  Listing rows(
-      "created_on:time name id database_name schema_name owner comment warehouse schedule predecessors:array state "
-      "definition condition allow_overlapping_execution error_integration last_committed_on:time "
-      "last_suspended_on:time "
-      "owner_role_type config task_relations last_suspended_reason");
-  for (const Task* task : objects_within<Task>(names, within))
-    rows.add(object_cells(names.catalog(), *task), task_cells(names.catalog(), *task));
-  return rows.take();
-}
-
-bind::TableFunction task_history_function(const State& state) {
+bind::TableFunction task_history_function(const SessionState& state) {
   return {{{"SCHEDULED_TIME_RANGE_START", Type::timestamp_ltz()},
            {"SCHEDULED_TIME_RANGE_END", Type::timestamp_ltz()},
            {"RESULT_LIMIT", Type::number()},
@@ -160,9 +123,9 @@ bind::TableFunction task_history_function(const State& state) {
           [&state](const Row& args) { return task_history(state, args); }};
 }
 
-bind::TableFunction task_dependents_function(const State& state) {
+bind::TableFunction task_dependents_function(const SessionState& state) {
   return {{{"TASK_NAME", Type::varchar()}, {"RECURSIVE", Type::boolean()}},
           [&state](const Row& args) { return task_dependents(state, args); }};
 }
 
-}  // namespace firn::session
+}  // namespace firn::introspection

@@ -1,4 +1,5 @@
-// Changes to a relation's columns and keys.
+
+#include "objects/alter_table.h"
 
 #include <fmt/core.h>
 
@@ -10,14 +11,18 @@
 #include "bind/query.h"
 #include "catalog/columns.h"
 #include "execution/environment.h"
-#include "execution/statement_context.h"
 #include "execution/stored_expressions.h"
+#include "execution/transactions.h"
 #include "objects/columns.h"
+#include "objects/foreign_keys.h"
 #include "plan/build.h"
 #include "plan/traverse.h"
 #include "sql/lexer.h"
 
-namespace firn::session {
+namespace firn::objects {
+
+using namespace execution;
+
 namespace {
 
 using catalog::Field;
@@ -32,17 +37,17 @@ Error cannot(const sql::TableChange& change, std::string_view what) {
 /// Applies changes to a copy of the relation, and to its stored rows.
 class Reshaper {
  public:
-  Reshaper(const Run& run, storage::Statement& statement, const Relation& old)
+  Reshaper(const StatementContext& ctx, storage::Statement& statement, const Relation& old)
       : statement_(statement),
-        environment_(run.state, statement),
-        names_(run.state.names(statement.catalog(), "ALTER TABLE")),
+        environment_(ctx.state, statement),
+        names_(ctx.state.names(statement.catalog(), "ALTER TABLE")),
         old_(old),
         table_(old) {}
 
   void apply(const sql::TableChange& change) {
     const bool is_key =
         change.kind == ChangeKind::AddKey || change.kind == ChangeKind::DropKey || change.kind == ChangeKind::RenameKey;
-    if (table_.kind != catalog::RelationKind::Table && change.kind != ChangeKind::SetComment &&
+    if (table_.kind() != catalog::RelationKind::Table && change.kind != ChangeKind::SetComment &&
         !(is_key && table_.has_rows())) {
       throw cannot(change, fmt::format("The columns of '{}' come from its query. Change that with CREATE OR ALTER.",
                                        table_.name));
@@ -84,7 +89,7 @@ class Reshaper {
 
   /// Checks the rows against what has become stricter, and gives the relation as it is to be.
   Relation finish() {
-    if (table_.kind != catalog::RelationKind::Table) return table_;
+    if (table_.kind() != catalog::RelationKind::Table) return table_;
     bind::check_defaults({names_, environment_, table_});
     for (const Field& field : table_.fields) {
       const Field* old = catalog::find_field(old_.fields, field.id);
@@ -132,7 +137,7 @@ class Reshaper {
   void add_constraint(const sql::KeyDefinition& key) {
     add_key(table_, key);
     if (key.kind != sql::KeyDefinition::Kind::Check) return;
-    if (table_.kind != catalog::RelationKind::Table) throw sql::unsupported("CHECK on a dynamic table");
+    if (table_.kind() != catalog::RelationKind::Table) throw sql::unsupported("CHECK on a dynamic table");
     // The rows must pass as they would if they were inserted now.
     const plan::PlanRef rows = bind::bind_append({names_, environment_, table_},
                                                  bind::bind_origin(names_, environment_, table_, std::nullopt), {});
@@ -204,18 +209,18 @@ class Reshaper {
   }
 
   storage::Statement& statement_;
-  SessionEnvironment environment_;
+  StatementEnvironment environment_;
   bind::Names names_;
   const Relation& old_;
   Relation table_;
 };
 
 /// Runs `reshape` on the relation once nothing is writing it, and puts in the catalog what that returns.
-void with_lock(const Run& run, ObjectId id,
+void with_lock(const StatementContext& ctx, ObjectId id,
                const std::function<Relation(storage::Statement&, const Relation&)>& reshape) {
-  storage::Transaction transaction(run.store());
-  lock(run, transaction, id, storage::LockMode::Exclusive);
-  transaction.run_and_commit(run.watch, [&](storage::Statement& statement) {
+  storage::Transaction transaction(ctx.store());
+  lock(ctx, transaction, id, storage::LockMode::Exclusive);
+  transaction.run_and_commit(ctx.watch, [&](storage::Statement& statement) {
     const auto* old = statement.catalog().get<Relation>(id);
     if (old == nullptr)
       throw compilation_error(errc::kNoSuchRelation, "The table was dropped while the statement waited.");
@@ -224,60 +229,61 @@ void with_lock(const Run& run, ObjectId id,
       if (current == nullptr) return;
       // A dynamic table or a stream may turn it on without the lock.
       if (current->change_tracking != old->change_tracking) next.change_tracking = current->change_tracking;
-      next.dynamic = current->dynamic;
+      if (next.kind() == catalog::RelationKind::DynamicTable) next.dynamic() = current->dynamic();
       catalog.put(next);
     });
   });
 }
 
 /// What turns the table's columns into those of the statement.
-std::vector<sql::TableChange> changes_towards(const Relation& old, const sql::Create& create) {
+std::vector<sql::TableChange> changes_towards(const Relation& old, const sql::ColumnList& wanted) {
   std::vector<sql::TableChange> changes;
   std::vector<std::string> order;
   for (const Field& field : old.fields) {
     const auto is_it = [&](const sql::ColumnDefinition& column) { return column.name.name == field.name; };
-    const auto column = std::ranges::find_if(create.columns, is_it);
-    if (column == create.columns.end()) continue;
+    const auto column = std::ranges::find_if(wanted.columns, is_it);
+    if (column == wanted.columns.end()) continue;
     order.push_back(field.name);
     for (const ChangeKind kind :
          {ChangeKind::SetType, ChangeKind::SetNullable, ChangeKind::SetDefault, ChangeKind::SetComment})
       changes.push_back({kind, *column});
   }
-  for (std::size_t i = 0; i < create.columns.size(); ++i) {
+  for (std::size_t i = 0; i < wanted.columns.size(); ++i) {
     if (i >= order.size()) {
-      changes.push_back({ChangeKind::AddColumn, create.columns[i]});
-    } else if (create.columns[i].name.name != order[i]) {
+      changes.push_back({ChangeKind::AddColumn, wanted.columns[i]});
+    } else if (wanted.columns[i].name.name != order[i]) {
       throw compilation_error(errc::kCannotAlter,
                               "CREATE OR ALTER can add columns only at the end, and cannot reorder them.",
-                              create.columns[i].name.location);
+                              wanted.columns[i].name.location);
     }
   }
   for (const Field& field : old.fields) {
     if (std::ranges::find(order, field.name) == order.end())
       changes.push_back({ChangeKind::DropColumn, {{field.name}}});
   }
-  for (const sql::KeyDefinition& key : create.keys) changes.push_back({.kind = ChangeKind::AddKey, .key = key});
+  for (const sql::KeyDefinition& key : wanted.keys) changes.push_back({.kind = ChangeKind::AddKey, .key = key});
   return changes;
 }
 
 }  // namespace
 
-Result reshape_relation(const Run& run, ObjectId relation, const std::vector<sql::TableChange>& changes) {
-  with_lock(run, relation, [&](storage::Statement& statement, const Relation& old) {
-    Reshaper reshaper(run, statement, old);
+Result reshape_relation(const StatementContext& ctx, ObjectId relation, const std::vector<sql::TableChange>& changes) {
+  with_lock(ctx, relation, [&](storage::Statement& statement, const Relation& old) {
+    Reshaper reshaper(ctx, statement, old);
     for (const sql::TableChange& change : changes) reshaper.apply(change);
     return reshaper.finish();
   });
   return status();
 }
 
-Result redefine_table(const Run& run, const Relation& old, const sql::Create& create) {
-  if (create.query || create.like) {
+Result redefine_table(const StatementContext& ctx, const Relation& old, const sql::Create& create, ApplyOption apply) {
+  const auto& definition = std::get<sql::TableDefinition>(create.definition);
+  if (definition.query || definition.like) {
     throw compilation_error(errc::kUnsupported, "CREATE OR ALTER TABLE takes a column list, and neither AS nor LIKE.");
   }
-  std::ignore = declared_fields(create);
-  with_lock(run, old.id, [&](storage::Statement& statement, const Relation& current) {
-    Relation table = new_relation(run, statement.catalog(), create);
+  std::ignore = declared_fields(create, definition);
+  with_lock(ctx, old.id, [&](storage::Statement& statement, const Relation& current) {
+    Relation table = new_relation(ctx, statement.catalog(), create, catalog::Table{}, apply);
     if (table.transient != current.transient)
       throw compilation_error(errc::kUnsupported, "CREATE OR ALTER cannot change TRANSIENT.");
     table.id = current.id;
@@ -286,11 +292,11 @@ Result redefine_table(const Run& run, const Relation& old, const sql::Create& cr
     table.fields = current.fields;
     table.last_field = current.last_field;
     table.change_tracking = table.change_tracking || current.change_tracking;
-    Reshaper reshaper(run, statement, table);
-    for (const sql::TableChange& change : changes_towards(current, create)) reshaper.apply(change);
+    Reshaper reshaper(ctx, statement, table);
+    for (const sql::TableChange& change : changes_towards(current, definition)) reshaper.apply(change);
     return reshaper.finish();
   });
   return status();
 }
 
-}  // namespace firn::session
+}  // namespace firn::objects

@@ -10,7 +10,9 @@
 #include "execution/stored_expressions.h"
 #include "objects/numbering.h"
 
-namespace firn::session {
+namespace firn::objects {
+
+using namespace execution;
 
 catalog::Field field_of(const sql::ColumnDefinition& column, FieldId id, sql::ObjectKind kind) {
   if ((column.not_null || column.default_value || column.identity) && kind != sql::ObjectKind::Table) {
@@ -34,16 +36,18 @@ catalog::Field field_of(const sql::ColumnDefinition& column, FieldId id, sql::Ob
           .identity = column.identity ? std::optional(numbering_of(*column.identity)) : std::nullopt};
 }
 
-std::vector<catalog::Field> declared_fields(const sql::Create& create) {
-  if (!create.keys.empty() && create.kind != sql::ObjectKind::Table) {
+std::vector<catalog::Field> declared_fields(const sql::Create& create, const sql::ColumnList& list) {
+  if (!list.keys.empty() && create.kind != sql::ObjectKind::Table) {
     throw compilation_error(
         errc::kUnsupported,
         fmt::format("A column of a {} cannot have a constraint or a default.", sql::keyword_of(create.kind)),
         create.name.location);
   }
+  const auto* table = create.as<sql::TableDefinition>();
+  const bool needs_types = table != nullptr && !table->query;
   std::vector<catalog::Field> fields;
-  for (const sql::ColumnDefinition& column : create.columns) {
-    if (column.type.kind == TypeKind::Null && !create.query) {
+  for (const sql::ColumnDefinition& column : list.columns) {
+    if (column.type.kind == TypeKind::Null && needs_types) {
       throw compilation_error(errc::kSyntax, fmt::format("Column '{}' needs a data type.", column.name.name),
                               column.name.location);
     }
@@ -75,7 +79,7 @@ void add_key(catalog::Relation& table, const sql::KeyDefinition& key) {
   }
   for (const sql::Identifier& column : key.columns) {
     catalog::Field& field = field_named(table.fields, column);
-    if (primary && table.kind == catalog::RelationKind::Table) field.nullable = false;
+    if (primary && table.kind() == catalog::RelationKind::Table) field.nullable = false;
     added.fields.push_back(field.id);
   }
   added.condition = key.condition;
@@ -86,4 +90,4 @@ void add_key(catalog::Relation& table, const sql::KeyDefinition& key) {
   table.keys.push_back(std::move(added));
 }
 
-}  // namespace firn::session
+}  // namespace firn::objects

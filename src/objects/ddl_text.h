@@ -1,16 +1,29 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "bind/names.h"
 
-namespace firn::session {
+namespace firn::objects {
 
-/// GET_DDL: the statements that would create an object, and all that is in it. `kind` and `name` are as typed.
+/// Runs GET_DDL, which gives the statements that would create an object and all in it. `kind` and `name` are as typed.
 std::string ddl_text(const bind::Names& names, std::string_view kind, std::string_view name, bool qualified);
 
-/// `DOWNSTREAM`, or the duration.
-std::string lag_text(const catalog::DynamicSettings& settings);
+/// What a descriptor's `ddl_text` function is given.
+struct DdlStyle {
+  const bind::Names& names;
+  bool qualified = false;
 
-}  // namespace firn::session
+  /// Returns the name of an object in a schema, qualified if that was asked for.
+  [[nodiscard]] std::string name(const catalog::Object& object) const {
+    return qualified ? names.catalog().qualified_name(object) : catalog::display_name(object.name);
+  }
+};
+
+/// Returns an empty string if the kind has no text, or the roles may not see it.
+std::string ddl_text_of(const DdlStyle& style, const catalog::AnyObject& object);
+std::string string_literal(std::string_view text);
+/// Returns `before`, `text` and `after` joined, or an empty string if `text` is empty.
+std::string clause(std::string_view before, std::string_view text, std::string_view after = "");
+/// Returns `before` and `text` as a string literal, or an empty string if `text` is empty.
+std::string literal_clause(std::string_view before, std::string_view text);
+
+}  // namespace firn::objects

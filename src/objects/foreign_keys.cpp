@@ -1,4 +1,5 @@
-// What foreign keys refer to: SHOW IMPORTED KEYS, SHOW EXPORTED KEYS, and RESTRICT.
+#include "objects/foreign_keys.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -6,10 +7,12 @@
 
 #include "catalog/columns.h"
 #include "execution/listing.h"
-#include "execution/statement_context.h"
 #include "sql/cursor.h"
 
-namespace firn::session {
+namespace firn::objects {
+
+using namespace execution;
+
 namespace {
 
 using catalog::Key;
@@ -105,4 +108,4 @@ bind::Table list_foreign_keys(const bind::Names& names, const std::vector<const 
   return rows.take();
 }
 
-}  // namespace firn::session
+}  // namespace firn::objects

@@ -1,77 +1,53 @@
 #include "objects/privileges.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
-#include "base/strings.h"
 #include "base/words.h"
 #include "bind/text_match.h"
-#include "catalog/access.h"
+#include "objects/descriptor.h"
 
-namespace firn::session {
+namespace firn::objects {
 namespace {
 
-struct KindPrivileges {
-  std::string_view kind;
-  /// With commas between them.
-  std::string_view privileges;
-  /// The first words of those that it takes too, most of them for what Firn lacks.
-  std::string_view others;
-};
+constexpr Privileges kAccountPrivileges{"MANAGE GRANTS,EXECUTE TASK,EXECUTE MANAGED TASK",
+                                        "APPLY ATTACH AUDIT BIND CREATE DATABASE EXECUTE IMPORT IMPORTED MANAGE MODIFY "
+                                        "MONITOR OVERRIDE PURCHASE READ RESOLVE USE VIEW"};
 
-constexpr auto kKinds = std::to_array<KindPrivileges>({
-    {"ACCOUNT",
-     "CREATE DATABASE,CREATE WAREHOUSE,CREATE ROLE,CREATE USER,CREATE INTEGRATION,MANAGE GRANTS,EXECUTE TASK,EXECUTE "
-     "MANAGED TASK",
-     "APPLY ATTACH AUDIT BIND CREATE DATABASE EXECUTE IMPORT IMPORTED MANAGE MODIFY MONITOR OVERRIDE PURCHASE READ "
-     "RESOLVE USE VIEW"},
-    {"DATABASE", "USAGE,MODIFY,MONITOR,CREATE SCHEMA", "APPLYBUDGET CREATE EXECUTE REFERENCE_USAGE"},
-    {"SCHEMA",
-     "USAGE,MODIFY,MONITOR,CREATE TABLE,CREATE VIEW,CREATE DYNAMIC TABLE,CREATE STREAM,CREATE TASK,CREATE STAGE,"
-     "CREATE FILE FORMAT,CREATE SEQUENCE,CREATE FUNCTION",
-     "ADD APPLYBUDGET CREATE EXECUTE"},
-    {"WAREHOUSE", "USAGE,OPERATE,MODIFY,MONITOR", "APPLYBUDGET"},
-    {"TABLE", "SELECT,INSERT,UPDATE,DELETE,TRUNCATE,REFERENCES", "APPLYBUDGET EVOLVE REBUILD"},
-    {"VIEW", "SELECT,REFERENCES", "INSERT UPDATE DELETE TRUNCATE"},
-    {"DYNAMIC TABLE", "SELECT,OPERATE,MONITOR", "INSERT UPDATE DELETE"},
-    {"STREAM", "SELECT", ""},
-    {"TASK", "OPERATE,MONITOR", "APPLYBUDGET"},
-    {"STAGE", "USAGE,READ,WRITE", ""},
-    {"FILE FORMAT", "USAGE", ""},
-    {"SEQUENCE", "USAGE", ""},
-    {"FUNCTION", "USAGE", ""},
-    {"INTEGRATION", "USAGE", "USE_ANY_ROLE"},
-    {"ROLE", "", ""},
-    {"USER", "MONITOR,MODIFY PROGRAMMATIC AUTHENTICATION METHODS", ""},
-});
+Privileges privileges_of(std::optional<sql::ObjectKind> kind) {
+  if (kind) return descriptor_of(*kind).privileges;
+  return kAccountPrivileges;
+}
 
-const KindPrivileges& entry_of(std::string_view kind) {
-  const auto* const found = std::ranges::find(kKinds, kind, &KindPrivileges::kind);
-  if (found == kKinds.end()) throw internal_error("A kind of object has no privileges.");
-  return *found;
+void add_creation_privileges(std::vector<std::string>& privileges, sql::ObjectLevel level) {
+  for (const sql::KindSyntax& syntax : sql::kObjectKinds) {
+    if (syntax.level == level) privileges.push_back(fmt::format("CREATE {}", syntax.keyword));
+  }
 }
 
 }  // namespace
 
-std::vector<std::string> all_privileges(std::string_view kind) {
-  std::vector<std::string> names;
-  for (const std::string_view name : split_text(entry_of(kind).privileges, ",")) {
-    if (!name.empty()) names.emplace_back(name);
+std::vector<std::string> all_privileges(std::optional<sql::ObjectKind> kind) {
+  std::vector<std::string> privileges;
+  if (!kind) add_creation_privileges(privileges, sql::ObjectLevel::Account);
+  for (const std::string_view name : split_text(privileges_of(kind).grantable, ",")) {
+    if (!name.empty()) privileges.emplace_back(name);
   }
-  return names;
+  if (kind == sql::ObjectKind::Database) add_creation_privileges(privileges, sql::ObjectLevel::Database);
+  if (kind == sql::ObjectKind::Schema) add_creation_privileges(privileges, sql::ObjectLevel::Schema);
+  return privileges;
 }
 
-std::string checked_privilege(std::string_view kind, const sql::Identifier& privilege) {
+std::string checked_privilege(std::optional<sql::ObjectKind> kind, const sql::Identifier& privilege) {
   const std::string& name = privilege.name;
   const std::vector<std::string> known = all_privileges(kind);
-  if (std::ranges::find(known, name) != known.end() || (name == catalog::kOwnership && kind != "ACCOUNT")) return name;
-  if (is_one_of(name.substr(0, name.find(' ')), entry_of(kind).others)) return name;
-  throw compilation_error(
-      errc::kInvalidPrivilege,
-      fmt::format("Invalid object type '{}' for privilege '{}'.{}", kind, name, bind::did_you_mean(name, known)),
-      privilege.location);
+  if (std::ranges::find(known, name) != known.end() || (name == catalog::kOwnership && kind)) return name;
+  if (is_one_of(name.substr(0, name.find(' ')), privileges_of(kind).tolerated)) return name;
+  throw compilation_error(errc::kInvalidPrivilege,
+                          fmt::format("Invalid object type '{}' for privilege '{}'.{}",
+                                      kind ? sql::keyword_of(*kind) : "ACCOUNT", name, bind::did_you_mean(name, known)),
+                          privilege.location);
 }
 
-}  // namespace firn::session
+}  // namespace firn::objects

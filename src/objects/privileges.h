@@ -1,17 +1,13 @@
+// The privileges on each kind of object, from its descriptor. An empty kind stands for the account.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
+#include "sql/statement.h"
 
-#include "sql/expr.h"
+namespace firn::objects {
 
-// The privileges that each kind of object has. A kind is as GRANT spells it.
-namespace firn::session {
+/// Returns the privileges that GRANT ALL gives.
+std::vector<std::string> all_privileges(std::optional<sql::ObjectKind> kind);
+/// Returns the privilege's name as it is stored. Throws unless the kind has it, in Firn or in Snowflake.
+std::string checked_privilege(std::optional<sql::ObjectKind> kind, const sql::Identifier& privilege);
 
-/// What GRANT ALL gives.
-std::vector<std::string> all_privileges(std::string_view kind);
-/// The privilege's name as it is stored. Throws unless the kind has it, in Firn or in Snowflake.
-std::string checked_privilege(std::string_view kind, const sql::Identifier& privilege);
-
-}  // namespace firn::session
+}  // namespace firn::objects

@@ -1,36 +1,39 @@
+#include "objects/undrop.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/strings.h"
-#include "execution/statement_context.h"
+#include "execution/transactions.h"
+#include "objects/lifecycle.h"
 #include "sql/lexer.h"
 
-namespace firn::session {
+namespace firn::objects {
+
+using namespace execution;
+
 namespace {
 
 using sql::ObjectKind;
 
 bool is_of_kind(const catalog::AnyObject& object, ObjectKind kind) {
-  return kind_of(object) == sql::keyword_of(kind) || (kind == ObjectKind::Table && kind_of(object) == "DYNAMIC TABLE");
+  return kind_of(object) == kind || (kind == ObjectKind::Table && kind_of(object) == ObjectKind::DynamicTable);
 }
 
 }  // namespace
 
-Result execute(const Run& run, const sql::Undrop& undrop) {
+Result execute(const StatementContext& ctx, const sql::Undrop& undrop) {
   const ObjectKind kind = undrop.kind;
-  std::string noun = ascii_lower(sql::keyword_of(kind));
-  noun.front() = ascii_upper(noun.front());
+  std::string noun = sql::noun_of(kind);
   if (!is_container(kind) && kind != ObjectKind::Table && kind != ObjectKind::DynamicTable) {
     throw sql::unsupported(fmt::format("UNDROP {}", sql::keyword_of(kind)), undrop.name.location);
   }
-  commit_open(run.state);
-  const auto paused = run.store().pause_clean_up();
-  edit_catalog(run, [&](catalog::Catalog& catalog) {
-    const bind::Names names = run.state.names(catalog, "UNDROP");
-    ObjectId parent{};
-    if (kind == ObjectKind::Schema) parent = names.database(bind::container_of(undrop.name)).id;
-    if (!is_container(kind)) parent = names.schema_for(undrop.name).id;
+  commit_open(ctx.state);
+  const auto paused = ctx.store().pause_clean_up();
+  edit_catalog(ctx, [&](catalog::Catalog& catalog) {
+    const bind::Names names = ctx.state.names(catalog, "UNDROP");
+    const ObjectId parent = kind == ObjectKind::Database ? ObjectId{} : container_for(names, kind, undrop.name).id;
     const catalog::Object* latest = nullptr;
     for (const auto& [id, object] : catalog.dropped()) {
       const catalog::Object& each = base_of(*object);
@@ -48,4 +51,4 @@ Result execute(const Run& run, const sql::Undrop& undrop) {
   return status(fmt::format("{} {} successfully restored.", noun, undrop.name.last()));
 }
 
-}  // namespace firn::session
+}  // namespace firn::objects

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "base/overloaded.h"
+#include "types/instant_value.h"
 
 namespace firn::plan {
 namespace {

@@ -43,7 +43,7 @@ void check_least_lag(std::optional<Duration> lag, bool strict) {
 void check_lag_order(const Graph& graph, const Node& node, std::optional<Duration> lag) {
   if (!lag) return;
   for (const NodeRef& input : graph.closure(node.upstream)) {
-    const Duration theirs = input->table.dynamic.target_lag.value_or(Duration(0));
+    const Duration theirs = input->table.dynamic().target_lag.value_or(Duration(0));
     if (theirs <= *lag) continue;
     const std::string upstream =
         catalog::Access(*graph.catalog(), {node.table.owner}).sees(input->table)
@@ -65,7 +65,7 @@ bool depends_on(const Graph& graph, const Node& node, ObjectId table, std::set<O
 
 void check_inputs(const Graph& graph, const Node& node, std::optional<ObjectId> replaces, bool strict) {
   const auto is_table = [&](const bind::Dependency& dependency) {
-    return graph.catalog()->get<catalog::Relation>(dependency.id)->kind != catalog::RelationKind::View;
+    return graph.catalog()->get<catalog::Relation>(dependency.id)->kind() != catalog::RelationKind::View;
   };
   if (std::ranges::none_of(node.bound.dependencies, is_table)) {
     throw compilation_error(errc::kInvalidDynamicTable, "Dynamic Tables must have at least one base table.");
@@ -96,7 +96,7 @@ std::optional<Error> tracking_obstacle(const Graph& graph, const Node& node) {
 }
 
 void resolve_mode(catalog::Relation& table, const std::optional<Error>& obstacle) {
-  catalog::DynamicSettings& settings = table.dynamic;
+  catalog::DynamicSettings& settings = table.dynamic();
   if (settings.configured_mode == RefreshMode::Auto) {
     settings.mode = obstacle ? RefreshMode::Full : RefreshMode::Incremental;
     settings.mode_reason = obstacle ? obstacle->what() : "";
@@ -113,23 +113,23 @@ void resolve_mode(catalog::Relation& table, const std::optional<Error>& obstacle
 }  // namespace
 
 NodeRef admit(const Graph& graph, catalog::Relation table, std::optional<ObjectId> replaces, bool strict) {
-  check_least_lag(table.dynamic.target_lag, strict);
-  check_warehouses(graph, table.dynamic, {});
-  table.dynamic.mode = table.dynamic.configured_mode;
+  check_least_lag(table.dynamic().target_lag, strict);
+  check_warehouses(graph, table.dynamic(), {});
+  table.dynamic().mode = table.dynamic().configured_mode;
   Node node = *graph.trial(table);
   check_inputs(graph, node, replaces, strict);
-  check_lag_order(graph, node, table.dynamic.target_lag);
-  if (table.dynamic.initialize_on_create) {
+  check_lag_order(graph, node, table.dynamic().target_lag);
+  if (table.dynamic().initialize_on_create) {
     const catalog::Access access(*graph.catalog(), {table.owner});
     for (const ObjectId input : node.upstream) access.require_indirectly(graph.find(input)->table, "OPERATE");
   }
   const std::optional<Error> theirs =
-      strict ? snowflake_obstacle(node.bound, *graph.catalog(), table.dynamic.configured_mode) : std::nullopt;
+      strict ? snowflake_obstacle(node.bound, *graph.catalog(), table.dynamic().configured_mode) : std::nullopt;
   const std::optional<Error> ours = node.plan().obstacle ? node.plan().obstacle : tracking_obstacle(graph, node);
   resolve_mode(table, theirs ? theirs : ours);
   catalog::set_fields(table, node.plan().fields);
   table.change_tracking = true;
-  if (table.dynamic.mode == RefreshMode::Full && !node.plan().stages.empty()) return graph.trial(table);
+  if (table.dynamic().mode == RefreshMode::Full && !node.plan().stages.empty()) return graph.trial(table);
   node.table = std::move(table);
   return std::make_shared<const Node>(std::move(node));
 }
@@ -144,10 +144,10 @@ void settle_frozen_region(storage::Store& store, const catalog::Catalog& catalog
                             "A frozen region may only grow as time passes. Compare a column with the clock, as in "
                             "FROZEN WHERE (day < CURRENT_DATE() - 7).");
   }
-  if (old == nullptr || old->dynamic.frozen_where == table.dynamic.frozen_where) return;
+  if (old == nullptr || old->dynamic().frozen_where == table.dynamic().frozen_where) return;
   if (old->fields != table.fields ||
       !region_keeps_rows(store, bind::bind_frozen_region(catalog, *old, old->fields), now, region, now)) {
-    ++table.dynamic.thaws;
+    ++table.dynamic().thaws;
   }
 }
 
@@ -164,8 +164,8 @@ void check_new_columns(const catalog::Relation& old, const catalog::Relation& ta
 }
 
 void check_change(const Graph& graph, const Node& node, const catalog::DynamicSettings& settings, bool strict) {
-  check_warehouses(graph, settings, node.table.dynamic);
-  if (settings.target_lag == node.table.dynamic.target_lag) return;
+  check_warehouses(graph, settings, node.table.dynamic());
+  if (settings.target_lag == node.table.dynamic().target_lag) return;
   check_least_lag(settings.target_lag, strict);
   check_lag_order(graph, node, settings.target_lag);
 }

@@ -184,7 +184,7 @@ std::optional<Compiled::Growth> growth_of(const Compiled& compiled, const catalo
     growth.copied.merge(lineage.fields);
   }
   before.whole = keep(compiled.whole, old_columns);
-  plan_refresh(before, bound, table.dynamic, compiled_input);
+  plan_refresh(before, bound, table.dynamic(), compiled_input);
   const auto hidden = [](const delta::Stage& stage) { return stage.stored.size() - stage.visible; };
   if (before.stages.size() != 1 || hidden(before.stages[0]) != hidden(compiled.stages[0])) return std::nullopt;
   growth.plan_hash = before.plan_hash;
@@ -207,14 +207,14 @@ CompiledRef compile(const catalog::Catalog& catalog, const catalog::Relation& ta
   const PlanRef query = as_fields(catalog, table, bound.plan, compiled->fields);
   compiled->whole = delta::break_ties(link_inputs(query, *compiled, compiled_input), delta::BareLimit::SameRows);
   check_frozen_region(*compiled, table);
-  plan_refresh(*compiled, bound, table.dynamic, compiled_input);
+  plan_refresh(*compiled, bound, table.dynamic(), compiled_input);
   compiled->growth = growth_of(*compiled, table, bound, compiled_input);
   return compiled;
 }
 
 bool is_detached(const catalog::Relation& table, const catalog::Relation& input) {
-  return input.kind == catalog::RelationKind::DynamicTable &&
-         (!table.dynamic.is_scheduled() || !input.dynamic.is_scheduled());
+  return input.kind() == catalog::RelationKind::DynamicTable &&
+         (!table.dynamic().is_scheduled() || !input.dynamic().is_scheduled());
 }
 
 }  // namespace firn::refresh

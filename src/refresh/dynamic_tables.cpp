@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/pause.h"
 #include "catalog/columns.h"
 #include "refresh/admission.h"
 #include "refresh/disclosure.h"
@@ -20,8 +19,6 @@ namespace firn::refresh {
 using catalog::Relation;
 
 namespace {
-
-constexpr std::chrono::seconds kCleanUpInterval{5};
 
 NodeRef existing(const Graph& graph, ObjectId table) {
   NodeRef node = graph.find(table);
@@ -73,108 +70,68 @@ storage::CatalogEdit adding(const NodeRef& node, std::optional<ObjectId> replace
   return [node, replaces](catalog::Catalog& catalog) {
     if (replaces) catalog.drop(*replaces, node->table.created_on);
     catalog.put(node->table);
-    if (node->table.dynamic.mode != catalog::RefreshMode::Full) track_changes(catalog, *node);
+    if (node->table.dynamic().mode != catalog::RefreshMode::Full) track_changes(catalog, *node);
   };
 }
 
 }  // namespace
 
 struct DynamicTables::Parts {
-  Parts(storage::Store& data, ServiceOptions chosen) : store(data), options(std::move(chosen)) {}
+  Parts(storage::Store& data, TimedWork& timed, ServiceOptions chosen)
+      : store(data), tasks(timed), options(std::move(chosen)) {}
 
-  /// If the store cannot write, the next time may do better.
-  static void attempt(const std::function<void()>& chore) {
+  void simulate(Duration duration, const Watch& watch) {
+    store.check_clock_move(store.now() + duration);
+    scheduler->advance_to(store.now() + duration, watch);
+    options.on_clock_moved();
+  }
+
+  void try_to_store_history() {
     try {
-      chore();
+      journal.flush();
     } catch (const std::exception&) {
-      return;
-    }
-  }
-
-  void store_history() {
-    journal.flush();
-    tasks.flush();
-  }
-
-  /// Only after the history is stored, since what is freed depends on the positions in it.
-  void free_space() {
-    if (frees_space) store.clean_up([&] { return journal.holds(); });
-  }
-
-  void tidy() {
-    attempt([&] {
-      store_history();
-      if (options.on_tidy) options.on_tidy();
-      free_space();
-    });
-  }
-
-  void keep_tidy(const std::stop_token& stop) {
-    using Stopwatch = std::chrono::steady_clock;
-    // Storing the history of many idle tables is put off, so that it takes a small share of the time.
-    constexpr int kRestPerFlush = 200;
-    constexpr std::chrono::minutes kLongestRest{1};
-    for (Stopwatch::duration rest = kCleanUpInterval; pause(rest, stop);) {
-      constexpr int kLooks = 100;
-      for (int look = 0; look < kLooks && !scheduler->is_in_lull();)
-        look += pause(std::chrono::milliseconds(10), stop) ? 1 : kLooks;
-      attempt([&] {
-        const auto start = Stopwatch::now();
-        store_history();
-        rest =
-            std::clamp<Stopwatch::duration>((Stopwatch::now() - start) * kRestPerFlush, kCleanUpInterval, kLongestRest);
-        if (options.on_tidy) options.on_tidy();
-        free_space();
-        // A busy pipeline never leaves the store idle, so the gaps between its refreshes count as such.
-        if (scheduler->is_in_lull() && scheduler->take_activity()) store.engine().maintain(true);
-      });
+      return;  // The history stays in memory, and the next flush tries again.
     }
   }
 
   storage::Store& store;
+  TimedWork& tasks;
   ServiceOptions options;
-  /// Not for a command that only checks or loads, whose clock may be another than the data was made under.
-  std::atomic<bool> frees_space{false};
+  std::atomic<bool> has_scheduler{false};
   Journal journal{store, options.on_refresh};
   GraphKeeper graphs{store, journal};
   Warehouses warehouses{store.now()};
-  Tasks tasks{store, options.tasks};
   std::unique_ptr<Scheduler> scheduler = std::make_unique<Scheduler>(store, journal, graphs, warehouses, tasks);
-  std::jthread janitor;
 };
 
-DynamicTables::DynamicTables(storage::Store& store, ServiceOptions options)
-    : parts_(std::make_unique<Parts>(store, std::move(options))) {
+DynamicTables::DynamicTables(storage::Store& store, TimedWork& tasks, ServiceOptions options)
+    : parts_(std::make_unique<Parts>(store, tasks, std::move(options))) {
   parts_->graphs.current();
   store.observe_catalog([parts = parts_.get(), scheduler = parts_->scheduler.get()] {
     parts->graphs.current();
     scheduler->wake();
   });
-
-  parts_->janitor = std::jthread([parts = parts_.get()](const std::stop_token& stop) { parts->keep_tidy(stop); });
 }
 
-DynamicTables::~DynamicTables() {
-  parts_->janitor = {};
+DynamicTables::~DynamicTables() { stop(); }
+
+void DynamicTables::stop() {
+  if (!parts_->scheduler) return;
   parts_->scheduler->stop();
   parts_->scheduler.reset();
   parts_->store.observe_catalog(nullptr);
-  parts_->tidy();
 }
 
 void DynamicTables::start_scheduler() {
-  parts_->frees_space = true;
-  if (!parts_->store.clock().is_manual()) parts_->scheduler->start();
+  parts_->has_scheduler = true;
+  parts_->scheduler->start();
 }
 
-bool DynamicTables::has_scheduler() const { return parts_->frees_space; }
-
-void DynamicTables::store_history() {
-  parts_->store_history();
-  if (parts_->options.on_tidy) parts_->options.on_tidy();
-}
-
-Tasks& DynamicTables::tasks() { return parts_->tasks; }
+bool DynamicTables::has_scheduler() const { return parts_->has_scheduler; }
+void DynamicTables::store_history() { parts_->journal.flush(); }
+storage::Holds DynamicTables::holds() const { return parts_->journal.holds(); }
+bool DynamicTables::is_idle() const { return parts_->scheduler->is_in_lull(); }
+bool DynamicTables::take_activity() { return parts_->scheduler->take_activity(); }
 
 Relation DynamicTables::create(Relation table, std::optional<ObjectId> replaces, const Watch& watch) {
   Parts& parts = *parts_;
@@ -183,8 +140,8 @@ Relation DynamicTables::create(Relation table, std::optional<ObjectId> replaces,
   check_engine(parts.store, *node);
   Relation admitted = node->table;
   settle_frozen_region(parts.store, *admitted_in->catalog(), nullptr, admitted);
-  if (table.dynamic.backfill != ObjectId{}) bind::bind_backfill(*admitted_in->catalog(), admitted, admitted.fields);
-  if (table.dynamic.initialize_on_create) {
+  if (table.dynamic().backfill != ObjectId{}) bind::bind_backfill(*admitted_in->catalog(), admitted, admitted.fields);
+  if (table.dynamic().initialize_on_create) {
     const auto make = [&](Wave& wave, const storage::View& view, const GraphRef& graph) {
       if (graph != admitted_in) node = admit(*graph, table, replaces, parts.options.strict);
       for (const NodeRef& input : graph->closure(node->upstream))
@@ -204,7 +161,7 @@ void DynamicTables::redefine(Relation table, Duration lock_timeout, const Watch&
   const GraphRef graph = parts_->graphs.current();
   const NodeRef old = existing(*graph, table.id);
   const bool strict = parts_->options.strict;
-  table.dynamic.shape = old->table.dynamic.shape;
+  table.dynamic().shape = old->table.dynamic().shape;
   NodeRef node = admit(*graph, table, table.id, strict);
   // Another shape would reinitialize a table that otherwise need not be.
   if (!old->compiled || old->compiled->plan_hash != node->plan().plan_hash)
@@ -227,7 +184,7 @@ void DynamicTables::redefine(Relation table, Duration lock_timeout, const Watch&
         throw Error(errc::kLockConflict, "The dynamic table changed while it was being altered. Try again.");
       }
       catalog.put(next);
-      if (next.dynamic.mode != catalog::RefreshMode::Full) track_changes(catalog, *node);
+      if (next.dynamic().mode != catalog::RefreshMode::Full) track_changes(catalog, *node);
     });
   });
   parts_->graphs.settle_suspensions();
@@ -256,8 +213,8 @@ Instant DynamicTables::require_current(const Relation& table) const {
 
 void DynamicTables::catch_up_before_freezing(const Relation& next, const Watch& watch) {
   const GraphRef graph = parts_->graphs.current();
-  const std::string& region = next.dynamic.frozen_where;
-  if (region.empty() || region == existing(*graph, next.id)->table.dynamic.frozen_where) return;
+  const std::string& region = next.dynamic().frozen_where;
+  if (region.empty() || region == existing(*graph, next.id)->table.dynamic().frozen_where) return;
   const auto is_behind = [&](const NodeRef& node) {
     const ProgressRef progress = parts_->journal.progress(node->table.id);
     return node->compiled && progress && !has_read_all(parts_->store, *node->compiled, *progress);
@@ -282,9 +239,9 @@ void DynamicTables::alter(ObjectId table, const std::function<void(Relation&)>& 
     if (old == nullptr) return;
     Relation altered = *old;
     change(altered);
-    check_change(*graph, *node, altered.dynamic, parts_->options.strict);
-    if (altered.dynamic.frozen_where != old->dynamic.frozen_where) {
-      if (!altered.dynamic.frozen_where.empty()) std::ignore = graph->trial(altered);
+    check_change(*graph, *node, altered.dynamic(), parts_->options.strict);
+    if (altered.dynamic().frozen_where != old->dynamic().frozen_where) {
+      if (!altered.dynamic().frozen_where.empty()) std::ignore = graph->trial(altered);
       settle_frozen_region(parts_->store, catalog, old, altered);
     }
     catalog.put(std::move(altered));
@@ -309,7 +266,7 @@ ManualRefresh DynamicTables::refresh(const std::vector<ObjectId>& tables, const 
   const WaveRef wave = parts_->scheduler->run_now(make, watch);
   const auto committed = [](const Job& job) { return !job.error && job.record.action != RefreshAction::NoData; };
   if (!std::ranges::all_of(tables, [&](ObjectId table) { return committed(wave->job_of(table)); }))
-    Parts::attempt([&] { parts_->store_history(); });
+    parts_->try_to_store_history();
 
   ManualRefresh result;
   for (const ObjectId table : tables) {
@@ -321,12 +278,11 @@ ManualRefresh DynamicTables::refresh(const std::vector<ObjectId>& tables, const 
 }
 
 void DynamicTables::advance_clock(Duration duration, const Watch& watch) {
-  if (!parts_->store.clock().is_manual()) {
-    throw Error(errc::kUnsupported, "SYSTEM$ADVANCE_CLOCK needs a manual clock. Start Firn with --clock.");
-  }
-  parts_->store.check_clock_move(parts_->store.now() + duration);
-  parts_->scheduler->advance_to(parts_->store.now() + duration, watch);
-  parts_->tidy();
+  parts_->store.clock().skip([&] { parts_->simulate(duration, watch); });
+}
+
+void DynamicTables::wait(Duration duration, const Watch& watch) {
+  parts_->store.clock().wait(duration, watch.stop, [&] { parts_->simulate(duration, watch); });
 }
 
 Verification DynamicTables::verify(ObjectId table, const Watch& watch) {

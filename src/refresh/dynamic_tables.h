@@ -6,11 +6,11 @@
 #include "base/watch.h"
 #include "catalog/access.h"
 #include "refresh/history.h"
+#include "refresh/timed_work.h"
 #include "refresh/verify.h"
 #include "refresh/warehouses.h"
 #include "storage/statement.h"
 #include "storage/store.h"
-#include "tasks/tasks.h"
 
 namespace firn::refresh {
 
@@ -19,11 +19,10 @@ class Graph;
 struct ServiceOptions {
   /// Refuse what Snowflake would refuse.
   bool strict = false;
-  TaskActions tasks;
   /// Hears of each refresh that ends, on its thread. May be empty.
   std::function<void(const RefreshRecord&)> on_refresh;
-  /// Called every few seconds, at a moment when a commit holds up no refresh, and at the end. May be empty.
-  std::function<void()> on_tidy;
+  /// Called after a manual clock has moved, which is when the housekeeping of that time is due.
+  std::function<void()> on_clock_moved;
 };
 
 struct ManualRefresh {
@@ -37,15 +36,24 @@ struct ManualRefresh {
 /// It follows the catalog by itself, so a dynamic table is dropped or renamed like any other object.
 class DynamicTables {
  public:
-  DynamicTables(storage::Store& store, ServiceOptions options);
-  /// Cancels the refreshes that are running, and stores what is not yet stored.
+  /// `tasks` must outlive this object.
+  DynamicTables(storage::Store& store, TimedWork& tasks, ServiceOptions options);
   ~DynamicTables();
-  /// From now on refreshes and tasks start by themselves, if the clock is a real one, and space is freed.
+
+  /// From now on refreshes and tasks start by themselves, if the clock is a real one.
   void start_scheduler();
   [[nodiscard]] bool has_scheduler() const;
   /// Stores what so far is in memory alone, such as refreshes that found no data.
   void store_history();
-  [[nodiscard]] Tasks& tasks();
+  /// Returns the versions that refreshes have yet to read. Call `store_history` first, since those follow from it.
+  [[nodiscard]] storage::Holds holds() const;
+  /// Whether no refresh is running or due soon, so that housekeeping would delay none.
+  [[nodiscard]] bool is_idle() const;
+  /// Whether scheduled refreshes have done work since the last call.
+  bool take_activity();
+  /// Cancels the running refreshes and tasks. After that only `store_history`, `has_scheduler` and `holds` may be
+  /// called.
+  void stop();
 
   /// Checks the query, lag and warehouse; resolves the mode; initializes the table if its settings say so; and adds it
   /// in place of `replaces`. `table` comes with a new id and without fields. A failure leaves the catalog as it was.
@@ -68,6 +76,8 @@ class DynamicTables {
   ManualRefresh refresh(const std::vector<ObjectId>& tables, const catalog::Access& caller, const Watch& watch);
   /// Moves a manual clock, running each refresh that falls due at its own instant. Throws under a real clock.
   void advance_clock(Duration duration, const Watch& watch);
+  /// Lets `duration` pass: it sleeps under a real clock, and moves a manual one.
+  void wait(Duration duration, const Watch& watch);
   /// Compares the table with its query at its data timestamp.
   Verification verify(ObjectId table, const Watch& watch);
 

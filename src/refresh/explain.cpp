@@ -15,7 +15,7 @@ namespace {
 using catalog::RefreshMode;
 
 std::string mode_line(const Node& node) {
-  const catalog::DynamicSettings& settings = node.table.dynamic;
+  const catalog::DynamicSettings& settings = node.table.dynamic();
   if (settings.mode == RefreshMode::Full) {
     return fmt::format("Refresh mode: FULL, which recomputes everything. {}",
                        settings.mode_reason.empty() ? "REFRESH_MODE = FULL asks for it." : settings.mode_reason);
@@ -30,7 +30,7 @@ std::string snowflake_line(const Node& node, const catalog::Catalog& catalog) {
   if (const auto refusal = snowflake_refusal(node.bound, catalog)) {
     return fmt::format("Snowflake would refuse this table. {}", refusal->what());
   }
-  if (const auto obstacle = snowflake_obstacle(node.bound, catalog, node.table.dynamic.configured_mode)) {
+  if (const auto obstacle = snowflake_obstacle(node.bound, catalog, node.table.dynamic().configured_mode)) {
     return fmt::format("Snowflake would not refresh this query incrementally. {}", obstacle->what());
   }
   return "Snowflake can refresh this query incrementally.";
@@ -67,7 +67,7 @@ std::vector<std::string> explain(const Node& node, const catalog::Catalog& catal
   if (plan.has_frozen_region()) {
     const bool ranks = !plan.stages.empty() && plan.stages.back().strategy == delta::Strategy::KeepTop;
     lines.push_back(fmt::format(
-        "Frozen where {}: those rows are left alone{}", node.table.dynamic.frozen_where,
+        "Frozen where {}: those rows are left alone{}", node.table.dynamic().frozen_where,
         ranks ? ", so the last stage recomputes each touched partition, or without one its whole input" : ""));
   }
   lines.push_back(snowflake_line(node, catalog));

@@ -16,7 +16,7 @@ namespace {
 
 const Relation* dynamic_table(const catalog::Catalog& catalog, ObjectId id) {
   const auto* relation = catalog.get<Relation>(id);
-  return relation != nullptr && relation->kind == RelationKind::DynamicTable ? relation : nullptr;
+  return relation != nullptr && relation->kind() == RelationKind::DynamicTable ? relation : nullptr;
 }
 
 /// An object, and the containers through which its name resolves.
@@ -36,15 +36,14 @@ const Compiled& Node::plan() const {
 Graph::Graph(catalog::CatalogRef catalog, const Graph* previous) : catalog_(std::move(catalog)) {
   std::set<ObjectId> path;
   for (const Relation* table : catalog_->all<Relation>()) {
-    if (table->kind == RelationKind::DynamicTable) add(*table, previous, path);
-  }
-  for (const Relation* stream : catalog_->all<Relation>()) {
-    consumed_.insert(stream->stream.base_tables.begin(), stream->stream.base_tables.end());
+    if (table->kind() == RelationKind::DynamicTable) add(*table, previous, path);
+    if (const auto* stream = table->as<catalog::Stream>())
+      consumed_.insert(stream->base_tables.begin(), stream->base_tables.end());
   }
   std::map<ObjectId, Duration> demanded;
   for (const NodeRef& node : std::views::reverse(order_)) {
     for (const auto& [input, compiled] : node->compiled_inputs) consumed_.insert(input);
-    std::optional<Duration> lag = node->table.dynamic.target_lag;
+    std::optional<Duration> lag = node->table.dynamic().target_lag;
     if (const auto found = demanded.find(node->table.id); !lag && found != demanded.end()) lag = found->second;
     if (!lag) continue;
     lags_[node->table.id] = *lag;
@@ -67,10 +66,10 @@ void Graph::fill(Node& node, FindInput find_input) const {
   for (const bind::Dependency& dependency : node.bound.dependencies) {
     const Relation& input = *catalog_->get<Relation>(dependency.id);
     note_source(*catalog_, input.id, node);
-    if (dependency.secure_object.empty() && (dependency.direct || input.kind == RelationKind::DynamicTable))
+    if (dependency.secure_object.empty() && (dependency.direct || input.kind() == RelationKind::DynamicTable))
       node.inputs.push_back(
-          {catalog_->qualified_name(input), input.kind, dependency.behind_boundary, !dependency.direct});
-    if (input.kind != RelationKind::DynamicTable) continue;
+          {catalog_->qualified_name(input), input.kind(), dependency.behind_boundary, !dependency.direct});
+    if (input.kind() != RelationKind::DynamicTable) continue;
     const NodeRef above = find_input(input);
     if (!above) {
       throw compilation_error(

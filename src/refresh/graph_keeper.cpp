@@ -33,8 +33,8 @@ void store_reasons(catalog::Catalog& catalog, const Reasons& reasons, Instant no
   for (const auto& [id, reason] : reasons) {
     if (catalog.get<Relation>(id) == nullptr) continue;
     Relation table = *catalog.get<Relation>(id);
-    table.dynamic.suspended = reason;
-    (reason == SuspendReason::None ? table.dynamic.resumed_on : table.dynamic.suspended_on) = now;
+    table.dynamic().suspended = reason;
+    (reason == SuspendReason::None ? table.dynamic().resumed_on : table.dynamic().suspended_on) = now;
     catalog.put(std::move(table));
   }
 }
@@ -66,7 +66,8 @@ GraphRef GraphKeeper::with_current_columns(const GraphRef& graph, const std::set
   std::shared_ptr<catalog::Catalog> patched;
   for (const NodeRef& node : graph->closure(tables)) {
     const auto* now = latest->get<Relation>(node->table.id);
-    if (now == nullptr || now->fields == node->table.fields || now->definition.query != node->table.definition.query)
+    if (now == nullptr || now->fields == node->table.fields ||
+        now->definition().query != node->table.definition().query)
       continue;
     if (!patched) patched = std::make_shared<catalog::Catalog>(*graph->catalog());
     Relation table = node->table;
@@ -84,7 +85,7 @@ void GraphKeeper::set_suspension(ObjectId table, SuspendReason reason) {
   Reasons changed;
   for (const NodeRef& node : graph->nodes()) {
     const ObjectId id = node->table.id;
-    const SuspendReason old = node->table.dynamic.suspended;
+    const SuspendReason old = node->table.dynamic().suspended;
     const SuspendReason own = id == table ? reason : old;
     reasons[id] = is_own(own) ? own : inherited(*node, reasons);
     if (id == table && reasons[id] != reason) {

@@ -20,6 +20,8 @@ struct TableName {
   std::string database, schema, name, qualified;
 
   bool operator==(const TableName&) const = default;
+
+  FIRN_STORED_MEMBERS(database, schema, name, qualified)
 };
 
 inline TableName name_in(const catalog::Catalog& catalog, const catalog::Object& object) {
@@ -115,5 +117,10 @@ struct TableStatus {
   std::optional<RefreshRecord> last_completed;
   std::string executing_query_id;
 };
+
+// These return the words that the refresh history shows.
+const char* name_of(RefreshState state);
+const char* name_of(RefreshAction action);
+const char* name_of(RefreshTrigger trigger);
 
 }  // namespace firn::refresh

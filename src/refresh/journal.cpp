@@ -163,7 +163,7 @@ void Journal::follow(const Graph& graph, Instant now) {
   for (const NodeRef& node : graph.nodes()) {
     const catalog::Relation& table = node->table;
     Entry& entry = entries_[table.id];
-    GraphRecord span{table.id, node->name, node->inputs, table.definition.query, table.dynamic, now};
+    GraphRecord span{table.id, node->name, node->inputs, table.definition().query, table.dynamic(), now};
     if (entry.spans.empty()) {
       span.valid_from = table.created_on;
       span.triggers = {"CREATE_DYNAMIC_TABLE"};

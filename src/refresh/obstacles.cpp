@@ -80,7 +80,7 @@ Error obstacle_of(const Construct& construct) {
 const catalog::Relation* dynamic_table(const bind::Dependency& dependency, const catalog::Catalog& catalog) {
   const auto* relation = catalog.get<catalog::Relation>(dependency.id);
   const bool linked =
-      relation != nullptr && relation->kind == catalog::RelationKind::DynamicTable && !dependency.behind_boundary;
+      relation != nullptr && relation->kind() == catalog::RelationKind::DynamicTable && !dependency.behind_boundary;
   return linked ? relation : nullptr;
 }
 
@@ -101,10 +101,10 @@ std::optional<Error> snowflake_obstacle(const bind::BoundDefinition& bound, cons
   if (first != bound.constructs.end()) return obstacle_of(*first);
   for (const bind::Dependency& dependency : bound.dependencies) {
     const catalog::Relation* input = dynamic_table(dependency, catalog);
-    if (input == nullptr || input->dynamic.mode != catalog::RefreshMode::Full) continue;
+    if (input == nullptr || input->dynamic().mode != catalog::RefreshMode::Full) continue;
     // Snowflake can follow some FULL tables, but its AUTO never chooses to.
     if (configured == catalog::RefreshMode::Auto ||
-        (input->dynamic.frozen_where.empty() && !has_derived_key(catalog, *input))) {
+        (input->dynamic().frozen_where.empty() && !has_derived_key(catalog, *input))) {
       return Error(errc::kFullUpstream,
                    fmt::format("Change tracking is not supported on dynamic tables with 'FULL' REFRESH_MODE unless the "
                                "Dynamic Table has FROZEN WHERE constraint specified. ({})",

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "storage/json.h"
-#include "tasks/history.h"
 
 namespace firn::refresh {
 
@@ -13,7 +12,6 @@ FIRN_STORED(Position, table, committed)
 FIRN_STORED(Costs, build, built_from, slowness)
 FIRN_STORED(Progress, table, data_timestamp, plan_hash, fields, positions, stages, audit, thaws, costs)
 FIRN_STORED(Strikes, table, count)
-FIRN_STORED(TableName, database, schema, name, qualified)
 FIRN_STORED(ChangedInput, name, kind, rows_added, rows_removed)
 FIRN_STORED(RefreshRecord, table, name, query_id, trigger, state, action, error_number, message, reinit_reason,
             warehouse, data_timestamp, start, end, previous_data_timestamp, target_lag, graph_valid_from,
@@ -21,8 +19,6 @@ FIRN_STORED(RefreshRecord, table, name, query_id, trigger, state, action, error_
 FIRN_STORED(Run, first, count, step)
 FIRN_STORED(GraphInput, name, kind, behind_boundary, through_view)
 FIRN_STORED(GraphRecord, table, name, inputs, query, settings, valid_from, valid_to, triggers)
-FIRN_STORED(TaskRun, task, root, name, statement, condition, cause, graph_time, attempt, state, query_id, error_number,
-            message, scheduled, start, end)
 
 namespace {
 
@@ -30,7 +26,6 @@ constexpr const char* kProgress = "progress";
 constexpr const char* kStrikes = "strikes";
 constexpr const char* kRun = "refresh";
 constexpr const char* kSpan = "graph";
-constexpr const char* kTaskRun = "task_run";
 
 /// A run keeps one delay from data timestamp to end, so its refreshes' own must be this close to it.
 constexpr std::chrono::milliseconds kDelayTolerance{20};
@@ -92,8 +87,6 @@ engine::Record to_record(const GraphRecord& span) {
   return {kSpan, key_of(span.table, span.valid_from), stored_text(span)};
 }
 
-engine::Record to_record(const TaskRun& run) { return {kTaskRun, run.query_id, stored_text(run)}; }
-
 std::optional<Run> parse_run(std::string_view text) {
   try {
     return nlohmann::json::parse(text).get<Run>();
@@ -101,8 +94,6 @@ std::optional<Run> parse_run(std::string_view text) {
     return std::nullopt;
   }
 }
-
-std::vector<TaskRun> load_task_runs(engine::Engine& engine) { return storage::load_all<TaskRun>(engine, kTaskRun); }
 
 StoredState load_state(engine::Engine& engine) {
   using storage::load_all;

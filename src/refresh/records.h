@@ -4,7 +4,7 @@
 #include "refresh/history.h"
 #include "storage/version.h"
 
-// What is stored about each dynamic table and task, and its form as engine records.
+// What is stored about each dynamic table, and its form as engine records.
 namespace firn::refresh {
 
 /// The version of an input that a table's rows reflect.
@@ -62,8 +62,6 @@ engine::Record to_record(const Progress& progress);
 engine::Record to_record(const Strikes& strikes);
 engine::Record to_record(const Run& run);
 engine::Record to_record(const GraphRecord& span);
-struct TaskRun;
-engine::Record to_record(const TaskRun& run);
 
 /// From the body of its record. Empty if that is not whole.
 std::optional<Run> parse_run(std::string_view text);
@@ -76,7 +74,5 @@ struct StoredState {
   std::vector<GraphRecord> spans;
 };
 StoredState load_state(engine::Engine& engine);
-/// Oldest first.
-std::vector<TaskRun> load_task_runs(engine::Engine& engine);
 
 }  // namespace firn::refresh

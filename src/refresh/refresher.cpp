@@ -41,7 +41,7 @@ std::string what_changed(const catalog::Catalog& catalog, const Node& node, Inst
 const bind::Dependency* untracked_input(const catalog::Catalog& catalog, const Node& node) {
   for (const bind::Dependency& dependency : node.bound.dependencies) {
     const auto* input = catalog.get<Relation>(dependency.id);
-    if (input != nullptr && input->kind != catalog::RelationKind::DynamicTable && !input->change_tracking)
+    if (input != nullptr && input->kind() != catalog::RelationKind::DynamicTable && !input->change_tracking)
       return &dependency;
   }
   return nullptr;
@@ -67,7 +67,7 @@ Refresher::Refresher(storage::Store& store, Journal& journal, Request request, R
       time_(request_.view.time),
       previous_(journal.progress(table_.id)),
       progress_{table_.id, time_, plan_.plan_hash, plan_.stored_fields()} {
-  progress_.thaws = table_.dynamic.thaws;
+  progress_.thaws = table_.dynamic().thaws;
   if (previous_) progress_.costs = previous_->costs;
   const auto start = Stopwatch::now();
   decide();
@@ -75,7 +75,7 @@ Refresher::Refresher(storage::Store& store, Journal& journal, Request request, R
 }
 
 void Refresher::decide() {
-  const bool full = table_.dynamic.mode == catalog::RefreshMode::Full;
+  const bool full = table_.dynamic().mode == catalog::RefreshMode::Full;
   if (!full && plan_.obstacle) {
     throw Error(errc::kNoLongerIncremental,
                 fmt::format("Dynamic table can no longer be refreshed incrementally. {}", plan_.obstacle->what()));
@@ -121,7 +121,7 @@ void Refresher::decide() {
 
 void Refresher::weigh_rebuild() {
   // Frozen rows and added columns are carried over only by a refresh.
-  if (table_.dynamic.configured_mode == catalog::RefreshMode::Incremental || plan_.has_frozen_region() || grows_ ||
+  if (table_.dynamic().configured_mode == catalog::RefreshMode::Incremental || plan_.has_frozen_region() || grows_ ||
       !store_.optimizations().has(Optimization::RebuildForCost)) {
     return;
   }
@@ -147,7 +147,7 @@ bool Refresher::has_only_grown() const {
 
 std::optional<std::string> Refresher::reason_to_rebuild() {
   if (previous_->plan_hash != plan_.plan_hash && !grows_) {
-    if (table_.dynamic.is_clone && previous_->positions.empty()) return "The table is a clone.";
+    if (table_.dynamic().is_clone && previous_->positions.empty()) return "The table is a clone.";
     return what_changed(*request_.view.catalog, *request_.node, previous_->data_timestamp);
   }
   if (previous_->thaws != progress_.thaws ||
@@ -187,7 +187,7 @@ void Refresher::note_changed_inputs() {
     size_.changed += added + removed;
     if (is_concealed(*request_.node, input.table)) continue;
     const Relation& relation = *catalog.get<Relation>(input.table);
-    record_.changed_inputs.push_back({catalog.qualified_name(relation), relation.kind, added, removed});
+    record_.changed_inputs.push_back({catalog.qualified_name(relation), relation.kind(), added, removed});
   }
 }
 
@@ -284,7 +284,7 @@ void Refresher::commit(const Watch& watch) {
   lineage.push_back(request_.node);
   storage::Transaction transaction(store_);
   // Nothing else takes it but DML on a frozen region.
-  transaction.lock(table_.id, storage::LockMode::Exclusive, longest_lock_wait(store_.clock()), watch);
+  transaction.lock(table_.id, storage::LockMode::Exclusive, store_.clock().longest_lock_wait(), watch);
   transaction.run_and_commit(watch, [&](storage::Statement& statement) {
     reshape_storage(statement);
     if (record_.action == RefreshAction::Full) {
@@ -348,7 +348,7 @@ void Refresher::update_catalog(storage::Statement& statement) {
     const auto* current = catalog.get<Relation>(table_.id);
     if (current == nullptr) return;
     // CREATE OR ALTER has given it other fields meanwhile.
-    if (current->definition.query != table_.definition.query) throw cancelled_error();
+    if (current->definition().query != table_.definition().query) throw cancelled_error();
     std::vector<catalog::Field> fields = plan_.fields;
     for (catalog::Field& field : fields) {
       if (const catalog::Field* old = catalog::find_field(current->fields, field.id)) {

@@ -86,11 +86,6 @@ class Refresher {
   storage::RowCounts stepped_;
 };
 
-/// For scheduled work. Under a manual clock the lock's holder may be the session that is moving the clock.
-inline Duration longest_lock_wait(const Clock& clock) {
-  return clock.is_manual() ? std::chrono::seconds(2) : std::chrono::seconds(std::chrono::hours(1));
-}
-
 /// Turns change tracking on for all that an incremental table reads.
 void track_changes(catalog::Catalog& catalog, const Node& node);
 

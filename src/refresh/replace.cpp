@@ -34,7 +34,7 @@ PlanRef carried_over(const PlanRef& rows, const Columns& columns) {
 }  // namespace
 
 PlanRef Replacement::backfill(storage::Statement& statement) const {
-  const catalog::DynamicSettings& settings = node.table.dynamic;
+  const catalog::DynamicSettings& settings = node.table.dynamic();
   const Instant at = settings.backfill_at.value_or(time);
   const PlanRef rows =
       bind::with_former_fields(*graph.catalog(), bind::bind_backfill(*graph.catalog(), node.table, node.plan().fields),
@@ -74,7 +74,7 @@ storage::RowCounts Replacement::write(storage::Statement& statement, const stora
                                       const PlanRef& rows) const {
   const Compiled& plan = node.plan();
   const auto version = previous != nullptr ? store.ledger().version_at(node.table.id, Instant::max()) : std::nullopt;
-  if (!version && node.table.dynamic.backfill == ObjectId{}) return {.inserted = statement.replace(target, rows)};
+  if (!version && node.table.dynamic().backfill == ObjectId{}) return {.inserted = statement.replace(target, rows)};
 
   if (version && same_identities) {
     const PlanRef known =

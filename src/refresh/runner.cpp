@@ -18,7 +18,7 @@ using Stopwatch = std::chrono::steady_clock;
 
 const catalog::Warehouse& warehouse_of(const Job& job, const catalog::Catalog& catalog) {
   const Node& node = *job.request.node;
-  const catalog::DynamicSettings& settings = node.table.dynamic;
+  const catalog::DynamicSettings& settings = node.table.dynamic();
   const bool initializes = job.refresher && job.refresher->initializes() && !settings.initialization_warehouse.empty();
   const std::string& name = initializes ? settings.initialization_warehouse : settings.warehouse;
   const catalog::Warehouse* warehouse = catalog.find_warehouse(name);
@@ -46,7 +46,7 @@ void Wave::add(Request request, RefreshTrigger trigger) {
       .trigger = trigger,
       .state = RefreshState::Scheduled,
       .data_timestamp = request.view.time,
-      .target_lag = request.create ? node.table.dynamic.target_lag : request.graph->target_lag(node.table.id)};
+      .target_lag = request.create ? node.table.dynamic().target_lag : request.graph->target_lag(node.table.id)};
   job.shown = job.record;
   for (const ObjectId input : node.upstream) job.upstream.emplace_back(by_table_.at(input))->followers.push_back(&job);
   job.waits_for = job.upstream.size();

@@ -15,7 +15,8 @@ constexpr std::chrono::seconds kLongestSleep{1};
 
 }  // namespace
 
-Scheduler::Scheduler(storage::Store& store, Journal& journal, GraphKeeper& graphs, Warehouses& warehouses, Tasks& tasks)
+Scheduler::Scheduler(storage::Store& store, Journal& journal, GraphKeeper& graphs, Warehouses& warehouses,
+                     TimedWork& tasks)
     : store_(store),
       journal_(journal),
       graphs_(graphs),
@@ -34,7 +35,7 @@ Scheduler::Scheduler(storage::Store& store, Journal& journal, GraphKeeper& graph
                    }}) {}
 
 void Scheduler::start() {
-  timer_ = std::jthread([this](const std::stop_token& stop) { keep_time(stop); });
+  timer_ = store_.clock().start_timer([this](const std::stop_token& stop) { keep_time(stop); });
 }
 
 void Scheduler::stop() {
@@ -99,7 +100,7 @@ Scheduler::Tick Scheduler::run_due() {
       std::erase_if(recent_, [&](const auto& entry) { return !graph->find(entry.first); });
     }
     for (const NodeRef& node : graph->nodes()) {
-      const catalog::DynamicSettings& settings = node->table.dynamic;
+      const catalog::DynamicSettings& settings = node->table.dynamic();
       const Recent& last = recent(*node);
       Schedulable& table = tables.emplace_back(Schedulable{settings.target_lag,
                                                            settings.suspended != catalog::SuspendReason::None,

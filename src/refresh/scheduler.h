@@ -5,7 +5,7 @@
 
 #include "refresh/graph_keeper.h"
 #include "refresh/runner.h"
-#include "tasks/tasks.h"
+#include "refresh/timed_work.h"
 
 namespace firn::refresh {
 
@@ -17,12 +17,12 @@ class Scheduler {
   /// Fills a wave, given its instant and the graph as of then.
   using WaveMaker = std::function<void(Wave&, const storage::View&, const GraphRef&)>;
 
-  Scheduler(storage::Store& store, Journal& journal, GraphKeeper& graphs, Warehouses& warehouses, Tasks& tasks);
+  Scheduler(storage::Store& store, Journal& journal, GraphKeeper& graphs, Warehouses& warehouses, TimedWork& tasks);
 
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
 
-  /// Starts refreshing by the real clock.
+  /// Starts refreshing as the clock runs.
   void start();
   /// Ends that, and the tasks that it started. A task may still ask for a refresh until this returns.
   void stop();
@@ -61,7 +61,7 @@ class Scheduler {
   storage::Store& store_;
   Journal& journal_;
   GraphKeeper& graphs_;
-  Tasks& tasks_;
+  TimedWork& tasks_;
 
   /// Held from taking a timestamp until its wave is submitted, which keeps each table's refreshes in order.
   std::mutex submit_mutex_;

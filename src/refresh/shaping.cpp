@@ -31,7 +31,7 @@ bool is_selective(storage::Store& store, const PlanRef& filter, const Watch& wat
 
 NodeRef admit_and_shape(storage::Store& store, const Graph& graph, catalog::Relation& table,
                         std::optional<ObjectId> replaces, bool strict, const Watch& watch) {
-  catalog::PlanShape& shape = table.dynamic.shape;
+  catalog::PlanShape& shape = table.dynamic().shape;
   shape = {.aggregates_first = store.optimizations().has(Optimization::AggregateFirst)};
   NodeRef node = admit(graph, table, replaces, strict);
   if (!store.optimizations().has(Optimization::NarrowGroups)) return node;

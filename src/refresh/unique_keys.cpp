@@ -30,7 +30,7 @@ UniqueKeys translated(const UniqueKeys& keys, const std::map<ColumnId, ColumnId>
 
 UniqueKeys keys_of_scan(const catalog::Catalog& catalog, const Scan& scan, const Columns& columns) {
   const catalog::Relation& table = *catalog.get<catalog::Relation>(scan.table);
-  const bool is_dynamic = table.kind == catalog::RelationKind::DynamicTable;
+  const bool is_dynamic = table.kind() == catalog::RelationKind::DynamicTable;
   const PlanRef query = is_dynamic ? bind::bind_definition(catalog, table).plan : nullptr;
   UniqueKeys keys = is_dynamic ? keys_of(catalog, query) : UniqueKeys{};
   std::map<FieldId, ColumnId> stand_ins;

@@ -19,7 +19,7 @@ const char* reason_to_skip(storage::Store& store, const Node& node, const Progre
   const Compiled& plan = node.plan();
   const catalog::Relation& table = node.table;
   if (plan.plan_hash != progress.plan_hash) return "its query or an input has changed since its last refresh";
-  if (table.dynamic.thaws != progress.thaws) return "its frozen region has narrowed since its last refresh";
+  if (table.dynamic().thaws != progress.thaws) return "its frozen region has narrowed since its last refresh";
   if (plan::is_volatile(plan.whole) || plan.never_unchanged) return "its query gives another result each time";
   if (!versions_read(store, plan, progress)) return "its inputs' history at that time has expired";
   return nullptr;

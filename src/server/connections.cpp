@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kMostSessions = 10'000;
 constexpr std::size_t kTokensKept = 16;
 
-session::Context without_schema(session::Context start, const Identity& identity) {
+execution::SessionContext without_schema(execution::SessionContext start, const Identity& identity) {
   start.schema.clear();
   start.login = identity.login;
   return start;
@@ -20,7 +20,7 @@ session::Context without_schema(session::Context start, const Identity& identity
 
 }  // namespace
 
-Connection::Connection(session::Instance& instance, Identity who, const session::Context& start,
+Connection::Connection(session::Instance& instance, Identity who, const execution::SessionContext& start,
                        const Fields& parameters, std::string driver)
     : identity(std::move(who)),
       client(std::move(driver)),

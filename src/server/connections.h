@@ -17,8 +17,8 @@ namespace firn::server {
 /// A client's session. It rolls back when the last reference to it goes.
 struct Connection {
   /// `start` has names as a user types them. Throws if one is missing, unless it is the schema.
-  Connection(session::Instance& instance, Identity who, const session::Context& start, const Fields& parameters,
-             std::string driver);
+  Connection(session::Instance& instance, Identity who, const execution::SessionContext& start,
+             const Fields& parameters, std::string driver);
 
   [[nodiscard]] bool is_python() const { return client.starts_with("Python") || client == "SnowflakeSQLAlchemy"; }
   void touch() { last_used = net::SteadyClock::now(); }

@@ -52,8 +52,8 @@ HttpResponse log_in(Services& services, const HttpRequest& request) {
   if (message.fields.empty()) throw Refusal(400, "The login request has no data.");
   const Identity identity = services.logins.check(credentials_in(message.fields));
   try {
-    const session::Context start{request.parameter("databaseName"), request.parameter("schemaName"),
-                                 request.parameter("warehouse"), request.parameter("roleName")};
+    const execution::SessionContext start{request.parameter("databaseName"), request.parameter("schemaName"),
+                                          request.parameter("warehouse"), request.parameter("roleName")};
     const auto connection = std::make_shared<Connection>(services.instance, identity, start, message.parameters,
                                                          field(message.fields, "CLIENT_APP_ID"));
     connection->client_version = field(message.fields, "CLIENT_APP_VERSION");
@@ -70,7 +70,7 @@ HttpResponse renew(Services& services, const HttpRequest& request) {
   const auto [connection, token] = services.connections.renew(master);
   if (!connection)
     throw Error(errc::kMasterExpired, "Authentication token has expired. The user must authenticate again.");
-  if (!is_current(services.instance, connection->identity)) throw session::session_gone();
+  if (!is_current(services.instance, connection->identity)) throw access::session_gone();
   return login_reply(*connection, services.connections, {token, master});
 }
 
@@ -122,7 +122,7 @@ HttpResponse serve_session(Services& services, const HttpRequest& request, const
       request.path == "/session" &&
       (request.method == "DELETE" || (request.method == "POST" && request.parameter("delete") == "true"));
   const auto [connection, expired] = services.find_session(token_of(request));
-  if (!connection) throw session::session_gone();
+  if (!connection) throw access::session_gone();
   if (expired && !closes)
     return error_reply(Error(errc::kTokenExpired, "The session's token has expired, and must be renewed."));
   const std::string& owner = connection->identity.owner;

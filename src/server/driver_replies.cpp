@@ -18,7 +18,7 @@
 namespace firn::server {
 namespace {
 
-using session::Verb;
+using execution::Verb;
 
 constexpr int kSeveralStatements = 0xA000;
 
@@ -66,7 +66,7 @@ int statement_type(Verb verb) {
 
 std::string name_or_null(std::string_view name) { return name.empty() ? "null" : json::string(name); }
 
-std::string parameters_json(const session::Parameters& parameters) {
+std::string parameters_json(const execution::Parameters& parameters) {
   constexpr std::array kTexts{"BINARY_OUTPUT_FORMAT",
                               "CLIENT_TIMESTAMP_TYPE_MAPPING",
                               "DATE_OUTPUT_FORMAT",
@@ -103,8 +103,8 @@ std::string parameters_json(const session::Parameters& parameters) {
 }
 
 std::string transfer_json(const Query& query, const Outcome& outcome, const HttpRequest& request) {
-  const session::Result& result = *outcome.result;
-  const session::Transfer& transfer = *result.transfer;
+  const execution::Result& result = *outcome.result;
+  const execution::Transfer& transfer = *result.transfer;
   const bool upload = result.verb == Verb::Put;
   std::vector<std::string> sources = upload ? std::vector{transfer.local} : transfer.files;
   for (std::string& source : sources) source = json::string(source);
@@ -128,7 +128,7 @@ std::string transfer_json(const Query& query, const Outcome& outcome, const Http
 }
 
 void add_rows(json::Members& data, const Query& query, const Outcome& outcome, const HttpRequest& request) {
-  const session::Result& result = *outcome.result;
+  const execution::Result& result = *outcome.result;
   // The first page is in the reply. The Python connector can deadlock if the first Arrow that it ever decodes is
   // several chunks at once.
   const ColumnBatch batch = page_of(result, 0);
@@ -151,8 +151,8 @@ void add_rows(json::Members& data, const Query& query, const Outcome& outcome, c
 }
 
 std::string result_json(const Query& query, const Outcome& outcome, const HttpRequest& request) {
-  const session::Result& result = *outcome.result;
-  const session::Context& context = result.settings->context;
+  const execution::Result& result = *outcome.result;
+  const execution::SessionContext& context = result.settings->context;
   const std::string rows = std::to_string(result.row_count());
   const std::vector binds(result.bind_count, column_json({"", Type::varchar()}));
   json::Members data{
@@ -209,7 +209,7 @@ HttpResponse error_reply(const Error& error, std::string_view query_id) {
 
 HttpResponse login_reply(const Connection& connection, const Connections& all, const Connections::Tokens& tokens) {
   const auto settings = connection.session.settings();
-  const session::Context& context = settings->context;
+  const execution::SessionContext& context = settings->context;
   const std::string token_life = std::to_string(all.token_life().count());
   // The master token lasts as long as its session. Version 5 of the Python connector gives it up by its own clock,
   // which starts at the last renewal and not the last use, so this leaves room. Heartbeats come within a quarter of it.
@@ -262,7 +262,7 @@ HttpResponse monitoring_reply(const QueryRef& query) {
 }
 
 HttpResponse chunk_reply(const Outcome& outcome, std::size_t page) {
-  const session::Result& result = *outcome.result;
+  const execution::Result& result = *outcome.result;
   const ColumnBatch batch = result.pages->read(page);
   if (outcome.encoding.arrow)
     return {.body = rows_arrow(result, batch), .content_type = "application/vnd.apache.arrow.stream"};

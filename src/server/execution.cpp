@@ -14,11 +14,11 @@ namespace {
 
 constexpr const char* kCountParameter = "MULTI_STATEMENT_COUNT";
 
-class OwnQueries final : public session::OtherQueries {
+class OwnQueries final : public execution::OtherQueries {
  public:
   OwnQueries(Queries& queries, const Query& asking) : queries_(queries), asking_(asking) {}
 
-  [[nodiscard]] session::ResultRef result(std::string_view query_id) const override {
+  [[nodiscard]] execution::ResultRef result(std::string_view query_id) const override {
     const QueryRef query = queries_.find(std::string(query_id), asking_.owner);
     if (!query) return nullptr;
     const OutcomeRef outcome = query->wait();
@@ -38,10 +38,10 @@ class OwnQueries final : public session::OtherQueries {
   const Query& asking_;
 };
 
-bool wants_arrow(const Connection& connection, const session::Result& result) {
+bool wants_arrow(const Connection& connection, const execution::Result& result) {
   // This connector garbles the numbers in chunks of JSON, if only some of the chunks have one that is past 64 bits.
   if (connection.is_python_5 && result.pages) return true;
-  const session::Parameters& parameters = result.settings->parameters;
+  const execution::Parameters& parameters = result.settings->parameters;
   const std::string& client = connection.client;
   std::string name;
   if (connection.is_python()) name = "PYTHON_CONNECTOR_QUERY_RESULT_FORMAT";
@@ -52,8 +52,8 @@ bool wants_arrow(const Connection& connection, const session::Result& result) {
   return parameters.text(name) == "ARROW";
 }
 
-Outcome succeeded(const session::ResultRef& result, const Submission& submission, const std::stop_token& stop) {
-  Encoding encoding{result->verb == session::Verb::Select && wants_arrow(*submission.connection, *result),
+Outcome succeeded(const execution::ResultRef& result, const Submission& submission, const std::stop_token& stop) {
+  Encoding encoding{result->verb == execution::Verb::Select && wants_arrow(*submission.connection, *result),
                     submission.style};
   for (std::size_t i = 0; result->pages && i < result->pages->pages().size(); ++i) {
     if (stop.stop_requested()) throw cancelled_error();
@@ -69,37 +69,38 @@ std::size_t expected_statements(const Submission& submission) {
   const auto settings = submission.connection->session.settings();
   const std::string given = field(submission.message.parameters, kCountParameter);
   if (given.empty()) return std::stoul(settings->parameters.text(kCountParameter));
-  session::ParameterValues checked;
-  session::set_parameter(checked, {kCountParameter, given, true});
+  execution::ParameterValues checked;
+  execution::set_parameter(checked, {kCountParameter, given, true});
   return std::stoul(checked.at(kCountParameter));
 }
 
-void set_binds(session::Request& request, const Submission& submission, const Query& query) {
+void set_binds(execution::Request& request, const Submission& submission, const Query& query) {
   const std::string stage = field(submission.message.fields, "bindStage");
   const bool staged = !stage.empty() && !submission.describe_only;
-  session::BindArrays arrays = staged ? submission.connection->session.read_staged_binds(stage, {query.stop_token()})
-                                      : submission.message.bindings;
-  request.bindings = session::first_values(arrays);
+  execution::BindArrays arrays = staged ? submission.connection->session.read_staged_binds(stage, {query.stop_token()})
+                                        : submission.message.bindings;
+  request.bindings = execution::first_values(arrays);
   if (staged || (!arrays.empty() && arrays.begin()->second->size() > 1)) request.arrays = std::move(arrays);
 }
 
-Outcome run_several(Queries& queries, const Query& query, const Submission& submission, session::Request& request,
+Outcome run_several(Queries& queries, const Query& query, const Submission& submission, execution::Request& request,
                     const std::vector<sql::StatementText>& statements) {
   session::Session& session = submission.connection->session;
   Outcome whole;
   // Describing one may need what an earlier one would have made, so none is.
   for (std::size_t i = 0; i < statements.size() && !request.describe_only; ++i) {
     const auto part = std::make_shared<Query>(*submission.connection, statements[i].text);
-    const session::ResultRef result = session.execute(statements[i].text, {query.stop_token(), {}, part->id}, request);
+    const execution::ResultRef result =
+        session.execute(statements[i].text, {query.stop_token(), {}, part->id}, request);
     request.binds_before += result->bind_count;
     whole.parts.emplace_back(part->id, result->verb);
     queries.add_part(part, succeeded(result, submission, query.stop_token()));
   }
-  session::Result summary{.columns = {{"multiple statement execution", Type::varchar()}},
-                          .query_id = query.id,
-                          .settings = session.settings()};
+  execution::Result summary{.columns = {{"multiple statement execution", Type::varchar()}},
+                            .query_id = query.id,
+                            .settings = session.settings()};
   if (!request.describe_only) summary.rows.push_back({std::string("Multiple statements executed successfully.")});
-  whole.result = std::make_shared<const session::Result>(std::move(summary));
+  whole.result = std::make_shared<const execution::Result>(std::move(summary));
   return whole;
 }
 
@@ -112,13 +113,13 @@ Outcome run(Queries& queries, Query& query, const Submission& submission) {
                             statements.size(), expected));
   }
   OwnQueries others(queries, query);
-  session::Request request{.sends_time_counts = submission.connection->is_python(),
-                           .parameters = submission.message.parameters,
-                           .describe_only = submission.describe_only,
-                           .paged = true,
-                           .moves_files = submission.moves_files && statements.size() == 1,
-                           .others = &others,
-                           .on_start = [&] { query.start(); }};
+  execution::Request request{.sends_time_counts = submission.connection->is_python(),
+                             .parameters = submission.message.parameters,
+                             .describe_only = submission.describe_only,
+                             .paged = true,
+                             .moves_files = submission.moves_files && statements.size() == 1,
+                             .others = &others,
+                             .on_start = [&] { query.start(); }};
   request.parameters.erase(kCountParameter);
   set_binds(request, submission, query);
   if (statements.size() > 1) return run_several(queries, query, submission, request, statements);

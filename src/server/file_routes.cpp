@@ -6,7 +6,6 @@
 #include "base/strings.h"
 #include "base/words.h"
 #include "execution/listing.h"
-#include "execution/statement_context.h"
 #include "files/folder.h"
 #include "types/decimal.h"
 
@@ -29,10 +28,10 @@ Int128 major_version(const Connection& connection) {
 }
 
 /// Only the routes by token let a driver report a skipped file, and most drivers would take those only over HTTPS.
-FileRoute best_route(const Connection& connection, const session::Result& result) {
+FileRoute best_route(const Connection& connection, const execution::Result& result) {
   constexpr int kFirstJdbcWithoutGoogle = 4;
   const bool is_node = connection.client == "JavaScript";
-  if (result.verb == session::Verb::Put) {
+  if (result.verb == execution::Verb::Put) {
     const bool is_one_file = !has_any_of(result.transfer->local, "*?[");
     if (connection.is_python_5) return FileRoute::Token;
     if (connection.is_python() && is_one_file) return FileRoute::SingleUrl;
@@ -50,7 +49,7 @@ FileRoute best_route(const Connection& connection, const session::Result& result
 }
 
 /// A staged file that the PUT could write to, judging by its path alone.
-std::optional<std::string> file_in_the_way(const session::Transfer& transfer) {
+std::optional<std::string> file_in_the_way(const execution::Transfer& transfer) {
   const std::string pattern = base_name(transfer.local);
   const auto matches = [&](const std::string& name) {
     return name == pattern || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
@@ -65,8 +64,8 @@ std::optional<std::string> file_in_the_way(const session::Transfer& transfer) {
 }
 
 /// The server has no say in what a driver writes to the disk, so it can only refuse beforehand.
-void check_shared_disk(const Submission& submission, const session::Result& result) {
-  const bool is_upload = result.verb == session::Verb::Put;
+void check_shared_disk(const Submission& submission, const execution::Result& result) {
+  const bool is_upload = result.verb == execution::Verb::Put;
   if (!submission.is_local) {
     throw Error(
         errc::kUnsupported,
@@ -86,13 +85,13 @@ void check_shared_disk(const Submission& submission, const session::Result& resu
 }
 
 /// The row that the Python connector would make of a skipped file, without what only the local file can tell.
-std::optional<bind::Table> skipped_file(const session::Transfer& transfer) {
+std::optional<bind::Table> skipped_file(const execution::Transfer& transfer) {
   const std::string source = base_name(transfer.local);
   const bool compresses =
       may_compress(transfer, source) && !is_one_of(extension_of(source), ".bz2 .br .orc .parquet .zst");
   const std::string target = compresses ? source + ".gz" : source;
   if (transfer.overwrite || source == ".." || !files::Folder(transfer.folder).find(target)) return std::nullopt;
-  session::Listing rows(
+  execution::Listing rows(
       "source target source_size:number target_size:number source_compression target_compression status message");
   rows.add({{"source", source},
             {"target", target},
@@ -110,16 +109,16 @@ void route_files(const Submission& submission, Outcome& outcome) {
   // The connector's internal uploads, such as those of write_pandas, cannot take rows for an answer.
   if (route != FileRoute::SingleUrl || field(submission.message.fields, "isInternal") == "true") return;
   if (std::optional<bind::Table> row = skipped_file(*outcome.result->transfer)) {
-    session::Result report = session::result_of(*std::move(row));
-    session::Result result = *outcome.result;
+    execution::Result report = execution::result_of(*std::move(row));
+    execution::Result result = *outcome.result;
     result.columns = std::move(report.columns);
     result.rows = std::move(report.rows);
-    outcome.result = std::make_shared<const session::Result>(std::move(result));
+    outcome.result = std::make_shared<const execution::Result>(std::move(result));
     outcome.encoding.skips_upload = true;
   }
 }
 
-bool may_compress(const session::Transfer& transfer, std::string_view name) {
+bool may_compress(const execution::Transfer& transfer, std::string_view name) {
   return transfer.auto_compress && is_one_of(transfer.source_compression, "AUTO_DETECT NONE") &&
          !is_one_of(extension_of(name), ".gz .tgz .svgz");
 }

@@ -10,6 +10,6 @@ namespace firn::server {
 void route_files(const Submission& submission, Outcome& outcome);
 
 /// Whether a driver may gzip a file of this name, and add `.gz` to it.
-bool may_compress(const session::Transfer& transfer, std::string_view name);
+bool may_compress(const execution::Transfer& transfer, std::string_view name);
 
 }  // namespace firn::server

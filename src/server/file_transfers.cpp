@@ -28,7 +28,7 @@ constexpr int kNameTaken = 412;
 /// Stands in a URL for a file's number, where the file's name follows.
 constexpr std::string_view kNamed = "named";
 
-bool is_upload(const Outcome& outcome) { return outcome.result->verb == session::Verb::Put; }
+bool is_upload(const Outcome& outcome) { return outcome.result->verb == execution::Verb::Put; }
 
 bool has_token(FileRoute route) { return route == FileRoute::Token || route == FileRoute::TokenOrUrl; }
 
@@ -52,7 +52,7 @@ struct Permit {
   /// Set if the driver made the URL from the name that its file is to have.
   std::optional<std::string> name;
 
-  [[nodiscard]] const session::Transfer& transfer() const { return *outcome->result->transfer; }
+  [[nodiscard]] const execution::Transfer& transfer() const { return *outcome->result->transfer; }
   [[nodiscard]] files::Folder folder() const { return files::Folder(transfer().folder); }
 };
 
@@ -116,7 +116,7 @@ class Upload final : public BodySink {
 
   void finish() override {
     file_.close();
-    const session::Transfer& transfer = permit_.transfer();
+    const execution::Transfer& transfer = permit_.transfer();
     // This driver does not repeat the PUT, so the statement lacks the suffix that compression adds.
     if (permit_.outcome->encoding.files == FileRoute::SingleUrl && start_ == kGzipMark && may_compress(transfer, name_))
       name_ += ".gz";
@@ -165,7 +165,7 @@ HttpResponse probe(const Permit& permit) {
 }  // namespace
 
 json::Members stage_members(const Query& query, const Outcome& outcome, const HttpRequest& request) {
-  const session::Transfer& transfer = *outcome.result->transfer;
+  const execution::Transfer& transfer = *outcome.result->transfer;
   const FileRoute route = outcome.encoding.files;
   json::Members stage{{"path", json::string("")}, {"isClientSideEncrypted", "false"}};
   const auto url = [&](std::size_t file) {

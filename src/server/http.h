@@ -18,7 +18,7 @@ class Channel;
 namespace firn::server {
 
 struct Identity {
-  session::Login login;
+  execution::Login login;
   /// Tells whose a statement is. On an open server it comes from the name that was given.
   std::string owner;
 };

@@ -22,14 +22,14 @@ void log_line(std::string_view text) {
 }
 
 void log_refresh(const refresh::RefreshRecord& record) {
-  const std::string start = fmt::format("refresh {} {}", record.name.qualified, session::name_of(record.state));
+  const std::string start = fmt::format("refresh {} {}", record.name.qualified, refresh::name_of(record.state));
   if (record.state != refresh::RefreshState::Succeeded) {
     const ErrorCode code{record.error_number};
     log_line(fmt::format("{}: {}", start, code.may_quote_data() ? refresh::withheld_message(code) : record.message));
     return;
   }
   const auto time = std::chrono::duration_cast<std::chrono::milliseconds>(record.time_spent());
-  log_line(fmt::format("{} {} +{} -{} rows in {} ms", start, session::name_of(record.action), record.rows_inserted,
+  log_line(fmt::format("{} {} +{} -{} rows in {} ms", start, refresh::name_of(record.action), record.rows_inserted,
                        record.rows_deleted, time.count()));
 }
 

@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "access/authentication.h"
-#include "access/checks.h"
+#include "access/credentials.h"
 #include "access/key_pairs.h"
 #include "base/strings.h"
 #include "sql/secrets.h"
@@ -25,7 +25,7 @@ constexpr int kMostChecks = 4;
 constexpr std::chrono::minutes kTicketLife{5};
 constexpr std::size_t kLongestName = 255;
 
-using session::Login;
+using execution::Login;
 
 Error wrong_password() { return {errc::kWrongPassword, "Incorrect username or password was specified."}; }
 
@@ -39,7 +39,7 @@ Identity identity_of(Login login) {
 /// The login name that a JWT claims, or none if it is not valid.
 std::string claimed_name(const std::string& jwt) {
   try {
-    return session::subject_of_jwt(jwt, SystemClock().now());
+    return access::subject_of_jwt(jwt, SystemClock().now());
   } catch (const Error&) {
     return "";
   }
@@ -47,10 +47,10 @@ std::string claimed_name(const std::string& jwt) {
 
 Login check_jwt(const catalog::Catalog& catalog, const std::string& login_name, const std::string& jwt) {
   // The client's clock is the real one, whatever --clock says.
-  const std::string name = session::subject_of_jwt(jwt, SystemClock().now());
-  const catalog::User* user = session::user_with_login_name(catalog, name);
-  if (!login_name.empty() && session::user_with_login_name(catalog, login_name) != user) user = nullptr;
-  if (auto login = session::log_in_by_key(user, jwt)) return *std::move(login);
+  const std::string name = access::subject_of_jwt(jwt, SystemClock().now());
+  const catalog::User* user = access::user_with_login_name(catalog, name);
+  if (!login_name.empty() && access::user_with_login_name(catalog, login_name) != user) user = nullptr;
+  if (auto login = access::log_in_by_key(user, jwt)) return *std::move(login);
   throw Error(errc::kInvalidJwt,
               "JWT token is invalid. The user is unknown or disabled, or the key is not one of that user's. DESC USER "
               "shows their fingerprints.");
@@ -58,12 +58,12 @@ Login check_jwt(const catalog::Catalog& catalog, const std::string& login_name, 
 
 }  // namespace
 
-bool Logins::is_open() const { return on_loopback_ && !session::requires_login(*instance_.store().catalog()); }
+bool Logins::is_open() const { return on_loopback_ && !access::requires_login(*instance_.store().catalog()); }
 
 bool Logins::is_open_to(const catalog::Catalog& catalog, const std::string& login_name) const {
-  if (!on_loopback_ || session::requires_login(catalog)) return false;
-  const catalog::User* user = session::user_with_login_name(catalog, login_name);
-  return user == nullptr || !session::has_credential(*user);
+  if (!on_loopback_ || access::requires_login(catalog)) return false;
+  const catalog::User* user = access::user_with_login_name(catalog, login_name);
+  return user == nullptr || !access::has_credential(*user);
 }
 
 Identity Logins::check(const Credentials& credentials) {
@@ -79,7 +79,7 @@ Identity Logins::check(const Credentials& credentials) {
   if (credentials.kind == Kind::Password && !is_token) return identity_of(check_password(*catalog, credentials));
   if (credentials.kind == Kind::Ticket) {
     const Login login = redeem_ticket(credentials.secret);
-    if (credentials.new_password.empty() || !session::is_current(*catalog, login, instance_.store().now()))
+    if (credentials.new_password.empty() || !access::is_current(*catalog, login, instance_.store().now()))
       throw wrong_password();
     return identity_of(replace_password(login, credentials.new_password));
   }
@@ -91,21 +91,21 @@ Identity Logins::check(const Credentials& credentials) {
   std::optional<Login> login =
       credentials.kind == Kind::Jwt
           ? check_jwt(*catalog, credentials.login_name, credentials.secret)
-          : session::log_in_by_token(*catalog, credentials.login_name, credentials.secret, instance_.store().now());
+          : access::log_in_by_token(*catalog, credentials.login_name, credentials.secret, instance_.store().now());
   if (!login) throw Error(errc::kInvalidAccessToken, "Programmatic access token is invalid.");
   login->id = instance_.new_session_id();
   return identity_of(*std::move(login));
 }
 
 Login Logins::check_password(const catalog::Catalog& catalog, const Credentials& credentials) {
-  const catalog::User* user = session::user_with_login_name(catalog, credentials.login_name);
+  const catalog::User* user = access::user_with_login_name(catalog, credentials.login_name);
   // With the id in it, a new user does not wait for the failures of an earlier one of the name.
   const std::string key = fmt::format("{} {}", user != nullptr ? raw(user->id) : 0,
                                       utf8::upper(utf8::prefix(credentials.login_name, kLongestName)));
   if (!await_turn(key)) throw wrong_password();
   std::optional<Login> login;
   try {
-    login = session::log_in_by_password(user, credentials.secret);
+    login = access::log_in_by_password(user, credentials.secret);
   } catch (...) {
     end_turn(key, false);
     throw;
@@ -114,7 +114,7 @@ Login Logins::check_password(const catalog::Catalog& catalog, const Credentials&
   if (!login) throw wrong_password();
   login->id = instance_.new_session_id();
   // The password may have been changed during the wait.
-  if (!session::is_current(*instance_.store().catalog(), *login, instance_.store().now())) throw wrong_password();
+  if (!access::is_current(*instance_.store().catalog(), *login, instance_.store().now())) throw wrong_password();
   return user->must_change_password ? replace_password(*login, credentials.new_password) : *login;
 }
 
@@ -126,11 +126,11 @@ Login Logins::replace_password(const Login& login, const std::string& password) 
     throw PasswordExpired(secret);
   }
   const catalog::CatalogRef catalog = instance_.store().catalog();
-  const bool is_old = session::log_in_by_password(catalog->get<catalog::User>(login.user), password).has_value();
+  const bool is_old = access::log_in_by_password(catalog->get<catalog::User>(login.user), password).has_value();
   if (is_old || password.starts_with(sql::kAccessTokenPrefix))
     throw Error(errc::kPasswordExpired,
                 "The new password must differ from the old one, and cannot be an access token.");
-  if (auto replaced = session::replace_expired_password(instance_, login, password)) return *std::move(replaced);
+  if (auto replaced = access::replace_expired_password(instance_.store(), login, password)) return *std::move(replaced);
   throw wrong_password();
 }
 
@@ -177,7 +177,7 @@ void Logins::stop() {
 }
 
 bool is_current(session::Instance& instance, const Identity& identity) {
-  return session::is_current(*instance.store().catalog(), identity.login, instance.store().now());
+  return access::is_current(*instance.store().catalog(), identity.login, instance.store().now());
 }
 
 std::string new_secret() {

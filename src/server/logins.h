@@ -67,15 +67,15 @@ class Logins {
   };
   struct Ticket {
     std::string secret;
-    session::Login login;
+    execution::Login login;
     net::Deadline expiry;
   };
   /// Whether the server is open, and no credential guards this name.
   [[nodiscard]] bool is_open_to(const catalog::Catalog& catalog, const std::string& login_name) const;
-  session::Login check_password(const catalog::Catalog& catalog, const Credentials& credentials);
+  execution::Login check_password(const catalog::Catalog& catalog, const Credentials& credentials);
   /// Without a new password, it throws PasswordExpired.
-  session::Login replace_password(const session::Login& login, const std::string& password);
-  session::Login redeem_ticket(const std::string& secret);
+  execution::Login replace_password(const execution::Login& login, const std::string& password);
+  execution::Login redeem_ticket(const std::string& secret);
   /// One attempt under a name runs at a time, so that many at once gain nothing.
   bool await_turn(const std::string& name);
   void end_turn(const std::string& name, bool succeeded);

@@ -55,7 +55,7 @@ Fields fields_of(const Json& object) {
 Fields parameters_of(const Json& object) {
   Fields known;
   for (const auto& [name, value] : fields_of(object)) {
-    if (session::is_parameter(ascii_upper(name))) known.emplace(ascii_upper(name), value);
+    if (execution::is_parameter(ascii_upper(name))) known.emplace(ascii_upper(name), value);
   }
   return known;
 }
@@ -156,7 +156,7 @@ class MessageBuilder final : public Json::json_sax_t {
     if ((part == Part::Parameters || part == Part::Bindings) && !is_null) throw not_an_object(key_);
   }
 
-  bool scalar(session::BindText text) {
+  bool scalar(execution::BindText text) {
     const Part part = parts_.back();
     body_.note_token(part == Part::Values);
     refuse_non_object(!text);
@@ -167,7 +167,7 @@ class MessageBuilder final : public Json::json_sax_t {
       array_->type = ascii_upper(*text);
     } else if (text && part == Part::Body) {
       message_.fields[key_] = *text;
-    } else if (text && part == Part::Parameters && session::is_parameter(ascii_upper(key_))) {
+    } else if (text && part == Part::Parameters && execution::is_parameter(ascii_upper(key_))) {
       message_.parameters[ascii_upper(key_)] = *text;
     }
     return true;
@@ -195,7 +195,8 @@ class MessageBuilder final : public Json::json_sax_t {
     const Part part = next_part();
     if (parts_.back() == Part::Values || (part == Part::Values && is_object))
       throw Refusal(400, "A binding's value must be a string, null, or a list of those.");
-    if (part == Part::Binding) message_.bindings[key_] = array_ = std::make_shared<session::BindArray>(working_folder_);
+    if (part == Part::Binding)
+      message_.bindings[key_] = array_ = std::make_shared<execution::BindArray>(working_folder_);
     if (part == Part::Binding || part == Part::Values) has_value_ = part == Part::Values;
     parts_.push_back(part);
     return true;
@@ -219,7 +220,7 @@ class MessageBuilder final : public Json::json_sax_t {
   std::vector<Part> parts_{Part::Outside};
   std::string key_;
   /// The binding that the parser is in, and whether it has had its `value` yet.
-  std::shared_ptr<session::BindArray> array_;
+  std::shared_ptr<execution::BindArray> array_;
   bool has_value_ = false;
   std::size_t resident_bytes_ = 0;
 };

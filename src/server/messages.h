@@ -25,7 +25,7 @@ struct Message {
   /// Those that Firn has, by their names in upper case. Drivers send many of their own.
   Fields parameters;
   /// A lone value is an array of one.
-  session::BindArrays bindings;
+  execution::BindArrays bindings;
   /// A login's CLIENT_ENVIRONMENT.
   Fields environment;
 };

@@ -10,9 +10,9 @@
 namespace firn::server {
 namespace {
 
+using introspection::RefreshCounters;
+using introspection::TableHealth;
 using refresh::RefreshState;
-using session::RefreshCounters;
-using session::TableHealth;
 
 double seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 
@@ -70,8 +70,8 @@ void add_counters(Exposition& out, const std::string& labels, const RefreshCount
   for (const auto& [outcome, count] : counters.outcomes) {
     const auto [state, action] = outcome;
     out.count(kRefreshes,
-              with("state", ascii_lower(session::name_of(state))) + ',' +
-                  label("action", ascii_lower(session::name_of(action))),
+              with("state", ascii_lower(refresh::name_of(state))) + ',' +
+                  label("action", ascii_lower(refresh::name_of(action))),
               count);
     if (state == RefreshState::Failed || state == RefreshState::UpstreamFailed) failures += count;
   }
@@ -91,7 +91,7 @@ void add_counters(Exposition& out, const std::string& labels, const RefreshCount
 HttpResponse serve_metrics(Services& services, const HttpRequest& request) {
   const session::Session session(services.instance,
                                  {.role = request.parameter("role"), .login = request.identity.login});
-  const session::Health health = session::health_of(session, {});
+  const introspection::Health health = introspection::health_of(session.state(), {});
   Exposition out;
   out.count(kTables, "", std::ssize(health.tables));
   for (const TableHealth& table : health.tables) {
@@ -103,7 +103,7 @@ HttpResponse serve_metrics(Services& services, const HttpRequest& request) {
     if (!table.monitored) continue;
     out.count(kSuspended, labels, table.suspension.empty() ? 0 : 1);
     out.count(kFailing, labels, table.is_failing() ? 1 : 0);
-    add_counters(out, labels, services.instance.meter().counters(table.id));
+    add_counters(out, labels, services.instance.usage().meter.counters(table.id));
   }
   return {.body = out.text(), .content_type = "text/plain; version=0.0.4; charset=utf-8"};
 }

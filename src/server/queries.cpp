@@ -99,9 +99,9 @@ QueryRef Queries::submit(Submission submission) {
 void Queries::keep(const QueryRef& query, std::string request_key, Outcome outcome) {
   outcome.end = SystemClock().now();
   Kept kept{query, std::move(request_key), net::SteadyClock::now() + kKeptFor};
-  if (const session::ResultRef& result = outcome.result) {
+  if (const execution::ResultRef& result = outcome.result) {
     if (!result->pages)
-      kept.memory = session::memory_of(*result) + (result->columns.size() * sizeof(session::ResultColumn));
+      kept.memory = execution::memory_of(*result) + (result->columns.size() * sizeof(execution::ResultColumn));
     kept.disk = result->pages ? result->pages->bytes() : 0;
   }
   const bool in_parts = outcome.result && (outcome.result->pages || outcome.result->transfer);

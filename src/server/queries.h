@@ -44,11 +44,11 @@ struct Encoding {
 
 /// How a request ended: with a result, or else an error.
 struct Outcome {
-  session::ResultRef result;
+  execution::ResultRef result;
   std::optional<Error> error;
   Encoding encoding;
   /// The ids and kinds of its statements, if it could have several.
-  std::vector<std::pair<std::string, session::Verb>> parts;
+  std::vector<std::pair<std::string, execution::Verb>> parts;
   bool failed = false;  ///< With an error and without this, its result is no longer kept.
   Instant end;
 };

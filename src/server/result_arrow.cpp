@@ -72,7 +72,7 @@ ArrowType plain_type(const Type& type) {
 }
 
 /// A NUMBER is 64 bits unless it is `wide`, since pandas makes objects of decimals.
-void declare(ArrowSchema& field, const session::ResultColumn& column, bool wide) {
+void declare(ArrowSchema& field, const execution::ResultColumn& column, bool wide) {
   constexpr int kWideBytes = 16;
   constexpr int kWordBytes = 8;
   const Type& type = column.type;
@@ -225,7 +225,7 @@ std::string ipc_stream(const ArrowSchema& schema, const ArrowArrayView& rows, st
 
 }  // namespace
 
-std::string rows_arrow(const session::Result& result, const ColumnBatch& batch) {
+std::string rows_arrow(const execution::Result& result, const ColumnBatch& batch) {
   nanoarrow::UniqueSchema schema;
   ArrowSchemaInit(schema.get());
   check(ArrowSchemaSetTypeStruct(schema.get(), std::ssize(result.columns)));

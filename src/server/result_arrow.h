@@ -8,6 +8,6 @@
 namespace firn::server {
 
 /// Some of a result's rows as an Arrow IPC stream, in the layouts that Snowflake's drivers read.
-std::string rows_arrow(const session::Result& result, const ColumnBatch& batch);
+std::string rows_arrow(const execution::Result& result, const ColumnBatch& batch);
 
 }  // namespace firn::server

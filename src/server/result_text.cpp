@@ -21,7 +21,7 @@ std::string seconds_text(Int128 nanoseconds, int scale) {
   return number_text(*rescale({nanoseconds, kNanosecondScale}, scale, Rounding::Floor), scale);
 }
 
-std::string cell_text(const session::Result& result, const ColumnCells& cells, std::size_t row, const Type& type,
+std::string cell_text(const execution::Result& result, const ColumnCells& cells, std::size_t row, const Type& type,
                       const CellStyle& style) {
   if (style.formatted.contains(type.kind)) {
     return output_text(cells.value(row, type), type, result.time_zone, result.conventions);
@@ -91,7 +91,7 @@ std::string_view wire_type(const Type& type) {
   return "text";
 }
 
-std::string column_json(const session::ResultColumn& column) {
+std::string column_json(const execution::ResultColumn& column) {
   constexpr std::int64_t kBytesPerCharacter = 4;
   const Type& type = column.type;
   const bool text = type.kind == TypeKind::Varchar;
@@ -107,7 +107,7 @@ std::string column_json(const session::ResultColumn& column) {
                      number_if(sized, bytes), number_if(scaled, type.precision), number_if(scaled, type.scale));
 }
 
-std::string row_type_json(const session::Result& result) {
+std::string row_type_json(const execution::Result& result) {
   return '[' + join_text(result.columns, ",", column_json) + ']';
 }
 
@@ -117,7 +117,7 @@ CellStyle display_style() {
                         TypeKind::TimestampLtz, TypeKind::TimestampTz}};
 }
 
-std::string rows_json(const session::Result& result, const ColumnBatch& batch, const CellStyle& style) {
+std::string rows_json(const execution::Result& result, const ColumnBatch& batch, const CellStyle& style) {
   std::string text;
   for (std::size_t row = 0; row < batch.rows(); ++row) {
     text += row == 0 ? "[" : ",[";
@@ -134,14 +134,14 @@ std::string rows_json(const session::Result& result, const ColumnBatch& batch, c
   return text;
 }
 
-std::string stats_json(const session::Result& result) {
-  if (result.kind != session::Result::Kind::Dml || result.rows.empty()) return "";
+std::string stats_json(const execution::Result& result) {
+  if (result.kind != execution::Result::Kind::Dml || result.rows.empty()) return "";
   return fmt::format(R"({{"numRowsInserted":{},"numRowsUpdated":{},"numRowsDeleted":{},"numDmlDuplicates":{}}})",
                      result.count_of("number of rows inserted"), result.count_of("number of rows updated"),
                      result.count_of("number of rows deleted"), result.count_of("number of multi-joined"));
 }
 
-ColumnBatch page_of(const session::Result& result, std::size_t page) {
+ColumnBatch page_of(const execution::Result& result, std::size_t page) {
   return result.pages ? result.pages->read(page) : ColumnBatch::of(result.rows, result.columns.size());
 }
 

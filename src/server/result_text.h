@@ -15,8 +15,8 @@ inline constexpr int kOffsetBias = 1440;
 
 /// In lower case: `fixed`, `timestamp_ntz`.
 std::string_view wire_type(const Type& type);
-std::string column_json(const session::ResultColumn& column);
-std::string row_type_json(const session::Result& result);
+std::string column_json(const execution::ResultColumn& column);
+std::string row_type_json(const execution::Result& result);
 
 /// How the cells of the SQL API and of the console differ from a driver's.
 struct CellStyle {
@@ -28,12 +28,12 @@ struct CellStyle {
 /// Every cell as a person would read it.
 CellStyle display_style();
 /// Arrays of strings, with commas between them and no brackets around them.
-std::string rows_json(const session::Result& result, const ColumnBatch& batch, const CellStyle& style = {});
+std::string rows_json(const execution::Result& result, const ColumnBatch& batch, const CellStyle& style = {});
 
 /// The counts of DML; empty for any other statement.
-std::string stats_json(const session::Result& result);
+std::string stats_json(const execution::Result& result);
 /// A result without pages has the one page 0.
-ColumnBatch page_of(const session::Result& result, std::size_t page);
+ColumnBatch page_of(const execution::Result& result, std::size_t page);
 /// An error's message, which may quote bytes that are not UTF-8.
 std::string message_json(std::string_view message);
 

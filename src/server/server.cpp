@@ -43,7 +43,7 @@ class Server::Parts final : public Routes {
         serve_command_(options.serve_command),
         services_{instance, {instance, on_loopback_}, Connections(std::chrono::seconds(options.session_timeout)), {}} {
     const bool secure = !options.tls_certificate.empty();
-    check_exposure({address, session::requires_login(*instance.store().catalog()), secure, options.tls_waived});
+    check_exposure({address, access::requires_login(*instance.store().catalog()), secure, options.tls_waived});
     if (!on_loopback_) host_names_.push_back(machine_name());
     net::TlsContext tls = secure ? net::load_tls(options.tls_certificate, options.tls_key) : nullptr;
     net::Descriptor socket = net::listen_on(address, options.port);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "server/http.h"
+#include "session/instance.h"
 
 namespace firn::session {
 class Instance;

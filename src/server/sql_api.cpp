@@ -40,12 +40,12 @@ HttpResponse failure(const Error& error, const Query* query = nullptr) {
 
 /// The rows of one partition, as an array.
 std::string partition_json(const Outcome& outcome, std::size_t index) {
-  const session::Result& result = *outcome.result;
+  const execution::Result& result = *outcome.result;
   return '[' + rows_json(result, page_of(result, index), outcome.encoding.style) + ']';
 }
 
 std::string first_partition(const Query& query, const Outcome& outcome) {
-  const session::Result& result = *outcome.result;
+  const execution::Result& result = *outcome.result;
   std::string rows = partition_json(outcome, 0);
   std::vector<std::string> partitions;
   const auto add_partition = [&](std::size_t count, std::size_t bytes) {
@@ -124,7 +124,7 @@ HttpResponse submit(Services& services, const HttpRequest& request, const Identi
   };
   Fields parameters = std::exchange(message.parameters, {});
   if (message.fields.contains("timeout")) parameters["STATEMENT_TIMEOUT_IN_SECONDS"] = message.fields["timeout"];
-  const session::Context start{name("database"), name("schema"), name("warehouse"), name("role")};
+  const execution::SessionContext start{name("database"), name("schema"), name("warehouse"), name("role")};
   std::string text = std::move(message.fields["statement"]);
   const QueryRef query = services.queries.submit(
       {.connection = std::make_shared<Connection>(services.instance, identity, start, parameters, ""),

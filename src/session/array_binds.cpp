@@ -1,16 +1,25 @@
 // Runs DML whose bind variables are arrays: as one statement where that means the same, and otherwise row by row.
+#include "session/array_binds.h"
+
 #include <algorithm>
 #include <future>
 
-#include "access/checks.h"
 #include "base/error.h"
+#include "execution/binds/bind_array.h"
 #include "execution/binds/bind_columns.h"
 #include "execution/binds/time_counts.h"
+#include "execution/binds/values.h"
+#include "execution/transactions.h"
+#include "execution/verbs.h"
 #include "plan/traverse.h"
-#include "session/requests.h"
+#include "session/describe_only.h"
+#include "session/dispatcher.h"
 #include "sql/lexer.h"
 
 namespace firn::session {
+
+using namespace execution;
+
 namespace {
 
 constexpr std::size_t kLongArray = 10'000;
@@ -22,22 +31,22 @@ bool is_plain_values(const sql::Insert& insert) {
 }
 
 /// One statement's run over its arrays. While it lives, the session's request is a copy whose bind values it sets.
-class ArrayRun {
+class ArrayExecution {
  public:
-  ArrayRun(const Run& run, const Parse& parse, const Dispatch& dispatch)
-      : run_(run), parse_(parse), dispatch_(dispatch), original_(run.state.request), request_(*original_) {
-    run_.state.request = &request_;
+  ArrayExecution(const StatementContext& ctx, const Parse& parse)
+      : ctx_(ctx), parse_(parse), original_(ctx.state.request), request_(*original_) {
+    ctx_.state.request = &request_;
   }
-  ~ArrayRun() { run_.state.request = original_; }
-  ArrayRun(const ArrayRun&) = delete;
-  ArrayRun& operator=(const ArrayRun&) = delete;
+  ~ArrayExecution() { ctx_.state.request = original_; }
+  ArrayExecution(const ArrayExecution&) = delete;
+  ArrayExecution& operator=(const ArrayExecution&) = delete;
 
   Result execute(const sql::Statement& statement) {
     if (request_.sends_time_counts) find_time_counts(statement);
     if (const auto* insert = std::get_if<sql::Insert>(&statement.node)) {
       if (std::optional<BindColumns> columns = as_columns(*insert)) {
         request_.columns = &*columns;
-        return dispatch_(statement);
+        return dispatch(statement);
       }
     }
     return all_or_nothing();
@@ -46,6 +55,10 @@ class ArrayRun {
  private:
   [[nodiscard]] std::size_t rows() const { return request_.arrays.begin()->second->size(); }
 
+  Result dispatch(const sql::Statement& statement) {
+    return ctx_.state.services.executor.execute(ctx_.state, statement, ctx_.watch);
+  }
+
   /// Binds the statement and runs nothing. Null if it cannot be bound so: it may need a constant where a column stands.
   /// If it is wrong in itself, running it for its first row will say why.
   plan::PlanRef try_to_bind(BindColumns& columns, const Parse& parse) {
@@ -53,7 +66,7 @@ class ArrayRun {
     request_.describe_only = true;
     plan::PlanRef plan;
     try {
-      plan = bind_dml(run_, parse());
+      plan = bind_dml(ctx_, parse());
     } catch (const Error& error) {
       if (error.code() == errc::kCancelled) throw;
     }
@@ -118,25 +131,25 @@ class ArrayRun {
     for (const auto& [key, array] : request_.arrays) readers.emplace(key, *array);
     Result total;
     for (std::size_t row = 0; row < rows(); ++row) {
-      if (run_.watch.stop.stop_requested()) throw cancelled_error();
+      if (ctx_.watch.stop.stop_requested()) throw cancelled_error();
       for (auto& [key, reader] : readers) set_value(key, reader.next());
       sql::Statement statement = parse_();
       if (row == 0) {
-        total = dispatch_(statement);
+        total = dispatch(statement);
         continue;
       }
       // INSERT OVERWRITE replaces the table's rows with those of the whole array.
       if (auto* insert = std::get_if<sql::Insert>(&statement.node)) insert->overwrite = false;
-      const Row counts = dispatch_(statement).rows.at(0);
+      const Row counts = dispatch(statement).rows.at(0);
       for (std::size_t i = 0; i < counts.size(); ++i) std::get<Int128>(total.rows.at(0).at(i)) += as_int64(counts[i]);
     }
     return total;
   }
 
   Result all_or_nothing() {
-    State& state = run_.state;
+    SessionState& state = ctx_.state;
     const bool is_inside = state.transaction != nullptr;
-    session::execute(run_, sql::TransactionControl::Begin);
+    execution::execute(ctx_, sql::TransactionControl::Begin);
     const storage::Transaction::Savepoint before = state.transaction->savepoint();
     try {
       Result total = row_by_row();
@@ -153,9 +166,8 @@ class ArrayRun {
     }
   }
 
-  const Run& run_;
+  const StatementContext& ctx_;
   const Parse& parse_;
-  const Dispatch& dispatch_;
   const Request* original_;
   Request request_;
   /// By key, how to read the arrays that turned out to be dates or times.
@@ -164,14 +176,14 @@ class ArrayRun {
 
 }  // namespace
 
-Result execute_for_rows(const Run& run, const Parse& parse, const Dispatch& dispatch) {
+Result execute_for_rows(const StatementContext& ctx, const Parse& parse) {
   const sql::Statement statement = parse();
   const Verb verb = verb_of(statement);
   if (verb != Verb::Insert && verb != Verb::Update && verb != Verb::Delete && verb != Verb::Merge) {
     throw sql::unsupported("array binds outside INSERT, UPDATE, DELETE and MERGE");
   }
-  authorize(run, statement.node);
-  return ArrayRun(run, parse, dispatch).execute(statement);
+  authorize_statement(ctx, statement.node);
+  return ArrayExecution(ctx, parse).execute(statement);
 }
 
 }  // namespace firn::session

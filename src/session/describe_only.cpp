@@ -1,27 +1,35 @@
-// What a statement would return, found without running it.
+#include "session/describe_only.h"
+
 #include <algorithm>
 
 #include "bind/dml.h"
 #include "execution/environment.h"
-#include "session/requests.h"
+#include "execution/statements/dml.h"
+#include "execution/transactions.h"
+#include "execution/verbs.h"
 
 namespace firn::session {
+
+using namespace execution;
+
 namespace {
 
 template <class Bind>
-plan::PlanRef bind_for_table(const Run& run, const sql::Name& table, const std::string& verb, const Bind& bind_to) {
+plan::PlanRef bind_for_table(const StatementContext& ctx, const sql::Name& table, const std::string& verb,
+                             const Bind& bind_to) {
   plan::PlanRef plan;
-  read(run, [&](storage::Statement& statement) {
-    SessionEnvironment environment(run.state, statement);
-    const bind::Names names = run.state.names(statement.catalog(), verb);
+  read(ctx, [&](storage::Statement& statement) {
+    StatementEnvironment environment(ctx.state, statement);
+    const bind::Names names = ctx.state.names(statement.catalog(), verb);
     plan = bind_to(bind::DmlContext{names, environment, dml_target(names, table, verb, true)});
   });
   return plan;
 }
 
 /// Binds DML, so that it fails here as it would when run, and names its counts.
-Result describe_dml(const Run& run, const sql::Statement& statement, const std::vector<std::string>& counts) {
-  bind_dml(run, statement);
+Result describe_dml(const StatementContext& ctx, const sql::Statement& statement,
+                    const std::vector<std::string>& counts) {
+  bind_dml(ctx, statement);
   Result result{.kind = Result::Kind::Dml};
   for (const std::string& count : counts) result.columns.push_back({"number of " + count, Type::number(19)});
   return result;
@@ -38,37 +46,37 @@ std::vector<std::string> counts_of(const sql::Merge& merge) {
   return counts;
 }
 
-Result with_columns(const Run& run, const sql::Statement& statement, const Dispatch& dispatch) {
+Result with_columns(const StatementContext& ctx, const sql::Statement& statement) {
   const auto& node = statement.node;
   const Verb verb = verb_of(statement);
-  if (verb == Verb::Insert) return describe_dml(run, statement, {"rows inserted"});
-  if (verb == Verb::Update) return describe_dml(run, statement, {"rows updated", "multi-joined rows updated"});
-  if (verb == Verb::Delete) return describe_dml(run, statement, {"rows deleted"});
-  if (verb == Verb::Merge) return describe_dml(run, statement, counts_of(std::get<sql::Merge>(node)));
+  if (verb == Verb::Insert) return describe_dml(ctx, statement, {"rows inserted"});
+  if (verb == Verb::Update) return describe_dml(ctx, statement, {"rows updated", "multi-joined rows updated"});
+  if (verb == Verb::Delete) return describe_dml(ctx, statement, {"rows deleted"});
+  if (verb == Verb::Merge) return describe_dml(ctx, statement, counts_of(std::get<sql::Merge>(node)));
   // A query sees that it is being described, and stops once it is bound.
   const bool harmless =
       std::holds_alternative<sql::QueryPtr>(node) || verb == Verb::Show || verb == Verb::Describe || verb == Verb::List;
-  return harmless ? dispatch(statement) : status();
+  return harmless ? ctx.state.services.executor.execute(ctx.state, statement, ctx.watch) : status();
 }
 
 }  // namespace
 
-plan::PlanRef bind_dml(const Run& run, const sql::Statement& statement) {
+plan::PlanRef bind_dml(const StatementContext& ctx, const sql::Statement& statement) {
   using Target = const bind::DmlContext&;
   if (const auto* insert = std::get_if<sql::Insert>(&statement.node))
-    return bind_for_table(run, insert->table, "INSERT", [&](Target at) { return bind::bind_insert(at, *insert); });
+    return bind_for_table(ctx, insert->table, "INSERT", [&](Target at) { return bind::bind_insert(at, *insert); });
   if (const auto* update = std::get_if<sql::Update>(&statement.node))
-    return bind_for_table(run, update->target.name, "UPDATE",
+    return bind_for_table(ctx, update->target.name, "UPDATE",
                           [&](Target at) { return bind::bind_update(at, *update); });
   if (const auto* removal = std::get_if<sql::Delete>(&statement.node))
-    return bind_for_table(run, removal->target.name, "DELETE",
+    return bind_for_table(ctx, removal->target.name, "DELETE",
                           [&](Target at) { return bind::bind_delete(at, *removal); });
   const auto& merge = std::get<sql::Merge>(statement.node);
-  return bind_for_table(run, merge.target.name, "MERGE", [&](Target at) { return bind::bind_merge(at, merge, true); });
+  return bind_for_table(ctx, merge.target.name, "MERGE", [&](Target at) { return bind::bind_merge(at, merge, true); });
 }
 
-Result describe_only(const Run& run, const sql::Statement& statement, const Dispatch& dispatch) {
-  Result result = with_columns(run, statement, dispatch);
+Result describe_only(const StatementContext& ctx, const sql::Statement& statement) {
+  Result result = with_columns(ctx, statement);
   result.rows.clear();
   result.pages.reset();
   return result;

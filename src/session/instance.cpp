@@ -1,11 +1,12 @@
 #include "session/instance.h"
 
-#include "access/checks.h"
+#include "access/user_stages.h"
 #include "base/forward_clock.h"
-#include "execution/statement_context.h"
 #include "introspection/meter.h"
 #include "introspection/query_log.h"
+#include "objects/account.h"
 #include "objects/privileges.h"
+#include "session/task_sessions.h"
 #include "storage/transaction.h"
 
 namespace firn::session {
@@ -23,63 +24,43 @@ storage::StoreOptions store_options(InstanceOptions& options) {
           options.engine};
 }
 
-void add_default_objects(storage::Store& store, catalog::Catalog& catalog) {
-  const auto object = [&](const char* name, ObjectId parent) {
-    return catalog::Object{store.new_object_id(), parent, name, kDefaultRole, "", store.now()};
-  };
-  const catalog::Database database{object(kDefaultDatabase, {})};
-  catalog::Warehouse warehouse{object(kDefaultWarehouse, {})};
-  warehouse.updated_on = warehouse.created_on;
-  // Many scripts make their own of this name.
-  warehouse.owner = catalog::kSysAdmin;
-  catalog.put(std::move(warehouse));
-  for (catalog::AnyObject each :
-       std::vector<catalog::AnyObject>{database, catalog::Schema{object(kDefaultSchema, database.id)}}) {
-    for (const std::string& privilege : all_privileges(kind_of(each)))
-      base_of(each).grants.push_back({privilege, catalog::kSysAdmin, kDefaultRole, store.now()});
-    catalog.put(std::move(each));
-  }
-}
-
-storage::Store& with_defaults(storage::Store& store) {
-  const bool is_new = store.is_new();
-  if (!store.catalog()->all<catalog::Account>().empty()) return store;
-  storage::Transaction(store).run_and_commit({}, [&](storage::Statement& statement) {
-    statement.edit_catalog([&](catalog::Catalog& catalog) {
-      if (is_new) add_default_objects(store, catalog);
-      add_system_roles(store, catalog);
-    });
-  });
+/// Lets the account be made after the store has opened and before the scheduler has, in a constructor's initializers.
+storage::Store& with_account(storage::Store& store) {
+  objects::create_account_if_missing(store);
   return store;
-}
-
-refresh::ServiceOptions service_options(Instance& instance, const InstanceOptions& options) {
-  const auto on_refresh = [&instance, also = options.on_refresh](const refresh::RefreshRecord& record) {
-    instance.meter().count(record);
-    if (also) also(record);
-  };
-  const auto on_tidy = [&instance] {
-    instance.query_log().flush();
-    instance.meter().flush();
-  };
-  return {options.strict, task_actions(instance), on_refresh, on_tidy};
 }
 
 }  // namespace
 
 Instance::Instance(InstanceOptions options)
-    : strict_(options.strict),
-      mapped_urls_(options.mapped_urls),
-      memory_limit_bytes_(options.memory_limit_bytes),
-      store_(store_options(options)),
-      meter_(std::make_unique<Meter>(store_)),
-      query_log_(std::make_unique<QueryLog>(store_)),
-      dynamic_tables_(with_defaults(store_), service_options(*this, options)) {
-  adopt_user_stages(store_);
+    : store_(store_options(options)),
+      tasks_(with_account(store_), task_actions(*this)),
+      dynamic_tables_(store_, tasks_,
+                      {.strict = options.strict,
+                       .on_refresh =
+                           [this, also = options.on_refresh](const refresh::RefreshRecord& record) {
+                             usage_.meter.count(record);
+                             if (also) also(record);
+                           },
+                       .on_clock_moved = [this] { housekeeper_.tidy(); }}),
+      services_{store_,
+                dynamic_tables_,
+                tasks_,
+                account_parameters_,
+                built_ins_,
+                dispatcher_,
+                options.strict,
+                options.mapped_urls,
+                options.memory_limit_bytes} {
+  access::adopt_user_stages(store_);
   if (options.schedule) start_scheduler();
 }
 
-Instance::~Instance() = default;
+Instance::~Instance() {
+  housekeeper_.stop();
+  dynamic_tables_.stop();
+  housekeeper_.tidy();
+}
 
 void Instance::start_scheduler() {
   std::call_once(scheduling_, [this] { dynamic_tables_.start_scheduler(); });

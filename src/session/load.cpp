@@ -1,3 +1,5 @@
+#include "session/load.h"
+
 #include <fmt/core.h>
 
 #include "base/strings.h"
@@ -5,8 +7,14 @@
 #include "bind/query.h"
 #include "bind/text_match.h"
 #include "execution/environment.h"
+#include "execution/statements/dml.h"
+#include "execution/transactions.h"
+#include "objects/kinds/table.h"
 
 namespace firn::session {
+
+using namespace execution;
+
 namespace {
 
 using RowSource = std::function<NamedRows(const catalog::Relation*)>;
@@ -31,12 +39,14 @@ sql::Identifiers match_columns(const catalog::Relation& table, const std::vector
   return columns;
 }
 
-LoadResult load_new(const Run& run, const sql::Name& name, const RowSource& source) {
-  commit_open(run.state);
-  use_warehouse(run);
+LoadResult load_new(const StatementContext& ctx, const sql::Name& name, const RowSource& source) {
+  const sql::Create create{.kind = sql::ObjectKind::Table, .name = name, .definition = sql::TableDefinition{}};
+  authorize_statement(ctx, create);
+  commit_open(ctx.state);
+  use_warehouse(ctx);
   LoadResult result{.created = true};
-  storage::Transaction(run.store()).run_and_commit(run.watch, [&](storage::Statement& statement) {
-    catalog::Relation table = new_relation(run, statement.catalog(), {.kind = sql::ObjectKind::Table, .name = name});
+  storage::Transaction(ctx.store()).run_and_commit(ctx.watch, [&](storage::Statement& statement) {
+    catalog::Relation table = objects::new_table(ctx, statement.catalog(), create);
     const NamedRows rows = source(nullptr);
     for (std::size_t i = 0; i < rows.names.size(); ++i) {
       table.fields.push_back({static_cast<FieldId>(i + 1), rows.names[i], rows.plan->columns.at(i).type});
@@ -52,18 +62,19 @@ LoadResult load_new(const Run& run, const sql::Name& name, const RowSource& sour
 
 }  // namespace
 
-LoadResult load(const Run& run, const sql::Name& table, const RowSource& source) {
-  if (run.state.names(*run.store().catalog(), "INSERT").find_relation(table) == nullptr)
-    return load_new(run, table, source);
+LoadResult load(const StatementContext& ctx, const sql::Name& table, const RowSource& source) {
+  if (ctx.state.names(*ctx.store().catalog(), "INSERT").find_relation(table) == nullptr)
+    return load_new(ctx, table, source);
+  authorize_statement(ctx, sql::Insert{table});
   LoadResult result;
   write(
-      run, storage::LockMode::Append,
+      ctx, storage::LockMode::Append,
       [&](const catalog::Catalog& catalog) -> const catalog::Relation& {
-        return dml_target(run.state.names(catalog, "INSERT"), table, "INSERT");
+        return dml_target(ctx.state.names(catalog, "INSERT"), table, "INSERT");
       },
       [&](storage::Statement& statement, const catalog::Relation& target) {
-        SessionEnvironment environment(run.state, statement);
-        const bind::Names names = run.state.names(statement.catalog(), "INSERT");
+        StatementEnvironment environment(ctx.state, statement);
+        const bind::Names names = ctx.state.names(statement.catalog(), "INSERT");
         const NamedRows rows = source(&target);
         result.table = statement.catalog().qualified_name(target);
         result.rows = statement.append(

@@ -8,26 +8,16 @@
 #include <vector>
 
 #include "base/watch.h"
+#include "execution/client_files.h"
 #include "execution/login.h"
 #include "execution/request.h"
 #include "execution/result.h"
+#include "execution/session_state.h"
+#include "execution/settings.h"
 #include "plan/plan.h"
 #include "session/instance.h"
 
-namespace firn::bind {
-class Names;
-}  // namespace firn::bind
-
 namespace firn::session {
-
-/// What is in use. An empty name is none.
-struct Context {
-  std::string database, schema, warehouse, role;
-  /// Who has logged in. Empty for whoever can read the data directory, who may use any role. A new session takes it
-  /// from `login`, unless that is Local.
-  std::string user;
-  Login login;
-};
 
 /// Rows that come from outside SQL, with a name for each column of the plan.
 struct NamedRows {
@@ -43,28 +33,26 @@ struct LoadResult {
   bool created = false;
 };
 
-class ClientFiles;
-struct State;
-
 /// One connection. Every failure is a firn::Error, after which the session is usable. Any number of threads may call
 /// `execute`, `id` and `settings` at once; the rest is for a thread that has the session to itself.
 class Session {
  public:
   /// `start` has names as a user types them. An empty one means the default, if that exists; any other must exist.
   /// Without `client_files`, PUT and GET are refused.
-  explicit Session(Instance& instance, const Context& start = {}, std::shared_ptr<ClientFiles> client_files = nullptr);
+  explicit Session(Instance& instance, const execution::SessionContext& start = {},
+                   std::shared_ptr<execution::ClientFiles> client_files = nullptr);
   /// Rolls back an open transaction and drops the session's temporary objects.
   ~Session();
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
   /// Runs one statement, with or without its `;`, under the watch's query id if it has one.
-  ResultRef execute(std::string_view sql, const Watch& watch = {});
+  execution::ResultRef execute(std::string_view sql, const Watch& watch = {});
   /// Statements take turns, but one that leaves the session as it is, outside a transaction, holds up no other.
-  ResultRef execute(std::string_view sql, const Watch& watch, const Request& request);
+  execution::ResultRef execute(std::string_view sql, const Watch& watch, const execution::Request& request);
 
   /// The array binds in the files that a driver has put at a stage's `location`. It takes its turn as `execute` does.
-  BindArrays read_staged_binds(const std::string& location, const Watch& watch);
+  execution::BindArrays read_staged_binds(const std::string& location, const Watch& watch);
 
   /// Whether an expression that reads no table of its own is true.
   bool test(std::string_view condition, const Watch& watch = {});
@@ -86,8 +74,9 @@ class Session {
 
   [[nodiscard]] Instance& instance() const;
   [[nodiscard]] SessionId id() const;
+  [[nodiscard]] const execution::SessionState& state() const { return *state_; }
   /// Names as they are stored.
-  [[nodiscard]] const Context& context() const;
+  [[nodiscard]] const execution::SessionContext& context() const;
   [[nodiscard]] const std::string& time_zone() const;
   [[nodiscard]] bool in_transaction() const;
   /// Whether it holds nothing but its context, its parameters and its past results.
@@ -95,16 +84,17 @@ class Session {
   /// What it can see of a catalog, which must outlive the result.
   [[nodiscard]] bind::Names names(const catalog::Catalog& catalog) const;
   /// As the last statement left them.
-  [[nodiscard]] std::shared_ptr<const Settings> settings() const;
+  [[nodiscard]] std::shared_ptr<const execution::Settings> settings() const;
 
  private:
   class Turn;
   void publish_settings();
 
-  std::unique_ptr<State> state_;
+  Instance& instance_;
+  std::unique_ptr<execution::SessionState> state_;
   std::timed_mutex turn_;
   mutable std::mutex settings_mutex_;
-  std::shared_ptr<const Settings> settings_;
+  std::shared_ptr<const execution::Settings> settings_;
 };
 
 }  // namespace firn::session

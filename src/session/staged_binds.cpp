@@ -4,26 +4,26 @@
 
 #include <algorithm>
 
-#include "access/checks.h"
 #include "base/error.h"
 #include "base/strings.h"
 #include "base/uuid.h"
 #include "base/words.h"
+#include "execution/binds/bind_array.h"
 #include "execution/binds/values.h"
 #include "files/text_file.h"
-#include "ingest/copy_into.h"
 #include "ingest/stage_files.h"
+#include "ingest/transfer.h"
+#include "session/dispatcher.h"
 #include "sql/parser.h"
 
 namespace firn::session {
+
+using namespace execution;
+
 namespace {
 
 constexpr std::size_t kMostBindFields = 16'384;
 constexpr std::size_t kLongestBindField = std::size_t{64} << 20U;
-
-bool is_bind_stage_name(const sql::Name& name) {
-  return name.parts.size() == 1 && is_one_of(name.last(), "SYSTEM$BIND SYSTEMBIND SNOWPARK_TEMP_STAGE_BIND");
-}
 
 Error bad_bind_file(std::string_view why) {
   return compilation_error(errc::kBadBinding, fmt::format("The staged bind values cannot be read: {}.", why));
@@ -127,37 +127,25 @@ void read_bind_file(const files::FileInfo& file, BindRecords& records, const Wat
 
 }  // namespace
 
-BindStage::BindStage(const std::filesystem::path& working_folder)
-    : folder_(working_folder / ("binds-" + random_uuid())) {}
-
-BindStage::~BindStage() {
-  std::error_code removed_at_next_start;
-  std::filesystem::remove_all(folder_, removed_at_next_start);
-}
-
-bool is_in_bind_stage(const State& state, const sql::StageLocation& location) {
-  return state.bind_stage && location.kind == sql::StageLocation::Kind::Named && is_bind_stage_name(location.name);
-}
-
-std::optional<Result> execute_on_bind_stage(const Run& run, const sql::Statement& statement) {
+std::optional<Result> execute_on_bind_stage(const StatementContext& ctx, const sql::Statement& statement) {
   const auto* command = std::get_if<sql::FileCommand>(&statement.node);
-  if (command != nullptr && is_in_bind_stage(run.state, command->stage)) return execute(run, *command);
+  if (command != nullptr && ctx.state.is_in_bind_stage(command->stage)) return ingest::execute(ctx, *command);
   const auto* create = std::get_if<sql::Create>(&statement.node);
   if (create == nullptr || create->kind != sql::ObjectKind::Stage || !create->temporary ||
-      !is_bind_stage_name(create->name))
+      !BindStage::is_named(create->name))
     return std::nullopt;
   // OR REPLACE keeps the files, which another of the driver's threads may be about to use.
-  if (!run.state.bind_stage) run.state.bind_stage = std::make_shared<BindStage>(run.store().stage_folders().working());
+  if (!ctx.state.bind_stage) ctx.state.bind_stage = std::make_shared<BindStage>(ctx.store().stage_folders().working());
   return created(create->kind, create->name.last());
 }
 
-BindFiles BindFiles::find(State& state, const std::string& location) {
+BindFiles BindFiles::find(SessionState& state, const std::string& location) {
   const sql::FileCommand list{.verb = sql::FileCommand::Verb::List, .stage = sql::parse_stage_location(location, {})};
-  const bool is_own = is_in_bind_stage(state, list.stage);
+  const bool is_own = state.is_in_bind_stage(list.stage);
   const Watch unwatched;
-  if (!is_own) authorize({state, unwatched, {}}, list);
-  const catalog::CatalogRef catalog = state.instance.store().catalog();
-  Stage stage = Stage::open(state, state.names(*catalog, "LIST"), list.stage);
+  if (!is_own) authorize_statement({state, unwatched, {}}, list);
+  const catalog::CatalogRef catalog = state.services.store.catalog();
+  ingest::StageFiles stage = ingest::StageFiles::open(state, state.names(*catalog, "LIST"), list.stage);
   if (!stage.prefix.empty() && !stage.prefix.ends_with('/')) stage.prefix += '/';
   BindFiles found{stage.folder, stage.list(), is_own};
   if (found.files.empty()) throw bad_bind_file(fmt::format("there is no file in '{}'", location));

@@ -9,25 +9,9 @@
 
 namespace firn::session {
 
-/// The stage that a driver creates for its bind values. It belongs to the session and is no object in the catalog, so
-/// creating it commits no transaction, and takes neither a schema nor a privilege. Its files go with this object.
-class BindStage {
- public:
-  explicit BindStage(const std::filesystem::path& working_folder);
-  ~BindStage();
-  BindStage(const BindStage&) = delete;
-  BindStage& operator=(const BindStage&) = delete;
-
-  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
-
- private:
-  std::filesystem::path folder_;
-};
-
-/// Whether the location is in the session's bind stage.
-bool is_in_bind_stage(const State& state, const sql::StageLocation& location);
 /// Runs a statement that creates the bind stage or handles its files. Empty for any other statement.
-std::optional<Result> execute_on_bind_stage(const Run& run, const sql::Statement& statement);
+std::optional<execution::Result> execute_on_bind_stage(const execution::StatementContext& ctx,
+                                                       const sql::Statement& statement);
 
 /// The files that hold one statement's bind values.
 struct BindFiles {
@@ -37,9 +21,9 @@ struct BindFiles {
   bool are_consumed = false;
 
   /// Throws unless the session may read the location, and it has files.
-  static BindFiles find(State& state, const std::string& location);
+  static BindFiles find(execution::SessionState& state, const std::string& location);
   /// An array for each field of the records.
-  [[nodiscard]] BindArrays read(const std::filesystem::path& working_folder, const Watch& watch) const;
+  [[nodiscard]] execution::BindArrays read(const std::filesystem::path& working_folder, const Watch& watch) const;
 };
 
 }  // namespace firn::session

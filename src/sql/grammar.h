@@ -68,6 +68,7 @@ Drop drop(Cursor& in);
 Undrop undrop(Cursor& in);
 Alter alter(Cursor& in);
 Alter comment_on(Cursor& in);
+AlterSession alter_session(Cursor& in);
 AlterAccount alter_account(Cursor& in);
 /// Refuses the kinds that Firn lacks, naming them after `verb`.
 ObjectKind object_kind(Cursor& in, std::string_view verb);
@@ -77,7 +78,7 @@ bool is_word_of_a_kind(std::string_view word);
 Error unsupported_kind(const Cursor& in, std::string_view verb);
 
 // parse_columns.cpp
-void column_definitions(Cursor& in, Create& create);
+void column_definitions(Cursor& in, ColumnList& list);
 /// Adds to `keys` those that are declared with the column.
 ColumnDefinition column_definition(Cursor& in, std::vector<KeyDefinition>& keys);
 /// Keys are never enforced, so how they would be is of no consequence.
@@ -101,7 +102,7 @@ std::optional<ShowAccessTokens> show_access_tokens(Cursor& in);
 
 // parse_task.cpp
 /// What follows the name.
-void task_definition(Cursor& in, Create& create);
+TaskClauses task_definition(Cursor& in, Options& options);
 /// Reads an action that only a task has, and returns whether there was one.
 bool task_action(Cursor& in, Alter& alter);
 
@@ -135,7 +136,7 @@ void sequence_options(Cursor& in, Options& options);
 /// What follows AUTOINCREMENT or IDENTITY.
 Options identity_options(Cursor& in);
 /// What follows the name.
-void function_definition(Cursor& in, Create& create);
+FunctionDefinition function_definition(Cursor& in, Options& options);
 ExprPtr function_body(Cursor& in);
 /// The parameters' types after the name of a function; nothing for another kind of object.
 Signature signature(Cursor& in, ObjectKind kind);

@@ -35,10 +35,8 @@ std::optional<ObjectKind> plural_kind(Cursor& in) {
   const Error not_plural = in.unexpected("Expected a kind of object in the plural, such as TABLES.");
   const std::string words = words_until(in, "IN");
   if (!words.ends_with('S')) throw Error(not_plural);
-  for (const ObjectKind kind :
-       {ObjectKind::Schema, ObjectKind::Table, ObjectKind::View, ObjectKind::DynamicTable, ObjectKind::Stream,
-        ObjectKind::Task, ObjectKind::Stage, ObjectKind::FileFormat, ObjectKind::Sequence, ObjectKind::Function}) {
-    if (words == fmt::format("{}S", keyword_of(kind))) return kind;
+  for (const KindSyntax& syntax : kObjectKinds) {
+    if (syntax.level != ObjectLevel::Account && words == fmt::format("{}S", syntax.keyword)) return syntax.kind;
   }
   if (is_one_of(words.substr(words.rfind(' ') + 1),
                 "TABLES VIEWS PROCEDURES PIPES ALERTS POLICIES TAGS SECRETS STREAMLITS MODELS NOTEBOOKS SERVICES RULES "

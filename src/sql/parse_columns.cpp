@@ -117,14 +117,14 @@ KeyDefinition key_definition(Cursor& in) {
   return key;
 }
 
-void column_definitions(Cursor& in, Create& create) {
+void column_definitions(Cursor& in, ColumnList& list) {
   in.expect("(");
   for (bool more = true; more; more = in.accept(",")) {
     if (at_key(in)) {
-      create.keys.push_back(key_definition(in));
+      list.keys.push_back(key_definition(in));
     } else {
-      if (create.columns.size() == kMostColumns) throw past_limit("A table", kMostColumns, "columns", in.location());
-      create.columns.push_back(column_definition(in, create.keys));
+      if (list.columns.size() == kMostColumns) throw past_limit("A table", kMostColumns, "columns", in.location());
+      list.columns.push_back(column_definition(in, list.keys));
     }
   }
   in.expect(")");

@@ -7,13 +7,6 @@
 
 namespace firn::sql {
 
-std::string_view keyword_of(ObjectKind kind) {
-  constexpr std::array kKeywords{"DATABASE", "SCHEMA", "WAREHOUSE",   "TABLE",       "VIEW",     "DYNAMIC TABLE",
-                                 "STREAM",   "TASK",   "STAGE",       "FILE FORMAT", "SEQUENCE", "FUNCTION",
-                                 "ROLE",     "USER",   "INTEGRATION", "SESSION"};
-  return kKeywords.at(static_cast<std::size_t>(kind));
-}
-
 namespace grammar {
 namespace {
 
@@ -34,8 +27,8 @@ constexpr std::string_view kIcebergOptions =
 std::optional<ObjectKind> kind_at(const Cursor& in) {
   if (in.at("DATABASE ROLE")) return std::nullopt;
   if (in.at("STORAGE INTEGRATION")) return ObjectKind::Integration;
-  for (int i = 0; i < static_cast<int>(ObjectKind::Session); ++i) {
-    if (in.at(keyword_of(static_cast<ObjectKind>(i)))) return static_cast<ObjectKind>(i);
+  for (const KindSyntax& syntax : kObjectKinds) {
+    if (in.at(syntax.keyword)) return syntax.kind;
   }
   return std::nullopt;
 }
@@ -95,56 +88,102 @@ void refuse_clauses(const Cursor& in) {
              "AS REPLICA", "PARTITION BY"});
 }
 
-void relation_body(Cursor& in, Create& create) {
-  if (create.kind == ObjectKind::Table && in.accept("USING TEMPLATE")) {
-    create.template_query = query(in);
-    create_options(in, create.options);
-    return;
-  }
-  if (create.kind == ObjectKind::Table && in.accept("LIKE")) {
-    create.like = in.name();
-  } else if (in.at("(") && !in.at_query(1)) {
-    column_definitions(in, create);
-  }
-  create_options(in, create.options);
-  if (create.kind == ObjectKind::DynamicTable && in.accept("BACKFILL FROM")) {
-    create.backfill = origin(in);
-    create_options(in, create.options);
-  }
-  const bool needs_query = create.kind != ObjectKind::Table || (create.columns.empty() && !create.like);
-  if (!needs_query && (create.like || !in.at("AS"))) return;
-  in.expect("AS");
-  const Token& first = in.peek();
-  create.query = query(in);
-  create.query_text = in.text_from(first);
-  create.query_location = first.location;
+/// Reads the column list, if there is one, and the options after it.
+void columns_and_options(Cursor& in, ColumnList& list, Options& options) {
+  if (in.at("(") && !in.at_query(1)) column_definitions(in, list);
+  create_options(in, options);
 }
 
-void stream_source(Cursor& in, Create& create) {
+StoredQuery stored_query(Cursor& in) {
+  in.expect("AS");
+  const Token& first = in.peek();
+  query(in);
+  return {in.text_from(first), first.location};
+}
+
+TableDefinition table_definition(Cursor& in, Options& options) {
+  TableDefinition table;
+  if (in.accept("USING TEMPLATE")) {
+    table.template_query = query(in);
+    create_options(in, options);
+  } else if (in.accept("LIKE")) {
+    table.like = in.name();
+    create_options(in, options);
+  } else {
+    columns_and_options(in, table, options);
+    if (table.columns.empty() || in.at("AS")) {
+      in.expect("AS");
+      table.query = query(in);
+    }
+  }
+  return table;
+}
+
+ViewDefinition view_definition(Cursor& in, Options& options) {
+  ViewDefinition view;
+  columns_and_options(in, view, options);
+  view.query = stored_query(in);
+  return view;
+}
+
+DynamicTableDefinition dynamic_table_definition(Cursor& in, Options& options) {
+  DynamicTableDefinition table;
+  columns_and_options(in, table, options);
+  if (in.accept("BACKFILL FROM")) {
+    table.backfill = origin(in);
+    create_options(in, options);
+  }
+  table.query = stored_query(in);
+  return table;
+}
+
+StreamDefinition stream_definition(Cursor& in, Options& options) {
   in.expect("ON");
   const Location location = in.location();
   const ObjectKind kind = object_kind(in, "CREATE STREAM ON");
   if (kind != ObjectKind::Table && kind != ObjectKind::View && kind != ObjectKind::DynamicTable) {
     throw unsupported(fmt::format("CREATE STREAM ON {}", keyword_of(kind)), location);
   }
-  create.stream_source = origin(in);
-  create.stream_source->kind = kind;
-  create_options(in, create.options);
+  StreamDefinition stream{origin(in)};
+  stream.source.kind = kind;
+  create_options(in, options);
+  return stream;
+}
+
+CloneDefinition clone_definition(Cursor& in, Options& options) {
+  CloneDefinition clone{origin(in)};
+  in.refuse({"IGNORE TABLES WITH INSUFFICIENT DATA RETENTION", "INCLUDE INTERNAL STAGES"});
+  in.accept("IGNORE HYBRID TABLES");
+  create_options(in, options);
+  return clone;
+}
+
+/// Reads all that follows the name in CREATE. A kind that has no clauses of its own needs no line here.
+Create::Definition definition(Cursor& in, Create& create) {
+  const ObjectKind kind = create.kind;
+  Options& options = create.options;
+  if (kind == ObjectKind::Stage || kind == ObjectKind::FileFormat) file_options(in, options);
+  if (kind == ObjectKind::Sequence) sequence_options(in, options);
+  Create::Definition leading;
+  if (kind == ObjectKind::Function) leading = function_definition(in, options);
+  create_options(in, options);
+  if (!create.or_alter && in.accept("CLONE")) return clone_definition(in, options);
+  if (kind == ObjectKind::Table) return table_definition(in, options);
+  if (kind == ObjectKind::View) return view_definition(in, options);
+  if (kind == ObjectKind::DynamicTable) return dynamic_table_definition(in, options);
+  if (kind == ObjectKind::Stream) return stream_definition(in, options);
+  if (kind == ObjectKind::Task) return task_definition(in, options);
+  return leading;
 }
 
 void check_modifiers(const Create& create, Location location) {
-  const auto refuse = [&](std::string_view modifier) {
+  for (const auto& [is_given, modifier] :
+       {std::pair{create.temporary, "TEMPORARY"}, std::pair{create.transient, "TRANSIENT"},
+        std::pair{create.secure, "SECURE"}}) {
+    if (!is_given || is_one_of(modifier, syntax_of(create.kind).modifiers)) continue;
     throw compilation_error(errc::kSyntax, fmt::format("A {} cannot be {}.", keyword_of(create.kind), modifier),
                             location);
-  };
-  const bool for_files = create.kind == ObjectKind::Stage || create.kind == ObjectKind::FileFormat;
-  if (for_files && create.transient) refuse("TRANSIENT");
-  if (create.temporary && !for_files && create.kind != ObjectKind::Stream && create.kind != ObjectKind::Table &&
-      create.kind != ObjectKind::View && create.kind != ObjectKind::Function)
-    refuse("TEMPORARY");
-  if (create.transient && (create.kind == ObjectKind::View || create.kind == ObjectKind::Warehouse))
-    refuse("TRANSIENT");
-  if (create.secure && create.kind != ObjectKind::View && create.kind != ObjectKind::Function) refuse("SECURE");
+  }
   if (create.or_alter && create.if_not_exists) {
     throw compilation_error(errc::kSyntax, "options IF NOT EXISTS and OR ALTER are incompatible.", location);
   }
@@ -191,6 +230,15 @@ bool property_action(Cursor& in, Alter& alter) {
   return true;
 }
 
+/// Returns the error for an action that ALTER does not have for `subject`.
+Error unknown_action(const Cursor& in, std::string_view subject) {
+  if (!in.at_any("ADD DROP ALTER MODIFY RENAME ABORT ENABLE DISABLE REFRESH RECLUSTER PRIMARY")) return in.unexpected();
+  const bool names_part = in.at_any("COLUMN CONSTRAINT PRIMARY UNIQUE FOREIGN", 1);
+  return unsupported(
+      fmt::format("ALTER {} ... {}{}", subject, in.peek().value, names_part ? " " + in.peek(1).value : ""),
+      in.location());
+}
+
 void alter_action(Cursor& in, Alter& alter) {
   const bool dynamic = alter.kind == ObjectKind::DynamicTable;
   const bool runs = dynamic || alter.kind == ObjectKind::Warehouse || alter.kind == ObjectKind::Task;
@@ -213,13 +261,8 @@ void alter_action(Cursor& in, Alter& alter) {
   } else if (has_columns && in.at_any("ADD DROP ALTER MODIFY RENAME")) {
     alter.action = Alter::Action::Reshape;
     alter.changes = table_changes(in);
-  } else if (in.at_any("ADD DROP ALTER MODIFY RENAME ABORT ENABLE DISABLE REFRESH RECLUSTER PRIMARY")) {
-    const bool names_part = in.at_any("COLUMN CONSTRAINT PRIMARY UNIQUE FOREIGN", 1);
-    throw unsupported(fmt::format("ALTER {} ... {}{}", keyword_of(alter.kind), in.peek().value,
-                                  names_part ? " " + in.peek(1).value : ""),
-                      in.location());
   } else {
-    throw in.unexpected();
+    throw unknown_action(in, keyword_of(alter.kind));
   }
 }
 
@@ -286,23 +329,7 @@ Create create(Cursor& in) {
     create.if_not_exists = true;
     check_modifiers(create, location);
   }
-  if (create.kind == ObjectKind::Stage || create.kind == ObjectKind::FileFormat) file_options(in, create.options);
-  if (create.kind == ObjectKind::Sequence) sequence_options(in, create.options);
-  if (create.kind == ObjectKind::Function) function_definition(in, create);
-  create_options(in, create.options);
-  if (!create.or_alter && in.accept("CLONE")) {
-    create.clone = origin(in);
-    in.refuse({"IGNORE TABLES WITH INSUFFICIENT DATA RETENTION", "INCLUDE INTERNAL STAGES"});
-    in.accept("IGNORE HYBRID TABLES");
-    create_options(in, create.options);
-  } else if (create.kind == ObjectKind::Stream) {
-    stream_source(in, create);
-  } else if (create.kind == ObjectKind::Task) {
-    task_definition(in, create);
-  } else if (create.kind == ObjectKind::Table || create.kind == ObjectKind::View ||
-             create.kind == ObjectKind::DynamicTable) {
-    relation_body(in, create);
-  }
+  create.definition = definition(in, create);
   create.copy_grants =
       std::erase_if(create.options, [](const Option& option) { return option.name == "COPY_GRANTS"; }) > 0;
   if (iceberg)
@@ -335,14 +362,13 @@ Undrop undrop(Cursor& in) {
 }
 
 Alter alter(Cursor& in) {
-  const bool session = !in.at("SESSION POLICY") && in.accept("SESSION");
-  Alter alter{.kind = session ? ObjectKind::Session : object_kind(in, "ALTER")};
-  alter.if_exists = !session && in.accept("IF EXISTS");
+  Alter alter{.kind = object_kind(in, "ALTER")};
+  alter.if_exists = in.accept("IF EXISTS");
   const bool current =
       (alter.kind == ObjectKind::Warehouse || alter.kind == ObjectKind::User) && in.at_any("SET UNSET SUSPEND RESUME");
   if (alter.kind == ObjectKind::DynamicTable) {
     alter.names = in.list(&Cursor::name);
-  } else if (!session && !current) {
+  } else if (!current) {
     alter.names.push_back(in.name());
   }
   alter.signature = signature(in, alter.kind);
@@ -357,6 +383,12 @@ Alter alter(Cursor& in) {
     alter_action(in, alter);
   }
   return alter;
+}
+
+AlterSession alter_session(Cursor& in) {
+  Alter alter;
+  if (!property_action(in, alter)) throw unknown_action(in, "SESSION");
+  return {std::move(alter.options)};
 }
 
 AlterAccount alter_account(Cursor& in) {

@@ -99,9 +99,9 @@ Options identity_options(Cursor& in) {
   return options;
 }
 
-void function_definition(Cursor& in, Create& create) {
+FunctionDefinition function_definition(Cursor& in, Options& options) {
   refuse_other_languages(in);
-  FunctionDefinition& function = create.function;
+  FunctionDefinition function;
   function.parameters = possibly_empty_list(in, parameter);
   in.accept("COPY GRANTS");
   in.expect("RETURNS");
@@ -110,7 +110,7 @@ void function_definition(Cursor& in, Create& create) {
   } else {
     function.result = type(in);
   }
-  for (bool more = true; more; more = function_property(in, function)) create_options(in, create.options);
+  for (bool more = true; more; more = function_property(in, function)) create_options(in, options);
   in.expect("AS");
   if (in.at_any("BEGIN DECLARE")) throw unsupported("Snowflake Scripting", in.location());
   function.body = in.expect(Token::Kind::String).value;
@@ -119,6 +119,7 @@ void function_definition(Cursor& in, Create& create) {
     Cursor body(function.body, {.conventions = in.reading().conventions, .strict = true}, {});
     function_body(body);
   }
+  return function;
 }
 
 ExprPtr function_body(Cursor& in) {

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <array>
 
 #include "sql/grammar.h"
@@ -5,40 +7,28 @@
 namespace firn::sql::grammar {
 namespace {
 
-Show::Listing listing(Cursor& in) {
+Show::Subject subject(Cursor& in) {
   using enum Show::Listing;
   constexpr auto kListings = std::to_array<std::pair<std::string_view, Show::Listing>>({
       {"COLUMNS", Columns},
-      {"DATABASES", Databases},
-      {"DYNAMIC TABLES", DynamicTables},
       {"EXPORTED KEYS", ExportedKeys},
-      {"FILE FORMATS", FileFormats},
-      {"FUNCTIONS", Functions},
       {"IMPORTED KEYS", ImportedKeys},
       {"INDEXES", Indexes},
-      {"INTEGRATIONS", Integrations},
-      {"STORAGE INTEGRATIONS", Integrations},
       {"OBJECTS", Objects},
       {"PARAMETERS", Parameters},
       {"PRIMARY KEYS", PrimaryKeys},
       {"PROCEDURES", Procedures},
-      {"ROLES", Roles},
-      {"SCHEMAS", Schemas},
-      {"SEQUENCES", Sequences},
-      {"STAGES", Stages},
-      {"STREAMS", Streams},
-      {"TABLES", Tables},
-      {"TASKS", Tasks},
       {"UNIQUE KEYS", UniqueKeys},
       {"USER FUNCTIONS", UserFunctions},
-      {"USERS", Users},
       {"VARIABLES", Variables},
-      {"VIEWS", Views},
-      {"WAREHOUSES", Warehouses},
   });
   for (const auto& [words, kind] : kListings) {
     if (in.accept(words)) return kind;
   }
+  for (const KindSyntax& syntax : kObjectKinds) {
+    if (in.accept(fmt::format("{}S", syntax.keyword))) return syntax.kind;
+  }
+  if (in.accept("STORAGE INTEGRATIONS")) return ObjectKind::Integration;
   // Snowflake's listings are all plurals, so anything else is a slip.
   std::string feature = "SHOW";
   for (std::size_t ahead = 0; in.at(Token::Kind::Word, ahead) && !in.at_any("LIKE IN ON", ahead); ++ahead) {
@@ -54,7 +44,7 @@ void scope(Cursor& in, Show& show) {
     show.scope = Show::Scope::Account;
     return;
   }
-  if (show.listing == Show::Listing::Parameters) {
+  if (show.lists(Show::Listing::Parameters)) {
     if (!in.accept("SESSION")) throw unsupported("SHOW PARAMETERS of an object", in.location());
     return;
   }
@@ -63,9 +53,9 @@ void scope(Cursor& in, Show& show) {
     show.scope = Show::Scope::Database;
   } else if (in.accept("SCHEMA")) {
     show.scope = Show::Scope::Schema;
-  } else if (show.listing == Show::Listing::Columns || show.listing == Show::Listing::PrimaryKeys ||
-             show.listing == Show::Listing::UniqueKeys || show.listing == Show::Listing::ImportedKeys ||
-             show.listing == Show::Listing::ExportedKeys || show.listing == Show::Listing::Indexes) {
+  } else if (show.lists(Show::Listing::Columns) || show.lists(Show::Listing::PrimaryKeys) ||
+             show.lists(Show::Listing::UniqueKeys) || show.lists(Show::Listing::ImportedKeys) ||
+             show.lists(Show::Listing::ExportedKeys) || show.lists(Show::Listing::Indexes)) {
     if (!in.accept("DYNAMIC TABLE")) in.accept_any("TABLE VIEW");
     show.scope = Show::Scope::Relation;
   }
@@ -78,9 +68,9 @@ void scope(Cursor& in, Show& show) {
 
 Show show(Cursor& in) {
   Show show{.terse = in.accept("TERSE")};
-  show.listing = listing(in);
-  const bool restorable = show.listing == Show::Listing::Tables || show.listing == Show::Listing::Schemas ||
-                          show.listing == Show::Listing::Databases;
+  show.subject = subject(in);
+  const bool restorable =
+      show.lists(ObjectKind::Table) || show.lists(ObjectKind::Schema) || show.lists(ObjectKind::Database);
   show.history = restorable && in.accept("HISTORY");
   if (in.accept("LIKE")) {
     if (in.at(Token::Kind::Word)) in.refuse_if_strict("Snowflake needs the pattern in single quotes.");

@@ -20,19 +20,21 @@ std::string condition(Cursor& in) { return std::string(expression_with_text(in)-
 
 }  // namespace
 
-void task_definition(Cursor& in, Create& create) {
+TaskClauses task_definition(Cursor& in, Options& options) {
+  TaskClauses task;
   for (;;) {
-    create_options(in, create.options);
+    create_options(in, options);
     if (in.accept("AFTER")) {
-      create.task.after = in.list(&Cursor::name);
+      task.after = in.list(&Cursor::name);
     } else if (in.accept("WHEN")) {
-      create.task.condition = condition(in);
+      task.condition = condition(in);
     } else {
       break;
     }
   }
   in.expect("AS");
-  create.task.statement = body(in);
+  task.statement = body(in);
+  return task;
 }
 
 bool task_action(Cursor& in, Alter& alter) {

@@ -64,7 +64,7 @@ Explain explain(Cursor& in) {
   if (in.accept("DYNAMIC TABLE")) return {in.name()};
   if (in.accept("CREATE")) {
     Create create = grammar::create(in);
-    if (create.kind == ObjectKind::DynamicTable) return {std::move(create)};
+    if (create.as<DynamicTableDefinition>() != nullptr) return {std::move(create)};
   }
   throw unsupported("EXPLAIN of anything but DYNAMIC TABLE name or CREATE DYNAMIC TABLE", start);
 }
@@ -118,6 +118,7 @@ Statement::Node grammar::statement(Cursor& in) {
   if (in.accept("TRUNCATE")) return truncate(in);
   if (in.accept("CREATE")) return create(in);
   if (in.accept("DROP")) return drop(in);
+  if (!in.at("ALTER SESSION POLICY") && in.accept("ALTER SESSION")) return alter_session(in);
   if (in.accept("ALTER ACCOUNT")) return alter_account(in);
   if (in.accept("UNDROP")) return undrop(in);
   if (auto change = alter_access_token(in)) return *std::move(change);
@@ -169,16 +170,16 @@ ExprPtr parse_function_body(std::string_view text, const Conventions& convention
   return parse_whole(text, {conventions}, grammar::function_body);
 }
 
-std::vector<PipeStage> pipe_stages(std::string_view text) {
-  std::vector<PipeStage> stages{{text}};
-  if (text.find("->>") == std::string_view::npos) return stages;
+std::vector<PipeStep> pipe_steps(std::string_view text) {
+  std::vector<PipeStep> steps{{text}};
+  if (text.find("->>") == std::string_view::npos) return steps;
   const std::vector<Token> tokens = tokenize(text);
   for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
     if (tokens[i].kind != Token::Kind::Symbol || tokens[i].value != "->>") continue;
-    stages.back().text = {stages.back().text.data(), tokens[i].text.data()};
-    stages.push_back({{tokens[i + 1].text.data(), text.data() + text.size()}, tokens[i + 1].location});
+    steps.back().text = {steps.back().text.data(), tokens[i].text.data()};
+    steps.push_back({{tokens[i + 1].text.data(), text.data() + text.size()}, tokens[i + 1].location});
   }
-  return stages;
+  return steps;
 }
 
 Type parse_type(std::string_view text) { return parse_whole(text, {}, grammar::type); }

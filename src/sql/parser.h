@@ -23,12 +23,12 @@ struct Reading {
   bool strict = false;
 };
 
-struct PipeStage {
+struct PipeStep {
   std::string_view text;
   Location start;
 };
 /// The statements between `->>` signs: one, unless the text is a pipe.
-std::vector<PipeStage> pipe_stages(std::string_view text);
+std::vector<PipeStep> pipe_steps(std::string_view text);
 
 /// One statement, with or without its `;`.
 Statement parse_statement(std::string_view text, const VariableText& variables = {}, const Reading& reading = {});

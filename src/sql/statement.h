@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sql/object_kind.h"
 #include "sql/query.h"
 
 // The syntax tree of statements.
@@ -68,29 +69,6 @@ struct Truncate {
   bool if_exists = false;
 };
 
-enum class ObjectKind : std::uint8_t {
-  Database,
-  Schema,
-  Warehouse,
-  Table,
-  View,
-  DynamicTable,
-  Stream,
-  Task,
-  Stage,
-  FileFormat,
-  Sequence,
-  Function,
-  Role,
-  User,
-  Integration,
-  Session
-};
-/// As SQL spells it: `DYNAMIC TABLE`.
-std::string_view keyword_of(ObjectKind kind);
-
-inline bool is_container(ObjectKind kind) { return kind == ObjectKind::Database || kind == ObjectKind::Schema; }
-
 /// `NAME = value`. CLUSTER BY is the option CLUSTER_BY, with the text of its keys.
 struct Option {
   std::string name;
@@ -146,7 +124,46 @@ struct TaskClauses {
   std::optional<std::string> condition, statement;
 };
 
+/// The parenthesized list after the name of a table, view or dynamic table.
+struct ColumnList {
+  std::vector<ColumnDefinition> columns;
+  std::vector<KeyDefinition> keys;
+};
+
+/// The query of a view or dynamic table, which the catalog keeps as text.
+struct StoredQuery {
+  std::string_view text;
+  Location location;
+};
+
+struct TableDefinition : ColumnList {
+  std::optional<Name> like;
+  QueryPtr template_query;  ///< The query of USING TEMPLATE, if any.
+  QueryPtr query;           ///< The query of AS SELECT, if any.
+};
+
+struct ViewDefinition : ColumnList {
+  StoredQuery query;
+};
+
+struct DynamicTableDefinition : ColumnList {
+  StoredQuery query;
+  std::optional<Origin> backfill;
+};
+
+struct StreamDefinition {
+  Origin source;
+};
+
+struct CloneDefinition {
+  Origin source;
+};
+
 struct Create {
+  /// The clauses that only one kind of object has. It is empty for the kinds that take nothing but options.
+  using Definition = std::variant<std::monostate, CloneDefinition, TableDefinition, ViewDefinition,
+                                  DynamicTableDefinition, StreamDefinition, TaskClauses, FunctionDefinition>;
+
   ObjectKind kind{};
   Name name;
   bool or_replace = false;
@@ -156,17 +173,13 @@ struct Create {
   bool transient = false;
   bool secure = false;
   bool copy_grants = false;
-  std::vector<ColumnDefinition> columns;
-  std::vector<KeyDefinition> keys;
   Options options;
-  std::optional<Name> like;
-  QueryPtr template_query;
-  std::optional<Origin> clone, backfill, stream_source;
-  TaskClauses task;
-  QueryPtr query;
-  std::string_view query_text;
-  Location query_location;
-  FunctionDefinition function;
+  Definition definition;
+
+  template <class T>
+  [[nodiscard]] const T* as() const {
+    return std::get_if<T>(&definition);
+  }
 };
 struct Drop {
   ObjectKind kind{};
@@ -212,7 +225,7 @@ struct TableChange {
 struct Alter {
   enum class Action : std::uint8_t { Set, Suspend, Resume, Refresh, Rename, Swap, Reshape, Modify, Remove };
   ObjectKind kind{};
-  std::vector<Name> names;  ///< Several only for Refresh; none for the session, or the current warehouse or user.
+  std::vector<Name> names;  ///< Several only for Refresh; none for the current warehouse or user.
   bool if_exists = false;
   Action action{};
   Options options;
@@ -261,37 +274,24 @@ struct SetVariables {
 };
 
 struct Show {
+  /// What SHOW can list besides the objects of one kind.
   enum class Listing : std::uint8_t {
-    Databases,
-    Schemas,
-    Warehouses,
-    Tables,
-    Views,
-    DynamicTables,
     Objects,
     Columns,
     Parameters,
     Variables,
-    Streams,
-    Tasks,
     PrimaryKeys,
     UniqueKeys,
     ImportedKeys,
     ExportedKeys,
     Indexes,
     Procedures,
-    Stages,
-    FileFormats,
-    Sequences,
-    Functions,
     UserFunctions,
-    Roles,
-    Users,
-    Integrations,
   };
+  using Subject = std::variant<ObjectKind, Listing>;
   /// Any is a bare name after IN.
   enum class Scope : std::uint8_t { Default, Account, Database, Schema, Relation, Any };
-  Listing listing{};
+  Subject subject;
   bool terse = false;
   bool history = false;
   std::optional<std::string> like;
@@ -300,6 +300,8 @@ struct Show {
   std::string starts_with;
   std::optional<std::size_t> limit;
   std::optional<std::string> from;
+
+  [[nodiscard]] bool lists(Subject wanted) const { return subject == wanted; }
 };
 struct Describe {
   ObjectKind kind{};
@@ -316,6 +318,10 @@ struct CallProcedure {
 struct ExecuteImmediate {
   std::string text;
 };
+struct AlterSession {
+  Options options;
+};
+
 struct AlterAccount {
   Options options;
 };
@@ -381,10 +387,11 @@ struct ShowAccessTokens {
 enum class TransactionControl : std::uint8_t { Begin, Commit, Rollback };
 
 struct Statement {
-  using Node = std::variant<QueryPtr, CopyIntoTable, Unload, FileCommand, Insert, Update, Delete, Merge, Truncate,
-                            Create, Drop, Undrop, Alter, ExecuteTask, Use, SetVariables, Show, Describe, Explain,
-                            CallProcedure, TransactionControl, MultiInsert, ExecuteImmediate, AlterAccount, Grant,
-                            GrantRole, ShowGrants, UseSecondaryRoles, AlterAccessToken, ShowAccessTokens>;
+  using Node =
+      std::variant<QueryPtr, CopyIntoTable, Unload, FileCommand, Insert, Update, Delete, Merge, Truncate, Create, Drop,
+                   Undrop, Alter, ExecuteTask, Use, SetVariables, Show, Describe, Explain, CallProcedure,
+                   TransactionControl, MultiInsert, ExecuteImmediate, AlterSession, AlterAccount, Grant, GrantRole,
+                   ShowGrants, UseSecondaryRoles, AlterAccessToken, ShowAccessTokens>;
   Node node;
   std::string_view text;  ///< From its first token to its last.
   std::size_t bind_count = 0;

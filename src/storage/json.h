@@ -40,13 +40,6 @@ struct nlohmann::adl_serializer<firn::plan::ExprRef> {
   }
 };
 
-namespace firn::catalog {
-FIRN_STORED(PlanShape, aggregates_first, selective_filters)
-FIRN_STORED(DynamicSettings, target_lag, warehouse, configured_mode, initialize_on_create, mode, mode_reason, suspended,
-            suspended_on, resumed_on, scheduler, initialization_warehouse, frozen_where, backfill, backfill_name,
-            backfill_at, is_clone, thaws, shape)
-}  // namespace firn::catalog
-
 namespace firn::storage {
 
 /// Decodes every record of a kind.

@@ -221,9 +221,10 @@ bool Ledger::is_gone(const Version& latest, Instant now) const {
 
 void Ledger::add_streams(Holds& holds) const {
   for (const auto* stream : catalog_->all<catalog::Relation>()) {
+    if (stream->kind() != catalog::RelationKind::Stream) continue;
     const auto& offsets = versions_of(stream->id);
-    for (const ObjectId table : stream->stream.base_tables) {
-      const Instant offset = offsets.empty() ? stream->stream.start : offsets.back().timestamp();
+    for (const ObjectId table : stream->stream().base_tables) {
+      const Instant offset = offsets.empty() ? stream->stream().start : offsets.back().timestamp();
       Instant& oldest = holds.try_emplace(table, offset).first->second;
       oldest = std::min(oldest, offset);
     }

@@ -6,59 +6,50 @@
 
 #include "storage/json.h"
 
-namespace firn {
-FIRN_STORED(Conventions, week_start, week_of_year_policy, century_start, nulls_lowest, fold_quoted_names,
-            timestamp_kind, date_input, time_input, timestamp_input, binary_input, date_output, time_output, ntz_output,
-            ltz_output, tz_output, binary_output, day_is_24_hours)
-}  // namespace firn
-
 namespace firn::plan {
 FIRN_STORED(Snapshot, highest, excluded)
 FIRN_STORED(TableState, storage, snapshot)
 }  // namespace firn::plan
 
-namespace firn::catalog {
-#define FIRN_STORED_OBJECT(Kind, ...)                                                       \
-  FIRN_STORED(Kind, id, parent, name, owner, comment, created_on, dropped_on, dropped_with, \
-              grants __VA_OPT__(, ) __VA_ARGS__)
+/// A relation's record has the members of its payload beside its own, and a `kind` that says which payload it is.
+template <>
+struct nlohmann::adl_serializer<firn::catalog::Relation> {
+  static void to_json(json& out, const firn::catalog::Relation& relation) {
+    using namespace firn::catalog;
+    firn::store_members(out, relation);
+    out["kind"] = relation.kind();
+    std::visit(firn::Overloaded{[&](const Table& table) { out["load_defaults"] = table.load_defaults; },
+                                [&](const View& view) {
+                                  out["definition"] = view.definition;
+                                  out["secure"] = view.secure;
+                                },
+                                [&](const DynamicTable& table) {
+                                  out["definition"] = table.definition;
+                                  out["dynamic"] = table.settings;
+                                },
+                                [&](const Stream& stream) { out["stream"] = stream; }},
+               relation.payload);
+  }
 
-FIRN_STORED(LoadDefaults, format, copy_options)
-FIRN_STORED(Numbering, start, step, ordered)
-FIRN_STORED(FormerField, id, type)
-FIRN_STORED(Field, id, name, type, nullable, default_sql, comment, added_on, origin, identity, former)
-FIRN_STORED(Grant, privilege, role, grantor, created_on, with_option, future_kind)
-FIRN_STORED(Key, kind, name, fields, references, condition, rely)
-FIRN_STORED(Definition, query, statement, declared, time_zone, line, position, conventions)
-FIRN_STORED(StreamSettings, source, base_tables, definitions, append_only, show_initial_rows, start)
-
-FIRN_STORED(AccessToken, name, secret_hash, role, days_to_expiry, created_on, expires_at, created_by, comment, disabled,
-            rotated_to)
-
-FIRN_STORED_OBJECT(Account, requires_login)
-FIRN_STORED_OBJECT(Role, roles)
-FIRN_STORED_OBJECT(User, roles, login_name, password_hash, disabled, must_change_password, all_secondary_roles,
-                   properties, parameters, tokens)
-FIRN_STORED_OBJECT(Database, transient, retention_days, sets_retention, max_extension_days, sets_extension)
-FIRN_STORED_OBJECT(Schema, transient, retention_days, sets_retention, max_extension_days, sets_extension, managed)
-FIRN_STORED_OBJECT(Integration, enabled, allowed, blocked, properties)
-FIRN_STORED_OBJECT(Warehouse, size, max_concurrency, auto_suspend_seconds, auto_resume, statement_timeout_seconds,
-                   suspended, updated_on)
-FIRN_STORED_OBJECT(Relation, kind, fields, last_field, keys, transient, secure, change_tracking, retention_days,
-                   sets_retention, max_extension_days, sets_extension, cluster_by, load_defaults, definition, dynamic,
-                   stream)
-FIRN_STORED_OBJECT(Task, warehouse, schedule, after, finalizes, condition, statement, parameters, timeout_ms,
-                   failures_to_suspend, retries, trigger_interval_seconds, started, suspended_by_errors, resumed_on,
-                   suspended_on)
-
-FIRN_STORED_OBJECT(Stage, url, storage_integration, has_credentials, has_encryption_key, directory, defaults)
-FIRN_STORED_OBJECT(FileFormat, options)
-
-FIRN_STORED_OBJECT(Sequence, numbering)
-FIRN_STORED(Overload, parameters, result, columns, body, statement, conventions, comment, created_on, secure, immutable,
-            memoizable, strict)
-FIRN_STORED_OBJECT(Function, overloads)
-
-}  // namespace firn::catalog
+  static void from_json(const json& in, firn::catalog::Relation& relation) {
+    using namespace firn::catalog;
+    firn::load_members(in, relation);
+    switch (in.at("kind").get<RelationKind>()) {
+      case RelationKind::Table:
+        relation.payload = Table{in.value("load_defaults", LoadDefaults{})};
+        break;
+      case RelationKind::View:
+        relation.payload = View{in.value("definition", Definition{}), in.value("secure", false)};
+        break;
+      case RelationKind::DynamicTable:
+        relation.payload = DynamicTable{in.value("definition", Definition{}), in.value("dynamic", DynamicSettings{})};
+        break;
+      case RelationKind::Stream:
+        relation.payload = in.value("stream", Stream{});
+        break;
+    }
+  }
+};
 
 namespace firn::storage {
 
@@ -73,16 +64,11 @@ constexpr const char* kCounters = "counters";
 constexpr const char* kVersion = "version";
 constexpr const char* kOpenWrite = "open_write";
 
-/// In the order of AnyObject, which has containers before their contents.
-constexpr std::array<const char*, std::variant_size_v<catalog::AnyObject>> kObjectKinds{
-    "database", "schema",   "warehouse", "relation", "task", "stage",      "file_format",
-    "sequence", "function", "account",   "role",     "user", "integration"};
-
 template <std::size_t Index = 0>
 void load_objects(engine::Engine& engine, catalog::Catalog& catalog) {
   using Kind = std::variant_alternative_t<Index, catalog::AnyObject>;
-  for (Kind& object : load_all<Kind>(engine, kObjectKinds[Index])) catalog.put(std::move(object));
-  if constexpr (Index + 1 < kObjectKinds.size()) load_objects<Index + 1>(engine, catalog);
+  for (Kind& object : load_all<Kind>(engine, Kind::kRecordKind)) catalog.put(std::move(object));
+  if constexpr (Index + 1 < std::variant_size_v<catalog::AnyObject>) load_objects<Index + 1>(engine, catalog);
 }
 
 }  // namespace
@@ -91,9 +77,7 @@ Record to_record(const Counters& counters) { return {kCounters, "", stored_text(
 
 Record to_record(const catalog::AnyObject& object) {
   return std::visit(
-      [&](const auto& each) {
-        return Record{kObjectKinds.at(object.index()), std::to_string(raw(each.id)), stored_text(each)};
-      },
+      [&](const auto& each) { return Record{each.kRecordKind, std::to_string(raw(each.id)), stored_text(each)}; },
       object);
 }
 

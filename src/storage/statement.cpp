@@ -87,7 +87,7 @@ const Version& Statement::version_before(ObjectId table) {
   if (const auto known = versions_.find(table); known != versions_.end()) return known->second;
   if (const auto version = store_.ledger().version_at(table, view_.time)) return versions_[table] = *version;
   const auto* relation = catalog().get<catalog::Relation>(table);
-  if (relation == nullptr || relation->kind != catalog::RelationKind::DynamicTable) {
+  if (relation == nullptr || relation->kind() != catalog::RelationKind::DynamicTable) {
     throw compilation_error(errc::kNoSuchRelation, "A table was dropped while the statement was starting.");
   }
   throw Error(errc::kNotInitialized,

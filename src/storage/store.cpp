@@ -12,7 +12,6 @@
 namespace firn::storage {
 namespace {
 
-constexpr std::chrono::milliseconds kManualStep{1};
 /// How far a manual clock may take a directory that is in real use ahead of the system's clock.
 constexpr std::chrono::minutes kMostLead{15};
 
@@ -84,7 +83,7 @@ void Store::recover() {
     last_time_ = counters->last_time;
     // Where it was not recorded, only a time far in the future tells of a manual clock.
     is_simulated_ &= counters->simulated.value_or(counters->last_time > SystemClock().now() + std::chrono::days(1));
-    if (clock_->is_manual() && clock_->now() > counters->last_time) check_clock_move(clock_->now());
+    if (clock_->now() > counters->last_time) check_clock_move(clock_->now());
     clock_->advance_to(counters->last_time);
   }
   const std::vector<Version> versions = load_versions(*engine_);
@@ -155,13 +154,7 @@ Instant Store::settled_now() const {
 }
 
 Instant Store::next_time(Duration resolution) {
-  Instant time = std::max(clock_->now(), last_time_.load());
-  if (clock_->is_manual()) {
-    time += kManualStep;
-    clock_->advance_to(time);
-  } else {
-    time += resolution - time.time_since_epoch() % resolution;
-  }
+  const Instant time = clock_->next_after(last_time_, resolution);
   last_time_ = time;
   return time;
 }

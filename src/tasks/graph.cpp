@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 
-namespace firn::refresh {
+namespace firn::tasks {
 
 using catalog::Task;
 
@@ -58,4 +58,4 @@ std::vector<const Task*> with_followers(const catalog::Catalog& catalog, const T
   return found;
 }
 
-}  // namespace firn::refresh
+}  // namespace firn::tasks

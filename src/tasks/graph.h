@@ -5,7 +5,7 @@
 #include "catalog/catalog.h"
 
 // Which tasks come after which.
-namespace firn::refresh {
+namespace firn::tasks {
 
 inline bool is_root(const catalog::Task& task) { return task.after.empty() && task.finalizes == ObjectId{}; }
 /// Those that have not been dropped.
@@ -15,4 +15,4 @@ std::vector<const catalog::Task*> roots_of(const catalog::Catalog& catalog, cons
 /// The task and all that come after it, each after its predecessors, and then its finalizer.
 std::vector<const catalog::Task*> with_followers(const catalog::Catalog& catalog, const catalog::Task& task);
 
-}  // namespace firn::refresh
+}  // namespace firn::tasks

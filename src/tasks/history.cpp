@@ -3,20 +3,29 @@
 #include <algorithm>
 #include <utility>
 
-#include "refresh/records.h"
+#include "storage/json.h"
 #include "storage/records.h"
 
-namespace firn::refresh {
+namespace firn::tasks {
+
+FIRN_STORED(TaskRun, task, root, name, statement, condition, cause, graph_time, attempt, state, query_id, error_number,
+            message, scheduled, start, end)
+
 namespace {
 
 constexpr std::chrono::days kKept{7};
 /// As many as one query can ask for.
 constexpr std::size_t kMostTaskRunsKept = 10000;
 
+constexpr const char* kRecordKind = "task_run";
+
+engine::Record to_record(const TaskRun& run) { return {kRecordKind, run.query_id, stored_text(run)}; }
+
 }  // namespace
 
 TaskHistory::TaskHistory(storage::Store& store) : store_(store) {
-  for (TaskRun& run : load_task_runs(store.engine())) runs_[run.task].push_back(std::move(run));
+  for (TaskRun& run : storage::load_all<TaskRun>(store.engine(), kRecordKind))
+    runs_[run.task].push_back(std::move(run));
 }
 
 void TaskHistory::note(const TaskRun& run) {
@@ -50,4 +59,4 @@ void TaskHistory::flush() {
   store_.store_backlog();
 }
 
-}  // namespace firn::refresh
+}  // namespace firn::tasks

@@ -7,20 +7,20 @@
 #include "refresh/history.h"
 #include "storage/store.h"
 
-namespace firn::refresh {
+namespace firn::tasks {
 
 struct TaskRun {
   enum class Cause : std::uint8_t { Schedule, Trigger, Execute, Retry };
 
   ObjectId task{};
   ObjectId root{};
-  TableName name;
+  refresh::TableName name;
   std::string statement, condition;
   Cause cause{};
   /// The same for all the tasks of one run of a graph.
   Instant graph_time;
   int attempt = 1;
-  RefreshState state = RefreshState::Scheduled;
+  refresh::RefreshState state = refresh::RefreshState::Scheduled;
   std::string query_id;
   int error_number = 0;
   std::string message;
@@ -46,4 +46,4 @@ class TaskHistory {
   std::vector<engine::Record> waiting_;
 };
 
-}  // namespace firn::refresh
+}  // namespace firn::tasks

@@ -12,7 +12,7 @@
 #include "base/words.h"
 #include "types/time_zone.h"
 
-namespace firn::refresh {
+namespace firn::tasks {
 namespace {
 
 constexpr int kDaysInWeek = 7;
@@ -149,4 +149,4 @@ std::optional<Instant> TaskSchedule::next_after(Instant time, Instant start) con
   return std::nullopt;
 }
 
-}  // namespace firn::refresh
+}  // namespace firn::tasks

@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "types/calendar.h"
 
-namespace firn::refresh {
+namespace firn::tasks {
 
 /// When a task runs: `'5 minutes'`, or `'USING CRON 0 9 * * MON-FRI Europe/Oslo'`.
 class TaskSchedule {
@@ -37,4 +37,4 @@ class TaskSchedule {
   std::string zone_;
 };
 
-}  // namespace firn::refresh
+}  // namespace firn::tasks

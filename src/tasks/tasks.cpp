@@ -10,7 +10,7 @@
 #include "tasks/graph.h"
 #include "tasks/schedule.h"
 
-namespace firn::refresh {
+namespace firn::tasks {
 
 using catalog::Task;
 using Cause = TaskRun::Cause;
@@ -23,7 +23,7 @@ constexpr std::chrono::seconds kTriggerPause{1};
 TaskRun planned_run(const catalog::Catalog& catalog, const Task& task, ObjectId root, Instant time, Cause cause) {
   return {.task = task.id,
           .root = root,
-          .name = name_in(catalog, task),
+          .name = refresh::name_in(catalog, task),
           .statement = task.statement,
           .condition = task.condition,
           .cause = cause,
@@ -126,7 +126,8 @@ void Tasks::run_claimed(const Due& due, const Watch& watch) {
   const catalog::CatalogRef catalog = store_.catalog();
   const Instant last_commit = store_.ledger().last_commit();
   const auto* task = catalog->get<Task>(due.root);
-  const RefreshState outcome = task != nullptr ? run_graph(*catalog, due, watch) : RefreshState::Cancelled;
+  const refresh::RefreshState outcome =
+      task != nullptr ? run_graph(*catalog, due, watch) : refresh::RefreshState::Cancelled;
 
   std::unique_lock lock(mutex_);
   roots_[due.root].running = false;
@@ -134,43 +135,44 @@ void Tasks::run_claimed(const Due& due, const Watch& watch) {
   Root& root = state_of(*task);
   if (!task->schedule.empty()) {
     root.next = TaskSchedule(task->schedule).next_after(store_.now(), root.since);
-  } else if (outcome == RefreshState::Skipped) {
+  } else if (outcome == refresh::RefreshState::Skipped) {
     root.quiet_at = last_commit;
     root.next = due.time + kTriggerPause;
   } else {
     root.quiet_at.reset();
     root.next = due.time + std::chrono::seconds(task->trigger_interval_seconds);
   }
-  if (outcome == RefreshState::Succeeded) root.failures = 0;
-  if (outcome != RefreshState::Failed || ++root.failures != task->failures_to_suspend) return;
+  if (outcome == refresh::RefreshState::Succeeded) root.failures = 0;
+  if (outcome != refresh::RefreshState::Failed || ++root.failures != task->failures_to_suspend) return;
   lock.unlock();
   suspend_after_failures(due.root);
 }
 
-RefreshState Tasks::run_graph(const catalog::Catalog& catalog, const Due& due, const Watch& watch) {
+refresh::RefreshState Tasks::run_graph(const catalog::Catalog& catalog, const Due& due, const Watch& watch) {
   const Task& root = *catalog.get<Task>(due.root);
-  std::map<ObjectId, RefreshState> outcomes;
-  RefreshState overall = RefreshState::Succeeded;
+  std::map<ObjectId, refresh::RefreshState> outcomes;
+  refresh::RefreshState overall = refresh::RefreshState::Succeeded;
   int attempt = 1;
   const auto is_ready = [&](const Task& task) {
     std::vector<const Task*> earlier = predecessors(catalog, task);
     std::erase_if(earlier, [&](const Task* each) { return !each->started && each != &root; });
-    const auto succeeded = [&](const Task* each) { return outcomes[each->id] == RefreshState::Succeeded; };
+    const auto succeeded = [&](const Task* each) { return outcomes[each->id] == refresh::RefreshState::Succeeded; };
     return task.started && (task.finalizes == root.id || (!earlier.empty() && std::ranges::all_of(earlier, succeeded)));
   };
   for (const Task* task : with_followers(catalog, root)) {
     if (task != &root && !is_ready(*task)) continue;
-    RefreshState& outcome = outcomes[task->id] = run_task(catalog, *task, due, attempt, watch);
-    while (outcome == RefreshState::Failed && attempt <= root.retries)
+    refresh::RefreshState& outcome = outcomes[task->id] = run_task(catalog, *task, due, attempt, watch);
+    while (outcome == refresh::RefreshState::Failed && attempt <= root.retries)
       outcome = run_task(catalog, *task, due, ++attempt, watch);
-    if (outcome == RefreshState::Cancelled || (outcome == RefreshState::Skipped && task == &root)) return outcome;
-    if (outcome == RefreshState::Failed) overall = outcome;
+    if (outcome == refresh::RefreshState::Cancelled || (outcome == refresh::RefreshState::Skipped && task == &root))
+      return outcome;
+    if (outcome == refresh::RefreshState::Failed) overall = outcome;
   }
   return overall;
 }
 
-RefreshState Tasks::run_task(const catalog::Catalog& catalog, const Task& task, const Due& due, int attempt,
-                             const Watch& watch) {
+refresh::RefreshState Tasks::run_task(const catalog::Catalog& catalog, const Task& task, const Due& due, int attempt,
+                                      const Watch& watch) {
   TaskRun run = planned_run(catalog, task, due.root, due.time, attempt > 1 ? Cause::Retry : due.cause);
   const bool is_first = task.id == due.root && attempt == 1;
   if (!is_first) run.scheduled = store_.now();
@@ -178,22 +180,22 @@ RefreshState Tasks::run_task(const catalog::Catalog& catalog, const Task& task, 
   run.query_id = random_uuid();
   try {
     if (task.condition.empty() || actions_.test_condition(task, watch)) {
-      run.state = RefreshState::Executing;
+      run.state = refresh::RefreshState::Executing;
       run.start = store_.now();
       history_.note(run);
       actions_.run_statement(task, {watch.stop, watch.progress, run.query_id});
-      run.state = RefreshState::Succeeded;
+      run.state = refresh::RefreshState::Succeeded;
     } else if (is_first && due.cause == Cause::Trigger) {
-      return RefreshState::Skipped;
+      return refresh::RefreshState::Skipped;
     } else {
-      run.state = RefreshState::Skipped;
+      run.state = refresh::RefreshState::Skipped;
       run.error_number = errc::kConditionFalse.number;
       run.message = "Conditional expression for task evaluated to false.";
     }
   } catch (const std::exception& fault) {
     const auto* known = dynamic_cast<const Error*>(&fault);
     const Error error = known != nullptr ? *known : internal_error(fault.what());
-    run.state = error.code() == errc::kCancelled ? RefreshState::Cancelled : RefreshState::Failed;
+    run.state = error.code() == errc::kCancelled ? refresh::RefreshState::Cancelled : refresh::RefreshState::Failed;
     run.error_number = error.code().number;
     run.message = error.what();
   }
@@ -204,7 +206,7 @@ RefreshState Tasks::run_task(const catalog::Catalog& catalog, const Task& task, 
 
 void Tasks::suspend_after_failures(ObjectId root) {
   try {
-    edit_catalog(store_, [&](catalog::Catalog& catalog) {
+    refresh::edit_catalog(store_, [&](catalog::Catalog& catalog) {
       if (catalog.get<Task>(root) == nullptr) return;
       Task task = *catalog.get<Task>(root);
       task.started = false;
@@ -230,4 +232,4 @@ std::vector<TaskRun> Tasks::runs() {
   return all;
 }
 
-}  // namespace firn::refresh
+}  // namespace firn::tasks

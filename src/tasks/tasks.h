@@ -4,9 +4,10 @@
 #include <functional>
 #include <thread>
 
+#include "refresh/timed_work.h"
 #include "tasks/history.h"
 
-namespace firn::refresh {
+namespace firn::tasks {
 
 /// How a task's SQL is run. Both throw what a statement would.
 struct TaskActions {
@@ -15,21 +16,21 @@ struct TaskActions {
 };
 
 /// Runs graphs of tasks: each one run at a time, and its tasks one after another. Safe to call from any thread.
-class Tasks {
+class Tasks final : public refresh::TimedWork {
  public:
   Tasks(storage::Store& store, TaskActions actions);
-  ~Tasks() { stop(); }
+  ~Tasks() override { stop(); }
   Tasks(const Tasks&) = delete;
   Tasks& operator=(const Tasks&) = delete;
 
   /// Starts each graph that is due on a thread of its own, which calls `on_end`. Returns when to look again.
-  std::optional<Instant> start_due(const std::function<void()>& on_end);
+  std::optional<Instant> start_due(const std::function<void()>& on_end) override;
   /// The same, but runs them here, in the order in which they were created.
-  std::optional<Instant> run_due(const Watch& watch);
+  std::optional<Instant> run_due(const Watch& watch) override;
   /// Runs a root task's graph now, suspended or not. A task that fails shows in the history alone.
   void execute(ObjectId root, const Watch& watch);
   /// Cancels the runs that have their own threads, and waits for them.
-  void stop();
+  void stop() override;
 
   /// Past and present runs, and each schedule's next.
   [[nodiscard]] std::vector<TaskRun> runs();
@@ -58,9 +59,9 @@ class Tasks {
   std::vector<Due> claim_due();
   std::optional<Instant> next_due();
   void run_claimed(const Due& due, const Watch& watch);
-  RefreshState run_graph(const catalog::Catalog& catalog, const Due& due, const Watch& watch);
-  RefreshState run_task(const catalog::Catalog& catalog, const catalog::Task& task, const Due& due, int attempt,
-                        const Watch& watch);
+  refresh::RefreshState run_graph(const catalog::Catalog& catalog, const Due& due, const Watch& watch);
+  refresh::RefreshState run_task(const catalog::Catalog& catalog, const catalog::Task& task, const Due& due,
+                                 int attempt, const Watch& watch);
   void suspend_after_failures(ObjectId root);
 
   storage::Store& store_;
@@ -71,4 +72,4 @@ class Tasks {
   std::map<ObjectId, Root> roots_;
 };
 
-}  // namespace firn::refresh
+}  // namespace firn::tasks

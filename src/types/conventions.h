@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/stored_members.h"
 #include "types/type.h"
 #include "types/value.h"
 
@@ -23,6 +24,10 @@ struct Conventions {
 
   [[nodiscard]] std::string_view input_format(TypeKind kind) const;
   [[nodiscard]] std::string_view output_format(TypeKind kind) const;
+
+  FIRN_STORED_MEMBERS(week_start, week_of_year_policy, century_start, nulls_lowest, fold_quoted_names, timestamp_kind,
+                      date_input, time_input, timestamp_input, binary_input, date_output, time_output, ntz_output,
+                      ltz_output, tz_output, binary_output, day_is_24_hours)
 };
 
 /// As value_text, but in the output format for the type.

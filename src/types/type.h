@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string>
 
+#include "base/stored_members.h"
+
 namespace firn {
 
 enum class TypeKind : std::uint8_t {
@@ -68,6 +70,8 @@ struct Type {
   [[nodiscard]] constexpr bool is_semi_structured() const {
     return kind == TypeKind::Variant || kind == TypeKind::Object || kind == TypeKind::Array;
   }
+
+  FIRN_STORED_MEMBERS(kind, precision, scale, length)
 };
 
 /// A NUMBER's digits before the point.

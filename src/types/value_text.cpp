@@ -7,6 +7,7 @@
 
 #include "base/strings.h"
 #include "types/convert.h"
+#include "types/instant_value.h"
 #include "types/json.h"
 #include "types/time_text.h"
 #include "types/time_zone.h"

@@ -21,7 +21,7 @@ void attempt_request(const Work& work) {
 
 void read_body(std::string_view body) {
   attempt_request([&] { server::read_login(body); });
-  attempt_request([&] { session::first_values(server::read_message(body).bindings); });
+  attempt_request([&] { execution::first_values(server::read_message(body).bindings); });
   attempt_request([&] { server::gunzip(body, kMostBodyBytes); });
 }
 

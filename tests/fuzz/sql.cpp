@@ -1,4 +1,6 @@
 // The splitter, lexer and parser. The input is a script.
+#include <algorithm>
+
 #include "sql/parser.h"
 #include "sql/splitter.h"
 #include "target.h"
@@ -20,7 +22,7 @@ void parse(std::string_view script) {
   const sql::VariableText variables = [](const sql::Identifier& variable) { return variable.name; };
   split_in_pieces(script);
   attempt([&] {
-    for (const sql::PipeStage& stage : sql::pipe_stages(script)) {
+    for (const sql::PipeStep& stage : sql::pipe_steps(script)) {
       sql::parse_statement(stage.text, variables, {.piped = 1, .start = stage.start});
     }
   });

@@ -31,9 +31,8 @@ catalog::Catalog two_tables() {
   };
   add(3, "A", {"K", "V", "U"});
   add(4, "B", {"K", "W"});
-  catalog::Relation view{{.id = ObjectId{6}, .parent = kSchema, .name = "S"}, catalog::RelationKind::View};
-  view.definition.query = "SELECT k, v FROM a WHERE u = 1";
-  view.secure = true;
+  catalog::Relation view{{.id = ObjectId{6}, .parent = kSchema, .name = "S"}, catalog::View{.secure = true}};
+  view.definition().query = "SELECT k, v FROM a WHERE u = 1";
   catalog.put(view);
   return catalog;
 }
@@ -41,9 +40,9 @@ catalog::Catalog two_tables() {
 /// `changes` names what has changed: `A`, `B`, `A+` for inserts alone, `clock`; or nothing, to show the stages.
 std::string plan_text(const std::string& changes, const std::string& query) {
   const catalog::Catalog catalog = two_tables();
-  catalog::Relation table{{.id = ObjectId{5}, .parent = kSchema, .name = "D"}, catalog::RelationKind::DynamicTable};
-  table.definition.query = query;
-  table.dynamic.shape.aggregates_first = true;
+  catalog::Relation table{{.id = ObjectId{5}, .parent = kSchema, .name = "D"}, catalog::DynamicTable{}};
+  table.definition().query = query;
+  table.dynamic().shape.aggregates_first = true;
   const refresh::CompiledRef compiled = refresh::compile(catalog, table, bind::bind_definition(catalog, table),
                                                          [](const refresh::Input&) { return nullptr; });
   if (compiled->obstacle) return std::string("FULL: ") + compiled->obstacle->what() + "\n";

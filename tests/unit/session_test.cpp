@@ -8,7 +8,7 @@ namespace firn::session {
 namespace {
 
 std::string value_of(Session& session, const std::string& query) {
-  const ResultRef result = session.execute(query);
+  const execution::ResultRef result = session.execute(query);
   return value_text(result->rows.at(0).at(0), result->columns.at(0).type);
 }
 
@@ -37,6 +37,21 @@ TEST_F(Sessions, SeeOnlyWhatOthersHaveCommitted) {
   EXPECT_EQ(value_of(second, "SELECT SUM(n) FROM t"), "10");
   first.execute("COMMIT");
   EXPECT_EQ(value_of(second, "SELECT SUM(n) FROM t"), "11");
+}
+
+TEST_F(Sessions, AnInnerStatementSharesTheTransactionAndIsNotLogged) {
+  first.execute("CREATE TABLE t (n INT)");
+  first.execute("BEGIN");
+  const std::size_t logged = instance.usage().queries.records().size();
+  execution::SessionState state = first.state();
+  const auto run_inside = [&](std::string_view text) {
+    return instance.services().executor.execute(state, execution::parse_in_session(state, {text}), {});
+  };
+  EXPECT_EQ(run_inside("INSERT INTO t VALUES (7)").verb, execution::Verb::Insert);
+  EXPECT_EQ(run_inside("EXECUTE IMMEDIATE 'SELECT * FROM t'").row_count(), 1U);
+  EXPECT_EQ(instance.usage().queries.records().size(), logged);
+  first.execute("ROLLBACK");
+  EXPECT_EQ(value_of(first, "SELECT COUNT(*) FROM t"), "0");
 }
 
 TEST_F(Sessions, AWriterWaitsForTheTablesLock) {

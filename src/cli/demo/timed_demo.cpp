@@ -121,7 +121,7 @@ class Demo {
   }
 
  private:
-  session::ResultRef run(const std::string& sql) {
+  execution::ResultRef run(const std::string& sql) {
     const Supervisor::Task task(supervisor_, "Working");
     return session_.execute(sql, task.watch());
   }

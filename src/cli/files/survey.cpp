@@ -27,8 +27,8 @@ Survey survey_parquet(const SurveyRequest& request, storage::Store& store) {
   std::vector<files::DeclaredColumn> scanned;
   std::vector<files::DeclaredColumn> stored;
   storage::Transaction(store).run(request.watch, [&](storage::Statement& statement) {
-    scanned = file.scanned_columns(session::query_in(statement));
-    stored = file.table_columns(scanned, session::query_in(statement));
+    scanned = file.scanned_columns(ingest::query_in(statement));
+    stored = file.table_columns(scanned, ingest::query_in(statement));
   });
   for (const files::DeclaredColumn& column : scanned) survey.scanned.push_back(column.type);
   add_declared(survey, stored);

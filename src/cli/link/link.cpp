@@ -22,7 +22,7 @@ auto members(Record& r) {
   // clang-format off
   if constexpr (std::is_empty_v<T>) { return std::tie(); }
   else if constexpr (is_same_v<T, Location>) { return std::tie(r.line, r.position); }
-  else if constexpr (is_same_v<T, session::Context>) { return std::tie(r.database, r.schema, r.warehouse, r.role); }
+  else if constexpr (is_same_v<T, execution::SessionContext>) { return std::tie(r.database, r.schema, r.warehouse, r.role); }
   else if constexpr (is_same_v<T, Opening>) { return std::tie(r.context, r.parameters, r.format, r.shows_progress, r.needs_scheduler, r.strict, r.clock, r.mapped_urls, r.memory_limit_bytes, r.engine); }
   else if constexpr (is_same_v<T, RunStatement>) { return std::tie(r.sql, r.prints); }
   else if constexpr (is_same_v<T, FileHints>) { return std::tie(r.delimiter, r.header, r.skipped_lines, r.decimal_comma, r.day_first, r.quotes, r.units_row, r.skips_totals, r.footer_rows, r.encoding, r.sheet, r.partitions, r.types); }
@@ -32,16 +32,16 @@ auto members(Record& r) {
   else if constexpr (is_same_v<T, BackUp>) { return std::tie(r.folder); }
   else if constexpr (is_same_v<T, CompleteWord>) { return std::tie(r.word, r.after_dot); }
   else if constexpr (is_same_v<T, Answer>) { return std::tie(r.status, r.summary, r.completions, r.health, r.survey); }
-  else if constexpr (is_same_v<T, session::HealthQuestion>) { return std::tie(r.tables, r.with_upstream, r.with_figures, r.check_through); }
-  else if constexpr (is_same_v<T, session::Health>) { return std::tie(r.now, r.checked_through, r.has_scheduler, r.manual_clock, r.tables); }
-  else if constexpr (is_same_v<T, session::TableHealth>) { return std::tie(r.id, r.name, r.declared_lag, r.target_lag, r.data_timestamp, r.lag, r.mode, r.rows, r.up_to_date, r.monitored, r.inputs, r.warehouse, r.query, r.suspension, r.last, r.lags, r.totals); }
-  else if constexpr (is_same_v<T, session::LastRefresh>) { return std::tie(r.state, r.action, r.data_timestamp, r.time, r.rows_inserted, r.rows_deleted, r.error, r.cause); }
+  else if constexpr (is_same_v<T, introspection::HealthQuestion>) { return std::tie(r.tables, r.with_upstream, r.with_figures, r.check_through); }
+  else if constexpr (is_same_v<T, introspection::Health>) { return std::tie(r.now, r.checked_through, r.has_scheduler, r.manual_clock, r.tables); }
+  else if constexpr (is_same_v<T, introspection::TableHealth>) { return std::tie(r.id, r.name, r.declared_lag, r.target_lag, r.data_timestamp, r.lag, r.mode, r.rows, r.up_to_date, r.monitored, r.inputs, r.warehouse, r.query, r.suspension, r.last, r.lags, r.totals); }
+  else if constexpr (is_same_v<T, introspection::LastRefresh>) { return std::tie(r.state, r.action, r.data_timestamp, r.time, r.rows_inserted, r.rows_deleted, r.error, r.cause); }
   else if constexpr (is_same_v<T, refresh::TableName>) { return std::tie(r.database, r.schema, r.name, r.qualified); }
   else if constexpr (is_same_v<T, refresh::LagFigures>) { return std::tie(r.mean, r.maximum, r.above_target, r.within_target_ratio); }
   else if constexpr (is_same_v<T, refresh::RefreshTotals>) { return std::tie(r.succeeded, r.failed, r.time); }
-  else if constexpr (is_same_v<T, session::Proposal>) { return std::tie(r.name, r.query); }
-  else if constexpr (is_same_v<T, session::Survey>) { return std::tie(r.name, r.exists, r.sources, r.plan, r.obstacle, r.warehouses, r.current_warehouse, r.stars, r.unqualified); }
-  else if constexpr (is_same_v<T, session::SourceFacts>) { return std::tie(r.name, r.kind, r.change_tracking, r.owned, r.rows, r.lag, r.has_own_lag, r.warehouse); }
+  else if constexpr (is_same_v<T, introspection::Proposal>) { return std::tie(r.name, r.query); }
+  else if constexpr (is_same_v<T, introspection::Survey>) { return std::tie(r.name, r.exists, r.sources, r.plan, r.obstacle, r.warehouses, r.current_warehouse, r.stars, r.unqualified); }
+  else if constexpr (is_same_v<T, introspection::SourceFacts>) { return std::tie(r.name, r.kind, r.change_tracking, r.owned, r.rows, r.lag, r.has_own_lag, r.warehouse); }
   else if constexpr (is_same_v<T, Standing>) { return std::tie(r.context, r.parameters, r.in_transaction, r.replaceable); }
   else if constexpr (is_same_v<T, Failure>) { return std::tie(r.number, r.sqlstate, r.message, r.location); }
   else if constexpr (is_same_v<T, Reply>) { return std::tie(r.failure, r.paths, r.size, r.bytes); }

@@ -17,7 +17,7 @@ SessionLost broken() {
 
 /// Whether a statement is a PUT or a GET of this local path.
 bool transfers(std::string_view text, sql::FileCommand::Verb verb, const std::string& local) {
-  const std::vector<sql::PipeStage> stages = sql::pipe_stages(text);
+  const std::vector<sql::PipeStep> stages = sql::pipe_steps(text);
   for (std::size_t i = 0; i < stages.size(); ++i) {
     const sql::Statement statement =
         sql::parse_statement(stages[i].text, [](const sql::Identifier&) { return "x"; }, {.piped = i});

@@ -12,8 +12,8 @@
 namespace firn::cli {
 namespace {
 
-using session::SourceFacts;
-using session::Survey;
+using introspection::SourceFacts;
+using introspection::Survey;
 
 constexpr const char* kChosen = "Your choice.";
 

@@ -19,9 +19,9 @@ namespace firn::cli {
 namespace {
 
 namespace fs = std::filesystem;
+using introspection::Health;
+using introspection::TableHealth;
 using markdown::Rows;
-using session::Health;
-using session::TableHealth;
 
 constexpr const char* kConnectionFile = "_connection.md";
 
@@ -207,7 +207,7 @@ std::vector<fs::path> Baselines::record(const Health& all, const TableHealth& ta
   return {file_of(table), folder_ / kConnectionFile};
 }
 
-session::Result Baselines::compare(const Health& health, bool whole) const {
+execution::Result Baselines::compare(const Health& health, bool whole) const {
   if (!fs::is_directory(folder_)) {
     throw Error(
         errc::kResource,
@@ -215,7 +215,7 @@ session::Result Baselines::compare(const Health& health, bool whole) const {
                     folder_.string()));
   }
   const Type text = Type::varchar();
-  session::Result result{
+  execution::Result result{
       .columns = {{"table", text}, {"what", text}, {"baseline", text}, {"today", text}, {"note", text}}};
   std::set<fs::path> unmatched;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {

@@ -22,14 +22,15 @@ class Baselines {
   /// Throws unless files can be written, so that this is known before a table is created.
   void prepare() const;
   /// `all` has figures, and the table among its own. Returns the two files.
-  [[nodiscard]] std::vector<std::filesystem::path> record(const session::Health& all, const session::TableHealth& table,
+  [[nodiscard]] std::vector<std::filesystem::path> record(const introspection::Health& all,
+                                                          const introspection::TableHealth& table,
                                                           const Creation& creation) const;
   /// A row for each figure of each table. With `whole`, `health` has every table, and a baseline without one is
   /// reported.
-  [[nodiscard]] session::Result compare(const session::Health& health, bool whole) const;
+  [[nodiscard]] execution::Result compare(const introspection::Health& health, bool whole) const;
 
  private:
-  [[nodiscard]] std::filesystem::path file_of(const session::TableHealth& table) const;
+  [[nodiscard]] std::filesystem::path file_of(const introspection::TableHealth& table) const;
 
   std::string connection_;
   std::filesystem::path folder_;

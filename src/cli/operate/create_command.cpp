@@ -19,7 +19,7 @@
 namespace firn::cli {
 namespace {
 
-using session::SourceFacts;
+using introspection::SourceFacts;
 
 constexpr std::chrono::minutes kWaitBeyondLag{15};
 
@@ -70,10 +70,11 @@ class Guide {
  private:
   void begin_step(std::string_view title) { dialogue_.say(fmt::format("\nStep {} of 5: {}", ++step_, title)); }
   void execute(const std::string& sql) { firn_.perform(RunStatement{sql, false}); }
-  void take_survey() { survey_ = firn_.perform(session::Proposal{request_.name, request_.query}).survey; }
-  session::Health health(bool all) {
+  void take_survey() { survey_ = firn_.perform(introspection::Proposal{request_.name, request_.query}).survey; }
+  introspection::Health health(bool all) {
     return firn_
-        .perform(session::HealthQuestion{all ? std::vector<std::string>() : std::vector{survey_.name}, !all, true})
+        .perform(
+            introspection::HealthQuestion{all ? std::vector<std::string>() : std::vector{survey_.name}, !all, true})
         .health;
   }
 
@@ -242,9 +243,9 @@ class Guide {
   }
 
   void write_baseline() {
-    const session::Health all = health(true);
+    const introspection::Health all = health(true);
     const auto table = std::ranges::find(all.tables, survey_.name,
-                                         [](const session::TableHealth& each) { return each.name.qualified; });
+                                         [](const introspection::TableHealth& each) { return each.name.qualified; });
     if (table == all.tables.end())
       throw Error(errc::kNoSuchRelation, fmt::format("{} has been dropped meanwhile.", survey_.name));
     std::ranges::copy(settings(), std::back_inserter(choices_));
@@ -261,7 +262,7 @@ class Guide {
   Baselines baselines_;
   Attachment firn_;
   int step_ = 0;
-  session::Survey survey_;
+  introspection::Survey survey_;
   /// Whether change tracking is on for every source. Creating an incremental table would turn it on unasked.
   bool tracking_ = true;
   Configuration configuration_;

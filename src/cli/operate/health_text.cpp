@@ -16,14 +16,14 @@
 namespace firn::cli {
 namespace {
 
-using session::Health;
-using session::TableHealth;
+using introspection::Health;
+using introspection::TableHealth;
 
 Value milliseconds(std::optional<Duration> duration) {
   return duration ? Value(Int128{std::chrono::round<std::chrono::milliseconds>(*duration).count()}) : Value();
 }
 
-Value text_or_null(std::string text) { return session::cell_value(session::unless_empty(std::move(text))); }
+Value text_or_null(std::string text) { return execution::cell_value(execution::unless_empty(std::move(text))); }
 
 std::string texts_json(const std::vector<std::string>& texts) {
   return '[' + join_text(texts, ",", json::string) + ']';
@@ -65,10 +65,10 @@ std::string target_text(const TableHealth& table) {
 
 std::string last_refresh_text(const TableHealth& table) {
   if (!table.last) return table.monitored ? "none yet" : "needs MONITOR";
-  const session::LastRefresh& last = *table.last;
-  if (last.state != refresh::RefreshState::Succeeded) return session::name_of(last.state);
-  if (last.action == refresh::RefreshAction::NoData) return session::name_of(last.action);
-  return fmt::format("{} +{} -{} in {}", session::name_of(last.action), last.rows_inserted, last.rows_deleted,
+  const introspection::LastRefresh& last = *table.last;
+  if (last.state != refresh::RefreshState::Succeeded) return refresh::name_of(last.state);
+  if (last.action == refresh::RefreshAction::NoData) return refresh::name_of(last.action);
+  return fmt::format("{} +{} -{} in {}", refresh::name_of(last.action), last.rows_inserted, last.rows_deleted,
                      duration_text(last.time));
 }
 
@@ -123,32 +123,32 @@ std::string mermaid_text(const Health& health) {
          "fill:#eceef1,stroke:#6b7482,color:#111\n";
 }
 
-session::Result health_rows(const Health& health) {
+execution::Result health_rows(const Health& health) {
   const Type text = Type::varchar();
   const Type seconds = Type::number(kMaxPrecision, 3);
-  session::Result result{.columns = {{"name", text},
-                                     {"state", text},
-                                     {"late", Type::boolean()},
-                                     {"target_lag", text},
-                                     {"target_lag_seconds", seconds},
-                                     {"lag_seconds", seconds},
-                                     {"data_timestamp", Type::timestamp_ltz()},
-                                     {"refresh_mode", text},
-                                     {"warehouse", text},
-                                     {"rows", Type::counter()},
-                                     {"last_state", text},
-                                     {"last_action", text},
-                                     {"last_seconds", seconds},
-                                     {"error", text},
-                                     {"caused_by", text},
-                                     {"inputs", Type::array()}}};
+  execution::Result result{.columns = {{"name", text},
+                                       {"state", text},
+                                       {"late", Type::boolean()},
+                                       {"target_lag", text},
+                                       {"target_lag_seconds", seconds},
+                                       {"lag_seconds", seconds},
+                                       {"data_timestamp", Type::timestamp_ltz()},
+                                       {"refresh_mode", text},
+                                       {"warehouse", text},
+                                       {"rows", Type::counter()},
+                                       {"last_state", text},
+                                       {"last_action", text},
+                                       {"last_seconds", seconds},
+                                       {"error", text},
+                                       {"caused_by", text},
+                                       {"inputs", Type::array()}}};
   for (const TableHealth& table : health.tables) {
-    const session::LastRefresh last = table.last.value_or(session::LastRefresh{});
+    const introspection::LastRefresh last = table.last.value_or(introspection::LastRefresh{});
     result.rows.push_back(
         {table.name.qualified, std::string(state_of(table)), table.is_late(), text_or_null(table.declared_lag),
          milliseconds(table.target_lag), milliseconds(table.data_timestamp ? std::optional(table.lag) : std::nullopt),
-         session::cell_value(table.data_timestamp), table.mode, text_or_null(table.warehouse), Int128{table.rows},
-         text_or_null(table.last ? session::name_of(last.state) : ""), text_or_null(session::name_of(last.action)),
+         execution::cell_value(table.data_timestamp), table.mode, text_or_null(table.warehouse), Int128{table.rows},
+         text_or_null(table.last ? refresh::name_of(last.state) : ""), text_or_null(refresh::name_of(last.action)),
          table.last ? milliseconds(last.time) : Value(), text_or_null(utf8::encode(utf8::decode(last.error))),
          text_or_null(last.cause), texts_json(table.inputs)});
   }
@@ -156,7 +156,7 @@ session::Result health_rows(const Health& health) {
 }
 
 std::string json_text(const Health& health) {
-  const session::Result result = health_rows(health);
+  const execution::Result result = health_rows(health);
   std::vector<std::string> tables;
   for (const Row& row : result.rows) {
     json::Members members;

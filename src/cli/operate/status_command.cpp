@@ -17,7 +17,7 @@ constexpr std::chrono::seconds kInterval{2};
 
 bool on_terminal() { return isatty(STDOUT_FILENO) != 0; }
 
-void show(const session::Health& health, Format format) {
+void show(const introspection::Health& health, Format format) {
   switch (format) {
     case Format::Table:
       return print_text(tree_text(health, on_terminal() && std::getenv("NO_COLOR") == nullptr));
@@ -36,8 +36,8 @@ Status run_status(const Options& options, const StatusRequest& request) {
   Attachment firn(for_looking(options));
   if (request.watch) firn.keep_attached();
   for (;;) {
-    const session::Health health =
-        firn.perform(session::HealthQuestion{request.tables, true, request.baselines.has_value()}).health;
+    const introspection::Health health =
+        firn.perform(introspection::HealthQuestion{request.tables, true, request.baselines.has_value()}).health;
     if (request.watch && options.format == Format::Table)
       print_text((on_terminal() ? "\x1b[H\x1b[2J" : "\n") + instant_text(health.now) + "\n\n");
     if (request.baselines) {

@@ -12,8 +12,8 @@
 namespace firn::cli {
 namespace {
 
-using session::Health;
-using session::TableHealth;
+using introspection::Health;
+using introspection::TableHealth;
 
 std::string one_line(std::string_view text) {
   std::string line = printable(text);

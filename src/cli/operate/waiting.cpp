@@ -13,7 +13,7 @@
 namespace firn::cli {
 namespace {
 
-using session::TableHealth;
+using introspection::TableHealth;
 
 void check_hope(const TableHealth& table, Instant since) {
   const std::string& name = table.name.qualified;
@@ -34,9 +34,9 @@ void check_hope(const TableHealth& table, Instant since) {
 std::vector<TableHealth> await_tables(Attachment& firn, const std::vector<std::string>& tables,
                                       const Patience& patience) {
   const auto start = std::chrono::steady_clock::now();
-  session::HealthQuestion question{tables};
+  introspection::HealthQuestion question{tables};
   for (Duration pause = std::chrono::milliseconds(10);; pause = std::min(2 * pause, patience.longest_pause)) {
-    session::Health health = firn.perform(question).health;
+    introspection::Health health = firn.perform(question).health;
     const bool is_first = !std::exchange(question.check_through, health.checked_through);
     std::erase_if(health.tables, [](const TableHealth& table) { return table.up_to_date; });
     for (const TableHealth& table : health.tables) {

@@ -13,7 +13,7 @@ struct Patience {
 
 /// Waits until the tables reflect all that is committed now, and returns those that still do not when the time is up.
 /// Throws as soon as one cannot: its refresh has failed, or none is coming.
-std::vector<session::TableHealth> await_tables(Attachment& firn, const std::vector<std::string>& tables,
-                                               const Patience& patience);
+std::vector<introspection::TableHealth> await_tables(Attachment& firn, const std::vector<std::string>& tables,
+                                                     const Patience& patience);
 
 }  // namespace firn::cli

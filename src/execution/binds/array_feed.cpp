@@ -3,7 +3,7 @@
 #include <future>
 #include <memory>
 
-namespace firn::session {
+namespace firn::execution {
 namespace {
 
 constexpr std::size_t kBlockBytes = std::size_t{2} << 20U;
@@ -79,4 +79,4 @@ plan::Feed::Next array_feed(const std::vector<DecodedArray>& arrays, std::size_t
   return [feed = std::make_shared<ArrayFeed>(arrays, rows)](Row& row) { return feed->next(row); };
 }
 
-}  // namespace firn::session
+}  // namespace firn::execution

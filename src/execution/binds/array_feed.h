@@ -3,7 +3,7 @@
 #include "execution/binds/values.h"
 #include "plan/file_source.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 struct DecodedArray {
   const BindArray* array = nullptr;
@@ -14,4 +14,4 @@ struct DecodedArray {
 /// decoded on another thread while the engine stores the last. The arrays must outlive the result.
 plan::Feed::Next array_feed(const std::vector<DecodedArray>& arrays, std::size_t rows);
 
-}  // namespace firn::session
+}  // namespace firn::execution

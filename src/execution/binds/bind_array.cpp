@@ -2,7 +2,7 @@
 
 #include "execution/result_pages.h"
 
-namespace firn::session {
+namespace firn::execution {
 namespace {
 
 /// A statement holds a page of each of its arrays at once, and may have thousands.
@@ -52,4 +52,4 @@ BindText BindArray::Reader::next() {
   return text_at(page_, row_in_page_++);
 }
 
-}  // namespace firn::session
+}  // namespace firn::execution

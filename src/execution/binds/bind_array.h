@@ -8,7 +8,7 @@
 
 #include "columns/column_batch.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 class ResultPages;
 
@@ -66,4 +66,4 @@ class BindArray {
   bool has_null_ = false;
 };
 
-}  // namespace firn::session
+}  // namespace firn::execution

@@ -9,7 +9,7 @@
 #include "plan/traverse.h"
 #include "sql/placeholders.h"
 
-namespace firn::session {
+namespace firn::execution {
 namespace {
 
 using plan::ExprRef;
@@ -162,4 +162,4 @@ plan::PlanRef BindColumns::expand(const plan::PlanRef& plan, const plan::Columns
   return plan::project(input, assignments);
 }
 
-}  // namespace firn::session
+}  // namespace firn::execution

@@ -7,7 +7,7 @@
 #include "plan/plan.h"
 #include "sql/expr.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 /// Lets a statement be bound once for all the rows of its arrays. Each placeholder of an array is bound as a column
 /// that the plan takes from outside, and `for_all_rows` then gives the plan a scan that supplies those columns.
@@ -52,4 +52,4 @@ class BindColumns {
   std::map<plan::ColumnId, Source> columns_;
 };
 
-}  // namespace firn::session
+}  // namespace firn::execution

@@ -9,7 +9,7 @@
 #include "types/json.h"
 #include "types/value_text.h"
 
-namespace firn::session {
+namespace firn::execution {
 namespace {
 
 constexpr std::int64_t kThousand = 1000;
@@ -127,4 +127,4 @@ std::optional<ArrayDecoder> time_count_decoder(const BindArray& array, TypeKind 
   return count_decoder(*dates && !seen.has_time_of_day ? Type::date() : Type::timestamp_ntz(), *dates, seen.has_text);
 }
 
-}  // namespace firn::session
+}  // namespace firn::execution

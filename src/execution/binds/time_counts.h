@@ -5,7 +5,7 @@
 
 #include "execution/binds/values.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 /// Whether the array has no type but text, and has whole numbers that the connector could have written for times.
 bool may_be_time_counts(const BindArray& array);
@@ -14,4 +14,4 @@ bool may_be_time_counts(const BindArray& array);
 /// were text in the client too. Throws, naming the variable `key`, if they could mean two different times.
 std::optional<ArrayDecoder> time_count_decoder(const BindArray& array, TypeKind target, std::string_view key);
 
-}  // namespace firn::session
+}  // namespace firn::execution

@@ -3,7 +3,7 @@
 #include "plan/build.h"
 #include "plan/traverse.h"
 
-namespace firn::session {
+namespace firn::execution {
 namespace {
 
 class UseFinder {
@@ -76,4 +76,4 @@ ColumnUses uses_of(const plan::PlanRef& plan, const plan::ColumnSet& columns, bo
   return UseFinder(columns, through_text).find(plan);
 }
 
-}  // namespace firn::session
+}  // namespace firn::execution

@@ -5,7 +5,7 @@
 
 #include "plan/plan.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 /// For each column, the calls that take its values. A null entry means that the plan returns them.
 using ColumnUses = std::map<plan::ColumnId, plan::Exprs>;
@@ -14,4 +14,4 @@ using ColumnUses = std::map<plan::ColumnId, plan::Exprs>;
 /// every function that makes text of them, such as COALESCE or TRIM.
 ColumnUses uses_of(const plan::PlanRef& plan, const plan::ColumnSet& columns, bool through_text);
 
-}  // namespace firn::session
+}  // namespace firn::execution

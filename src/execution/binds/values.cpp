@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "base/words.h"
 #include "bind/coercion.h"
+#include "execution/transactions.h"
 #include "types/calendar.h"
 #include "types/convert.h"
 #include "types/decimal.h"
@@ -14,7 +15,7 @@
 #include "types/time_zone.h"
 #include "types/value_text.h"
 
-namespace firn::session {
+namespace firn::execution {
 namespace {
 
 constexpr std::string_view kTimeTypes = "DATE TIME TIMESTAMP TIMESTAMP_NTZ TIMESTAMP_LTZ TIMESTAMP_TZ";
@@ -192,4 +193,4 @@ std::optional<ArrayDecoder> number_decoder(const BindArray& array) {
                       }};
 }
 
-}  // namespace firn::session
+}  // namespace firn::execution

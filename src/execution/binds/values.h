@@ -7,7 +7,7 @@
 #include "execution/binds/bind_array.h"
 #include "execution/request.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 /// The first value of each array. Throws if the arrays differ in length, or if a lone value is not of its type.
 Bindings first_values(const BindArrays& arrays);
@@ -30,4 +30,4 @@ ArrayDecoder text_decoder(const BindArray& array);
 /// Gives the narrowest NUMBER that holds every value exactly, or FLOAT if none does. Empty if some value is no number.
 std::optional<ArrayDecoder> number_decoder(const BindArray& array);
 
-}  // namespace firn::session
+}  // namespace firn::execution

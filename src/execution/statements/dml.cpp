@@ -1,16 +1,20 @@
-#include "bind/dml.h"
+#include "execution/statements/dml.h"
 
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "bind/dml.h"
 #include "delta/ties.h"
 #include "execution/binds/bind_columns.h"
 #include "execution/environment.h"
+#include "execution/lookup.h"
+#include "execution/past.h"
 #include "execution/statements/frozen_dml.h"
+#include "execution/transactions.h"
 #include "plan/build.h"
 #include "storage/loads.h"
 
-namespace firn::session {
+namespace firn::execution {
 namespace {
 
 using storage::LockMode;
@@ -18,17 +22,17 @@ using storage::LockMode;
 using Counts = std::vector<std::pair<std::string_view, std::int64_t>>;
 using Change = std::function<Counts(storage::Statement&, const bind::DmlContext&)>;
 
-Result change_table(const Run& run, const sql::Name& name, const std::string& verb, LockMode mode,
+Result change_table(const StatementContext& ctx, const sql::Name& name, const std::string& verb, LockMode mode,
                     const Change& change) {
   Counts counts;
   write(
-      run, mode,
+      ctx, mode,
       [&](const catalog::Catalog& catalog) -> const catalog::Relation& {
-        return dml_target(run.state.names(catalog, verb), name, verb, mode != LockMode::Exclusive);
+        return dml_target(ctx.state.names(catalog, verb), name, verb, mode != LockMode::Exclusive);
       },
       [&](storage::Statement& statement, const catalog::Relation& table) {
-        SessionEnvironment environment(run.state, statement, StreamUse::Consume);
-        const bind::Names names = run.state.names(statement.catalog(), verb);
+        StatementEnvironment environment(ctx.state, statement, StreamUse::Consume);
+        const bind::Names names = ctx.state.names(statement.catalog(), verb);
         counts = change(statement, {names, environment, table});
       });
   Result result{.kind = Result::Kind::Dml, .rows = {{}}};
@@ -39,14 +43,14 @@ Result change_table(const Run& run, const sql::Name& name, const std::string& ve
   return result;
 }
 
-storage::RowCounts apply_changes(const Run& run, storage::Statement& statement, const catalog::Relation& table,
-                                 const plan::PlanRef& changes) {
-  return statement.apply(table, guard_changes(run, statement, table, changes));
+storage::RowCounts apply_changes(const StatementContext& ctx, storage::Statement& statement,
+                                 const catalog::Relation& table, const plan::PlanRef& changes) {
+  return statement.apply(table, guard_changes(ctx, statement, table, changes));
 }
 
-plan::PlanRef rows_to_insert(const Run& run, const bind::DmlContext& context, const sql::Insert& insert) {
+plan::PlanRef rows_to_insert(const StatementContext& ctx, const bind::DmlContext& context, const sql::Insert& insert) {
   plan::PlanRef rows = bind::bind_insert(context, insert);
-  if (const BindColumns* columns = run.state.request->columns) rows = columns->for_all_rows(rows);
+  if (const BindColumns* columns = ctx.state.request->columns) rows = columns->for_all_rows(rows);
   if (!rows)
     throw Error(errc::kUnsupported, "An object that the INSERT uses was replaced as it started. Run it again.");
   return rows;
@@ -65,30 +69,30 @@ std::int64_t count_multi_joined(storage::Statement& statement, const plan::PlanR
 const catalog::Relation& dml_target(const bind::Names& names, const sql::Name& name, std::string_view verb,
                                     bool checks_frozen) {
   const catalog::Relation& table = names.relation(name, "Table");
-  if (table.kind == catalog::RelationKind::DynamicTable && (!checks_frozen || table.dynamic.frozen_where.empty())) {
+  if (table.kind() == catalog::RelationKind::DynamicTable && (!checks_frozen || table.dynamic().frozen_where.empty())) {
     throw Error(errc::kDmlOnDynamicTable,
                 fmt::format("SQL Compilation error: Invalid Operation {} on Dynamic Table", verb), name.location);
   }
   if (!table.has_rows()) {
     throw compilation_error(errc::kDmlOnView,
                             fmt::format("{} statement's target must be a table, and '{}' is a {}.", verb, table.name,
-                                        table.kind == catalog::RelationKind::View ? "view" : "stream"),
+                                        table.kind() == catalog::RelationKind::View ? "view" : "stream"),
                             name.location);
   }
   return table;
 }
 
-Result execute(const Run& run, const sql::Insert& insert) {
-  return change_table(run, insert.table, "INSERT", insert.overwrite ? LockMode::Exclusive : LockMode::Append,
+Result execute(const StatementContext& ctx, const sql::Insert& insert) {
+  return change_table(ctx, insert.table, "INSERT", insert.overwrite ? LockMode::Exclusive : LockMode::Append,
                       [&](storage::Statement& statement, const bind::DmlContext& context) {
                         const plan::PlanRef rows = guard_new_rows(
-                            run, statement, context.table, delta::break_ties(rows_to_insert(run, context, insert)));
+                            ctx, statement, context.table, delta::break_ties(rows_to_insert(ctx, context, insert)));
                         return Counts{{"rows inserted", insert.overwrite ? statement.replace(context.table, rows)
                                                                          : statement.append(context.table, rows)}};
                       });
 }
 
-Result execute(const Run& run, const sql::Update& update) {
+Result execute(const StatementContext& ctx, const sql::Update& update) {
   const Change change = [&](storage::Statement& statement, const bind::DmlContext& context) {
     plan::PlanRef changes = delta::break_ties(bind::bind_update(context, update));
     std::int64_t multi_joined = 0;
@@ -97,47 +101,44 @@ Result execute(const Run& run, const sql::Update& update) {
       multi_joined = count_multi_joined(statement, changes);
       changes = plan::keep(changes, {changes->columns.begin(), changes->columns.end() - 1});
     }
-    if (multi_joined > 0 && run.state.parameters.error_on_nondeterministic_update) {
+    if (multi_joined > 0 && ctx.state.parameters.error_on_nondeterministic_update) {
       throw Error(errc::kDuplicateRow, "Duplicate row detected during DML action");
     }
-    return Counts{{"rows updated", apply_changes(run, statement, context.table, changes).updated},
+    return Counts{{"rows updated", apply_changes(ctx, statement, context.table, changes).updated},
                   {"multi-joined rows updated", multi_joined}};
   };
-  return change_table(run, update.target.name, "UPDATE", LockMode::Modify, change);
+  return change_table(ctx, update.target.name, "UPDATE", LockMode::Modify, change);
 }
 
-Result execute(const Run& run, const sql::Delete& statement) {
+Result execute(const StatementContext& ctx, const sql::Delete& statement) {
   const Change change = [&](storage::Statement& storage, const bind::DmlContext& context) {
     const plan::PlanRef changes = delta::break_ties(bind::bind_delete(context, statement));
-    return Counts{{"rows deleted", apply_changes(run, storage, context.table, changes).deleted}};
+    return Counts{{"rows deleted", apply_changes(ctx, storage, context.table, changes).deleted}};
   };
-  return change_table(run, statement.target.name, "DELETE", LockMode::Modify, change);
+  return change_table(ctx, statement.target.name, "DELETE", LockMode::Modify, change);
 }
 
-Result execute(const Run& run, const sql::Merge& merge) {
+Result execute(const StatementContext& ctx, const sql::Merge& merge) {
   using Action = sql::MergeClause::Action;
   const auto has = [&](Action action) {
     return std::ranges::find(merge.clauses, action, &sql::MergeClause::action) != merge.clauses.end();
   };
   const Change change = [&](storage::Statement& statement, const bind::DmlContext& context) {
-    const bool pick_one = !run.state.parameters.error_on_nondeterministic_merge;
+    const bool pick_one = !ctx.state.parameters.error_on_nondeterministic_merge;
     const auto done =
-        apply_changes(run, statement, context.table, delta::break_ties(bind::bind_merge(context, merge, pick_one)));
+        apply_changes(ctx, statement, context.table, delta::break_ties(bind::bind_merge(context, merge, pick_one)));
     Counts counts;
     if (has(Action::Insert)) counts.emplace_back("rows inserted", done.inserted);
     if (has(Action::Update)) counts.emplace_back("rows updated", done.updated);
     if (has(Action::Delete)) counts.emplace_back("rows deleted", done.deleted);
     return counts;
   };
-  return change_table(run, merge.target.name, "MERGE", LockMode::Modify, change);
+  return change_table(ctx, merge.target.name, "MERGE", LockMode::Modify, change);
 }
 
-Result execute(const Run& run, const sql::Truncate& truncate) {
-  if (truncate.if_exists &&
-      is_missing(run.state.names(*run.store().catalog(), "TRUNCATE"), truncate.table, sql::ObjectKind::Table)) {
-    return status();
-  }
-  change_table(run, truncate.table, "TRUNCATE", LockMode::Exclusive,
+Result execute(const StatementContext& ctx, const sql::Truncate& truncate) {
+  if (has_nothing_to_truncate(ctx.state.names(*ctx.store().catalog(), "TRUNCATE"), truncate)) return status();
+  change_table(ctx, truncate.table, "TRUNCATE", LockMode::Exclusive,
                [](storage::Statement& statement, const bind::DmlContext& context) {
                  statement.replace(context.table, no_rows(context.table));
                  storage::forget_loads(statement, context.table.id);
@@ -152,4 +153,8 @@ plan::PlanRef no_rows(const catalog::Relation& table) {
   return plan::empty(std::move(columns));
 }
 
-}  // namespace firn::session
+bool has_nothing_to_truncate(const bind::Names& names, const sql::Truncate& truncate) {
+  return truncate.if_exists && is_missing([&] { relation_of_kind(names, truncate.table, sql::ObjectKind::Table); });
+}
+
+}  // namespace firn::execution

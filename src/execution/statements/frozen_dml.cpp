@@ -7,48 +7,48 @@
 #include "plan/build.h"
 #include "plan/changes.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 using namespace plan;
 
 namespace {
 
-ExprRef is_frozen(const Run& run, storage::Statement& statement, const catalog::Relation& table,
+ExprRef is_frozen(const StatementContext& ctx, storage::Statement& statement, const catalog::Relation& table,
                   const Columns& fields) {
-  const Instant time = run.dynamic_tables().require_current(table);
+  const Instant time = ctx.dynamic_tables().require_current(table);
   return bind::bind_frozen_region(statement.catalog(), table, table.fields).over(fields, timestamp(time));
 }
 
 PlanRef requiring(const PlanRef& rows, const ExprRef& condition, const catalog::Relation& table) {
   const std::string message = fmt::format("DML on dynamic table {} may change only its frozen rows, where {}.",
-                                          table.name, table.dynamic.frozen_where);
+                                          table.name, table.dynamic().frozen_where);
   return filter(rows,
                 if_else(condition, boolean(true), fail(errc::kDmlOnDynamicTable, text(message), Type::boolean())));
 }
 
 }  // namespace
 
-PlanRef guard_new_rows(const Run& run, storage::Statement& statement, const catalog::Relation& table,
+PlanRef guard_new_rows(const StatementContext& ctx, storage::Statement& statement, const catalog::Relation& table,
                        const PlanRef& rows) {
-  if (table.kind != catalog::RelationKind::DynamicTable) return rows;
+  if (table.kind() != catalog::RelationKind::DynamicTable) return rows;
   // Spooled, so that the check meets no row that the statement's own filters drop.
-  return requiring(spool(rows), is_frozen(run, statement, table, rows->columns), table);
+  return requiring(spool(rows), is_frozen(ctx, statement, table, rows->columns), table);
 }
 
-PlanRef guard_changes(const Run& run, storage::Statement& statement, const catalog::Relation& table,
+PlanRef guard_changes(const StatementContext& ctx, storage::Statement& statement, const catalog::Relation& table,
                       const PlanRef& changes) {
-  if (table.kind != catalog::RelationKind::DynamicTable) return changes;
+  if (table.kind() != catalog::RelationKind::DynamicTable) return changes;
   const Changes parts = Changes::by_position(changes);
   Scan scan{table.id};
   for (const catalog::Field& field : table.fields) scan.fields.push_back(field.id);
   scan.fields.push_back(kRowIdField);
   const PlanRef stored = make(std::move(scan), fresh_like(merge(parts.fields, {parts.row_id})));
-  const PlanRef active = filter(stored, negation(is_frozen(run, statement, table, stored->columns)));
+  const PlanRef active = filter(stored, negation(is_frozen(ctx, statement, table, stored->columns)));
   const Column was_active = Column::fresh(Type::boolean());
   const PlanRef marked =
       mark_join(changes, active, compare(Function::Equal, ref(parts.row_id), ref(stored->columns.back())), was_active);
-  const ExprRef stays_frozen = any_of({negation(ref(parts.stays)), is_frozen(run, statement, table, parts.fields)});
+  const ExprRef stays_frozen = any_of({negation(ref(parts.stays)), is_frozen(ctx, statement, table, parts.fields)});
   return keep(requiring(spool(marked), all_of({negation(ref(was_active)), stays_frozen}), table), changes->columns);
 }
 
-}  // namespace firn::session
+}  // namespace firn::execution

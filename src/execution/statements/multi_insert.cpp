@@ -1,14 +1,17 @@
-// INSERT ALL and INSERT FIRST.
+
+#include "execution/statements/multi_insert.h"
 
 #include <algorithm>
 
 #include "bind/dml.h"
 #include "delta/ties.h"
 #include "execution/environment.h"
-#include "execution/statement_context.h"
+#include "execution/past.h"
+#include "execution/statements/dml.h"
+#include "execution/transactions.h"
 #include "plan/build.h"
 
-namespace firn::session {
+namespace firn::execution {
 namespace {
 
 /// In the order that they are first named.
@@ -38,12 +41,12 @@ plan::PlanRef rows_for(const bind::DmlContext& context, const bind::Source& sour
 
 }  // namespace
 
-Result execute(const Run& run, const sql::MultiInsert& insert) {
+Result execute(const StatementContext& ctx, const sql::MultiInsert& insert) {
   const auto mode = insert.overwrite ? storage::LockMode::Exclusive : storage::LockMode::Append;
   Result result;
   const auto body = [&](storage::Statement& statement) {
-    const bind::Names names = run.state.names(statement.catalog(), "INSERT");
-    SessionEnvironment environment(run.state, statement, StreamUse::Consume);
+    const bind::Names names = ctx.state.names(statement.catalog(), "INSERT");
+    StatementEnvironment environment(ctx.state, statement, StreamUse::Consume);
     bind::Source source = bind::bind_multi_source(names, environment, insert);
     // Computed once, so that every table sees the same random values and sequence numbers.
     source.plan = plan::spool(delta::break_ties(source.plan));
@@ -58,9 +61,9 @@ Result execute(const Run& run, const sql::MultiInsert& insert) {
     }
   };
   write_several(
-      run, mode,
-      [&](const catalog::Catalog& catalog) { return targets_of(run.state.names(catalog, "INSERT"), insert); }, body);
+      ctx, mode,
+      [&](const catalog::Catalog& catalog) { return targets_of(ctx.state.names(catalog, "INSERT"), insert); }, body);
   return result;
 }
 
-}  // namespace firn::session
+}  // namespace firn::execution

@@ -5,7 +5,7 @@
 #include "catalog/columns.h"
 #include "plan/traverse.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 using namespace plan;
 
@@ -14,7 +14,7 @@ namespace {
 bool is_nullable(const catalog::Catalog& catalog, const Scan& scan, std::size_t position) {
   const auto* table = catalog.get<catalog::Relation>(scan.table);
   // Earlier rows may be older than the constraint.
-  if (table == nullptr || table->kind != catalog::RelationKind::Table || scan.state) return true;
+  if (table == nullptr || table->kind() != catalog::RelationKind::Table || scan.state) return true;
   const catalog::Field* field = catalog::find_field(table->fields, scan.fields[position]);
   return field == nullptr || field->nullable;
 }
@@ -46,4 +46,4 @@ bool is_nullable(const catalog::Catalog& catalog, const PlanRef& plan, ColumnId 
                              [&](const PlanRef& input) { return is_nullable(catalog, input, column); });
 }
 
-}  // namespace firn::session
+}  // namespace firn::execution

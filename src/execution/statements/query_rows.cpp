@@ -4,7 +4,7 @@
 
 #include "execution/result_pages.h"
 
-namespace firn::session {
+namespace firn::execution {
 namespace {
 
 constexpr std::size_t kMostBytesAtHand = std::size_t{128} << 10U;
@@ -40,8 +40,8 @@ bool is_plain_star(const sql::Expr& expr) {
 
 }  // namespace
 
-void fetch_rows(const Run& run, storage::Statement& statement, const plan::PlanRef& plan, Result& result) {
-  if (!run.state.request->paged) {
+void fetch_rows(const StatementContext& ctx, storage::Statement& statement, const plan::PlanRef& plan, Result& result) {
+  if (!ctx.state.request->paged) {
     result.rows = statement.fetch_all(plan);
     return;
   }
@@ -52,12 +52,12 @@ void fetch_rows(const Run& run, storage::Statement& statement, const plan::PlanR
   ColumnBatch batch;
   std::shared_ptr<ResultPages> pages;
   const auto turn_page = [&] {
-    if (!pages) pages = std::make_shared<ResultPages>(run.store().stage_folders().working(), result.columns.size());
+    if (!pages) pages = std::make_shared<ResultPages>(ctx.store().stage_folders().working(), result.columns.size());
     pages->add(batch);
     batch.clear();
   };
   statement.stream(plan, batch, [&](const ColumnBatch& /*batch*/) {
-    if (run.watch.stop.stop_requested()) throw cancelled_error();
+    if (ctx.watch.stop.stop_requested()) throw cancelled_error();
     // The first page is small, since it is sent with the reply.
     if (batch.bytes() > (pages ? kPageBytes : kMostBytesAtHand)) turn_page();
   });
@@ -66,7 +66,7 @@ void fetch_rows(const Run& run, storage::Statement& statement, const plan::PlanR
   result.pages = std::move(pages);
 }
 
-ResultRef rescanned_result(const State& state, const sql::Query& query) {
+ResultRef rescanned_result(const SessionState& state, const sql::Query& query) {
   const auto* select = std::get_if<sql::Select>(&query.body);
   if (select == nullptr || !query.with.empty() || !query.order_by.empty() || query.limit || select->distinct ||
       !select->from || select->where || select->group_by || select->having || select->qualify ||
@@ -83,4 +83,4 @@ ResultRef rescanned_result(const State& state, const sql::Query& query) {
   return id == nullptr ? nullptr : state.result_of(id->value);
 }
 
-}  // namespace firn::session
+}  // namespace firn::execution

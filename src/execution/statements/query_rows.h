@@ -3,13 +3,13 @@
 
 #include "execution/statement_context.h"
 
-namespace firn::session {
+namespace firn::execution {
 
 /// Fills `result`, which has its columns. The rows that the request lets it keep out of memory go to pages.
-void fetch_rows(const Run& run, storage::Statement& statement, const plan::PlanRef& plan, Result& result);
+void fetch_rows(const StatementContext& ctx, storage::Statement& statement, const plan::PlanRef& plan, Result& result);
 
 /// For `SELECT * FROM TABLE(RESULT_SCAN('id'))`, which is how drivers fetch a result of any size: that result.
 /// Null for any other query.
-ResultRef rescanned_result(const State& state, const sql::Query& query);
+ResultRef rescanned_result(const SessionState& state, const sql::Query& query);
 
-}  // namespace firn::session
+}  // namespace firn::execution

@@ -1,16 +1,19 @@
-// USE, SET, ALTER SESSION and ALTER ACCOUNT.
+
+#include "execution/statements/use.h"
 
 #include <fmt/core.h>
 
-#include "access/checks.h"
 #include "base/error.h"
-#include "execution/statement_context.h"
+#include "execution/lookup.h"
+#include "execution/options.h"
+#include "execution/statements/queries.h"
+#include "execution/transactions.h"
 #include "sql/lexer.h"
 
-namespace firn::session {
+namespace firn::execution {
 namespace {
 
-void use_object(Context& context, const bind::Names& names, sql::ObjectKind kind, const sql::Name& name) {
+void use_object(SessionContext& context, const bind::Names& names, sql::ObjectKind kind, const sql::Name& name) {
   if (kind == sql::ObjectKind::Warehouse) {
     context.warehouse = names.warehouse(name).name;
   } else if (kind == sql::ObjectKind::Database ? names.is_system_database(name)
@@ -33,35 +36,26 @@ void use_object(Context& context, const bind::Names& names, sql::ObjectKind kind
 
 }  // namespace
 
-Error no_such_container(const Error& cause) {
-  if (cause.code() != errc::kNoSuchObject) return cause;
-  const std::string_view message = cause.what();
-  return compilation_error(
-      errc::kCannotPerform,
-      fmt::format("Object does not exist, or operation cannot be performed.{}", message.substr(message.find('\n'))),
-      cause.location());
-}
-
-Result execute(const Run& run, const sql::Use& use) {
-  const catalog::CatalogRef catalog = run.store().catalog();
+Result execute(const StatementContext& ctx, const sql::Use& use) {
+  const catalog::CatalogRef catalog = ctx.store().catalog();
   const auto kind = use.kind.value_or(use.name.parts.size() == 1 ? sql::ObjectKind::Database : sql::ObjectKind::Schema);
   try {
-    if (kind == sql::ObjectKind::Role) run.state.context.role = usable_role(run.state, *catalog, use.name);
-    use_object(run.state.context, run.state.names(*catalog, "USE"), kind, use.name);
+    if (kind == sql::ObjectKind::Role) ctx.state.context.role = ctx.state.usable_role(*catalog, use.name);
+    use_object(ctx.state.context, ctx.state.names(*catalog, "USE"), kind, use.name);
   } catch (const Error& error) {
     throw no_such_container(error);
   }
   return status();
 }
 
-Result execute(const Run& run, const sql::SetVariables& statement) {
-  auto& variables = run.state.variables;
+Result execute(const StatementContext& ctx, const sql::SetVariables& statement) {
+  auto& variables = ctx.state.variables;
   if (!statement.values) {
-    for (const sql::Identifier& name : statement.names) std::ignore = run.state.variable(name);
+    for (const sql::Identifier& name : statement.names) std::ignore = ctx.state.variable(name);
     for (const sql::Identifier& name : statement.names) variables.erase(name.name);
     return status();
   }
-  const Result values = execute(run, statement.values);
+  const Result values = execute(ctx, statement.values);
   if (values.columns.size() != statement.names.size()) {
     throw compilation_error(
         errc::kColumnCount,
@@ -69,7 +63,7 @@ Result execute(const Run& run, const sql::SetVariables& statement) {
         statement.values->location);
   }
   if (values.rows.size() > 1) throw Error(errc::kTooManyRows, "Single-row subquery returns more than one row.");
-  const Instant now = run.store().now();
+  const Instant now = ctx.store().now();
   for (std::size_t i = 0; i < statement.names.size(); ++i) {
     Variable& variable = variables.try_emplace(statement.names[i].name, Variable{.created_on = now}).first->second;
     variable = {values.rows.empty() ? Value{} : values.rows.front()[i], values.columns[i].type, variable.created_on,
@@ -78,31 +72,31 @@ Result execute(const Run& run, const sql::SetVariables& statement) {
   return status();
 }
 
-Result execute(const Run& run, const sql::AlterAccount& alter) {
-  commit_open(run.state);
-  if (std::ranges::count(alter.options, "REQUIRE_LOGIN", &sql::Option::name) > 0)
-    return set_login_requirement(run, alter.options);
-  Account& account = run.state.instance.account();
-  account.alter(alter.options);
-  run.state.parameters.inherit(account.parameters());
-  return status();
-}
-
-Result alter_session(const Run& run, const sql::Alter& alter) {
-  Parameters parameters = run.state.parameters;
+Result execute(const StatementContext& ctx, const sql::AlterSession& alter) {
+  check_distinct_options(alter.options);
+  Parameters parameters = ctx.state.parameters;
   for (const sql::Option& option : alter.options) parameters.apply(option);
   if (std::ranges::count(alter.options, "SEARCH_PATH", &sql::Option::name) != 0) {
-    const catalog::CatalogRef catalog = run.store().catalog();
-    const bind::Names names = run.state.names(*catalog, "ALTER SESSION");
+    const catalog::CatalogRef catalog = ctx.store().catalog();
+    const bind::Names names = ctx.state.names(*catalog, "ALTER SESSION");
     // Each schema must exist, except that `$current` and `$public` need not.
     for (const sql::Name& schema : parameters.search_path) {
       if (schema.parts.size() > 1 || (!schema.parts.empty() && schema.last() != "PUBLIC"))
         std::ignore = names.schema(schema);
     }
   }
-  if (std::ranges::find(alter.options, "AUTOCOMMIT", &sql::Option::name) != alter.options.end()) commit_open(run.state);
-  run.state.parameters = std::move(parameters);
+  if (std::ranges::find(alter.options, "AUTOCOMMIT", &sql::Option::name) != alter.options.end()) commit_open(ctx.state);
+  ctx.state.parameters = std::move(parameters);
   return status();
 }
 
-}  // namespace firn::session
+Result execute(const StatementContext& ctx, const sql::UseSecondaryRoles& use) {
+  const catalog::CatalogRef catalog = ctx.store().catalog();
+  std::vector<std::string> roles;
+  for (const sql::Name& name : use.roles) roles.push_back(ctx.state.usable_role(*catalog, name));
+  ctx.state.secondary_roles = std::move(roles);
+  ctx.state.all_secondary_roles = use.all;
+  return status();
+}
+
+}  // namespace firn::execution

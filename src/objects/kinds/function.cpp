@@ -7,14 +7,26 @@
 #include "execution/environment.h"
 #include "execution/flag_words.h"
 #include "execution/options.h"
+#include "execution/transactions.h"
+#include "objects/authorize.h"
+#include "objects/clone.h"
 #include "objects/columns.h"
-#include "objects/schema_objects.h"
+#include "objects/ddl_text.h"
+#include "objects/describe.h"
+#include "objects/descriptor.h"
+#include "objects/lifecycle.h"
+#include "objects/show.h"
+#include "sql/grammar.h"
 #include "sql/lexer.h"
 
-namespace firn::session {
+namespace firn::objects {
+
+using namespace execution;
+
 namespace {
 
 using catalog::Function;
+
 using catalog::Overload;
 
 sql::Signature signature_of(const Overload& overload) {
@@ -37,7 +49,7 @@ bool exists(const bind::Names& names, const sql::Name& name, const sql::Signatur
 }
 
 /// The one that an overload with the name, schema and session of `like` belongs in, which may be `like` itself.
-Function home_for(const Run& run, const catalog::Catalog& catalog, const catalog::Object& like) {
+Function home_for(const StatementContext& ctx, const catalog::Catalog& catalog, const catalog::Object& like) {
   if (bind::find_function(like.name) != nullptr) {
     throw compilation_error(errc::kAlreadyExists,
                             fmt::format("'{}' is a built-in function, so no other can have its name.", like.name));
@@ -45,13 +57,26 @@ Function home_for(const Run& run, const catalog::Catalog& catalog, const catalog
   const auto* holder = catalog.find<Function>(like.parent, like.name, like.session);
   if (holder == nullptr || holder->session != like.session) return Function{like};
   // All the overloads of a name have one owner, with whose rights they run.
-  run.state.names(catalog, "CREATE FUNCTION").access().require(*holder, catalog::kOwnership);
+  ctx.state.names(catalog, "CREATE FUNCTION").access().require(*holder, catalog::kOwnership);
   return *holder;
 }
 
 Error taken(const Function& function, const Overload& overload) {
   return compilation_error(errc::kAlreadyExists,
                            fmt::format("Object '{}' already exists.", bind::signature_text(function.name, overload)));
+}
+
+const Overload& overload_of(const bind::Names& names, const sql::Name& name, const sql::Signature& signature) {
+  const auto& function = names.object<Function>(name);
+  if (const std::size_t index = index_of(function, signature); index < function.overloads.size())
+    return function.overloads[index];
+  throw compilation_error(
+      errc::kNoSuchObject,
+      fmt::format("Function '{}({})' does not exist or not authorized.\nThere is {}.",
+                  names.catalog().qualified_name(function), join_text(signature, ", ", bind::signature_name),
+                  join_text(function.overloads, ", ",
+                            [&](const Overload& each) { return bind::signature_text(function.name, each); })),
+      name.location);
 }
 
 /// Takes it out of the catalog, and its function too if that has no other.
@@ -113,53 +138,28 @@ void add_built_in(Listing& rows, const bind::FunctionInfo& function) {
             {"is_data_metric", "N"}});
 }
 
-}  // namespace
-
-const Overload& overload_of(const bind::Names& names, const sql::Name& name, const sql::Signature& signature) {
-  const auto& function = names.object<Function>(name);
-  if (const std::size_t index = index_of(function, signature); index < function.overloads.size())
-    return function.overloads[index];
-  throw compilation_error(
-      errc::kNoSuchObject,
-      fmt::format("Function '{}({})' does not exist or not authorized.\nThere is {}.",
-                  names.catalog().qualified_name(function), join_text(signature, ", ", bind::signature_name),
-                  join_text(function.overloads, ", ",
-                            [&](const Overload& each) { return bind::signature_text(function.name, each); })),
-      name.location);
-}
-
-std::string typed_names(const std::vector<catalog::Field>& fields) {
-  return fmt::format("({})", join_text(fields, ", ", [](const catalog::Field& field) {
-                       return fmt::format("{} {}", catalog::display_name(field.name), bind::signature_name(field.type));
-                     }));
-}
-
-std::string result_text(const Overload& overload) {
-  return overload.is_table() ? "TABLE " + typed_names(overload.columns) : to_string(overload.result);
-}
-
-Result create_function(const Run& run, const sql::Create& create) {
-  const sql::FunctionDefinition& definition = create.function;
-  const catalog::Object object = new_in_schema(run, *run.store().catalog(), create);
+Result create_function(const StatementContext& ctx, const sql::Create& create) {
+  const sql::FunctionDefinition& definition = std::get<sql::FunctionDefinition>(create.definition);
+  const catalog::Object object = new_object_for(ctx, *ctx.store().catalog(), create);
   Overload overload{.parameters = fields_of(definition.parameters),
                     .result = definition.result,
                     .columns = fields_of(definition.columns),
                     .body = definition.body,
-                    .statement = std::string(run.text),
-                    .conventions = run.state.parameters.conventions,
+                    .statement = std::string(ctx.text),
+                    .conventions = ctx.state.parameters.conventions,
                     .created_on = object.created_on,
                     .secure = create.secure,
                     .immutable = definition.immutable,
                     .memoizable = definition.memoizable,
                     .strict = definition.strict};
   apply_options(overload, create.options);
-  read(run, [&](storage::Statement& statement) {
-    SessionEnvironment environment(run.state, statement);
-    bind::check_overload(run.state.names(statement.catalog(), "CREATE FUNCTION"), environment, {object}, overload);
+  read(ctx, [&](storage::Statement& statement) {
+    StatementEnvironment environment(ctx.state, statement);
+    bind::check_overload(ctx.state.names(statement.catalog(), "CREATE FUNCTION"), environment, {object}, overload);
   });
   bool existed = false;
-  edit_catalog(run, [&](catalog::Catalog& catalog) {
-    Function function = home_for(run, catalog, object);
+  edit_catalog(ctx, [&](catalog::Catalog& catalog) {
+    Function function = home_for(ctx, catalog, object);
     const std::size_t index = index_of(function, signature_of(overload));
     existed = index < function.overloads.size();
     if (existed && create.if_not_exists) return;
@@ -170,32 +170,32 @@ Result create_function(const Run& run, const sql::Create& create) {
   return existed && create.if_not_exists ? already_exists(object.name) : created(create.kind, object.name);
 }
 
-Result drop_function(const Run& run, const sql::Drop& drop) {
-  if (drop.if_exists && !exists(run.state.names(*run.store().catalog(), "DROP FUNCTION"), drop.name, drop.signature)) {
-    return status(fmt::format("Drop statement executed successfully ({} already dropped).", drop.name.last()));
+Result drop_function(const StatementContext& ctx, const sql::Drop& drop) {
+  if (drop.if_exists && !exists(ctx.state.names(*ctx.store().catalog(), "DROP FUNCTION"), drop.name, drop.signature)) {
+    return already_dropped(drop);
   }
-  edit_catalog(run, [&](catalog::Catalog& catalog) {
-    remove(catalog, run.state.names(catalog, "DROP FUNCTION"), drop.name, drop.signature);
+  edit_catalog(ctx, [&](catalog::Catalog& catalog) {
+    remove(catalog, ctx.state.names(catalog, "DROP FUNCTION"), drop.name, drop.signature);
   });
   return status(fmt::format("{} successfully dropped.", drop.name.last()));
 }
 
-Result alter_function(const Run& run, const sql::Alter& alter) {
+Result alter_function(const StatementContext& ctx, const sql::Alter& alter) {
   if (alter.action == sql::Alter::Action::Swap) throw sql::unsupported("SWAP of functions", alter.other.location);
   const sql::Name& name = alter.names.front();
-  edit_catalog(run, [&](catalog::Catalog& catalog) {
-    const bind::Names names = run.state.names(catalog, "ALTER FUNCTION");
+  edit_catalog(ctx, [&](catalog::Catalog& catalog) {
+    const bind::Names names = ctx.state.names(catalog, "ALTER FUNCTION");
     if (alter.if_exists && !exists(names, name, alter.signature)) return;
     Overload overload = overload_of(names, name, alter.signature);
     Function function = names.object<Function>(name);
     apply_options(overload, alter.options);
     if (alter.action == sql::Alter::Action::Rename) {
-      catalog::Object renamed = new_object(run, alter.other.last(), names.schema_for(alter.other).id);
+      catalog::Object renamed = new_object(ctx, alter.other.last(), names.schema_for(alter.other).id);
       renamed.session = function.session;
       renamed.owner = function.owner;
       renamed.grants = function.grants;
       remove(catalog, names, name, alter.signature);
-      function = home_for(run, catalog, renamed);
+      function = home_for(ctx, catalog, renamed);
       if (index_of(function, alter.signature) < function.overloads.size()) throw taken(function, overload);
       function.overloads.push_back(std::move(overload));
     } else {
@@ -206,15 +206,62 @@ Result alter_function(const Run& run, const sql::Alter& alter) {
   return status();
 }
 
-bind::Table describe_function(const bind::Names& names, const sql::Describe& describe) {
-  const Overload& overload = overload_of(names, describe.name, describe.signature);
+bind::Table describe_function(const DescribeRequest& request) {
+  const bind::Names& names = request.names;
+  const Overload& overload = overload_of(names, request.name, request.signature);
   Listing rows("property value");
   rows.add({{"property", "signature"}, {"value", typed_names(overload.parameters)}});
   rows.add({{"property", "returns"}, {"value", result_text(overload)}});
   rows.add({{"property", "language"}, {"value", "SQL"}});
-  if (!overload.secure || names.access().owns(names.object<Function>(describe.name)))
+  if (!overload.secure || names.access().owns(names.object<Function>(request.name)))
     rows.add({{"property", "body"}, {"value", overload.body}});
   return rows.take();
+}
+
+bool may_copy_function(const catalog::Access& access, const catalog::AnyObject& object) {
+  const auto& function = std::get<Function>(object);
+  return access.allows(function, catalog::kUsage) && std::ranges::none_of(function.overloads, &Overload::secure);
+}
+
+bind::Table show_functions(const ShowRequest& request) { return list_functions(request.names, request.scope(), true); }
+
+std::string overload_ddl(const bind::Names& names, const Function& function, const Overload& overload) {
+  return overload.secure && !names.access().owns(function) ? "" : overload.statement + ";";
+}
+
+std::string function_ddl(const DdlStyle& style, const catalog::AnyObject& object) {
+  const auto& function = std::get<catalog::Function>(object);
+  return join_text(function.overloads, "\n",
+                   [&](const catalog::Overload& overload) { return overload_ddl(style.names, function, overload); });
+}
+
+}  // namespace
+
+const Descriptor kFunctionDescriptor{
+    .privileges = Privileges{"USAGE", ""},
+    .runs_as_owner = true,
+    .find = find_object<catalog::Function>,
+    .authorize_create = takes_nothing_more,
+    .create = create_function,
+    .authorize_alter = takes_ownership,
+    .alter = alter_function,
+    .drop = drop_function,
+    .privilege_to_clone = nullptr,
+    .may_copy = may_copy_function,
+    .clone = clone_unchanged,
+    .show = show_functions,
+    .describe = describe_function,
+    .ddl_text = function_ddl,
+};
+
+std::string typed_names(const std::vector<catalog::Field>& fields) {
+  return fmt::format("({})", join_text(fields, ", ", [](const catalog::Field& field) {
+                       return fmt::format("{} {}", catalog::display_name(field.name), bind::signature_name(field.type));
+                     }));
+}
+
+std::string result_text(const Overload& overload) {
+  return overload.is_table() ? "TABLE " + typed_names(overload.columns) : to_string(overload.result);
 }
 
 bind::Table list_functions(const bind::Names& names, ObjectId within, bool with_built_in) {
@@ -252,4 +299,10 @@ bind::Table list_functions(const bind::Names& names, ObjectId within, bool with_
   return rows.take();
 }
 
-}  // namespace firn::session
+std::string ddl_of_overload(const bind::Names& names, const sql::Name& name, std::string_view signature) {
+  sql::Cursor in(signature, {}, {});
+  const Overload& overload = overload_of(names, name, sql::grammar::signature(in, sql::ObjectKind::Function));
+  return overload_ddl(names, names.object<Function>(name), overload);
+}
+
+}  // namespace firn::objects

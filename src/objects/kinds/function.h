@@ -1,21 +1,19 @@
+// SQL functions. All the overloads of one name are one object.
 #pragma once
 
-#include "execution/statement_context.h"
+#include "bind/environment.h"
+#include "bind/names.h"
 
-// The statements about SQL functions.
-namespace firn::session {
+namespace firn::objects {
 
-Result create_function(const Run& run, const sql::Create& create);
-Result drop_function(const Run& run, const sql::Drop& drop);
-Result alter_function(const Run& run, const sql::Alter& alter);
-bind::Table describe_function(const bind::Names& names, const sql::Describe& describe);
+/// Returns the rows of SHOW FUNCTIONS, or without the built-in ones those of SHOW USER FUNCTIONS.
 bind::Table list_functions(const bind::Names& names, ObjectId within, bool with_built_in);
-/// Throws if there is none with these parameters.
-const catalog::Overload& overload_of(const bind::Names& names, const sql::Name& name, const sql::Signature& signature);
-
 /// `(X NUMBER, Y VARCHAR)`.
 std::string typed_names(const std::vector<catalog::Field>& fields);
 /// What follows RETURNS.
 std::string result_text(const catalog::Overload& overload);
 
-}  // namespace firn::session
+/// Runs GET_DDL for one overload, whose signature is as typed, such as `(NUMBER)`.
+std::string ddl_of_overload(const bind::Names& names, const sql::Name& name, std::string_view signature);
+
+}  // namespace firn::objects

@@ -1,5 +1,4 @@
-#include "objects/kinds/integration.h"
-
+// Storage integrations. Their credentials go unused, but they limit the URLs of stages.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,11 +8,20 @@
 #include "base/words.h"
 #include "execution/flag_words.h"
 #include "execution/options.h"
+#include "execution/transactions.h"
 #include "files/format.h"
-#include "objects/schema_objects.h"
+#include "objects/authorize.h"
+#include "objects/clone.h"
+#include "objects/describe.h"
+#include "objects/descriptor.h"
+#include "objects/lifecycle.h"
+#include "objects/show.h"
 #include "sql/lexer.h"
 
-namespace firn::session {
+namespace firn::objects {
+
+using namespace execution;
+
 namespace {
 
 using catalog::Integration;
@@ -50,31 +58,25 @@ void apply_options(Integration& integration, const sql::Options& options) {
   throw compilation_error(errc::kInvalidValue, "A storage integration needs STORAGE_ALLOWED_LOCATIONS.");
 }
 
-}  // namespace
-
-bool covers(const std::vector<std::string>& locations, const std::string& url) {
-  return std::ranges::any_of(locations, [&](const std::string& location) {
-    return location == "*" || (url + '/').starts_with(location.ends_with('/') ? location : location + '/');
-  });
-}
-
-Result create_integration(const Run& run, const sql::Create& create) {
-  Integration integration{new_object(run, bind::simple_name(create.name), {})};
+Result create_integration(const StatementContext& ctx, const sql::Create& create) {
+  Integration integration{new_object(ctx, bind::simple_name(create.name), {})};
   apply_options(integration, create.options);
-  return add_to_schema(run, create, integration);
+  return add_object(ctx, create, integration);
 }
 
-Result alter_integration(const Run& run, const sql::Alter& alter) {
+Result alter_integration(const StatementContext& ctx, const sql::Alter& alter) {
   if (alter.action != sql::Alter::Action::Set) throw sql::unsupported("ALTER INTEGRATION, other than SET and UNSET");
-  edit_catalog(run, [&](catalog::Catalog& catalog) {
-    Integration integration = run.state.names(catalog, "ALTER INTEGRATION").integration(alter.names.front());
+  edit_catalog(ctx, [&](catalog::Catalog& catalog) {
+    Integration integration =
+        ctx.state.names(catalog, "ALTER INTEGRATION").object<catalog::Integration>(alter.names.front());
     apply_options(integration, alter.options);
     catalog.put(std::move(integration));
   });
   return status();
 }
 
-bind::Table list_integrations(const bind::Names& names) {
+bind::Table show_integrations(const ShowRequest& request) {
+  const bind::Names& names = request.names;
   Listing rows("name type category enabled comment created_on:time");
   for (const Integration* integration : names.all<Integration>()) {
     rows.add(object_cells(*integration),
@@ -83,7 +85,8 @@ bind::Table list_integrations(const bind::Names& names) {
   return rows.take();
 }
 
-bind::Table describe_integration(const Integration& integration) {
+bind::Table describe_integration(const DescribeRequest& request) {
+  const auto& integration = request.names.object<Integration>(request.name);
   Listing rows("property property_type property_value property_default");
   const auto add = [&](const std::string& name, const char* type, const std::string& value, const char* usual) {
     rows.add({{"property", name}, {"property_type", type}, {"property_value", value}, {"property_default", usual}});
@@ -96,13 +99,23 @@ bind::Table describe_integration(const Integration& integration) {
   return rows.take();
 }
 
-void check_integration(const catalog::Catalog& catalog, const catalog::Stage& stage, const std::string& url) {
-  const auto* integration = catalog.find<Integration>({}, stage.storage_integration);
-  if (integration == nullptr) return;
-  if (!integration->enabled)
-    throw catalog::not_authorized(fmt::format("Integration {} is disabled.", integration->name));
-  if (covers(integration->allowed, url) && !covers(integration->blocked, url)) return;
-  throw catalog::not_authorized(fmt::format("Location '{}' is not allowed by integration {}.", url, integration->name));
-}
+}  // namespace
 
-}  // namespace firn::session
+const Descriptor kIntegrationDescriptor{
+    .privileges = Privileges{"USAGE", "USE_ANY_ROLE"},
+    .runs_as_owner = false,
+    .find = find_object<catalog::Integration>,
+    .authorize_create = takes_nothing_more,
+    .create = create_integration,
+    .authorize_alter = takes_ownership,
+    .alter = alter_integration,
+    .drop = drop_object,
+    .privilege_to_clone = nullptr,
+    .may_copy = may_copy_with_usage,
+    .clone = clone_unchanged,
+    .show = show_integrations,
+    .describe = describe_integration,
+    .ddl_text = nullptr,
+};
+
+}  // namespace firn::objects

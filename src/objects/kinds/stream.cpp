@@ -1,26 +1,40 @@
+// Streams as objects. execution/past.h reads them.
 #include <fmt/core.h>
 
 #include "base/error.h"
 #include "base/join.h"
 #include "bind/query.h"
 #include "execution/environment.h"
+#include "execution/lookup.h"
 #include "execution/options.h"
-#include "objects/schema_objects.h"
+#include "execution/stream_state.h"
+#include "objects/authorize.h"
+#include "objects/clone.h"
+#include "objects/ddl_text.h"
+#include "objects/describe.h"
+#include "objects/descriptor.h"
+#include "objects/lifecycle.h"
+#include "objects/relations.h"
+#include "objects/show.h"
 
-namespace firn::session {
+namespace firn::objects {
+
+using namespace execution;
+
 namespace {
 
 using catalog::Relation;
+
 using catalog::RelationKind;
 
-const Relation& source_of(const Run& run, const bind::Names& names, const sql::Origin& origin) {
+const Relation& source_of(const StatementContext& ctx, const bind::Names& names, const sql::Origin& origin) {
   const Relation& source = relation_of_kind(names, origin.name, origin.kind);
-  if (source.kind != RelationKind::DynamicTable) return source;
+  if (source.kind() != RelationKind::DynamicTable) return source;
   if (origin.kind == sql::ObjectKind::Table) {
     throw compilation_error(errc::kWrongKind, "Object found is of type 'DYNAMIC_TABLE', not specified type 'TABLE'.",
                             origin.name.location);
   }
-  if (run.strict() && source.dynamic.mode == catalog::RefreshMode::Full) {
+  if (ctx.strict() && source.dynamic().mode == catalog::RefreshMode::Full) {
     throw compilation_error(errc::kUnsupported,
                             "Change tracking is not supported on dynamic tables with 'FULL' REFRESH_MODE.");
   }
@@ -38,11 +52,11 @@ void track(const bind::Names& names, catalog::Catalog& catalog, ObjectId id) {
 
 /// The tables that a stream reads, less those under a secure view or function.
 std::vector<ObjectId> open_base_tables(const catalog::Catalog& catalog, const Relation& stream) {
-  const auto* source = catalog.get<Relation>(stream.stream.source);
-  std::vector<ObjectId> tables = stream.stream.base_tables;
-  if (source == nullptr ? tables == std::vector{stream.stream.source} : source->kind != RelationKind::View)
+  const auto* source = catalog.get<Relation>(stream.stream().source);
+  std::vector<ObjectId> tables = stream.stream().base_tables;
+  if (source == nullptr ? tables == std::vector{stream.stream().source} : source->kind() != RelationKind::View)
     return tables;
-  if (source == nullptr || source->secure) return {};
+  if (source == nullptr || source->is_secure()) return {};
   try {
     const std::vector<bind::Dependency> inputs = bind::bind_definition(catalog, *source).dependencies;
     std::erase_if(tables, [&](ObjectId table) {
@@ -56,23 +70,31 @@ std::vector<ObjectId> open_base_tables(const catalog::Catalog& catalog, const Re
 }
 
 const char* source_type(const Relation& source) {
-  if (source.kind == RelationKind::View) return "View";
-  return source.kind == RelationKind::Table ? "Table" : "Dynamic Table";
+  if (source.kind() == RelationKind::View) return "View";
+  return source.kind() == RelationKind::Table ? "Table" : "Dynamic Table";
 }
 
-}  // namespace
+void apply_new_stream_option(Relation& stream, const sql::Option& option) {
+  if (option.name == "APPEND_ONLY") {
+    stream.stream().append_only = flag_of(option, false);
+  } else if (option.name == "SHOW_INITIAL_ROWS") {
+    stream.stream().show_initial_rows = flag_of(option, false);
+  } else {
+    apply_relation_option(stream, option);
+  }
+}
 
-Result create_stream(const Run& run, const sql::Create& create) {
-  const catalog::CatalogRef before = run.store().catalog();
-  Relation stream = new_relation(run, *before, create);
+Result create_stream(const StatementContext& ctx, const sql::Create& create) {
+  const catalog::CatalogRef before = ctx.store().catalog();
+  Relation stream = new_relation(ctx, *before, create, catalog::Stream{}, apply_new_stream_option);
   if (name_holder(*before, stream, create) != nullptr && create.if_not_exists) return already_exists(stream.name);
-  const sql::Origin& origin = create.stream_source.value();
-  storage::Transaction(run.store()).run_and_commit(run.watch, [&](storage::Statement& statement) {
-    const bind::Names names = run.state.names(statement.catalog(), "CREATE STREAM");
-    const Relation& source = source_of(run, names, origin);
-    SessionEnvironment environment(run.state, statement);
+  const sql::Origin& origin = std::get<sql::StreamDefinition>(create.definition).source;
+  storage::Transaction(ctx.store()).run_and_commit(ctx.watch, [&](storage::Statement& statement) {
+    const bind::Names names = ctx.state.names(statement.catalog(), "CREATE STREAM");
+    const Relation& source = source_of(ctx, names, origin);
+    StatementEnvironment environment(ctx.state, statement);
     const plan::PlanRef rows = bind::bind_origin(names, environment, source, std::nullopt);
-    catalog::StreamSettings& settings = stream.stream;
+    catalog::Stream& settings = stream.stream();
     settings.source = source.id;
     settings.base_tables = tables_with_changes(rows);
     settings.definitions = definitions_under(statement.catalog(), source);
@@ -82,16 +104,16 @@ Result create_stream(const Run& run, const sql::Create& create) {
     environment.past("", {}).changes(rows, start, start, settings.append_only);
     settings.start = std::min(start.time, statement.transaction().start());
     statement.edit_catalog([&](catalog::Catalog& catalog) {
-      put_new(run, catalog, stream, create);
-      const bind::Names latest = run.state.names(catalog, "CREATE STREAM");
-      track(latest, catalog, stream.stream.source);
-      for (const ObjectId table : stream.stream.base_tables) track(latest, catalog, table);
+      put_new(ctx, catalog, stream, create);
+      const bind::Names latest = ctx.state.names(catalog, "CREATE STREAM");
+      track(latest, catalog, stream.stream().source);
+      for (const ObjectId table : stream.stream().base_tables) track(latest, catalog, table);
     });
   });
   return created(create.kind, stream.name);
 }
 
-bind::Table list_streams(const Run& run, const bind::Names& names, ObjectId within) {
+bind::Table list_streams(const StatementContext& ctx, const bind::Names& names, ObjectId within) {
   const catalog::Catalog& catalog = names.catalog();
   const auto name_of = [&](ObjectId id) {
     const auto* table = catalog.get<Relation>(id);
@@ -101,25 +123,84 @@ bind::Table list_streams(const Run& run, const bind::Names& names, ObjectId with
       "created_on:time name database_name schema_name owner comment table_name source_type base_tables type stale mode "
       "stale_after:time invalid_reason owner_role_type");
   for (const Relation* stream : objects_within<Relation>(names, within)) {
-    if (stream->kind != RelationKind::Stream) continue;
-    const StreamState state = state_of_stream(run.store(), catalog, *stream);
-    const auto* source = catalog.get<Relation>(stream->stream.source);
-    std::vector<ObjectId> tables = stream->stream.base_tables;
-    if (source == nullptr || !source->secure || !names.access().owns(*source))
+    if (stream->kind() != RelationKind::Stream) continue;
+    const StreamState state = state_of_stream(ctx.store(), catalog, *stream);
+    const auto* source = catalog.get<Relation>(stream->stream().source);
+    std::vector<ObjectId> tables = stream->stream().base_tables;
+    if (source == nullptr || !source->is_secure() || !names.access().owns(*source))
       tables = open_base_tables(catalog, *stream);
     // The true time depends on when a hidden row first changed, so the earliest that it could be is given.
-    const Instant stale_after = tables == stream->stream.base_tables ? state.stale_after : state.fresh_until;
+    const Instant stale_after = tables == stream->stream().base_tables ? state.stale_after : state.fresh_until;
     rows.add(object_cells(catalog, *stream),
-             {{"table_name", name_of(stream->stream.source)},
+             {{"table_name", name_of(stream->stream().source)},
               {"source_type", source != nullptr ? source_type(*source) : "Table"},
               {"base_tables", join_text(tables, ", ", name_of)},
               {"type", "DELTA"},
               {"stale", state.stale_because.empty() ? "false" : "true"},
-              {"mode", stream->stream.append_only ? "APPEND_ONLY" : "DEFAULT"},
+              {"mode", stream->stream().append_only ? "APPEND_ONLY" : "DEFAULT"},
               {"stale_after", stale_after},
               {"invalid_reason", state.stale_because.empty() ? "N/A" : state.stale_because}});
   }
   return rows.take();
 }
 
-}  // namespace firn::session
+Result alter_stream(const StatementContext& ctx, const sql::Alter& alter) {
+  return alter_relation(ctx, alter, apply_relation_option);
+}
+
+void clone_stream(Clone& clone, catalog::AnyObject& copy, const catalog::AnyObject& source) {
+  auto& stream = std::get<Relation>(copy);
+  const auto& original = std::get<Relation>(source);
+  clone.apply_options(stream, original, apply_relation_option);
+  catalog::Stream& settings = stream.stream();
+  const StreamState state = state_of_stream(clone.ctx().store(), clone.statement().catalog(), original);
+  const bool on_copy = clone.copies().contains(settings.source);
+  settings.source = clone.copy_of(settings.source);
+  for (ObjectId& table : settings.base_tables) table = clone.copy_of(table);
+  std::ranges::sort(settings.base_tables);
+  settings.show_initial_rows = settings.show_initial_rows && !state.consumed && !on_copy;
+  // A copied table has no history, so a stream on it starts with the commit.
+  settings.start = state.offset;
+  if (on_copy) clone.statement().move_offset(stream, std::nullopt);
+}
+
+bind::Table show_streams(const ShowRequest& request) {
+  return list_streams(request.ctx, request.names, request.scope());
+}
+
+bind::Table describe_stream(const DescribeRequest& request) {
+  return list_streams(request.ctx, request.names,
+                      relation_of_kind(request.names, request.name, sql::ObjectKind::Stream).id);
+}
+
+std::string stream_ddl(const DdlStyle& style, const catalog::AnyObject& object) {
+  const auto& stream = std::get<Relation>(object);
+  const auto* source = style.names.catalog().get<Relation>(stream.stream().source);
+  if (source == nullptr || !style.names.sees(*source)) return "";
+  const std::string kind = ascii_lower(sql::keyword_of(kind_of(*source)));
+  return fmt::format(
+      "create or replace stream {} on {} {}{}{};", style.name(stream), kind,
+      source->parent == stream.parent ? style.name(*source) : style.names.catalog().qualified_name(*source),
+      stream.stream().append_only ? " append_only = true" : "", literal_clause(" COMMENT=", stream.comment));
+}
+
+}  // namespace
+
+const Descriptor kStreamDescriptor{
+    .privileges = Privileges{"SELECT", ""},
+    .runs_as_owner = false,
+    .find = find_relation<sql::ObjectKind::Stream>,
+    .authorize_create = takes_nothing_more,
+    .create = create_stream,
+    .authorize_alter = takes_ownership,
+    .alter = alter_stream,
+    .drop = drop_object,
+    .privilege_to_clone = catalog::kOwnership,
+    .may_copy = may_copy_with_select,
+    .clone = clone_stream,
+    .show = show_streams,
+    .describe = describe_stream,
+    .ddl_text = stream_ddl,
+};
+
+}  // namespace firn::objects

@@ -1,21 +1,34 @@
-// Creating, altering and running tasks.
+#include "objects/kinds/task.h"
 
 #include <fmt/core.h>
 
+#include "base/join.h"
 #include "base/words.h"
 #include "execution/options.h"
-#include "objects/schema_objects.h"
+#include "execution/transactions.h"
+#include "objects/authorize.h"
+#include "objects/clone.h"
+#include "objects/ddl_text.h"
+#include "objects/describe.h"
+#include "objects/descriptor.h"
+#include "objects/lifecycle.h"
+#include "objects/show.h"
 #include "refresh/graph_keeper.h"
 #include "refresh/refresher.h"
 #include "sql/lexer.h"
 #include "sql/parser.h"
 #include "tasks/graph.h"
 #include "tasks/schedule.h"
+#include "types/json.h"
 
-namespace firn::session {
+namespace firn::objects {
+
+using namespace execution;
+
 namespace {
 
 using catalog::Task;
+
 using Action = sql::Alter::Action;
 
 constexpr int kLongestRun = 604'800'000;
@@ -65,12 +78,12 @@ void apply_clauses(Task& task, const sql::TaskClauses& clauses, bool adds, const
 
 void check_strict(const catalog::Catalog& catalog, const Task& task) {
   constexpr std::chrono::seconds kLeastInterval{10};
-  const auto interval = task.schedule.empty() ? std::nullopt : refresh::TaskSchedule(task.schedule).interval();
+  const auto interval = task.schedule.empty() ? std::nullopt : tasks::TaskSchedule(task.schedule).interval();
   if (std::min<Duration>(interval.value_or(kLeastInterval), std::chrono::seconds(task.trigger_interval_seconds)) <
       kLeastInterval) {
     throw compilation_error(errc::kInvalidValue, "A task cannot run more often than every 10 seconds.");
   }
-  for (const Task* root : refresh::roots_of(catalog, task)) {
+  for (const Task* root : tasks::roots_of(catalog, task)) {
     if (!root->started) continue;
     throw Error(errc::kRootNotSuspended,
                 fmt::format("Unable to update graph with root task {} since that root task is not suspended.",
@@ -80,19 +93,159 @@ void check_strict(const catalog::Catalog& catalog, const Task& task) {
 
 void check_task(const catalog::Catalog& catalog, const Task& task) {
   const auto refuse = [](std::string_view reason) { return compilation_error(errc::kInvalidGraph, reason); };
-  if (!task.schedule.empty()) std::ignore = refresh::TaskSchedule(task.schedule);
-  if (!task.schedule.empty() && !refresh::is_root(task))
+  if (!task.schedule.empty()) std::ignore = tasks::TaskSchedule(task.schedule);
+  if (!task.schedule.empty() && !tasks::is_root(task))
     throw refuse("A task cannot have both a schedule and a predecessor.");
-  std::ignore = refresh::roots_of(catalog, task);
-  for (const Task* earlier : refresh::predecessors(catalog, task)) {
+  std::ignore = tasks::roots_of(catalog, task);
+  for (const Task* earlier : tasks::predecessors(catalog, task)) {
     if (earlier->parent != task.parent) throw refuse("The tasks of one graph must be in one schema.");
     if (earlier->finalizes != ObjectId{}) throw refuse("No task can come after a finalizer.");
   }
   const auto* root = catalog.get<Task>(task.finalizes);
-  if (root != nullptr && (!task.after.empty() || !refresh::is_root(*root) || root->id == task.id)) {
+  if (root != nullptr && (!task.after.empty() || !tasks::is_root(*root) || root->id == task.id)) {
     throw refuse("FINALIZE must name a root task, and excludes AFTER.");
   }
 }
+
+void set_started(const catalog::Catalog& catalog, Task& task, bool started, Instant now) {
+  if (task.started == started) return;
+  if (started) require_execution(catalog, task);
+  if (started && task.schedule.empty() && task.condition.empty() && task.finalizes == ObjectId{} &&
+      tasks::predecessors(catalog, task).empty()) {
+    throw Error(
+        errc::kNothingStartsIt,
+        fmt::format("Task {} should have a SCHEDULE, AFTER, FINALIZE or WHEN clause to be resumed.", task.name));
+  }
+  std::erase_if(task.after, [&](ObjectId id) { return catalog.get<Task>(id) == nullptr; });
+  task.started = started;
+  task.suspended_by_errors = false;
+  (started ? task.resumed_on : task.suspended_on) = now;
+}
+
+Result create_task(const StatementContext& ctx, const sql::Create& create) {
+  const catalog::CatalogRef before = ctx.store().catalog();
+  const bind::Names names = ctx.state.names(*before, "CREATE TASK");
+  Task task{new_object_for(ctx, *before, create)};
+  const Task* old = create.or_alter ? names.find<Task>(create.name) : nullptr;
+  if (old != nullptr) {
+    static_cast<catalog::Object&>(task) = *old;
+    task.comment.clear();
+    task.started = old->started;
+    task.resumed_on = old->resumed_on;
+  }
+  for (const sql::Option& option : create.options) apply_option(task, option, names);
+  apply_clauses(task, std::get<sql::TaskClauses>(create.definition), true, names);
+  check_task(*before, task);
+  if (ctx.strict()) check_strict(*before, task);
+  Result result = add_object(ctx, create, task);
+  if (old != nullptr) return status();
+  return result;
+}
+
+Result alter_task(const StatementContext& ctx, const sql::Alter& alter) {
+  return alter_object<Task>(ctx, alter, [&](Task& task, const bind::Names& names) {
+    if (alter.action == Action::Suspend || alter.action == Action::Resume) {
+      return set_started(names.catalog(), task, alter.action == Action::Resume, ctx.store().now());
+    }
+    if (alter.action == Action::Swap) throw sql::unsupported("ALTER TASK ... SWAP", alter.other.location);
+    for (const sql::Option& option : alter.options) apply_option(task, option, names);
+    apply_clauses(task, alter.task, alter.action != Action::Remove, names);
+    check_task(names.catalog(), task);
+    if (ctx.strict()) check_strict(names.catalog(), task);
+    if (!alter.task.after.empty() && task.after.empty()) set_started(names.catalog(), task, false, ctx.store().now());
+  });
+}
+
+/// A task that joins a graph runs whenever the graph does, so the roles must own the tasks that it follows.
+void require_earlier_tasks(const bind::Names& names, const sql::Options& options, const std::vector<sql::Name>& after) {
+  if (const sql::Option* root = find_option(options, "FINALIZE"); root != nullptr && root->value)
+    names.access().require(names.object<Task>(sql::parse_name(*root->value)), catalog::kOwnership);
+  for (const sql::Name& name : after) names.access().require(names.object<Task>(name), catalog::kOwnership);
+}
+
+void authorize_new_task(const StatementContext& /*ctx*/, const bind::Names& names, const sql::Create& create) {
+  if (const auto* clauses = create.as<sql::TaskClauses>()) require_earlier_tasks(names, create.options, clauses->after);
+}
+
+void authorize_task_change(const StatementContext& /*ctx*/, const bind::Names& names, const catalog::Object& object,
+                           const sql::Alter& alter) {
+  require_to_alter(names, object, alter, suspends_or_resumes(alter) ? "OPERATE" : catalog::kOwnership);
+  require_earlier_tasks(names, alter.options, alter.task.after);
+}
+
+void clone_task(Clone& clone, catalog::AnyObject& copy, const catalog::AnyObject& source) {
+  auto& task = std::get<Task>(copy);
+  clone.refuse_options(base_of(source));
+  for (ObjectId& earlier : task.after) earlier = clone.copy_of(earlier);
+  task.finalizes = clone.copy_of(task.finalizes);
+  task.started = task.suspended_by_errors = false;
+  task.resumed_on = task.suspended_on = std::nullopt;
+}
+
+std::string predecessor_names(const catalog::Catalog& catalog, const Task& task) {
+  std::vector<std::string> names;
+  for (const Task* earlier : tasks::predecessors(catalog, task))
+    names.push_back(json::string(catalog.qualified_name(*earlier)));
+  return json::array(names);
+}
+
+bind::Table list_tasks(const bind::Names& names, ObjectId within) {
+  Listing rows(
+      "created_on:time name id database_name schema_name owner comment warehouse schedule predecessors:array state "
+      "definition condition allow_overlapping_execution error_integration last_committed_on:time "
+      "last_suspended_on:time "
+      "owner_role_type config task_relations last_suspended_reason");
+  for (const Task* task : objects_within<Task>(names, within))
+    rows.add(object_cells(names.catalog(), *task), task_cells(names.catalog(), *task));
+  return rows.take();
+}
+
+bind::Table show_tasks(const ShowRequest& request) { return list_tasks(request.names, request.scope()); }
+
+bind::Table describe_task(const DescribeRequest& request) {
+  return list_tasks(request.names, request.names.object<Task>(request.name).id);
+}
+
+std::string task_ddl(const DdlStyle& style, const catalog::AnyObject& object) {
+  const auto& task = std::get<catalog::Task>(object);
+  const auto name_of_task = [&](const catalog::Task* other) { return style.names.catalog().qualified_name(*other); };
+  std::string options = clause("\n\twarehouse=", task.warehouse.empty() ? "" : catalog::display_name(task.warehouse));
+  options += literal_clause("\n\tschedule=", task.schedule) + literal_clause("\n\tCOMMENT=", task.comment);
+  for (const auto& [parameter, value] : task.parameters)
+    options += fmt::format("\n\t{}={}", parameter, string_literal(value));
+  using Setting = std::pair<const char*, int catalog::Task::*>;
+  for (const auto& [setting, member] :
+       {Setting{"USER_TASK_TIMEOUT_MS", &catalog::Task::timeout_ms},
+        Setting{"SUSPEND_TASK_AFTER_NUM_FAILURES", &catalog::Task::failures_to_suspend},
+        Setting{"TASK_AUTO_RETRY_ATTEMPTS", &catalog::Task::retries},
+        Setting{"USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS", &catalog::Task::trigger_interval_seconds}}) {
+    if (task.*member != catalog::Task{}.*member) options += fmt::format("\n\t{}={}", setting, task.*member);
+  }
+  if (const auto* root = style.names.catalog().get<catalog::Task>(task.finalizes))
+    options += "\n\tfinalize=" + name_of_task(root);
+  options += clause("\n\tafter ", join_text(tasks::predecessors(style.names.catalog(), task), ", ", name_of_task));
+  return fmt::format("create or replace task {}{}{}\n\tas {};", style.name(task), options,
+                     clause("\n\twhen ", task.condition), task.statement);
+}
+
+}  // namespace
+
+const Descriptor kTaskDescriptor{
+    .privileges = Privileges{"OPERATE,MONITOR", "APPLYBUDGET"},
+    .runs_as_owner = true,
+    .find = find_object<catalog::Task>,
+    .authorize_create = authorize_new_task,
+    .create = create_task,
+    .authorize_alter = authorize_task_change,
+    .alter = alter_task,
+    .drop = drop_object,
+    .privilege_to_clone = catalog::kOwnership,
+    .may_copy = may_copy_with_usage,
+    .clone = clone_task,
+    .show = show_tasks,
+    .describe = describe_task,
+    .ddl_text = task_ddl,
+};
 
 void require_execution(const catalog::Catalog& catalog, const Task& task) {
   const catalog::Access access(catalog, {task.owner});
@@ -107,109 +260,62 @@ void require_execution(const catalog::Catalog& catalog, const Task& task) {
   if (const auto* warehouse = catalog.find_warehouse(task.warehouse)) access.require(*warehouse, catalog::kUsage);
 }
 
-void set_started(const catalog::Catalog& catalog, Task& task, bool started, Instant now) {
-  if (task.started == started) return;
-  if (started) require_execution(catalog, task);
-  if (started && task.schedule.empty() && task.condition.empty() && task.finalizes == ObjectId{} &&
-      refresh::predecessors(catalog, task).empty()) {
-    throw Error(
-        errc::kNothingStartsIt,
-        fmt::format("Task {} should have a SCHEDULE, AFTER, FINALIZE or WHEN clause to be resumed.", task.name));
-  }
-  std::erase_if(task.after, [&](ObjectId id) { return catalog.get<Task>(id) == nullptr; });
-  task.started = started;
-  task.suspended_by_errors = false;
-  (started ? task.resumed_on : task.suspended_on) = now;
+void authorize(const StatementContext& ctx, const catalog::Catalog& catalog, const sql::ExecuteTask& statement) {
+  const bind::Names names = ctx.state.names(catalog, "EXECUTE TASK");
+  names.access().require(names.object<Task>(statement.name), "OPERATE");
 }
 
-std::unique_ptr<Session> session_for(Instance& instance, const Task& task) {
-  const catalog::CatalogRef catalog = instance.store().catalog();
-  require_execution(*catalog, task);
-  const std::string warehouse = task.warehouse.empty() ? "" : catalog::display_name(task.warehouse);
-  auto session = std::make_unique<Session>(instance, Context{catalog::display_name(catalog->database_of(task).name),
-                                                             catalog::display_name(catalog->schema_of(task).name),
-                                                             warehouse, catalog::display_name(task.owner), kTaskUser});
-  session->set_parameter("STATEMENT_TIMEOUT_IN_SECONDS", std::to_string((task.timeout_ms + 999) / 1000));
-  const auto patience =
-      std::chrono::duration_cast<std::chrono::seconds>(refresh::longest_lock_wait(instance.store().clock()));
-  session->set_parameter("LOCK_TIMEOUT", std::to_string(patience.count()));
-  for (const auto& [name, value] : task.parameters) session->set_parameter(name, value);
-  return session;
-}
-
-}  // namespace
-
-Result create_task(const Run& run, const sql::Create& create) {
-  const catalog::CatalogRef before = run.store().catalog();
-  const bind::Names names = run.state.names(*before, "CREATE TASK");
-  Task task{new_in_schema(run, *before, create)};
-  const Task* old = create.or_alter ? names.find<Task>(create.name) : nullptr;
-  if (old != nullptr) {
-    static_cast<catalog::Object&>(task) = *old;
-    task.comment.clear();
-    task.started = old->started;
-    task.resumed_on = old->resumed_on;
-  }
-  for (const sql::Option& option : create.options) apply_option(task, option, names);
-  apply_clauses(task, create.task, true, names);
-  check_task(*before, task);
-  if (run.strict()) check_strict(*before, task);
-  Result result = add_to_schema(run, create, task);
-  if (old != nullptr) return status();
-  return result;
-}
-
-Result alter_task(const Run& run, const sql::Alter& alter) {
-  return alter_in_schema<Task>(run, alter, [&](Task& task, const bind::Names& names) {
-    if (alter.action == Action::Suspend || alter.action == Action::Resume) {
-      return set_started(names.catalog(), task, alter.action == Action::Resume, run.store().now());
-    }
-    if (alter.action == Action::Swap) throw sql::unsupported("ALTER TASK ... SWAP", alter.other.location);
-    for (const sql::Option& option : alter.options) apply_option(task, option, names);
-    apply_clauses(task, alter.task, alter.action != Action::Remove, names);
-    check_task(names.catalog(), task);
-    if (run.strict()) check_strict(names.catalog(), task);
-    if (!alter.task.after.empty() && task.after.empty()) set_started(names.catalog(), task, false, run.store().now());
-  });
-}
-
-Result execute(const Run& run, const sql::ExecuteTask& statement) {
-  commit_open(run.state);
-  const catalog::CatalogRef catalog = run.store().catalog();
-  const Task& task = run.state.names(*catalog, "EXECUTE TASK").object<Task>(statement.name);
-  if (!refresh::predecessors(*catalog, task).empty() || task.finalizes != ObjectId{}) {
+Result execute(const StatementContext& ctx, const sql::ExecuteTask& statement) {
+  commit_open(ctx.state);
+  const catalog::CatalogRef catalog = ctx.store().catalog();
+  const Task& task = ctx.state.names(*catalog, "EXECUTE TASK").object<Task>(statement.name);
+  if (!tasks::predecessors(*catalog, task).empty() || task.finalizes != ObjectId{}) {
     throw Error(
         errc::kInvalidGraph,
         fmt::format("EXECUTE TASK cannot be called on {}, which is not a root task. Call it on the root.", task.name));
   }
   require_execution(*catalog, task);
-  run.dynamic_tables().tasks().execute(task.id, run.watch);
+  ctx.state.services.tasks.execute(task.id, ctx.watch);
   return status(fmt::format("Task {} is scheduled to run immediately.", task.name));
 }
 
-void resume_task_graph(const State& state, const sql::Name& name) {
-  storage::Store& store = state.instance.store();
+void resume_task_graph(const SessionState& state, const sql::Name& name) {
+  storage::Store& store = state.services.store;
   refresh::edit_catalog(store, [&](catalog::Catalog& catalog) {
     const catalog::Catalog before = catalog;
     const bind::Names names = state.names(before, "SELECT");
-    for (const Task* each : refresh::with_followers(before, names.object<Task>(name))) {
+    for (const Task* each : tasks::with_followers(before, names.object<Task>(name))) {
       names.access().require(*each, "OPERATE");
       Task task = *each;
       // A root that nothing would start is for EXECUTE TASK.
-      if (refresh::is_root(task) && task.schedule.empty() && task.condition.empty()) continue;
+      if (tasks::is_root(task) && task.schedule.empty() && task.condition.empty()) continue;
       set_started(before, task, true, store.now());
       catalog.put(std::move(task));
     }
   });
 }
 
-refresh::TaskActions task_actions(Instance& instance) {
-  return {[&instance](const Task& task, const Watch& watch) {
-            return session_for(instance, task)->test(task.condition, watch);
-          },
-          [&instance](const Task& task, const Watch& watch) {
-            session_for(instance, task)->execute(task.statement, watch);
-          }};
+std::string task_id(ObjectId task) { return fmt::format("00000000-0000-0000-0000-{:012x}", raw(task)); }
+
+Cells task_cells(const catalog::Catalog& catalog, const Task& task) {
+  const std::string earlier = predecessor_names(catalog, task);
+  json::Members relations{{"Predecessors", earlier}};
+  if (const auto* root = catalog.get<Task>(task.finalizes))
+    relations.emplace_back("FinalizedRootTask", json::string(catalog.qualified_name(*root)));
+  const char* reason = task.suspended_by_errors ? "SUSPENDED_DUE_TO_ERRORS" : "USER_SUSPENDED";
+  return {{"id", task_id(task.id)},
+          {"warehouse", unless_empty(task.warehouse)},
+          {"schedule", unless_empty(task.schedule)},
+          {"predecessors", earlier},
+          {"state", task.started ? "started" : "suspended"},
+          {"definition", task.statement},
+          {"condition", unless_empty(task.condition)},
+          {"allow_overlapping_execution", "false"},
+          {"error_integration", "null"},
+          {"last_committed_on", task.resumed_on},
+          {"last_suspended_on", task.suspended_on},
+          {"task_relations", json::object(std::move(relations))},
+          {"last_suspended_reason", unless_empty(task.suspended_on ? reason : "")}};
 }
 
-}  // namespace firn::session
+}  // namespace firn::objects

@@ -1,0 +1,62 @@
+// The columns and keys of a relation.
+#pragma once
+
+#include "catalog/object.h"
+#include "types/type.h"
+
+namespace firn::catalog {
+
+/// How a sequence or an AUTOINCREMENT field counts. storage/ knows how far it has come.
+struct Numbering {
+  std::int64_t start = 1;
+  std::int64_t step = 1;
+  bool ordered = false;  ///< Only shown: the numbers always come in order.
+
+  bool operator==(const Numbering&) const = default;
+
+  FIRN_STORED_MEMBERS(start, step, ordered)
+};
+
+/// The field that held a dynamic table's column before its type changed. Older versions of the table have only that.
+struct FormerField {
+  FieldId id{};
+  Type type;
+
+  bool operator==(const FormerField&) const = default;
+
+  FIRN_STORED_MEMBERS(id, type)
+};
+
+struct Field {
+  FieldId id{};
+  std::string name;
+  Type type;
+  bool nullable = true;
+  std::string default_sql;  ///< As typed; empty for none.
+  std::string comment;
+  /// If the column was added later and without a default: the table's versions before this have only NULL in it.
+  std::optional<Instant> added_on;
+  /// In a dynamic table, a mark of where its values come from, by which it is known again under another name.
+  std::string origin;
+  std::optional<Numbering> identity;
+  std::vector<FormerField> former;
+
+  bool operator==(const Field&) const = default;
+
+  FIRN_STORED_MEMBERS(id, name, type, nullable, default_sql, comment, added_on, origin, identity, former)
+};
+
+/// Keys are recorded, and never enforced. A CHECK constraint is both.
+struct Key {
+  enum class Kind : std::uint8_t { Primary, Unique, Foreign, Check };
+  Kind kind{};
+  std::string name;  ///< Empty if it was given none.
+  std::vector<FieldId> fields;
+  std::string references;  ///< For Foreign: the table and columns, as typed.
+  std::string condition;   ///< For Check, as typed. It reads `fields`.
+  bool rely = false;       ///< Only shown, and used to tell what Snowflake could refresh incrementally.
+
+  FIRN_STORED_MEMBERS(kind, name, fields, references, condition, rely)
+};
+
+}  // namespace firn::catalog

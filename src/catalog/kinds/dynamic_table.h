@@ -1,0 +1,61 @@
+#pragma once
+
+#include <set>
+
+#include "catalog/definition.h"
+
+namespace firn::catalog {
+
+enum class RefreshMode : std::uint8_t { Auto, Incremental, Adaptive, Full };
+
+enum class SuspendReason : std::uint8_t { None, User, Errors, UpstreamUser, UpstreamErrors, Cloned, UpstreamCloned };
+
+/// What was chosen for a definition when it was made. It stays, since another choice would store other hidden state.
+struct PlanShape {
+  bool aggregates_first = false;
+  /// The filters, by a hash of each, that kept few of their table's rows.
+  std::set<std::uint64_t> selective_filters;
+
+  FIRN_STORED_MEMBERS(aggregates_first, selective_filters)
+};
+
+struct DynamicSettings {
+  std::optional<Duration> target_lag;  ///< Empty is DOWNSTREAM.
+  std::string warehouse;
+  RefreshMode configured_mode = RefreshMode::Auto;
+  bool initialize_on_create = true;
+  /// SCHEDULER, if it was given.
+  std::optional<bool> scheduler;
+  std::string initialization_warehouse;
+  /// The predicate of FROZEN WHERE, as typed; empty for none.
+  std::string frozen_where;
+  /// BACKFILL FROM: the table, its qualified name, and the instant to read it at.
+  ObjectId backfill{};
+  std::string backfill_name;
+  std::optional<Instant> backfill_at;
+  bool is_clone = false;
+
+  // The rest is set by refresh/.
+  RefreshMode mode = RefreshMode::Auto;  ///< What AUTO resolved to; otherwise as configured.
+  std::string mode_reason;               ///< Why AUTO chose FULL.
+  SuspendReason suspended = SuspendReason::None;
+  std::optional<Instant> suspended_on;
+  std::optional<Instant> resumed_on;
+  /// How often the frozen region was narrowed. Each time, the table must be rebuilt.
+  int thaws = 0;
+  PlanShape shape;
+
+  [[nodiscard]] bool is_scheduled() const { return scheduler.value_or(true); }
+
+  FIRN_STORED_MEMBERS(target_lag, warehouse, configured_mode, initialize_on_create, mode, mode_reason, suspended,
+                      suspended_on, resumed_on, scheduler, initialization_warehouse, frozen_where, backfill,
+                      backfill_name, backfill_at, is_clone, thaws, shape)
+};
+
+/// What a dynamic table has besides what every Relation has.
+struct DynamicTable {
+  Definition definition;
+  DynamicSettings settings;
+};
+
+}  // namespace firn::catalog

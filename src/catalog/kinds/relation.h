@@ -1,0 +1,61 @@
+#pragma once
+
+#include <variant>
+
+#include "catalog/kinds/dynamic_table.h"
+#include "catalog/kinds/stream.h"
+#include "catalog/kinds/table.h"
+#include "catalog/kinds/view.h"
+
+namespace firn::catalog {
+
+/// The enumerators are stored, and are in the order of Relation::Payload.
+enum class RelationKind : std::uint8_t { Table, View, DynamicTable, Stream };
+
+/// Anything that a query can read by name. The four kinds share a schema's names, and the members here. What only one
+/// of them has is in its payload.
+struct Relation : Object {
+  using Payload = std::variant<Table, View, DynamicTable, Stream>;
+
+  Payload payload;
+  std::vector<Field> fields;
+  /// No field has ever had a higher id, unless it is still among `fields`.
+  FieldId last_field{};
+  std::vector<Key> keys;
+  bool transient = false;
+  bool change_tracking = false;
+  int retention_days = 1;
+  bool sets_retention = false;  ///< If false, the retention follows that of the schema.
+  int max_extension_days = kDefaultExtensionDays;
+  bool sets_extension = false;  ///< If false, the extension follows that of the schema.
+  std::string cluster_by;
+
+  [[nodiscard]] RelationKind kind() const { return static_cast<RelationKind>(payload.index()); }
+  /// Returns the payload if it is of this kind, and otherwise null.
+  template <class Kind>
+  [[nodiscard]] const Kind* as() const {
+    return std::get_if<Kind>(&payload);
+  }
+  [[nodiscard]] bool has_rows() const { return as<Table>() != nullptr || as<DynamicTable>() != nullptr; }
+  [[nodiscard]] bool is_secure() const { return as<View>() != nullptr && as<View>()->secure; }
+
+  // Each of these requires a relation of a kind that has what it returns.
+  [[nodiscard]] const Definition& definition() const {
+    return as<View>() != nullptr ? as<View>()->definition : std::get<DynamicTable>(payload).definition;
+  }
+  [[nodiscard]] Definition& definition() {
+    return as<View>() != nullptr ? std::get<View>(payload).definition : std::get<DynamicTable>(payload).definition;
+  }
+  [[nodiscard]] const DynamicSettings& dynamic() const { return std::get<DynamicTable>(payload).settings; }
+  [[nodiscard]] DynamicSettings& dynamic() { return std::get<DynamicTable>(payload).settings; }
+  [[nodiscard]] const Stream& stream() const { return std::get<Stream>(payload); }
+  [[nodiscard]] Stream& stream() { return std::get<Stream>(payload); }
+  [[nodiscard]] const LoadDefaults& load_defaults() const { return std::get<Table>(payload).load_defaults; }
+  [[nodiscard]] LoadDefaults& load_defaults() { return std::get<Table>(payload).load_defaults; }
+
+  // storage/records.cpp stores the payload beside these.
+  FIRN_STORED_OBJECT("relation", fields, last_field, keys, transient, change_tracking, retention_days, sets_retention,
+                     max_extension_days, sets_extension, cluster_by)
+};
+
+}  // namespace firn::catalog

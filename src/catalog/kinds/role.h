@@ -1,0 +1,15 @@
+#pragma once
+
+#include "catalog/object.h"
+
+namespace firn::catalog {
+
+struct Role : Object {
+  static constexpr sql::ObjectKind kKind = sql::ObjectKind::Role;
+
+  std::vector<Grant> roles;
+
+  FIRN_STORED_OBJECT("role", roles)
+};
+
+}  // namespace firn::catalog

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "catalog/field.h"
+
+namespace firn::catalog {
+
+struct Sequence : Object {
+  static constexpr sql::ObjectKind kKind = sql::ObjectKind::Sequence;
+
+  Numbering numbering;
+
+  FIRN_STORED_OBJECT("sequence", numbering)
+};
+
+}  // namespace firn::catalog

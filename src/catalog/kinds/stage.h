@@ -1,0 +1,21 @@
+#pragma once
+
+#include "catalog/load_defaults.h"
+#include "catalog/object.h"
+
+namespace firn::catalog {
+
+struct Stage : Object {
+  static constexpr sql::ObjectKind kKind = sql::ObjectKind::Stage;
+
+  std::string url;  ///< Empty for an internal stage.
+  std::string storage_integration;
+  /// Whether they were given. Neither is kept.
+  bool has_credentials = false, has_encryption_key = false;
+  bool directory = false;
+  LoadDefaults defaults;
+
+  FIRN_STORED_OBJECT("stage", url, storage_integration, has_credentials, has_encryption_key, directory, defaults)
+};
+
+}  // namespace firn::catalog

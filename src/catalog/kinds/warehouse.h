@@ -1,0 +1,23 @@
+#pragma once
+
+#include "catalog/object.h"
+
+namespace firn::catalog {
+
+struct Warehouse : Object {
+  static constexpr sql::ObjectKind kKind = sql::ObjectKind::Warehouse;
+
+  std::string size = "X-Small";
+  int max_concurrency = 8;
+  int auto_suspend_seconds = 600;  ///< Zero is never.
+  bool auto_resume = true;
+  int statement_timeout_seconds = 0;  ///< Zero is none.
+  /// Whether the last CREATE, SUSPEND or RESUME left it suspended. refresh/warehouses.h has its present state.
+  bool suspended = false;
+  Instant updated_on;
+
+  FIRN_STORED_OBJECT("warehouse", size, max_concurrency, auto_suspend_seconds, auto_resume, statement_timeout_seconds,
+                     suspended, updated_on)
+};
+
+}  // namespace firn::catalog

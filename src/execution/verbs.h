@@ -1,0 +1,12 @@
+#pragma once
+
+#include "execution/session_state.h"
+#include "sql/statement.h"
+
+namespace firn::execution {
+
+Verb verb_of(const sql::Statement& statement);
+/// Whether the statement neither changes the session nor belongs to a transaction, so that others may run beside it.
+bool stands_alone(const SessionState& state, const sql::Statement& statement);
+
+}  // namespace firn::execution

@@ -1,0 +1,45 @@
+#include "introspection/built_in_objects.h"
+
+#include "ingest/infer_schema.h"
+#include "ingest/stage_query.h"
+#include "introspection/account_usage.h"
+#include "introspection/copy_history.h"
+#include "introspection/information_schema.h"
+#include "introspection/monitoring.h"
+#include "introspection/query_history.h"
+#include "introspection/system_functions.h"
+
+namespace firn::introspection {
+
+using namespace execution;
+
+std::optional<bind::TableFunction> BuiltInObjects::table_function(const SessionState& state,
+                                                                  storage::Statement& statement,
+                                                                  std::string_view name) const {
+  if (name == "INFER_SCHEMA") return ingest::infer_schema_function(state, statement);
+  if (name == "COPY_HISTORY") return copy_history_function(state, statement);
+  if (auto function = monitoring_function(state, name)) return function;
+  return query_history_function(state, logs_.queries, name);
+}
+
+Value BuiltInObjects::system_function(const SessionState& state, storage::Statement& statement, std::string_view name,
+                                      const Row& args) const {
+  return introspection::system_function(state, statement, name, args);
+}
+
+bind::Table BuiltInObjects::information_view(const SessionState& state, const bind::Names& names, ObjectId database,
+                                             const sql::Name& name) const {
+  return information_schema_view(state.services.store, names, state.user_name(), database, name);
+}
+
+bind::Table BuiltInObjects::usage_view(const SessionState& state, const bind::Names& names,
+                                       const sql::Name& name) const {
+  return account_usage_view(state, logs_, names, name);
+}
+
+bind::FileRows BuiltInObjects::staged_files(const SessionState& state, storage::Statement& statement,
+                                            const bind::Names& names, const sql::StageTable& table) const {
+  return ingest::query_stage(state, statement, names, table);
+}
+
+}  // namespace firn::introspection

@@ -1,0 +1,78 @@
+#include "introspection/column_listings.h"
+
+#include "catalog/columns.h"
+#include "objects/numbering.h"
+#include "objects/show.h"
+#include "types/json.h"
+
+namespace firn::introspection {
+
+using namespace execution;
+
+namespace {
+
+/// A type as SHOW COLUMNS gives it.
+std::string type_json(const catalog::Field& field) {
+  const Type& type = field.type;
+  std::string name = to_string(type);
+  name = name.substr(0, name.find('('));
+  if (type.kind == TypeKind::Number) name = "FIXED";
+  if (type.kind == TypeKind::Float) name = "REAL";
+  if (type.kind == TypeKind::Varchar) name = "TEXT";
+  json::Members members{{"type", json::string(name)}, {"nullable", json::boolean(field.nullable)}};
+  if (type.kind == TypeKind::Number || type.kind == TypeKind::Time || type.is_timestamp()) {
+    members.emplace_back("precision", json::number(type.precision));
+    members.emplace_back("scale", json::number(type.scale));
+  }
+  if (type.kind == TypeKind::Varchar || type.kind == TypeKind::Binary) {
+    members.emplace_back("length", json::number(type.length));
+    members.emplace_back("fixed", json::boolean(false));
+  }
+  return json::object(std::move(members));
+}
+
+}  // namespace
+
+bind::Table list_keys(const catalog::Catalog& catalog, const std::vector<const catalog::Relation*>& relations,
+                      catalog::Key::Kind kind) {
+  Listing rows(
+      "created_on:time database_name schema_name table_name column_name key_sequence:number constraint_name rely "
+      "comment");
+  for (const catalog::Relation* table : relations) {
+    for (const catalog::Key& key : table->keys) {
+      for (std::size_t i = 0; key.kind == kind && i < key.fields.size(); ++i) {
+        rows.add(objects::object_cells(catalog, *table),
+                 {{"table_name", table->name},
+                  {"column_name", catalog::find_field(table->fields, key.fields[i])->name},
+                  {"key_sequence", static_cast<std::int64_t>(i + 1)},
+                  {"constraint_name", key_name(*table, key)},
+                  {"rely", key.rely ? "true" : "false"},
+                  {"comment", std::optional<std::string>()}});
+      }
+    }
+  }
+  return rows.take();
+}
+
+bind::Table list_columns(const catalog::Catalog& catalog, const std::vector<const catalog::Relation*>& relations) {
+  Listing rows(
+      "table_name schema_name column_name data_type null? default kind expression comment database_name autoincrement");
+  for (const catalog::Relation* relation : relations) {
+    for (const catalog::Field& field : relation->fields) {
+      rows.add({{"table_name", relation->name},
+                {"schema_name", catalog.schema_of(*relation).name},
+                {"column_name", field.name},
+                {"data_type", type_json(field)},
+                {"null?", field.nullable ? "true" : "NOT_NULL"},
+                {"default", field.default_sql},
+                {"kind", "COLUMN"},
+                {"expression", ""},
+                {"comment", field.comment},
+                {"database_name", catalog.database_of(*relation).name},
+                {"autoincrement", field.identity ? objects::default_text(field) : ""}});
+    }
+  }
+  return rows.take();
+}
+
+}  // namespace firn::introspection

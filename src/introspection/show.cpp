@@ -1,0 +1,120 @@
+#include "introspection/show.h"
+
+#include <algorithm>
+
+#include "base/overloaded.h"
+#include "bind/text_match.h"
+#include "execution/lookup.h"
+#include "introspection/column_listings.h"
+#include "objects/descriptor.h"
+#include "objects/foreign_keys.h"
+#include "objects/kinds/function.h"
+#include "objects/relation_listings.h"
+#include "objects/show.h"
+#include "types/value_text.h"
+
+namespace firn::introspection {
+
+using namespace execution;
+
+namespace {
+
+constexpr std::string_view kObjects =
+    "created_on:time name database_name schema_name kind comment cluster_by rows:number bytes:number owner "
+    "retention_time owner_role_type is_hybrid is_dynamic is_iceberg is_interactive";
+constexpr std::string_view kIndexes =
+    "created_on:time name is_unique columns included_columns table database_name schema_name owner owner_role_type";
+constexpr std::string_view kProcedures =
+    "created_on:time name schema_name is_builtin is_aggregate is_ansi min_num_arguments:number "
+    "max_num_arguments:number arguments description catalog_name is_table_function valid_for_clustering is_secure";
+
+bind::Table list_variables(const SessionState& state) {
+  Listing rows("session_id:number created_on:time updated_on:time name value type comment");
+  for (const auto& [name, variable] : state.variables) {
+    const std::string text = value_text(variable.value, variable.type, state.parameters.time_zone);
+    rows.add({{"session_id", raw(state.id)},
+              {"created_on", variable.created_on},
+              {"updated_on", variable.updated_on},
+              {"name", name},
+              {"value", is_null(variable.value) ? std::nullopt : std::optional(text)},
+              {"type", to_string(variable.type)},
+              {"comment", ""}});
+  }
+  return rows.take();
+}
+
+bind::Table list_relations(const objects::ShowRequest& request) {
+  Listing rows = request.listing(kObjects);
+  for (const catalog::Relation* relation : objects::relations_in_scope(request))
+    rows.add(objects::relation_cells(request, *relation));
+  return rows.take();
+}
+
+bind::Table other_listing(const objects::ShowRequest& request, sql::Show::Listing listing) {
+  using Kind = sql::Show::Listing;
+  const auto& [ctx, names, show] = request;
+  switch (listing) {
+    case Kind::Objects:
+      return list_relations(request);
+    case Kind::Columns:
+      return list_columns(names.catalog(), objects::relations_in_scope(request));
+    case Kind::Parameters:
+      return ctx.state.parameters.listing(show.scope == sql::Show::Scope::Account);
+    case Kind::Variables:
+      return list_variables(ctx.state);
+    case Kind::PrimaryKeys:
+      return list_keys(names.catalog(), objects::relations_in_scope(request), catalog::Key::Kind::Primary);
+    case Kind::UniqueKeys:
+      return list_keys(names.catalog(), objects::relations_in_scope(request), catalog::Key::Kind::Unique);
+    case Kind::ImportedKeys:
+      return objects::list_foreign_keys(names, objects::relations_in_scope(request),
+                                        objects::objects_within<catalog::Relation>(names, {}));
+    case Kind::ExportedKeys:
+      return objects::list_foreign_keys(names, objects::objects_within<catalog::Relation>(names, {}),
+                                        objects::relations_in_scope(request));
+    case Kind::UserFunctions:
+      return objects::list_functions(names, request.scope(), false);
+    case Kind::Indexes:
+    case Kind::Procedures:
+      break;
+  }
+  // Firn has neither indexes nor procedures, but tools ask for them.
+  std::ignore = request.scope();
+  return Listing(listing == Kind::Indexes ? kIndexes : kProcedures).take();
+}
+
+/// LIKE, STARTS WITH and LIMIT.
+void narrow(bind::Table& table, const sql::Show& show) {
+  const auto is_name = [](const std::string& column) {
+    return column == "name" || column == "key" || column == "column_name" || column == "fk_name";
+  };
+  const auto index = static_cast<std::size_t>(std::ranges::find_if(table.names, is_name) - table.names.begin());
+  std::erase_if(table.rows, [&](const Row& row) {
+    const auto& name = std::get<std::string>(row.at(index));
+    return (show.like && !bind::name_is_like(name, *show.like)) || !name.starts_with(show.starts_with) ||
+           (show.from && name <= *show.from);
+  });
+  if (show.limit && table.rows.size() > *show.limit) table.rows.resize(*show.limit);
+}
+
+}  // namespace
+
+Result execute(const StatementContext& ctx, const sql::Show& show) {
+  const catalog::CatalogRef catalog = ctx.store().catalog();
+  const bind::Names names = ctx.state.names(*catalog, "SHOW");
+  const objects::ShowRequest request{ctx, names, show};
+  try {
+    bind::Table table =
+        std::visit(Overloaded{[&](sql::ObjectKind kind) { return objects::descriptor_of(kind).show(request); },
+                              [&](sql::Show::Listing listing) { return other_listing(request, listing); }},
+                   show.subject);
+    if (show.history) objects::add_dropped(request, table);
+    narrow(table, show);
+    return result_of(std::move(table));
+  } catch (const Error& error) {
+    if (show.scope == sql::Show::Scope::Relation) throw;
+    throw no_such_container(error);
+  }
+}
+
+}  // namespace firn::introspection

@@ -1,0 +1,59 @@
+#include "objects/account.h"
+
+#include "access/credentials.h"
+#include "access/roles.h"
+#include "execution/transactions.h"
+#include "objects/privileges.h"
+
+namespace firn::objects {
+
+using namespace execution;
+
+namespace {
+
+void add_default_objects(storage::Store& store, catalog::Catalog& catalog) {
+  const auto object = [&](const char* name, ObjectId parent) {
+    return catalog::Object{store.new_object_id(), parent, name, kDefaultRole, "", store.now()};
+  };
+  const catalog::Database database{object(kDefaultDatabase, {})};
+  catalog::Warehouse warehouse{object(kDefaultWarehouse, {})};
+  warehouse.updated_on = warehouse.created_on;
+  // Many scripts make their own of this name.
+  warehouse.owner = catalog::kSysAdmin;
+  catalog.put(std::move(warehouse));
+  for (catalog::AnyObject each :
+       std::vector<catalog::AnyObject>{database, catalog::Schema{object(kDefaultSchema, database.id)}}) {
+    for (const std::string& privilege : all_privileges(kind_of(each)))
+      base_of(each).grants.push_back({privilege, catalog::kSysAdmin, kDefaultRole, store.now()});
+    catalog.put(std::move(each));
+  }
+}
+
+}  // namespace
+
+void authorize(const StatementContext& ctx, const catalog::Catalog& catalog, const sql::AlterAccount& /*alter*/) {
+  ctx.state.names(catalog, "ALTER ACCOUNT").access().require(account_of(catalog), catalog::kOwnership);
+}
+
+Result execute(const StatementContext& ctx, const sql::AlterAccount& alter) {
+  commit_open(ctx.state);
+  if (std::ranges::count(alter.options, "REQUIRE_LOGIN", &sql::Option::name) > 0)
+    return access::set_login_requirement(ctx, alter.options);
+  AccountParameters& account = ctx.state.services.account_parameters;
+  account.alter(alter.options);
+  ctx.state.parameters.inherit(account.parameters());
+  return status();
+}
+
+void create_account_if_missing(storage::Store& store) {
+  const bool is_new = store.is_new();
+  if (!store.catalog()->all<catalog::Account>().empty()) return;
+  storage::Transaction(store).run_and_commit({}, [&](storage::Statement& statement) {
+    statement.edit_catalog([&](catalog::Catalog& catalog) {
+      if (is_new) add_default_objects(store, catalog);
+      access::add_system_roles(store, catalog);
+    });
+  });
+}
+
+}  // namespace firn::objects

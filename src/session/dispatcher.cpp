@@ -1,0 +1,87 @@
+#include "session/dispatcher.h"
+
+#include "access/checks.h"
+#include "access/grants.h"
+#include "access/tokens.h"
+#include "base/overloaded.h"
+#include "execution/statements/call.h"
+#include "execution/statements/dml.h"
+#include "execution/statements/multi_insert.h"
+#include "execution/statements/queries.h"
+#include "execution/statements/use.h"
+#include "execution/transactions.h"
+#include "execution/verbs.h"
+#include "ingest/copy_into.h"
+#include "ingest/transfer.h"
+#include "ingest/unload.h"
+#include "introspection/show.h"
+#include "objects/account.h"
+#include "objects/authorize.h"
+#include "objects/ddl.h"
+#include "objects/describe.h"
+#include "objects/grants.h"
+#include "objects/kinds/dynamic_table.h"
+#include "objects/kinds/task.h"
+#include "objects/show_grants.h"
+#include "objects/undrop.h"
+
+namespace firn::session {
+
+using namespace execution;
+
+namespace {
+
+// Overload resolution picks each statement's handlers from these, so a statement that lacks one does not compile.
+using access::authorize;
+using objects::authorize;
+
+using access::execute;
+using execution::execute;
+using ingest::execute;
+using introspection::execute;
+using objects::execute;
+
+/// These statements need no check beforehand. They read only what the roles see, or check each object as they reach it.
+template <class Statement>
+concept ChecksAsItRuns =
+    AnyOf<Statement, sql::QueryPtr, sql::SetVariables, sql::AlterSession, sql::Show, sql::ShowGrants, sql::Describe,
+          sql::Use, sql::UseSecondaryRoles, sql::Grant, sql::CallProcedure, sql::ExecuteImmediate,
+          sql::AlterAccessToken, sql::ShowAccessTokens, sql::TransactionControl>;
+
+void authorize(const StatementContext& /*ctx*/, const catalog::Catalog& /*catalog*/,
+               const ChecksAsItRuns auto& /*statement*/) {}
+
+void authorize_node(const StatementContext& ctx, const catalog::Catalog& catalog,
+                    const sql::Statement::Node& statement) {
+  std::visit([&](const auto& node) { authorize(ctx, catalog, node); }, statement);
+}
+
+Result execute_node(const StatementContext& ctx, const sql::Statement::Node& statement) {
+  return std::visit([&](const auto& node) { return execute(ctx, node); }, statement);
+}
+
+}  // namespace
+
+void authorize_statement(const StatementContext& ctx, const sql::Statement::Node& statement) {
+  const catalog::CatalogRef catalog = ctx.store().catalog();
+  access::require_valid_session(ctx.state, *catalog, statement);
+  authorize_node(ctx, *catalog, statement);
+}
+
+Result Dispatcher::execute(SessionState& state, const sql::Statement& statement, const Watch& watch) const {
+  const StatementContext ctx{state, watch, statement.text};
+  authorize_statement(ctx, statement.node);
+  Result result = execute_node(ctx, statement.node);
+  complete_result(state, statement, result);
+  return result;
+}
+
+void complete_result(const SessionState& state, const sql::Statement& statement, Result& result) {
+  result.time_zone = state.parameters.time_zone;
+  result.conventions = state.parameters.conventions;
+  result.json_indent = state.parameters.json_indent;
+  // EXECUTE IMMEDIATE keeps the verb of the statement that it ran.
+  if (!std::holds_alternative<sql::ExecuteImmediate>(statement.node)) result.verb = verb_of(statement);
+}
+
+}  // namespace firn::session

@@ -1,0 +1,78 @@
+#include "session/housekeeper.h"
+
+#include <algorithm>
+
+#include "base/pause.h"
+
+namespace firn::session {
+
+using namespace execution;
+
+namespace {
+
+using Stopwatch = std::chrono::steady_clock;
+
+constexpr std::chrono::seconds kShortestRest{5};
+constexpr std::chrono::minutes kLongestRest{1};
+/// The rest is this many times as long as the last flush, so that storing the history of many tables takes little time.
+constexpr int kRestPerFlush = 200;
+
+void ignoring_failure(const std::function<void()>& chore) {
+  try {
+    chore();
+  } catch (const std::exception&) {
+    return;
+  }
+}
+
+/// Waits for a gap between refreshes, but for a second at most.
+void await_idle(const refresh::DynamicTables& tables, const std::stop_token& stop) {
+  constexpr int kLooks = 100;
+  for (int look = 0; look < kLooks && !tables.is_idle(); ++look) {
+    if (!pause(std::chrono::milliseconds(10), stop)) return;
+  }
+}
+
+}  // namespace
+
+Housekeeper::Housekeeper(const Services& services, introspection::UsageLogs& logs)
+    : services_(services), logs_(logs), thread_([this](const std::stop_token& stop) { keep_tidy(stop); }) {}
+
+void Housekeeper::flush() {
+  services_.dynamic_tables.store_history();
+  services_.tasks.flush();
+  logs_.queries.flush();
+  logs_.meter.flush();
+}
+
+void Housekeeper::tidy() {
+  ignoring_failure([&] {
+    flush();
+    free_space();
+  });
+}
+
+// This must follow a flush, since what may be freed depends on the read positions in the stored history.
+void Housekeeper::free_space() {
+  // A command that only checks or loads has no scheduler, and its clock may be another than the data was made under.
+  if (services_.dynamic_tables.has_scheduler())
+    services_.store.clean_up([&] { return services_.dynamic_tables.holds(); });
+}
+
+void Housekeeper::keep_tidy(const std::stop_token& stop) {
+  refresh::DynamicTables& tables = services_.dynamic_tables;
+  for (Stopwatch::duration rest = kShortestRest; pause(rest, stop);) {
+    await_idle(tables, stop);
+    ignoring_failure([&] {
+      const auto start = Stopwatch::now();
+      tables.store_history();
+      rest = std::clamp<Stopwatch::duration>((Stopwatch::now() - start) * kRestPerFlush, kShortestRest, kLongestRest);
+      flush();
+      free_space();
+      // A busy pipeline never leaves the store idle, so the gaps between its refreshes count as idle time.
+      if (tables.is_idle() && tables.take_activity()) services_.store.engine().maintain(true);
+    });
+  }
+}
+
+}  // namespace firn::session

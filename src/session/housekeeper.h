@@ -1,0 +1,32 @@
+#pragma once
+
+#include <thread>
+
+#include "execution/services.h"
+#include "introspection/usage_logs.h"
+
+namespace firn::session {
+
+/// Stores the histories and logs that gather in memory, and frees the space of old row versions. It does so on a thread
+/// of its own every few seconds, between refreshes if it can.
+class Housekeeper {
+ public:
+  Housekeeper(const execution::Services& services, introspection::UsageLogs& logs);
+
+  /// Stores all that is in memory alone. Throws if the store cannot commit.
+  void flush();
+  /// Flushes, and frees space. A failure is ignored, because the next call does the same work again.
+  void tidy();
+  /// Ends the thread.
+  void stop() { thread_ = {}; }
+
+ private:
+  void free_space();
+  void keep_tidy(const std::stop_token& stop);
+
+  const execution::Services& services_;
+  introspection::UsageLogs& logs_;
+  std::jthread thread_;
+};
+
+}  // namespace firn::session
