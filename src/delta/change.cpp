@@ -13,7 +13,7 @@ using namespace plan;
 
 namespace {
 
-Revision recompute(const Stage& stage, const Delta& input, const PlanRef& stored, const Columns& keys) {
+Revision recompute(const RefreshStage& stage, const Delta& input, const PlanRef& stored, const Columns& keys) {
   PlanRef fresh = stage.run_core(look_up(input.after, Lookup::by_columns(input.change, keys)));
   // An aggregate without keys has a row even when the change turns out to be empty and nothing is read.
   if (keys.empty()) fresh = matching(fresh, input.change, {});
@@ -21,7 +21,7 @@ Revision recompute(const Stage& stage, const Delta& input, const PlanRef& stored
 }
 
 /// The change has the old values already, so only the columns that find the rows are read.
-Revision apply_change(const Stage& stage, const Delta& input, const PlanRef& stored) {
+Revision apply_change(const RefreshStage& stage, const Delta& input, const PlanRef& stored) {
   const PlanRef deleted = stage.finish(input.half(false));
   const Columns bookkeeping = last_columns(stored, 2);
   // Any part of the identity finds them all, and the ids of the rows that changed find few others.
@@ -39,7 +39,7 @@ Revision apply_change(const Stage& stage, const Delta& input, const PlanRef& sto
           input.half(true)};
 }
 
-Revision revise(const Stage& stage, const Delta& input, const PlanRef& stored, bool keeps_winners) {
+Revision revise(const RefreshStage& stage, const Delta& input, const PlanRef& stored, bool keeps_winners) {
   switch (stage.strategy) {
     case Strategy::ApplyChange:
       return apply_change(stage, input, stored);
@@ -57,7 +57,7 @@ Revision revise(const Stage& stage, const Delta& input, const PlanRef& stored, b
 }
 
 /// Pairs stale and fresh rows by identity, and keeps the pairs that differ.
-Changes differences(const Stage& stage, const Revision& revision, const Column& row_id, const Column& stamp,
+Changes differences(const RefreshStage& stage, const Revision& revision, const Column& row_id, const Column& stamp,
                     const ExprRef& active) {
   const Copy old = revision.paired ? revision.paired->old : Copy(revision.stale, merge(stage.stored, {row_id, stamp}));
   const Assignment present = assign(boolean(true));
@@ -90,7 +90,8 @@ Changes differences(const Stage& stage, const Revision& revision, const Column& 
 
 }  // namespace
 
-Changes stage_change(const Stage& stage, const TableState& stored, const Interval& interval, const ExprRef& frozen) {
+Changes stage_change(const RefreshStage& stage, const TableState& stored, const Interval& interval,
+                     const ExprRef& frozen) {
   const Delta input = differentiate(stage, interval);
   if (input.unchanged()) return {empty({})};
   const Column row_id = Column::fresh(Type::counter());

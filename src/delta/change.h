@@ -30,7 +30,7 @@ struct Interval {
 /// The rows of a stage to write and delete. A row whose identity stays keeps its id, and one that does not differ is
 /// left out. `stored` is the stage's state before the refresh. No row is read or written for which `frozen`, a
 /// condition on the stored columns, is true.
-plan::Changes stage_change(const Stage& stage, const plan::TableState& stored, const Interval& interval,
+plan::Changes stage_change(const RefreshStage& stage, const plan::TableState& stored, const Interval& interval,
                            const plan::ExprRef& frozen = plan::boolean(false));
 
 /// The plan with its scans and its clock at the end of the interval.

@@ -58,7 +58,7 @@ class Explainer {
   Explainer(const Stages& stages, const InputNames& names) : stages_(stages), inputs_(names) {}
 
   std::vector<Step> run() {
-    for (const Stage& stage : stages_) {
+    for (const RefreshStage& stage : stages_) {
       ++stage_;
       for_each_node(stage.build(), [&](const PlanRef& node) { name_columns(*node); });
       const bool stateful = stage.strategy != Strategy::ApplyChange;
@@ -104,7 +104,7 @@ class Explainer {
     steps_.push_back({stage_, depth, std::move(operation), std::move(on_change)});
   }
 
-  void add_core(const Stage& stage) {
+  void add_core(const RefreshStage& stage) {
     if (const auto* node = stage.core->as<Aggregate>()) {
       const bool total = node->keys.empty();
       std::string rule = total ? kEverything : "recomputes the touched groups";
@@ -132,7 +132,7 @@ class Explainer {
     return !any_node(plan, [&](const Plan& node) {
       const auto* scan = node.as<Scan>();
       if (scan == nullptr || !is_stage(scan->table)) return scan != nullptr;
-      const Stage& source = stages_[stage_index(scan->table)];
+      const RefreshStage& source = stages_[stage_index(scan->table)];
       const auto* total = source.core->as<Aggregate>();
       if (source.strategy == Strategy::KeepTop) return !std::get<Window>(source.core->node).partition.empty();
       return total == nullptr || !total->keys.empty();
@@ -156,7 +156,7 @@ class Explainer {
     return found;
   }
 
-  [[nodiscard]] const char* finding(const Stage& stage, const Columns& keys) const {
+  [[nodiscard]] const char* finding(const RefreshStage& stage, const Columns& keys) const {
     return !keys.empty() && scans_all(look_up(stage.input, Lookup::by_columns(stand_in(keys), keys))) ? kScans : "";
   }
 

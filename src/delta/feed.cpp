@@ -13,7 +13,7 @@ using namespace plan;
 
 namespace {
 
-Stage only_stage(const PlanRef& query) {
+RefreshStage only_stage(const PlanRef& query) {
   std::vector<FieldId> fields;
   while (fields.size() < query->columns.size()) fields.push_back(static_cast<FieldId>(fields.size() + 1));
   Stages stages = cut_into_stages(query, fields);

@@ -30,7 +30,7 @@ class Feed {
                                      const plan::ExprRef& is_update) const;
 
   plan::Columns columns_;
-  Stage stage_;
+  RefreshStage stage_;
 };
 
 }  // namespace firn::delta

@@ -21,7 +21,7 @@ namespace {
 /// Far above any table's own columns.
 constexpr std::int32_t kFirstHiddenField = 1000000;
 
-std::string text_of(const Stage& stage, TextWriter::Types types) {
+std::string text_of(const RefreshStage& stage, TextWriter::Types types) {
   constexpr std::array kNames{"ApplyChange", "FoldGroups", "RecomputeGroups", "RecomputePartitions", "KeepTop"};
   TextWriter writer(types);
   const std::string body = writer.write(stage.build());
@@ -58,7 +58,7 @@ PlanRef isolate_top(const PlanRef& plan) {
 
 /// Adds the projections from `plan` down to `core` to the stage, and returns the column behind each of `plan`'s.
 /// A column that is only renamed is not stored twice.
-Replacements fuse(const PlanRef& plan, const PlanRef& core, Stage& stage) {
+Replacements fuse(const PlanRef& plan, const PlanRef& core, RefreshStage& stage) {
   Replacements sources;
   if (plan == core) {
     for (const Column& column : core->columns) sources[column.id] = ref(column);
@@ -76,7 +76,7 @@ Replacements fuse(const PlanRef& plan, const PlanRef& core, Stage& stage) {
   return sources;
 }
 
-void store_outputs(const PlanRef& plan, const PlanRef& core, Stage& stage) {
+void store_outputs(const PlanRef& plan, const PlanRef& core, RefreshStage& stage) {
   const Replacements sources = fuse(plan, core, stage);
   Assignments repeats;
   for (const Column& column : plan->columns) {
@@ -91,7 +91,7 @@ void store_outputs(const PlanRef& plan, const PlanRef& core, Stage& stage) {
 class Cutter {
  public:
   Stages cut_all(const PlanRef& plan, std::vector<FieldId> fields) {
-    Stage last = stage_of(plan, std::move(fields));
+    RefreshStage last = stage_of(plan, std::move(fields));
     stages_.push_back(std::move(last));
     return std::move(stages_);
   }
@@ -103,21 +103,21 @@ class Cutter {
       return map_inputs(plan, [&](const PlanRef& input) { return cut(input); });
     std::vector<FieldId> fields;
     while (fields.size() < plan->columns.size()) fields.push_back(static_cast<FieldId>(fields.size() + 1));
-    Stage stage = stage_of(plan, fields);
+    RefreshStage stage = stage_of(plan, fields);
     const std::string text = fmt::format("{} {}", stage.visible, text_of(stage, TextWriter::Types::Shown));
     const auto [known, is_new] = known_.try_emplace(text, stages_.size());
     if (is_new) stages_.push_back(std::move(stage));
     return make(Scan{stage_table(known->second), std::move(fields)}, plan->columns);
   }
 
-  Stage stage_of(const PlanRef& plan, std::vector<FieldId> fields) {
+  RefreshStage stage_of(const PlanRef& plan, std::vector<FieldId> fields) {
     const PlanRef core = below_projections(plan, true);
     const std::optional<std::int64_t> top = top_of(core);
     const PlanRef stateful = top ? inputs(*core).front() : core;
     Identifier identify;
     const Identified input = identify(cut(is_stateful(core) ? inputs(*stateful).front() : core));
 
-    Stage stage{
+    RefreshStage stage{
         .input = input.plan, .identities = identify.identities(), .core = input.plan, .identity = input.identity()};
     Columns hidden = stage.identity;
     if (is_stateful(core)) {
@@ -140,12 +140,12 @@ class Cutter {
 
 }  // namespace
 
-PlanRef Stage::with_projections(PlanRef rows) const {
+PlanRef RefreshStage::with_projections(PlanRef rows) const {
   for (const Assignments& layer : projections) rows = extend(std::move(rows), layer);
   return rows;
 }
 
-PlanRef Stage::run_core(const PlanRef& rows) const {
+PlanRef RefreshStage::run_core(const PlanRef& rows) const {
   if (strategy == Strategy::ApplyChange) return rows;
   if (strategy == Strategy::KeepTop) return winners(*this, rows);
   return map_inputs(core, [&](const PlanRef& /*input*/) { return rows; });

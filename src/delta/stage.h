@@ -17,7 +17,7 @@ enum class Strategy : std::uint8_t {
 };
 
 /// A piece of a query whose rows are stored: joins, filters and projections, under at most one stateful operator.
-struct Stage {
+struct RefreshStage {
   Strategy strategy{};
   /// The stateless part. It reads tables and earlier stages, and carries its rows' identity.
   plan::PlanRef input;
@@ -49,7 +49,7 @@ struct Stage {
 };
 
 /// Each stage reads only those before it, and the last is the dynamic table itself.
-using Stages = std::vector<Stage>;
+using Stages = std::vector<RefreshStage>;
 
 /// Scans name a stage by an id that no table has.
 inline ObjectId stage_table(std::size_t index) { return ObjectId{-1 - static_cast<std::int64_t>(index)}; }

@@ -8,7 +8,7 @@ namespace firn::delta {
 
 using namespace plan;
 
-Ordering storage_order(const Stage& stage) {
+Ordering storage_order(const RefreshStage& stage) {
   if (stage.strategy == Strategy::ApplyChange) return {};
   const auto* window = stage.core->as<Window>();
   const Columns& keys = window != nullptr ? window->partition : stage.identity;
@@ -17,7 +17,7 @@ Ordering storage_order(const Stage& stage) {
   return {{keys.front()}};
 }
 
-PlanRef inherit_by_identity(const Stage& stage, const PlanRef& stored, const PlanRef& fresh) {
+PlanRef inherit_by_identity(const RefreshStage& stage, const PlanRef& stored, const PlanRef& fresh) {
   Exprs same;
   for (const Column& column : stage.identity) {
     const auto position = std::ranges::find(stage.stored, column) - stage.stored.begin();

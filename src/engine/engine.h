@@ -79,9 +79,9 @@ struct Exposure {
 /// One engine transaction, used by one thread. Once it is destroyed, no scan shows anything of it unless `commit`
 /// returned; until then, only its stamps keep its rows from other readers. After any exception the only thing to do is
 /// destroy it. Every scan in a plan must have its state.
-class Work {
+class Transaction {
  public:
-  virtual ~Work() = default;
+  virtual ~Transaction() = default;
 
   virtual std::unique_ptr<RowStream> query(const plan::PlanRef& plan) = 0;
   /// Adds the rows to `batch` as they are computed, so that a result need not fit in memory.
@@ -117,7 +117,7 @@ class Engine {
   virtual ~Engine() = default;
 
   /// Sees everything committed before the call. `previous` is what the last attempt threw, if any.
-  virtual std::unique_ptr<Work> begin(const Watch& watch, const Retry& previous = {}) = 0;
+  virtual std::unique_ptr<Transaction> begin(const Watch& watch, const Retry& previous = {}) = 0;
 
   /// Throws, naming it, if the plan has something to which this engine cannot give Firn's meaning. Runs nothing.
   virtual void check(const plan::PlanRef& plan) const = 0;

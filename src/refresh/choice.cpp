@@ -25,7 +25,7 @@ constexpr double kSlownessOfJoin = 2.5;
 
 double guess_slowness(const delta::Stages& stages) {
   double slowness = 0;
-  for (const delta::Stage& stage : stages) {
+  for (const delta::RefreshStage& stage : stages) {
     const bool recomputes =
         stage.strategy == delta::Strategy::RecomputeGroups || stage.strategy == delta::Strategy::RecomputePartitions;
     slowness += kSlownessOfStage * (recomputes ? 3 : 1);

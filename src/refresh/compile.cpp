@@ -127,7 +127,7 @@ void plan_refresh(Compiled& compiled, const bind::BoundDefinition& bound, const 
   compiled.never_unchanged = reads_audit_across_boundary(compiled.stored, compiled_input);
   if (settings.mode != catalog::RefreshMode::Full) cut(bound, settings.shape, compiled);
   compiled.clock_readings = delta::clock_readings(compiled.stages.empty() ? compiled.stored : empty({}));
-  for (const delta::Stage& stage : compiled.stages) {
+  for (const delta::RefreshStage& stage : compiled.stages) {
     std::ranges::copy(delta::clock_readings(stage.input), std::back_inserter(compiled.clock_readings));
   }
   compiled.plan_hash = stable_hash(identity_text(bound, compiled));
@@ -185,7 +185,7 @@ std::optional<Compiled::Growth> growth_of(const Compiled& compiled, const catalo
   }
   before.whole = keep(compiled.whole, old_columns);
   plan_refresh(before, bound, table.dynamic(), compiled_input);
-  const auto hidden = [](const delta::Stage& stage) { return stage.stored.size() - stage.visible; };
+  const auto hidden = [](const delta::RefreshStage& stage) { return stage.stored.size() - stage.visible; };
   if (before.stages.size() != 1 || hidden(before.stages[0]) != hidden(compiled.stages[0])) return std::nullopt;
   growth.plan_hash = before.plan_hash;
   return growth;

@@ -142,11 +142,11 @@ Relation DynamicTables::create(Relation table, std::optional<ObjectId> replaces,
   settle_frozen_region(parts.store, *admitted_in->catalog(), nullptr, admitted);
   if (table.dynamic().backfill != ObjectId{}) bind::bind_backfill(*admitted_in->catalog(), admitted, admitted.fields);
   if (table.dynamic().initialize_on_create) {
-    const auto make = [&](Wave& wave, const storage::View& view, const GraphRef& graph) {
+    const auto make = [&](Wave& wave, const storage::ReadPoint& read_point, const GraphRef& graph) {
       if (graph != admitted_in) node = admit(*graph, table, replaces, parts.options.strict);
       for (const NodeRef& input : graph->closure(node->upstream))
-        wave.add({graph, input, view}, RefreshTrigger::Creation);
-      wave.add({graph, node, view, adding(node, replaces)}, RefreshTrigger::Creation);
+        wave.add({graph, input, read_point}, RefreshTrigger::Creation);
+      wave.add({graph, node, read_point, adding(node, replaces)}, RefreshTrigger::Creation);
     };
     throw_if_failed(parts.scheduler->run_now(make, watch)->jobs.back(), {*admitted_in->catalog(), {table.owner}});
   } else {
@@ -258,10 +258,10 @@ void DynamicTables::resume(ObjectId table) {
 
 ManualRefresh DynamicTables::refresh(const std::vector<ObjectId>& tables, const catalog::Access& caller,
                                      const Watch& watch) {
-  const auto make = [&](Wave& wave, const storage::View& view, const GraphRef& graph) {
+  const auto make = [&](Wave& wave, const storage::ReadPoint& read_point, const GraphRef& graph) {
     std::set<ObjectId> named;
     for (const ObjectId table : tables) named.insert(existing(*graph, table)->table.id);
-    for (const NodeRef& node : graph->closure(named)) wave.add({graph, node, view}, RefreshTrigger::Manual);
+    for (const NodeRef& node : graph->closure(named)) wave.add({graph, node, read_point}, RefreshTrigger::Manual);
   };
   const WaveRef wave = parts_->scheduler->run_now(make, watch);
   const auto committed = [](const Job& job) { return !job.error && job.record.action != RefreshAction::NoData; };

@@ -29,7 +29,7 @@ std::vector<std::string> triggers_between(const GraphRecord& old, const GraphRec
 
 /// The part of a run that a filter wants, read newest first.
 struct Cursor {
-  const Run* run;
+  const RefreshSeries* run;
   std::int64_t index;
 
   [[nodiscard]] Instant time() const { return run->first.data_timestamp + run->step * index; }
@@ -59,7 +59,9 @@ void Journal::Entry::retire(ObjectId table) {
 }
 
 void Journal::Entry::expire(Instant before) {
-  const auto is_old = [&](const Run& run) { return run.first.data_timestamp + run.step * run.count < before; };
+  const auto is_old = [&](const RefreshSeries& run) {
+    return run.first.data_timestamp + run.step * run.count < before;
+  };
   while (runs.size() > kMostRunsKept || (!runs.empty() && is_old(runs.front()))) {
     waiting.push_back(storage::removal(to_record(runs.front())));
     runs.pop_front();
@@ -87,7 +89,7 @@ Journal::Journal(storage::Store& store, std::function<void(const RefreshRecord&)
     entry.progress = std::make_shared<const Progress>(std::move(progress));
   }
   for (const Strikes& strikes : state.strikes) entries_[strikes.table].strikes = strikes.count;
-  for (Run& run : state.runs) entries_[run.first.table].runs.push_back(std::move(run));
+  for (RefreshSeries& run : state.runs) entries_[run.first.table].runs.push_back(std::move(run));
   for (GraphRecord& span : state.spans) entries_[span.table].spans.push_back(std::move(span));
   add_those_cut_short();
 }
@@ -230,7 +232,7 @@ std::vector<RefreshRecord> Journal::refreshes(const HistoryFilter& filter) const
   std::vector<Cursor> heap;
   for (const auto& [table, entry] : entries_) {
     std::size_t taken = 0;
-    for (const Run& run : std::views::reverse(entry.runs)) {
+    for (const RefreshSeries& run : std::views::reverse(entry.runs)) {
       if (run.first.data_timestamp > filter.to || (filter.wanted && !filter.wanted(run.first))) continue;
       const Cursor cursor{
           &run, run.count == 1 ? 0 : std::min(run.count - 1, (filter.to - run.first.data_timestamp) / run.step)};
@@ -255,7 +257,7 @@ std::vector<RefreshRecord> Journal::refreshes(const HistoryFilter& filter) const
 
 std::optional<RefreshRecord> Journal::last_refresh(ObjectId table) const {
   const std::scoped_lock lock(mutex_);
-  const std::deque<Run>& runs = entry(table).runs;
+  const std::deque<RefreshSeries>& runs = entry(table).runs;
   return runs.empty() ? std::nullopt : std::optional(runs.back().at(runs.back().count - 1));
 }
 
@@ -281,7 +283,7 @@ std::optional<LagFigures> Journal::lag(ObjectId table, Instant since, Instant no
 RefreshTotals Journal::totals(ObjectId table, Instant since) const {
   const std::scoped_lock lock(mutex_);
   RefreshTotals totals;
-  for (const Run& run : std::views::reverse(entry(table).runs)) {
+  for (const RefreshSeries& run : std::views::reverse(entry(table).runs)) {
     const RefreshRecord& record = run.first;
     if (record.data_timestamp < since) break;
     if (record.action == RefreshAction::NoData) continue;

@@ -51,7 +51,7 @@ class Journal {
   struct Entry {
     ProgressRef progress;
     int strikes = 0;
-    std::deque<Run> runs;
+    std::deque<RefreshSeries> runs;
     std::deque<GraphRecord> spans;
 
     bool progress_waits = false;

@@ -12,15 +12,15 @@ struct Fresh {
   std::optional<Duration> target_lag;
 };
 
-Fresh fresh_at(const Run& run, std::int64_t index) {
+Fresh fresh_at(const RefreshSeries& run, std::int64_t index) {
   const RefreshRecord& first = run.first;
   const Duration shift = run.step * index;
   return {first.data_timestamp + shift, first.end.value_or(first.data_timestamp) + shift, first.target_lag};
 }
 
 /// The first run if there is none.
-std::deque<Run>::const_iterator last_success_before(const std::deque<Run>& runs, Instant time) {
-  const auto found = std::find_if(runs.rbegin(), runs.rend(), [&](const Run& run) {
+std::deque<RefreshSeries>::const_iterator last_success_before(const std::deque<RefreshSeries>& runs, Instant time) {
+  const auto found = std::find_if(runs.rbegin(), runs.rend(), [&](const RefreshSeries& run) {
     return run.first.state == RefreshState::Succeeded && fresh_at(run, 0).end < time;
   });
   return found == runs.rend() ? runs.begin() : std::prev(found.base());
@@ -45,7 +45,7 @@ class Sawtooth {
   }
 
   /// All of a run but its last refresh.
-  void add_within(const Run& run) {
+  void add_within(const RefreshSeries& run) {
     if (run.count == 1) return;
     const Instant start = fresh_at(run, 0).end;
     const std::int64_t cut = std::max<std::int64_t>(0, (since_ - start) / run.step);
@@ -72,10 +72,10 @@ class Sawtooth {
 
 }  // namespace
 
-std::optional<LagFigures> measure_lag(const std::deque<Run>& runs, Instant since, Instant now) {
+std::optional<LagFigures> measure_lag(const std::deque<RefreshSeries>& runs, Instant since, Instant now) {
   Sawtooth lag(since);
   std::optional<Fresh> last;
-  for (const Run& run : std::ranges::subrange(last_success_before(runs, since), runs.end())) {
+  for (const RefreshSeries& run : std::ranges::subrange(last_success_before(runs, since), runs.end())) {
     if (run.first.state != RefreshState::Succeeded) continue;
     if (last) lag.add(*last, run.first.end.value_or(now));
     lag.add_within(run);

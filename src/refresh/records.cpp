@@ -16,7 +16,7 @@ FIRN_STORED(ChangedInput, name, kind, rows_added, rows_removed)
 FIRN_STORED(RefreshRecord, table, name, query_id, trigger, state, action, error_number, message, reinit_reason,
             warehouse, data_timestamp, start, end, previous_data_timestamp, target_lag, graph_valid_from,
             last_dependency, rows_inserted, rows_deleted, queued, compilation, execution, changed_inputs)
-FIRN_STORED(Run, first, count, step)
+FIRN_STORED(RefreshSeries, first, count, step)
 FIRN_STORED(GraphInput, name, kind, behind_boundary, through_view)
 FIRN_STORED(GraphRecord, table, name, inputs, query, settings, valid_from, valid_to, triggers)
 
@@ -46,7 +46,7 @@ bool found_no_data(const RefreshRecord& record) {
 
 }  // namespace
 
-RefreshRecord Run::at(std::int64_t index) const {
+RefreshRecord RefreshSeries::at(std::int64_t index) const {
   RefreshRecord record = first;
   if (index == 0) return record;
   const Duration shift = step * index;
@@ -60,7 +60,7 @@ RefreshRecord Run::at(std::int64_t index) const {
   return record;
 }
 
-bool Run::extend(const RefreshRecord& next) {
+bool RefreshSeries::extend(const RefreshRecord& next) {
   if (!found_no_data(first) || !found_no_data(next)) return false;
   const Duration gap = next.data_timestamp - (first.data_timestamp + step * (count - 1));
   if ((count > 1 && gap != step) || next.target_lag != first.target_lag ||
@@ -80,16 +80,16 @@ engine::Record to_record(const Progress& progress) {
 engine::Record to_record(const Strikes& strikes) {
   return {kStrikes, std::to_string(raw(strikes.table)), stored_text(strikes)};
 }
-engine::Record to_record(const Run& run) {
+engine::Record to_record(const RefreshSeries& run) {
   return {kRun, key_of(run.first.table, run.first.data_timestamp), stored_text(run)};
 }
 engine::Record to_record(const GraphRecord& span) {
   return {kSpan, key_of(span.table, span.valid_from), stored_text(span)};
 }
 
-std::optional<Run> parse_run(std::string_view text) {
+std::optional<RefreshSeries> parse_series(std::string_view text) {
   try {
-    return nlohmann::json::parse(text).get<Run>();
+    return nlohmann::json::parse(text).get<RefreshSeries>();
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
   }
@@ -98,8 +98,8 @@ std::optional<Run> parse_run(std::string_view text) {
 StoredState load_state(engine::Engine& engine) {
   using storage::load_all;
   StoredState state{load_all<Progress>(engine, kProgress), load_all<Strikes>(engine, kStrikes),
-                    load_all<Run>(engine, kRun), load_all<GraphRecord>(engine, kSpan)};
-  std::ranges::sort(state.runs, {}, [](const Run& run) { return run.first.data_timestamp; });
+                    load_all<RefreshSeries>(engine, kRun), load_all<GraphRecord>(engine, kSpan)};
+  std::ranges::sort(state.runs, {}, [](const RefreshSeries& run) { return run.first.data_timestamp; });
   std::ranges::sort(state.spans, {}, &GraphRecord::valid_from);
   return state;
 }

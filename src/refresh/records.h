@@ -48,7 +48,7 @@ struct Strikes {
 };
 
 /// Refreshes that differ only in when they ran: `first`, and then one every `step`. Most refreshes find no data.
-struct Run {
+struct RefreshSeries {
   RefreshRecord first;
   std::int64_t count = 1;
   Duration step{};
@@ -60,17 +60,17 @@ struct Run {
 
 engine::Record to_record(const Progress& progress);
 engine::Record to_record(const Strikes& strikes);
-engine::Record to_record(const Run& run);
+engine::Record to_record(const RefreshSeries& run);
 engine::Record to_record(const GraphRecord& span);
 
 /// From the body of its record. Empty if that is not whole.
-std::optional<Run> parse_run(std::string_view text);
+std::optional<RefreshSeries> parse_series(std::string_view text);
 
 struct StoredState {
   std::vector<Progress> progress;
   std::vector<Strikes> strikes;
   /// Each oldest first.
-  std::vector<Run> runs;
+  std::vector<RefreshSeries> runs;
   std::vector<GraphRecord> spans;
 };
 StoredState load_state(engine::Engine& engine);

@@ -64,7 +64,7 @@ Refresher::Refresher(storage::Store& store, Journal& journal, Request request, R
       record_(record),
       table_(request_.node->table),
       plan_(request_.node->plan()),
-      time_(request_.view.time),
+      time_(request_.read_point.time),
       previous_(journal.progress(table_.id)),
       progress_{table_.id, time_, plan_.plan_hash, plan_.stored_fields()} {
   progress_.thaws = table_.dynamic().thaws;
@@ -80,7 +80,7 @@ void Refresher::decide() {
     throw Error(errc::kNoLongerIncremental,
                 fmt::format("Dynamic table can no longer be refreshed incrementally. {}", plan_.obstacle->what()));
   }
-  after_ = versions_at(store_, *request_.view.catalog, plan_, time_);
+  after_ = versions_at(store_, *request_.read_point.catalog, plan_, time_);
   for (const auto& [input, version] : after_) {
     progress_.positions.push_back({input.table, version.committed});
     size_.rows += version.rows;
@@ -148,7 +148,7 @@ bool Refresher::has_only_grown() const {
 std::optional<std::string> Refresher::reason_to_rebuild() {
   if (previous_->plan_hash != plan_.plan_hash && !grows_) {
     if (table_.dynamic().is_clone && previous_->positions.empty()) return "The table is a clone.";
-    return what_changed(*request_.view.catalog, *request_.node, previous_->data_timestamp);
+    return what_changed(*request_.read_point.catalog, *request_.node, previous_->data_timestamp);
   }
   if (previous_->thaws != progress_.thaws ||
       !region_keeps_rows(store_, plan_.frozen, previous_->data_timestamp, plan_.frozen, time_)) {
@@ -180,7 +180,7 @@ void Refresher::read_clock() {
 }
 
 void Refresher::note_changed_inputs() {
-  const catalog::Catalog& catalog = *request_.view.catalog;
+  const catalog::Catalog& catalog = *request_.read_point.catalog;
   for (const auto& [input, now] : after_) {
     const auto [added, removed] = visible_change(before_.at(input), now);
     if (added + removed == 0) continue;
@@ -233,7 +233,7 @@ void Refresher::take_steps(const Watch& watch) {
   if (steps_.empty()) return;
   for (const Instant time : steps_) {
     Request request = request_;
-    request.view.time = time;
+    request.read_point.time = time;
     request.is_step = true;
     RefreshRecord record;
     try {
@@ -303,7 +303,8 @@ void Refresher::commit(const Watch& watch) {
       if (superseded && superseded->first_constants) records.push_back(storage::to_record(*superseded));
       records.push_back(to_record(progress_));
       // The journal stores a refresh without data later, as part of a run of them.
-      if (!request_.is_step && record_.action != RefreshAction::NoData) records.push_back(to_record(Run{record_}));
+      if (!request_.is_step && record_.action != RefreshAction::NoData)
+        records.push_back(to_record(RefreshSeries{record_}));
     });
   });
 }
@@ -369,7 +370,7 @@ storage::Target Refresher::own_target(engine::Layout layout) const {
 }
 
 storage::Target Refresher::target(std::size_t stage) const {
-  const delta::Stage& each = plan_.stages[stage];
+  const delta::RefreshStage& each = plan_.stages[stage];
   engine::Layout layout;
   for (std::size_t i = 0; i < each.stored.size(); ++i) layout.push_back({each.fields[i], each.stored[i].type});
   if (stage + 1 == plan_.stages.size()) return own_target(std::move(layout));
@@ -400,7 +401,7 @@ PlanRef Refresher::arranged(const PlanRef& rows, std::size_t stage) const {
   if (stage + 1 >= plan_.stages.size() && !table_.cluster_by.empty()) {
     std::vector<catalog::Field> stored = plan_.fields;
     std::erase_if(stored, [&](const catalog::Field& field) { return plan_.audit.contains(field.id); });
-    return bind::clustered(*request_.view.catalog, table_, stored, rows);
+    return bind::clustered(*request_.read_point.catalog, table_, stored, rows);
   }
   return plan_.stages.empty() ? rows : sort(rows, delta::storage_order(plan_.stages[stage]));
 }
@@ -438,7 +439,7 @@ void Refresher::build_stages(storage::Statement& statement) {
 void Refresher::update_stages(storage::Statement& statement) {
   std::vector<delta::InputSpan> done;
   std::int64_t causes = size_.changed;
-  for (const delta::Stage& stage : plan_.stages) {
+  for (const delta::RefreshStage& stage : plan_.stages) {
     const storage::Target stored = target(done.size());
     const TableState before = statement.state_after(stored.id);
     const ExprRef frozen = stored.id == table_.id ? plan_.frozen.over(stage.stored, timestamp(time_)) : boolean(false);

@@ -12,7 +12,7 @@ namespace firn::refresh {
 struct Request {
   GraphRef graph;
   NodeRef node;
-  storage::View view;
+  storage::ReadPoint read_point;
   /// For a table that is being created: what adds it to the catalog, in the same commit as its rows.
   storage::CatalogEdit create;
   /// Whether it is a step within a longer refresh, to the last commit before some rows froze. It has no history row.

@@ -45,7 +45,7 @@ void Wave::add(Request request, RefreshTrigger trigger) {
       .query_id = random_uuid(),
       .trigger = trigger,
       .state = RefreshState::Scheduled,
-      .data_timestamp = request.view.time,
+      .data_timestamp = request.read_point.time,
       .target_lag = request.create ? node.table.dynamic().target_lag : request.graph->target_lag(node.table.id)};
   job.shown = job.record;
   for (const ObjectId input : node.upstream) job.upstream.emplace_back(by_table_.at(input))->followers.push_back(&job);
@@ -138,7 +138,7 @@ bool Runner::advance(Job& job) {
     if (!job.refresher) {
       job.request.graph = hooks_.graph_for(job);
       if (NodeRef node = job.request.graph->find(job.record.table)) job.request.node = std::move(node);
-      warehouse_of(job, *job.request.view.catalog);
+      warehouse_of(job, *job.request.read_point.catalog);
       job.refresher.emplace(store_, journal_, job.request, job.record);
     }
     if (!job.refresher->needs_warehouse()) {

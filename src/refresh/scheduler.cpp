@@ -115,14 +115,14 @@ Scheduler::Tick Scheduler::run_due() {
   wake_when_idle_ = decision.passed_over;
   if (decision.due.empty()) return {nullptr, decision.next};
 
-  const auto make = [&](Wave& wave, const storage::View& view, const GraphRef& then) {
+  const auto make = [&](Wave& wave, const storage::ReadPoint& read_point, const GraphRef& then) {
     // If the catalog has just changed, so may what is due; the change wakes the timer again.
     if (then->catalog() != graph->catalog()) return;
     std::set<ObjectId> due;
     for (const std::size_t position : decision.due) due.insert(graph->nodes()[position]->table.id);
     const std::vector<NodeRef> nodes = then->closure(due);
-    if (repeat_no_data(nodes, view.time)) return;
-    for (const NodeRef& node : nodes) wave.add({then, node, view}, RefreshTrigger::Scheduled);
+    if (repeat_no_data(nodes, read_point.time)) return;
+    for (const NodeRef& node : nodes) wave.add({then, node, read_point}, RefreshTrigger::Scheduled);
   };
   return {submit(decision.tick, make), decision.next};
 }
@@ -163,22 +163,22 @@ bool Scheduler::is_in_lull() const {
 
 WaveRef Scheduler::submit(std::optional<Instant> tick, const WaveMaker& make) {
   const std::scoped_lock ordered(submit_mutex_);
-  const storage::View view = store_.take_timestamp(tick > last_timestamp_ ? tick : std::nullopt);
-  last_timestamp_ = view.time;
+  const storage::ReadPoint read_point = store_.take_timestamp(tick > last_timestamp_ ? tick : std::nullopt);
+  last_timestamp_ = read_point.time;
   auto wave = std::make_shared<Wave>();
-  make(*wave, view, graphs_.of(view.catalog));
+  make(*wave, read_point, graphs_.of(read_point.catalog));
   {
     const std::scoped_lock lock(mutex_);
-    for (const Job& job : wave->jobs) recent(*job.request.node).last_attempt = view.time;
+    for (const Job& job : wave->jobs) recent(*job.request.node).last_attempt = read_point.time;
   }
   runner_.submit(wave);
   return wave;
 }
 
 WaveRef Scheduler::run_now(const WaveMaker& make, const Watch& watch) {
-  WaveRef wave = submit(std::nullopt, [&](Wave& empty, const storage::View& view, const GraphRef& graph) {
+  WaveRef wave = submit(std::nullopt, [&](Wave& empty, const storage::ReadPoint& read_point, const GraphRef& graph) {
     empty.progress = watch.progress;
-    make(empty, view, graph);
+    make(empty, read_point, graph);
   });
   runner_.wait(wave, watch.stop);
   return wave;

@@ -15,7 +15,7 @@ namespace firn::refresh {
 class Scheduler {
  public:
   /// Fills a wave, given its instant and the graph as of then.
-  using WaveMaker = std::function<void(Wave&, const storage::View&, const GraphRef&)>;
+  using WaveMaker = std::function<void(Wave&, const storage::ReadPoint&, const GraphRef&)>;
 
   Scheduler(storage::Store& store, Journal& journal, GraphKeeper& graphs, Warehouses& warehouses, TimedWork& tasks);
 

@@ -18,11 +18,11 @@ bool is_selective(storage::Store& store, const PlanRef& filter, const Watch& wat
   PlanRef leaf = filter;
   while (leaf->as<Scan>() == nullptr) leaf = inputs(*leaf).front();
   const auto& scan = std::get<Scan>(leaf->node);
-  const storage::View view = store.view();
-  const std::optional<storage::Version> version = store.ledger().version_at(scan.table, view.time);
+  const storage::ReadPoint read_point = store.read_point();
+  const std::optional<storage::Version> version = store.ledger().version_at(scan.table, read_point.time);
   if (!version || version->rows < kRowsForEachKept) return false;
   const std::int64_t too_many = version->rows / kRowsForEachKept;
-  const PlanRef rows = reading(filter, {{{scan.table, scan.behind_boundary}, *version}}, view.time);
+  const PlanRef rows = reading(filter, {{{scan.table, scan.behind_boundary}, *version}}, read_point.time);
   const PlanRef count = aggregate(limit(keep(rows, {}), {}, too_many), {}, {count_rows()});
   return as_int64(store.engine().begin(watch)->query(count)->drain().at(0).at(0)) < too_many;
 }

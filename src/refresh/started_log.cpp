@@ -8,14 +8,14 @@ StartedLog::StartedLog(const std::filesystem::path& directory)
     : path_(directory.empty() ? directory : directory / "REFRESHING") {
   std::ifstream old(path_);
   for (std::string line; std::getline(old, line);) {
-    if (const std::optional<Run> run = parse_run(line)) entries_[run->first.query_id] = {line, true};
+    if (const std::optional<RefreshSeries> run = parse_series(line)) entries_[run->first.query_id] = {line, true};
   }
 }
 
 std::vector<RefreshRecord> StartedLog::left_over() const {
   std::vector<RefreshRecord> records;
   for (const auto& [id, entry] : entries_) {
-    if (std::optional<Run> run = parse_run(entry.line)) records.push_back(std::move(run->first));
+    if (std::optional<RefreshSeries> run = parse_series(entry.line)) records.push_back(std::move(run->first));
   }
   return records;
 }
@@ -24,7 +24,7 @@ void StartedLog::add(const RefreshRecord& record) {
   if (path_.empty()) return;
   if (!file_.is_open() || !file_) file_ = std::ofstream(path_, std::ios::app);
   // The break comes first, in case the last line was torn.
-  file_ << '\n' << (entries_[record.query_id].line = to_record(Run{record}).body.value_or("")) << std::flush;
+  file_ << '\n' << (entries_[record.query_id].line = to_record(RefreshSeries{record}).body.value_or("")) << std::flush;
 }
 
 void StartedLog::note_end(const RefreshRecord& record) {

@@ -26,7 +26,7 @@ const char* reason_to_skip(storage::Store& store, const Node& node, const Progre
 }
 
 Verification compare(storage::Store& store, const Node& node, const ProgressRef& progress, const Watch& watch) {
-  const storage::View view = store.view();
+  const storage::ReadPoint read_point = store.read_point();
   Verification result{Outcome::Unchecked};
   auto version = progress ? store.ledger().version_for(node.table.id, progress->data_timestamp) : std::nullopt;
   // DML on a frozen region makes versions too.
@@ -53,7 +53,7 @@ Verification compare(storage::Store& store, const Node& node, const ProgressRef&
   engine::Layout all_fields;
   for (const catalog::Field& field : node.plan().fields) all_fields.push_back({field.id, field.type});
   version->constants = progress->audit;
-  Versions inputs = versions_at(store, *view.catalog, node.plan(), time);
+  Versions inputs = versions_at(store, *read_point.catalog, node.plan(), time);
   for (const auto& [input, read] : versions_read(store, node.plan(), *progress).value_or(Versions{})) {
     // It may have shared the table's timestamps then.
     if (input.behind_boundary) inputs[input] = read;

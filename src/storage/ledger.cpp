@@ -49,7 +49,7 @@ catalog::CatalogRef Ledger::catalog() const {
   return catalog_;
 }
 
-View Ledger::pinned(Instant time) {
+ReadPoint Ledger::pinned(Instant time) {
   const auto release = [this, pin = pins_.insert(time)](const void* /*token*/) {
     const std::scoped_lock lock(mutex_);
     pins_.erase(pin);
@@ -57,13 +57,13 @@ View Ledger::pinned(Instant time) {
   return {time, catalog_, std::shared_ptr<const void>(this, release)};
 }
 
-View Ledger::view(const PendingChanges& own, std::map<ObjectId, Version>& versions) {
+ReadPoint Ledger::read_point(const PendingChanges& own, std::map<ObjectId, Version>& versions) {
   const std::scoped_lock lock(mutex_);
   for (const auto& [table, change] : own) versions[table] = compose(table, change);
   return pinned(last_commit_);
 }
 
-std::optional<View> Ledger::view_at(Instant time) {
+std::optional<ReadPoint> Ledger::read_point_at(Instant time) {
   const std::scoped_lock lock(mutex_);
   if (time < earliest_view_) return std::nullopt;
   return pinned(time);

@@ -12,7 +12,7 @@
 namespace firn::storage {
 
 /// The whole store at one instant. While any copy lives, clean-up spares every version from that instant on.
-struct View {
+struct ReadPoint {
   Instant time;
   catalog::CatalogRef catalog;
   std::shared_ptr<const void> pin;
@@ -58,10 +58,10 @@ class Ledger {
 
   [[nodiscard]] catalog::CatalogRef catalog() const;
   /// The last commit, and in `versions` each changed table as its transaction sees it.
-  View view(const PendingChanges& own, std::map<ObjectId, Version>& versions);
+  ReadPoint read_point(const PendingChanges& own, std::map<ObjectId, Version>& versions);
   /// Empty if the catalog has changed since `time`, or clean-up has passed it.
   /// The caller makes sure that no later commit can be timed at or before it.
-  std::optional<View> view_at(Instant time);
+  std::optional<ReadPoint> read_point_at(Instant time);
 
   /// Has clean-up spare, for as long as the result lives, whatever is still there from `time` on.
   std::shared_ptr<const void> pin(Instant time);
@@ -103,7 +103,7 @@ class Ledger {
     std::set<Stamp> open;
     std::optional<Instant> found_dropped;
   };
-  View pinned(Instant time);
+  ReadPoint pinned(Instant time);
   [[nodiscard]] Version compose(ObjectId table, const PendingChange& change) const;
   [[nodiscard]] const std::deque<Version>& versions_of(ObjectId table) const;
   [[nodiscard]] bool is_gone(const Version& latest, Instant now) const;

@@ -32,7 +32,7 @@ void mark_own_extension(nlohmann::json& relation) {
 
 /// Format 2 counts times in nanoseconds: in tables, and in the values of columns that only read the clock.
 /// The fields that it adds to other records have defaults.
-std::vector<engine::Record> to_format_2(engine::Engine& engine, engine::Work& work) {
+std::vector<engine::Record> to_format_2(engine::Engine& engine, engine::Transaction& work) {
   std::vector<engine::Record> records;
   const auto rewrite = [&](std::string_view kind, void (*change)(nlohmann::json&)) {
     for (engine::Record& record : engine.records(kind)) {
@@ -70,7 +70,7 @@ void migrate(Directory& directory, engine::Engine& engine, const std::vector<Mig
     directory.set_version(newest);
   }
   for (; version < newest; ++version) {
-    const std::unique_ptr<engine::Work> work = engine.begin({});
+    const std::unique_ptr<engine::Transaction> work = engine.begin({});
     std::vector<engine::Record> records = steps.at(static_cast<std::size_t>(version) - 1)(engine, *work);
     records.push_back(progress(version + 1));
     work->commit(records);

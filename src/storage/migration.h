@@ -9,7 +9,7 @@
 namespace firn::storage {
 
 /// Takes a directory from one format version to the next. It returns records, which commit with its work.
-using Migration = std::function<std::vector<engine::Record>(engine::Engine&, engine::Work&)>;
+using Migration = std::function<std::vector<engine::Record>(engine::Engine&, engine::Transaction&)>;
 
 /// The first leads from version 1 to 2, and the last to kFormatVersion.
 std::vector<Migration> migrations();

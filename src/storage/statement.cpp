@@ -65,7 +65,7 @@ Statement::Statement(Transaction& transaction, Watch watch, engine::Retry previo
       watch_(std::move(watch)),
       previous_(std::move(previous)),
       now_(store_.settled_now()),
-      view_(store_.ledger().view(transaction.changes_, versions_)),
+      read_point_(store_.ledger().read_point(transaction.changes_, versions_)),
       resolve_([this](const plan::PlanRef& node) { return resolve(node); }) {}
 
 Statement::~Statement() {
@@ -73,19 +73,19 @@ Statement::~Statement() {
   for (const auto& [table, stamp] : stamps_) store_.ledger().abandon_stamp(table, stamp);
 }
 
-const catalog::Catalog& Statement::catalog() const { return *view_.catalog; }
-Instant Statement::now() const { return std::max(now_, view_.time); }
+const catalog::Catalog& Statement::catalog() const { return *read_point_.catalog; }
+Instant Statement::now() const { return std::max(now_, read_point_.time); }
 
 void Statement::pin(Instant time) { pins_.push_back(store_.ledger().pin(time)); }
 
-engine::Work& Statement::work() {
+engine::Transaction& Statement::work() {
   if (!work_) work_ = store_.engine().begin(watch_, previous_);
   return *work_;
 }
 
 const Version& Statement::version_before(ObjectId table) {
   if (const auto known = versions_.find(table); known != versions_.end()) return known->second;
-  if (const auto version = store_.ledger().version_at(table, view_.time)) return versions_[table] = *version;
+  if (const auto version = store_.ledger().version_at(table, read_point_.time)) return versions_[table] = *version;
   const auto* relation = catalog().get<catalog::Relation>(table);
   if (relation == nullptr || relation->kind() != catalog::RelationKind::DynamicTable) {
     throw compilation_error(errc::kNoSuchRelation, "A table was dropped while the statement was starting.");

@@ -99,7 +99,7 @@ class Statement {
   const Version& version_before(ObjectId table);
   std::vector<Version> all_eras(ObjectId table);
   plan::PlanRef resolve(const plan::PlanRef& node);
-  engine::Work& work();
+  engine::Transaction& work();
 
   Transaction& transaction_;
   Store& store_;
@@ -108,11 +108,11 @@ class Statement {
   /// The tables that its transaction has changed, and those that it has read so far.
   std::map<ObjectId, Version> versions_;
   Instant now_;
-  View view_;
+  ReadPoint read_point_;
   std::vector<std::shared_ptr<const void>> pins_;
   plan::Rewriter resolve_;
   bind::Redaction redaction_;
-  std::unique_ptr<engine::Work> work_;
+  std::unique_ptr<engine::Transaction> work_;
   /// This statement's part alone.
   Commit commit_;
   std::vector<StorageId> created_;

@@ -159,23 +159,24 @@ Instant Store::next_time(Duration resolution) {
   return time;
 }
 
-View Store::take_timestamp(std::optional<Instant> preferred) {
+ReadPoint Store::take_timestamp(std::optional<Instant> preferred) {
   const std::scoped_lock lock(commit_mutex_);
-  if (std::optional<View> view = preferred ? ledger_.view_at(*preferred) : std::nullopt) {
-    last_time_ = std::max(last_time_.load(), view->time);
-    return *std::move(view);
+  if (std::optional<ReadPoint> read_point = preferred ? ledger_.read_point_at(*preferred) : std::nullopt) {
+    last_time_ = std::max(last_time_.load(), read_point->time);
+    return *std::move(read_point);
   }
   // Whole milliseconds, so that two data timestamps differ as they are displayed too.
-  if (std::optional<View> view = ledger_.view_at(next_time(std::chrono::milliseconds(1)))) return *std::move(view);
+  if (std::optional<ReadPoint> read_point = ledger_.read_point_at(next_time(std::chrono::milliseconds(1))))
+    return *std::move(read_point);
   throw internal_error("A new timestamp is older than the last commit.");
 }
 
-View Store::view() {
+ReadPoint Store::read_point() {
   std::map<ObjectId, Version> none;
-  return ledger_.view({}, none);
+  return ledger_.read_point({}, none);
 }
 
-Instant Store::commit(engine::Work& work, const Commit& commit) {
+Instant Store::commit(engine::Transaction& work, const Commit& commit) {
   std::unique_lock lock(commit_mutex_);
   std::vector<Record> records;
   catalog::CatalogRef objects = ledger_.catalog();
@@ -225,7 +226,7 @@ void Store::write_records(const RecordSource& source) {
   sequences_.saved(drawn);
 }
 
-void Store::commit_with_backlog(engine::Work* work, std::vector<Record> records) {
+void Store::commit_with_backlog(engine::Transaction* work, std::vector<Record> records) {
   std::unique_lock lock(backlog_mutex_);
   const auto taken = std::ssize(backlog_);
   records.insert(records.begin(), backlog_.begin(), backlog_.end());

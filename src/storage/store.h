@@ -83,11 +83,11 @@ class Store {
 
   /// A data timestamp, and the store as of it: every commit timed up to it is in, and none can be any more.
   /// It is `preferred`, an instant just past, if the catalog is as it was then; otherwise it is a new one.
-  View take_timestamp(std::optional<Instant> preferred = std::nullopt);
+  ReadPoint take_timestamp(std::optional<Instant> preferred = std::nullopt);
   /// The last commit.
-  View view();
+  ReadPoint read_point();
   /// Times the commit, makes it durable together with `work`, and publishes it. Commits run one at a time.
-  Instant commit(engine::Work& work, const Commit& commit);
+  Instant commit(engine::Transaction& work, const Commit& commit);
   /// Stores records that belong to no commit. It takes no time, and so leaves a manual clock alone.
   void write_records(const RecordSource& source);
   /// Has the records stored with the next commit or `write_records` that succeeds, before that one's own.
@@ -124,7 +124,7 @@ class Store {
   [[nodiscard]] bool is_known(ObjectId id) const;
   void free(const Garbage& garbage);
   Instant next_time(Duration resolution);
-  void commit_with_backlog(engine::Work* work, std::vector<engine::Record> records);
+  void commit_with_backlog(engine::Transaction* work, std::vector<engine::Record> records);
 
   Directory directory_;
   StageFolders stage_folders_;

@@ -11,7 +11,7 @@ TEST(Migration, GoesOnWhereItFailedAndKeepsOlderVersionsOut) {
   const std::filesystem::path path = std::filesystem::path(testing::TempDir()) / random_uuid();
   std::vector<int> ran;
   const auto step = [&](int number) -> Migration {
-    return [&, number](engine::Engine& /*engine*/, engine::Work& /*work*/) {
+    return [&, number](engine::Engine& /*engine*/, engine::Transaction& /*work*/) {
       ran.push_back(number);
       if (ran.size() == 2) throw cancelled_error();
       return std::vector<engine::Record>{{"note", std::to_string(number), "done"}};

@@ -65,7 +65,7 @@ RefreshRecord no_data(Duration time) {
 }
 
 TEST(NoDataRun, TakesOnlyEvenlySpacedRefreshes) {
-  refresh::Run run{no_data(0s)};
+  refresh::RefreshSeries run{no_data(0s)};
   EXPECT_TRUE(run.extend(no_data(10s)));
   EXPECT_TRUE(run.extend(no_data(20s)));
   EXPECT_FALSE(run.extend(no_data(35s)));
@@ -75,7 +75,7 @@ TEST(NoDataRun, TakesOnlyEvenlySpacedRefreshes) {
 
 TEST(Lag, OfARunIsThatOfItsRefreshes) {
   // The lag rises from 2 to 12 seconds, four times over.
-  const std::deque<refresh::Run> runs{{no_data(0s), 4, 10s}};
+  const std::deque<refresh::RefreshSeries> runs{{no_data(0s), 4, 10s}};
   const LagFigures whole = measure_lag(runs, at(0s), at(42s)).value();
   EXPECT_EQ(whole.mean, 7s);
   EXPECT_EQ(whole.maximum, 12s);

@@ -36,7 +36,7 @@ struct Delta {
 };
 
 /// The delta of a stage's stateless part.
-Delta differentiate(const Stage& stage, const Interval& interval);
+Delta differentiate(const RefreshStage& stage, const Interval& interval);
 
 /// The change of a join, with `sign` after the join's columns.
 plan::PlanRef join_change(const plan::Plan& plan, const Delta& left, const Delta& right, const plan::Column& sign);

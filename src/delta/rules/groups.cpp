@@ -74,7 +74,7 @@ ExprRef is_as_good(const AggregateCall& extreme, const ExprRef& a, const ExprRef
 }
 
 /// Each touched group's new state, beside `old`; and in a last column, whether it has lost an extreme.
-PlanRef folded(const Stage& stage, const Summary& summary, const Copy& old) {
+PlanRef folded(const RefreshStage& stage, const Summary& summary, const Copy& old) {
   const auto& node = std::get<Aggregate>(stage.core->node);
   const Columns results = last_columns(stage.core, node.calls.size());
   Assignments counts;
@@ -104,7 +104,7 @@ PlanRef folded(const Stage& stage, const Summary& summary, const Copy& old) {
   return extend(extend(join(JoinKind::Left, summary.rows, old.plan, old.same(node.keys)), counts), rest);
 }
 
-bool projections_can_fail(const Stage& stage) {
+bool projections_can_fail(const RefreshStage& stage) {
   return std::ranges::any_of(stage.projections, [](const Assignments& layer) {
     return std::ranges::any_of(layer, can_fail, &Assignment::expr);
   });
@@ -144,7 +144,7 @@ ExprRef average(const ExprRef& sum, const ExprRef& count, const Type& type) {
   return call(Function::Divide, {sum, divisor}, type);
 }
 
-Columns plan_groups(Stage& stage) {
+Columns plan_groups(RefreshStage& stage) {
   const Aggregate node = std::get<Aggregate>(stage.core->node);
   stage.identity = node.keys;
   if (!std::ranges::all_of(node.calls, is_foldable)) {
@@ -180,7 +180,7 @@ Columns plan_groups(Stage& stage) {
   return stage.core->columns;
 }
 
-bool only_adds_up(const Stage& stage) {
+bool only_adds_up(const RefreshStage& stage) {
   if (stage.strategy != Strategy::FoldGroups ||
       std::ranges::any_of(std::get<Aggregate>(stage.core->node).calls, is_extreme))
     return false;
@@ -188,7 +188,7 @@ bool only_adds_up(const Stage& stage) {
                    [](const Plan& node) { return node.as<Join>() != nullptr || node.as<Flatten>() != nullptr; });
 }
 
-Revision fold_groups(const Stage& stage, const Delta& input, const PlanRef& stored) {
+Revision fold_groups(const RefreshStage& stage, const Delta& input, const PlanRef& stored) {
   const auto& node = std::get<Aggregate>(stage.core->node);
   const Summary summary(node, input);
   const PlanRef touched = matching(stored, summary.rows, node.keys);

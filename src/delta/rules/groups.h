@@ -15,13 +15,13 @@ plan::AggregateCall sum_for(const plan::AggregateCall& average);
 plan::ExprRef average(const plan::ExprRef& sum, const plan::ExprRef& count, const Type& type);
 
 /// Chooses the strategy of a stage whose core is an Aggregate, and returns the columns that its rule needs stored.
-plan::Columns plan_groups(Stage& stage);
+plan::Columns plan_groups(RefreshStage& stage);
 
 /// Whether the stage only counts and sums the rows of its scans. The halves of an update then cancel in the sums,
 /// sooner than they could be paired.
-bool only_adds_up(const Stage& stage);
+bool only_adds_up(const RefreshStage& stage);
 
 /// `stored` is the stage's rows, under the ids of `stage.stored`.
-Revision fold_groups(const Stage& stage, const Delta& input, const plan::PlanRef& stored);
+Revision fold_groups(const RefreshStage& stage, const Delta& input, const plan::PlanRef& stored);
 
 }  // namespace firn::delta

@@ -61,7 +61,7 @@ std::optional<std::int64_t> top_of(const PlanRef& plan) {
   return bound && bound->exact ? std::optional(bound->top) : std::nullopt;
 }
 
-Columns plan_partitions(Stage& stage, std::optional<std::int64_t> top) {
+Columns plan_partitions(RefreshStage& stage, std::optional<std::int64_t> top) {
   const auto& node = std::get<Window>(stage.core->node);
   if (!top) {
     stage.strategy = Strategy::RecomputePartitions;
@@ -74,7 +74,7 @@ Columns plan_partitions(Stage& stage, std::optional<std::int64_t> top) {
   return stage.input->columns;
 }
 
-PlanRef winners(const Stage& stage, const PlanRef& rows) {
+PlanRef winners(const RefreshStage& stage, const PlanRef& rows) {
   const auto& node = std::get<Window>(stage.core->node);
   // LIMIT finds the first rows of all without sorting the rest.
   PlanRef contenders =
@@ -82,7 +82,7 @@ PlanRef winners(const Stage& stage, const PlanRef& rows) {
   return keep_top(map_inputs(stage.core, [&](const PlanRef& /*input*/) { return contenders; }), stage.top);
 }
 
-Revision revise_top(const Stage& stage, const Delta& input, const PlanRef& stored) {
+Revision revise_top(const RefreshStage& stage, const Delta& input, const PlanRef& stored) {
   const auto& node = std::get<Window>(stage.core->node);
   const Columns& columns = stage.input->columns;
   const PlanRef stale = spool(matching(stored, input.change, node.partition));

@@ -18,11 +18,11 @@ plan::PlanRef keep_top(const plan::PlanRef& ranked, std::int64_t top);
 std::optional<std::int64_t> top_of(const plan::PlanRef& plan);
 
 /// Chooses the strategy of a stage whose core is a Window, and returns the columns that its rule needs stored.
-plan::Columns plan_partitions(Stage& stage, std::optional<std::int64_t> top);
+plan::Columns plan_partitions(RefreshStage& stage, std::optional<std::int64_t> top);
 
 /// The best of `rows` in each partition of a KeepTop stage, with their ranks.
-plan::PlanRef winners(const Stage& stage, const plan::PlanRef& rows);
+plan::PlanRef winners(const RefreshStage& stage, const plan::PlanRef& rows);
 /// `stored` is the stage's rows, under the ids of `stage.stored`.
-Revision revise_top(const Stage& stage, const Delta& input, const plan::PlanRef& stored);
+Revision revise_top(const RefreshStage& stage, const Delta& input, const plan::PlanRef& stored);
 
 }  // namespace firn::delta

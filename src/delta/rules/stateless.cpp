@@ -58,7 +58,7 @@ void describe_identity(const Plan& plan, const std::vector<Delta>& below, Delta&
 
 class Differentiator {
  public:
-  Differentiator(const Stage& stage, const Interval& interval)
+  Differentiator(const RefreshStage& stage, const Interval& interval)
       : stage_(stage),
         interval_(interval),
         cancels_updates_(interval.optimizations.has(Optimization::CancelUpdates) && !only_adds_up(stage)) {}
@@ -161,7 +161,7 @@ class Differentiator {
     return spool(project(all, assignments));
   }
 
-  const Stage& stage_;
+  const RefreshStage& stage_;
   const Interval& interval_;
   bool cancels_updates_;
 };
@@ -180,7 +180,7 @@ PlanRef Delta::half(bool inserted) const { return filter(change, inserted ? ref(
 
 PlanRef Delta::kept(const PlanRef& rows) const { return without(rows, half(true), identity, identity_nulls); }
 
-Delta differentiate(const Stage& stage, const Interval& interval) {
+Delta differentiate(const RefreshStage& stage, const Interval& interval) {
   return Differentiator(stage, interval)(stage.input);
 }
 

@@ -84,7 +84,7 @@ class DuckEngine final : public Engine {
     });
   }
 
-  std::unique_ptr<Work> begin(const Watch& watch, const Retry& previous) override {
+  std::unique_ptr<Transaction> begin(const Watch& watch, const Retry& previous) override {
     return begin_work(commons_, watch, previous);
   }
 

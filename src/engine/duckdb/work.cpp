@@ -67,9 +67,9 @@ struct Lesson {
   std::set<std::size_t> fine_columns;
 };
 
-class DuckWork final : public Work {
+class DuckTransaction final : public Transaction {
  public:
-  DuckWork(Commons& commons, const Watch& watch, const Retry& previous)
+  DuckTransaction(Commons& commons, const Watch& watch, const Retry& previous)
       : commons_(commons),
         stop_(watch.stop),
         lesson_(previous.lesson.has_value() ? std::any_cast<Lesson>(previous.lesson) : Lesson{}),
@@ -84,7 +84,7 @@ class DuckWork final : public Work {
     connection_.execute("BEGIN");
   }
 
-  ~DuckWork() override {
+  ~DuckTransaction() override {
     for (const auto& added : added_) {
       commons_.tables.update(added.first, [&](TableFacts& facts) {
         facts.fields.erase(added.second);
@@ -96,8 +96,8 @@ class DuckWork final : public Work {
       commons_.mirrors.forget(table);
     }
   }
-  DuckWork(const DuckWork&) = delete;
-  DuckWork& operator=(const DuckWork&) = delete;
+  DuckTransaction(const DuckTransaction&) = delete;
+  DuckTransaction& operator=(const DuckTransaction&) = delete;
 
   std::unique_ptr<RowStream> query(const PlanRef& plan) override {
     return guarded([&] { return connection_.query(spooler_.print(spooler_.prepare(plan)), plan->columns); });
@@ -405,8 +405,8 @@ class DuckWork final : public Work {
 
 }  // namespace
 
-std::unique_ptr<Work> begin_work(Commons& commons, const Watch& watch, const Retry& previous) {
-  return translated([&] { return std::make_unique<DuckWork>(commons, watch, previous); });
+std::unique_ptr<Transaction> begin_work(Commons& commons, const Watch& watch, const Retry& previous) {
+  return translated([&] { return std::make_unique<DuckTransaction>(commons, watch, previous); });
 }
 
 }  // namespace firn::engine::duck

@@ -34,6 +34,6 @@ struct Commons {
   Mirrors mirrors;
 };
 
-std::unique_ptr<Work> begin_work(Commons& commons, const Watch& watch, const Retry& previous);
+std::unique_ptr<Transaction> begin_work(Commons& commons, const Watch& watch, const Retry& previous);
 
 }  // namespace firn::engine::duck

@@ -31,7 +31,7 @@ class TrinoEngine final : public Engine {
   TrinoEngine(const TrinoEngine&) = delete;
   TrinoEngine& operator=(const TrinoEngine&) = delete;
 
-  std::unique_ptr<Work> begin(const Watch& watch, const Retry& previous) override {
+  std::unique_ptr<Transaction> begin(const Watch& watch, const Retry& previous) override {
     return begin_work(commons_, watch, previous);
   }
 

@@ -57,7 +57,7 @@ bool draws_numbers(const ExprRef& expr) {
 
 }  // namespace
 
-Work& Staging::local() {
+Transaction& Staging::local() {
   if (!local_) local_ = commons_.local->begin(writer_.client().watch(), local_retry_);
   return *local_;
 }

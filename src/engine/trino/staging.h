@@ -24,7 +24,7 @@ class Staging {
       : commons_(commons), writer_(writer), local_retry_(std::move(local_retry)) {}
 
   /// The local database's transaction.
-  Work& local();
+  Transaction& local();
   /// A query with the plan's columns, in its order.
   Sql query_of(const plan::PlanRef& plan);
   /// Gives the rows to `write`, and returns the total. Those that are made here go in as many pieces as they need, and
@@ -55,7 +55,7 @@ class Staging {
   Commons& commons_;
   Writer& writer_;
   Retry local_retry_;
-  std::unique_ptr<Work> local_;
+  std::unique_ptr<Transaction> local_;
   /// A scan of storage -1 reads the first, and so on.
   std::vector<Scratch> scratch_;
   std::map<plan::PlanRef, plan::PlanRef> kept_;

@@ -39,20 +39,20 @@ struct TrinoLesson {
 
 const TrinoLesson* lesson_in(const Retry& retry) { return std::any_cast<TrinoLesson>(&retry.lesson); }
 
-class TrinoWork final : public Work {
+class TrinoTransaction final : public Transaction {
  public:
-  TrinoWork(Commons& commons, const Watch& watch, const Retry& previous)
+  TrinoTransaction(Commons& commons, const Watch& watch, const Retry& previous)
       : commons_(commons),
         inventory_(commons.inventory),
         lesson_(lesson_in(previous) != nullptr ? *lesson_in(previous) : TrinoLesson{}),
         writer_(commons, watch),
         staging_(commons, writer_, lesson_in(previous) != nullptr ? Retry() : previous) {}
 
-  ~TrinoWork() override {
+  ~TrinoTransaction() override {
     for (auto& [id, table] : before_) inventory_.set_table(id, std::move(table));
   }
-  TrinoWork(const TrinoWork&) = delete;
-  TrinoWork& operator=(const TrinoWork&) = delete;
+  TrinoTransaction(const TrinoTransaction&) = delete;
+  TrinoTransaction& operator=(const TrinoTransaction&) = delete;
 
   std::unique_ptr<RowStream> query(const PlanRef& plan) override {
     if (!reads_table(plan)) return staging_.local().query(plan);
@@ -295,8 +295,8 @@ class TrinoWork final : public Work {
 
 }  // namespace
 
-std::unique_ptr<Work> begin_work(Commons& commons, const Watch& watch, const Retry& previous) {
-  return std::make_unique<TrinoWork>(commons, watch, previous);
+std::unique_ptr<Transaction> begin_work(Commons& commons, const Watch& watch, const Retry& previous) {
+  return std::make_unique<TrinoTransaction>(commons, watch, previous);
 }
 
 }  // namespace firn::engine::trino
