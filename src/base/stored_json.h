@@ -38,18 +38,26 @@ struct adl_serializer<std::optional<T>> {
 
 namespace firn {
 template <class T>
+const std::vector<std::string>& stored_names() {
+  static const std::vector<std::string> kNames = [] {
+    std::vector<std::string> names;
+    for (const std::string_view name : split_text(T::kStoredMembers, ",")) names.emplace_back(trimmed(name));
+    return names;
+  }();
+  return kNames;
+}
+
+template <class T>
 void store_members(nlohmann::json& out, const T& value) {
-  static const std::vector<std::string_view> kNames = split_text(T::kStoredMembers, ", ");
-  auto name = kNames.begin();
-  value.visit_stored([&](const auto&... members) { ((out[std::string(*name++)] = members), ...); });
+  auto name = stored_names<T>().begin();
+  value.visit_stored([&](const auto&... members) { ((out[*name++] = members), ...); });
 }
 
 template <class T>
 void load_members(const nlohmann::json& in, T& value) {
-  static const std::vector<std::string_view> kNames = split_text(T::kStoredMembers, ", ");
-  auto name = kNames.begin();
+  auto name = stored_names<T>().begin();
   const auto load = [&](auto& member) {
-    if (const auto found = in.find(std::string(*name++)); found != in.end()) found->get_to(member);
+    if (const auto found = in.find(*name++); found != in.end()) found->get_to(member);
   };
   value.visit_stored([&](auto&... members) { (load(members), ...); });
 }

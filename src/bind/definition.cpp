@@ -150,8 +150,7 @@ plan::PlanRef clustered(const catalog::Catalog& catalog, const catalog::Relation
   NamedColumns columns;
   for (std::size_t i = 0; i < fields.size(); ++i)
     columns.push_back({fields[i].name, rows->columns.at(i), {table.name}});
-  catalog::Relation in_utc;
-  in_utc.definition().time_zone = "UTC";
+  const catalog::Relation in_utc{{}, catalog::View{{.time_zone = "UTC"}}};
   DefinitionEnvironment environment(in_utc);
   Binder binder(Names::inside(catalog, table), environment);
   plan::Assignments keys;

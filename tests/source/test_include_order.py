@@ -4,9 +4,8 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-ORDER = re.findall(
-    r"^\| `(\w+)/` \|", (ROOT / "docs/architecture.md").read_text().split("## Folders")[1].split("\n## ")[0], re.M
-)
+TABLE = (ROOT / "docs/architecture.md").read_text().split("| `src/` |")[1].split("\n\n")[0]
+ORDER = re.findall(r"^\| `(\w+)/` \|", TABLE, re.M)
 
 
 def test_the_table_has_each_folder_once():
