@@ -1,7 +1,8 @@
 """Runs each page's `sh`, `sql` and `python` blocks in order, in a folder that has the examples.
 
 A comment on the line before a block, `<!-- not run: why -->`, leaves it out. One such as `<!-- setup: command -->` runs
-a command that the reader need not see.
+a command that the reader need not see, and `<!-- fails -->` marks a block that must exit with 1. An `output` block shows
+all that the block before it prints, with `...` for a part of a line that varies.
 """
 
 import os
@@ -19,7 +20,7 @@ import support.server  # noqa: F401
 from support.client import firn_binary
 
 ROOT = Path(__file__).parents[2]
-PIECE = re.compile(r"<!-- setup: (.*?) -->|(<!-- not run: [^\n]*\n)?```(\w*)\n(.*?)```", re.DOTALL)
+PIECE = re.compile(r"<!-- setup: (.*?) -->|(?:<!-- (not run|fails)[^\n]*\n)?```(\w*)\n(.*?)```", re.DOTALL)
 # It gives servers a free port, and ends what would wait for Ctrl-C.
 WRAPPER = """#!/bin/sh
 case "$*" in
@@ -29,29 +30,43 @@ case "$*" in
   *) exec {firn} "$@" ;;
 esac
 """
-PRELUDE = """set -e
+# The trace of commands goes to the real standard error, and so stays out of the output that is compared.
+PRELUDE = """exec 9>&2; BASH_XTRACEFD=9; set -ex
 trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT
 await() { for _ in $(seq 600); do (: </dev/tcp/127.0.0.1/$FIRN_PORT) 2>/dev/null && return; sleep 0.1; done; false; }
 """
 
 
-def commands(page):
-    for setup, skipped, language, text in PIECE.findall(page.read_text()):
+def command_for(language, text):
+    if language == "sh":
+        return re.sub(r"( &)( +#.*)?$", r"\1 await", text, flags=re.MULTILINE)
+    if language == "sql":
+        return f"firn sql -c {shlex.quote(text)}"
+    if language == "python" and text.startswith(("def test_", "import pytest")):
+        return f"echo {shlex.quote(text)} >test_page.py; pytest test_page.py"
+    if language == "python":
+        return f"python -c {shlex.quote(text)}"
+    return None
+
+
+def read_page(page):
+    """Returns the page's commands, and the output that it shows by the name of the file that will hold the real one."""
+    commands, shown = [], {}
+    for setup, mark, language, text in PIECE.findall(page.read_text()):
         if setup:
-            yield setup
-        elif skipped:
-            continue
-        elif language == "sh":
-            yield re.sub(r"( &)( +#.*)?$", r"\1 await", text, flags=re.MULTILINE)
-        elif language == "sql":
-            yield f"firn sql -c {shlex.quote(text)}"
-        elif language == "python" and text.startswith(("def test_", "import pytest")):
-            yield f"echo {shlex.quote(text)} >test_page.py; pytest test_page.py"
-        elif language == "python":
-            yield f"python -c {shlex.quote(text)}"
+            commands.append(setup)
+        elif language == "output":
+            name = f"output-{len(shown)}.txt"
+            shown[name] = text
+            commands[-1] = f"{{ {commands[-1]}\n}} >{name} 2>&1"
+        elif mark != "not run" and (command := command_for(language, text)):
+            if mark == "fails":
+                command = f"status=0; {{ {command}\n}} || status=$?; test $status = 1"
+            commands.append(command)
+    return commands, shown
 
 
-PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if list(commands(page))]
+PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if read_page(page)[0]]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -67,11 +82,21 @@ def test_a_page(page, tmp_path):
     environment = {name: value for name, value in os.environ.items() if name not in ("FIRN_DATA", "FIRN_BASELINES")}
     environment.update(PATH=":".join(map(str, folders)), FIRN_PORT=port)
     environment.update(PYTHONPATH=str(ROOT / "python"), PYTEST_PLUGINS="firndb.pytest_plugin")
-    script = PRELUDE + "\n".join(commands(page)).replace("8085", port)
+    commands, shown = read_page(page)
+    script = PRELUDE + "\n".join(commands).replace("8085", port)
     done = subprocess.run(
-        ["bash", "-xc", script], cwd=tmp_path, env=environment, input="", capture_output=True, text=True, timeout=600
+        ["bash", "-c", script], cwd=tmp_path, env=environment, input="", capture_output=True, text=True, timeout=600
     )
-    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
+    printed = {path.name: path.read_text() for path in tmp_path.glob("output-*.txt")}
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:] + "".join(printed.values())
+    for name, text in shown.items():
+        pattern = ".*".join(map(re.escape, text.strip().split("...")))
+        assert re.fullmatch(pattern, re.sub(r" +$", "", printed[name], flags=re.MULTILINE).strip()), printed[name]
+
+
+def test_the_readme_links_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"](docs/{page.name})" not in readme] == []
 
 
 def test_the_readme_shows_the_example_test():
