@@ -1,5 +1,7 @@
 #pragma once
 
+// Firn's types for time, and the interface of its clocks.
+
 #include <chrono>
 #include <functional>
 #include <stop_token>
@@ -10,10 +12,10 @@ namespace firn {
 using Duration = std::chrono::microseconds;
 using Instant = std::chrono::sys_time<Duration>;
 
-/// The time of day, and all that depends on how time passes. Safe to call from any thread.
+/// A Clock gives the time of day and decides how waiting works. It is safe to call from any thread.
 class Clock {
  public:
-  /// Moves a clock that stands still, and runs whatever falls due on the way.
+  /// A Simulation moves a manual clock, and runs whatever falls due on the way.
   using Simulation = std::function<void()>;
 
   virtual ~Clock() = default;
@@ -31,11 +33,11 @@ class Clock {
   [[nodiscard]] virtual std::jthread start_timer(std::function<void(const std::stop_token&)> timer) = 0;
   /// Returns how long scheduled work may wait for a lock.
   [[nodiscard]] virtual Duration longest_lock_wait() const = 0;
-  /// Whether the time is simulated. This is for reports and records; the methods above decide behaviour.
+  /// Returns whether the time is simulated. This is for reports and records; the methods above decide behaviour.
   [[nodiscard]] virtual bool is_manual() const = 0;
 };
 
-/// The system's time as it is.
+/// This clock reports the system's time unchanged.
 class SystemClock : public Clock {
  public:
   [[nodiscard]] Instant now() const override {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The exception that reports failures to users.
+
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -15,7 +17,7 @@ struct Location {
   int position = 0;
 };
 
-/// Every failure that a user can see. `what()` is the whole message.
+/// Every failure that a user can see is an Error. `what()` is the whole message.
 class Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message, std::optional<Location> location = std::nullopt)
@@ -29,9 +31,9 @@ class Error : public std::runtime_error {
   std::optional<Location> location_;
 };
 
-/// "SQL compilation error:", the place if there is one, and `detail` on a line of its own.
+/// Returns an error that reads "SQL compilation error:", then the location if any, then `detail` on a line of its own.
 Error compilation_error(ErrorCode code, std::string_view detail, std::optional<Location> location = std::nullopt);
-/// A broken invariant: Firn's fault, never the user's.
+/// Returns the error for a broken invariant, which is Firn's fault and never the user's.
 Error internal_error(std::string_view detail);
 Error cancelled_error();
 

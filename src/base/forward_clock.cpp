@@ -8,8 +8,9 @@ ForwardClock::Reading read_system() {
           std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now().time_since_epoch())};
 }
 
-/// Periods are at most four fifths of a lag, so at this pace lags are still met in real time.
-Instant run_on(const ForwardClock::Reading& anchor, Duration elapsed) {
+/// Extrapolates from the anchor at 7/8 of real speed. Refresh periods are at most four fifths of a target lag, so lags
+/// are still met in real time.
+Instant extrapolate(const ForwardClock::Reading& anchor, Duration elapsed) {
   return anchor.wall + (elapsed - anchor.elapsed) * 7 / 8;
 }
 
@@ -22,14 +23,14 @@ ForwardClock::ForwardClock(std::function<Reading()> read) : read_(std::move(read
 Instant ForwardClock::now() const {
   const std::scoped_lock lock(mutex_);
   const Reading reading = read_();
-  if (reading.wall >= run_on(anchor_, reading.elapsed)) anchor_ = reading;
-  return run_on(anchor_, reading.elapsed);
+  if (reading.wall >= extrapolate(anchor_, reading.elapsed)) anchor_ = reading;
+  return extrapolate(anchor_, reading.elapsed);
 }
 
 void ForwardClock::advance_to(Instant time) {
   const std::scoped_lock lock(mutex_);
   const Duration elapsed = read_().elapsed;
-  if (time > run_on(anchor_, elapsed)) anchor_ = {time, elapsed};
+  if (time > extrapolate(anchor_, elapsed)) anchor_ = {time, elapsed};
 }
 
 }  // namespace firn

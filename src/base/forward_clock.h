@@ -7,13 +7,13 @@
 
 namespace firn {
 
-/// The system's time, but it neither goes back nor stands still. While the system's is behind a time that it has given,
-/// it runs on a little slow, until the two meet.
+/// This clock follows the system's time, but neither goes back nor stands still. If the system's time falls behind a
+/// time already returned, this clock runs a little slow until the two meet.
 class ForwardClock final : public SystemClock {
  public:
   struct Reading {
     Instant wall;
-    /// From a clock that nobody sets.
+    /// The reading of a monotonic clock, which nobody can set.
     Duration elapsed{};
   };
 
@@ -26,7 +26,7 @@ class ForwardClock final : public SystemClock {
  private:
   std::function<Reading()> read_;
   mutable std::mutex mutex_;
-  /// The last time that it took over as it was.
+  /// The last reading whose wall time was accepted. The present is extrapolated from it.
   mutable Reading anchor_;
 };
 

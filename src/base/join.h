@@ -1,12 +1,14 @@
 #pragma once
 
+// Joins the items of a range into one string.
+
 #include <functional>
 #include <string>
 #include <string_view>
 
 namespace firn {
 
-/// The text of each item, with `separator` between them.
+/// Returns the text of each item, with `separator` between them.
 template <class Range, class ToText = std::identity>
 std::string join_text(const Range& items, std::string_view separator, ToText to_text = {}) {
   std::string text;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The optimizations that can be turned off.
+
 #include <array>
 #include <bitset>
 #include <cstdint>
@@ -7,7 +9,7 @@
 
 namespace firn {
 
-/// Ways of doing the same work faster. None changes a result, and tests run with each on and off.
+/// Each of these is a faster way to the same result. Tests run with each on and off.
 enum class Optimization : std::uint8_t {
   InMemory,
   Mirrors,
@@ -22,12 +24,12 @@ enum class Optimization : std::uint8_t {
   NarrowGroups,
 };
 
-/// In the same order.
+/// The optimizations' names, in the order of the enumerators.
 inline constexpr auto kOptimizationNames = std::to_array<std::string_view>(
     {"in-memory", "mirrors", "key-ranges", "clustering", "narrow-integers", "cancel-updates", "kept-by-stamp",
      "keep-winners", "rebuild-for-cost", "aggregate-first", "narrow-groups"});
 
-/// All are on at first.
+/// The set of optimizations that are enabled. All are on by default.
 class Optimizations {
  public:
   [[nodiscard]] bool has(Optimization which) const { return !off_[static_cast<std::size_t>(which)]; }

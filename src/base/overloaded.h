@@ -1,5 +1,7 @@
 #pragma once
 
+// Helpers for visiting a std::variant.
+
 #include <concepts>
 
 namespace firn {

@@ -1,5 +1,7 @@
 #pragma once
 
+// A sleep that can be interrupted.
+
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -7,7 +9,7 @@
 
 namespace firn {
 
-/// Sleeps, and returns false at once if it is stopped.
+/// Sleeps for `length`. Returns false, at once, if `stop` is requested.
 inline bool pause(std::chrono::steady_clock::duration length, const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);

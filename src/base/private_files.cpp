@@ -20,7 +20,7 @@ void make_private(const fs::path& folder) {
     if (fs::is_symlink(status) || !is_shared(status)) continue;
     fs::is_directory(status) ? make_private(entry->path()) : restrict(entry->path());
   }
-  // The folder comes last, so that a run which was cut short is taken up again.
+  // The folder itself comes last, so that the next call resumes after an interruption.
   if (is_shared(fs::status(folder, ignored))) restrict(folder);
 }
 

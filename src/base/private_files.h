@@ -1,5 +1,7 @@
 #pragma once
 
+// Keeps Firn's files from other users of the machine.
+
 #include <filesystem>
 
 namespace firn {
@@ -7,8 +9,8 @@ namespace firn {
 /// Makes every file, folder and socket that this process creates from now on private to the system's user who runs it.
 void create_files_privately();
 
-/// Takes from a folder, and from all that is in it, every permission of the group and of others. It does not enter a
-/// subfolder that is private already, follows no link in the folder, and passes over what belongs to another user.
+/// Removes all group and other permissions from a folder and its contents. It skips subfolders that are already
+/// private, symbolic links in the folder, and files that belong to another user.
 void make_private(const std::filesystem::path& folder);
 
 }  // namespace firn

@@ -74,7 +74,7 @@ namespace {
 
 bool begins_character(char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U; }
 
-/// Removes the first character, or one byte if it is not valid.
+/// Removes and returns the first character. If it is not valid, removes one byte and returns nothing.
 std::optional<char32_t> take(std::string_view& text) {
   utf8proc_int32_t character = 0;
   const utf8proc_ssize_t size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),

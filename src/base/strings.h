@@ -20,7 +20,7 @@ std::string ascii_lower(std::string_view text);
 bool same_ignoring_case(std::string_view a, std::string_view b);
 bool starts_ignoring_case(std::string_view text, std::string_view prefix);
 std::string_view trimmed(std::string_view text);
-/// The pieces between separators, empty ones included. An empty separator does not split.
+/// Returns the pieces between separators, empty ones included. An empty separator does not split.
 std::vector<std::string_view> split_text(std::string_view text, std::string_view separator);
 
 std::string hex_encode(std::string_view bytes);
@@ -30,13 +30,13 @@ namespace utf8 {
 
 bool is_valid(std::string_view text);
 std::size_t length(std::string_view text);
-/// The columns that it takes on a terminal.
+/// Returns the number of terminal columns that the text takes.
 std::size_t width(std::string_view text);
-/// Where the character with this index begins; the size if there is none.
+/// Returns the byte offset of the character with this index, or the text's size if there is no such character.
 std::size_t offset(std::string_view text, std::size_t index);
-/// The first `count` characters.
+/// Returns the first `count` characters.
 std::string_view prefix(std::string_view text, std::size_t count);
-/// A byte that is not part of a character becomes U+FFFD.
+/// Decodes UTF-8. A byte that is not part of a character becomes U+FFFD.
 std::u32string decode(std::string_view text);
 std::string upper(std::string_view text);
 std::string encode(std::u32string_view characters);

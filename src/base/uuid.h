@@ -1,10 +1,12 @@
 #pragma once
 
+// Generates UUIDs.
+
 #include <string>
 
 namespace firn {
 
-/// A random (version 4) UUID in its usual text form.
+/// Returns a random (version 4) UUID in its usual text form.
 std::string random_uuid();
 
 }  // namespace firn

@@ -6,12 +6,12 @@
 
 namespace firn {
 
-/// A caller's hold on long work: a way to cancel it, and to hear how far it is.
+/// A Watch lets the caller of a long operation cancel it and follow its progress.
 struct Watch {
   std::stop_token stop;
-  /// Given the finished share, 0 to 1, of the step that is running. May be empty; may be called from any thread.
+  /// Receives the finished share, 0 to 1, of the running step. It may be empty, and may be called from any thread.
   std::function<void(double)> progress;
-  /// The query id under which the work is known. May be empty.
+  /// The query id of the operation, or empty if it has none.
   std::string query_id;
 };
 
