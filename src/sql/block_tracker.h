@@ -9,7 +9,7 @@ namespace firn::sql {
 /// [DECLARE ...] BEGIN ... END, as a statement or as the body of a task, procedure, function or alert.
 class BlockTracker {
  public:
-  /// A word in upper case, or the first character of any other token.
+  /// Takes the next token: a word in upper case, or the first character of any other token.
   void take(std::string_view token);
   [[nodiscard]] bool is_inside() const { return !open_.empty(); }
 
@@ -20,7 +20,7 @@ class BlockTracker {
   std::string open_;  ///< The first letter of each DECLARE, BEGIN and CASE that is open.
   std::string first_, previous_;
   bool has_body_ = false;
-  /// What a BEGIN or END means depends on the token after it.
+  /// Whether the last token was a BEGIN or END, whose meaning depends on the token after it.
   bool unsettled_ = false;
   bool starts_statement_ = false;
 };

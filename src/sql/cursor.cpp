@@ -26,7 +26,7 @@ Error too_deep(std::size_t limit, Location location) {
                            location);
 }
 
-/// Advice, if the token is nearly a keyword that begins a statement or a clause.
+/// Returns advice if the token is nearly a keyword that begins a statement or a clause.
 std::string misspelt_keyword(const Token& token) {
   if (token.kind != Token::Kind::Word || std::ranges::binary_search(keywords(), token.value)) return "";
   const std::string meant =

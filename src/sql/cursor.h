@@ -23,35 +23,35 @@ class Cursor {
 
   [[nodiscard]] bool at(std::string_view phrase, std::size_t ahead = 0) const;
   [[nodiscard]] bool at(Token::Kind kind, std::size_t ahead = 0) const { return peek(ahead).kind == kind; }
-  /// Whether the token is one of these keywords or symbols.
+  /// Returns whether the token is one of these keywords or symbols.
   [[nodiscard]] bool at_any(std::string_view words, std::size_t ahead = 0) const;
   [[nodiscard]] bool at_identifier(std::size_t ahead = 0) const;
-  /// Whether a name comes next that can be an alias without AS. ROLLBACK at the start of a line is a statement.
+  /// Returns whether a name comes next that can be an alias without AS. ROLLBACK at the start of a line is a statement.
   [[nodiscard]] bool at_alias() const;
-  /// Whether a query begins here, and fills the parentheses around it if it begins with some.
+  /// Returns whether a query begins here, and fills the parentheses around it if it begins with some.
   [[nodiscard]] bool at_query(std::size_t ahead = 0) const;
   [[nodiscard]] bool at_end() const { return at(Token::Kind::End) || at(";"); }
   bool accept(std::string_view phrase);
   bool accept_any(std::string_view words);
   void expect(std::string_view phrase);
   const Token& expect(Token::Kind kind);
-  /// The tokens from the `(` that is so far ahead to its `)`.
+  /// Returns the number of tokens from the `(` that is `ahead` tokens away through its `)`.
   [[nodiscard]] std::size_t length_of_parentheses(std::size_t ahead = 0) const {
     return closers_[index_ + ahead] + 1 - index_ - ahead;
   }
-  /// Passes over `( ... )`.
+  /// Skips `( ... )`.
   void skip_parentheses();
 
   Identifier identifier();
-  /// `(a, b, ...)`.
+  /// Reads `(a, b, ...)`.
   Identifiers identifier_list();
-  /// A dotted name, or IDENTIFIER(...).
+  /// Reads a dotted name, or IDENTIFIER(...).
   Name name();
   std::size_t whole_number();
-  /// A string, or a session variable's text.
+  /// Reads a string, or a session variable's text.
   std::string string();
 
-  /// One or more items, with commas between them.
+  /// Reads one or more items, with commas between them.
   template <class Parse>
   auto list(const Parse& parse) {
     std::vector<std::invoke_result_t<Parse, Cursor&>> items;
@@ -67,20 +67,20 @@ class Cursor {
     return items;
   }
 
-  /// The text from `first` to the last token taken.
+  /// Returns the text from `first` to the last token taken.
   [[nodiscard]] std::string_view text_from(const Token& first) const;
-  /// A syntax error at the next token.
+  /// Returns a syntax error at the next token.
   [[nodiscard]] Error unexpected(std::string_view advice = {}) const;
   /// Throws `unsupported` if one of these phrases comes next.
   void refuse(std::initializer_list<std::string_view> phrases) const;
-  /// Under a strict reading, throws a syntax error at the next token. `advice` says what Snowflake takes in its place.
+  /// In strict mode, throws a syntax error at the next token. `advice` says what Snowflake takes in its place.
   void refuse_if_strict(std::string_view advice) const {
     if (reading_.strict) throw unexpected(advice);
   }
   /// Throws if a tree of this height is too tall to walk by recursion.
   void check_height(std::size_t height) const;
 
-  /// One level of recursion in the parser, for as long as it lives. Throws beyond the limit.
+  /// Counts one level of recursion in the parser for as long as it lives. The constructor throws beyond the limit.
   class Nesting {
    public:
     explicit Nesting(Cursor& cursor);

@@ -43,7 +43,7 @@ struct Literal {
 struct ColumnName {
   Name name;
 };
-/// `$2` or `t.$2`.
+/// A column by its position, such as `$2` or `t.$2`.
 struct ColumnPosition {
   Name table;
   std::size_t position = 0;
@@ -85,7 +85,7 @@ enum class Operator : std::uint8_t {
   Between,     ///< The value, then its bounds.
   In,          ///< The value, then the list.
   Case,        ///< When, then, ..., else.
-  SimpleCase,  ///< The value, then as Case.
+  SimpleCase,  ///< The operands are the value, then those of Case.
   Tuple,       ///< `(a, b)`.
 };
 struct Operation {
@@ -115,11 +115,12 @@ struct Over {
   std::optional<Frame> frame;
 };
 
-/// Also what LIKE, paths, array and object literals and EXTRACT are parsed to.
+/// A function call. LIKE, paths, array and object literals and EXTRACT are parsed to calls too.
 struct Call {
   Name name;
   Exprs args;
-  std::vector<std::string> arg_names;  ///< For `NAME => value`: one for each argument, or none at all.
+  /// The names in `NAME => value`. There is one for each argument, or none at all.
+  std::vector<std::string> arg_names;
   bool distinct = false;
   bool ignore_nulls = false;
   bool from_last = false;
@@ -137,14 +138,14 @@ struct Subquery {
   enum class Kind : std::uint8_t { Scalar, Exists, Any, All };
   Kind kind;
   QueryPtr query;
-  Exprs operands;  ///< For Any and All. IN is `= ANY`.
+  Exprs operands;  ///< Only Any and All have operands. IN is `= ANY`.
   Operator comparison = Operator::Equal;
 };
 
 /// `x -> body` or `(a INT, b) -> body`, as an argument.
 struct Lambda {
   Identifiers names;
-  std::vector<Type> types;  ///< Of kind Null where none was given.
+  std::vector<Type> types;  ///< A type is of kind Null where none was given.
   ExprPtr body;
 };
 
@@ -154,7 +155,7 @@ struct Expr {
   Node node;
   Location location;
   std::string_view text;
-  int height = 1;  ///< Of the tree below it, which the parser bounds so that walks may recurse.
+  int height = 1;  ///< The height of this subtree, which the parser limits so that walks may recurse.
 
   template <class Kind>
   [[nodiscard]] const Kind* as() const {
@@ -170,7 +171,7 @@ struct Expr {
   }
 };
 
-/// Both of `(a, b)`, or else the expression alone.
+/// Returns the members of a tuple such as `(a, b)`, or else the expression alone.
 inline Exprs members_of(const ExprPtr& expr) {
   const Operation* tuple = expr->operation(Operator::Tuple);
   return tuple != nullptr ? tuple->operands : Exprs{expr};

@@ -7,24 +7,24 @@ namespace firn::sql::grammar {
 
 // parse_operators.cpp
 ExprPtr expression(Cursor& in);
-/// The same, with any parentheses around it in its text.
+/// Reads an expression, and includes any parentheses around it in its text.
 ExprPtr expression_with_text(Cursor& in);
-/// An expression without comparisons and logic.
+/// Reads an expression without comparisons and logic.
 ExprPtr arithmetic(Cursor& in);
-/// A node that spans from `first` to the last token taken.
+/// Makes a node that spans from `first` to the last token taken.
 ExprPtr make_expr(const Cursor& in, const Token& first, Expr::Node node);
 ExprPtr make_call(const Cursor& in, const Token& first, std::string function, Exprs args);
 
 // parse_operands.cpp
-/// A literal, name, call or parenthesis, with its paths and `::` casts.
+/// Reads a literal, name, call or parenthesis, with its paths and `::` casts.
 ExprPtr operand(Cursor& in);
-/// The arguments of a call and the clauses after them.
+/// Reads the arguments of a call and the clauses after them.
 Call call(Cursor& in, Name name);
-/// `*` or `t.*` with its options, or else an expression.
+/// Reads `*` or `t.*` with its options, or else an expression.
 ExprPtr star_or_expression(Cursor& in);
-/// What follows ORDER BY.
+/// Reads what follows ORDER BY.
 OrderBy order_items(Cursor& in);
-/// The direction that follows `key`. A star as the key stands for ORDER BY ALL.
+/// Reads the direction that follows `key`. A star as the key stands for ORDER BY ALL.
 OrderItem order_item(Cursor& in, ExprPtr key);
 
 // parse_type.cpp
@@ -32,7 +32,7 @@ Type type(Cursor& in);
 
 // parse_query.cpp
 QueryPtr query(Cursor& in);
-/// VALUES and its rows.
+/// Reads VALUES and its rows.
 QueryPtr values(Cursor& in);
 /// Refuses VALUES in place of a query, if the reading is strict.
 void refuse_bare_values(const Cursor& in);
@@ -48,7 +48,7 @@ std::optional<std::string> table_alias(Cursor& in);
 
 // The statements start after their first keyword.
 // parser.cpp
-/// From its first keyword.
+/// Reads a whole statement, including its first keyword.
 Statement::Node statement(Cursor& in);
 
 // parse_dml.cpp
@@ -72,7 +72,7 @@ AlterSession alter_session(Cursor& in);
 AlterAccount alter_account(Cursor& in);
 /// Refuses the kinds that Firn lacks, naming them after `verb`.
 ObjectKind object_kind(Cursor& in, std::string_view verb);
-/// Whether some kind of object, in Firn or only in Snowflake, has this word in its name.
+/// Returns whether some kind of object, in Firn or only in Snowflake, has this word in its name.
 bool is_word_of_a_kind(std::string_view word);
 /// Refuses `verb` and the kind of object that comes next, or gives a syntax error if Snowflake has no such kind.
 Error unsupported_kind(const Cursor& in, std::string_view verb);
@@ -81,18 +81,18 @@ Error unsupported_kind(const Cursor& in, std::string_view verb);
 void column_definitions(Cursor& in, ColumnList& list);
 /// Adds to `keys` those that are declared with the column.
 ColumnDefinition column_definition(Cursor& in, std::vector<KeyDefinition>& keys);
-/// Keys are never enforced, so how they would be is of no consequence.
-/// Reads DEFERRABLE, ENFORCED and their kin, and returns whether they say RELY or NORELY.
+/// Reads DEFERRABLE, ENFORCED and similar properties, and returns whether they say RELY or NORELY. The others are
+/// ignored, since keys are never enforced.
 std::optional<bool> constraint_properties(Cursor& in);
 bool at_key(const Cursor& in);
 KeyDefinition key_definition(Cursor& in);
 
 // parse_alter_table.cpp
-/// ADD, DROP, RENAME, ALTER or MODIFY of columns and keys. Empty if none of them comes next.
+/// Reads ADD, DROP, RENAME, ALTER or MODIFY of columns and keys. Returns no changes if none of them comes next.
 std::vector<TableChange> table_changes(Cursor& in);
 
 // parse_access.cpp
-/// From its first keyword.
+/// Reads GRANT or REVOKE, including that keyword.
 Statement::Node grant_or_revoke(Cursor& in);
 ShowGrants show_grants(Cursor& in);
 UseSecondaryRoles use_secondary_roles(Cursor& in);
@@ -101,15 +101,15 @@ std::optional<AlterAccessToken> alter_access_token(Cursor& in);
 std::optional<ShowAccessTokens> show_access_tokens(Cursor& in);
 
 // parse_task.cpp
-/// What follows the name.
+/// Reads what follows the name in CREATE TASK.
 TaskClauses task_definition(Cursor& in, Options& options);
 /// Reads an action that only a task has, and returns whether there was one.
 bool task_action(Cursor& in, Alter& alter);
 
 // parse_history.cpp
-/// AT (...) or BEFORE (...), if one comes next.
+/// Reads AT (...) or BEFORE (...), if one comes next.
 std::optional<TimePoint> time_point(Cursor& in);
-/// Those, and CHANGES (...) with its END.
+/// Reads AT or BEFORE, and CHANGES (...) with its END, into `table`.
 void history_clauses(Cursor& in, NamedTable& table);
 Origin origin(Cursor& in);
 
@@ -125,20 +125,20 @@ bool at_stage(const Cursor& in);
 StageTable stage_table(Cursor& in);
 /// Turns the FILES => ('a', 'b') of INFER_SCHEMA into one string, a JSON array.
 void list_file_names(Call& call);
-/// After COPY INTO.
+/// Reads what follows COPY INTO.
 Statement::Node copy_into(Cursor& in);
-/// PUT, GET, LIST or REMOVE, if one comes next.
+/// Reads PUT, GET, LIST or REMOVE, if one comes next.
 std::optional<FileCommand> file_command(Cursor& in);
 
 // parse_routines.cpp
 /// Adds the START, INCREMENT, ORDER and COMMENT of a sequence, in any of their spellings.
 void sequence_options(Cursor& in, Options& options);
-/// What follows AUTOINCREMENT or IDENTITY.
+/// Reads what follows AUTOINCREMENT or IDENTITY.
 Options identity_options(Cursor& in);
-/// What follows the name.
+/// Reads what follows the name in CREATE FUNCTION.
 FunctionDefinition function_definition(Cursor& in, Options& options);
 ExprPtr function_body(Cursor& in);
-/// The parameters' types after the name of a function; nothing for another kind of object.
+/// Reads the parameter types after a function's name. It reads nothing for another kind of object.
 Signature signature(Cursor& in, ObjectKind kind);
 
 // parse_show.cpp

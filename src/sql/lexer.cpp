@@ -75,7 +75,7 @@ class Lexer {
     return take(count);
   }
 
-  /// The text between a two-character opening and `closing`.
+  /// Consumes and returns the text between a two-character opening and `closing`.
   std::string_view take_enclosed(std::string_view closing, std::string_view what) {
     const std::size_t end = text_.find(closing, offset_ + 2);
     if (end == std::string_view::npos) throw unclosed(location_, what);
@@ -206,7 +206,7 @@ class Lexer {
     throw unclosed(start, quote == '"' ? "quoted name" : "string");
   }
 
-  /// The number written by `count` digits after a prefix, which are consumed only if all are there.
+  /// Returns the number written by `count` digits after a prefix. They are consumed only if all are there.
   std::optional<unsigned> take_code(std::size_t prefix, std::size_t count, int base) {
     int code = 0;
     for (std::size_t i = 0; i < count; ++i) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Splits a statement's text into tokens.
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -12,8 +14,8 @@ namespace firn::sql {
 struct Token {
   enum class Kind : std::uint8_t {
     Word,        ///< A keyword or unquoted name, in upper case.
-    QuotedName,  ///< Without its quotes.
-    String,      ///< With its escapes resolved.
+    QuotedName,  ///< A quoted name, without its quotes.
+    String,      ///< A string, with its escapes resolved.
     Binary,      ///< The hex digits of X'...'.
     Number,
     Variable,  ///< `$name`, in upper case and without the `$`.
@@ -24,19 +26,19 @@ struct Token {
   };
   Kind kind = Kind::End;
   std::string value;
-  std::string_view text;  ///< As typed.
+  std::string_view text;  ///< The token as it was typed.
   Location location;
 };
 
-/// The tokens of `text`, which they point into, and then End. The first one stands at `start`.
+/// Returns the tokens of `text`, followed by End. They point into `text`, and the first is located at `start`.
 std::vector<Token> tokenize(std::string_view text, Location start = {});
 
-/// Whether `word://` begins a URL that needs no quotes. After any other word, `//` begins a comment.
+/// Returns whether `word://` begins a URL that needs no quotes. After any other word, `//` begins a comment.
 bool is_url_scheme(std::string_view word);
 
-/// Snowflake's syntax error, with a sentence of advice if there is one.
+/// Returns Snowflake's syntax error, with a sentence of advice if there is one.
 Error syntax_error(Location location, std::string_view unexpected, std::string_view advice = {});
-/// The refusal of something that Snowflake has and Firn lacks.
+/// Returns the error for a feature that Snowflake has and Firn lacks.
 Error unsupported(std::string_view feature, std::optional<Location> location = std::nullopt);
 
 }  // namespace firn::sql

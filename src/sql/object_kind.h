@@ -1,5 +1,7 @@
 #pragma once
 
+// The kinds of object that SQL can name.
+
 #include <array>
 #include <cstdint>
 #include <string>

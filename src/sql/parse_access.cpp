@@ -1,4 +1,4 @@
-// GRANT, REVOKE, SHOW GRANTS, USE SECONDARY ROLES, and the statements about programmatic access tokens.
+// Parses GRANT, REVOKE, SHOW GRANTS, USE SECONDARY ROLES, and the statements about programmatic access tokens.
 
 #include <fmt/core.h>
 
@@ -11,7 +11,7 @@ namespace {
 
 Name role_name(Cursor& in) { return in.at(Token::Kind::String) ? parse_name(in.string()) : in.name(); }
 
-/// The words up to one of `ends`.
+/// Reads the words up to one of `ends`.
 std::string words_until(Cursor& in, std::string_view ends) {
   std::string words = in.expect(Token::Kind::Word).value;
   while (in.at(Token::Kind::Word) && !in.at_any(ends)) words += " " + in.next().value;
@@ -51,7 +51,7 @@ ObjectKind container_kind(Cursor& in) {
   return ObjectKind::Schema;
 }
 
-/// A kind, which may be left out for a table, and a name.
+/// Reads a kind, which may be left out for a table, and a name.
 std::pair<ObjectKind, Name> object(Cursor& in, std::string_view verb) {
   const bool bare = in.at_any(". TO FROM ;", 1) || in.at(Token::Kind::End, 1);
   const ObjectKind kind = bare ? ObjectKind::Table : object_kind(in, verb);

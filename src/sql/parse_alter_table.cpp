@@ -1,4 +1,4 @@
-// The changes that ALTER TABLE makes to columns and keys.
+// Parses the changes that ALTER TABLE makes to columns and keys.
 
 #include "sql/grammar.h"
 
@@ -8,7 +8,7 @@ namespace {
 using Kind = TableChange::Kind;
 using Changes = std::vector<TableChange>;
 
-/// Items with commas between them, and perhaps parentheses around them all. Each may start with COLUMN.
+/// Reads items with commas between them, and perhaps parentheses around them all. Each may start with COLUMN.
 template <class Item>
 void column_items(Cursor& in, const Item& item) {
   in.accept("COLUMN");
@@ -119,7 +119,7 @@ std::vector<TableChange> table_changes(Cursor& in) {
     changes.push_back(rename(in));
   } else if (in.accept_any("ALTER MODIFY")) {
     if (at_key(in)) {
-      // It is a renaming without a new name, which still sets RELY and requires the key to be there.
+      // This is parsed as a rename without a new name, which still sets RELY and requires the key to exist.
       changes.push_back({.kind = Kind::RenameKey, .key = key_reference(in)});
       changes.back().key.rely = constraint_properties(in);
     } else {

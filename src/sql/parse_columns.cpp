@@ -1,4 +1,4 @@
-// The column list of CREATE TABLE, VIEW and DYNAMIC TABLE.
+// Parses the column list of CREATE TABLE, VIEW and DYNAMIC TABLE.
 
 #include <fmt/core.h>
 

@@ -1,3 +1,5 @@
+// Parses CREATE, ALTER, DROP, UNDROP and COMMENT ON.
+
 #include <fmt/core.h>
 
 #include <array>
@@ -20,7 +22,7 @@ constexpr std::string_view kOtherKindWords =
     "AGGREGATE BUDGET CLASS EXPERIMENT FEATURE GATEWAY LIFECYCLE MAINTENANCE ONLINE OPENFLOW POSTGRES SEQUENCE "
     "SERVER SERVICE SESSION SHARE SNAPSHOT SNOWFLAKE STAGE STORAGE STREAM STREAMLIT TABLE TAG TASK USER VIEW VOLUME";
 
-/// They say where and how Iceberg's files are written, and Firn writes none.
+/// These options say where and how Iceberg's files are written, and Firn writes none.
 constexpr std::string_view kIcebergOptions =
     "EXTERNAL_VOLUME CATALOG BASE_LOCATION TARGET_FILE_SIZE PATH_LAYOUT ICEBERG_VERSION STORAGE_SERIALIZATION_POLICY";
 

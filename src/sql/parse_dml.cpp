@@ -1,3 +1,5 @@
+// Parses INSERT, UPDATE, DELETE, MERGE and TRUNCATE.
+
 #include "sql/grammar.h"
 
 namespace firn::sql::grammar {
@@ -5,7 +7,7 @@ namespace {
 
 Target target(Cursor& in) { return {in.name(), table_alias(in)}; }
 
-/// A column of the target, which may be written with the table's name before it.
+/// Reads a column of the target, which may be written with the table's name before it.
 Identifier target_column(Cursor& in) {
   const Name name = in.name();
   return {name.last(), name.location};

@@ -1,4 +1,4 @@
-// Stages, file formats, COPY, PUT, GET, LIST and REMOVE.
+// Parses the statements about stages, file formats, COPY, PUT, GET, LIST and REMOVE.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -58,7 +58,7 @@ std::string local_path(Cursor& in) {
 
 bool at_file_option(const Cursor& in) { return in.at(Token::Kind::Word) && in.at("=", 1); }
 
-/// A name keeps its quotes, so that it can be parsed again.
+/// Reads an option's value. A name keeps its quotes, so that it can be parsed again.
 std::string plain_value(Cursor& in, bool is_name) {
   if (in.at(Token::Kind::String) || in.at(Token::Kind::Variable)) return in.string();
   if (is_name) {
@@ -110,7 +110,7 @@ std::string option_value(Cursor& in, std::string_view name) {
   return json::array(items);
 }
 
-/// What the columns of a stage are depends on what the statement asks for.
+/// Records the `$n` and METADATA$ columns that the statement uses, since those decide which columns the stage has.
 void note_columns_used(const Cursor& in, StageTable& table) {
   for (const Token& token : in.tokens()) {
     if (token.kind == Token::Kind::Position) {

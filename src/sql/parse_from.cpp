@@ -1,3 +1,5 @@
+// Parses the FROM clause.
+
 #include "sql/grammar.h"
 
 namespace firn::sql::grammar {
@@ -24,7 +26,7 @@ void sample(Cursor& in, TableRef& table) {
   table.sample = std::move(sample);
 }
 
-/// `$1` in a pipe is the result of the statement before.
+/// Reads `$n` in a `->>` pipe, where `$1` is the result of the statement before.
 TableFunction piped_result(Cursor& in) {
   const Token& first = in.peek();
   const std::size_t back = in.whole_number();
@@ -46,7 +48,7 @@ void aliases(Cursor& in, TableRef& table) {
   refuse_modifiers(in);
 }
 
-/// What TABLE( ... ) holds: a table function, or the name of a table.
+/// Reads what TABLE( ... ) holds: a table function, or the name of a table.
 decltype(TableRef::node) table_call(Cursor& in) {
   const Location location = in.location();
   if (in.at(Token::Kind::String) || in.at(Token::Kind::Variable)) {
@@ -58,7 +60,7 @@ decltype(TableRef::node) table_call(Cursor& in) {
   return function;
 }
 
-/// Whether VALUES comes next, with an alias after its rows.
+/// Returns whether VALUES comes next, with an alias after its rows.
 bool at_aliased_values(const Cursor& in) {
   if (!in.at("VALUES (")) return false;
   std::size_t ahead = 1 + in.length_of_parentheses(1);

@@ -1,4 +1,4 @@
-// The clauses that name a table's past.
+// Parses AT, BEFORE and CHANGES, the clauses that name a table's past.
 
 #include "sql/grammar.h"
 

@@ -1,4 +1,4 @@
-// What operators apply to: literals, names, calls, CASE, casts and paths.
+// Parses operands: literals, names, calls, CASE, casts and paths.
 
 #include <algorithm>
 
@@ -131,7 +131,7 @@ ExprPtr case_expression(Cursor& in) {
   return make_expr(in, first, Operation{simple ? Operator::SimpleCase : Operator::Case, std::move(operands)});
 }
 
-/// The calls that have keywords between their arguments. Null if this is not one.
+/// Reads a call that has keywords between its arguments, such as CAST. Returns null if none comes next.
 ExprPtr keyword_call(Cursor& in) {
   const Token& first = in.peek();
   if (in.accept("CAST (") || in.accept("TRY_CAST (")) {
@@ -228,7 +228,7 @@ ExprPtr object_literal(Cursor& in) {
   return make_call(in, first, "OBJECT_CONSTRUCT", std::move(args));
 }
 
-/// What JDBC and ODBC tools write: `{fn f(x)}`, `{d '...'}`, `{t '...'}` and `{ts '...'}`.
+/// Reads a JDBC or ODBC escape: `{fn f(x)}`, `{d '...'}`, `{t '...'}` or `{ts '...'}`.
 ExprPtr escape(Cursor& in) {
   const Token& first = in.next();
   const std::string& mark = in.next().value;
@@ -282,7 +282,7 @@ ExprPtr primary(Cursor& in) {
   throw in.unexpected();
 }
 
-/// A step of a path, which keeps its case even without quotes.
+/// Reads a step of a path, which keeps its case even without quotes.
 ExprPtr path_key(Cursor& in) {
   if (!in.at(Kind::Word) && !in.at(Kind::QuotedName)) throw in.unexpected();
   const Token& key = in.next();

@@ -1,4 +1,4 @@
-// Operators, from the loosest to the tightest.
+// Parses operators, from the loosest binding to the tightest.
 
 #include <array>
 
@@ -45,7 +45,7 @@ ExprPtr negated_if(bool negated, const Cursor& in, const Token& first, ExprPtr e
   return negated ? operation(in, first, Operator::Not, {std::move(expr)}) : expr;
 }
 
-/// Operands with `separator` between them, as one node however many they are.
+/// Reads operands with `separator` between them, as one node however many they are.
 ExprPtr flat_chain(Cursor& in, std::string_view separator, Operator op, ExprPtr (*parse)(Cursor&)) {
   const Token& first = in.peek();
   ExprPtr head = parse(in);
@@ -128,7 +128,7 @@ ExprPtr like(Cursor& in, const Token& first, const ExprPtr& left) {
   return tests.size() == 1 ? tests.front() : operation(in, first, all ? Operator::And : Operator::Or, std::move(tests));
 }
 
-/// The tests that NOT can stand before.
+/// Reads one of the tests that NOT can precede: IN, RLIKE, BETWEEN or LIKE.
 ExprPtr negatable_test(Cursor& in, const Token& first, const ExprPtr& left) {
   if (in.accept("IN")) return in_list(in, first, left);
   if (in.accept_any("RLIKE REGEXP")) return make_call(in, first, "RLIKE", {left, arithmetic(in)});

@@ -1,3 +1,5 @@
+// Parses queries: WITH, SELECT, VALUES and set operations.
+
 #include <fmt/core.h>
 
 #include "sql/grammar.h"
@@ -16,7 +18,7 @@ void check_set_count(const Cursor& in, std::size_t count) {
                           in.location());
 }
 
-/// Each set of `left` with each of `right`.
+/// Returns the union of each set of `left` with each set of `right`.
 Sets combine(const Cursor& in, const Sets& left, const Sets& right) {
   check_set_count(in, left.size() * right.size());
   Sets sets;
@@ -29,7 +31,7 @@ Sets combine(const Cursor& in, const Sets& left, const Sets& right) {
   return sets;
 }
 
-/// `a`, `(a, b)` or `()`.
+/// Reads `a`, `(a, b)` or `()`.
 Exprs grouping_unit(Cursor& in) { return in.accept("( )") ? Exprs{} : members_of(expression(in)); }
 
 Sets grouping_element(Cursor& in, GroupBy& group_by) {
@@ -66,7 +68,7 @@ GroupBy group_by(Cursor& in) {
   return result;
 }
 
-/// LIMIT and its kin are names too, so they begin a clause only before a value.
+/// LIMIT, OFFSET and FETCH can also be names, so they begin a clause only before a value.
 bool at_limit(const Cursor& in) {
   if (in.at("FETCH")) return in.at_any("FIRST NEXT", 1) || in.at(Token::Kind::Number, 1);
   return in.at_any("LIMIT OFFSET") && (in.at(Token::Kind::Number, 1) || in.at(Token::Kind::Variable, 1) ||
@@ -128,7 +130,7 @@ std::optional<SetOperation> set_operator(Cursor& in, bool intersect) {
   return operation;
 }
 
-/// INTERSECT binds tighter than the others. A run of one operator becomes one node.
+/// Reads set operations. INTERSECT binds tighter than the others, and a chain of one operator becomes one node.
 QueryPtr set_chain(Cursor& in, bool intersect) {
   const auto operand = [&] { return intersect ? term(in) : set_chain(in, true); };
   QueryPtr left = operand();

@@ -1,4 +1,4 @@
-// Sequences, AUTOINCREMENT and SQL functions.
+// Parses sequences, AUTOINCREMENT and SQL functions.
 
 #include "sql/grammar.h"
 
@@ -48,7 +48,7 @@ ColumnDefinition parameter(Cursor& in) {
   return parameter;
 }
 
-/// Ahead of the rest, since other languages have types and clauses of their own.
+/// This check runs before the rest is parsed, since other languages have types and clauses of their own.
 void refuse_other_languages(const Cursor& in) {
   for (std::size_t ahead = 0; !in.at(Token::Kind::End, ahead); ++ahead) {
     if (in.at("LANGUAGE", ahead) && in.at_any("PYTHON JAVASCRIPT JAVA SCALA", ahead + 1)) {

@@ -1,3 +1,5 @@
+// Parses SHOW and DESCRIBE.
+
 #include <fmt/core.h>
 
 #include <array>
@@ -29,7 +31,7 @@ Show::Subject subject(Cursor& in) {
     if (in.accept(fmt::format("{}S", syntax.keyword))) return syntax.kind;
   }
   if (in.accept("STORAGE INTEGRATIONS")) return ObjectKind::Integration;
-  // Snowflake's listings are all plurals, so anything else is a slip.
+  // Snowflake's listings are all plurals, so anything else is a typo.
   std::string feature = "SHOW";
   for (std::size_t ahead = 0; in.at(Token::Kind::Word, ahead) && !in.at_any("LIKE IN ON", ahead); ++ahead) {
     const std::string& word = in.peek(ahead).value;

@@ -1,10 +1,12 @@
+// Parses the clauses of CREATE TASK and ALTER TASK.
+
 #include "sql/grammar.h"
 #include "sql/parser.h"
 
 namespace firn::sql::grammar {
 namespace {
 
-/// The statement is parsed now, so that a mistake in it does not wait for the first run.
+/// Reads a task's body. It is parsed now, so that a mistake in it does not wait for the first run.
 std::string body(Cursor& in) {
   const Token& first = in.peek();
   const Cursor::Nesting nesting(in);

@@ -1,3 +1,5 @@
+// Parses the names of data types.
+
 #include <fmt/core.h>
 
 #include "base/nearest_name.h"

@@ -73,7 +73,7 @@ ExecuteImmediate execute_immediate(Cursor& in) {
   if (in.at("FROM")) throw unsupported("EXECUTE IMMEDIATE FROM", in.location());
   ExecuteImmediate statement{in.string()};
   if (in.at("USING")) throw unsupported("EXECUTE IMMEDIATE ... USING", in.location());
-  // Refused here, so that a task with a block as its body is never created.
+  // A block is refused here, so that a task with one as its body is never created.
   Cursor body(statement.text, {}, {});
   if (body.at("DECLARE")) throw unsupported("Snowflake Scripting", in.previous().location);
   transaction_control(body);

@@ -5,13 +5,14 @@
 #include "sql/statement.h"
 #include "types/conventions.h"
 
-// Text to syntax tree. Each function takes the whole text and throws firn::Error; its result points into the text.
+// Parses text into a syntax tree. Each function takes the whole text and throws firn::Error; its result points into the
+// text.
 namespace firn::sql {
 
-/// The text of a session or bind variable, for `IDENTIFIER($name)` and option values. Throws if there is none.
+/// Returns the text of a session or bind variable, for `IDENTIFIER($name)` and option values. Throws if there is none.
 using VariableText = std::function<std::string(const Identifier&)>;
 
-/// What, besides its text, decides how a statement reads.
+/// The settings and context that affect how a statement is parsed.
 struct Reading {
   Conventions conventions;
   /// How many statements come before it in a `->>` pipe.
@@ -27,17 +28,17 @@ struct PipeStep {
   std::string_view text;
   Location start;
 };
-/// The statements between `->>` signs: one, unless the text is a pipe.
+/// Returns the statements between `->>` signs: one, unless the text is a pipe.
 std::vector<PipeStep> pipe_steps(std::string_view text);
 
-/// One statement, with or without its `;`.
+/// Parses one statement, with or without its `;`.
 Statement parse_statement(std::string_view text, const VariableText& variables = {}, const Reading& reading = {});
-/// A stored query, whose first token stands at `start`.
+/// Parses a stored query, whose first token stands at `start`.
 QueryPtr parse_query(std::string_view text, Location start = {}, const Conventions& conventions = {});
 ExprPtr parse_expression(std::string_view text, const Conventions& conventions = {});
-/// The body of a SQL function: an expression, or a query, which it gives as a scalar subquery.
+/// Parses the body of a SQL function. That is an expression, or a query, which is returned as a scalar subquery.
 ExprPtr parse_function_body(std::string_view text, const Conventions& conventions);
-/// A dotted name given as text. Reserved words need no quotes here.
+/// Parses a dotted name given as text. Reserved words need no quotes here.
 Name parse_name(std::string_view text);
 Type parse_type(std::string_view text);
 StageLocation parse_stage_location(std::string_view text, Location location = {});

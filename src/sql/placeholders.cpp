@@ -14,7 +14,8 @@ bool is_symbol(const Token& token, std::string_view symbols) {
   return token.kind == Kind::Symbol && is_one_of(token.value, symbols);
 }
 
-/// Whether a value may begin after these tokens. If not, a colon there is a step of a path, or follows an object's key.
+/// Returns whether a value may begin after these tokens. If not, a colon there is a step of a path, or follows an
+/// object's key.
 bool expects_value(const std::vector<Token>& before, const Token& after_colon) {
   if (before.empty()) return true;
   const Token& last = before.back();

@@ -10,9 +10,11 @@
 
 namespace firn::sql {
 
-/// Turns each into a Variable token, and returns how many different ones there are. The first `?` is `before` + 1.
+/// Turns each placeholder into a Variable token, and returns how many different ones there are. The first `?` is
+/// `before` + 1.
 std::size_t mark_placeholders(std::vector<Token>& tokens, std::size_t before);
-/// The key of a bind variable: its position from 1, or its name as typed. Empty for the name of a session variable.
+/// Returns the key of a bind variable: its position from 1, or its name as typed. Returns nothing for a session
+/// variable.
 std::optional<std::string> placeholder_of(std::string_view variable);
 
 }  // namespace firn::sql

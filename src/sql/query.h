@@ -25,23 +25,23 @@ struct NamedTable {
   Name name;
   bool behind_boundary = false;
   std::optional<TimePoint> at;
-  std::optional<ChangesClause> changes;  ///< Those since `at`.
+  std::optional<ChangesClause> changes;  ///< CHANGES reads the changes since `at`.
 };
 /// `@stage/path`, `@%table/path`, `@~/path`, or a cloud URL.
 struct StageLocation {
   enum class Kind : std::uint8_t { Named, Table, User, Url };
   Kind kind{};
   Name name;
-  std::string path;  ///< How the files' names begin; or the URL.
+  std::string path;  ///< The prefix of the files' names, or the whole URL.
 };
 
 struct StageTable {
   StageLocation location;
-  std::optional<std::string> format, pattern;  ///< As the values of options.
+  std::optional<std::string> format, pattern;  ///< These have the form of option values.
   /// The highest `$n` in the statement, and its METADATA$ names.
   std::size_t width = 0;
   std::vector<std::string> metadata;
-  bool directory = false;  ///< DIRECTORY(@stage): a row for each file.
+  bool directory = false;  ///< This is DIRECTORY(@stage), which has a row for each file.
 };
 
 struct DerivedTable {
@@ -71,7 +71,7 @@ struct Pivot {
   TableRefPtr input;
   SelectItem aggregate;
   Identifier column;
-  /// The list; without one, the rows of `values_query`; without that, every value (ANY).
+  /// The listed values. Without a list they are the rows of `values_query`, and without that every value (ANY).
   std::vector<SelectItem> values;
   QueryPtr values_query;
   OrderBy any_order;

@@ -13,8 +13,8 @@ namespace {
 constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kWithheld = " [withheld]";
 
-/// Whether the statement may have a secret in any of its strings. A variable may be meant for a password, and a user's
-/// property may be PASSWORD misspelled.
+/// Returns whether the statement may have a secret in any of its strings. A variable may be meant for a password, and a
+/// user's property may be PASSWORD misspelled.
 bool hides_its_strings(const Statement::Node& node) {
   if (const auto* create = std::get_if<Create>(&node)) return create->kind == ObjectKind::User;
   if (const auto* alter = std::get_if<Alter>(&node)) return alter->kind == ObjectKind::User;
@@ -45,7 +45,7 @@ std::size_t start_of_secret(std::string_view text, bool understood) {
   for (const std::string_view word : kTelltales) {
     for (std::size_t at = upper.find(word); at < first; at = upper.find(word, at + 1)) {
       const std::size_t end = std::min(upper.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_", at + 1), upper.size());
-      // A signed URL has "sig" or "Signature", but a name such as ASSIGNED_TO tells of no secret.
+      // A signed URL has "sig" or "Signature", but a name such as ASSIGNED_TO is no secret.
       const bool is_within_name = word == "SIG" && at > 0 && is_ascii_letter(upper[at - 1]);
       if (is_within_name) continue;
       const bool takes_value = trimmed(std::string_view(upper).substr(end)).find_first_of("='/-") == 0;

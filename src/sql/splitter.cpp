@@ -29,7 +29,7 @@ std::vector<StatementText> Splitter::feed(std::string_view text) {
   for (const char c : text) {
     if (step(c) && !current_.text.empty()) statements.push_back(std::exchange(current_, {}));
     if (c == '\n') ++line_;
-    // The parser will refuse it, so only its end is of use, to find where the next begins.
+    // The parser will refuse a statement this long, so only its end is kept, to find where the next begins.
     if (current_.text.size() > kMostStatementBytes + (2 * kTail)) current_.text.erase(kMostStatementBytes, kTail);
   }
   return statements;
@@ -54,7 +54,7 @@ void Splitter::track(char c) {
     return;
   }
   if (!word_.empty()) blocks_.take(std::exchange(word_, {}));
-  // Not what may begin a comment, nor a byte-order mark or a no-break space.
+  // The tracker is not given what may begin a comment, nor a byte-order mark or a no-break space.
   const bool counts = c > ' ' && c <= '~' && c != '-' && c != '/' && c != '*';
   if (counts) blocks_.take({&c, 1});
 }

@@ -11,19 +11,19 @@
 namespace firn::sql {
 
 struct StatementText {
-  std::string text;  ///< From its first token, without the `;`.
-  int line = 1;      ///< Of that token, in all the text fed so far.
+  std::string text;  ///< The text from its first token, without the `;`.
+  int line = 1;      ///< The line of that token, counted over all the text fed so far.
 };
 
 /// Cuts a script into statements as it arrives, in pieces of any size. It reads each character once.
 /// A block of Snowflake Scripting stays in one piece.
 class Splitter {
  public:
-  /// The statements that `text` completes. Empty ones, and a leading byte-order mark, are left out.
+  /// Returns the statements that `text` completes. Empty ones, and a leading byte-order mark, are left out.
   std::vector<StatementText> feed(std::string_view text);
   /// Ends the input, and returns the last statement if it had no `;`. The splitter can then be used again.
   std::optional<StatementText> finish();
-  /// Whether a statement or a block comment has begun and not ended.
+  /// Returns whether a statement or a block comment has begun and not ended.
   [[nodiscard]] bool is_pending() const { return !current_.text.empty() || mode_ == Mode::BlockComment; }
 
  private:
@@ -38,7 +38,7 @@ class Splitter {
   Mode mode_ = Mode::Code;
   char previous_ = 0;  ///< The last character, if it can be the first of a pair such as `--`.
   bool in_word_ = false;
-  /// Inside `@stage/path` or `file://path`, where nothing begins a comment.
+  /// Whether the splitter is inside `@stage/path` or `file://path`, where nothing begins a comment.
   bool in_location_ = false;
   std::string word_;
   BlockTracker blocks_;
@@ -46,7 +46,7 @@ class Splitter {
   StatementText current_;
 };
 
-/// For a script that is all at hand.
+/// Splits a complete script.
 std::vector<StatementText> split_script(std::string_view text);
 
 }  // namespace firn::sql

@@ -27,10 +27,10 @@ struct MultiInsert {
   struct Into {
     Name table;
     Identifiers columns;
-    Exprs values;  ///< Empty for the query's columns.
+    Exprs values;  ///< If this is empty, the query's columns are inserted.
   };
   struct Branch {
-    ExprPtr condition;  ///< Null for ELSE, or where there is no WHEN.
+    ExprPtr condition;  ///< This is null for ELSE, or where there is no WHEN.
     std::vector<Into> targets;
   };
   bool overwrite = false;
@@ -54,7 +54,7 @@ struct MergeClause {
   Action action{};
   Location location;
   ExprPtr condition;
-  Identifiers columns;  ///< May be empty for Insert.
+  Identifiers columns;  ///< The list may be empty for Insert.
   Exprs values;
   bool all_by_name = false;
 };
@@ -72,7 +72,7 @@ struct Truncate {
 /// `NAME = value`. CLUSTER BY is the option CLUSTER_BY, with the text of its keys.
 struct Option {
   std::string name;
-  /// A word in upper case, a quoted name, a number or a string's contents. Empty to UNSET.
+  /// The value is a word in upper case, a quoted name, a number or a string's contents. UNSET gives none.
   std::optional<std::string> value;
   bool is_string = false;
   Location location;
@@ -81,18 +81,18 @@ using Options = std::vector<Option>;
 
 struct ColumnDefinition {
   Identifier name;
-  Type type;  ///< Of kind Null if none was given.
+  Type type;  ///< The type is of kind Null if none was given.
   bool not_null = false;
   ExprPtr default_value;
   std::string comment;
-  /// For AUTOINCREMENT: any of START, INCREMENT and ORDER.
+  /// If the column has AUTOINCREMENT, this holds any of its START, INCREMENT and ORDER.
   std::optional<Options> identity;
 };
 
 struct FunctionDefinition {
   std::vector<ColumnDefinition> parameters;
   Type result;
-  std::vector<ColumnDefinition> columns;  ///< Of RETURNS TABLE.
+  std::vector<ColumnDefinition> columns;  ///< The columns of RETURNS TABLE.
   std::string body;
   bool immutable = false;
   bool memoizable = false;
@@ -107,7 +107,7 @@ struct KeyDefinition {
   std::string name;
   Identifiers columns;
   std::string references;
-  std::string condition;     ///< For Check, as typed. It has no `columns`.
+  std::string condition;     ///< The condition of a Check as typed. A Check has no `columns`.
   std::optional<bool> rely;  ///< RELY or NORELY, if either was given.
 };
 
@@ -186,7 +186,7 @@ struct Drop {
   Name name;
   bool if_exists = false;
   Signature signature;
-  /// IF EXISTS, of a procedure, a pipe or the like. Then `kind` means nothing.
+  /// This is set for DROP ... IF EXISTS of a kind that Firn lacks, such as a procedure. Then `kind` means nothing.
   bool of_lacking_kind = false;
   bool restrict = false;
 };
@@ -213,25 +213,25 @@ struct TableChange {
   Kind kind{};
   /// The column's name, and whatever is to be set.
   ColumnDefinition column;
-  /// To drop, it has a name, or else a kind and any columns.
+  /// A key to drop has a name, or else a kind and any columns.
   KeyDefinition key;
   std::string new_name;
-  /// IF EXISTS, or IF NOT EXISTS.
+  /// Whether IF EXISTS or IF NOT EXISTS was given.
   bool optional = false;
   bool restrict = false;
 };
 
-/// Also what COMMENT ON is parsed to.
+/// An ALTER statement. COMMENT ON is parsed to one too.
 struct Alter {
   enum class Action : std::uint8_t { Set, Suspend, Resume, Refresh, Rename, Swap, Reshape, Modify, Remove };
   ObjectKind kind{};
-  std::vector<Name> names;  ///< Several only for Refresh; none for the current warehouse or user.
+  std::vector<Name> names;  ///< Only Refresh has several names. None means the current warehouse or user.
   bool if_exists = false;
   Action action{};
   Options options;
-  Name other;                        ///< For Rename and Swap.
-  std::vector<TableChange> changes;  ///< For Reshape.
-  TaskClauses task;                  ///< For Modify and Remove.
+  Name other;                        ///< The second name of Rename and Swap.
+  std::vector<TableChange> changes;  ///< Only Reshape has these.
+  TaskClauses task;                  ///< Only Modify and Remove have these.
   Signature signature;
 };
 // In the options of these statements, and of stages and file formats, a list is a JSON array, and nested options are a
@@ -241,7 +241,7 @@ struct CopyIntoTable {
   Name table;
   Identifiers columns;
   StageTable source;
-  /// For a transformation.
+  /// The source's alias and the select list, if the COPY has a transformation.
   std::optional<std::string> alias;
   std::vector<SelectItem> items;
   Options options;
@@ -258,7 +258,7 @@ struct Unload {
 struct FileCommand {
   enum class Verb : std::uint8_t { Put, Get, List, Remove };
   Verb verb{};
-  std::string local;  ///< Without `file://`.
+  std::string local;  ///< The local path, without `file://`.
   StageLocation stage;
   Options options;
 };
@@ -270,7 +270,7 @@ struct Use {
 
 struct SetVariables {
   Identifiers names;
-  QueryPtr values;  ///< One row, with a column for each name. Null to UNSET.
+  QueryPtr values;  ///< The query gives one row, with a column for each name. It is null for UNSET.
 };
 
 struct Show {
@@ -296,7 +296,7 @@ struct Show {
   bool history = false;
   std::optional<std::string> like;
   Scope scope = Scope::Default;
-  Name scope_name;  ///< Without parts for the current database or schema.
+  Name scope_name;  ///< A name without parts means the current database or schema.
   std::string starts_with;
   std::optional<std::size_t> limit;
   std::optional<std::string> from;
@@ -334,15 +334,15 @@ struct Grant {
   /// Privileges on the SNOWFLAKE database, and its roles, count as on the account.
   enum class On : std::uint8_t { Account, Object, All, Future };
   bool revoke = false;
-  /// `CREATE TABLE`, `OWNERSHIP`; none for ALL.
+  /// The privileges, such as `CREATE TABLE` or `OWNERSHIP`. The list is empty for ALL.
   Identifiers privileges;
   On on{};
-  /// Empty for all or future objects of a kind that Firn lacks.
+  /// This is empty for all or future objects of a kind that Firn lacks.
   std::optional<ObjectKind> kind;
-  ObjectKind container{};  ///< For All and Future: what `name` is.
+  ObjectKind container{};  ///< For All and Future, the kind of container that `name` is.
   Name name;
   Name role;
-  /// WITH GRANT OPTION, or GRANT OPTION FOR.
+  /// Whether WITH GRANT OPTION or GRANT OPTION FOR was given.
   bool option = false;
   bool cascade = false;
   /// For OWNERSHIP: COPY CURRENT GRANTS is true, and REVOKE CURRENT GRANTS false.
@@ -360,7 +360,7 @@ struct GrantRole {
 struct ShowGrants {
   enum class Form : std::uint8_t { On, To, Of, FutureIn, FutureTo };
   Form form{};
-  /// Empty for ON ACCOUNT, and for the current user.
+  /// This is empty for ON ACCOUNT, and for the current user.
   std::optional<ObjectKind> kind;
   Name name;
 };
@@ -374,14 +374,14 @@ struct UseSecondaryRoles {
 struct AlterAccessToken {
   enum class Action : std::uint8_t { Add, Rotate, Set, Rename, Remove };
   Action action{};
-  std::optional<Name> user;  ///< Empty for the current user.
+  std::optional<Name> user;  ///< This is empty for the current user.
   bool if_user_exists = false;
   bool if_not_exists = false;
   Identifier token, new_name;
   Options options;
 };
 struct ShowAccessTokens {
-  std::optional<Name> user;  ///< Empty for the current user.
+  std::optional<Name> user;  ///< This is empty for the current user.
 };
 
 enum class TransactionControl : std::uint8_t { Begin, Commit, Rollback };
@@ -393,7 +393,7 @@ struct Statement {
                    TransactionControl, MultiInsert, ExecuteImmediate, AlterSession, AlterAccount, Grant, GrantRole,
                    ShowGrants, UseSecondaryRoles, AlterAccessToken, ShowAccessTokens>;
   Node node;
-  std::string_view text;  ///< From its first token to its last.
+  std::string_view text;  ///< The statement's text, from its first token to its last.
   std::size_t bind_count = 0;
 };
 
