@@ -11,7 +11,7 @@ Columns concat(Columns first, const Columns& second) {
   return first;
 }
 
-/// A join of which a side is empty.
+/// Simplifies a join of which one side is empty.
 PlanRef degenerate_join(JoinKind kind, const PlanRef& left, const PlanRef& right, Columns columns) {
   if (is_empty(left)) {
     return kind == JoinKind::Full ? keep(pad(right, left->columns), columns) : empty(std::move(columns));

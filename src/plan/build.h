@@ -14,12 +14,12 @@ struct Assignment {
 };
 using Assignments = std::vector<Assignment>;
 
-/// `expr` in a fresh column.
+/// Assigns `expr` to a fresh column.
 Assignment assign(ExprRef expr);
 Columns fresh_like(const Columns& columns);
-/// `first`, then those of `second` that are not in it.
+/// Returns `first`, then those of `second` that are not in it.
 Columns merge(Columns first, const Columns& second);
-/// The last `count` columns: those that an aggregate, window, flatten or mark join has added.
+/// Returns the last `count` columns: those that an aggregate, window, flatten or mark join has added.
 Columns last_columns(const PlanRef& plan, std::size_t count);
 
 template <class Node>
@@ -29,29 +29,29 @@ PlanRef make(Node node, Columns columns) {
 
 PlanRef empty(Columns columns);
 bool is_empty(const PlanRef& plan);
-/// One row with no columns: what a SELECT without FROM reads.
+/// Returns one row with no columns: what a SELECT without FROM reads.
 PlanRef single_row();
 PlanRef values(std::vector<Exprs> rows, Columns columns);
 PlanRef filter(PlanRef input, const ExprRef& predicate);
 PlanRef project(PlanRef input, const Assignments& assignments);
-/// Just these columns, in this order.
+/// Returns only these columns of the input, in this order.
 PlanRef keep(PlanRef input, const Columns& columns);
-/// The input's columns, then more.
+/// Returns the input's columns, followed by the assigned ones.
 PlanRef extend(PlanRef input, const Assignments& assignments);
-/// The input's columns, then `missing` filled with NULL.
+/// Returns the input's columns, then `missing` filled with NULL.
 PlanRef pad(PlanRef input, const Columns& missing);
-/// The input's columns under other ids, by position.
+/// Returns the input's columns under other ids, by position.
 PlanRef rename(PlanRef input, const Columns& columns);
-/// Any kind but Mark.
+/// `kind` may be any but Mark, which `mark_join` builds.
 PlanRef join(JoinKind kind, PlanRef left, PlanRef right, ExprRef on);
 PlanRef mark_join(PlanRef left, PlanRef right, ExprRef on, const Column& mark);
-/// A join of the same kind as `original`, and with its mark column if it has one.
+/// Returns a join of the same kind as `original`, and with its mark column if it has one.
 PlanRef join_like(const Plan& original, PlanRef left, PlanRef right, ExprRef on);
 /// `results` names the calls' columns; without it they are fresh.
 PlanRef aggregate(PlanRef input, Columns keys, std::vector<AggregateCall> calls, Columns results = {});
 PlanRef distinct(PlanRef input, Columns keys);
 PlanRef window(PlanRef input, Columns partition, std::vector<WindowCall> calls, Columns results = {});
-/// The input, and its ROW_NUMBER in a last column.
+/// Returns the input with its ROW_NUMBER as a last column.
 PlanRef number_rows(PlanRef input, Columns partition, Ordering order = {});
 PlanRef union_all(std::vector<PlanRef> inputs, Columns columns);
 PlanRef sort(PlanRef input, Ordering order);
@@ -61,7 +61,7 @@ PlanRef shared(PlanRef definition);
 PlanRef spool(PlanRef input);
 PlanRef barrier(PlanRef input);
 
-/// A scan in which the fields that have a value in `known` are given it, and are not read.
+/// Returns the scan with each field in `known` replaced by its value, so that the field is not read.
 PlanRef scan_knowing(const PlanRef& scan, const std::map<FieldId, ExprRef>& known);
 
 AggregateCall count_rows();

@@ -18,20 +18,20 @@ struct Changes {
   };
 
   PlanRef rows;
-  /// NULL for a new row.
+  /// The row id is NULL for a new row.
   Column row_id;
-  /// False to delete the row.
+  /// This column is false for a row to delete.
   Column stays;
-  /// One for each of the table's fields.
+  /// There is one column for each of the table's fields.
   Columns fields;
   std::optional<Previous> previous;
-  /// For a stage, whether the row differs in its hidden columns alone.
+  /// For a refresh stage, this column says whether the row differs in its hidden columns alone.
   std::optional<Column> hidden_only;
   /// About how many changed rows of other tables give rise to these. It is given only with `previous`, by a writer that
   /// has the table to itself, and whose scans are of committed states or of its own statement's writes.
   std::optional<std::int64_t> causes;
 
-  /// From a plan whose columns are the row id, `stays` and the fields.
+  /// Makes the changes from a plan whose columns are the row id, `stays` and the fields.
   static Changes by_position(const PlanRef& rows) {
     return {rows, rows->columns.at(0), rows->columns.at(1), {rows->columns.begin() + 2, rows->columns.end()}};
   }

@@ -19,7 +19,8 @@ bool is_deeper_than(const ExprRef& expr, int depth) {
          std::ranges::any_of(children(*expr), [&](const ExprRef& part) { return is_deeper_than(part, depth - 1); });
 }
 
-/// The projection's expressions, if `readers` can take them in without computing one twice or changing its meaning.
+/// Returns the projection's expressions, if `readers` can take them in without computing one twice or changing its
+/// meaning.
 std::optional<Definitions> inlinable(const Plan& projection, const Exprs& readers) {
   const auto* node = projection.as<Project>();
   if (node == nullptr || std::ranges::any_of(readers, has_subquery)) return std::nullopt;
@@ -40,7 +41,7 @@ std::optional<Definitions> inlinable(const Plan& projection, const Exprs& reader
     if (!plain && (deep || used->second > 1 || is_volatile(expr))) return std::nullopt;
     definitions[used->first] = expr;
   }
-  // The rest are an enclosing query's columns, whose names the input below might hide.
+  // Any other columns belong to an enclosing query, and the input below might hide their names.
   return definitions.size() == uses.size() ? std::optional(definitions) : std::nullopt;
 }
 

@@ -14,7 +14,7 @@ ExprRef make_expr(Node node, const Type& type) {
   return std::make_shared<const Expr>(Expr{std::move(node), type, nullptr});
 }
 
-/// AND or OR, flattened. `neutral` is the constant that does not change its value.
+/// Builds a flattened AND or OR. `neutral` is the constant that does not change its value.
 ExprRef connect(Function function, bool neutral, const Exprs& conditions) {
   Exprs parts;
   for (const ExprRef& condition : conditions) {

@@ -24,12 +24,12 @@ using Exprs = std::vector<ExprRef>;
 enum class ColumnId : std::int64_t {};
 using ColumnSet = std::set<ColumnId>;
 
-/// A column is an id. Names belong to the binder and the catalog.
+/// A plan knows a column by its id. Names belong to the binder and the catalog.
 struct Column {
   ColumnId id{};
   Type type;
 
-  /// A column that no plan has yet.
+  /// Returns a column that no plan has yet.
   static Column fresh(const Type& type);
   bool operator==(const Column& other) const { return id == other.id; }
 };
@@ -48,13 +48,13 @@ struct Call {
 };
 struct Subquery {
   enum class Kind : std::uint8_t {
-    Scalar,  ///< The one column of the one row; NULL for no row, an error for several.
+    Scalar,  ///< Gives the one value of the one row. No row gives NULL, and several are an error.
     Exists,
     Any,  ///< Whether `operands` compare true with some row, in three-valued logic. IN is Equal; ALL is NOT ANY.
   };
   Kind kind;
   PlanRef plan;
-  Exprs operands;  ///< For Any: one for each column of `plan`, of the same type.
+  Exprs operands;  ///< For Any, there is one for each column of `plan`, of the same type.
   Function comparison = Function::Equal;
 };
 
@@ -73,7 +73,7 @@ struct Expr {
   [[nodiscard]] const Node* as() const {
     return std::get_if<Node>(&node);
   }
-  /// The call, if this is one of `function`.
+  /// Returns the call if this expression calls `function`, and otherwise null.
   [[nodiscard]] const Call* call_of(Function function) const;
 };
 
@@ -94,21 +94,21 @@ ExprRef any_of(const Exprs& conditions);
 ExprRef negation(ExprRef condition);
 ExprRef is_null(ExprRef value);
 ExprRef is_not_null(ExprRef value);
-/// TRUE where the condition is, and FALSE where it is FALSE or NULL.
+/// Returns an expression that is TRUE where the condition is, and FALSE where it is FALSE or NULL.
 ExprRef is_true(ExprRef condition);
 ExprRef if_else(ExprRef condition, ExprRef then, ExprRef otherwise);
 ExprRef coalesce(ExprRef value, ExprRef fallback);
 ExprRef fail(ErrorCode code, ExprRef message, const Type& type);
 ExprRef with_origin(const ExprRef& expr, Origin origin);
 
-/// The parts that AND joins; none for TRUE.
+/// Returns the parts that AND joins, or none for TRUE.
 Exprs conjuncts(const ExprRef& condition);
 bool is_constant(const ExprRef& expr, bool value);
-/// Whether two expressions are written alike. Subqueries are alike when they share their plan.
+/// Returns whether two expressions are written alike. Subqueries are alike when they share their plan.
 bool equal(const ExprRef& a, const ExprRef& b);
-/// A call's arguments, or a subquery's operands.
+/// Returns a call's arguments, or a subquery's operands.
 const Exprs& children(const Expr& expr);
-/// Whether the expression or a part of it passes `test`. Does not enter the plans of subqueries.
+/// Returns whether the expression or a part of it passes `test`. Does not enter the plans of subqueries.
 bool contains(const ExprRef& expr, const std::function<bool(const Expr&)>& test);
 /// Replaces each outermost part for which `replace` returns non-null. Does not enter the plans of subqueries.
 ExprRef substitute(const ExprRef& expr, const std::function<ExprRef(const ExprRef&)>& replace);

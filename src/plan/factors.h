@@ -1,11 +1,13 @@
 #pragma once
 
+// Factors shared conditions out of an OR.
+
 #include "plan/expr.h"
 
 namespace firn::plan {
 
-/// What all the arms of an OR require, such as the `a` of `(a AND b) OR (a AND c)`, if it can be tested on any row.
-/// That is often where a join's equality hides.
+/// Returns the conditions that all arms of an OR share and that cannot fail, such as the `a` of
+/// `(a AND b) OR (a AND c)`. A join's equality is often among them.
 Exprs common_factors(const Exprs& arms);
 
 }  // namespace firn::plan

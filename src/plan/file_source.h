@@ -1,5 +1,7 @@
 #pragma once
 
+// Describes the files that a plan reads or writes.
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -37,12 +39,12 @@ struct FileSource {
   Format format = Format::Csv;
   bool gzipped = false;
   std::shared_ptr<const Feed> feed;
-  /// Keeps a working copy among `paths` in being.
+  /// Keeps a temporary copy among `paths` from being deleted.
   std::shared_ptr<const void> keeper;
-  /// For Parquet: a last column numbers the rows from 1.
+  /// For Parquet, whether a last column numbers the rows from 1.
   bool numbered = false;
 
-  // For CSV.
+  // The remaining options are for CSV.
   char delimiter = ',';
   std::optional<char> quote = '"';
   std::int64_t skipped_lines = 0;
@@ -50,7 +52,7 @@ struct FileSource {
   std::vector<std::string> null_marks;
   bool header = true;
   bool quoted_empty_is_null = false;
-  /// Without it, a record of more than a megabyte may be an error.
+  /// Unless this is set, a record of more than a megabyte may be an error.
   bool has_long_records = false;
 };
 

@@ -1,6 +1,5 @@
 #include "plan/function.h"
 
-#include <algorithm>
 #include <array>
 
 namespace firn::plan {
@@ -25,12 +24,6 @@ constexpr auto kAggregates = std::to_array<Aggregate>({FIRN_AGGREGATE_FUNCTIONS(
 std::string_view name_of(Function function) { return kScalars.at(static_cast<std::size_t>(function)).name; }
 
 std::string_view name_of(AggregateFunction function) { return kAggregates.at(static_cast<std::size_t>(function)).name; }
-
-std::optional<Function> function_named(std::string_view name) {
-  const auto* found = std::ranges::find(kScalars, name, &Scalar::name);
-  if (found == kScalars.end()) return std::nullopt;
-  return static_cast<Function>(found - kScalars.begin());
-}
 
 Behaviour behaviour_of(Function function) { return kScalars.at(static_cast<std::size_t>(function)).behaviour; }
 

@@ -25,7 +25,7 @@ enum class Behaviour : std::uint8_t {
 //   Clock                 TIMESTAMP_LTZ: a dynamic table's data timestamp
 //   Fail                  error number, SQLSTATE, message: raises that error, when and only when it is evaluated
 //   Fails                 whether its argument, which holds nothing volatile and no Fail, raises an error
-//   ReadField             a file's text, a Spelling's code, a time zone: as base/field_text.h reads it
+//   ReadField             a file's text, a Spelling's code, a time zone: as types/field_text.h reads it
 //   NullIf                the first argument, or NULL where it equals the second
 //   Greatest, Least       skip NULLs
 //   Let, Bound            Let evaluates a value once, and Bound stands for it in the body: see plan/variables.h
@@ -289,7 +289,6 @@ enum class AggregateFunction : std::uint8_t {
 
 std::string_view name_of(Function function);
 std::string_view name_of(AggregateFunction function);
-std::optional<Function> function_named(std::string_view name);
 Behaviour behaviour_of(Function function);
 bool depends_on_order(AggregateFunction function);
 

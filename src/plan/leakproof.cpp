@@ -9,7 +9,8 @@
 namespace firn::plan {
 namespace {
 
-/// These are listed one by one, since a function that is otherwise total may refuse a result that is too long.
+/// Leakproof functions are listed one by one, since a function that is otherwise total may refuse a result that is too
+/// long.
 bool is_leakproof_function(Function function) {
   using enum Function;
   constexpr std::array kLeakproof{And,    Or,         Not,      IsNull,       Same,   Equal,    NotEqual,
@@ -42,7 +43,7 @@ bool raises_in_operator(const Plan& plan) {
          std::ranges::any_of(expressions(plan), [](const ExprRef& expr) { return contains(expr, raises_by_itself); });
 }
 
-/// The plan with `condition` also tested below each barrier whose rows can be dropped by it.
+/// Returns the plan with `condition` also tested below each barrier whose rows can be dropped by it.
 PlanRef with_condition(const PlanRef& plan, const ExprRef& condition) {
   if (!is_leakproof(condition) || !reads_only(condition, ids_of(plan->columns))) return plan;
   if (const auto* node = plan->as<Barrier>()) return barrier(filter(with_condition(node->input, condition), condition));

@@ -21,7 +21,7 @@ struct Scan {
   std::optional<TableState> state;
   /// Leaves out the row versions that this snapshot sees too, which gives one half of a change.
   std::optional<Snapshot> except;
-  /// Inside DYNAMIC_TABLE_REFRESH_BOUNDARY: a dynamic table is read as if it were a base table.
+  /// This is set inside DYNAMIC_TABLE_REFRESH_BOUNDARY, where a dynamic table is read as if it were a base table.
   bool behind_boundary = false;
   /// Reads each row version that the state has seen written, whether or not it was removed since.
   bool with_removed = false;
@@ -40,7 +40,7 @@ struct Filter {
   PlanRef input;
   ExprRef predicate;
 };
-/// One expression for each output column. A column that passes through may keep its id.
+/// A Project has one expression for each output column. A column that passes through may keep its id.
 struct Project {
   PlanRef input;
   Exprs exprs;
@@ -71,12 +71,12 @@ using Ordering = std::vector<SortKey>;
 
 struct AggregateCall {
   AggregateFunction function;
-  Exprs args;  ///< Columns and literals.
+  Exprs args;  ///< The arguments are columns and literals.
   Type type;
   bool distinct = false;
-  Ordering order;  ///< WITHIN GROUP.
+  Ordering order;  ///< The order of WITHIN GROUP.
 };
-/// The keys, under their own ids, then a column for each call. With no keys there is always one row.
+/// The output is the keys, under their own ids, then a column for each call. With no keys there is always one row.
 struct Aggregate {
   PlanRef input;
   Columns keys;
@@ -87,26 +87,26 @@ struct Frame {
   enum class Edge : std::uint8_t { UnboundedPreceding, Preceding, CurrentRow, Following, UnboundedFollowing };
   struct Bound {
     Edge edge;
-    ExprRef offset;  ///< A literal, for Preceding and Following.
+    ExprRef offset;  ///< For Preceding and Following, the offset is a literal.
   };
-  bool rows = false;  ///< ROWS, or else RANGE.
+  bool rows = false;  ///< This is true for ROWS and false for RANGE.
   Bound start{Edge::UnboundedPreceding};
   Bound end{Edge::UnboundedFollowing};
 };
 struct WindowCall {
   AggregateCall call;
   Ordering order;
-  std::optional<Frame> frame;  ///< Empty for the functions that take none: ranks, LAG and LEAD.
+  std::optional<Frame> frame;  ///< This is empty for the functions that take none: ranks, LAG and LEAD.
   bool ignore_nulls = false;
 };
-/// The input's columns, then one for each call. Calls with another PARTITION BY go in another node.
+/// The output is the input's columns, then one for each call. Calls with another PARTITION BY go in another node.
 struct Window {
   PlanRef input;
   Columns partition;
   std::vector<WindowCall> calls;
 };
 
-/// Columns match by position and have the same types.
+/// The inputs' columns match by position and have the same types.
 struct UnionAll {
   std::vector<PlanRef> inputs;
 };
@@ -122,7 +122,7 @@ struct Limit {
   std::int64_t offset = 0;
 };
 
-/// A row for each element of `value`: the input's columns, then one for each Part.
+/// Gives a row for each element of `value`, with the input's columns, then one for each Part.
 struct Flatten {
   enum class Mode : std::uint8_t { Object, Array, Both };
   /// Ordinal numbers the rows that one input row gives, from 0.
@@ -149,12 +149,14 @@ struct Recursive {
 struct Recurrence {
   std::int64_t id;
 };
-/// The input, computed once and kept for the engine transaction. It promises few rows: joins start from it.
+/// A Spool computes its input once and keeps it for the engine transaction. It is expected to have few rows, so joins
+/// start from it.
 struct Spool {
   PlanRef input;
 };
-/// The input's rows, unchanged. Neither a rule nor an engine may move an expression below it, unless that expression
-/// is leakproof (plan/leakproof.h). This keeps a reader's expressions from the rows that a secure view leaves out.
+/// A Barrier passes on its input's rows unchanged. Neither a rule nor an engine may move an expression below it, unless
+/// that expression is leakproof (plan/leakproof.h). This keeps a reader's expressions from the rows that a secure view
+/// leaves out.
 struct Barrier {
   PlanRef input;
 };

@@ -19,13 +19,13 @@ bool is_one(const ExprRef& expr) {
   return literal != nullptr && literal->value == Value{Int128{1}};
 }
 
-/// Whether a search may have an empty pattern, or start past the first character.
+/// Returns whether a search may have an empty pattern, or start past the first character.
 bool is_unusual_search(const ExprRef& pattern, const ExprRef& position) {
   const auto* literal = pattern->as<Literal>();
   return literal == nullptr || literal->value == Value{std::string()} || !is_one(position);
 }
 
-/// Whether revision 1 changed the answer of a function of text or numbers, or of a cast, at some edge.
+/// Returns whether revision 1 changed the answer of a function of text or numbers, or of a cast, at some edge.
 bool has_revised_edge(const Call& call, const Type& type) {
   using enum Function;
   const Exprs& args = call.args;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Says which row versions of a table a scan sees.
+
 #include <algorithm>
 #include <vector>
 
@@ -7,14 +9,14 @@
 
 namespace firn::plan {
 
-/// The statements on one table whose work a reader sees: every stamp up to `highest`, except those `excluded`.
-/// A row version is visible when the stamp that wrote it is in the snapshot and the one that removed it is not.
+/// The statements on one table whose writes a reader sees: every stamp up to `highest`, except those `excluded`. A row
+/// version is visible when the stamp that wrote it is in the snapshot and the one that removed it is not.
 struct Snapshot {
   Stamp highest = 0;
   std::vector<Stamp> excluded;
 
   bool operator==(const Snapshot&) const = default;
-  /// The highest stamp such that all up to it are in the snapshot.
+  /// Returns the highest stamp such that all up to it are in the snapshot.
   [[nodiscard]] Stamp complete_through() const {
     return excluded.empty() ? highest : *std::ranges::min_element(excluded) - 1;
   }

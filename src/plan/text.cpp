@@ -31,7 +31,8 @@ std::string field_text(FieldId field) {
 
 std::string literal_text(const Value& value, const Type& type) {
   if (const auto* nanoseconds = std::get_if<Int128>(&value); nanoseconds != nullptr && type.counts_nanoseconds())
-    return json::number(*nanoseconds, kNanosecondScale - kMicrosecondScale) + ":" + to_string(type);  // Microseconds.
+    // In microseconds.
+    return json::number(*nanoseconds, kNanosecondScale - kMicrosecondScale) + ":" + to_string(type);
   const std::string digits = std::visit(Overloaded{[](std::monostate) { return std::string("null"); },
                                                    [](const std::string& text) { return fmt::format("{:?}", text); },
                                                    [](const auto& other) { return fmt::format("{}", other); }},

@@ -14,12 +14,12 @@ class TextWriter {
  public:
   using TableNames = std::function<std::string(ObjectId)>;
 
-  /// With its types, the text is the same only for plans that give the same rows.
+  /// If types are shown, two plans have the same text only if they give the same rows.
   enum class Types : std::uint8_t { Omitted, Shown };
 
   explicit TextWriter(Types types = Types::Omitted, TableNames names = {}) : types_(types), names_(std::move(names)) {}
 
-  /// Spools and shared definitions come first, each once, under a name.
+  /// Returns the plan's text. Spools and shared definitions come first, each once, under a name.
   std::string write(const PlanRef& plan);
   std::string write(const ExprRef& expr);
   std::string write(const Column& column);

@@ -173,7 +173,7 @@ bool any_node(const PlanRef& plan, const std::function<bool(const Plan&)>& test)
 PlanRef Rewriter::operator()(const PlanRef& plan) {
   if (const auto found = done_.find(plan); found != done_.end()) return found->second;
   if (const auto* use = plan->as<Shared>()) {
-    // Trimmed here, once, so that all uses still point to one definition.
+    // The definition is trimmed here, once, so that all uses still point to the same one.
     PlanRef definition = keep((*this)(use->definition), use->definition->columns);
     done_[use->definition] = std::move(definition);
   }

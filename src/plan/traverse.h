@@ -11,15 +11,15 @@ namespace firn::plan {
 using PlanMap = std::function<PlanRef(const PlanRef&)>;
 using ExprMap = std::function<ExprRef(const ExprRef&)>;
 
-/// A node's inputs, left to right. The plans of its subqueries are not among them.
+/// Returns a node's inputs, left to right. The plans of its subqueries are not among them.
 std::vector<PlanRef> inputs(const Plan& plan);
-/// The node built again over `replace(input)`. Columns that an input gains pass through where the node allows.
+/// Rebuilds the node over `replace(input)`. Columns that an input gains pass through where the node allows.
 PlanRef map_inputs(const PlanRef& plan, const PlanMap& replace);
 
-/// The expressions that a node evaluates.
+/// Returns the expressions that a node evaluates.
 Exprs expressions(const Plan& plan);
 PlanRef map_expressions(const PlanRef& plan, const ExprMap& replace);
-/// The expression with `replace(plan)` in each of its subqueries.
+/// Returns the expression with `replace(plan)` in each of its subqueries.
 ExprRef map_subqueries(const ExprRef& expr, const PlanMap& replace);
 
 /// Calls `visit` once for each node, those of subqueries included, inputs first.
@@ -39,24 +39,24 @@ class Rewriter {
 };
 
 ColumnSet ids_of(const Columns& columns);
-/// The columns that an expression reads, with those its subqueries take from outside.
+/// Returns the columns that an expression reads, with those its subqueries take from outside.
 ColumnSet columns_read(const ExprRef& expr);
-/// The columns that a node itself reads from its inputs or from outside.
+/// Returns the columns that a node itself reads from its inputs or from outside.
 ColumnSet columns_read(const Plan& plan);
-/// The columns that a plan takes from an enclosing query. Empty unless it is correlated.
+/// Returns the columns that a plan takes from an enclosing query. Empty unless it is correlated.
 ColumnSet outer_columns(const PlanRef& plan);
 bool reads_only(const ExprRef& expr, const ColumnSet& columns);
 bool reads_any(const ExprRef& expr, const ColumnSet& columns);
-/// The expression with columns replaced, inside its subqueries too.
+/// Returns the expression with columns replaced, inside its subqueries too.
 ExprRef replace_columns(const ExprRef& expr, const std::map<ColumnId, ExprRef>& replacements);
 
 bool has_subquery(const ExprRef& expr);
 bool is_volatile(const ExprRef& expr);
 bool is_volatile(const PlanRef& plan);
-/// Whether every value of one type has a value in the other, so that a cast cannot fail.
+/// Returns whether every value of one type has a value in the other, so that a cast cannot fail.
 bool is_widening(const Type& from, const Type& to);
-/// Whether the expression raises an error on some rows and not on others, so that it matters which rows it meets.
-/// A sum or product past 38 digits does not count.
+/// Returns whether the expression raises an error on some rows and not on others, so that it matters which rows it
+/// meets. A sum or product past 38 digits does not count.
 bool can_fail(const ExprRef& expr);
 
 }  // namespace firn::plan

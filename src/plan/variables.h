@@ -7,12 +7,13 @@
 
 namespace firn::plan {
 
-/// Such a call. In `body`, which has no subquery, the columns `variables` stand for its variables. The numbers depend
-/// on the body alone, so that calls which are written alike are equal.
+/// Builds a call that binds variables. In `body`, which has no subquery, the columns `variables` stand for its
+/// variables. The numbers depend on the body alone, so that calls which are written alike are equal.
 ExprRef binding(Function function, const Exprs& values, const Columns& variables, const ExprRef& body,
                 const Type& type);
 
-/// Whether it reads a variable that it does not bind, and so means nothing apart from the call around it.
+/// Returns whether the expression reads a variable that it does not bind, and so means nothing apart from the call
+/// around it.
 bool has_free_variable(const ExprRef& expr);
 
 }  // namespace firn::plan
