@@ -10,7 +10,7 @@
 namespace firn::catalog {
 namespace {
 
-/// Null if it has none, or that is dropped.
+/// Returns the object's schema or database, or null if it has none or that is dropped.
 const Object* container_of(const Catalog& catalog, const Object& object) {
   const auto found = catalog.objects().find(object.parent);
   return found == catalog.objects().end() ? nullptr : &base_of(*found->second);

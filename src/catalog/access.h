@@ -17,26 +17,27 @@ inline constexpr const char* kPublicRole = "PUBLIC";
 inline constexpr const char* kOwnership = "OWNERSHIP";
 inline constexpr const char* kUsage = "USAGE";
 
-/// What some roles may do, with all that they inherit. Every question of privilege is answered here.
-/// It must not outlive its catalog.
+/// Access decides what a set of roles may do, including all that they inherit. Every question of privilege is answered
+/// here. It must not outlive its catalog.
 class Access {
  public:
-  /// With no role at all it may do anything. That is for Firn's own look-ups.
+  /// With no roles, it allows everything. Firn's own look-ups use that.
   Access(const Catalog& catalog, const std::vector<std::string>& roles);
 
   [[nodiscard]] bool has_role(std::string_view role) const { return unlimited_ || roles_.contains(role); }
   [[nodiscard]] bool owns(const Object& object) const { return has_role(object.owner); }
-  /// An owner has every privilege. The object's database and schema are not considered.
+  /// Returns whether the roles have the privilege. An owner has every privilege. The object's database and schema are
+  /// not considered.
   [[nodiscard]] bool allows(const Object& object, std::string_view privilege) const;
   [[nodiscard]] bool may_grant(const Object& object, std::string_view privilege) const;
   [[nodiscard]] bool manages_grants() const { return manages_grants_; }
-  /// Whether they may make `role` the owner of an object that acts with its owner's rights.
+  /// Returns whether the roles may make `role` the owner of an object that acts with its owner's rights.
   [[nodiscard]] bool may_act_for(std::string_view role) const { return manages_grants_ || has_role(role); }
-  /// Whether the object exists for these roles: they have some privilege on it and on its containers.
+  /// Returns whether the object exists for these roles: they have some privilege on it and on its containers.
   [[nodiscard]] bool sees(const Object& object) const;
-  /// Throws unless they have the privilege, and USAGE on the object's containers.
+  /// Throws unless the roles have the privilege, and USAGE on the object's containers.
   void require(const Object& object, std::string_view privilege) const;
-  /// The same for an object that the statement did not name, and that the error names only if they see it.
+  /// Does as `require` for an object that the statement did not name. The error names it only if the roles see it.
   void require_indirectly(const Object& object, std::string_view privilege) const;
 
  private:
@@ -46,9 +47,9 @@ class Access {
   bool manages_grants_ = false;
 };
 
-/// Throws if the catalog has none.
+/// Returns the account object, and throws if the catalog has none.
 const Account& account_of(const Catalog& catalog);
-/// Its name with those of its containers.
+/// Returns the object's name, qualified by those of its containers.
 std::string full_name(const Catalog& catalog, const Object& object);
 std::vector<std::string> role_names(const std::vector<Grant>& roles);
 Error not_authorized(std::string_view detail);

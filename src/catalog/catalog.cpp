@@ -9,7 +9,7 @@
 namespace firn::catalog {
 namespace {
 
-/// Zero for the kinds that cannot be restored.
+/// Returns the object's retention period, which is zero for the kinds that cannot be restored.
 int retention_days(const AnyObject& object) {
   if (const auto* database = std::get_if<Database>(&object)) return database->retention_days;
   if (const auto* schema = std::get_if<Schema>(&object)) return schema->retention_days;

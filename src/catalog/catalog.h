@@ -9,13 +9,13 @@
 
 namespace firn::catalog {
 
-/// Everything that exists at one moment. Copies share their objects, so a change is made to a copy and then published.
-/// Pointers stay valid for as long as any catalog holds the object unchanged.
+/// A Catalog holds every object that exists at one moment. Copies share their objects, so a change is made to a copy
+/// and then published. Pointers stay valid for as long as any catalog holds the object unchanged.
 class Catalog {
  public:
   using Objects = std::map<ObjectId, std::shared_ptr<const AnyObject>>;
 
-  /// The object of this id and kind, or null.
+  /// Returns the object of this id and kind, or null.
   template <class Kind>
   [[nodiscard]] const Kind* get(ObjectId id) const {
     const auto found = objects_.find(id);
@@ -27,7 +27,7 @@ class Catalog {
     return found == dropped_.end() ? get<Kind>(id) : std::get_if<Kind>(found->second.get());
   }
 
-  /// Every object of a kind, oldest first. Other sessions' temporary tables are among them.
+  /// Returns every object of a kind, oldest first. Other sessions' temporary tables are among them.
   template <class Kind>
   [[nodiscard]] std::vector<const Kind*> all() const {
     std::vector<const Kind*> found;
@@ -37,12 +37,12 @@ class Catalog {
     return found;
   }
   [[nodiscard]] const Objects& objects() const { return objects_; }
-  /// What was dropped and may yet be restored. Nothing else here sees these.
+  /// Returns the dropped objects that can still be restored. Look-ups by name do not see these.
   [[nodiscard]] const Objects& dropped() const { return dropped_; }
-  /// The object, then everything in it, each after its container.
+  /// Returns the object's id and those of everything in it, each after its container.
   [[nodiscard]] std::vector<ObjectId> with_contents(ObjectId id) const;
 
-  /// The session's temporary object of that name, else the lasting one, else null.
+  /// Returns the session's temporary object of that name, else the permanent one, else null.
   template <class Kind>
   [[nodiscard]] const Kind* find(ObjectId parent, std::string_view name, SessionId session = {}) const {
     static const std::size_t kIndex = AnyObject(Kind{}).index();
@@ -55,28 +55,29 @@ class Catalog {
 
   [[nodiscard]] const Relation* find_relation(ObjectId schema, std::string_view name, SessionId session = {}) const;
 
-  // For an object in a schema.
+  // These three require an object that is in a schema.
   [[nodiscard]] const Schema& schema_of(const Object& object) const;
   [[nodiscard]] const Database& database_of(const Object& object) const;
-  /// `DB.SCHEMA.NAME`, each part in quotes if it needs them.
+  /// Returns `DB.SCHEMA.NAME`, each part in quotes if it needs them.
   [[nodiscard]] std::string qualified_name(const Object& object) const;
 
-  /// Adds the object, among the dropped ones if it says so, or replaces the one with its id. Throws if another has its
-  /// name, or its parent is gone.
+  /// Adds the object, among the dropped ones if `dropped_on` is set, or replaces the one with its id. Throws if another
+  /// has its name, or its parent is gone.
   void put(AnyObject object);
   /// Removes the object and everything in it.
   void erase(ObjectId id);
-  /// The same, but keeps a table, view, schema or database among the dropped ones if it has a retention period.
+  /// Does as `erase`, but keeps a table, view, schema or database among the dropped objects if it has a retention
+  /// period.
   void drop(ObjectId id, Instant now);
   /// Puts back a dropped object and all that went with it. Throws as `put` does.
   void restore(ObjectId id);
   /// Forgets the objects in a container that are newer than `time`, and puts back those that were dropped since.
   void rewind(ObjectId container, Instant time);
-  /// Has each schema and table without a retention period of its own follow its container's.
+  /// Makes each schema and table without a retention period of its own follow its container's.
   void inherit_retention();
-  /// Until when a dropped object can be restored.
+  /// Returns the time until which a dropped object can be restored.
   [[nodiscard]] Instant kept_until(const Object& dropped) const;
-  /// Forgets the dropped objects whose time is past.
+  /// Forgets the dropped objects whose retention period has ended.
   void forget_expired(Instant now);
 
  private:
@@ -91,7 +92,7 @@ class Catalog {
 
 using CatalogRef = std::shared_ptr<const Catalog>;
 
-/// A stored name as a user would type it.
+/// Returns a stored name as a user would type it.
 std::string display_name(std::string_view name);
 
 }  // namespace firn::catalog

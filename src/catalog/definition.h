@@ -7,7 +7,7 @@ namespace firn::catalog {
 
 /// The query of a view or dynamic table. It is bound anew on each use, in the relation's own schema.
 struct Definition {
-  std::string query;      ///< As typed.
+  std::string query;      ///< The query as the user typed it.
   std::string statement;  ///< The whole CREATE statement, as typed.
   /// The column list, if one was given. A type of kind Null means the query's own.
   std::vector<Field> declared;

@@ -10,7 +10,7 @@ namespace firn::catalog {
 struct Numbering {
   std::int64_t start = 1;
   std::int64_t step = 1;
-  bool ordered = false;  ///< Only shown: the numbers always come in order.
+  bool ordered = false;  ///< This is only displayed: the numbers always come in order.
 
   bool operator==(const Numbering&) const = default;
 
@@ -32,11 +32,12 @@ struct Field {
   std::string name;
   Type type;
   bool nullable = true;
-  std::string default_sql;  ///< As typed; empty for none.
+  std::string default_sql;  ///< The DEFAULT expression as typed, or empty if there is none.
   std::string comment;
-  /// If the column was added later and without a default: the table's versions before this have only NULL in it.
+  /// When the column was added, if that was after the table was created and without a default. Earlier versions of the
+  /// table have only NULL in it.
   std::optional<Instant> added_on;
-  /// In a dynamic table, a mark of where its values come from, by which it is known again under another name.
+  /// In a dynamic table, a fingerprint of where the column's values come from, by which a renamed column is recognized.
   std::string origin;
   std::optional<Numbering> identity;
   std::vector<FormerField> former;
@@ -46,15 +47,15 @@ struct Field {
   FIRN_STORED_MEMBERS(id, name, type, nullable, default_sql, comment, added_on, origin, identity, former)
 };
 
-/// Keys are recorded, and never enforced. A CHECK constraint is both.
+/// A constraint. Keys are recorded and never enforced, while a CHECK constraint is enforced too.
 struct Key {
   enum class Kind : std::uint8_t { Primary, Unique, Foreign, Check };
   Kind kind{};
-  std::string name;  ///< Empty if it was given none.
+  std::string name;  ///< This is empty if the constraint was given no name.
   std::vector<FieldId> fields;
-  std::string references;  ///< For Foreign: the table and columns, as typed.
-  std::string condition;   ///< For Check, as typed. It reads `fields`.
-  bool rely = false;       ///< Only shown, and used to tell what Snowflake could refresh incrementally.
+  std::string references;  ///< For Foreign, the referenced table and columns as typed.
+  std::string condition;   ///< For Check, the condition as typed. It reads `fields`.
+  bool rely = false;       ///< RELY is only displayed, and used to tell what Snowflake could refresh incrementally.
 
   FIRN_STORED_MEMBERS(kind, name, fields, references, condition, rely)
 };

@@ -17,10 +17,11 @@ namespace firn::catalog {
 struct Grant {
   std::string privilege;
   std::string role;
-  std::string grantor;  ///< Empty for those that Firn starts with, which cannot be revoked.
+  std::string grantor;  ///< This is empty for the built-in grants, which cannot be revoked.
   Instant created_on;
   bool with_option = false;
-  /// If not empty, it is on the future objects of this kind (`DYNAMIC TABLE`) in a database or schema.
+  /// If this is not empty, the grant is on future objects of this kind (such as `DYNAMIC TABLE`) in a database or
+  /// schema.
   std::string future_kind;
 
   FIRN_STORED_MEMBERS(privilege, role, grantor, created_on, with_option, future_kind)
@@ -28,14 +29,14 @@ struct Grant {
 
 struct Object {
   ObjectId id{};
-  ObjectId parent{};  ///< Its schema or database; zero if it is in neither.
+  ObjectId parent{};  ///< The object's schema or database, or zero if it is in neither.
   std::string name;
   std::string owner;
   std::string comment;
   Instant created_on;
-  /// The connection that a temporary object belongs to; zero for a lasting one.
+  /// The session that a temporary object belongs to, or zero for a permanent object.
   SessionId session{};
-  /// For one that UNDROP can restore: when it was dropped, and the object that the statement named.
+  /// If UNDROP can restore the object, these say when it was dropped and which object the DROP statement named.
   std::optional<Instant> dropped_on;
   ObjectId dropped_with{};
   std::vector<Grant> grants;
@@ -43,7 +44,7 @@ struct Object {
   [[nodiscard]] bool is_temporary() const { return session != SessionId{}; }
 };
 
-/// Goes inside the struct of each kind of object. It names the kind's records and the members that they hold.
+/// This goes inside the struct of each kind of object. It names the kind's records and the members that they hold.
 #define FIRN_STORED_OBJECT(record_kind, ...)                                                  \
   static constexpr const char* kRecordKind = record_kind;                                     \
   FIRN_STORED_MEMBERS(id, parent, name, owner, comment, created_on, dropped_on, dropped_with, \

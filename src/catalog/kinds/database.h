@@ -1,5 +1,7 @@
 #pragma once
 
+// The catalog's entry for a database.
+
 #include "catalog/object.h"
 
 namespace firn::catalog {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The catalog's data for a dynamic table.
+
 #include <set>
 
 #include "catalog/definition.h"
@@ -10,7 +12,8 @@ enum class RefreshMode : std::uint8_t { Auto, Incremental, Adaptive, Full };
 
 enum class SuspendReason : std::uint8_t { None, User, Errors, UpstreamUser, UpstreamErrors, Cloned, UpstreamCloned };
 
-/// What was chosen for a definition when it was made. It stays, since another choice would store other hidden state.
+/// The rewrites that were chosen when the definition was made. They stay fixed, since another choice would store other
+/// hidden state.
 struct PlanShape {
   bool aggregates_first = false;
   /// The filters, by a hash of each, that kept few of their table's rows.
@@ -20,16 +23,16 @@ struct PlanShape {
 };
 
 struct DynamicSettings {
-  std::optional<Duration> target_lag;  ///< Empty is DOWNSTREAM.
+  std::optional<Duration> target_lag;  ///< No value means DOWNSTREAM.
   std::string warehouse;
   RefreshMode configured_mode = RefreshMode::Auto;
   bool initialize_on_create = true;
-  /// SCHEDULER, if it was given.
+  /// The value of the SCHEDULER option, if it was given.
   std::optional<bool> scheduler;
   std::string initialization_warehouse;
   /// The predicate of FROZEN WHERE, as typed; empty for none.
   std::string frozen_where;
-  /// BACKFILL FROM: the table, its qualified name, and the instant to read it at.
+  /// These describe BACKFILL FROM: the table, its qualified name, and the instant to read it at.
   ObjectId backfill{};
   std::string backfill_name;
   std::optional<Instant> backfill_at;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The catalog's entry for a named file format.
+
 #include "catalog/object.h"
 
 namespace firn::catalog {
@@ -7,7 +9,8 @@ namespace firn::catalog {
 struct FileFormat : Object {
   static constexpr sql::ObjectKind kKind = sql::ObjectKind::FileFormat;
 
-  std::map<std::string, std::string> options;  ///< Those that were given, as files/format.h reads them.
+  /// The options that were given, in the form that files/format.h reads.
+  std::map<std::string, std::string> options;
 
   FIRN_STORED_OBJECT("file_format", options)
 };

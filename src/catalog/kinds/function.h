@@ -1,5 +1,7 @@
 #pragma once
 
+// The catalog's entry for a user-defined SQL function.
+
 #include "catalog/field.h"
 #include "types/conventions.h"
 
@@ -9,7 +11,7 @@ namespace firn::catalog {
 struct Overload {
   std::vector<Field> parameters;
   Type result;
-  std::vector<Field> columns;  ///< For a table function, in place of `result`.
+  std::vector<Field> columns;  ///< A table function has these in place of `result`.
   std::string body;
   std::string statement;  ///< The whole CREATE statement, as typed.
   Conventions conventions;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The catalog's entry for a schema.
+
 #include "catalog/object.h"
 
 namespace firn::catalog {
@@ -9,10 +11,10 @@ struct Schema : Object {
 
   bool transient = false;
   int retention_days = 1;
-  bool sets_retention = false;  ///< Otherwise it follows its container's.
+  bool sets_retention = false;  ///< If false, the retention follows that of the database.
   int max_extension_days = kDefaultExtensionDays;
-  bool sets_extension = false;  ///< Otherwise it follows its container's.
-  /// Whether its owner, and not that of an object in it, grants on the object.
+  bool sets_extension = false;  ///< If false, the extension follows that of the database.
+  /// With managed access, the schema's owner grants privileges on its objects, and their own owners do not.
   bool managed = false;
 
   FIRN_STORED_OBJECT("schema", transient, retention_days, sets_retention, max_extension_days, sets_extension, managed)

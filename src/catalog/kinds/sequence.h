@@ -1,5 +1,7 @@
 #pragma once
 
+// The catalog's entry for a sequence. Its counter is in storage/sequences.h.
+
 #include "catalog/field.h"
 
 namespace firn::catalog {

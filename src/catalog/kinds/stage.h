@@ -1,5 +1,7 @@
 #pragma once
 
+// The catalog's entry for a stage, which is a place for files.
+
 #include "catalog/load_defaults.h"
 #include "catalog/object.h"
 
@@ -8,9 +10,9 @@ namespace firn::catalog {
 struct Stage : Object {
   static constexpr sql::ObjectKind kKind = sql::ObjectKind::Stage;
 
-  std::string url;  ///< Empty for an internal stage.
+  std::string url;  ///< The URL is empty for an internal stage.
   std::string storage_integration;
-  /// Whether they were given. Neither is kept.
+  /// Whether credentials and an encryption key were given. Neither is stored.
   bool has_credentials = false, has_encryption_key = false;
   bool directory = false;
   LoadDefaults defaults;

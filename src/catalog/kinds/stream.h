@@ -9,7 +9,7 @@ struct Stream {
   ObjectId source{};
   /// The source if it is a table, or else the tables under it.
   std::vector<ObjectId> base_tables;
-  /// For a view, a mark of the views and functions under it.
+  /// For a stream on a view, a fingerprint of the views and functions under it.
   std::string definitions;
   bool append_only = false;
   bool show_initial_rows = false;

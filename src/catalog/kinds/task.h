@@ -1,5 +1,7 @@
 #pragma once
 
+// The catalog's entry for a task.
+
 #include "catalog/object.h"
 
 namespace firn::catalog {
@@ -7,17 +9,17 @@ namespace firn::catalog {
 struct Task : Object {
   static constexpr sql::ObjectKind kKind = sql::ObjectKind::Task;
 
-  std::string warehouse;  ///< Empty for the default one.
-  std::string schedule;   ///< As typed; empty for none.
+  std::string warehouse;  ///< An empty name means the default warehouse.
+  std::string schedule;   ///< The schedule as typed, or empty if there is none.
   std::vector<ObjectId> after;
-  /// The root task whose graph this one ends; zero for none.
+  /// The root task of which this is the finalizer, or zero.
   ObjectId finalizes{};
-  std::string condition;  ///< WHEN, as typed; empty for none.
-  std::string statement;  ///< As typed.
+  std::string condition;  ///< The WHEN condition as typed, or empty if there is none.
+  std::string statement;  ///< The task's body as typed.
   /// Session parameters, by name.
   std::map<std::string, std::string> parameters;
   int timeout_ms = 3'600'000;
-  int failures_to_suspend = 10;  ///< Zero is never.
+  int failures_to_suspend = 10;  ///< Zero means that failures never suspend the task.
   int retries = 0;
   int trigger_interval_seconds = 30;
   bool started = false;

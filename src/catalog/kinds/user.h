@@ -1,5 +1,7 @@
 #pragma once
 
+// The catalog's entry for a user.
+
 #include "catalog/object.h"
 
 namespace firn::catalog {
@@ -26,14 +28,14 @@ struct User : Object {
 
   std::vector<Grant> roles;
   std::string login_name;
-  std::string password_hash;  ///< Empty for none.
-  /// The login that last changed the password, whose session carries on. It is not stored.
+  std::string password_hash;  ///< This is empty if the user has no password.
+  /// The session that last changed the password, which stays connected. It is not stored.
   SessionId password_set_by{};
   std::vector<AccessToken> tokens;
   bool disabled = false;
   bool must_change_password = false;
   bool all_secondary_roles = false;
-  /// DEFAULT_ROLE, EMAIL and the like, by name.
+  /// Other properties, such as DEFAULT_ROLE and EMAIL, by name.
   std::map<std::string, std::string> properties;
   /// Session parameters, by name.
   std::map<std::string, std::string> parameters;

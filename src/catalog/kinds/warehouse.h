@@ -1,5 +1,7 @@
 #pragma once
 
+// The catalog's entry for a warehouse.
+
 #include "catalog/object.h"
 
 namespace firn::catalog {
@@ -9,9 +11,9 @@ struct Warehouse : Object {
 
   std::string size = "X-Small";
   int max_concurrency = 8;
-  int auto_suspend_seconds = 600;  ///< Zero is never.
+  int auto_suspend_seconds = 600;  ///< Zero means never.
   bool auto_resume = true;
-  int statement_timeout_seconds = 0;  ///< Zero is none.
+  int statement_timeout_seconds = 0;  ///< Zero means no timeout.
   /// Whether the last CREATE, SUSPEND or RESUME left it suspended. refresh/warehouses.h has its present state.
   bool suspended = false;
   Instant updated_on;
