@@ -32,11 +32,11 @@ class Scoped {
   T saved_;
 };
 
-/// Where in a statement, and in the views that it reads, the binder is.
+/// Describes where in a statement, and in the views that it reads, the binder is.
 struct Place {
   Names names;
-  std::vector<const catalog::Relation*> views;  ///< Outermost first.
-  const CommonTable* common_tables = nullptr;   ///< The last one in reach.
+  std::vector<const catalog::Relation*> views;  ///< The views being expanded, outermost first.
+  const CommonTable* common_tables = nullptr;   ///< The innermost CTE in scope.
   bool behind_boundary = false;
   /// The name of the outermost secure view or function; empty outside any.
   std::string secure_object;
@@ -50,12 +50,12 @@ struct Place {
   std::string_view function;  ///< The scalar function being bound.
   int depth = 0;
   int open_recursions = 0;
-  /// The SQL functions being inlined, and the parameters in reach: theirs and those of lambdas. These hide columns.
+  /// The SQL functions being inlined, and the parameters in scope: theirs and those of lambdas. These hide columns.
   std::vector<const catalog::Overload*> overloads;
   std::map<std::string, plan::ExprRef> parameters;
 };
 
-/// A call of a SQL function, and what stands for it.
+/// A call of a SQL function, and the expression that replaces it.
 struct InlinedCall {
   const catalog::Overload* overload;
   plan::Exprs args;
@@ -87,16 +87,18 @@ class Binder final : public ScalarEnvironment {
   void depend_on(const catalog::Relation& relation);
   std::vector<InlinedCall>& inlined_calls() { return inlined_calls_; }
   void use_routine(ObjectId function_or_sequence) { routines_.insert(function_or_sequence); }
-  /// FLATTEN's SEQ, and the window result it comes from. `finish` drops that window unless SEQ was passed to `use`.
+  /// Registers FLATTEN's SEQ and the window result it comes from. `finish` drops that window unless SEQ was passed to
+  /// `use`.
   void add_sequence(const plan::Column& seq, const plan::Column& result) { unread_sequences_[seq.id] = result.id; }
   /// From now on `use` throws for these columns, unless the statement's roles have SELECT on their table.
   void require_select_to_use(const catalog::Relation& table, const plan::Columns& columns);
-  /// To be called for each column that the statement's text reads.
+  /// Call this for each column that the statement's text reads.
   plan::ExprRef use(plan::ExprRef column, Location location);
   /// Binds the body of a secure view or function by calling `expand`, and keeps it out of the statement's errors.
   template <class Expand>
   auto expand_securely(const catalog::Object& object, const Expand& expand);
-  /// To be applied to the statement's whole plan.
+  /// Completes the statement's whole plan. It applies strict mode's limits on subqueries, copies filters below
+  /// barriers, and drops the windows behind any SEQ that nothing reads.
   [[nodiscard]] plan::PlanRef finish(const plan::PlanRef& bound) const;
 
   [[nodiscard]] const std::vector<Dependency>& dependencies() const { return dependencies_; }
@@ -141,9 +143,9 @@ auto Binder::expand_securely(const catalog::Object& object, const Expand& expand
 // expression.cpp
 plan::ExprRef bind_expression(Binder& binder, const sql::Expr& expr, const Scope& scope);
 plan::Exprs bind_expressions(Binder& binder, const sql::Exprs& exprs, const Scope& scope);
-/// WHERE, ON, HAVING or QUALIFY. TRUE for a null `expr`.
+/// Binds the condition of WHERE, ON, HAVING or QUALIFY. A null `expr` gives TRUE.
 plan::ExprRef bind_condition(Binder& binder, const sql::ExprPtr& expr, const Scope& scope);
-/// The value, in `type`, of an expression that reads no column.
+/// Returns the value, in `type`, of an expression that reads no column.
 Value bind_constant(Binder& binder, const sql::Expr& expr, const Type& type, std::string_view purpose);
 
 // calls.cpp
@@ -151,12 +153,12 @@ plan::ExprRef bind_call(Binder& binder, const sql::Expr& expr, const sql::Call& 
 plan::SortKey sort_key(const Binder& binder, const plan::Column& column, const sql::OrderItem& item);
 
 // sequences.cpp
-/// `name` is the sequence's.
+/// Binds NEXTVAL of the sequence with this name.
 plan::ExprRef bind_next_value(Binder& binder, const sql::Name& name);
 plan::ExprRef next_value(ObjectId owner, FieldId field, const catalog::Numbering& numbering);
 
 // user_functions.cpp
-/// `args` are the call's, bound.
+/// `args` are the call's arguments, already bound.
 plan::ExprRef inline_scalar_function(Binder& binder, const catalog::Function& function, const sql::Call& call,
                                      const plan::Exprs& args);
 Source inline_table_function(Binder& binder, const catalog::Function& function, const sql::Call& call,
@@ -166,7 +168,7 @@ Source inline_table_function(Binder& binder, const catalog::Function& function, 
 plan::PlanRef bind_sample(Binder& binder, const plan::PlanRef& rows, const sql::Sample& sample);
 
 // select.cpp
-/// With the ORDER BY and LIMIT of `query`.
+/// Binds a SELECT together with the ORDER BY and LIMIT of `query`.
 Source bind_select(Binder& binder, const sql::Select& select, const sql::Query& query, const Scope* outer);
 /// Applies the ORDER BY and LIMIT of `query` to rows that are complete.
 Source bind_order_and_limit(Binder& binder, const Source& rows, const sql::Query& query, const Scope* outer);
@@ -175,11 +177,11 @@ Source bind_order_and_limit(Binder& binder, const Source& rows, const sql::Query
 std::vector<SelectList::Item> expand_star(Binder& binder, const sql::Star& star, Location location, const Scope& scope);
 
 // query.cpp
-/// The plan has exactly the named columns, in order.
+/// Binds a query. The plan has exactly the named columns, in order.
 Source bind_query(Binder& binder, const sql::Query& query, const Scope* outer);
-/// A view's or dynamic table's query, under its column list.
+/// Binds a view's or dynamic table's query, and applies its column list.
 Source bind_stored_query(Binder& binder, const catalog::Relation& relation);
-/// The fields of a table or view with these rows. Throws unless each has a name of its own.
+/// Returns the fields of a table or view with these rows. Throws unless each has a name of its own.
 BoundQuery describe_stored(const Binder& binder, const Source& rows, const std::vector<catalog::Field>& declared);
 /// Renames columns by position. There may be fewer names than columns.
 void apply_column_names(NamedColumns& columns, const sql::Identifiers& names);
@@ -189,31 +191,33 @@ Source bind_values(Binder& binder, const sql::Values& values, const Scope* outer
 /// Throws unless the rows are all of one length, and returns it.
 std::size_t width_of(const sql::Values& values);
 Source combine_sets(Binder& binder, const sql::SetOperation& operation, std::vector<Source> inputs);
-/// The rows in these types, by position.
+/// Converts the rows to the types of `like`, by position.
 plan::PlanRef convert_rows(Binder& binder, const Source& rows, const plan::Columns& like, Location location);
 
 // from.cpp
 Source bind_table(Binder& binder, const sql::TableRef& table, const Scope* outer);
 Source bind_relation(Binder& binder, const catalog::Relation& relation, Location location);
-/// With `with_row_id`, the plan's first column is the row id.
+/// Scans a table. With `with_row_id`, the plan's first column is the row id.
 Source scan_table(Binder& binder, const catalog::Relation& table, bool with_row_id);
 void apply_aliases(NamedColumns& columns, const sql::TableRef& table);
 
 // history.cpp
-/// A table or view with AT, BEFORE or CHANGES.
+/// Binds a table or view with AT, BEFORE or CHANGES.
 Source bind_history(Binder& binder, const catalog::Relation& relation, const sql::NamedTable& table);
 Instant bind_time_point(Binder& binder, const sql::TimePoint& point);
 Source bind_stream(Binder& binder, const catalog::Relation& stream, Location location);
 
 // joins.cpp
 Source bind_join(Binder& binder, const sql::Join& join, Location location, const Scope* outer);
-/// The columns of both. Throws if a table name or alias is on both sides.
+/// Returns the columns of both. Throws if a table name or alias is on both sides.
 NamedColumns side_by_side(NamedColumns left, const NamedColumns& right, Location location);
 
 // table_functions.cpp
-/// FLATTEN, and the functions that like it work on each row of the left side: SPLIT_TO_TABLE and GETNEXTVAL.
+/// Returns whether the table is FLATTEN, or another function that runs on each row of the left side: SPLIT_TO_TABLE or
+/// GETNEXTVAL.
 bool is_flatten(const sql::TableRef& table);
-/// The plan has the rows of `input` too; the names are FLATTEN's alone. `left_join` keeps the rows with no element.
+/// Binds FLATTEN over `input`. The plan has the rows of `input` too; the names are FLATTEN's alone. `left_join` keeps
+/// the rows with no element.
 Source bind_flatten(Binder& binder, const sql::Call& call, const plan::PlanRef& input, const Scope& scope,
                     bool left_join);
 Source bind_table_function(Binder& binder, const sql::Call& call, const Scope* outer);

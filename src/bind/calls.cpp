@@ -1,4 +1,4 @@
-// Calls of scalar, aggregate and window functions.
+// Binds calls of scalar, aggregate and window functions.
 
 #include <fmt/core.h>
 
@@ -39,12 +39,12 @@ Error unknown_function(const Names& names, const sql::Name& name) {
                            name.location);
 }
 
-/// The same bound, when the rows are in the opposite order.
+/// Returns the equivalent bound for rows in the opposite order.
 plan::Frame::Bound mirrored(const plan::Frame::Bound& bound) {
   return {static_cast<Edge>(static_cast<int>(Edge::UnboundedFollowing) - static_cast<int>(bound.edge)), bound.offset};
 }
 
-/// Whether it is like RANGE BETWEEN 1 PRECEDING AND 3 PRECEDING.
+/// Returns whether the frame ends before it starts, like RANGE BETWEEN 1 PRECEDING AND 3 PRECEDING.
 bool has_reversed_range(const sql::Frame& frame) {
   if (frame.rows || !frame.start.offset || frame.start.edge != frame.end.edge) return false;
   const sql::Literal* start = frame.start.offset->literal(sql::Literal::Kind::Number);
@@ -141,7 +141,8 @@ class CallBinder {
     }
   }
 
-  /// An alias can bring in what the scope does not allow directly.
+  /// Checks for nested aggregate and window calls that an alias has brought in, which the scope does not allow
+  /// directly.
   void check_nesting(const ExprRef& arg, const Scope& inner) const {
     const bool aggregate = inner.groups == nullptr && scope_.groups != nullptr && scope_.groups->is_read_by(arg);
     const bool window = inner.windows == nullptr && scope_.windows != nullptr && scope_.windows->is_read_by(arg);

@@ -97,7 +97,7 @@ bool may_hold_instant(const ExprRef& value) {
          (!is_null(constant->value) && json::has_instant(std::get<std::string>(constant->value)));
 }
 
-/// A VARIANT is compared as what it is compared with. No digit of a number in it may be rounded away.
+/// Returns the type in which a VARIANT is compared with `other`. No digit of a number in it may be rounded away.
 Type compared_variant(const Type& other) {
   if (other.kind != TypeKind::Number) return other;
   return other.precision <= kFloatDigits ? Type::floating() : Type::number(kMaxPrecision, std::max(other.scale, 9));

@@ -24,7 +24,7 @@ Source named(Source rows, const sql::CommonTable& syntax) {
   return rows;
 }
 
-/// Later rounds may outgrow the anchor's values.
+/// Widens an anchor's type, since later rounds of the recursion may outgrow its values.
 Type widened(Type type) {
   if (type.kind == TypeKind::Number) type.precision = kMaxPrecision;
   if (type.kind == TypeKind::Varchar) type.length = std::max(type.length, kDefaultVarcharLength);
@@ -38,7 +38,8 @@ bool hides_another(Binder& binder, const CommonTable& table) {
          (!names.path().schema.empty() && names.find_relation(names.as_queried(name)) != nullptr);
 }
 
-/// RECURSIVE is optional, unless the name could also mean something else.
+/// Returns whether the CTE may be recursive. The word RECURSIVE is optional, unless the name could also mean something
+/// else.
 bool may_recur(Binder& binder, const CommonTable& table) {
   const sql::Query& query = *table.syntax->query;
   const auto* operation = std::get_if<sql::SetOperation>(&query.body);
@@ -46,7 +47,7 @@ bool may_recur(Binder& binder, const CommonTable& table) {
          query.with.empty() && (table.declared_recursive || !hides_another(binder, table));
 }
 
-/// A UNION ALL whose branches after the first may read the table itself.
+/// Binds a UNION ALL whose branches after the first may read the table itself.
 class RecursionBinder {
  public:
   RecursionBinder(Binder& binder, const CommonTable& table)
@@ -119,7 +120,7 @@ Source bind_definition_of(Binder& binder, const CommonTable& table) {
   return bind_order_and_limit(binder, RecursionBinder(binder, table).bind(), query, table.outer);
 }
 
-/// Whether the plan means the same wherever it is read.
+/// Returns whether the plan means the same wherever it is read.
 bool stands_alone(Binder& binder, const CommonTable& table, const plan::PlanRef& plan) {
   if (table.outer != nullptr && !plan::outer_columns(plan).empty()) return false;
   bool recurs = false;

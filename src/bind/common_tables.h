@@ -12,12 +12,13 @@ struct CommonTable {
   const CommonTable* previous = nullptr;
   const Scope* outer = nullptr;
   bool declared_recursive = false;
-  /// Set where the name stands for a definition that is still being bound, and so cannot be read.
+  /// This is set where the name stands for a definition that is still being bound, and so cannot be read.
   bool is_unfinished = false;
-  /// The definition that its uses share: outside a refresh boundary, and inside.
+  /// The bound definition that all uses share. The first is for uses outside a refresh boundary, the second for those
+  /// inside.
   mutable std::array<Source, 2> shared;
 
-  /// Set where the name means the previous round of its own recursion.
+  /// This is set where the name means the previous round of its own recursion.
   struct Recurrence {
     std::int64_t id = 0;
     NamedColumns columns;
@@ -26,9 +27,9 @@ struct CommonTable {
   Recurrence* recurrence = nullptr;
 };
 
-/// The innermost one of this name, or null.
+/// Returns the innermost CTE of this name, or null.
 const CommonTable* find_common_table(const CommonTable* last, const sql::Name& name);
-/// One use of it, under new column ids.
+/// Binds one use of the CTE, under new column ids.
 Source read_common_table(Binder& binder, const CommonTable& table);
 
 }  // namespace firn::bind

@@ -1,4 +1,4 @@
-// Values that binding itself needs, such as a LIMIT.
+// Evaluates the values that binding itself needs, such as a LIMIT.
 
 #include <fmt/core.h>
 

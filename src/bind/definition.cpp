@@ -18,7 +18,8 @@ Error refusal(std::string_view what, std::optional<Location> location) {
   return compilation_error(errc::kUnsupported, fmt::format("A dynamic table cannot use {}.", what), location);
 }
 
-/// A refresh has no session, so only what the table itself settles is known.
+/// The environment of a dynamic table's query. A refresh has no session, so it knows only what the table's definition
+/// says.
 class DefinitionEnvironment final : public Environment {
  public:
   explicit DefinitionEnvironment(const catalog::Relation& table) : table_(table) {}
@@ -159,7 +160,7 @@ plan::PlanRef clustered(const catalog::Catalog& catalog, const catalog::Relation
     const sql::ExprPtr linear = sql::parse_expression(table.cluster_by);
     for (const auto& key : std::get<sql::Call>(linear->node).args) {
       const plan::ExprRef value = lenient(bind_expression(binder, *key, {.columns = &columns, .clause = "CLUSTER BY"}));
-      // An order must never be the reason that a write fails.
+      // Clustering must never be the reason that a write fails.
       if (!is_harmless(value)) break;
       keys.push_back(plan::assign(value));
       order.push_back({keys.back().column});

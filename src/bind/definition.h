@@ -1,5 +1,7 @@
 #pragma once
 
+// Binds a dynamic table's definition, and reports what the query reads and uses.
+
 #include <set>
 #include <string>
 #include <vector>
@@ -13,7 +15,7 @@ namespace firn::bind {
 /// A table or view that a query reads.
 struct Dependency {
   ObjectId id{};
-  bool direct = true;  ///< Named by the query itself, and not only by a view that it reads.
+  bool direct = true;  ///< Whether the query names it itself, and not only through a view.
   bool behind_boundary = false;
   /// The secure view or function through which alone the query reads it; empty if it reads it in the open too.
   /// Nothing that describes the query may name or count such an input.
@@ -24,8 +26,8 @@ struct Dependency {
 /// these to plainer operators, so it notes them as it goes.
 struct Construct {
   enum class Kind : std::uint8_t {
-    Subquery,                  ///< Outside FROM.
-    Lateral,                   ///< Other than FLATTEN.
+    Subquery,                  ///< A subquery outside FROM.
+    Lateral,                   ///< A lateral join other than FLATTEN.
     OuterJoinWithoutEquality,  ///< An outer join whose condition is more than equalities between its sides.
     AsOfJoin,
     ExceptOrIntersect,
@@ -36,15 +38,15 @@ struct Construct {
     Generator,
     FlattenSequence,
     Percentile,             ///< MEDIAN and exact percentiles.
-    ApproximationInFilter,  ///< APPROX_COUNT_DISTINCT and its kin, in HAVING or QUALIFY.
-    TableFunction,          ///< A user's own.
+    ApproximationInFilter,  ///< APPROX_COUNT_DISTINCT or a similar function, in HAVING or QUALIFY.
+    TableFunction,          ///< A user-defined table function.
     AnyValue,
     VolatileFunction,
-    ContextFunction,    ///< CURRENT_ROLE and its kin.
+    ContextFunction,    ///< A function such as CURRENT_ROLE.
     ClockInSelectList,  ///< The clock anywhere but in WHERE, HAVING, QUALIFY or ON.
   };
   Kind kind;
-  std::string name;  ///< As a message would say it: "RANDOM", "MINUS", "EXISTS".
+  std::string name;  ///< The name for messages, such as "RANDOM", "MINUS" or "EXISTS".
   Location location;
   std::string view;  ///< The view whose text it is in; empty for the query's own.
   /// The secure view or function that it is in, if any. Then no message may describe it.
@@ -56,7 +58,7 @@ struct Fragility {
   enum class Kind : std::uint8_t { Star, UnqualifiedName };
   Kind kind;
   Location location;
-  ObjectId table{};  ///< What an unqualified name means.
+  ObjectId table{};  ///< The table that an unqualified name resolves to.
 };
 
 /// A condition on a table's rows, which may read the clock.
@@ -64,12 +66,13 @@ struct RowTest {
   plan::Columns fields;
   plan::ExprRef condition;
 
-  /// Never NULL, for rows that start with a column for each field, and with this value for the clock.
+  /// Returns the condition, never NULL, for rows that start with a column for each field and for this value of the
+  /// clock.
   [[nodiscard]] plan::ExprRef over(const plan::Columns& columns, const plan::ExprRef& clock) const;
 };
 
 struct BoundDefinition {
-  /// One column for each field. Views are inlined, and the clock is Function::Clock.
+  /// The plan has one column for each field. Views are inlined, and the clock is Function::Clock.
   plan::PlanRef plan;
   /// The names, types and comments, after the column list is applied. Ids count from 1.
   std::vector<catalog::Field> fields;
@@ -77,7 +80,7 @@ struct BoundDefinition {
   std::vector<Construct> constructs;
   /// The SQL functions that were inlined, and the sequences that it draws from.
   std::set<ObjectId> routines;
-  /// Those in the query's own text.
+  /// Only those in the query's own text are listed, and not those in views.
   std::vector<Fragility> fragilities;
   /// The secure views and functions that it uses, and what their errors must keep from the table's owner.
   std::set<ObjectId> secure_objects;
@@ -90,10 +93,10 @@ struct BoundDefinition {
 BoundDefinition bind_definition(const catalog::Catalog& catalog, const catalog::Relation& table,
                                 SessionId creator = {});
 
-/// A dynamic table's FROZEN WHERE, if it had these fields. FALSE if it has none.
+/// Binds a dynamic table's FROZEN WHERE as if the table had these fields. The condition is FALSE if it has none.
 RowTest bind_frozen_region(const catalog::Catalog& catalog, const catalog::Relation& table,
                            const std::vector<catalog::Field>& fields);
-/// A scan of the table's BACKFILL FROM, converted to these fields by position.
+/// Returns a scan of the table's BACKFILL FROM, converted to these fields by position.
 plan::PlanRef bind_backfill(const catalog::Catalog& catalog, const catalog::Relation& table,
                             const std::vector<catalog::Field>& fields);
 

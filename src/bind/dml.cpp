@@ -1,4 +1,4 @@
-// INSERT, UPDATE and DELETE.
+// Binds INSERT, UPDATE and DELETE.
 
 #include "bind/dml.h"
 
@@ -7,7 +7,7 @@
 namespace firn::bind {
 namespace {
 
-/// A row of the table for each of `rows`, whose columns go to the fields at `indexes`.
+/// Returns a row of the table for each of `rows`, whose columns go to the fields at `indexes`.
 plan::PlanRef fill_fields(DmlTarget& target, const plan::PlanRef& rows, const std::vector<std::size_t>& indexes,
                           Location location) {
   plan::Exprs values(target.fields().size());
@@ -20,7 +20,7 @@ plan::PlanRef fill_fields(DmlTarget& target, const plan::PlanRef& rows, const st
   return target.output(rows, {}, values);
 }
 
-/// Each value goes straight to its field's type, so the rows need not agree on one.
+/// Binds the VALUES of an INSERT. Each value goes straight to its field's type, so the rows need not agree on one.
 plan::PlanRef typed_values(DmlTarget& target, const sql::Values& values, const std::vector<std::size_t>& indexes) {
   const Scope scope{.clause = "VALUES"};
   std::vector<plan::Exprs> rows;
@@ -34,7 +34,7 @@ plan::PlanRef typed_values(DmlTarget& target, const sql::Values& values, const s
   return plan::values(std::move(rows), std::move(columns));
 }
 
-/// The target's rows that pass WHERE, each joined with the rows of `from` if there is one.
+/// Returns the target's rows that pass WHERE, each joined with the rows of `from` if there is one.
 Source matching_rows(Binder& binder, Source rows, const sql::TableRefPtr& from, const sql::ExprPtr& where) {
   if (from) {
     const Source other = bind_table(binder, *from, nullptr);

@@ -15,25 +15,26 @@ struct DmlContext {
   const catalog::Relation& table;
 };
 
-/// A column for each field.
+/// Returns the rows to insert, with a column for each field.
 plan::PlanRef bind_insert(const DmlContext& context, const sql::Insert& insert);
-/// The same, from rows that have a column for each of `columns`.
+/// Does as `bind_insert`, from rows that have a column for each of `columns`.
 plan::PlanRef bind_append(const DmlContext& context, const plan::PlanRef& rows, const sql::Identifiers& columns);
 
-/// The query of a multi-table INSERT. The plan ends with a column for each branch, which says whether a row takes it.
+/// Binds the query of a multi-table INSERT. The plan ends with a column for each branch, which says whether a row takes
+/// it.
 Source bind_multi_source(const Names& names, Environment& environment, const sql::MultiInsert& insert);
-/// A column for each field, from some of those rows.
+/// Returns the rows for one INTO, with a column for each field. `rows` are some of those from `bind_multi_source`.
 plan::PlanRef bind_into(const DmlContext& context, const Source& rows, const sql::MultiInsert::Into& into);
 
 // These give changes: a row id, whether the row stays, and a column for each field.
 
-/// With FROM, a last column counts the rows that each one joined.
+/// With FROM, a last column counts the rows of FROM that each target row joined.
 plan::PlanRef bind_update(const DmlContext& context, const sql::Update& update);
 plan::PlanRef bind_delete(const DmlContext& context, const sql::Delete& statement);
 /// If several source rows would change one target row, it fails, or with `pick_one` takes one of them.
 plan::PlanRef bind_merge(const DmlContext& context, const sql::Merge& merge, bool pick_one);
 
-/// The DEFAULT of the table's field at this position, in its type.
+/// Returns the DEFAULT of the table's field at this position, in its type.
 plan::ExprRef bind_default(const DmlContext& context, std::size_t field);
 /// Throws unless each field's DEFAULT is valid for it, and the CHECK constraints are valid too.
 void check_defaults(const DmlContext& context);

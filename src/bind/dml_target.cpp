@@ -55,7 +55,7 @@ plan::ExprRef DmlTarget::default_of(std::size_t field) {
   const std::string& text = fields()[field].default_sql;
   if (text.empty()) return plan::null_of(fields()[field].type);
   plan::ExprRef& known = defaults_[field];
-  // With the rights of the table's owner, so that whoever may insert gets the default.
+  // The default is bound with the rights of the table's owner, so that whoever may insert gets it.
   const Scoped as_owner(binder_.place().names, binder_.place().names.inside(table_));
   if (!known) known = convert(field, bind_expression(binder_, *sql::parse_expression(text), {.clause = "DEFAULT"}), {});
   return known;

@@ -12,28 +12,30 @@ class DmlTarget {
 
   [[nodiscard]] Binder& binder() { return binder_; }
   [[nodiscard]] const std::vector<catalog::Field>& fields() const { return table_.fields; }
-  /// The table's rows, with the row id as the plan's first column.
+  /// Returns the table's rows, with the row id as the plan's first column.
   Source scan(const sql::Target& target);
 
-  /// The index of each named field, or of all if none is named. Throws unless there are `value_count` of them.
+  /// Returns the index of each named field, or of all if none is named. Throws unless there are `value_count` of them.
   [[nodiscard]] std::vector<std::size_t> fields_named(const sql::Identifiers& names, std::size_t value_count,
                                                       Location location) const;
-  // Values in the field's type.
+  // These three return a value in the field's type.
   plan::ExprRef convert(std::size_t field, const plan::ExprRef& value, Location location);
   plan::ExprRef default_of(std::size_t field);
-  /// `expr` may be DEFAULT.
+  /// Binds a value for the field. `expr` may be DEFAULT.
   plan::ExprRef bind_value(std::size_t field, const sql::Expr& expr, const Scope& scope);
 
-  /// The statement's plan: `before`, a value for each field, then `after`. It fails on a NULL in a NOT NULL field, or a
-  /// broken CHECK constraint, in a row for which `stays` is true.
+  /// Returns the statement's plan: `before`, a value for each field, then `after`. It fails on a NULL in a NOT NULL
+  /// field, or a broken CHECK constraint, in a row for which `stays` is true.
   [[nodiscard]] plan::PlanRef output(const plan::PlanRef& rows, const plan::Exprs& before, const plan::Exprs& values,
                                      const plan::Exprs& after = {}, const plan::ExprRef& stays = plan::boolean(true));
 
  private:
-  /// `value`, unless `row`, which has a column for each of the `values`, breaks a CHECK constraint.
+  /// Returns an expression that gives `value`, but fails if `row`, which has a column for each of `values`, breaks a
+  /// CHECK constraint.
   plan::ExprRef checked(plan::ExprRef value, const plan::Columns& row, const plan::Exprs& values,
                         const plan::ExprRef& stays);
-  /// Whether a CHECK constraint's outcome tells of a stored value: it compares one with a new value, or may quote one.
+  /// Returns whether a CHECK constraint's outcome reveals a stored value: it compares one with a new value, or may
+  /// quote one.
   [[nodiscard]] bool tells_of_stored_values(const plan::ExprRef& check, const plan::Columns& row,
                                             const plan::Exprs& values) const;
 
@@ -43,8 +45,8 @@ class DmlTarget {
   std::map<std::size_t, plan::ExprRef> defaults_;
 };
 
-/// The rows' number and count within each value of `row_id`, as two more columns, and then a count of each of
-/// `counted`.
+/// Adds columns to the rows: each row's number and the count of rows within its value of `row_id`, and then a count of
+/// each of `counted`.
 plan::PlanRef number_matches(const plan::PlanRef& rows, const plan::Column& row_id, const plan::Ordering& order,
                              const plan::Columns& counted);
 

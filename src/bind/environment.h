@@ -1,5 +1,7 @@
 #pragma once
 
+// The interface through which the binder reaches the session.
+
 #include <functional>
 #include <optional>
 #include <string>
@@ -16,7 +18,7 @@ namespace firn::bind {
 class Names;
 class Past;
 
-/// Rows that are at hand.
+/// A table whose rows are in memory.
 struct Table {
   std::vector<std::string> names;
   std::vector<Type> types;
@@ -27,7 +29,7 @@ struct Table {
 struct FileRows {
   plan::PlanRef plan;
   plan::Columns values;
-  std::vector<std::string> names;  ///< Of `values`; none for $1, $2...
+  std::vector<std::string> names;  ///< The names of `values`. There are none for $1, $2...
   std::vector<std::pair<std::string, plan::Column>> metadata;
 };
 
@@ -52,33 +54,35 @@ class Environment {
   [[nodiscard]] virtual std::string time_zone() const = 0;
   [[nodiscard]] virtual const Conventions& conventions() const = 0;
   [[nodiscard]] virtual plan::ExprRef clock() const = 0;
-  /// As ScalarEnvironment's.
+  /// These three mean the same as in ScalarEnvironment.
   [[nodiscard]] virtual Value context_value(std::string_view function, Location location) const = 0;
   [[nodiscard]] virtual Value query_id(std::int64_t index, Location location) const = 0;
   virtual Value session_value(std::string_view function, const Row& args, Location location) = 0;
   [[nodiscard]] virtual bool has_session() const = 0;
-  /// Whether a statement is refused for a subquery that Snowflake cannot run.
+  /// Returns whether a statement is refused for a subquery that Snowflake cannot run.
   [[nodiscard]] virtual bool is_strict() const { return false; }
-  /// Throws where only the present can be read. `purpose` names what is refused.
+  /// Gives access to earlier states of tables. Throws where only the present can be read. `purpose` names what is
+  /// refused.
   virtual Past& past(std::string_view purpose, Location location) = 0;
-  /// A literal. Throws if there is no such variable.
+  /// Returns the variable's value as a literal. Throws if there is no such variable.
   [[nodiscard]] virtual plan::ExprRef variable(const sql::Identifier& name) const = 0;
-  /// RESULT_SCAN or a function of INFORMATION_SCHEMA. Throws if there is none of this name.
+  /// Returns RESULT_SCAN or a function of INFORMATION_SCHEMA. Throws if there is none of this name.
   [[nodiscard]] virtual TableFunction table_function(const sql::Name& name) const = 0;
-  /// Throws where files cannot be read, which is the default.
+  /// Returns the records of a stage's files. By default it throws, for environments that cannot read files.
   virtual FileRows staged_files(const Names& names, const sql::StageTable& table);
-  /// Hears of each secure object whose body the statement's errors must not show.
+  /// The binder calls this for each secure object whose body the statement's errors must not show.
   virtual void redact(const Redaction& redaction) = 0;
-  /// A view of the database's INFORMATION_SCHEMA, with the temporary objects of `session`. Throws if there is none of
-  /// this name.
+  /// Returns a view of the database's INFORMATION_SCHEMA, with the temporary objects of `session`. Throws if there is
+  /// none of this name.
   [[nodiscard]] virtual Table information_view(ObjectId database, SessionId session, const sql::Name& name) const = 0;
-  /// The same for SNOWFLAKE.ACCOUNT_USAGE, as read with the roles of `names`.
+  /// Returns a view of SNOWFLAKE.ACCOUNT_USAGE, as read with the roles of `names`. Throws if there is none of this
+  /// name.
   [[nodiscard]] virtual Table usage_view(const Names& names, const sql::Name& name) const = 0;
   /// Runs a plan that binding needs the rows of. `purpose` names it, should that be refused.
   virtual std::vector<Row> evaluate(const plan::PlanRef& plan, std::string_view purpose, Location location) = 0;
 };
 
-/// The context functions that are the same for everyone: CURRENT_ACCOUNT, CURRENT_VERSION and their kin.
+/// Returns the value of a context function that is the same for everyone, such as CURRENT_ACCOUNT or CURRENT_VERSION.
 Value installation_value(std::string_view function);
 /// `known` are the names that the caller could have meant, besides those that the binder has.
 Error unknown_table_function(const sql::Name& name, std::vector<std::string> known);

@@ -1,3 +1,5 @@
+// Binds scalar expressions and subqueries.
+
 #include <fmt/core.h>
 
 #include "base/error.h"
@@ -36,7 +38,7 @@ Function comparison_of(Operator op) {
   }
 }
 
-/// The comparison that is true where this one is false.
+/// Returns the comparison that is true where this one is false.
 Function opposite_of(Function comparison) {
   switch (comparison) {
     case Function::Equal:
@@ -175,7 +177,7 @@ class NodeBinder {
     return compilation_error(errc::kMisplaced, message, expr_.location);
   }
 
-  /// The select item that a name in FROM means, if no column has that name. It sees only the items before it.
+  /// Returns the select item that a name in FROM means, if no column has that name. It sees only the items before it.
   [[nodiscard]] ExprRef unbound_alias(const sql::Name& name) const {
     const auto has_name = [&](const sql::SelectItem& item) { return item.alias == name.last(); };
     for (const Scope* level = &scope_; level != nullptr && name.parts.size() == 1; level = level->outer) {
@@ -281,7 +283,7 @@ class NodeBinder {
   ScalarContext context_;
 };
 
-/// Whether a part that does not yet have an origin can fail.
+/// Returns whether a part that does not yet have an origin can fail.
 bool needs_origin(const ExprRef& expr) {
   if (expr->origin) return false;
   if (const auto* subquery = expr->as<plan::Subquery>()) return subquery->kind == plan::Subquery::Kind::Scalar;

@@ -1,11 +1,13 @@
 #pragma once
 
+// Constant folding.
+
 #include "plan/expr.h"
 
 namespace firn::bind {
 
-/// A literal in place of simple arithmetic or concatenation of literals; any other expression as it is. It needs no
-/// engine, since a dynamic table is bound without one.
+/// Folds simple arithmetic or concatenation of literals into a literal, and returns any other expression as it is. It
+/// uses no engine, since a dynamic table is bound without one.
 plan::ExprRef folded(const plan::ExprRef& expr);
 
 }  // namespace firn::bind

@@ -1,4 +1,4 @@
-// The items of FROM: tables, views, common tables and subqueries.
+// Binds the items of FROM: tables, views, common tables and subqueries.
 
 #include <fmt/core.h>
 
@@ -89,7 +89,7 @@ Source bind_named(Binder& binder, const sql::NamedTable& table) {
   return table.at ? bind_history(binder, relation, table) : bind_relation(binder, relation, table.name.location);
 }
 
-/// A refresh cannot read it, since rows freeze without a change to show for it.
+/// Adds METADATA$IS_FROZEN. A refresh cannot read it, since rows become frozen without any change being recorded.
 void add_frozen_flag(Binder& binder, const catalog::Relation& table, Source& rows) {
   const RowTest region = bind_frozen_region(binder.place().names.catalog(), table, table.fields);
   const plan::Assignment flag = plan::assign(region.over(plan_columns(rows.columns), binder.environment().clock()));

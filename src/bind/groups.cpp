@@ -22,7 +22,8 @@ plan::AggregateCall moved_to(plan::AggregateCall call, const ColumnMap& columns)
   return call;
 }
 
-/// Chains are flat, so `a || b || c` has no `a || b` in it. Gives what follows `start` in `chain`, if it begins so.
+/// Returns the operands that follow `start` in `chain`, if the chain begins with it. Chains are flat, so `a || b || c`
+/// has no node for `a || b`.
 plan::Exprs operands_after(const plan::ExprRef& start, const plan::ExprRef& chain) {
   for (const plan::Function function : {plan::Function::And, plan::Function::Or, plan::Function::Concat}) {
     const plan::Call* head = start->call_of(function);

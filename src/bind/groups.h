@@ -17,28 +17,28 @@ class Groups final : public AggregateSink {
 
   plan::Column input(const plan::ExprRef& expr) override { return inputs_.column_for(expr); }
   plan::ExprRef add(plan::AggregateCall call) override;
-  /// The value of GROUPING(args).
+  /// Returns the value of GROUPING(args).
   plan::ExprRef grouping(plan::Exprs args, Location location);
-  /// A plain GROUP BY is one set.
+  /// Sets the grouping sets. A plain GROUP BY is one set.
   void group_by(const std::vector<plan::Exprs>& sets);
 
   [[nodiscard]] bool is_used() const { return grouped_ || !result_ids_.empty(); }
   [[nodiscard]] bool is_key(const plan::ExprRef& expr) const { return key_index(expr).has_value(); }
-  /// Whether the expression has an aggregate in it.
+  /// Returns whether the expression has an aggregate in it.
   [[nodiscard]] bool is_read_by(const plan::ExprRef& expr) const;
 
   /// From now on `lift` reads a column of this name that is not grouped as `key`, if that is a key.
   void alias_key(const std::string& name, const plan::ExprRef& key);
-  /// The expression over the groups. Throws if it reads a column that is neither grouped nor aggregated.
+  /// Returns the expression over the groups. Throws if it reads a column that is neither grouped nor aggregated.
   [[nodiscard]] plan::ExprRef lift(const plan::ExprRef& expr, Location location) const;
-  /// The groups of `rows`, which has the input's columns.
+  /// Returns the groups of `rows`, which has the input's columns.
   [[nodiscard]] plan::PlanRef build(const plan::PlanRef& rows) const;
 
  private:
   struct Key {
     plan::ExprRef expr;
     plan::Column input, output;
-    /// What stands for the key after grouping: `output`, unless that is only a TIMESTAMP_TZ's instant.
+    /// The key's value after grouping. It is `output`, unless that holds only a TIMESTAMP_TZ's instant.
     plan::Assignment shown;
   };
   struct Grouping {

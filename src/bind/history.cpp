@@ -1,4 +1,4 @@
-// Time Travel, CHANGES and streams.
+// Binds time Travel, CHANGES and streams.
 
 #include <fmt/core.h>
 
@@ -29,7 +29,7 @@ Moment moment_of(Binder& binder, const sql::TimePoint& point) {
   return {bind_time_point(binder, point), point.kind == Kind::Stream};
 }
 
-/// The relation's own columns, and a plan of just those.
+/// Returns the relation's own columns, and a plan of just those.
 Source visible_rows(Binder& binder, const Relation& relation, Location location) {
   Source rows = bind_relation(binder, relation, location);
   std::erase_if(rows.columns, [](const NamedColumn& column) { return column.hidden; });

@@ -9,14 +9,15 @@ namespace firn::bind {
 inline bool may_have_offset(const Type& type) {
   return type.kind == TypeKind::TimestampTz || type.is_semi_structured();
 }
-/// What to group or sort by: the value without its offsets.
+/// Returns what to group or sort by: the value without its offsets.
 plan::ExprRef as_key(const plan::ExprRef& value);
-/// The value whose minimum a group shows. It is NULL for a VARIANT without an instant, which is its own key, so that
-/// deleting such a row does not make a refresh read the group again.
+/// Returns the value whose minimum a group shows. It is NULL for a VARIANT without an instant, which is its own key, so
+/// that deleting such a row does not make a refresh read the group again.
 plan::ExprRef with_offsets(const plan::ExprRef& value);
-/// What a group shows, given its key and the minimum of `with_offsets`.
+/// Returns what a group shows, given its key and the minimum of `with_offsets`.
 plan::ExprRef shown_key(const plan::ExprRef& key, const plan::ExprRef& least);
-/// As plan::aggregate, by `as_key` of each key. Such a key comes out in a fresh column, as its group's least value.
+/// Does as plan::aggregate, but groups by `as_key` of each key. Such a key comes out in a fresh column, as its group's
+/// least value.
 plan::PlanRef aggregate_by_value(const plan::PlanRef& rows, const plan::Columns& keys,
                                  std::vector<plan::AggregateCall> calls = {});
 

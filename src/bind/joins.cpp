@@ -1,3 +1,5 @@
+// Binds the joins in a FROM clause.
+
 #include <fmt/core.h>
 
 #include <set>
@@ -104,7 +106,7 @@ class JoinBinder {
     return names;
   }
 
-  /// USING and NATURAL: each pair becomes one column, and those come first.
+  /// Binds USING or NATURAL. Each pair of columns becomes one, and those come first.
   ExprRef match_names() {
     plan::Exprs equalities;
     NamedColumns merged;
@@ -126,7 +128,7 @@ class JoinBinder {
     return plan::all_of(equalities);
   }
 
-  /// Whether one expression reads only the left side, and the other only the right.
+  /// Returns whether one expression reads only the left side, and the other only the right.
   [[nodiscard]] bool spans(const ExprRef& on_left, const ExprRef& on_right) const {
     const plan::ColumnSet left = plan::ids_of(left_.plan->columns);
     const plan::ColumnSet right = plan::ids_of(right_.plan->columns);
@@ -142,7 +144,7 @@ class JoinBinder {
     });
   }
 
-  /// The inequality of an ASOF JOIN, with the left side's expression first.
+  /// Returns the inequality of an ASOF JOIN, with the left side's expression first.
   ExprRef match_condition() {
     ExprRef match = bind_condition(binder_, join_.match_condition, scope_of(columns_, "MATCH_CONDITION"));
     for (const Function function : {Function::Less, Function::LessEqual, Function::Greater, Function::GreaterEqual}) {

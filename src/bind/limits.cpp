@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "plan/traverse.h"
 #include "sql/limits.h"
@@ -29,7 +30,7 @@ bool has_lambda(const plan::Expr& expr) {
                              [&](plan::Function function) { return expr.call_of(function) != nullptr; });
 }
 
-/// Counts a part as often as it is used, and so has to stop at the limit.
+/// Counts an expression's terms. A shared part counts each time it is used, so counting has to stop at the limit.
 struct TermCounter {
   Location location;
   std::size_t terms = 0;
@@ -37,7 +38,7 @@ struct TermCounter {
   void add(const plan::Expr& expr, std::size_t depth, std::size_t lambdas) {
     if (++terms > kMostTerms) throw too_large("an expression", kMostTerms, "operators and values", location);
     if (depth > kMostLevels) throw too_large("a statement", kMostLevels, "levels of nesting", location);
-    // The engine takes twice as long to plan with each.
+    // Each nested lambda doubles the time that the engine takes to plan.
     if (lambdas > kMostNestedLambdas) {
       throw too_large("an expression", kMostNestedLambdas, "lambdas inside each other", location);
     }
@@ -70,7 +71,8 @@ std::size_t Growth::depth_of(const plan::PlanRef& plan) {
   if (const auto known = depths_.find(plan); known != depths_.end()) return known->second;
   std::size_t below = 0;
   for (const plan::PlanRef& input : plan::inputs(*plan)) below = std::max(below, depth_of(input));
-  // The two add up, since a later pass may put an input's expressions inside these.
+  // The depths of a node's inputs and expressions add up, since a later pass may put an input's expressions inside
+  // these.
   std::size_t own = 1;
   for (const plan::ExprRef& expr : plan::expressions(*plan)) own = std::max(own, depth_of(*expr));
   return depths_[plan] = below + own;

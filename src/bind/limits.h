@@ -1,5 +1,5 @@
 // How far a statement may grow as its views, functions and aliases are written out. docs/limits.md states the limits.
-// Everything here throws past its limit, so that later stages can recurse over a plan and walk all of it.
+// Everything here throws past its limit, so that later passes can recurse over a plan and walk all of it.
 #pragma once
 
 #include <unordered_map>
@@ -11,7 +11,7 @@ namespace firn::bind {
 /// What one statement has used so far.
 class Growth {
  public:
-  /// One level of the binder's recursion, for as long as it lives.
+  /// Counts one level of the binder's recursion, for as long as it lives.
   class Level {
    public:
     Level(Growth& growth, Location location);
@@ -37,7 +37,7 @@ class Growth {
 
 void check_size(const plan::ExprRef& expr, Location location);
 void check_columns(std::size_t count, Location location);
-/// For steps of which each carries the columns of all before it. `what` is in the plural.
+/// Limits a series of steps in which each carries the columns of all before it. `what` names them, in the plural.
 void check_steps(std::size_t count, std::string_view what);
 void check_grouping(std::size_t sets, std::size_t keys, Location location);
 

@@ -1,4 +1,5 @@
-// MERGE: the source joined to the target, a number for the clause that each row takes, and a CASE for each field.
+// Binds MERGE as the source joined to the target, a number for the clause that each row takes, and a CASE for each
+// field.
 
 #include <span>
 
@@ -14,7 +15,7 @@ using plan::ExprRef;
 using plan::Function;
 using Action = sql::MergeClause::Action;
 
-/// CASE over when, then, ..., with `otherwise` last.
+/// Builds a CASE from alternating conditions and results, with `otherwise` last.
 ExprRef first_of(plan::Exprs branches, const ExprRef& otherwise) {
   if (branches.empty()) return otherwise;
   branches.push_back(otherwise);
@@ -65,7 +66,7 @@ class MergeBinder {
     return {clause.action == Action::Insert ? &source_.columns : &both_, nullptr, "MERGE"};
   }
 
-  /// The number of the first clause of one kind whose condition holds; NULL if none does.
+  /// Returns the number of the first clause of one kind whose condition holds; NULL if none does.
   ExprRef choose_clause(bool inserts) {
     plan::Exprs branches;
     std::optional<std::size_t> catch_all;
@@ -119,7 +120,7 @@ class MergeBinder {
     return plan::filter(rows, kept);
   }
 
-  /// What a clause gives each field; null where it leaves the field alone.
+  /// Returns what a clause gives each field; null where it leaves the field alone.
   plan::Exprs values_of(const sql::MergeClause& clause) {
     plan::Exprs values(target_.fields().size());
     if (clause.action == Action::Delete) return values;

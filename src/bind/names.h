@@ -11,7 +11,7 @@
 namespace firn::bind {
 
 inline constexpr const char* kInformationSchema = "INFORMATION_SCHEMA";
-// Neither is in the catalog.
+// This database and its schema are built in, and are not in the catalog.
 inline constexpr const char* kSystemDatabase = "SNOWFLAKE";
 inline constexpr const char* kAccountUsage = "ACCOUNT_USAGE";
 
@@ -19,16 +19,16 @@ inline constexpr const char* kAccountUsage = "ACCOUNT_USAGE";
 struct SearchPath {
   std::string database, schema;
   SessionId session{};
-  /// As catalog::Access takes them.
+  /// The roles, in the form that catalog::Access takes.
   std::vector<std::string> roles;
   /// Where a query looks for a bare name, in order. A name without parts stands for `schema`, and that is the only
   /// place where a stored definition looks.
   std::vector<sql::Name> searched{sql::Name{}};
-  /// Whether a temporary object counts only if the roles own it, as in the body of a lasting view or function.
+  /// Whether a temporary object counts only if the roles own it, as in the body of a permanent view or function.
   bool own_temporaries_only = false;
 };
 
-/// The name of a database or warehouse. Throws if it has several parts.
+/// Returns the name of a database or warehouse. Throws if it has several parts.
 const std::string& simple_name(const sql::Name& name);
 
 /// Finds objects by name. `find_` gives null for a missing object; the others throw, and suggest a near miss.
@@ -38,20 +38,22 @@ class Names {
   /// `action` is what cannot be performed without a current database: "SELECT", "CREATE TABLE".
   Names(const catalog::Catalog& catalog, SearchPath path, std::string action)
       : catalog_(&catalog), path_(std::move(path)), action_(std::move(action)), access_(catalog, path_.roles) {}
-  /// As the body of this view, table or function sees them: in its own schema, and with its owner's role.
+  /// Returns the names as the body of this view, table or function sees them: in its own schema, and with its owner's
+  /// role.
   static Names inside(const catalog::Catalog& catalog, const catalog::Object& object, SessionId session = {});
-  /// The same when these names lead into it. A caller's temporary objects are in reach only of its own bodies.
+  /// Does the same for a body that is reached from these names. The caller's temporary objects are visible only in
+  /// bodies that the caller owns.
   [[nodiscard]] Names inside(const catalog::Object& object) const;
 
   [[nodiscard]] const catalog::Catalog& catalog() const { return *catalog_; }
   [[nodiscard]] const SearchPath& path() const { return path_; }
 
   [[nodiscard]] const catalog::Access& access() const { return access_; }
-  /// Whether it is neither hidden by privileges nor another session's temporary object.
+  /// Returns whether the object is neither hidden by privileges nor another session's temporary object.
   [[nodiscard]] bool sees(const catalog::Object& object) const {
     return (!object.is_temporary() || object.session == path_.session) && access_.sees(object);
   }
-  /// Those of a kind that it sees, oldest first.
+  /// Returns the visible objects of a kind, oldest first.
   template <class Kind>
   [[nodiscard]] std::vector<const Kind*> all() const {
     std::vector<const Kind*> objects = catalog_->all<Kind>();
@@ -66,11 +68,12 @@ class Names {
   /// Everyone sees the roles and users.
   [[nodiscard]] const catalog::Role& role(const sql::Name& name) const;
   [[nodiscard]] const catalog::User& user(const sql::Name& name) const;
-  /// The schemas of the search path that exist and can be seen, each once and with its database.
+  /// Returns the schemas of the search path that exist and can be seen, each once and with its database.
   [[nodiscard]] std::vector<sql::Name> searched_schemas() const;
-  /// The name of a relation that a query reads, qualified if the search path leads to another schema than the current.
+  /// Returns the name of a relation that a query reads, qualified if the search path leads to another schema than the
+  /// current.
   [[nodiscard]] sql::Name as_queried(const sql::Name& name) const;
-  /// `noun` is what the error calls it.
+  /// Finds a table, view or stream. `noun` is what the error calls a missing one.
   [[nodiscard]] const catalog::Relation& relation(const sql::Name& name, std::string_view noun = "Object",
                                                   std::vector<std::string> also_known = {}) const;
   /// Throws if the schema is missing.
@@ -89,14 +92,14 @@ class Names {
     throw missing_object(Kind::kKind, name, {others.begin(), others.end()});
   }
 
-  /// Null also if there is no such schema.
+  /// Returns null if there is no such function, and also if there is no such schema.
   [[nodiscard]] const catalog::Function* find_function(const sql::Name& name) const;
-  /// The same for a call, whose bare name goes by the search path.
+  /// Finds the function for a call, in which an unqualified name follows the search path.
   [[nodiscard]] const catalog::Function* find_called(const sql::Name& name) const;
-  /// Whether a database's name, or without parts the current one, means the built-in SNOWFLAKE.
+  /// Returns whether a database's name, or without parts the current one, means the built-in SNOWFLAKE.
   [[nodiscard]] bool is_system_database(const sql::Name& name) const;
   [[nodiscard]] bool is_account_usage(const sql::Name& schema) const;
-  /// The schema that an object of this name is in.
+  /// Returns the schema that an object of this name is in.
   [[nodiscard]] const catalog::Schema& schema_for(const sql::Name& name) const;
 
  private:
@@ -122,11 +125,11 @@ class Names {
   catalog::Access access_;
 };
 
-/// The name without its last part.
+/// Returns the name without its last part.
 sql::Name container_of(const sql::Name& name);
-/// Whether the name is qualified by INFORMATION_SCHEMA.
+/// Returns whether the name is qualified by INFORMATION_SCHEMA.
 bool is_in_information_schema(const sql::Name& name);
-/// As a user would type it.
+/// Returns the name as a user would type it.
 std::string display(const sql::Name& name);
 
 }  // namespace firn::bind

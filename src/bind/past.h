@@ -1,5 +1,7 @@
 #pragma once
 
+// The interface through which the binder reads Time Travel, CHANGES and streams.
+
 #include <optional>
 #include <string_view>
 
@@ -22,7 +24,8 @@ class Past {
  public:
   virtual ~Past() = default;
   [[nodiscard]] virtual Instant now() const = 0;
-  /// When a statement committed, or just `before`; if it wrote nothing, when it ended.
+  /// Returns when a statement committed, or with `before` the instant before. If it wrote nothing, returns when it
+  /// ended.
   [[nodiscard]] virtual Instant end_of(std::string_view query_id, bool before) const = 0;
   [[nodiscard]] virtual Instant offset_of(const catalog::Relation& stream) const = 0;
 
@@ -31,7 +34,7 @@ class Past {
   virtual plan::PlanRef unread_changes(const plan::PlanRef& rows, const catalog::Relation& stream) = 0;
 };
 
-/// The error of a stream that can never be read again.
+/// Returns the error of a stream that can never be read again.
 Error stale_stream(const catalog::Relation& stream, std::string_view cause);
 
 }  // namespace firn::bind

@@ -1,5 +1,7 @@
 #pragma once
 
+// The binder's entry points for queries. Binding resolves names and types, and turns syntax into a plan.
+
 #include "bind/definition.h"
 #include "bind/environment.h"
 #include "bind/names.h"
@@ -9,25 +11,25 @@ namespace firn::bind {
 
 struct BoundQuery {
   plan::PlanRef plan;
-  /// One for each column of the plan, with ids from 1. A bare NULL is a VARCHAR.
+  /// There is a field for each column of the plan, with ids from 1. A bare NULL is a VARCHAR.
   std::vector<catalog::Field> fields;
   std::vector<Dependency> dependencies;
 };
 
-/// A query whose rows go to the user.
+/// Binds a query whose rows go to the user.
 BoundQuery bind_result(const Names& names, Environment& environment, const sql::Query& query);
-/// The query of CREATE TABLE AS. It takes its names, and any types, from `declared` unless that is empty.
+/// Binds the query of CREATE TABLE AS. It takes its names, and any types, from `declared` unless that is empty.
 BoundQuery bind_new_table(const Names& names, Environment& environment, const sql::Query& query,
                           const std::vector<catalog::Field>& declared);
-/// The query of a view, which need not be in the catalog.
+/// Binds the query of a view, which need not be in the catalog.
 BoundQuery bind_view(const Names& names, Environment& environment, const catalog::Relation& view);
 
-/// A table's or view's rows, now or `at` a past instant.
+/// Binds a table's or view's rows, now or `at` a past instant.
 plan::PlanRef bind_origin(const Names& names, Environment& environment, const catalog::Relation& relation,
                           const std::optional<sql::TimePoint>& at);
-/// The instant that AT or BEFORE names.
+/// Returns the instant that AT or BEFORE names.
 Instant bind_instant(const Names& names, Environment& environment, const sql::TimePoint& point);
-/// Throws if two have one name.
+/// Throws if two fields have the same name.
 void check_distinct_names(const std::vector<catalog::Field>& fields);
 
 }  // namespace firn::bind

@@ -11,7 +11,7 @@ void Redaction::add(const Redaction& other) {
 }
 
 Error Redaction::apply(const Error& error) const {
-  // An error with a place is about the reader's own text.
+  // An error with a location is about the reader's own text.
   if (object.empty() || error.location()) return error;
   const ErrorCode code = error.code();
   const bool names_an_input =

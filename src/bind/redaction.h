@@ -15,11 +15,11 @@ struct Redaction {
   bool body_may_raise = false;
 
   void add(const Redaction& other);
-  /// The error as the reader may see it. Its code stays.
+  /// Returns the error as the reader may see it, with the same code.
   [[nodiscard]] Error apply(const Error& error) const;
 };
 
-/// The whole message of an error in the secure object of this name.
+/// Returns the whole message of an error in the secure object of this name.
 std::string secure_object_message(std::string_view name);
 
 }  // namespace firn::bind

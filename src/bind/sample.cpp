@@ -1,4 +1,4 @@
-// SAMPLE and TABLESAMPLE. Every method draws row by row.
+// Binds SAMPLE and TABLESAMPLE. Every method draws row by row.
 
 #include "bind/binder.h"
 #include "bind/functions/registry.h"

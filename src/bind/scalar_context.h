@@ -1,5 +1,7 @@
 #pragma once
 
+// What the binding of functions and operators needs from the binder.
+
 #include <string>
 #include <string_view>
 
@@ -13,19 +15,20 @@ namespace firn::bind {
 class ScalarEnvironment {
  public:
   virtual ~ScalarEnvironment() = default;
-  /// An IANA name.
+  /// Returns the time zone's IANA name.
   [[nodiscard]] virtual std::string time_zone() const = 0;
   [[nodiscard]] virtual const Conventions& conventions() const = 0;
-  /// TIMESTAMP_LTZ: the statement's start as a literal, or Function::Clock in a dynamic table. Asked only when used.
+  /// Returns the present as a TIMESTAMP_LTZ: a literal for the statement's start, or Function::Clock in a dynamic
+  /// table. It is called only if the expression uses the clock.
   virtual plan::ExprRef clock(Location location) = 0;
-  /// The text (or NULL) that a context function gives: CURRENT_DATABASE, CURRENT_SCHEMA, CURRENT_WAREHOUSE,
+  /// Returns the text (or NULL) that a context function gives: CURRENT_DATABASE, CURRENT_SCHEMA, CURRENT_WAREHOUSE,
   /// CURRENT_ROLE, CURRENT_USER, CURRENT_SESSION, CURRENT_ACCOUNT, CURRENT_REGION or CURRENT_VERSION.
   virtual Value context_value(std::string_view function, Location location) = 0;
-  /// The id of one of the session's statements, or NULL: -1 is the last, 1 the first.
+  /// Returns the id of one of the session's statements, or NULL: -1 is the last, 1 the first.
   virtual Value query_id(std::int64_t index, Location location) = 0;
   /// Runs a function that asks the session, such as GET_DDL, on constants.
   virtual Value session_value(std::string_view function, const Row& args, Location location) = 0;
-  /// Hears of each volatile function, context function, percentile and ANY_VALUE.
+  /// This is called for each volatile function, context function, percentile and ANY_VALUE.
   virtual void note(Construct::Kind kind, std::string name, Location location) = 0;
 };
 

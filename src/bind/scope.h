@@ -19,11 +19,11 @@ struct NamedColumn {
   plan::Column column;
   /// Its table's alias, or else database, schema and name.
   std::vector<std::string> table;
-  /// Merged by USING, so only `t.c` and `t.*` reach it.
+  /// Whether USING has merged the column, so that only `t.c` and `t.*` reach it.
   bool needs_table = false;
-  /// Named after its expression's text, which is not enough for a table or view.
+  /// Whether the column is named after its expression's text, which is not enough for a table or view.
   bool unnamed = false;
-  /// Reached by its name alone, and not by `*` or a position: METADATA$IS_FROZEN.
+  /// Whether only its name reaches the column, and not `*` or a position, as with METADATA$IS_FROZEN.
   bool hidden = false;
 };
 using NamedColumns = std::vector<NamedColumn>;
@@ -36,19 +36,19 @@ struct Source {
 
 /// How a clause sees the select list's aliases. A column of the same name wins, unless said otherwise.
 enum class AliasUse : std::uint8_t {
-  Inline,       ///< As the item's expression.
-  Computed,     ///< As the item's output column: for the select list itself.
-  AfterGroups,  ///< Inline, and an aggregate's alias wins over a column that is not grouped.
+  Inline,       ///< An alias stands for the item's expression.
+  Computed,     ///< An alias stands for the item's output column. The select list itself uses this.
+  AfterGroups,  ///< This is like Inline, but an aggregate's alias wins over a column that is not grouped.
 };
 
 struct Scope {
   const NamedColumns* columns = nullptr;
   const Scope* outer = nullptr;
-  /// For errors: "WHERE", "VALUES".
+  /// The clause's name for errors, such as "WHERE" or "VALUES".
   std::string_view clause;
   const SelectList* aliases = nullptr;
   AliasUse alias_use = AliasUse::Inline;
-  /// Null where such functions are not allowed.
+  /// These are null where such functions are not allowed.
   Groups* groups = nullptr;
   Windows* windows = nullptr;
   /// In FROM, the select list is not bound yet. An alias that names nothing else is bound where it is used.
@@ -56,15 +56,15 @@ struct Scope {
 };
 
 plan::Columns plan_columns(const NamedColumns& columns);
-/// The columns that `*` gives, or with a table `t.*`. None if there is no such table.
+/// Returns the columns that `*` gives, or with a table those of `t.*`. Returns none if there is no such table.
 std::vector<const NamedColumn*> columns_of(const NamedColumns& columns, const sql::Name& table);
-/// The one column of this name. Throws if there is none, or several.
+/// Returns the one column of this name. Throws if there is none, or several.
 const NamedColumn& column_named(const NamedColumns& columns, const sql::Identifier& name);
-/// `T.C`, for errors.
+/// Returns the column's name for errors, such as `T.C`.
 std::string display(const NamedColumn& column);
 
 bool is_in_scope(const sql::Name& name, const Scope& scope);
-/// The column or alias that a name means, from the innermost scope outwards.
+/// Returns the column or alias that a name means, from the innermost scope outwards.
 plan::ExprRef resolve(const sql::Name& name, const Scope& scope);
 plan::ExprRef resolve(const sql::ColumnPosition& position, Location location, const Scope& scope);
 

@@ -1,4 +1,4 @@
-// One SELECT: FROM, WHERE, GROUP BY, HAVING, windows, QUALIFY, the select list, DISTINCT, ORDER BY and LIMIT.
+// Binds one SELECT: FROM, WHERE, GROUP BY, HAVING, windows, QUALIFY, the select list, DISTINCT, ORDER BY and LIMIT.
 
 #include <fmt/core.h>
 
@@ -27,13 +27,13 @@ std::optional<std::int64_t> row_count(Binder& binder, const sql::ExprPtr& expr, 
   const Int128 count = std::get<Int128>(value);
   if (count < 0)
     throw compilation_error(errc::kInvalidValue, fmt::format("{} cannot be negative.", clause), expr->location);
-  // More than any table has, and small enough that engines can add two.
+  // This is more rows than any table has, and small enough that engines can add two such counts.
   constexpr std::int64_t kMostRows = std::numeric_limits<std::int64_t>::max() / 4;
   return static_cast<std::int64_t>(std::min<Int128>(count, kMostRows));
 }
 
-/// The columns that mean the same after GROUP BY as before: not masked by grouping sets, replaced by an alias, nor
-/// grouped by instant.
+/// Returns the columns that mean the same after GROUP BY as before: not masked by grouping sets, replaced by an alias,
+/// nor grouped by instant.
 plan::ColumnSet unchanged_by_grouping(const Source& from, const sql::Select& select) {
   plan::ColumnSet columns = plan::ids_of(from.plan->columns);
   if (!select.group_by) return columns;
@@ -86,7 +86,7 @@ class SelectBinder {
     ExprRef expr = plan::boolean(true);
     Location location;
   };
-  /// A select item, or else an expression.
+  /// A sort key, which is a select item or else an expression.
   struct OrderKey {
     const sql::OrderItem* item;
     std::size_t index;
@@ -133,7 +133,7 @@ class SelectBinder {
                             fmt::format("A window function cannot appear in {}. Use QUALIFY.", clause), location);
   }
 
-  /// The select item that a whole number stands for.
+  /// Returns the select item that a whole number stands for.
   [[nodiscard]] std::optional<std::size_t> position(const sql::Expr& expr, std::string_view clause) const {
     const auto* number = expr.literal(sql::Literal::Kind::Number);
     if (number == nullptr || number->value.find_first_not_of("0123456789") != std::string::npos) return std::nullopt;
@@ -233,7 +233,7 @@ class SelectBinder {
         key.item->expr->location);
   }
 
-  /// The select list, then any sort keys that are not in it. Gives each sort key its index.
+  /// Projects the select list, then any sort keys that are not in it. Gives each sort key its index.
   PlanRef project(PlanRef rows) {
     plan::Assignments computed;
     if (distinct_) {

@@ -20,20 +20,20 @@ class SelectList {
 
   void add(Item item);
   [[nodiscard]] const std::vector<Item>& items() const { return items_; }
-  /// The item of this name. Throws if several differ.
+  /// Returns the item of this name. Throws if several differ.
   [[nodiscard]] std::optional<std::size_t> find(const sql::Name& name) const;
-  /// How a later item reads this one.
+  /// Returns the expression by which a later item reads this one.
   [[nodiscard]] plan::ExprRef output(std::size_t item) const;
-  /// The item's expression, with those of the items it reads written into it.
+  /// Returns the item's expression, with those of the items it reads written into it.
   [[nodiscard]] plan::ExprRef inlined(std::size_t item) const;
   /// Inlines each item, and replaces it by what `rewrite` gives.
   void rewrite(const std::function<plan::ExprRef(const plan::ExprRef&, Location)>& rewrite);
 
-  /// A column for each item, in order.
+  /// Returns a projection with a column for each item, in order.
   [[nodiscard]] plan::PlanRef project(plan::PlanRef input) const;
 
  private:
-  /// The earlier items that this one reads.
+  /// Returns the earlier items that this one reads.
   [[nodiscard]] std::vector<std::size_t> items_read(std::size_t item) const;
 
   std::vector<Item> items_;

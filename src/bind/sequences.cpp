@@ -1,4 +1,4 @@
-// The next number of a sequence or an AUTOINCREMENT field.
+// Binds the next number of a sequence or an AUTOINCREMENT field.
 
 #include "bind/binder.h"
 

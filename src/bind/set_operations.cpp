@@ -1,4 +1,4 @@
-// VALUES, UNION, EXCEPT and INTERSECT.
+// Binds VALUES, UNION, EXCEPT and INTERSECT.
 
 #include <fmt/core.h>
 
@@ -13,7 +13,7 @@ namespace {
 using plan::PlanRef;
 using SetKind = sql::SetOperation::Kind;
 
-/// UNION BY NAME: gives every input the columns of all, NULL where it has none.
+/// For UNION BY NAME, gives every input the columns of all, with NULL where it has none.
 void align_by_name(std::vector<Source>& inputs, Location location) {
   NamedColumns all;
   for (const Source& input : inputs) {
@@ -34,10 +34,11 @@ void align_by_name(std::vector<Source>& inputs, Location location) {
   }
 }
 
-/// The distinct rows of the first input that are in all of the others, or in none. A row's count in each input decides.
+/// Returns the distinct rows of the first input that are in all of the others, or in none. A row's count in each input
+/// decides.
 PlanRef compare_sets(SetKind kind, std::vector<PlanRef> inputs, const plan::Columns& columns) {
   const bool except = kind == SetKind::Except;
-  // Each input of INTERSECT has a column for every other, so a long run goes in halves.
+  // Each input of INTERSECT has a column for every other, so a long chain is split in halves.
   constexpr std::size_t kMostAtOnce = 16;
   if (!except && inputs.size() > kMostAtOnce) {
     const auto middle = inputs.begin() + (std::ssize(inputs) / 2);

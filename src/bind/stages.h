@@ -5,9 +5,9 @@
 
 namespace firn::bind {
 
-/// The select list of a COPY statement, over the rows of one file.
+/// Binds the select list of a COPY statement, over the rows of one file.
 plan::Exprs bind_transformation(const DmlContext& context, const sql::CopyIntoTable& copy, const FileRows& rows);
-/// The fields that `columns` names, or all. Throws unless there are `value_count` of them.
+/// Returns the fields that `columns` names, or all. Throws unless there are `value_count` of them.
 std::vector<catalog::Field> target_fields(const DmlContext& context, const sql::Identifiers& columns,
                                           std::size_t value_count);
 

@@ -1,3 +1,5 @@
+// Expands `*` in a select list, with its ILIKE, EXCLUDE, REPLACE and RENAME.
+
 #include <fmt/core.h>
 
 #include <set>
@@ -9,7 +11,7 @@
 namespace firn::bind {
 namespace {
 
-/// `changes` are those of REPLACE or RENAME.
+/// Throws if a column is named twice in `changes`, which are those of REPLACE or RENAME.
 template <class Change>
 void check_each_once(const std::vector<std::pair<sql::Identifier, Change>>& changes) {
   std::set<std::string_view> seen;

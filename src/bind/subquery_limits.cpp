@@ -21,7 +21,7 @@ bool has_correlated_node(const plan::PlanRef& rows) {
   return found;
 }
 
-/// What is wrong with the subquery, or null. A shape that Snowflake may or may not plan is let through.
+/// Returns what is wrong with the subquery, or null. A shape that Snowflake may or may not support is accepted.
 const char* fault_of(const plan::Subquery& subquery) {
   if (plan::outer_columns(subquery.plan).empty()) return nullptr;
   if (has_correlated_node<plan::Limit>(subquery.plan)) return "has a LIMIT";

@@ -1,5 +1,7 @@
 #pragma once
 
+// Detects the correlated subqueries that Snowflake cannot run.
+
 #include <optional>
 
 #include "base/error.h"
@@ -7,7 +9,8 @@
 
 namespace firn::bind {
 
-/// The error that Snowflake gives for the plan's first correlated subquery of a shape that it documents as unsupported.
+/// Returns the error that Snowflake gives for the plan's first correlated subquery of a shape that it documents as
+/// unsupported.
 std::optional<Error> unsupported_subquery(const plan::PlanRef& plan);
 
 }  // namespace firn::bind

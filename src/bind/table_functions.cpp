@@ -1,4 +1,4 @@
-// FLATTEN and its kin, GENERATOR, and the table functions that the environment runs.
+// Binds FLATTEN and similar functions, GENERATOR, and the table functions that the environment runs.
 
 #include <fmt/core.h>
 
@@ -15,7 +15,7 @@
 namespace firn::bind {
 namespace {
 
-/// The call's argument for each parameter, by position or by name; null where it has none.
+/// Returns the call's argument for each parameter, by position or by name; null where it has none.
 sql::Exprs match_arguments(const sql::Call& call, const std::vector<std::string>& parameters) {
   sql::Exprs matched(parameters.size());
   for (std::size_t i = 0; i < call.args.size(); ++i) {
@@ -131,7 +131,8 @@ Source next_values(Binder& binder, const sql::Call& call, const plan::PlanRef& i
   return {plan::extend(input, {next}), {{"NEXTVAL", next.column}}};
 }
 
-/// An earlier result may have two columns of one name, or a name in lower case that the session cannot spell.
+/// Renames columns so that a query can name each. An earlier result may have two columns of one name, or a name in
+/// lower case that the session cannot spell.
 Table with_reachable_names(Table table, const Conventions& conventions) {
   std::set<std::string> taken;
   for (std::string& name : table.names) {
@@ -142,9 +143,9 @@ Table with_reachable_names(Table table, const Conventions& conventions) {
   return table;
 }
 
-/// As literals, each cell would cost the engine's parser thousands of times its size.
+/// Streams the rows to the engine. As literals, each cell would cost the engine's parser thousands of times its size.
 plan::PlanRef fed_rows(Table table, const plan::Columns& columns) {
-  // It leads, so that ties break in the rows' own order.
+  // The row number comes first, so that ties break in the rows' own order.
   const plan::Column number = plan::Column::fresh(Type::counter());
   table.types.insert(table.types.begin(), number.type);
   const auto open = [rows = std::make_shared<const std::vector<Row>>(std::move(table.rows))] {

@@ -1,4 +1,5 @@
-// SQL functions. A call is replaced by the function's body, so later stages see plain expressions and queries.
+// Binds calls of SQL functions. A call is replaced by the function's body, so later passes see plain expressions and
+// queries.
 
 #include "bind/user_functions.h"
 
@@ -33,7 +34,8 @@ struct Match {
   int cost = 0;
 };
 
-/// Empty if it does not convert. A conversion that keeps the sort of value costs less than one that does not.
+/// Returns the cost of an implicit conversion, or nothing if there is none. One that keeps the sort of value costs less
+/// than one that does not.
 std::optional<int> conversion_cost(const Type& from, const Type& to) {
   if (from.kind == to.kind) return 0;
   if (!converts_implicitly(from, to)) return std::nullopt;
@@ -67,7 +69,7 @@ std::optional<Match> match(const Overload& overload, const sql::Call& call, cons
   return found;
 }
 
-/// The overload that needs the least conversion; of several, the oldest.
+/// Returns the overload that needs the least conversion; of several, the oldest.
 Match choose(Binder& binder, const catalog::Function& function, const sql::Call& call, const Exprs& args, bool table) {
   const Location location = call.name.location;
   if (call.over && table) throw sql::unsupported("OVER on a table function", location);
@@ -100,7 +102,7 @@ Match choose(Binder& binder, const catalog::Function& function, const sql::Call&
   return *std::move(best);
 }
 
-/// The expression, if that is all that a query selects.
+/// Returns the expression, if that is all that a query selects.
 const sql::Expr* without_select(const sql::Expr* body) {
   const auto* subquery = body->as<sql::Subquery>();
   if (subquery == nullptr || subquery->kind != sql::Subquery::Kind::Scalar) return body;
@@ -152,7 +154,7 @@ class Inliner {
     open.push_back(&overload);
   }
 
-  /// In the parameters' types, with the defaults filled in.
+  /// Returns the arguments in the parameters' types, with the defaults filled in.
   Exprs complete(Exprs args) {
     for (std::size_t i = 0; i < args.size(); ++i) {
       const catalog::Field& parameter = overload_.parameters[i];
@@ -258,7 +260,7 @@ class Inliner {
   Scoped<std::vector<const Overload*>> overloads_;
 };
 
-/// An error in the body has a place in the body, which the caller cannot see.
+/// Calls `expand`, and names the function in its errors, whose locations are in a body that the caller cannot see.
 template <class Expand>
 auto naming_function(Binder& binder, const catalog::Function& function, const Overload& overload, Location location,
                      const Expand& expand) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Checks and describes user-defined SQL functions.
+
 #include "bind/environment.h"
 #include "bind/names.h"
 
@@ -10,9 +12,9 @@ namespace firn::bind {
 void check_overload(const Names& names, Environment& environment, const catalog::Function& function,
                     const catalog::Overload& overload);
 
-/// `NUMBER`, `VARCHAR`: a type as a signature shows it.
+/// Returns a type as a signature shows it, such as `NUMBER` or `VARCHAR`.
 std::string signature_name(const Type& type);
-/// `F(NUMBER, DEFAULT VARCHAR)`.
+/// Returns a signature such as `F(NUMBER, DEFAULT VARCHAR)`.
 std::string signature_text(std::string_view name, const catalog::Overload& overload);
 
 }  // namespace firn::bind

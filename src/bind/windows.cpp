@@ -40,7 +40,7 @@ plan::ExprRef Windows::add(plan::Columns partition, plan::WindowCall call) {
 bool Windows::is_read_by(const plan::ExprRef& expr) const { return plan::reads_any(expr, result_ids_); }
 
 plan::PlanRef Windows::build(plan::PlanRef rows) const {
-  // A call may read the result of another, so they come in rounds.
+  // A call may read the result of another, so calls are added in rounds.
   OperatorInputs early = inputs_;
   plan::Assignments late;
   plan::ColumnSet missing = result_ids_;

@@ -11,11 +11,11 @@ class Windows {
   explicit Windows(plan::ColumnSet present) : inputs_(std::move(present)) {}
 
   [[nodiscard]] OperatorInputs& inputs() { return inputs_; }
-  /// A reference to the call's result.
+  /// Adds the call, and returns a reference to its result.
   plan::ExprRef add(plan::Columns partition, plan::WindowCall call);
-  /// Whether the expression has a window function in it.
+  /// Returns whether the expression has a window function in it.
   [[nodiscard]] bool is_read_by(const plan::ExprRef& expr) const;
-  /// `rows`, and a Window node for each partitioning.
+  /// Returns `rows` under a Window node for each partitioning.
   [[nodiscard]] plan::PlanRef build(plan::PlanRef rows) const;
 
  private:
@@ -25,7 +25,7 @@ class Windows {
     plan::Columns results;
   };
 
-  /// `rows`, and the calls that read nothing which is `missing`. Takes their results out of `missing`.
+  /// Adds to `rows` the calls that read no column in `missing`, and removes their results from `missing`.
   [[nodiscard]] plan::PlanRef with_ready_calls(plan::PlanRef rows, plan::ColumnSet& missing) const;
 
   OperatorInputs inputs_;

@@ -1,3 +1,5 @@
+// The aggregate functions.
+
 #include <algorithm>
 #include <cmath>
 
@@ -18,7 +20,7 @@ using plan::Function;
 using Primitive = plan::AggregateFunction;
 using Keys = std::vector<AggregateUse::Key>;
 
-/// What COUNT looks at. It leaves out a JSON null, as it does SQL's.
+/// Returns the value that COUNT counts. A JSON null is left out, as SQL's NULL is.
 ExprRef counted(const Aggregation& call, const ExprRef& value) {
   if (value->type.kind != TypeKind::Variant) return call.use.distinct ? as_key(value) : value;
   if (call.use.distinct) return as_key(call.apply("STRIP_NULL_VALUE", {value}));
@@ -50,7 +52,7 @@ ExprRef of_all_rows(const Aggregation& call, Primitive function, const Exprs& ar
   return Aggregation{call, use, call.sink}.add(function, args, type);
 }
 
-/// Whether any row has a value for `args`, which are one or none.
+/// Returns an expression that says whether any row has a value for `args`, of which there is one or none.
 ExprRef has_rows(const Aggregation& call, const Exprs& args) {
   return plan::compare(Function::Greater, of_all_rows(call, Primitive::Count, args, kCount), plan::integer(0));
 }
@@ -64,7 +66,7 @@ ExprRef count_if(const Aggregation& call) {
   return only_if(has_rows(call, {}), count);
 }
 
-/// Text and VARIANT are summed as FLOAT.
+/// Converts the argument of a sum. Text and VARIANT are summed as FLOAT.
 ExprRef addend(const Aggregation& call) {
   const Type& type = call[0]->type;
   if (type.kind == TypeKind::Number || type.kind == TypeKind::Null) return to_numeric(call[0], call.context);
@@ -230,7 +232,7 @@ ExprRef deviation(const Aggregation& call) {
   return call.apply("SQRT", {call.add(Variance, call.args, kFloat)});
 }
 
-/// One of the two arguments, in the rows where neither is NULL.
+/// Returns one of the two arguments, in the rows where neither is NULL.
 ExprRef paired(const Aggregation& call, std::size_t index) {
   return only_if(plan::is_not_null(call[1 - index]), call[index]);
 }
@@ -255,7 +257,7 @@ ExprRef correlation(const Aggregation& call) {
   return call.apply("NULLIF", {call.add(Primitive::Correlation, call.args, kFloat), number_literal("NaN")});
 }
 
-/// The sum of products of deviations: REGR_SXX, REGR_SYY, and with `Index` 2 REGR_SXY.
+/// Binds the sum of products of deviations: REGR_SXX, REGR_SYY, and with `Index` 2 REGR_SXY.
 template <std::size_t Index>
 ExprRef deviation_sum(const Aggregation& call) {
   const ExprRef mean = Index == 2 ? call.add(Primitive::CovariancePopulation, call.args, kFloat)
@@ -273,7 +275,8 @@ ExprRef determination(const Aggregation& call) {
                  plan::if_else(varies(0), call.apply("SQUARE", {correlation(call)}), plan::literal(1.0, kFloat)));
 }
 
-/// A sum does not depend on the order of the rows, and is kept up row by row.
+/// Hashes a group by summing its rows' hashes. A sum does not depend on their order, and can be maintained
+/// incrementally.
 ExprRef hash_rows(const Aggregation& call) {
   const ExprRef total = call.add(Primitive::Sum, {call.apply("HASH", call.args)}, kInteger);
   return plan::if_else(plan::is_null(total), plan::literal(Int128{0}, Type::number(19)), call.apply("HASH", {total}));

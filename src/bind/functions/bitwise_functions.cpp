@@ -1,3 +1,5 @@
+// The bitwise functions.
+
 #include <algorithm>
 
 #include "base/strings.h"
@@ -14,7 +16,7 @@ using plan::Function;
 
 bool is_bytes(const ExprRef& value) { return value->type.kind == TypeKind::Binary; }
 
-/// An argument as a whole number. Text that is no number counts as NULL.
+/// Returns an argument as a whole number. Text that is no number counts as NULL.
 ExprRef whole_operand(const Invocation& call, std::size_t index) {
   const ExprRef& value = call[index];
   if (value->type.kind == TypeKind::Varchar) return try_cast(value, kInteger, call.context);
@@ -22,7 +24,7 @@ ExprRef whole_operand(const Invocation& call, std::size_t index) {
   return to_integer(value, call.context);
 }
 
-/// An argument that must be BINARY. Nothing but NULL converts to it.
+/// Returns an argument that must be BINARY. Nothing but NULL converts to it.
 ExprRef bytes_operand(const Invocation& call, std::size_t index) {
   if (call[index]->type.kind == TypeKind::Null) return plan::null_of(Type::binary(1));
   if (!is_bytes(call[index])) throw argument_types_error(call.name, call.args, call.context);

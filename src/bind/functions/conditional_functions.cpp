@@ -1,3 +1,5 @@
+// The conditional functions, such as IFF and COALESCE.
+
 #include "bind/coercion.h"
 #include "bind/functions/definition.h"
 #include "bind/functions/lowering.h"
@@ -39,7 +41,7 @@ ExprRef decode(const Invocation& call) {
   });
 }
 
-/// GREATEST or LEAST. The primitive skips NULLs, and does not know how VARIANTs sort.
+/// Binds GREATEST or LEAST. The primitive skips NULLs, and does not know how VARIANTs sort.
 template <Function Pick, bool IgnoreNulls>
 ExprRef extreme(const Invocation& call) {
   const Exprs values = unify(call.args, call.context);
@@ -60,7 +62,7 @@ ExprRef extreme(const Invocation& call) {
 
 ExprRef zero() { return number_literal("0"); }
 
-/// An argument of BOOLAND or its kin. A number is rounded first, so 0.4 is false.
+/// Converts an argument of BOOLAND or a similar function. A number is rounded first, so 0.4 is false.
 ExprRef rounded_truth(const Invocation& call, std::size_t index) {
   const ExprRef& value = call[index];
   const TypeKind kind = value->type.kind;

@@ -1,3 +1,5 @@
+// The context functions, such as CURRENT_ROLE.
+
 #include <fmt/core.h>
 
 #include <limits>

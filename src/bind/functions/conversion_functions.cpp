@@ -1,3 +1,5 @@
+// The functions that convert between types, such as TO_NUMBER.
+
 #include "base/strings.h"
 #include "bind/coercion.h"
 #include "bind/formats.h"
@@ -37,7 +39,7 @@ ExprRef plain_number(const Invocation& call) {
                     kText);
 }
 
-/// Text as a NUMBER, where a missing mantissa or exponent counts as 0: `E` is 0, and `7E` is 7.
+/// Converts text to a NUMBER, where a missing mantissa or exponent counts as 0: `E` is 0, and `7E` is 7.
 ExprRef cast_completing(const Invocation& call, const Type& type) {
   return with_value(call[0], [&](const ExprRef& text) {
     const ExprRef completed =
@@ -104,7 +106,7 @@ ExprRef to_binary(const Invocation& call) {
   return plan::call(Function::Decode, {call[0], encoding, plan::boolean(is_lenient(call))}, Type::binary());
 }
 
-/// The bytes in which Snowflake would hold a NUMBER: enough for the literal, or for any value of the type.
+/// Returns the bytes in which Snowflake would hold a NUMBER: enough for the literal, or for any value of the type.
 int storage_bytes(const ExprRef& number) {
   const auto* constant = number->as<plan::Literal>();
   const Int128* digits = constant != nullptr ? std::get_if<Int128>(&constant->value) : nullptr;

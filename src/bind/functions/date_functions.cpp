@@ -1,3 +1,5 @@
+// The date and time functions.
+
 #include <limits>
 
 #include "base/strings.h"
@@ -35,7 +37,7 @@ void require_date_for(DatePart unit, const ExprRef& value, const ScalarContext& 
 
 bool is_zoned(const Type& type) { return type.kind == TypeKind::TimestampLtz || type.kind == TypeKind::TimestampTz; }
 
-/// Changes what the value's clock shows. A TIMESTAMP_TZ keeps its offset, and a TIMESTAMP_LTZ follows its zone.
+/// Changes the value's local time. A TIMESTAMP_TZ keeps its offset, and a TIMESTAMP_LTZ follows its zone.
 ExprRef change_wall_clock(const ExprRef& value, const ScalarContext& context,
                           const std::function<ExprRef(const ExprRef&)>& change) {
   ExprRef changed = change(wall_clock(value, context));
@@ -45,18 +47,19 @@ ExprRef change_wall_clock(const ExprRef& value, const ScalarContext& context,
   return plan::call(Function::WithOffset, {changed, plan::call(Function::ZoneOffset, {value}, kCount)}, type);
 }
 
-/// A zoned value in UTC, where no hour is skipped or repeated.
+/// Returns a zoned value in UTC, where no hour is skipped or repeated.
 ExprRef instant_of(const ExprRef& value, const ScalarContext& context) {
   return is_zoned(value->type) ? explicit_cast(value, Type::timestamp_ltz(), context) : value;
 }
 
-/// The nanoseconds of a time past its last whole microsecond.
+/// Returns the nanoseconds of a time past its last whole microsecond.
 ExprRef odd_nanoseconds(const ExprRef& time, const ScalarContext& context) {
   const ExprRef of_second = plan::call(Function::Extract, {code_of(DatePart::Nanosecond), time}, Type::number(9));
   return bind_arithmetic(Arithmetic::Modulo, of_second, number_literal("1000"), context);
 }
 
-/// The primitives count microseconds, since a count of nanoseconds may need more than 64 bits.
+/// Combines microseconds and nanoseconds. The primitives count microseconds, since a count of nanoseconds may need more
+/// than 64 bits.
 ExprRef in_nanoseconds(const ExprRef& micros, const ExprRef& nanos, const ScalarContext& context) {
   const ExprRef whole = bind_arithmetic(Arithmetic::Multiply, micros, number_literal("1000"), context);
   return explicit_cast(bind_arithmetic(Arithmetic::Add, whole, nanos, context), whole->type, context);
@@ -109,7 +112,7 @@ ExprRef difference(const Invocation& call) {
   return in_nanoseconds(count, odd, call.context);
 }
 
-/// A unit, or an ISO week or year.
+/// Returns a unit, or an ISO week or year.
 DatePart period_at(const Invocation& call, std::size_t index) {
   return is_iso_period(part_at(call, index)) ? part_at(call, index) : unit_at(call, index);
 }
@@ -207,7 +210,7 @@ ExprRef from_parts(const Invocation& call) {
   return timestamp_from_parts(call, Target);
 }
 
-/// NEXT_DAY, or with `Sign` -1 PREVIOUS_DAY.
+/// Binds NEXT_DAY, or with `Sign` -1 PREVIOUS_DAY.
 template <int Sign>
 ExprRef nearest_weekday(const Invocation& call) {
   const auto compute = [&](Arithmetic op, const ExprRef& a, const ExprRef& b) {

@@ -6,7 +6,7 @@
 
 #include "bind/functions/registry.h"
 
-// How a function enters the table. To add one, give it a row in its family's file.
+// How built-in functions are defined. To add one, give it a row in its family's file.
 namespace firn::bind {
 
 /// A call whose arguments have been counted, and coerced as its parameters say.
@@ -18,15 +18,15 @@ struct Invocation {
 
   const plan::ExprRef& operator[](std::size_t index) const { return args.at(index); }
   [[nodiscard]] bool has(std::size_t index) const { return index < args.size(); }
-  /// The primitive over all the arguments.
+  /// Calls the primitive with all the arguments.
   [[nodiscard]] plan::ExprRef to(plan::Function function, const Type& type) const {
     return plan::call(function, args, type);
   }
-  /// Another function of the table.
+  /// Binds a call of another built-in function.
   [[nodiscard]] plan::ExprRef apply(std::string_view function, plan::Exprs arguments) const;
-  /// An argument that must be a whole-number literal in this range.
+  /// Returns the value of an argument that must be a whole-number literal in this range.
   [[nodiscard]] std::int64_t constant(std::size_t index, std::int64_t least, std::int64_t most) const;
-  /// A compilation error that names the function.
+  /// Returns a compilation error that names the function.
   [[nodiscard]] Error error(std::string_view detail) const;
   void note(Construct::Kind kind) const { context.environment.note(kind, std::string(name), context.location); }
 };
@@ -43,13 +43,13 @@ struct Aggregation : Invocation {
 using ScalarBinder = plan::ExprRef (*)(const Invocation&);
 using AggregateBinder = plan::ExprRef (*)(const Aggregation&);
 
-/// What sets an aggregate or window function apart.
+/// The properties that only aggregate and window functions have.
 struct WindowTraits {
   FunctionKind kind = FunctionKind::Aggregate;
   DefaultFrame frame = DefaultFrame::UpToCurrent;
   bool takes_ignore_nulls = false;
   bool takes_within_group = false;
-  bool needs_order = true;  ///< For the kind Window.
+  bool needs_order = true;  ///< This applies only to the kind Window.
   bool takes_window_calls = false;
 };
 
@@ -93,7 +93,7 @@ plan::ExprRef primitive(const Invocation& call) {
   return call.to(Primitive, Result);
 }
 
-/// The same, for one whose result has the type of its first argument.
+/// Does as `primitive`, for one whose result has the type of its first argument.
 template <plan::Function Primitive>
 plan::ExprRef same_type(const Invocation& call) {
   return call.to(Primitive, call[0]->type);

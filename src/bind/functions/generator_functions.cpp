@@ -1,3 +1,5 @@
+// The functions that generate data, such as RANDOM.
+
 #include <numbers>
 
 #include "bind/coercion.h"
@@ -57,7 +59,7 @@ ExprRef uniform(const Invocation& call) {
                        call.context);
 }
 
-/// By the Box-Muller transform.
+/// Draws from a normal distribution by the Box-Muller transform.
 ExprRef normal(const Invocation& call) {
   const auto times = [&](const ExprRef& a, const ExprRef& b) {
     return bind_arithmetic(Arithmetic::Multiply, a, b, call.context);

@@ -1,3 +1,5 @@
+// Binds INTERVAL literals, in date arithmetic and in window frames.
+
 #include <fmt/core.h>
 
 #include "base/join.h"
@@ -18,7 +20,7 @@ struct Step {
   DatePart unit;
 };
 
-/// `1 day, 2 hours`. A number without a unit counts seconds.
+/// Parses text such as `1 day, 2 hours`. A number without a unit counts seconds.
 std::vector<Step> parse_interval(std::string_view text, const ScalarContext& context) {
   std::vector<Step> steps;
   for (std::string_view piece : split_text(text, ",")) {

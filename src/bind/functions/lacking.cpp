@@ -1,4 +1,4 @@
-// The functions of Snowflake's that Firn lacks, so that they are refused by name and not taken for slips.
+// Lists the Snowflake functions that Firn lacks, so that they are refused by name and not taken for typos.
 
 #include <algorithm>
 

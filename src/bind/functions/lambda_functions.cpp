@@ -15,7 +15,7 @@ namespace {
 using plan::ExprRef;
 using plan::Function;
 
-/// The types of the lambda's parameters. One that is not declared has the kind Null.
+/// Returns the types of the lambda's parameters. One that is not declared has the kind Null.
 const std::vector<Type>& declared_types(const Invocation& call, std::size_t count) {
   if (call.lambda == nullptr || call.lambda->types.size() != count) {
     throw call.error(fmt::format("its last argument must be a lambda such as {}",
@@ -46,8 +46,8 @@ ExprRef for_each(const Invocation& call) {
   return plan::binding(Primitive, {call[0]}, element, body, kArray);
 }
 
-/// With room for whatever later steps add.
-Type roomy(const Type& type) {
+/// Widens the type of an accumulator, to leave room for whatever later steps add.
+Type accumulator_type(const Type& type) {
   if (type.kind == TypeKind::Number) return Type::number(kMaxPrecision, type.scale);
   if (type.kind == TypeKind::Varchar) return kText;
   return type.kind == TypeKind::Null ? kVariant : type;
@@ -58,8 +58,8 @@ ExprRef reduce(const Invocation& call) {
   const plan::Columns variables{plan::Column::fresh(kVariant), plan::Column::fresh(kVariant)};
   if (types[0].kind == TypeKind::Null) {
     // The result so far must hold both the first value and what a step makes of it.
-    types[0] = roomy(call[1]->type);
-    types[0] = roomy(common_type({call[1], body_of(call, variables, types)}, call.context));
+    types[0] = accumulator_type(call[1]->type);
+    types[0] = accumulator_type(common_type({call[1], body_of(call, variables, types)}, call.context));
   }
   const auto carried = [&](const ExprRef& value) {
     return explicit_cast(explicit_cast(value, types[0], call.context), kVariant, call.context);

@@ -10,42 +10,43 @@
 // Pieces that the operators and several families of functions share.
 namespace firn::bind {
 
-/// Gives up leading digits where there would be more than 38 in all.
+/// Returns the NUMBER type with these digits before and after the point. It gives up leading digits if there would be
+/// more than 38 in all.
 Type number_type(int leading, int scale);
-/// The scale of a quotient.
+/// Returns the scale of a quotient.
 int quotient_scale(int dividend_scale);
 
-/// The value, if the expression is a literal of that kind and not NULL.
+/// These two return the value if the expression is a literal of that kind and not NULL.
 std::optional<std::int64_t> constant_integer(const plan::ExprRef& expr);
 const std::string* constant_text(const plan::ExprRef& expr);
 
-/// A number that stands for an enumerator in a plan.
+/// Returns a number that stands for an enumerator in a plan.
 template <class Enum>
 plan::ExprRef code_of(Enum value) {
   return plan::integer(static_cast<std::int64_t>(value));
 }
 
-// Each of these returns a value that is already of the kind as it is.
-/// A NUMBER or FLOAT.
+// Each of these conversions returns its input unchanged if that is already of the right kind.
+/// Converts to NUMBER or FLOAT.
 plan::ExprRef to_numeric(const plan::ExprRef& value, const ScalarContext& context);
-/// A NUMBER of scale 0.
+/// Converts to a NUMBER of scale 0.
 plan::ExprRef to_integer(const plan::ExprRef& value, const ScalarContext& context);
 plan::ExprRef to_text(const plan::ExprRef& value, const ScalarContext& context);
-/// A DATE, TIME or timestamp.
+/// Converts to DATE, TIME or a timestamp.
 plan::ExprRef to_temporal(const plan::ExprRef& value, const ScalarContext& context);
 
-/// What a clock in the value's own zone shows: a DATE, TIME or TIMESTAMP_NTZ.
+/// Returns the value's local time in its own zone, as a DATE, TIME or TIMESTAMP_NTZ.
 plan::ExprRef wall_clock(const plan::ExprRef& value, const ScalarContext& context);
-/// DATEADD.
+/// Binds DATEADD.
 plan::ExprRef add_time(DatePart unit, const plan::ExprRef& count, const plan::ExprRef& value,
                        const ScalarContext& context);
 
-/// `body(value)`, where `body` may use its argument many times: a volatile value is still evaluated once.
+/// Returns `body(value)`. A volatile value is evaluated once, even if `body` uses its argument many times.
 plan::ExprRef with_value(const plan::ExprRef& value, const std::function<plan::ExprRef(const plan::ExprRef&)>& body);
-/// `value`, or NULL where the condition is not true.
+/// Returns `value`, or NULL where the condition is not true.
 plan::ExprRef only_if(const plan::ExprRef& condition, const plan::ExprRef& value);
 
-/// "Invalid argument types for function 'NAME': (types)".
+/// Returns the error "Invalid argument types for function 'NAME': (types)".
 Error argument_types_error(std::string_view name, const plan::Exprs& args, const ScalarContext& context);
 
 }  // namespace firn::bind

@@ -1,3 +1,5 @@
+// The numeric functions.
+
 #include <algorithm>
 #include <limits>
 #include <numbers>
@@ -94,7 +96,7 @@ ExprRef cotangent(const Invocation& call) {
   });
 }
 
-/// The count of buckets, which must be positive.
+/// Returns the count of buckets, which must be positive.
 ExprRef bucket_count(const Invocation& call) {
   if (constant_integer(call[3]).value_or(0) > 0) return call[3];
   const ExprRef refusal =

@@ -17,7 +17,7 @@ struct Operator {
   std::string_view symbol;
   Function function;
 };
-// In the order of Arithmetic.
+// These are in the order of Arithmetic's enumerators.
 constexpr auto kOperators = std::to_array<Operator>({{"+", Function::Add},
                                                      {"-", Function::Subtract},
                                                      {"*", Function::Multiply},
@@ -46,7 +46,7 @@ Type result_type(Arithmetic op, const Type& a, const Type& b) {
   return number_type(leading, scale);
 }
 
-/// Null unless the operands are a date and a number of days, or two dates.
+/// Binds arithmetic on a date and a number of days, or on two dates. Returns null for other operands.
 ExprRef date_arithmetic(Arithmetic op, const ExprRef& left, const ExprRef& right, const ScalarContext& context) {
   const bool left_date = left->type.kind == TypeKind::Date;
   const bool right_date = right->type.kind == TypeKind::Date;

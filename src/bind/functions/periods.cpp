@@ -10,7 +10,8 @@ namespace {
 using plan::ExprRef;
 using plan::Function;
 
-/// The days from Monday, where the primitives start a week, to the session's first day. Zero for other units.
+/// Returns the days from Monday, where the primitives start a week, to the session's first day. It is zero for other
+/// units.
 int days_late(DatePart unit, const ScalarContext& context) {
   return unit == DatePart::Week ? std::max(context.environment.conventions().week_start - 1, 0) : 0;
 }

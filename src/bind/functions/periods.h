@@ -8,13 +8,13 @@
 
 namespace firn::bind {
 
-/// Whether it is the ISO week or year, which `period_start` and `period_end` take besides the units.
+/// Returns whether the part is the ISO week or year, which `period_start` and `period_end` take besides the units.
 bool is_iso_period(DatePart part);
 
 plan::ExprRef period_start(DatePart unit, const plan::ExprRef& time, const ScalarContext& context);
-/// The period's last day.
+/// Returns the period's last day.
 plan::ExprRef period_end(DatePart unit, const plan::ExprRef& time, const ScalarContext& context);
-/// How many periods begin after `from`, up to `to`.
+/// Returns how many periods begin after `from`, up to `to`.
 plan::ExprRef count_periods(DatePart unit, const plan::ExprRef& from, const plan::ExprRef& to, const Type& type,
                             const ScalarContext& context);
 /// Requires a part that Function::Extract takes.

@@ -1,3 +1,5 @@
+// The regular expression functions.
+
 #include "bind/coercion.h"
 #include "bind/functions/definition.h"
 #include "bind/functions/lowering.h"
@@ -10,7 +12,7 @@ using plan::ExprRef;
 using plan::Exprs;
 using plan::Function;
 
-/// For a primitive whose last argument is a group. Without one, the flags decide.
+/// Binds a primitive whose last argument is a capture group. If the call gives none, the flags decide.
 template <Function Primitive, Type Result, std::size_t Arity>
 ExprRef with_group(const Invocation& call) {
   Exprs args = call.args;

@@ -16,8 +16,8 @@ namespace firn::bind {
 
 enum class FunctionKind : std::uint8_t {
   Scalar,
-  Aggregate,  ///< With or without OVER.
-  Window,     ///< Only with OVER.
+  Aggregate,  ///< It may be called with or without OVER.
+  Window,     ///< It may be called only with OVER.
 };
 
 /// The frame of a call with OVER (... ORDER BY ...) that names none. Without ORDER BY it is the whole partition.
@@ -32,7 +32,8 @@ struct FunctionDefinition;
 struct FunctionInfo {
   std::string name;
   std::string_view family;
-  std::string_view parameters;  ///< As the reference shows them: `text base, integer length, [text pad = ' ']`.
+  /// The parameters as the reference shows them: `text base, integer length, [text pad = ' ']`.
+  std::string_view parameters;
   std::string_view summary;
   FunctionKind kind = FunctionKind::Scalar;
   DefaultFrame frame = DefaultFrame::UpToCurrent;
@@ -41,22 +42,22 @@ struct FunctionInfo {
   bool takes_ignore_nulls = false;  ///< IGNORE NULLS and RESPECT NULLS are allowed.
   bool takes_lambda = false;
   std::size_t least_arguments = 0;
-  std::optional<std::size_t> most_arguments;  ///< Empty if the last repeats.
+  std::optional<std::size_t> most_arguments;  ///< This is empty if the last parameter repeats.
   /// The argument that may be a bare word such as `month`, or -1. Pass that word as a string_literal.
   int date_part_argument = -1;
   const FunctionDefinition* definition = nullptr;
 };
 
-/// By name in upper case; null if there is none.
+/// Finds a function by its upper-case name. Returns null if there is none.
 const FunctionInfo* find_function(std::string_view name);
-/// Whether Snowflake has a function of this name that is not in the table.
+/// Returns whether Snowflake has a function of this name that is not in the table.
 bool is_lacking_function(std::string_view name);
-/// In order of name. Each synonym has its own entry.
+/// Returns the functions in order of name. Each synonym has its own entry.
 const std::vector<FunctionInfo>& all_functions();
 
-/// `x -> x + 1`, as an argument.
+/// A lambda argument, such as `x -> x + 1`.
 struct Lambda {
-  /// One for each parameter; of kind Null where none was declared.
+  /// The type of each parameter, of kind Null where none was declared.
   std::vector<Type> types;
   /// Binds the body, with these for the parameters.
   std::function<plan::ExprRef(const plan::Exprs&)> body;
@@ -84,7 +85,7 @@ struct AggregateUse {
 class AggregateSink {
  public:
   virtual ~AggregateSink() = default;
-  /// A column of the operator's input that holds `expr`. Equal expressions should get the same column.
+  /// Returns a column of the operator's input that holds `expr`. Equal expressions should get the same column.
   virtual plan::Column input(const plan::ExprRef& expr) = 0;
   /// Adds the call (under the use's OVER clause, if it has one), and gives a reference to its result.
   virtual plan::ExprRef add(plan::AggregateCall call) = 0;
@@ -94,8 +95,8 @@ class AggregateSink {
 plan::ExprRef bind_aggregate_call(const FunctionInfo& function, AggregateUse use, AggregateSink& sink,
                                   const ScalarContext& context);
 
-/// The offset of `RANGE BETWEEN INTERVAL 'text' PRECEDING`, as a literal for plan::Frame::Bound. `key` is the type of
-/// the ORDER BY column. A plain number needs no help: pass its literal.
+/// Binds the offset of `RANGE BETWEEN INTERVAL 'text' PRECEDING`, as a literal for plan::Frame::Bound. `key` is the
+/// type of the ORDER BY column. A plain number needs no help: pass its literal.
 plan::ExprRef bind_frame_interval(std::string_view text, const Type& key, const ScalarContext& context);
 
 }  // namespace firn::bind

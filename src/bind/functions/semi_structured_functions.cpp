@@ -1,3 +1,5 @@
+// The functions of VARIANT, ARRAY and OBJECT values.
+
 #include "bind/coercion.h"
 #include "bind/functions/definition.h"
 #include "bind/functions/lowering.h"
@@ -11,7 +13,7 @@ using plan::ExprRef;
 using plan::Exprs;
 using plan::Function;
 
-/// The parameter `d` allows them, and `s` does not. Of several letters the last counts.
+/// The parameter `d` allows duplicate keys, and `s` does not. Of several letters the last counts.
 bool allows_duplicate_keys(const Invocation& call) {
   const std::string* letters = constant_text(call[1]);
   if (letters == nullptr || letters->find_first_not_of("ds") != std::string::npos)
@@ -46,7 +48,7 @@ ExprRef is_of_type(const Invocation& call, std::initializer_list<const char*> na
   return bind_in_list(call.apply("TYPEOF", {call[0]}), list, call.context);
 }
 
-/// AS_ARRAY and its kin: the cast where the matching IS_ function holds.
+/// Binds AS_ARRAY and the other AS_ functions, as a cast where the matching IS_ function is true.
 template <Type Target>
 ExprRef as_type(const Invocation& call) {
   return only_if(call.apply("IS" + std::string(call.name.substr(2)), {call[0]}),

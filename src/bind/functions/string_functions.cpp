@@ -1,3 +1,5 @@
+// The functions of text and BINARY values.
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -17,7 +19,7 @@ using plan::Exprs;
 using plan::Function;
 
 constexpr Type kPosition = Type::number(9);
-/// Longer than any text.
+/// This length exceeds that of any text.
 constexpr std::int64_t kWholeText = 999'999'999;
 
 ExprRef length(const Invocation& call) {
@@ -98,7 +100,7 @@ ExprRef hex_encode(const Invocation& call) {
   return setting.constant(1, 0, 1) == 1 ? hex : call.apply("LOWER", {hex});
 }
 
-/// HEX_DECODE_STRING and its kin, whose names say all that they do.
+/// Binds HEX_DECODE_STRING and the similar functions. The function's name says which encoding it takes, and how.
 ExprRef decode_text(const Invocation& call) {
   const ExprRef lenient = plan::boolean(call.name.starts_with("TRY_"));
   const ExprRef encoding = plan::text(call.name.find("HEX") != std::string_view::npos ? "HEX" : "BASE64");
@@ -139,7 +141,7 @@ ExprRef or_bytes(const Invocation& call) {
 
 ExprRef left(const Invocation& call) { return call.apply("SUBSTR", {call[0], plan::integer(1), call[1]}); }
 
-/// The last three characters of Base64, completed from those given.
+/// Returns the last three characters of Base64, completed from those given.
 ExprRef base64_alphabet(const Invocation& call, std::size_t index) {
   constexpr std::string_view kUsual = "+/=";
   const std::string* given = constant_text(call[index]);
@@ -167,7 +169,7 @@ ExprRef base64_decode(const Invocation& call) {
       {call.name, {call.apply("TRANSLATE", {call[0], base64_alphabet(call, 1), plan::text("+/=")})}, call.context});
 }
 
-/// Eight of the digest's bytes as an unsigned number.
+/// Returns eight of the digest's bytes as an unsigned number.
 template <int FirstDigit>
 ExprRef md5_number(const Invocation& call) {
   const ExprRef digits =

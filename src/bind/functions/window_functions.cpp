@@ -1,3 +1,5 @@
+// The functions that need an OVER clause.
+
 #include "bind/coercion.h"
 #include "bind/functions/definition.h"
 #include "bind/functions/lowering.h"
