@@ -10,7 +10,7 @@ namespace {
 
 Columns compared(const PlanRef& stored) { return {stored->columns.begin(), stored->columns.end() - 1}; }
 
-/// The values that `fresh` has more or less often than `stored`, and by how many. Both have `columns` by id.
+/// Returns the values that `fresh` has more or less often than `stored`, and by how many. Both have `columns` by id.
 PlanRef surplus(const PlanRef& stored, const PlanRef& fresh, const Columns& columns) {
   const Column weight = Column::fresh(Type::counter());
   const PlanRef both =

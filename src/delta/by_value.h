@@ -6,14 +6,15 @@
 // that are compared and then a row id, and `fresh` starts with the same columns.
 namespace firn::delta {
 
-/// What turns `stored` into `fresh`.
+/// Returns the changes that turn `stored` into `fresh`.
 plan::Changes change_by_value(const plan::PlanRef& stored, const plan::PlanRef& fresh);
 
-/// `fresh` after a leading column of row ids: that of a stored row that is equal in `common`, each given out once,
-/// or NULL. Here `stored` has the columns of `common`, which may be anywhere in `fresh`.
+/// Returns `fresh` with a leading column of row ids. Each row takes the id of a stored row that is equal in `common`,
+/// or NULL, and no id is used twice. Here `stored` has the columns of `common`, which may be anywhere in `fresh`.
 plan::PlanRef inherit_row_ids(const plan::PlanRef& stored, const plan::PlanRef& fresh, const plan::Columns& common);
 
-/// One row: how many rows `stored` lacks, and how many it has too many. Floats may differ by rounding.
+/// Returns a plan with one row, which counts the rows that `stored` lacks and those that it has too many. Floats may
+/// differ by rounding.
 plan::PlanRef count_differences(const plan::PlanRef& stored, const plan::PlanRef& fresh);
 
 }  // namespace firn::delta

@@ -20,11 +20,12 @@ Revision recompute(const RefreshStage& stage, const Delta& input, const PlanRef&
   return {matching(stored, input.change, keys), fresh};
 }
 
-/// The change has the old values already, so only the columns that find the rows are read.
+/// Revises a stateless stage. The change has the old values already, so only the stored columns that find the rows are
+/// read.
 Revision apply_change(const RefreshStage& stage, const Delta& input, const PlanRef& stored) {
   const PlanRef deleted = stage.finish(input.half(false));
   const Columns bookkeeping = last_columns(stored, 2);
-  // Any part of the identity finds them all, and the ids of the rows that changed find few others.
+  // Any part of the identity finds all the deleted rows. The part from the changed inputs finds few others.
   Columns keys;
   for (std::size_t i = 0; i < input.identity.size(); ++i) {
     if (input.from_changed[i]) keys.push_back(input.identity[i]);
@@ -101,7 +102,7 @@ Changes stage_change(const RefreshStage& stage, const TableState& stored, const 
   const bool has_all_rows = is_constant(frozen, false);
   const ExprRef active = has_all_rows ? boolean(true) : negation(frozen);
   const PlanRef rows = filter(make(std::move(scan), merge(stage.stored, {row_id, stamp})), active);
-  // Without the frozen winners, the stored rows cannot say what else wins.
+  // Frozen rows are left out of the stored ones, which then cannot say what ranks on top.
   const bool keeps_winners = has_all_rows && interval.optimizations.has(Optimization::KeepWinners);
   return differences(stage, revise(stage, input, rows, keeps_winners), row_id, stamp, active);
 }

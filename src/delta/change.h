@@ -1,5 +1,7 @@
 #pragma once
 
+// Plans the incremental refresh of one refresh stage.
+
 #include <functional>
 
 #include "base/optimizations.h"
@@ -8,32 +10,32 @@
 
 namespace firn::delta {
 
-/// One input of a refresh, at its two ends.
+/// The states of one input table at the start and at the end of a refresh's interval.
 struct InputSpan {
   plan::TableState before, after;
   /// Whether any row version was written, or removed, in between.
   bool has_inserts = false;
   bool has_deletes = false;
-  /// Whether a row can be among both.
+  /// Whether one row can have been both removed and written, that is, updated.
   bool has_updates = false;
 };
 
-/// What one refresh covers.
+/// The changes that one refresh covers: those of each input, and that of the clock.
 struct Interval {
-  /// For each scan of a table or of an earlier stage.
+  /// Returns the span for a scan of a table or of an earlier refresh stage.
   std::function<InputSpan(const plan::Scan&)> span_of;
-  /// The clock. They are equal if none of its readings has changed.
+  /// The clock at both ends. They are equal if no expression of the clock in the query has changed its value.
   Instant before, after;
   Optimizations optimizations;
 };
 
-/// The rows of a stage to write and delete. A row whose identity stays keeps its id, and one that does not differ is
-/// left out. `stored` is the stage's state before the refresh. No row is read or written for which `frozen`, a
-/// condition on the stored columns, is true.
+/// Returns the rows to write and delete in a refresh stage. A row whose identity stays keeps its id, and one that does
+/// not differ is left out. `stored` is the stage's state before the refresh. No row is read or written for which
+/// `frozen`, a condition on the stored columns, is true.
 plan::Changes stage_change(const RefreshStage& stage, const plan::TableState& stored, const Interval& interval,
                            const plan::ExprRef& frozen = plan::boolean(false));
 
-/// The plan with its scans and its clock at the end of the interval.
+/// Returns the plan with its scans and its clock at the end of the interval.
 plan::PlanRef at_end(const plan::PlanRef& plan, const Interval& interval);
 
 }  // namespace firn::delta

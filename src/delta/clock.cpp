@@ -17,7 +17,7 @@ std::ptrdiff_t position_in(const PlanRef& plan, ColumnId column) {
 
 bool has_column(const PlanRef& plan, ColumnId column) { return position_in(plan, column) < std::ssize(plan->columns); }
 
-/// The expression without columns that every row has in `column`, or null.
+/// Returns the expression without columns that every row has in `column`, or null.
 ExprRef uniform_value(const PlanRef& plan, ColumnId column) {
   if (const auto* node = plan->as<Project>()) {
     const ExprRef& expr = node->exprs[position_in(plan, column)];

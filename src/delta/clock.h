@@ -8,21 +8,22 @@
 namespace firn::delta {
 
 bool reads_clock(const plan::ExprRef& expr);
-/// Whether the expression reads the clock and nothing else, like `CURRENT_DATE - 7`.
+/// Returns whether the expression reads the clock and nothing else, like `CURRENT_DATE - 7`.
 bool is_clock_only(const plan::ExprRef& expr);
 plan::ExprRef at_time(const plan::ExprRef& expr, Instant time);
 plan::PlanRef at_time(const plan::PlanRef& plan, Instant time);
 
-/// The largest parts of a plan's expressions that are clock-only. While none changes its value, time changes no row.
+/// Returns the largest parts of a plan's expressions that are clock-only. While none changes its value, time changes no
+/// row.
 plan::Exprs clock_readings(const plan::PlanRef& plan);
-/// Whether any of `readings` differs between two instants.
+/// Returns a condition that is true if any of `readings` differs between the two instants.
 plan::ExprRef any_moved(const plan::Exprs& readings, Instant before, Instant after);
 
-/// The clock-only expression that every row has in `column`, or null. Such an audit column need not be stored.
+/// Returns the clock-only expression that every row has in `column`, or null. Such an audit column need not be stored.
 plan::ExprRef audit_expression(const plan::PlanRef& plan, const plan::Column& column);
 
-/// A condition that holds for each row on which `predicate` can differ between two instants, in the form of ranges
-/// that prune a scan. Null if the predicate uses the clock other than by comparing with it.
+/// Returns a condition that holds for each row on which `predicate` can differ between two instants, in the form of
+/// ranges that prune a scan. Returns null if the predicate uses the clock other than by comparing with it.
 plan::ExprRef crossing_ranges(const plan::ExprRef& predicate, Instant before, Instant after);
 
 }  // namespace firn::delta

@@ -26,14 +26,14 @@ bool can_change(const PlanRef& plan) {
   });
 }
 
-/// Some changed rows, for seeing how they would be looked up.
+/// Returns a dummy row that stands for a change, to see how its matches would be looked up.
 PlanRef stand_in(const Columns& columns) {
   Exprs row;
   for (const Column& column : columns) row.push_back(null_of(column.type));
   return values({row}, columns);
 }
 
-/// Whether a join compares a stored column as it is, which lets the scan skip what lies outside the keys.
+/// Returns whether a join compares a stored column as it is, which lets the scan skip what lies outside the keys.
 bool is_keyed_scan(const Join& node) {
   const auto is_stored = [&](const ExprRef& conjunct) {
     const auto key = as_equality(conjunct, ids_of(node.left->columns), ids_of(node.right->columns));
@@ -84,7 +84,7 @@ class Explainer {
     }
   }
 
-  /// The user's own words where the plan has them, else the columns that a value comes from.
+  /// Returns the user's own words where the plan has them, else the columns that a value comes from.
   std::string name_of(const ExprRef& expr) {
     if (const auto* column = expr->as<ColumnRef>()) {
       const auto found = names_.find(column->id);
@@ -127,7 +127,7 @@ class Explainer {
                     partition.empty() ? "its whole input" : "a group", finding(stage, partition)));
   }
 
-  /// Whether the plan has few rows whatever the tables hold.
+  /// Returns whether the plan has few rows whatever the tables hold.
   [[nodiscard]] bool is_small(const PlanRef& plan) const {
     return !any_node(plan, [&](const Plan& node) {
       const auto* scan = node.as<Scan>();
@@ -139,7 +139,7 @@ class Explainer {
     });
   }
 
-  /// Whether a lookup reads some large input from end to end.
+  /// Returns whether a lookup reads some large input from end to end.
   [[nodiscard]] bool scans_all(const PlanRef& lookup) const {
     bool found = false;
     std::set<PlanRef> seen;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Describes how a dynamic table is refreshed, for EXPLAIN.
+
 #include <functional>
 #include <string>
 
@@ -7,11 +9,11 @@
 
 namespace firn::delta {
 
-/// One operator of a stage, and what it does when its input changes.
+/// One operator of a refresh stage, and what it does when its input changes.
 struct Step {
-  /// From 1. The last stage is the table itself.
+  /// Stages count from 1, and the last is the dynamic table itself.
   std::size_t stage = 0;
-  /// How far below the stage's top operator it is.
+  /// How far the operator is below the top one of its stage.
   std::size_t depth = 0;
   std::string operation;
   std::string on_change;
@@ -22,8 +24,8 @@ struct InputNames {
   std::function<std::string(ObjectId, FieldId)> field;
 };
 
-/// Each stage's operators from the top down. One that reads all of an input says "everything" if it always does, and
-/// "whole" if only some changes make it.
+/// Lists each stage's operators from the top down. The text of one that reads all of an input says "everything" if it
+/// always does so, and "whole" if only some changes cause that.
 std::vector<Step> explain(const Stages& stages, const InputNames& names);
 
 }  // namespace firn::delta

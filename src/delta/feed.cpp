@@ -35,8 +35,8 @@ ExprRef row_name(const Columns& identity) {
   return call(Function::Lower, {call(Function::Encode, {digest, text("HEX")}, digits)}, digits);
 }
 
-/// Of the row versions written in the span, each new row's first.
-PlanRef first_versions(const Plan& plan, const InputSpan& span, const std::vector<TableState>& eras) {
+/// Returns the first version of each row that was inserted in the span.
+PlanRef first_versions(const Plan& plan, const InputSpan& span, const std::vector<TableState>& states) {
   if (!span.has_inserts) return empty(plan.columns);
   Scan scan = std::get<Scan>(plan.node);
   const Column row_id = plan.columns[std::ranges::find(scan.fields, kRowIdField) - scan.fields.begin()];
@@ -45,9 +45,9 @@ PlanRef first_versions(const Plan& plan, const InputSpan& span, const std::vecto
   scan.fields.push_back(kStampField);
   scan.with_removed = true;
   std::vector<PlanRef> parts;
-  for (const TableState& era : eras) {
-    scan.state = era;
-    scan.except = era.storage == span.before.storage ? std::optional(span.before.snapshot) : std::nullopt;
+  for (const TableState& state : states) {
+    scan.state = state;
+    scan.except = state.storage == span.before.storage ? std::optional(span.before.snapshot) : std::nullopt;
     parts.push_back(make(scan, columns));
   }
   PlanRef written = stack(parts, columns);
@@ -61,10 +61,10 @@ PlanRef first_versions(const Plan& plan, const InputSpan& span, const std::vecto
   return keep(written, plan.columns);
 }
 
-PlanRef appended(const PlanRef& plan, const Interval& interval, const Feed::Eras& eras) {
-  if (const auto* scan = plan->as<Scan>()) return first_versions(*plan, interval.span_of(*scan), eras(*scan));
+PlanRef appended(const PlanRef& plan, const Interval& interval, const Feed::StorageStates& states) {
+  if (const auto* scan = plan->as<Scan>()) return first_versions(*plan, interval.span_of(*scan), states(*scan));
   if (inputs(*plan).empty()) return empty(plan->columns);
-  const auto of_input = [&](const PlanRef& input) { return appended(input, interval, eras); };
+  const auto of_input = [&](const PlanRef& input) { return appended(input, interval, states); };
   const auto* node = plan->as<Join>();
   if (node == nullptr) return map_inputs(plan, of_input);
   if (node->kind != JoinKind::Inner) throw NoRule("Only inner and cross joins have rows that are merely appended.");
@@ -112,8 +112,8 @@ PlanRef Feed::all_rows(const Interval& interval) const {
   return output(at_end(stage_.build(), interval), boolean(true), boolean(false));
 }
 
-PlanRef Feed::appended_rows(const Interval& interval, const Eras& eras) const {
-  return output(stage_.finish(appended(stage_.input, interval, eras)), boolean(true), boolean(false));
+PlanRef Feed::appended_rows(const Interval& interval, const StorageStates& states) const {
+  return output(stage_.finish(appended(stage_.input, interval, states)), boolean(true), boolean(false));
 }
 
 }  // namespace firn::delta

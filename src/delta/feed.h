@@ -10,20 +10,21 @@ namespace firn::delta {
 
 class Feed {
  public:
-  /// Throws NoRule unless the query needs no stored state.
+  /// Throws NoRule if maintaining the query would need stored state, as an aggregate does.
   explicit Feed(const plan::PlanRef& query);
 
   [[nodiscard]] plan::PlanRef net_changes(const Interval& interval) const;
-  /// The same if the query was `earlier` at the start, with other values in its audit columns. It compares all the
-  /// rows.
+  /// Returns the net changes when the query at the start was `earlier`, which has other values in its audit columns. It
+  /// compares all the rows.
   [[nodiscard]] plan::PlanRef changes_since(const Feed& earlier, const Interval& interval) const;
-  /// All the rows at the end of the interval, as inserts.
+  /// Returns all the rows at the end of the interval, as inserts.
   [[nodiscard]] plan::PlanRef all_rows(const Interval& interval) const;
 
-  /// For a scan, the last state of each physical table that held its rows during the interval.
-  using Eras = std::function<std::vector<plan::TableState>(const plan::Scan&)>;
-  /// The rows inserted in the interval, as they first were, whatever became of them. Throws NoRule for an outer join.
-  [[nodiscard]] plan::PlanRef appended_rows(const Interval& interval, const Eras& eras) const;
+  /// Returns the last state of each physical table that held a scan's rows during the interval.
+  using StorageStates = std::function<std::vector<plan::TableState>(const plan::Scan&)>;
+  /// Returns the rows inserted in the interval, as they first were, whatever became of them. Throws NoRule for an outer
+  /// join.
+  [[nodiscard]] plan::PlanRef appended_rows(const Interval& interval, const StorageStates& states) const;
 
  private:
   [[nodiscard]] plan::PlanRef output(const plan::PlanRef& rows, const plan::ExprRef& inserted,

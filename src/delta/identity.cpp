@@ -122,7 +122,7 @@ Identified Identifier::of_project(const PlanRef& plan, const Project& node) {
   for (SortKey& key : result.order) {
     const ExprRef source = ref(key.column);
     const auto passed = std::ranges::find_if(assignments, [&](const Assignment& a) { return equal(a.expr, source); });
-    // A fresh id, since the plan below may stand in other places too.
+    // A new column gets a fresh id, since the plan below may be used in other places too.
     key.column = passed != assignments.end() ? passed->column : assignments.emplace_back(assign(source)).column;
   }
   result.plan = project(result.plan, assignments);
@@ -143,7 +143,7 @@ Identified Identifier::of_union(const PlanRef& plan, const UnionAll& node) {
     for (const Column& column : node.inputs[i]->columns) assignments.push_back(assign(ref(column)));
     assignments.push_back(assign(integer(static_cast<std::int64_t>(i))));
     for (const SortKey& slot : slots) {
-      // Zero where it can be: a NULL would keep a lookup by identity from pruning.
+      // An unused slot is zero if its type allows, since a NULL would keep a lookup by identity from pruning.
       const ExprRef unused = slot.column.type == Type::counter() ? integer(0) : null_of(slot.column.type);
       assignments.push_back(assign(filled[i].try_emplace(slot.column.id, unused).first->second));
     }
@@ -155,7 +155,7 @@ Identified Identifier::of_union(const PlanRef& plan, const UnionAll& node) {
 }
 
 Identified Identifier::of_shared(const PlanRef& plan, const Shared& node) {
-  // A second form of a volatile definition would be evaluated apart from the first.
+  // A rewritten copy of a volatile definition would be evaluated separately from the original.
   if (is_volatile(node.definition)) return by_value(plan);
   if (!definitions_.contains(node.definition)) {
     Identified inner = (*this)(node.definition);

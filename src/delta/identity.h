@@ -1,5 +1,7 @@
 #pragma once
 
+// Gives each row of a plan an identity that lasts from one refresh to the next.
+
 #include <map>
 
 #include "plan/plan.h"
@@ -9,7 +11,7 @@ namespace firn::delta {
 /// A plan with columns that tell its rows apart, and that stay with a row for as long as its sources live.
 struct Identified {
   plan::PlanRef plan;
-  /// The columns, in the order in which the rows would most naturally come.
+  /// The identity columns, as the sort order in which the rows would most naturally come.
   plan::Ordering order;
 
   [[nodiscard]] plan::Columns identity() const;
@@ -22,7 +24,7 @@ using Identities = std::map<plan::PlanRef, plan::Columns>;
 class Identifier {
  public:
   Identified operator()(const plan::PlanRef& plan);
-  /// The identity of each plan that this has returned.
+  /// Returns the identity of each plan that this has returned.
   [[nodiscard]] const Identities& identities() const { return identities_; }
 
  private:
@@ -36,7 +38,7 @@ class Identifier {
   Identities identities_;
 };
 
-/// `order`, then the keys of `more` on other columns.
+/// Returns `order`, then the keys of `more` on other columns.
 plan::Ordering then_by(plan::Ordering order, const plan::Ordering& more);
 
 }  // namespace firn::delta

@@ -10,7 +10,7 @@ using namespace plan;
 
 namespace {
 
-/// `value comparison bound`, where the bound reads no column.
+/// A condition of the form `value comparison bound`, where the bound reads no column.
 struct Bound {
   Function comparison;
   ExprRef value, bound;
@@ -45,7 +45,7 @@ ExprRef bound_implies(const Bound& first, const Bound& second) {
   return compare(first.is_strict() ? or_equal : second.comparison, first.bound, second.bound);
 }
 
-/// The parts that OR joins, or that IN stands for. None if it is neither.
+/// Returns the parts that OR joins, or the equalities that IN stands for. Any other condition has none.
 Exprs alternatives(const ExprRef& condition) {
   if (const Call* any = condition->call_of(Function::Or)) return any->args;
   Exprs parts;

@@ -14,7 +14,7 @@ class Tracer {
  public:
   Lineage lineage;
 
-  /// False if the plan has no such column.
+  /// Adds the column's sources to `lineage`. Returns false if the plan has no such column.
   bool trace(const PlanRef& plan, ColumnId id) {
     const auto position = std::ranges::find(plan->columns, id, &Column::id) - plan->columns.begin();
     if (position == std::ssize(plan->columns)) return false;

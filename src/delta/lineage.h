@@ -10,9 +10,9 @@ namespace firn::delta {
 /// Where a column's values come from.
 struct Lineage {
   std::set<std::pair<ObjectId, FieldId>> fields;
-  /// Whether any is more than a copy of one of `fields`, or an outer join's NULL.
+  /// Whether any value is computed, and not just a copy of one of `fields` or an outer join's NULL.
   bool computed = false;
-  /// Whether any depends on the result of an aggregate or window function.
+  /// Whether any value depends on the result of an aggregate or window function.
   bool summarises = false;
 };
 

@@ -18,7 +18,7 @@ using namespace plan;
 
 namespace {
 
-/// Far above any table's own columns.
+/// The ids of hidden fields start far above those of any table's own columns.
 constexpr std::int32_t kFirstHiddenField = 1000000;
 
 std::string text_of(const RefreshStage& stage, TextWriter::Types types) {
@@ -29,8 +29,8 @@ std::string text_of(const RefreshStage& stage, TextWriter::Types types) {
                      writer.write(stage.identity), body);
 }
 
-/// The plan below any projections that a stage can compute as it stores its rows. A hidden stage leaves out those that
-/// can fail, since it also has rows that the rest of the query drops.
+/// Returns the plan below any projections that a stage can compute as it stores its rows. An intermediate stage leaves
+/// out those that can fail, since it also has rows that the rest of the query drops.
 PlanRef below_projections(PlanRef plan, bool may_fail) {
   const auto stays_above = [&](const ExprRef& expr) { return reads_clock(expr) || (!may_fail && can_fail(expr)); };
   while (plan->as<Project>() != nullptr && std::ranges::none_of(expressions(*plan), stays_above))
@@ -97,7 +97,7 @@ class Cutter {
   }
 
  private:
-  /// The plan with each stateful part replaced by a scan of its stage.
+  /// Returns the plan with each stateful part replaced by a scan of its stage.
   PlanRef cut(const PlanRef& plan) {
     if (!is_stateful(below_projections(plan, false)))
       return map_inputs(plan, [&](const PlanRef& input) { return cut(input); });
@@ -153,7 +153,7 @@ PlanRef RefreshStage::run_core(const PlanRef& rows) const {
 
 Stages cut_into_stages(const PlanRef& query, const std::vector<FieldId>& fields, const Rewrites& rewrites) {
   PlanRef plan = hoist_clock(push_predicates(decorrelate(simplify_operators(query))));
-  // Pruned first too, so that a call which nobody reads does not decide how its aggregate is kept.
+  // Columns are pruned here too, so that a call which nobody reads does not decide how its aggregate is maintained.
   plan = prune_columns(plan, query->columns);
   if (rewrites.aggregates_first) plan = aggregate_below_outer_joins(plan);
   if (rewrites.is_selective) plan = narrow_groups(plan, rewrites.is_selective);

@@ -1,5 +1,7 @@
 #pragma once
 
+// Cuts a dynamic table's query into refresh stages, each of which stores its rows. "Stage" below means one of those.
+
 #include "delta/identity.h"
 #include "delta/prepare/passes.h"
 #include "plan/build.h"
@@ -7,16 +9,17 @@
 
 namespace firn::delta {
 
-/// How a stage turns a change of its input into a change of its rows.
+/// How a refresh stage turns a change of its input into a change of its rows.
 enum class Strategy : std::uint8_t {
-  ApplyChange,          ///< No state: the input's change is the stage's.
+  ApplyChange,          ///< There is no state: the input's change is the stage's.
   FoldGroups,           ///< Adds the change to stored counts, sums and extremes.
   RecomputeGroups,      ///< Aggregates the touched groups again.
   RecomputePartitions,  ///< Runs the window over the touched partitions again.
-  KeepTop,              ///< Compares the change with the stored winners.
+  KeepTop,              ///< Compares the change with the stored top rows.
 };
 
-/// A piece of a query whose rows are stored: joins, filters and projections, under at most one stateful operator.
+/// A refresh stage is a piece of a query whose rows are stored: joins, filters and projections, under at most one
+/// stateful operator.
 struct RefreshStage {
   Strategy strategy{};
   /// The stateless part. It reads tables and earlier stages, and carries its rows' identity.
@@ -29,22 +32,22 @@ struct RefreshStage {
   /// Columns computed from the core's, in layers that each read those before.
   std::vector<plan::Assignments> projections;
 
-  /// What is stored: the first `visible` are the stage's output, and the rest is hidden state.
+  /// The columns that are stored. The first `visible` are the stage's output, and the rest is hidden state.
   plan::Columns stored;
   std::size_t visible = 0;
-  std::vector<FieldId> fields;  ///< One for each of `stored`.
+  std::vector<FieldId> fields;  ///< There is one for each column of `stored`.
   /// The stored columns by which a row is known from one refresh to the next.
   plan::Columns identity;
 
-  /// Rows that have the core's columns, with the computed ones added.
+  /// Adds the computed columns to rows that have the core's columns.
   [[nodiscard]] plan::PlanRef with_projections(plan::PlanRef rows) const;
-  /// The stored form of rows that have the core's columns.
+  /// Returns the stored form of rows that have the core's columns.
   [[nodiscard]] plan::PlanRef finish(plan::PlanRef rows) const {
     return plan::keep(with_projections(std::move(rows)), stored);
   }
-  /// The core over other input rows.
+  /// Returns the core applied to `rows` in place of `input`.
   [[nodiscard]] plan::PlanRef run_core(const plan::PlanRef& rows) const;
-  /// All the stage's rows, from scratch.
+  /// Returns a plan that computes all the stage's rows from scratch.
   [[nodiscard]] plan::PlanRef build() const { return finish(run_core(input)); }
 };
 
@@ -59,7 +62,7 @@ inline std::size_t stage_index(ObjectId table) { return static_cast<std::size_t>
 /// The rewrites that change what is stored, and no result.
 struct Rewrites {
   bool aggregates_first = false;
-  /// Null if no filter is.
+  /// Says whether a filter keeps few rows. It is null if no filter does.
   FilterTest is_selective;
 };
 

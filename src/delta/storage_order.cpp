@@ -12,7 +12,7 @@ Ordering storage_order(const RefreshStage& stage) {
   if (stage.strategy == Strategy::ApplyChange) return {};
   const auto* window = stage.core->as<Window>();
   const Columns& keys = window != nullptr ? window->partition : stage.identity;
-  // Only the first can prune a scan.
+  // Only the first key can prune a scan.
   if (keys.empty() || keys.front().type.is_semi_structured()) return {};
   return {{keys.front()}};
 }

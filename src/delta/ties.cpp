@@ -48,7 +48,7 @@ PlanRef settle_aggregate(const PlanRef& plan, Aggregate node, Identifier& identi
   return aggregate(input.plan, node.keys, node.calls, last_columns(plan, node.calls.size()));
 }
 
-/// Of the right rows that are equally near, the first is the match.
+/// Breaks the ties of an ASOF join: of the right rows that are equally near, the first is the match.
 PlanRef settle_as_of(const PlanRef& plan, const Join& node, Identifier& identify) {
   const Identified right = identify(node.right);
   Assignments compared;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Makes the results of order-dependent operators deterministic.
+
 #include "plan/plan.h"
 
 namespace firn::delta {

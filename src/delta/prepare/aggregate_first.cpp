@@ -27,7 +27,7 @@ struct Unprojected {
     for (; plan->as<Project>() != nullptr; plan = inputs(*plan).front()) {
       const Replacements layer = definitions_of(*plan);
       const auto is_computed = [](const auto& entry) { return !children(*entry.second).empty(); };
-      // Written into one another, layers of expressions could grow without bound.
+      // Substituting layers of computed expressions into one another could make them grow without bound.
       if (std::ranges::any_of(layer, is_computed) && std::ranges::any_of(definitions, is_computed)) return;
       for (auto& [id, expr] : definitions) expr = replace_columns(expr, layer);
     }
@@ -36,8 +36,8 @@ struct Unprojected {
   [[nodiscard]] ExprRef operator[](const ExprRef& expr) const { return replace_columns(expr, definitions); }
 };
 
-/// What `can_fail` passes over: a result past 38 digits, and a constant that fails in a branch which only some rows
-/// take.
+/// Returns whether the expression can fail in a way that `can_fail` ignores: by a result past 38 digits, or as a
+/// constant that fails in a branch which only some rows take.
 bool fails_rarely(const Expr& expr) {
   const auto* node = expr.as<Call>();
   if (node == nullptr) return false;
@@ -47,12 +47,13 @@ bool fails_rarely(const Expr& expr) {
          expr.type.precision == kMaxPrecision;
 }
 
-/// The lower aggregate also meets the rows that have no match, so they must not make it fail.
+/// Returns whether the expression can move below the join. There it also meets rows that have no match, so it must not
+/// be able to fail.
 bool moves_below(const ExprRef& expr, const ColumnSet& side) {
   return reads_only(expr, side) && !can_fail(expr) && !contains(expr, fails_rarely) && !reads_clock(expr);
 }
 
-/// What a call gives for the one row in which its argument, if it has one, is `argument`.
+/// Returns what a call gives for the one row in which its argument, if it has one, is `argument`.
 ExprRef of_one_row(const AggregateCall& call, const ExprRef& argument) {
   if (call.function != AggregateFunction::Count) return plan::call(Function::Cast, {argument}, call.type);
   return argument ? if_else(is_null(argument), integer(0), integer(1)) : integer(1);
@@ -63,7 +64,8 @@ class EarlyAggregate {
   EarlyAggregate(const Unprojected& input, const Join& node)
       : input_(input), join_(node), left_(ids_of(node.left->columns)), right_(ids_of(node.right->columns)) {}
 
-  /// Null unless the keys are the left side's, and what is summed up is the right side's.
+  /// Returns the rewritten plan, or null unless the keys come from the left side and the aggregated values from the
+  /// right.
   PlanRef rewrite(const Plan& plan) {
     const auto& node = std::get<Aggregate>(plan.node);
     const ExprRef on = condition();
@@ -97,7 +99,8 @@ class EarlyAggregate {
            std::ranges::any_of(node.calls, reads_right);
   }
 
-  /// The join's condition over the lower aggregate's keys. Null if it asks more of the right side than to be equal.
+  /// Returns the join's condition over the lower aggregate's keys, or null if it tests the right side other than by
+  /// equality.
   ExprRef condition() {
     Exprs parts = conjuncts(join_.on);
     for (ExprRef& part : parts) {
@@ -112,7 +115,7 @@ class EarlyAggregate {
 
   ExprRef partial(const AggregateCall& call) { return ref(above_.emplace_back(assign(for_left_row(call))).column); }
 
-  /// The call over all that the join makes of one left row.
+  /// Returns the call's value over all the joined rows that come from one left row.
   ExprRef for_left_row(AggregateCall call) {
     ExprRef argument = argument_of(call);
     if (argument && reads_any(argument, left_)) return argument;
@@ -141,7 +144,7 @@ PlanRef aggregate_below(const PlanRef& plan) {
   const Unprojected input(node->input);
   const auto* outer = input.plan->as<Join>();
   if (outer == nullptr || outer->kind != JoinKind::Left) return plan;
-  // Its rows are few for each key already.
+  // An aggregated right side already has few rows for each key.
   if (Unprojected(outer->right).plan->as<Aggregate>() != nullptr) return plan;
   const PlanRef rewritten = EarlyAggregate(input, *outer).rewrite(*plan);
   return rewritten ? rewritten : plan;

@@ -24,7 +24,7 @@ ExprRef three_valued(const ExprRef& certain, const ExprRef& possible) {
               Type::boolean());
 }
 
-/// Takes the filters off the top of a plan, through projections. What is left has the columns that they read.
+/// A plan with the filters taken off its top, through projections. What is left has the columns that they read.
 struct Peeled {
   PlanRef plan;
   Exprs conditions;
@@ -69,7 +69,7 @@ class Joiner {
     });
   }
 
-  /// For a conjunct of WHERE, where NULL is as good as FALSE.
+  /// Rewrites a conjunct of WHERE, where NULL is as good as FALSE.
   ExprRef condition(const ExprRef& expr) {
     const auto* node = expr->as<Subquery>();
     return node != nullptr && node->kind == Subquery::Kind::Any ? quantified(*node, false) : value(expr);
@@ -97,7 +97,7 @@ class Joiner {
     return refs(row->columns);
   }
 
-  /// The values of a plan that is a total under projections, which has exactly one row.
+  /// Returns the values of a plan that is an aggregate without GROUP BY under projections, and so has exactly one row.
   std::optional<Replacements> single_row(const PlanRef& plan) {
     if (const auto* node = plan->as<Aggregate>(); node != nullptr && node->keys.empty()) return totals(plan);
     const auto* node = plan->as<Project>();
@@ -118,7 +118,7 @@ class Joiner {
     return if_else(more_than(values.at(total->columns[0].id), 1), error, values.at(total->columns[1].id));
   }
 
-  /// Whether some row of `plan` passes `test`.
+  /// Returns an expression that says whether some row of `plan` passes `test`.
   ExprRef exists(const PlanRef& plan, const ExprRef& test) {
     if (!is_correlated(plan, input_) && is_constant(test, true)) {
       const PlanRef total = aggregate(plan, {}, {count_rows()});

@@ -30,7 +30,7 @@ bool is_plain_reading(const PlanRef& plan) {
   return std::ranges::all_of(expressions(*plan), is_steady) && is_plain_reading(inputs(*plan).front());
 }
 
-/// The column of a filter's or a projection's input that `column` passes on.
+/// Returns the column of a filter's or a projection's input that `column` passes on.
 std::optional<Source> passed_on(const Source& source) {
   if (const auto* node = source.plan->as<Filter>()) return Source{node->input, source.column};
   const auto* node = source.plan->as<Project>();
@@ -38,7 +38,7 @@ std::optional<Source> passed_on(const Source& source) {
   return below ? std::optional(Source{node->input, *below}) : std::nullopt;
 }
 
-/// The columns of a join's inputs that each hold all the values of `column`.
+/// Returns the columns of a join's inputs that each hold all the values of `column`.
 std::vector<Source> bounds_in(const Join& node, const Column& column) {
   const bool is_left = ids_of(node.left->columns).contains(column.id);
   if (node.kind == JoinKind::Full || (!is_left && node.kind != JoinKind::Inner)) return {};
@@ -67,7 +67,8 @@ class Narrower {
   }
 
  private:
-  /// Null if `side` is no aggregate, or `other` has no selective filter.
+  /// Returns `side` without the groups that cannot match, or null if it is no aggregate or `other` has no selective
+  /// filter.
   [[nodiscard]] PlanRef narrowed(const PlanRef& side, const PlanRef& other, const ExprRef& on) const {
     for (const ExprRef& conjunct : conjuncts(on)) {
       const std::optional<Equality> key = as_equality(conjunct, ids_of(side->columns), ids_of(other->columns));
@@ -80,7 +81,7 @@ class Narrower {
   }
 
   [[nodiscard]] PlanRef with_groups_for(const Source& key, const Source& wanted, bool null_safe) const {
-    // The query raises its error on any group, so the table must too.
+    // The query raises its error on any group, so the dynamic table must keep them all and raise it too.
     if (std::ranges::any_of(expressions(*key.plan), can_fail)) return nullptr;
     PlanRef input;
     if (const auto* node = key.plan->as<Aggregate>()) {
@@ -96,7 +97,7 @@ class Narrower {
     return input ? map_inputs(key.plan, [&](const PlanRef& /*whole*/) { return input; }) : nullptr;
   }
 
-  /// A selective filter of a table, in which each of the column's values occurs.
+  /// Returns a selective filter of a table, in which each of the column's values occurs.
   [[nodiscard]] std::optional<Source> selective_source(const Source& source) const {
     if (source.plan->as<Filter>() != nullptr && is_plain_reading(source.plan))
       return is_selective_(source.plan) ? std::optional(source) : std::nullopt;

@@ -16,15 +16,16 @@ plan::PlanRef decorrelate(const plan::PlanRef& plan);
 plan::PlanRef push_predicates(const plan::PlanRef& plan);
 /// Moves the clock out of join conditions, into a column of the left side.
 plan::PlanRef hoist_clock(const plan::PlanRef& plan);
-/// Sums up the right side of an outer join before the join, where an aggregate above wants no more of it.
+/// Aggregates the right side of an outer join before the join, if the aggregate above needs no more of that side.
 plan::PlanRef aggregate_below_outer_joins(const plan::PlanRef& plan);
-/// Is asked about a filter over one table.
+/// A FilterTest answers a question about a filter over one table.
 using FilterTest = std::function<bool(const plan::PlanRef&)>;
-/// Keeps from an aggregate the groups that a selective filter on the other side of a join rules out.
+/// Removes from an aggregate the groups that a selective filter on the other side of a join rules out.
 plan::PlanRef narrow_groups(const plan::PlanRef& plan, const FilterTest& is_selective);
-/// Counts each value of a DISTINCT argument in an aggregate of its own, where that lets both be kept by arithmetic.
+/// Splits an aggregate with DISTINCT calls in two, the lower of which counts each value's rows, if both can then be
+/// maintained by arithmetic.
 plan::PlanRef split_distinct_aggregates(const plan::PlanRef& plan);
-/// Gives exactly `wanted`, and computes and reads nothing that they do not need.
+/// Returns a plan with exactly the `wanted` columns, which computes and reads nothing that they do not need.
 plan::PlanRef prune_columns(const plan::PlanRef& plan, const plan::Columns& wanted);
 
 }  // namespace firn::delta

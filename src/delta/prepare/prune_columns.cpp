@@ -1,4 +1,4 @@
-// Besides saving work, this is what lets an update to a column that the query does not read cancel at the scan.
+// Removes the columns that nothing reads. Besides saving time, this lets an update to such a column cancel at the scan.
 #include "delta/prepare/passes.h"
 #include "delta/relational.h"
 
@@ -8,7 +8,7 @@ using namespace plan;
 
 namespace {
 
-/// The items that belong to the plan's last columns, less those whose column is not wanted.
+/// Returns the items that belong to the plan's last columns, less those whose column is not wanted.
 template <class Item>
 std::vector<Item> needed(const std::vector<Item>& items, const PlanRef& plan, const ColumnSet& wanted) {
   std::vector<Item> kept;
@@ -19,7 +19,7 @@ std::vector<Item> needed(const std::vector<Item>& items, const PlanRef& plan, co
   return kept;
 }
 
-/// The node itself without the columns that nobody wants.
+/// Returns the node itself without the columns that nobody wants.
 PlanRef narrowed(const PlanRef& plan, const ColumnSet& wanted) {
   const auto results = [&](std::size_t count) { return needed(last_columns(plan, count), plan, wanted); };
   if (const auto* node = plan->as<Scan>()) {
@@ -42,7 +42,7 @@ PlanRef narrowed(const PlanRef& plan, const ColumnSet& wanted) {
   return plan;
 }
 
-/// Has at least the wanted columns.
+/// Returns a pruned plan that has at least the wanted columns.
 PlanRef prune(const PlanRef& plan, ColumnSet wanted) {
   if (const auto* node = plan->as<UnionAll>()) {
     std::vector<PlanRef> branches;
@@ -50,7 +50,7 @@ PlanRef prune(const PlanRef& plan, ColumnSet wanted) {
       branches.push_back(prune_columns(branch, needed(branch->columns, plan, wanted)));
     return union_all(std::move(branches), needed(plan->columns, plan, wanted));
   }
-  // Their inputs match by position, and a shared one must stay shared.
+  // These are left whole: their inputs match by position, and a shared one must stay shared.
   if (plan->as<Shared>() != nullptr || plan->as<Recursive>() != nullptr) return plan;
   const PlanRef node = narrowed(plan, wanted);
   if (const std::vector<PlanRef> below = inputs(*plan); below.size() == 1 && node == below.front())

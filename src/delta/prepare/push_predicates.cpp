@@ -1,5 +1,5 @@
-// A predicate that can fail moves nowhere: below a join or another filter it would meet rows that the query keeps
-// from it.
+// Pushes predicates toward the scans. A predicate that can fail moves nowhere: below a join or another filter it would
+// meet rows that the query keeps from it.
 #include <algorithm>
 
 #include "delta/clock.h"
@@ -30,7 +30,7 @@ Exprs take_movable(Exprs& predicates, const Columns& columns) {
   return take(predicates, [&](const ExprRef& each) { return reads_only(each, ids) && !can_fail(each); });
 }
 
-/// The conjuncts, with `(a AND b) OR (a AND c)` giving `a` too.
+/// Returns the conjuncts, with `(a AND b) OR (a AND c)` giving `a` too.
 Exprs factored(const ExprRef& predicate) {
   Exprs all;
   for (const ExprRef& conjunct : conjuncts(predicate)) {
@@ -110,10 +110,10 @@ PlanRef push_into_union(const PlanRef& plan, Exprs predicates) {
   return filter(pushed, all_of(predicates));
 }
 
-/// The predicates that mean the same below a node with one input.
+/// Returns the predicates that mean the same below a node with one input.
 Exprs take_for_input(const PlanRef& plan, Exprs& predicates) {
   if (plan->as<Project>() != nullptr) {
-    // Only past plain columns: a computed one would be computed twice.
+    // A predicate moves only past plain columns, since a computed one would be computed twice.
     Replacements aliases = definitions_of(*plan);
     std::erase_if(aliases, [](const auto& entry) { return !children(*entry.second).empty(); });
     Columns columns = plan->columns;

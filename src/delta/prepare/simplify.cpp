@@ -1,3 +1,5 @@
+// Rewrites the operators that have no incremental rule of their own, and moves the clock out of join conditions.
+
 #include <algorithm>
 
 #include "delta/clock.h"
@@ -10,7 +12,8 @@ using namespace plan;
 
 namespace {
 
-/// Later passes walk each use of a CTE apart, and CTEs that each read the last one twice double that every time.
+/// This limits a plan with its CTEs inlined. Later passes walk each use of a CTE separately, and CTEs that each read
+/// the last one twice double that every time.
 constexpr std::size_t kMostOperators = 20000;
 
 std::size_t tree_size(const PlanRef& plan) {
@@ -52,7 +55,8 @@ PlanRef projected_rows(const PlanRef& plan, const Values& node) {
   return union_all(std::move(rows), plan->columns);
 }
 
-/// A key that is the same reading of the clock in every row splits no group, and would replace them all at each tick.
+/// Moves above the aggregate each key that is the same reading of the clock in every row. Such a key splits no group,
+/// and would replace every group whenever the clock moves.
 PlanRef without_clock_keys(const PlanRef& plan, const Aggregate& node) {
   Columns keys;
   Assignments readings;
@@ -64,7 +68,7 @@ PlanRef without_clock_keys(const PlanRef& plan, const Aggregate& node) {
     }
   }
   if (readings.empty()) return plan;
-  // Some key must stay, or no input would give one row.
+  // Some key must stay, or an empty input would give one row.
   const PlanRef input = keys.empty() ? extend(node.input, {assign(boolean(true))}) : node.input;
   if (keys.empty()) keys.push_back(input->columns.back());
   return extend(aggregate(input, keys, node.calls, last_columns(plan, node.calls.size())), readings);

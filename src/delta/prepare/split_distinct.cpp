@@ -1,5 +1,6 @@
 // COUNT(DISTINCT x) by k is COUNT(x) by k, over the groups by k and x. The lower aggregate counts each value's rows, so
-// the upper one hears of a value only when that count crosses zero. Plain calls are added up in two steps beside it.
+// the upper one sees a change for a value only when that count crosses zero. Plain calls are added up in two steps
+// beside it.
 #include <algorithm>
 
 #include "delta/prepare/passes.h"
@@ -54,7 +55,7 @@ class Splitter {
     expansion_ = expand(node.input, arguments_);
   }
 
-  /// The call's value, over the upper aggregate's columns.
+  /// Returns the call's value, over the upper aggregate's columns.
   ExprRef add(const AggregateCall& call) {
     if (needs_values(call)) return upper_.add({call.function, {ref(expansion_.values[position_of(call)])}, call.type});
     const auto partial = [&](const AggregateCall& part) {

@@ -14,7 +14,7 @@ bool may_fail(const PlanRef& plan) {
   return any_node(plan, [](const Plan& node) { return std::ranges::any_of(expressions(node), can_fail); });
 }
 
-/// Whether the plan gives arguments to a secure function.
+/// Returns whether the plan gives arguments to a secure function.
 bool has_correlated_barrier(const PlanRef& plan) {
   return any_node(plan, [](const Plan& node) {
     const auto* barrier = node.as<Barrier>();

@@ -1,5 +1,7 @@
 #pragma once
 
+// Removes the correlation between a subquery and its outer query.
+
 #include "delta/relational.h"
 
 namespace firn::delta {
@@ -11,9 +13,9 @@ struct Unnested {
   /// The outer columns, and this plan's column for each.
   plan::Columns outer, keys;
 
-  /// The condition that joins it back to the outer plan.
+  /// Returns the condition that joins it back to the outer plan.
   [[nodiscard]] plan::ExprRef condition() const;
-  /// An expression that reads outer columns, reading the keys instead.
+  /// Returns the expression with each outer column replaced by its key.
   [[nodiscard]] plan::ExprRef localized(const plan::ExprRef& expr) const;
 };
 
@@ -21,8 +23,8 @@ struct Unnested {
 /// (Neumann and Kemper, "Unnesting Arbitrary Queries"). `inner` must hold no subquery, sort or limit.
 Unnested unnest(const plan::PlanRef& inner, const plan::PlanRef& outer);
 
-/// For an aggregate without GROUP BY: its groups for the outer values that have rows, and what each of its columns
-/// is once those are left-joined to the outer plan.
+/// An unnested aggregate without GROUP BY. It has the groups for the outer values that have rows, and an expression for
+/// each of the aggregate's columns once those are left-joined to the outer plan.
 struct UnnestedAggregate {
   Unnested groups;
   Replacements results;

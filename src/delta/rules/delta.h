@@ -1,5 +1,7 @@
 #pragma once
 
+// The types and functions that the incremental rules share.
+
 #include "delta/change.h"
 #include "delta/relational.h"
 
@@ -12,41 +14,41 @@ namespace firn::delta {
 /// needs to read the past.
 struct Delta {
   plan::PlanRef after;
-  /// The columns of `after`, and `sign`. It is cheap to read more than once.
+  /// The inserted and deleted rows, with the columns of `after`, and `sign`. It is cheap to read more than once.
   plan::PlanRef change;
   plan::Column sign;
   plan::Columns identity;
   Nulls identity_nulls = Nulls::Absent;
   /// For each identity column, whether it comes from an input that changed.
   std::vector<bool> from_changed;
-  /// The kept rows, in two parts.
+  /// The rows that are there both before and after, in two parts.
   struct Kept {
-    /// Told from the rest by their stamps.
+    /// The rows that were not written, which their stamps tell from the rest.
     plan::PlanRef untouched;
-    /// The few whose update was dropped from the change.
+    /// The few rows that were updated without effect, and so were dropped from the change.
     plan::PlanRef rewritten;
   };
-  /// Empty where only the change can tell which they are.
+  /// This is empty if the kept rows can be found only by subtracting the change.
   std::optional<Kept> only_kept;
 
   [[nodiscard]] bool unchanged() const { return plan::is_empty(change); }
   [[nodiscard]] plan::PlanRef half(bool inserted) const;
-  /// Those of `rows`, a part of `after`, that are not in the change.
+  /// Returns those of `rows`, a part of `after`, that are not in the change.
   [[nodiscard]] plan::PlanRef kept(const plan::PlanRef& rows) const;
 };
 
-/// The delta of a stage's stateless part.
+/// Returns the delta of a refresh stage's stateless part.
 Delta differentiate(const RefreshStage& stage, const Interval& interval);
 
-/// The change of a join, with `sign` after the join's columns.
+/// Returns the change of a join, with `sign` after the join's columns.
 plan::PlanRef join_change(const plan::Plan& plan, const Delta& left, const Delta& right, const plan::Column& sign);
 
-/// What a stage's rule gives: the stored rows that may be outdated, with their ids and stamps, and the core's rows in
-/// their place.
+/// The result of a stage's rule. `stale` has the stored rows that may be outdated, with their ids and stamps, and
+/// `fresh` has the core's rows that replace them.
 struct Revision {
   plan::PlanRef stale, fresh;
-  /// For a rule that has paired them itself, in place of `stale`: `fresh` has a row for each stale one too, with the
-  /// columns of `old`, and `stays` is false where there is no row in its place.
+  /// A rule that pairs old and new rows itself sets this in place of `stale`. Then `fresh` has a row for each stale one
+  /// too, with the columns of `old`, and `stays` is false where no row replaces it.
   struct Paired {
     Copy old;
     plan::ExprRef stays;
@@ -54,10 +56,10 @@ struct Revision {
   std::optional<Paired> paired;
 };
 
-/// The two halves of a change, less the rows that left and came back the same in `columns`.
+/// Returns the two halves of a change, without the rows that were deleted and inserted with equal `columns`.
 plan::PlanRef net_change(const plan::PlanRef& deleted, const plan::PlanRef& inserted, const plan::Columns& columns);
 
-/// `rows` and a constant sign.
+/// Returns `rows` with a constant `sign` column added.
 plan::PlanRef signed_as(const plan::PlanRef& rows, const plan::Column& sign, bool inserted);
 
 }  // namespace firn::delta

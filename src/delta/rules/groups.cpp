@@ -24,8 +24,8 @@ std::size_t position_of(const std::vector<AggregateCall>& calls, const Aggregate
   return static_cast<std::size_t>(std::ranges::find_if(calls, alike) - calls.begin());
 }
 
-/// A change that is read just once need not be kept, unless that is what keeps other rows from an expression that can
-/// fail.
+/// Removes the spools from a change that is read just once, except where one keeps other rows from an expression that
+/// can fail.
 PlanRef read_once(const PlanRef& change) {
   if (const auto* node = change->as<Spool>()) return node->input;
   if (std::ranges::any_of(expressions(*change), can_fail)) return change;
@@ -40,7 +40,7 @@ struct Summary {
 
   Summary(const Aggregate& node, const Delta& input) {
     const ExprRef inserted = ref(input.sign);
-    // Each half first, by the query's own calls, which is the quickest way through many rows.
+    // The inserted and the deleted rows are first aggregated by the query's own calls, which is quickest for many rows.
     const PlanRef halves = spool(aggregate(read_once(input.change), merge(node.keys, {input.sign}), node.calls));
     auto half = halves->columns.end() - std::ssize(node.calls);
     Assignments arguments;
@@ -73,7 +73,7 @@ ExprRef is_as_good(const AggregateCall& extreme, const ExprRef& a, const ExprRef
   return is_true(all_of({compare(order, a, b), wins_tie}));
 }
 
-/// Each touched group's new state, beside `old`; and in a last column, whether it has lost an extreme.
+/// Returns each touched group's new state beside `old`, and a last column that says whether it has lost an extreme.
 PlanRef folded(const RefreshStage& stage, const Summary& summary, const Copy& old) {
   const auto& node = std::get<Aggregate>(stage.core->node);
   const Columns results = last_columns(stage.core, node.calls.size());
@@ -196,7 +196,7 @@ Revision fold_groups(const RefreshStage& stage, const Delta& input, const PlanRe
                                ? boolean(true)
                                : compare(Function::Greater, ref(stage.core->columns[node.keys.size()]), integer(0));
   const bool has_extremes = std::ranges::any_of(node.calls, is_extreme);
-  // The projections are then evaluated on the groups that are gone too, which only an error would show.
+  // Pairing evaluates the projections on the groups that are gone too, which is harmless only if they cannot fail.
   if (!has_extremes && !projections_can_fail(stage)) {
     const Copy old(touched);
     return {.fresh = folded(stage, summary, old), .paired = Revision::Paired{old, has_rows}};

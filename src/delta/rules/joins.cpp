@@ -16,7 +16,7 @@ using namespace plan;
 
 namespace {
 
-/// The kept rows of `side` that may match `others`.
+/// Returns the kept rows of `side` that may match `others`.
 PlanRef partners(const Delta& side, const PlanRef& others, const ExprRef& on) {
   const Lookup lookup = Lookup::by_condition(side.after, others, on);
   if (!side.only_kept) return side.kept(look_up(side.after, lookup));
@@ -47,7 +47,8 @@ std::vector<PlanRef> kept_terms(const Delta& left, const Delta& right, const Pla
 std::vector<PlanRef> pair_terms(const Delta& left, const Delta& right, const PlanRef& kept_left,
                                 const PlanRef& kept_right, const ExprRef& on, const Column& sign) {
   const ExprRef together = compare(Function::Equal, ref(left.sign), ref(right.sign));
-  // CASE, as nothing else keeps an engine from trying a fallible condition on a pair before it compares their signs.
+  // The guard is a CASE, as nothing else keeps an engine from trying a fallible condition on a pair before it compares
+  // their signs.
   Exprs guarded = conjuncts(on);
   for (ExprRef& part : guarded) {
     const bool safe = !can_fail(part) || as_equality(part, ids_of(left.after->columns), ids_of(right.after->columns));
@@ -74,7 +75,7 @@ struct Affected {
   }
 };
 
-/// `evaluate` on the affected rows as they were, and as they are.
+/// Adds the terms that apply `evaluate` to the affected rows as they were, and as they are.
 template <class Evaluate>
 void add_single_terms(const Delta& side, const Delta& other, const Affected& affected, const Column& sign,
                       Evaluate evaluate, std::vector<PlanRef>& terms) {
@@ -97,7 +98,7 @@ PlanRef join_change(const Plan& plan, const Delta& left, const Delta& right, con
       // The join itself pushes its keys into a lone scan.
       const bool direct = side.unchanged() || !can_fail(node.on);
       if (side.only_kept && direct && is_one_scan(side.after) && !is_null_safe(node.on)) return *side.only_kept;
-      // Spooled, the rows that were not kept are certainly gone before the condition is tried.
+      // The spool makes sure that the rows that were not kept are gone before the condition is tried.
       const PlanRef rows = partners(side, other.change, node.on);
       return {can_fail(node.on) && !side.unchanged() ? spool(rows) : rows, empty(rows->columns)};
     };

@@ -11,7 +11,7 @@ using namespace plan;
 namespace {
 
 Lookup with_keys(const PlanRef& source, std::vector<Equality> keys) {
-  // Under fresh ids, as the source may come from the very plan that is searched.
+  // The keys get fresh ids, as the source may come from the very plan that is searched.
   Assignments wanted;
   for (Equality& key : keys) key.second = ref(wanted.emplace_back(assign(key.second)).column);
   return {project(source, wanted), std::move(keys)};
@@ -32,7 +32,7 @@ Lookup rewritten(Lookup lookup, const Replacements& replacements) {
   return lookup;
 }
 
-/// The keys that can be tested on `input` without meeting a row that would make them fail.
+/// Returns the keys that can be tested on `input` without meeting a row that would make them fail.
 Lookup movable_to(Lookup lookup, const PlanRef& input) {
   const ColumnSet columns = ids_of(input->columns);
   std::erase_if(lookup.keys,
@@ -44,7 +44,7 @@ PlanRef checked(const PlanRef& rows, const Lookup& pushed, const Lookup& whole) 
   return pushed.keys.size() == whole.keys.size() ? rows : semi_join(rows, whole);
 }
 
-/// The rows of `side` that an outer join pads, if a padded row can match at all.
+/// Returns the rows of `side` that an outer join pads, if a padded row can match at all.
 PlanRef look_up_padded(const PlanRef& side, const PlanRef& other, const ExprRef& on, const Lookup& lookup) {
   Lookup narrowed = rewritten(lookup, nulls_for(other->columns));
   const auto constants = std::ranges::stable_partition(

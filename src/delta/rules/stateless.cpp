@@ -29,7 +29,7 @@ struct Versions {
   }
 };
 
-/// The rows that were written by the start of the span. Null if their stamps cannot tell.
+/// Returns the rows that were written by the start of the span, or null if their stamps cannot tell.
 PlanRef untouched_rows(const Plan& plan, const InputSpan& span) {
   if (span.before.storage != span.after.storage || !span.before.snapshot.excluded.empty()) return nullptr;
   Scan scan = std::get<Scan>(plan.node);
@@ -85,7 +85,7 @@ class Differentiator {
   }
 
  private:
-  /// Its change leaves out the updates that changed no column read here.
+  /// Fills in the delta of a scan. The change leaves out the updates that changed no column read here.
   void describe_scan(const Plan& plan, const InputSpan& span, Delta& result) const {
     const Versions versions(plan, span, result.sign);
     const bool cancels = span.has_updates && cancels_updates_;
@@ -115,7 +115,7 @@ class Differentiator {
     if (plan->as<Barrier>() != nullptr) return barrier(below[0].change);
     if (plan->as<Flatten>() != nullptr)
       return spool(map_inputs(plan, [&](const PlanRef& /*input*/) { return below[0].change; }));
-    // UNION ALL; and constant rows, which have no inputs and so no change.
+    // What remains is UNION ALL, and constant rows, which have no inputs and so no change.
     std::vector<PlanRef> branches;
     branches.reserve(below.size());
     for (const Delta& branch : below)
@@ -127,7 +127,7 @@ class Differentiator {
     return interval_.before != interval_.after && reads_clock(expr);
   }
 
-  /// The expression at the end of the interval that each row of a change belongs to.
+  /// Returns the expression at the end of the interval that each row of a change belongs to.
   [[nodiscard]] ExprRef at_own_time(const ExprRef& expr, const Column& sign) const {
     const ExprRef after = at_time(expr, interval_.after);
     return moves(expr) ? if_else(ref(sign), after, at_time(expr, interval_.before)) : after;
