@@ -80,7 +80,7 @@ void check_inputs(const Graph& graph, const Node& node, std::optional<ObjectId> 
   }
 }
 
-/// Change tracking is turned on for the inputs, which takes their owner.
+/// Returns an error if an input lacks change tracking and the table's owner may not turn it on, which takes ownership.
 std::optional<Error> tracking_obstacle(const Graph& graph, const Node& node) {
   const catalog::Access access(*graph.catalog(), {node.table.owner});
   for (const bind::Dependency& dependency : node.bound.dependencies) {

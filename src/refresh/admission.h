@@ -12,7 +12,7 @@ NodeRef admit(const Graph& graph, catalog::Relation table, std::optional<ObjectI
 /// Checks that the table's frozen region only grows with time, and notes in `table` if it is narrower than `old`'s.
 void settle_frozen_region(storage::Store& store, const catalog::Catalog& catalog, const catalog::Relation* old,
                           catalog::Relation& table);
-/// For CREATE OR ALTER: throws if a column has changed its type, other than in size.
+/// Throws if CREATE OR ALTER would change a column's type, other than in size.
 void check_new_columns(const catalog::Relation& old, const catalog::Relation& table);
 
 /// Checks whichever of the lag and the warehouses differ from the node's.

@@ -15,10 +15,11 @@ constexpr std::int64_t kFewestRows = 100'000;
 /// A smaller change is never worth a rebuild, and says little about the cost of a larger one.
 constexpr double kLeastShare = 0.05;
 constexpr Seconds kLeastSaving{0.05};
-/// Over a first build: each row is given its old id, and a consumer then compares the whole table with the old one.
+/// These are a rebuild's costs relative to a first build. Each row is given its old id, and a consumer then compares
+/// the whole table with the old one.
 constexpr double kCostOfIds = 1.2;
 constexpr double kCostOfConsumers = 2;
-// Guesses, until the table has timings of its own.
+// These estimates apply until the table has timings of its own.
 constexpr Seconds kBuildPerRow{100e-9};
 constexpr double kSlownessOfStage = 3;
 constexpr double kSlownessOfJoin = 2.5;

@@ -9,15 +9,16 @@
 
 namespace firn::refresh {
 
-/// Over all of a table's inputs.
+/// The size of a change, summed over all of a table's inputs.
 struct ChangeSize {
-  /// Rows added and removed. An update is one of each.
+  /// The rows added and removed. An update is one of each.
   std::int64_t changed = 0;
-  /// Rows that they have now.
+  /// The rows that the inputs have now.
   std::int64_t rows = 0;
 };
 
-/// Why a rebuild would save real time, if it would. A consumer makes one dearer, since it needs the net change.
+/// Returns the reason to rebuild, if that would save noticeable time. A consumer makes a rebuild dearer, since it needs
+/// the net change.
 std::optional<std::string> reason_to_prefer_rebuild(const Costs& costs, const delta::Stages& stages, ChangeSize size,
                                                     bool has_consumers);
 

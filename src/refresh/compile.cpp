@@ -21,14 +21,14 @@ using namespace plan;
 
 namespace {
 
-/// FNV-1a. It is stored, so it must not vary with the library as std::hash may.
+/// Computes FNV-1a. The hash is stored, so it must not vary with the library as std::hash may.
 std::uint64_t stable_hash(std::string_view text) {
   std::uint64_t hash = 0xcbf29ce484222325;
   for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
   return hash;
 }
 
-/// Notes the inputs, and reads their audit columns as the expressions that they are.
+/// Records the inputs in `compiled`, and replaces reads of their audit columns with the expressions that define them.
 PlanRef link_inputs(const PlanRef& query, Compiled& compiled, const InputPlans& compiled_input) {
   std::set<Input> inputs;
   PlanRef linked = Rewriter([&](const PlanRef& node) {
@@ -68,7 +68,7 @@ bool reads_audit_across_boundary(const PlanRef& plan, const InputPlans& compiled
   });
 }
 
-/// A filter of a table that has no id, so that it is known again in a clone, or after the table is replaced.
+/// Returns the filter without its table's id, so that it hashes the same in a clone, or after the table is replaced.
 PlanRef anonymous(const PlanRef& filter) {
   const auto* scan = filter->as<Scan>();
   return scan != nullptr ? make(Scan{.fields = scan->fields}, filter->columns) : map_inputs(filter, anonymous);
@@ -90,7 +90,7 @@ void cut(const bind::BoundDefinition& bound, const catalog::PlanShape& shape, Co
   }
 }
 
-/// All that the stored rows depend on, besides the rows of the inputs.
+/// Returns a text of all that the stored rows depend on, besides the rows of the inputs.
 std::string identity_text(const bind::BoundDefinition& bound, const Compiled& compiled) {
   constexpr auto kTypes = TextWriter::Types::Shown;
   std::string text =
@@ -103,7 +103,7 @@ std::string identity_text(const bind::BoundDefinition& bound, const Compiled& co
   return text;
 }
 
-/// The query in the fields' types, with an id for each column even where it selects one twice.
+/// Returns the query in the fields' types, with an id for each column even where it selects one twice.
 PlanRef as_fields(const catalog::Catalog& catalog, const catalog::Relation& table, const PlanRef& query,
                   const std::vector<catalog::Field>& fields) {
   Assignments columns;
@@ -120,7 +120,7 @@ PlanRef as_fields(const catalog::Catalog& catalog, const catalog::Relation& tabl
   })(project(query, columns));
 }
 
-/// Fills in the rest, given `fields`, `whole` and `frozen`.
+/// Fills in the rest of `compiled`, whose `fields`, `whole` and `frozen` must be set.
 void plan_refresh(Compiled& compiled, const bind::BoundDefinition& bound, const catalog::DynamicSettings& settings,
                   const InputPlans& compiled_input) {
   split_audit_columns(compiled);

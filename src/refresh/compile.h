@@ -7,6 +7,7 @@
 #include "delta/stage.h"
 #include "engine/engine.h"
 
+// Turns a dynamic table's bound query into the plan that its refreshes run.
 namespace firn::refresh {
 
 /// A table that a query scans. One dynamic table may be read both inside and outside a refresh boundary.
@@ -23,27 +24,29 @@ struct Compiled {
   std::vector<Input> inputs;
   /// The query, with its ties broken and a column for each field.
   plan::PlanRef whole;
-  /// The fields that hold only a reading of the clock, and so are not stored.
+  /// The audit columns: fields that hold only a reading of the clock, and so are computed on read and not stored.
   std::map<FieldId, plan::ExprRef> audit;
-  /// The query without those, and where its columns are stored.
+  /// The query without the audit columns. `layout` says where its columns are stored.
   plan::PlanRef stored;
   engine::Layout layout;
   plan::Exprs clock_readings;
-  /// Whether it reads an audit column behind a boundary, which changes with no new version to show for it.
+  /// Whether the query reads an audit column behind a refresh boundary. Such a value changes without a new version.
   bool never_unchanged = false;
 
-  /// Empty if the mode is FULL, or if `obstacle` says why there can be none.
+  /// The refresh stages. There are none if the mode is FULL, or if `obstacle` says why there can be none.
   delta::Stages stages;
   std::optional<Error> obstacle;
-  /// The filters that would spare the stages some groups if they are selective, by the hashes that a PlanShape has.
+  /// The filters that, if selective, let the stages skip some groups. They are keyed by the hashes that a PlanShape
+  /// has.
   std::map<std::uint64_t, plan::PlanRef> narrowing_filters;
 
   /// Stored rows and state are valid only for the plan that made them.
   std::uint64_t plan_hash = 0;
   bind::RowTest frozen;
 
-  /// If the query has gained columns that it only copies from its inputs, as `SELECT *` does: the plan without them,
-  /// and the inputs' fields. Rows made by that plan stay valid while those fields were all NULL.
+  /// Describes a query that has gained columns which it only copies from its inputs, as `SELECT *` does. It has the
+  /// hash of the plan without them, and the copied fields. Rows made by that plan stay valid while those fields were
+  /// all NULL.
   struct Growth {
     std::uint64_t plan_hash = 0;
     std::set<std::pair<ObjectId, FieldId>> copied;
@@ -57,12 +60,11 @@ using CompiledRef = std::shared_ptr<const Compiled>;
 
 /// Gives what an input compiled to if it is a dynamic table, and null otherwise.
 using InputPlans = std::function<CompiledRef(const Input&)>;
-/// The fields succeed those that `table` has now.
+/// Compiles a bound query. Columns that `table` already has keep their field ids where their types allow.
 CompiledRef compile(const catalog::Catalog& catalog, const catalog::Relation& table, const bind::BoundDefinition& bound,
                     const InputPlans& compiled_input);
 
-/// Whether `table` reads this input as it stands, like one behind a refresh boundary, because either's scheduler is
-/// off.
+/// Whether `table` reads this input's latest rows, as across a refresh boundary, because either's scheduler is off.
 bool is_detached(const catalog::Relation& table, const catalog::Relation& input);
 
 }  // namespace firn::refresh

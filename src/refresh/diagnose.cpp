@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kPlace = "\nin expression ";
 
-/// The largest parts of a node's expressions that the user wrote as such.
+/// Returns the largest parts of a node's expressions that can be traced to the user's text.
 Exprs quotable(const Plan& node) {
   Exprs parts;
   for (const ExprRef& expr : expressions(node)) {

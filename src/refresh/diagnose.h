@@ -2,6 +2,7 @@
 
 #include "engine/engine.h"
 
+// Finds the expression that made a refresh fail.
 namespace firn::refresh {
 
 /// An overflow in the engine's own arithmetic does not say where it happened. This tries the query's expressions one

@@ -77,7 +77,7 @@ storage::CatalogEdit adding(const NodeRef& node, std::optional<ObjectId> replace
 }  // namespace
 
 struct DynamicTables::Parts {
-  Parts(storage::Store& data, TimedWork& timed, ServiceOptions chosen)
+  Parts(storage::Store& data, ScheduledTasks& timed, ServiceOptions chosen)
       : store(data), tasks(timed), options(std::move(chosen)) {}
 
   void simulate(Duration duration, const Watch& watch) {
@@ -95,7 +95,7 @@ struct DynamicTables::Parts {
   }
 
   storage::Store& store;
-  TimedWork& tasks;
+  ScheduledTasks& tasks;
   ServiceOptions options;
   std::atomic<bool> has_scheduler{false};
   Journal journal{store, options.on_refresh};
@@ -104,7 +104,7 @@ struct DynamicTables::Parts {
   std::unique_ptr<Scheduler> scheduler = std::make_unique<Scheduler>(store, journal, graphs, warehouses, tasks);
 };
 
-DynamicTables::DynamicTables(storage::Store& store, TimedWork& tasks, ServiceOptions options)
+DynamicTables::DynamicTables(storage::Store& store, ScheduledTasks& tasks, ServiceOptions options)
     : parts_(std::make_unique<Parts>(store, tasks, std::move(options))) {
   parts_->graphs.current();
   store.observe_catalog([parts = parts_.get(), scheduler = parts_->scheduler.get()] {
@@ -130,7 +130,7 @@ void DynamicTables::start_scheduler() {
 bool DynamicTables::has_scheduler() const { return parts_->has_scheduler; }
 void DynamicTables::store_history() { parts_->journal.flush(); }
 storage::Holds DynamicTables::holds() const { return parts_->journal.holds(); }
-bool DynamicTables::is_idle() const { return parts_->scheduler->is_in_lull(); }
+bool DynamicTables::is_idle() const { return parts_->scheduler->is_idle(); }
 bool DynamicTables::take_activity() { return parts_->scheduler->take_activity(); }
 
 Relation DynamicTables::create(Relation table, std::optional<ObjectId> replaces, const Watch& watch) {
@@ -163,7 +163,7 @@ void DynamicTables::redefine(Relation table, Duration lock_timeout, const Watch&
   const bool strict = parts_->options.strict;
   table.dynamic().shape = old->table.dynamic().shape;
   NodeRef node = admit(*graph, table, table.id, strict);
-  // Another shape would reinitialize a table that otherwise need not be.
+  // The old plan shape is kept if the plan is unchanged, since another shape would reinitialize the table needlessly.
   if (!old->compiled || old->compiled->plan_hash != node->plan().plan_hash)
     node = admit_and_shape(parts_->store, *graph, table, table.id, strict, watch);
   check_engine(parts_->store, *node);
@@ -253,7 +253,7 @@ void DynamicTables::suspend(ObjectId table) { parts_->graphs.set_suspension(tabl
 
 void DynamicTables::resume(ObjectId table) {
   parts_->graphs.set_suspension(table, catalog::SuspendReason::None);
-  parts_->journal.clear_strikes(table);
+  parts_->journal.clear_failures(table);
 }
 
 ManualRefresh DynamicTables::refresh(const std::vector<ObjectId>& tables, const catalog::Access& caller,
@@ -301,7 +301,7 @@ std::vector<std::string> DynamicTables::explain(Relation table, const catalog::A
 }
 
 std::vector<RefreshRecord> DynamicTables::refresh_history(const HistoryFilter& filter) const {
-  // Asked first, so that one which ends in between is found twice rather than not at all.
+  // The unfinished ones are read first, so that a refresh which ends in between is found twice rather than not at all.
   std::vector<RefreshRecord> unfinished = parts_->scheduler->runner().unfinished();
   std::vector<RefreshRecord> records = parts_->journal.refreshes(filter);
   for (RefreshRecord& record : unfinished) {

@@ -6,7 +6,7 @@
 #include "base/watch.h"
 #include "catalog/access.h"
 #include "refresh/history.h"
-#include "refresh/timed_work.h"
+#include "refresh/scheduled_tasks.h"
 #include "refresh/verify.h"
 #include "refresh/warehouses.h"
 #include "storage/statement.h"
@@ -17,18 +17,18 @@ namespace firn::refresh {
 class Graph;
 
 struct ServiceOptions {
-  /// Refuse what Snowflake would refuse.
+  /// Whether to refuse what Snowflake would refuse.
   bool strict = false;
-  /// Hears of each refresh that ends, on its thread. May be empty.
+  /// If set, this is called as each refresh ends, on the refresh's thread.
   std::function<void(const RefreshRecord&)> on_refresh;
-  /// Called after a manual clock has moved, which is when the housekeeping of that time is due.
+  /// This is called after a manual clock has moved, which is when housekeeping is due.
   std::function<void()> on_clock_moved;
 };
 
 struct ManualRefresh {
-  /// One for each table named, in order.
+  /// There is a record for each table named, in order.
   std::vector<RefreshRecord> records;
-  /// How many tables took part, upstream ones included; zero if none had new data.
+  /// How many tables took part, upstream ones included. It is zero if none had new data.
   int refreshed_count = 0;
 };
 
@@ -37,13 +37,13 @@ struct ManualRefresh {
 class DynamicTables {
  public:
   /// `tasks` must outlive this object.
-  DynamicTables(storage::Store& store, TimedWork& tasks, ServiceOptions options);
+  DynamicTables(storage::Store& store, ScheduledTasks& tasks, ServiceOptions options);
   ~DynamicTables();
 
   /// From now on refreshes and tasks start by themselves, if the clock is a real one.
   void start_scheduler();
   [[nodiscard]] bool has_scheduler() const;
-  /// Stores what so far is in memory alone, such as refreshes that found no data.
+  /// Stores the history that is so far only in memory, such as refreshes that found no data.
   void store_history();
   /// Returns the versions that refreshes have yet to read. Call `store_history` first, since those follow from it.
   [[nodiscard]] storage::Holds holds() const;
@@ -58,14 +58,14 @@ class DynamicTables {
   /// Checks the query, lag and warehouse; resolves the mode; initializes the table if its settings say so; and adds it
   /// in place of `replaces`. `table` comes with a new id and without fields. A failure leaves the catalog as it was.
   catalog::Relation create(catalog::Relation table, std::optional<ObjectId> replaces, const Watch& watch);
-  /// CREATE OR ALTER: gives an existing table the query and settings of `table`, which has its id and its fields.
+  /// Runs CREATE OR ALTER: gives an existing table the query and settings of `table`, which has its id and its fields.
   void redefine(catalog::Relation table, Duration lock_timeout, const Watch& watch);
-  /// Readies a clone, whose rows are for this timestamp, to be added in that statement's commit.
-  /// Its first refresh reinitializes it.
+  /// Adds the progress of a clone, whose rows are for this timestamp, to the statement's commit. The clone's first
+  /// refresh reinitializes it.
   void note_clone(storage::Statement& statement, ObjectId clone, Instant data_timestamp);
   /// Checks a clone's lag and warehouses, against those of its source.
   void check_clone(ObjectId source, const catalog::DynamicSettings& settings) const;
-  /// The table's data timestamp. Throws unless its stored rows fit its definition, as DML on its frozen region needs.
+  /// Returns the table's data timestamp. Throws unless its stored rows fit its definition, as DML on frozen rows needs.
   [[nodiscard]] Instant require_current(const catalog::Relation& table) const;
   /// Changes properties, and checks a new lag, warehouse or frozen region.
   void alter(ObjectId table, const std::function<void(catalog::Relation&)>& change, const Watch& watch);
@@ -81,31 +81,31 @@ class DynamicTables {
   /// Compares the table with its query at its data timestamp.
   Verification verify(ObjectId table, const Watch& watch);
 
-  /// How the table is refreshed, as lines of text.
+  /// Returns lines of text that say how the table is refreshed.
   [[nodiscard]] std::vector<std::string> explain(ObjectId table, const catalog::Access& reader) const;
-  /// The same for one that `create` could be given. It throws what that would, short of running the query.
+  /// Explains a table that has not been created. It throws what `create` would, short of running the query.
   [[nodiscard]] std::vector<std::string> explain(catalog::Relation table, const catalog::Access& reader) const;
 
-  /// Newest first, with those that are waiting or running.
+  /// Returns the refreshes newest first, including those that are waiting or running.
   [[nodiscard]] std::vector<RefreshRecord> refresh_history(const HistoryFilter& filter) const;
-  /// Oldest first, closed spans included.
+  /// Returns the graph's records oldest first, including those that are no longer valid.
   [[nodiscard]] std::vector<GraphRecord> graph_history() const;
   [[nodiscard]] TableStatus status(ObjectId table) const;
-  /// Actual lag from `since` until now. Empty if the table had no data in that time.
+  /// Returns the actual lag from `since` until now, or nothing if the table had no data in that time.
   [[nodiscard]] std::optional<LagFigures> lag(ObjectId table, Instant since) const;
   [[nodiscard]] RefreshTotals totals(ObjectId table, Instant since) const;
-  /// Whether the table reflects every commit up to `time`, be it because none since its last refresh bears on it.
+  /// Whether the table reflects every commit up to `time`. It also does if no commit since its last refresh affects it.
   [[nodiscard]] bool reflects(ObjectId table, Instant time) const;
-  /// An estimate of the bytes in its hidden stages.
+  /// Estimates the bytes in the table's hidden refresh stages.
   [[nodiscard]] std::int64_t hidden_bytes(ObjectId table) const;
   [[nodiscard]] std::shared_ptr<const Graph> graph() const;
-  /// The table, and all that a refresh of it refreshes.
+  /// Returns the table, and all that a refresh of it refreshes.
   [[nodiscard]] std::vector<ObjectId> with_upstream(ObjectId table) const;
-  /// The table, and every dynamic table linked to it in either direction.
+  /// Returns the table, and every dynamic table linked to it in either direction.
   [[nodiscard]] std::vector<ObjectId> connected(ObjectId table) const;
 
   [[nodiscard]] WarehouseState warehouse_state(const catalog::Warehouse& warehouse) const;
-  /// ALTER WAREHOUSE ... SUSPEND or RESUME. Running refreshes finish.
+  /// Runs ALTER WAREHOUSE ... SUSPEND or RESUME. Refreshes that are running finish.
   void set_warehouse_started(ObjectId warehouse, bool started);
   /// Counts a user's statement as use, which wakes the warehouse. Throws if it is suspended and AUTO_RESUME is off.
   void use_warehouse(const catalog::Warehouse& warehouse);

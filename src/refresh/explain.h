@@ -6,11 +6,13 @@
 #include "catalog/access.h"
 #include "catalog/catalog.h"
 
+// The text of EXPLAIN for a dynamic table.
 namespace firn::refresh {
 
 struct Node;
 
-/// Lines that say how a table is refreshed, operator by operator, and whether Snowflake would do so incrementally.
+/// Returns lines that say how a table is refreshed, operator by operator, and whether Snowflake would do so
+/// incrementally.
 std::vector<std::string> explain(const Node& node, const catalog::Catalog& catalog, const catalog::Access& access);
 
 }  // namespace firn::refresh

@@ -15,7 +15,7 @@ using namespace plan;
 
 namespace {
 
-/// The readings of the clock that move the frozen region of this table, or of one downstream.
+/// Returns the readings of the clock that move the frozen region of this table, or of one downstream.
 Exprs readings_that_freeze(const Graph& graph, const Node& node) {
   Exprs readings;
   for (const NodeRef& other : graph.nodes()) {
@@ -28,7 +28,7 @@ Exprs readings_that_freeze(const Graph& graph, const Node& node) {
   return readings;
 }
 
-/// The timestamps of the inputs' versions between the two refreshes, in order.
+/// Returns the timestamps of the inputs' versions between the previous refresh and `time`, in order.
 std::vector<Instant> commits_between(storage::Store& store, const Compiled& plan, const Progress& previous,
                                      Instant time) {
   std::set<Instant> commits;

@@ -11,7 +11,8 @@ namespace firn::refresh {
 bool region_keeps_rows(storage::Store& store, const bind::RowTest& old, Instant then, const bind::RowTest& next,
                        Instant now);
 
-/// The rows, which start with a column for each field, that are inside the region at `time`; or outside it.
+/// These return the rows that are inside the frozen region at `time`, and those outside it. `rows` must start with a
+/// column for each field.
 plan::PlanRef frozen_rows(const Compiled& compiled, const plan::PlanRef& rows, Instant time);
 plan::PlanRef active_rows(const Compiled& compiled, const plan::PlanRef& rows, Instant time);
 

@@ -19,7 +19,7 @@ const Relation* dynamic_table(const catalog::Catalog& catalog, ObjectId id) {
   return relation != nullptr && relation->kind() == RelationKind::DynamicTable ? relation : nullptr;
 }
 
-/// An object, and the containers through which its name resolves.
+/// Adds an object to the node's sources, with the containers through which its name resolves.
 void note_source(const catalog::Catalog& catalog, ObjectId id, Node& node) {
   for (auto found = catalog.objects().find(id); found != catalog.objects().end();) {
     found = catalog.objects().find(catalog::base_of(*node.sources.emplace_back(found->second)).parent);

@@ -5,25 +5,26 @@
 #include "refresh/compile.h"
 #include "refresh/history.h"
 
+// The dependency graph of the dynamic tables.
 namespace firn::refresh {
 
 /// A dynamic table as one catalog defines it.
 struct Node {
   catalog::Relation table;
   TableName name;
-  /// Null if the query no longer compiles, and then `error` says why.
+  /// This is null if the query no longer compiles, and then `error` says why.
   CompiledRef compiled;
   std::optional<Error> error;
-  /// The dynamic tables that share its data timestamps. They, and `inputs`, outlast a query that no longer binds.
+  /// The dynamic tables that share this one's data timestamps. They and `inputs` are kept if the query no longer binds.
   std::set<ObjectId> upstream;
   std::vector<GraphInput> inputs;
   bind::BoundDefinition bound;
 
-  /// The objects, and the upstream plans, that it was made from. While they are unchanged, so is the node.
+  /// The objects and upstream plans that the node was made from. While they are unchanged, the node can be reused.
   std::vector<std::shared_ptr<const catalog::AnyObject>> sources;
   std::vector<std::pair<ObjectId, CompiledRef>> compiled_inputs;
 
-  /// Throws `error`.
+  /// Returns the compiled query, or throws `error` if there is one.
   [[nodiscard]] const Compiled& plan() const;
 };
 using NodeRef = std::shared_ptr<const Node>;
@@ -31,24 +32,24 @@ using NodeRef = std::shared_ptr<const Node>;
 /// A catalog's dynamic tables, compiled, and which reads which. Immutable, and without cycles.
 class Graph {
  public:
-  /// Takes over the nodes of `previous` that still hold.
+  /// Reuses the nodes of `previous` whose sources are unchanged.
   Graph(catalog::CatalogRef catalog, const Graph* previous);
 
   [[nodiscard]] const catalog::CatalogRef& catalog() const { return catalog_; }
-  /// Upstream first.
+  /// Returns the nodes, upstream first.
   [[nodiscard]] const std::vector<NodeRef>& nodes() const { return order_; }
-  /// Null if there is no such dynamic table.
+  /// Returns null if there is no such dynamic table.
   [[nodiscard]] NodeRef find(ObjectId table) const;
   [[nodiscard]] std::size_t position_of(ObjectId table) const { return positions_.at(table); }
-  /// Compiles a table as the catalog does not have it. Throws if its query is wrong.
+  /// Compiles a new or changed table without adding it to the graph. Throws if its query is wrong.
   [[nodiscard]] NodeRef trial(const catalog::Relation& table) const;
 
-  /// The tables and all upstream of them, upstream first.
+  /// Returns the tables and all upstream of them, upstream first.
   [[nodiscard]] std::vector<NodeRef> closure(const std::set<ObjectId>& tables) const;
   [[nodiscard]] std::vector<ObjectId> connected(ObjectId table) const;
   /// Whether a stream or a dynamic table reads this one's changes, across a boundary or not.
   [[nodiscard]] bool has_consumers(ObjectId table) const { return consumed_.contains(table); }
-  /// The table's own lag, or for DOWNSTREAM the shortest among its consumers.
+  /// Returns the table's own lag, or for DOWNSTREAM the shortest among its consumers.
   [[nodiscard]] std::optional<Duration> target_lag(ObjectId table) const;
 
  private:

@@ -12,10 +12,10 @@ class GraphKeeper {
   GraphKeeper(storage::Store& store, Journal& journal) : store_(store), journal_(journal) {}
 
   GraphRef current();
-  /// The graph of a catalog that may no longer be the current one.
+  /// Returns the graph of a catalog that may no longer be the current one.
   GraphRef of(const catalog::CatalogRef& catalog);
-  /// `graph`, unless a refresh has changed the columns of one of `tables` since. Then it is as `graph` would be had
-  /// they always had their new columns, which is what those downstream will find in their rows.
+  /// Returns `graph`, unless a refresh has since changed the columns of one of `tables` or of a table upstream. It then
+  /// returns a copy with the new columns, which are what downstream tables will find in the rows.
   GraphRef with_current_columns(const GraphRef& graph, const std::set<ObjectId>& tables);
 
   /// Suspends a table for its own reason, or resumes it with None, and spreads the effect downstream.

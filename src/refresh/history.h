@@ -11,7 +11,7 @@
 namespace firn::refresh {
 
 enum class RefreshState : std::uint8_t { Scheduled, Executing, Succeeded, Failed, Cancelled, UpstreamFailed, Skipped };
-/// None is for a refresh that ended before it chose.
+/// None means that the refresh ended before it chose an action.
 enum class RefreshAction : std::uint8_t { None, NoData, Incremental, Full, Reinitialize };
 enum class RefreshTrigger : std::uint8_t { Scheduled, Manual, Creation };
 
@@ -30,9 +30,10 @@ inline TableName name_in(const catalog::Catalog& catalog, const catalog::Object&
 }
 
 struct ChangedInput {
-  std::string name;  ///< Qualified.
+  /// The input's qualified name.
+  std::string name;
   catalog::RelationKind kind{};
-  /// Row versions written and removed since the last refresh read it.
+  /// The row versions written and removed since the last refresh read the input.
   std::int64_t rows_added = 0;
   std::int64_t rows_removed = 0;
 };
@@ -44,10 +45,13 @@ struct RefreshRecord {
   RefreshTrigger trigger{};
   RefreshState state{};
   RefreshAction action{};
-  int error_number = 0;  ///< For Failed and Cancelled.
-  std::string message;   ///< Empty on success.
+  /// This is set for the states Failed and Cancelled.
+  int error_number = 0;
+  /// This is empty on success.
+  std::string message;
   std::string reinit_reason;
-  std::string warehouse;  ///< Empty if none ran.
+  /// This is empty if the refresh used no warehouse.
+  std::string warehouse;
 
   Instant data_timestamp;
   std::optional<Instant> start, end;
@@ -61,7 +65,7 @@ struct RefreshRecord {
 
   std::int64_t rows_inserted = 0;
   std::int64_t rows_deleted = 0;
-  // Measured by a steady clock, under a manual clock too.
+  // These are measured by a steady clock, even under a manual clock.
   Duration queued{}, compilation{}, execution{};
   std::vector<ChangedInput> changed_inputs;
 
@@ -69,17 +73,19 @@ struct RefreshRecord {
 };
 
 struct HistoryFilter {
-  Instant from, to;  ///< Data timestamps, inclusive.
+  /// The range of data timestamps, which includes both ends.
+  Instant from, to;
   std::size_t limit = 100;
-  /// Must not depend on the timestamps: it is asked once for a whole run of NO_DATA refreshes.
+  /// The test must not depend on the timestamps, because it is called once for a whole series of NO_DATA refreshes.
   std::function<bool(const RefreshRecord&)> wanted;
 };
 
 struct GraphInput {
-  std::string name;  ///< Qualified.
+  /// The input's qualified name.
+  std::string name;
   catalog::RelationKind kind{};
   bool behind_boundary = false;
-  /// For a dynamic table that only a view among the inputs names.
+  /// Whether the input is a dynamic table that the query reads only through a view.
   bool through_view = false;
 
   bool operator==(const GraphInput&) const = default;
@@ -94,7 +100,7 @@ struct GraphRecord {
   catalog::DynamicSettings settings;
   Instant valid_from;
   std::optional<Instant> valid_to;
-  /// CREATE_DYNAMIC_TABLE, ALTER_TARGET_LAG, ALTER_WAREHOUSE, SUSPEND, RESUME or NONE.
+  /// What began this span: CREATE_DYNAMIC_TABLE, ALTER_TARGET_LAG, ALTER_WAREHOUSE, SUSPEND, RESUME or NONE.
   std::vector<std::string> triggers;
 };
 
@@ -103,14 +109,14 @@ struct LagFigures {
   double within_target_ratio = 1;
 };
 
-/// Of the refreshes that had work to do.
+/// The totals of a table's refreshes, without those that found no data.
 struct RefreshTotals {
   std::int64_t succeeded = 0, failed = 0;
   Duration time{};
 };
 
 struct TableStatus {
-  /// Empty until it is initialized.
+  /// This is empty until the table is initialized.
   std::optional<Instant> data_timestamp;
   /// The table's own lag, or for DOWNSTREAM the shortest among its consumers.
   std::optional<Duration> target_lag;

@@ -11,8 +11,8 @@ namespace firn::refresh {
 namespace {
 
 constexpr std::chrono::days kHistoryKept{7};
-/// As many as one query can ask for. A run of NO_DATA refreshes counts once.
-constexpr std::size_t kMostRunsKept = 10000;
+/// This is as many as one query can ask for. A series of NO_DATA refreshes counts once.
+constexpr std::size_t kMostSeriesKept = 10000;
 
 std::vector<std::string> triggers_between(const GraphRecord& old, const GraphRecord& now) {
   std::vector<std::string> triggers;
@@ -27,57 +27,58 @@ std::vector<std::string> triggers_between(const GraphRecord& old, const GraphRec
   return triggers;
 }
 
-/// The part of a run that a filter wants, read newest first.
+/// A position in a series of refreshes, which is read newest first.
 struct Cursor {
-  const RefreshSeries* run;
+  const RefreshSeries* series;
   std::int64_t index;
 
-  [[nodiscard]] Instant time() const { return run->first.data_timestamp + run->step * index; }
+  [[nodiscard]] Instant time() const { return series->first.data_timestamp + series->step * index; }
   bool operator<(const Cursor& other) const {
-    return std::tuple(time(), run->first.end, run->first.table) <
-           std::tuple(other.time(), other.run->first.end, other.run->first.table);
+    return std::tuple(time(), series->first.end, series->first.table) <
+           std::tuple(other.time(), other.series->first.end, other.series->first.table);
   }
 };
 
 }  // namespace
 
-void Journal::Entry::set_strikes(ObjectId table, int count) {
-  if (std::exchange(strikes, count) == count) return;
-  const engine::Record record = to_record(Strikes{table, count});
-  waiting.push_back(count == 0 ? storage::removal(record) : record);
+void Journal::Entry::set_failures(ObjectId table, int count) {
+  if (std::exchange(failures, count) == count) return;
+  const engine::Record record = to_record(FailureCount{table, count});
+  unstored.push_back(count == 0 ? storage::removal(record) : record);
 }
 
 void Journal::Entry::close_span(Instant now) {
   spans.back().valid_to = now;
-  waiting.push_back(to_record(spans.back()));
+  unstored.push_back(to_record(spans.back()));
 }
 
 void Journal::Entry::retire(ObjectId table) {
-  if (progress) waiting.push_back(storage::removal(to_record(*std::exchange(progress, nullptr))));
-  progress_waits = false;
-  set_strikes(table, 0);
+  if (progress) unstored.push_back(storage::removal(to_record(*std::exchange(progress, nullptr))));
+  progress_is_unstored = false;
+  set_failures(table, 0);
 }
 
 void Journal::Entry::expire(Instant before) {
-  const auto is_old = [&](const RefreshSeries& run) {
-    return run.first.data_timestamp + run.step * run.count < before;
+  const auto is_old = [&](const RefreshSeries& series) {
+    return series.first.data_timestamp + series.step * series.count < before;
   };
-  while (runs.size() > kMostRunsKept || (!runs.empty() && is_old(runs.front()))) {
-    waiting.push_back(storage::removal(to_record(runs.front())));
-    runs.pop_front();
+  while (history.size() > kMostSeriesKept || (!history.empty() && is_old(history.front()))) {
+    unstored.push_back(storage::removal(to_record(history.front())));
+    history.pop_front();
   }
-  runs_waiting = std::min(runs_waiting, runs.size());
+  unstored_series = std::min(unstored_series, history.size());
   // A dropped table keeps its last span for as long as it can be restored.
   while (spans.size() > (progress ? 1 : 0) && spans.front().valid_to.value_or(before) < before) {
-    waiting.push_back(storage::removal(to_record(spans.front())));
+    unstored.push_back(storage::removal(to_record(spans.front())));
     spans.pop_front();
   }
 }
 
 void Journal::Entry::take_unstored(std::vector<engine::Record>& records) {
-  std::ranges::move(std::exchange(waiting, {}), std::back_inserter(records));
-  if (std::exchange(progress_waits, false)) records.push_back(to_record(*progress));
-  for (; runs_waiting > 0; --runs_waiting) records.push_back(to_record(runs[runs.size() - runs_waiting]));
+  std::ranges::move(std::exchange(unstored, {}), std::back_inserter(records));
+  if (std::exchange(progress_is_unstored, false)) records.push_back(to_record(*progress));
+  for (; unstored_series > 0; --unstored_series)
+    records.push_back(to_record(history[history.size() - unstored_series]));
 }
 
 Journal::Journal(storage::Store& store, std::function<void(const RefreshRecord&)> on_refresh)
@@ -88,13 +89,13 @@ Journal::Journal(storage::Store& store, std::function<void(const RefreshRecord&)
     Entry& entry = entries_[progress.table];
     entry.progress = std::make_shared<const Progress>(std::move(progress));
   }
-  for (const Strikes& strikes : state.strikes) entries_[strikes.table].strikes = strikes.count;
-  for (RefreshSeries& run : state.runs) entries_[run.first.table].runs.push_back(std::move(run));
+  for (const FailureCount& failures : state.failures) entries_[failures.table].failures = failures.count;
+  for (RefreshSeries& series : state.history) entries_[series.first.table].history.push_back(std::move(series));
   for (GraphRecord& span : state.spans) entries_[span.table].spans.push_back(std::move(span));
-  add_those_cut_short();
+  add_interrupted();
 }
 
-void Journal::add_those_cut_short() {
+void Journal::add_interrupted() {
   std::vector<RefreshRecord> records = started_.left_over();
   std::ranges::sort(records, {}, &RefreshRecord::data_timestamp);
   for (RefreshRecord& record : records) {
@@ -106,8 +107,8 @@ void Journal::add_those_cut_short() {
     record.message = "The refresh was cut short: Firn stopped before its end was stored.";
     record.end = record.start;
     Entry& entry = entries_[record.table];
-    entry.runs.push_back({std::move(record)});
-    ++entry.runs_waiting;
+    entry.history.push_back({std::move(record)});
+    ++entry.unstored_series;
   }
 }
 
@@ -132,21 +133,21 @@ int Journal::add(const RefreshRecord& record, const ProgressRef& progress, bool 
   const std::scoped_lock lock(mutex_);
   started_.note_end(record);
   Entry& entry = entries_[record.table];
-  if (!entry.runs.empty() && entry.runs.back().extend(record)) {
-    entry.runs_waiting = std::max<std::size_t>(entry.runs_waiting, 1);
+  if (!entry.history.empty() && entry.history.back().extend(record)) {
+    entry.unstored_series = std::max<std::size_t>(entry.unstored_series, 1);
   } else {
-    entry.runs.push_back({record});
-    if (!stored || entry.runs_waiting > 0) ++entry.runs_waiting;
+    entry.history.push_back({record});
+    if (!stored || entry.unstored_series > 0) ++entry.unstored_series;
   }
   if (progress) {
     entry.progress = progress;
-    entry.progress_waits = !stored;
-    entry.set_strikes(record.table, 0);
+    entry.progress_is_unstored = !stored;
+    entry.set_failures(record.table, 0);
   } else if (record.state == RefreshState::Failed && record.trigger == RefreshTrigger::Scheduled &&
              record.error_number != errc::kResource.number) {
-    entry.set_strikes(record.table, entry.strikes + 1);
+    entry.set_failures(record.table, entry.failures + 1);
   }
-  return entry.strikes;
+  return entry.failures;
 }
 
 void Journal::adopt(ProgressRef progress) {
@@ -155,9 +156,9 @@ void Journal::adopt(ProgressRef progress) {
   entry.progress = std::move(progress);
 }
 
-void Journal::clear_strikes(ObjectId table) {
+void Journal::clear_failures(ObjectId table) {
   const std::scoped_lock lock(mutex_);
-  entries_[table].set_strikes(table, 0);
+  entries_[table].set_failures(table, 0);
 }
 
 void Journal::follow(const Graph& graph, Instant now) {
@@ -177,7 +178,7 @@ void Journal::follow(const Graph& graph, Instant now) {
       span.valid_from = std::max(now, entry.spans.back().valid_from + Duration(1));
       entry.close_span(span.valid_from);
     }
-    entry.waiting.push_back(to_record(entry.spans.emplace_back(std::move(span))));
+    entry.unstored.push_back(to_record(entry.spans.emplace_back(std::move(span))));
   }
   for (auto& [table, entry] : entries_) {
     // A table that is being created has its progress before any graph has the table, but no span.
@@ -187,7 +188,7 @@ void Journal::follow(const Graph& graph, Instant now) {
   }
 }
 
-void Journal::hand_over(const std::vector<NodeRef>& tables) {
+void Journal::queue_for_next_commit(const std::vector<NodeRef>& tables) {
   const std::scoped_lock lock(mutex_);
   std::vector<engine::Record> records;
   for (const NodeRef& node : tables) entries_[node->table.id].take_unstored(records);
@@ -196,7 +197,7 @@ void Journal::hand_over(const std::vector<NodeRef>& tables) {
 
 void Journal::flush() {
   std::vector<std::string> ended;
-  // Between commits, so that a table's earlier progress cannot be stored after its later one.
+  // This runs between commits, so that a table's earlier progress cannot be stored after its later one.
   store_.write_records([&](Instant /*last_commit*/, std::vector<engine::Record>& /*records*/) {
     const std::scoped_lock lock(mutex_);
     std::vector<engine::Record> records;
@@ -207,7 +208,7 @@ void Journal::flush() {
     store_.add_to_backlog(std::move(records));
     ended = started_.ended();
     std::erase_if(entries_, [](const auto& each) {
-      return !each.second.progress && each.second.runs.empty() && each.second.spans.empty();
+      return !each.second.progress && each.second.history.empty() && each.second.spans.empty();
     });
   });
   const std::scoped_lock lock(mutex_);
@@ -232,10 +233,11 @@ std::vector<RefreshRecord> Journal::refreshes(const HistoryFilter& filter) const
   std::vector<Cursor> heap;
   for (const auto& [table, entry] : entries_) {
     std::size_t taken = 0;
-    for (const RefreshSeries& run : std::views::reverse(entry.runs)) {
-      if (run.first.data_timestamp > filter.to || (filter.wanted && !filter.wanted(run.first))) continue;
+    for (const RefreshSeries& series : std::views::reverse(entry.history)) {
+      if (series.first.data_timestamp > filter.to || (filter.wanted && !filter.wanted(series.first))) continue;
       const Cursor cursor{
-          &run, run.count == 1 ? 0 : std::min(run.count - 1, (filter.to - run.first.data_timestamp) / run.step)};
+          &series,
+          series.count == 1 ? 0 : std::min(series.count - 1, (filter.to - series.first.data_timestamp) / series.step)};
       if (cursor.time() < filter.from || taken++ == filter.limit) break;
       heap.push_back(cursor);
     }
@@ -245,7 +247,7 @@ std::vector<RefreshRecord> Journal::refreshes(const HistoryFilter& filter) const
   while (!heap.empty() && found.size() < filter.limit) {
     std::ranges::pop_heap(heap, std::less{});
     Cursor& newest = heap.back();
-    found.push_back(newest.run->at(newest.index--));
+    found.push_back(newest.series->at(newest.index--));
     if (newest.index < 0 || newest.time() < filter.from) {
       heap.pop_back();
     } else {
@@ -257,8 +259,8 @@ std::vector<RefreshRecord> Journal::refreshes(const HistoryFilter& filter) const
 
 std::optional<RefreshRecord> Journal::last_refresh(ObjectId table) const {
   const std::scoped_lock lock(mutex_);
-  const std::deque<RefreshSeries>& runs = entry(table).runs;
-  return runs.empty() ? std::nullopt : std::optional(runs.back().at(runs.back().count - 1));
+  const std::deque<RefreshSeries>& history = entry(table).history;
+  return history.empty() ? std::nullopt : std::optional(history.back().at(history.back().count - 1));
 }
 
 std::vector<GraphRecord> Journal::spans() const {
@@ -277,14 +279,14 @@ Instant Journal::span_start(ObjectId table) const {
 
 std::optional<LagFigures> Journal::lag(ObjectId table, Instant since, Instant now) const {
   const std::scoped_lock lock(mutex_);
-  return measure_lag(entry(table).runs, since, now);
+  return measure_lag(entry(table).history, since, now);
 }
 
 RefreshTotals Journal::totals(ObjectId table, Instant since) const {
   const std::scoped_lock lock(mutex_);
   RefreshTotals totals;
-  for (const RefreshSeries& run : std::views::reverse(entry(table).runs)) {
-    const RefreshRecord& record = run.first;
+  for (const RefreshSeries& series : std::views::reverse(entry(table).history)) {
+    const RefreshRecord& record = series.first;
     if (record.data_timestamp < since) break;
     if (record.action == RefreshAction::NoData) continue;
     totals.succeeded += record.state == RefreshState::Succeeded ? 1 : 0;

@@ -20,23 +20,23 @@ class Journal {
   /// `on_refresh` may be empty.
   explicit Journal(storage::Store& store, std::function<void(const RefreshRecord&)> on_refresh = {});
 
-  /// Null until the table is initialized.
+  /// Returns null until the table is initialized.
   [[nodiscard]] ProgressRef progress(ObjectId table) const;
-  /// Notes that a refresh has begun its work, for history to show should the process die.
+  /// Notes that a refresh has started, so that the history can show it if the process dies.
   void note_start(const RefreshRecord& record);
   /// Notes a refresh's end, with the table's new progress if it succeeded. `stored` says that both are durable already.
-  /// Returns how many scheduled refreshes have now failed in a row, for reasons other than the machine's.
+  /// Returns how many scheduled refreshes have now failed in a row, not counting those that lacked memory or disk.
   int add(const RefreshRecord& record, const ProgressRef& progress, bool stored);
-  /// Notes the progress that a clone is created with.
+  /// Sets a table's progress without a history record, for a clone or for a step within a refresh.
   void adopt(ProgressRef progress);
-  void clear_strikes(ObjectId table);
+  void clear_failures(ObjectId table);
   /// Closes and opens graph spans so that they describe `graph`, and forgets the progress of tables that are gone for
   /// good.
   void follow(const Graph& graph, Instant now);
 
-  /// Has the waiting records of these tables stored with the next commit.
-  void hand_over(const std::vector<NodeRef>& tables);
-  /// Stores all that waits, and forgets history that is too old.
+  /// Queues the unstored records of these tables for the next commit.
+  void queue_for_next_commit(const std::vector<NodeRef>& tables);
+  /// Stores all unstored records, and forgets history that is too old.
   void flush();
 
   [[nodiscard]] storage::Holds holds() const;
@@ -50,23 +50,23 @@ class Journal {
  private:
   struct Entry {
     ProgressRef progress;
-    int strikes = 0;
-    std::deque<RefreshSeries> runs;
+    int failures = 0;
+    std::deque<RefreshSeries> history;
     std::deque<GraphRecord> spans;
 
-    bool progress_waits = false;
-    /// How many of the last runs wait.
-    std::size_t runs_waiting = 0;
-    std::vector<engine::Record> waiting;
+    bool progress_is_unstored = false;
+    /// How many entries at the end of `history` have yet to be stored.
+    std::size_t unstored_series = 0;
+    std::vector<engine::Record> unstored;
 
-    void set_strikes(ObjectId table, int count);
+    void set_failures(ObjectId table, int count);
     void close_span(Instant now);
     void retire(ObjectId table);
     void expire(Instant before);
     void take_unstored(std::vector<engine::Record>& records);
   };
   [[nodiscard]] const Entry& entry(ObjectId table) const;
-  void add_those_cut_short();
+  void add_interrupted();
 
   storage::Store& store_;
   std::function<void(const RefreshRecord&)> on_refresh_;

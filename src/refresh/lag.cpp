@@ -12,25 +12,25 @@ struct Fresh {
   std::optional<Duration> target_lag;
 };
 
-Fresh fresh_at(const RefreshSeries& run, std::int64_t index) {
-  const RefreshRecord& first = run.first;
-  const Duration shift = run.step * index;
+Fresh fresh_at(const RefreshSeries& series, std::int64_t index) {
+  const RefreshRecord& first = series.first;
+  const Duration shift = series.step * index;
   return {first.data_timestamp + shift, first.end.value_or(first.data_timestamp) + shift, first.target_lag};
 }
 
-/// The first run if there is none.
-std::deque<RefreshSeries>::const_iterator last_success_before(const std::deque<RefreshSeries>& runs, Instant time) {
-  const auto found = std::find_if(runs.rbegin(), runs.rend(), [&](const RefreshSeries& run) {
-    return run.first.state == RefreshState::Succeeded && fresh_at(run, 0).end < time;
+/// Returns the last series that succeeded before `time`, or the first series if none did.
+std::deque<RefreshSeries>::const_iterator last_success_before(const std::deque<RefreshSeries>& history, Instant time) {
+  const auto found = std::find_if(history.rbegin(), history.rend(), [&](const RefreshSeries& series) {
+    return series.first.state == RefreshState::Succeeded && fresh_at(series, 0).end < time;
   });
-  return found == runs.rend() ? runs.begin() : std::prev(found.base());
+  return found == history.rend() ? history.begin() : std::prev(found.base());
 }
 
 class Sawtooth {
  public:
   explicit Sawtooth(Instant since) : since_(since) {}
 
-  /// `repeats` alike spans, in which the rows of `refresh` were current until `until`.
+  /// Adds `repeats` equal spans, in which the rows of `refresh` were current until `until`.
   void add(const Fresh& refresh, Instant until, std::int64_t repeats = 1) {
     const Instant from = std::max(since_, refresh.end);
     if (until < from || repeats <= 0) return;
@@ -44,13 +44,13 @@ class Sawtooth {
       figures_.above_target += std::clamp(peak - *refresh.target_lag, Duration(0), length) * repeats;
   }
 
-  /// All of a run but its last refresh.
-  void add_within(const RefreshSeries& run) {
-    if (run.count == 1) return;
-    const Instant start = fresh_at(run, 0).end;
-    const std::int64_t cut = std::max<std::int64_t>(0, (since_ - start) / run.step);
-    if (cut < run.count - 1) add(fresh_at(run, cut), start + run.step * (cut + 1));
-    if (cut < run.count - 2) add(fresh_at(run, cut + 1), start + run.step * (cut + 2), run.count - 2 - cut);
+  /// Adds the spans of all the refreshes of a series but its last.
+  void add_within(const RefreshSeries& series) {
+    if (series.count == 1) return;
+    const Instant start = fresh_at(series, 0).end;
+    const std::int64_t cut = std::max<std::int64_t>(0, (since_ - start) / series.step);
+    if (cut < series.count - 1) add(fresh_at(series, cut), start + series.step * (cut + 1));
+    if (cut < series.count - 2) add(fresh_at(series, cut + 1), start + series.step * (cut + 2), series.count - 2 - cut);
   }
 
   [[nodiscard]] std::optional<LagFigures> figures() const {
@@ -72,14 +72,14 @@ class Sawtooth {
 
 }  // namespace
 
-std::optional<LagFigures> measure_lag(const std::deque<RefreshSeries>& runs, Instant since, Instant now) {
+std::optional<LagFigures> measure_lag(const std::deque<RefreshSeries>& history, Instant since, Instant now) {
   Sawtooth lag(since);
   std::optional<Fresh> last;
-  for (const RefreshSeries& run : std::ranges::subrange(last_success_before(runs, since), runs.end())) {
-    if (run.first.state != RefreshState::Succeeded) continue;
-    if (last) lag.add(*last, run.first.end.value_or(now));
-    lag.add_within(run);
-    last = fresh_at(run, run.count - 1);
+  for (const RefreshSeries& series : std::ranges::subrange(last_success_before(history, since), history.end())) {
+    if (series.first.state != RefreshState::Succeeded) continue;
+    if (last) lag.add(*last, series.first.end.value_or(now));
+    lag.add_within(series);
+    last = fresh_at(series, series.count - 1);
   }
   if (last) lag.add(*last, now);
   return lag.figures();

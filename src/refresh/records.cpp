@@ -11,7 +11,7 @@ namespace firn::refresh {
 FIRN_STORED(Position, table, committed)
 FIRN_STORED(Costs, build, built_from, slowness)
 FIRN_STORED(Progress, table, data_timestamp, plan_hash, fields, positions, stages, audit, thaws, costs)
-FIRN_STORED(Strikes, table, count)
+FIRN_STORED(FailureCount, table, count)
 FIRN_STORED(ChangedInput, name, kind, rows_added, rows_removed)
 FIRN_STORED(RefreshRecord, table, name, query_id, trigger, state, action, error_number, message, reinit_reason,
             warehouse, data_timestamp, start, end, previous_data_timestamp, target_lag, graph_valid_from,
@@ -23,13 +23,14 @@ FIRN_STORED(GraphRecord, table, name, inputs, query, settings, valid_from, valid
 namespace {
 
 constexpr const char* kProgress = "progress";
-constexpr const char* kStrikes = "strikes";
-constexpr const char* kRun = "refresh";
+constexpr const char* kFailureCount = "strikes";
+constexpr const char* kSeries = "refresh";
 constexpr const char* kSpan = "graph";
 
-/// A run keeps one delay from data timestamp to end, so its refreshes' own must be this close to it.
+/// A series stores one delay from data timestamp to end, so each of its refreshes' delays must be this close to it.
 constexpr std::chrono::milliseconds kDelayTolerance{20};
-/// It grows with the period, so that a large graph's jitter does not make a record of each refresh.
+/// The tolerance grows with the period up to this, so that a large graph's jitter does not make a record of each
+/// refresh.
 constexpr std::chrono::milliseconds kMostDelayTolerance{100};
 
 std::string key_of(ObjectId table, Instant time) {
@@ -77,11 +78,11 @@ bool RefreshSeries::extend(const RefreshRecord& next) {
 engine::Record to_record(const Progress& progress) {
   return {kProgress, std::to_string(raw(progress.table)), stored_text(progress)};
 }
-engine::Record to_record(const Strikes& strikes) {
-  return {kStrikes, std::to_string(raw(strikes.table)), stored_text(strikes)};
+engine::Record to_record(const FailureCount& failures) {
+  return {kFailureCount, std::to_string(raw(failures.table)), stored_text(failures)};
 }
-engine::Record to_record(const RefreshSeries& run) {
-  return {kRun, key_of(run.first.table, run.first.data_timestamp), stored_text(run)};
+engine::Record to_record(const RefreshSeries& series) {
+  return {kSeries, key_of(series.first.table, series.first.data_timestamp), stored_text(series)};
 }
 engine::Record to_record(const GraphRecord& span) {
   return {kSpan, key_of(span.table, span.valid_from), stored_text(span)};
@@ -97,9 +98,9 @@ std::optional<RefreshSeries> parse_series(std::string_view text) {
 
 StoredState load_state(engine::Engine& engine) {
   using storage::load_all;
-  StoredState state{load_all<Progress>(engine, kProgress), load_all<Strikes>(engine, kStrikes),
-                    load_all<RefreshSeries>(engine, kRun), load_all<GraphRecord>(engine, kSpan)};
-  std::ranges::sort(state.runs, {}, [](const RefreshSeries& run) { return run.first.data_timestamp; });
+  StoredState state{load_all<Progress>(engine, kProgress), load_all<FailureCount>(engine, kFailureCount),
+                    load_all<RefreshSeries>(engine, kSeries), load_all<GraphRecord>(engine, kSpan)};
+  std::ranges::sort(state.history, {}, [](const RefreshSeries& series) { return series.first.data_timestamp; });
   std::ranges::sort(state.spans, {}, &GraphRecord::valid_from);
   return state;
 }

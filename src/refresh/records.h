@@ -15,7 +15,7 @@ struct Position {
   bool operator==(const Position&) const = default;
 };
 
-/// What refreshing a table has cost so far. Zero is unknown.
+/// What refreshing a table has cost so far. Zero means unknown.
 struct Costs {
   /// The time of the last build, and how many rows its inputs had.
   Duration build{};
@@ -29,20 +29,20 @@ struct Progress {
   ObjectId table{};
   Instant data_timestamp;
   std::uint64_t plan_hash = 0;
-  /// Those that are stored, hidden ones aside.
+  /// The fields that are stored, apart from hidden ones.
   std::vector<FieldId> fields;
-  /// One for each of the plan's inputs.
+  /// There is a position for each of the plan's inputs.
   std::vector<Position> positions;
-  /// The hidden tables of all stages but the last.
+  /// The hidden tables of all refresh stages but the last.
   std::vector<ObjectId> stages;
   storage::Constants audit;
-  /// As in the settings that it was made under.
+  /// DynamicSettings::thaws at that refresh, which counts how often the frozen region has been narrowed.
   int thaws = 0;
   Costs costs;
 };
 
-/// Scheduled refreshes that have failed in a row.
-struct Strikes {
+/// How many of a table's scheduled refreshes have failed in a row.
+struct FailureCount {
   ObjectId table{};
   int count = 0;
 };
@@ -54,23 +54,23 @@ struct RefreshSeries {
   Duration step{};
 
   [[nodiscard]] RefreshRecord at(std::int64_t index) const;
-  /// Adds `next` if it continues the run.
+  /// Adds `next` if it continues the series, and returns whether it did.
   bool extend(const RefreshRecord& next);
 };
 
 engine::Record to_record(const Progress& progress);
-engine::Record to_record(const Strikes& strikes);
-engine::Record to_record(const RefreshSeries& run);
+engine::Record to_record(const FailureCount& failures);
+engine::Record to_record(const RefreshSeries& series);
 engine::Record to_record(const GraphRecord& span);
 
-/// From the body of its record. Empty if that is not whole.
+/// Parses the body of a series' record. Returns nothing if the text is incomplete.
 std::optional<RefreshSeries> parse_series(std::string_view text);
 
 struct StoredState {
   std::vector<Progress> progress;
-  std::vector<Strikes> strikes;
-  /// Each oldest first.
-  std::vector<RefreshSeries> runs;
+  std::vector<FailureCount> failures;
+  /// Both lists are oldest first.
+  std::vector<RefreshSeries> history;
   std::vector<GraphRecord> spans;
 };
 StoredState load_state(engine::Engine& engine);

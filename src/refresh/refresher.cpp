@@ -168,7 +168,7 @@ void Refresher::read_clock() {
         previous_ ? delta::any_moved(plan_.clock_readings, previous_->data_timestamp, time_) : boolean(true);
     clock_moved_ = holds(store_, moved);
   } catch (const Error& error) {
-    // The query may guard the reading that fails, so it is for the refresh to find out.
+    // The query may guard the reading that fails, so only the refresh itself can tell whether that is an error.
     if (!is_about_data(error)) throw;
     clock_moved_ = true;
   }
@@ -264,8 +264,8 @@ void Refresher::commit_or_rebuild(const Watch& watch) {
   try {
     return commit(watch);
   } catch (const Error& error) {
-    // A change can bring an expression a row that the whole query never does, such as one that a join drops. Only a
-    // run over all the rows can say whether the table is to fail.
+    // A change can bring an expression a row that the whole query never does, such as one that a join drops. Only
+    // evaluating the query over all the rows can say whether the refresh is to fail.
     if (from_scratch_ || record_.action == RefreshAction::Full || !is_about_data(error)) throw;
     rebuild_because(
         fmt::format("The change held a value that the query does not meet (error {}).", error.code().text()));
@@ -283,7 +283,7 @@ void Refresher::commit(const Watch& watch) {
   std::vector<NodeRef> lineage = request_.graph->closure(request_.node->upstream);
   lineage.push_back(request_.node);
   storage::Transaction transaction(store_);
-  // Nothing else takes it but DML on a frozen region.
+  // Only DML on a frozen region competes for this lock.
   transaction.lock(table_.id, storage::LockMode::Exclusive, store_.clock().longest_lock_wait(), watch);
   transaction.run_and_commit(watch, [&](storage::Statement& statement) {
     reshape_storage(statement);
@@ -299,10 +299,10 @@ void Refresher::commit(const Watch& watch) {
     update_catalog(statement);
     statement.add_records([&, superseded](Instant committed, std::vector<engine::Record>& records) {
       note_success(committed, since(start));
-      journal_.hand_over(lineage);
+      journal_.queue_for_next_commit(lineage);
       if (superseded && superseded->first_constants) records.push_back(storage::to_record(*superseded));
       records.push_back(to_record(progress_));
-      // The journal stores a refresh without data later, as part of a run of them.
+      // The journal stores a refresh that found no data later, as part of a series.
       if (!request_.is_step && record_.action != RefreshAction::NoData)
         records.push_back(to_record(RefreshSeries{record_}));
     });
@@ -316,7 +316,7 @@ void Refresher::note_success(Instant committed, Duration execution) {
   record_.execution = execution;
   record_.rows_inserted += stepped_.inserted;
   record_.rows_deleted += stepped_.deleted;
-  // Anything else would tell a secure view's reader when its hidden rows change.
+  // Any other action would tell a secure view's reader when the rows that it hides change.
   if (only_concealed_inputs_changed() && record_.rows_inserted + record_.rows_deleted == 0)
     record_.action = RefreshAction::NoData;
   // A build that pairs its rows with the old ones says little about a plain one.
@@ -425,7 +425,7 @@ void Refresher::build_stages(storage::Statement& statement) {
     return arranged(delta::at_end(plan_.stages[stage].build(), interval(built)), stage);
   };
   for (std::size_t i = 0; i < progress_.stages.size(); ++i) {
-    // The identities of later stages hold this one's row ids.
+    // The identities of later stages hold this stage's row ids, so a rebuild by choice keeps them.
     const auto old = by_choice_ ? store_.ledger().version_at(previous_->stages.at(i), Instant::max()) : std::nullopt;
     const PlanRef rows = rows_of(i);
     statement.replace(
@@ -447,7 +447,7 @@ void Refresher::update_stages(storage::Statement& statement) {
     change.causes = causes;
     const storage::RowCounts counts = is_empty(change.rows) ? storage::RowCounts{} : statement.apply(stored, change);
     causes = std::max(causes, counts.inserted + counts.deleted + (2 * counts.updated));
-    // The last stage's are the ones that stay.
+    // Each stage overwrites these counts, so the record ends with those of the last stage, which is the table.
     record_.rows_inserted = counts.inserted + counts.updated - counts.hidden;
     record_.rows_deleted = counts.deleted + counts.updated - counts.hidden;
     done.push_back(span_between(before, statement.state_after(stored.id), {record_.rows_inserted, record_.rows_deleted},

@@ -13,13 +13,15 @@ struct Request {
   GraphRef graph;
   NodeRef node;
   storage::ReadPoint read_point;
-  /// For a table that is being created: what adds it to the catalog, in the same commit as its rows.
+  /// If the table is being created, this adds it to the catalog in the same commit as its rows.
   storage::CatalogEdit create;
-  /// Whether it is a step within a longer refresh, to the last commit before some rows froze. It has no history row.
+  /// Whether this is a step within a longer refresh, to the last commit before some rows froze. A step has no history
+  /// row.
   bool is_step = false;
 };
 
-/// One refresh. Making it decides what to do, from metadata; `run` does it.
+/// Carries out one refresh. The constructor decides what to do, from metadata, and `run` does it. In this class a stage
+/// is a refresh stage.
 class Refresher {
  public:
   /// Fills in `record`, now and as it runs. Throws if the table cannot be refreshed.

@@ -22,7 +22,8 @@ std::int64_t count_of(storage::Statement& statement, const PlanRef& rows) {
   return is_empty(rows) ? 0 : as_int64(statement.fetch_all(aggregate(rows, {}, {count_rows()})).at(0).at(0));
 }
 
-/// Rows that have the visible fields and a row id, with `columns`: a row id, those fields, and hidden ones left NULL.
+/// Rearranges rows that have the visible fields and then a row id into `columns`: the row id, those fields, and hidden
+/// columns that are left NULL.
 PlanRef carried_over(const PlanRef& rows, const Columns& columns) {
   Assignments values{{columns.front(), ref(rows->columns.back())}};
   for (std::size_t i = 1; i < columns.size(); ++i) {

@@ -8,15 +8,15 @@
 
 namespace firn::refresh {
 
-/// Gives a dynamic table all its rows anew. Frozen rows stay, and so do the ids of equal rows if anything reads them.
+/// Rewrites all of a dynamic table's rows. Frozen rows stay, and equal rows keep their ids if the table has consumers.
 struct Replacement {
   storage::Store& store;
   const Graph& graph;
   const Node& node;
-  /// Null for the first rows, which are all written, apart from those that a backfill gives.
+  /// This is null for the first refresh, which writes all rows apart from those that a backfill gives.
   const Progress* previous;
   Instant time;
-  /// Whether the old rows were made by the same stages. An id then stays with its identity, as in a refresh.
+  /// Whether the old rows were made by the same refresh stages. A row then keeps its id, as in an incremental refresh.
   bool same_identities = false;
   /// Whether a FULL table must write, and count, only the rows that differ.
   bool net_change_only = false;

@@ -57,7 +57,7 @@ void Wave::add(Request request, RefreshTrigger trigger) {
 
 Runner::Runner(storage::Store& store, Journal& journal, Warehouses& warehouses, Hooks hooks)
     : store_(store), journal_(journal), warehouses_(warehouses), hooks_(std::move(hooks)) {
-  workers_.emplace_back([this] { work(); });
+  workers_.emplace_back([this] { run_worker(); });
 }
 
 Runner::~Runner() {
@@ -73,7 +73,7 @@ void Runner::make_ready(Job& job) {
   job_ready_.notify_one();
 }
 
-void Runner::call_next(ObjectId warehouse) {
+void Runner::wake_next_in_queue(ObjectId warehouse) {
   std::deque<Job*>& queue = by_warehouse_[warehouse];
   if (queue.empty()) return;
   make_ready(*queue.front());
@@ -104,7 +104,7 @@ void Runner::wait(const WaveRef& wave, const std::stop_token& stop) {
     throw cancelled_error();
 }
 
-void Runner::work() {
+void Runner::run_worker() {
   std::unique_lock lock(mutex_);
   while (true) {
     job_ready_.wait(lock, [&] { return closing_ || !ready_.empty(); });
@@ -132,7 +132,7 @@ bool Runner::advance(Job& job) {
     if (job.wave->stop.stop_requested()) throw cancelled_error();
     if (!job.refresher) start(job);
     if (const auto failed = std::ranges::find_if(job.upstream, has_failed); failed != job.upstream.end()) {
-      give_up(job, RefreshState::UpstreamFailed, (*failed)->error.value_or(cancelled_error()));
+      end_with_error(job, RefreshState::UpstreamFailed, (*failed)->error.value_or(cancelled_error()));
       return true;
     }
     if (!job.refresher) {
@@ -148,11 +148,11 @@ bool Runner::advance(Job& job) {
     }
     hooks_.on_end(job.record, 0);
   } catch (const Error& error) {
-    give_up(job, error.code() == errc::kCancelled ? RefreshState::Cancelled : RefreshState::Failed, error);
+    end_with_error(job, error.code() == errc::kCancelled ? RefreshState::Cancelled : RefreshState::Failed, error);
   } catch (const std::bad_alloc&) {
-    give_up(job, RefreshState::Failed, {errc::kResource, "The refresh ran out of memory."});
+    end_with_error(job, RefreshState::Failed, {errc::kResource, "The refresh ran out of memory."});
   } catch (const std::exception& fault) {
-    give_up(job, RefreshState::Failed, internal_error(fault.what()));
+    end_with_error(job, RefreshState::Failed, internal_error(fault.what()));
   }
   return true;
 }
@@ -175,8 +175,8 @@ bool Runner::run_in_warehouse(Job& job) {
     const std::scoped_lock lock(mutex_);
     const bool is_first_try = !job.queued_since;
     if (is_first_try) job.queued_since = Stopwatch::now();
-    // If the name now means another warehouse, the turn that it was given in the old one passes on.
-    if (const ObjectId old = std::exchange(job.warehouse, warehouse.id); old != warehouse.id) call_next(old);
+    // If the name now means another warehouse, the next job in the old warehouse's queue is woken in this one's place.
+    if (const ObjectId old = std::exchange(job.warehouse, warehouse.id); old != warehouse.id) wake_next_in_queue(old);
     if (!warehouses_.try_acquire(warehouse, store_.now())) {
       std::deque<Job*>& queue = by_warehouse_[warehouse.id];
       queue.insert(is_first_try ? queue.end() : queue.begin(), &job);
@@ -187,9 +187,9 @@ bool Runner::run_in_warehouse(Job& job) {
     job.record.start = store_.now();
     job.record.state = RefreshState::Executing;
     job.shown = job.record;
-    if (++occupied_ == workers_.size()) workers_.emplace_back([this] { work(); });
-    // The limit may have been raised, so the next has a try too.
-    call_next(warehouse.id);
+    if (++occupied_ == workers_.size()) workers_.emplace_back([this] { run_worker(); });
+    // The concurrency limit may have been raised, so the next job in the queue tries too.
+    wake_next_in_queue(warehouse.id);
     if (!ready_.empty()) job_ready_.notify_one();
   }
   const auto leave = [&](const void* /*slot*/) {
@@ -205,7 +205,7 @@ bool Runner::run_in_warehouse(Job& job) {
   return true;
 }
 
-void Runner::give_up(Job& job, RefreshState state, const Error& cause) {
+void Runner::end_with_error(Job& job, RefreshState state, const Error& cause) {
   RefreshRecord& record = job.record;
   const Error error = job.request.node->bound.redaction.apply(cause);
   job.error = error;
@@ -219,13 +219,13 @@ void Runner::give_up(Job& job, RefreshState state, const Error& cause) {
     record.error_number = error.code().number;
     record.message = error.what();
   }
-  // A table whose creation fails never was.
+  // A table whose creation fails never existed, so it gets no history.
   if (!job.request.create) hooks_.on_end(record, journal_.add(record, nullptr, false));
 }
 
 void Runner::finish(Job& job) {
   job.refresher.reset();
-  call_next(job.warehouse);
+  wake_next_in_queue(job.warehouse);
   std::deque<Job*>& queue = by_table_[job.record.table];
   queue.pop_front();
   if (queue.empty()) by_table_.erase(job.record.table);

@@ -7,11 +7,12 @@
 #include "refresh/refresher.h"
 #include "refresh/warehouses.h"
 
+// The worker threads that run refreshes, in dependency order.
 namespace firn::refresh {
 
 struct Wave;
 
-/// One table's part in a wave. Its fields are the runner's until the wave has ended.
+/// One table's refresh in a wave. Only the runner may touch its fields until the wave has ended.
 struct Job {
   Wave* wave = nullptr;
   Request request;
@@ -23,16 +24,16 @@ struct Job {
   std::vector<Job*> followers;
   std::size_t waits_for = 0;
   std::optional<Refresher> refresher;
-  /// The warehouse in which it has asked for a slot, and since when.
+  /// The warehouse in which the job has asked for a slot, and since when.
   ObjectId warehouse{};
   std::optional<std::chrono::steady_clock::time_point> queued_since;
-  /// The record as others may read it while a worker fills in the real one.
+  /// A copy of the record that other threads may read while a worker fills in the real one.
   RefreshRecord shown;
 };
 
-/// Refreshes of several tables at one data timestamp.
+/// A wave is the refreshes of several tables at one data timestamp.
 struct Wave {
-  /// Upstream first.
+  /// Upstream tables come first.
   std::deque<Job> jobs;
   std::stop_source stop;
   std::function<void(double)> progress;
@@ -53,11 +54,12 @@ using WaveRef = std::shared_ptr<Wave>;
 class Runner {
  public:
   struct Hooks {
-    /// The graph that a job should go by, which differs from its wave's if an upstream table has changed its columns.
+    /// Returns the graph that a job should use, which differs from its wave's if an upstream table has changed its
+    /// columns.
     std::function<GraphRef(const Job&)> graph_for;
-    /// Called as a job ends, before any that waits for it starts.
-    std::function<void(const RefreshRecord&, int strikes)> on_end;
-    /// Called when a table has no refresh left.
+    /// This is called as a job ends, before any job that waits for it starts. `failures` counts those in a row.
+    std::function<void(const RefreshRecord&, int failures)> on_end;
+    /// This is called when a table has no refresh left.
     std::function<void()> on_idle;
   };
 
@@ -73,22 +75,22 @@ class Runner {
   void wait(const WaveRef& wave, const std::stop_token& stop);
 
   [[nodiscard]] std::set<ObjectId> busy_tables() const;
-  /// The refreshes that are waiting or running.
+  /// Returns the refreshes that are waiting or running.
   [[nodiscard]] std::vector<RefreshRecord> unfinished() const;
-  /// The query id of the refresh that the table is running, or nothing.
+  /// Returns the query id of the refresh that the table is running, or an empty string.
   [[nodiscard]] std::string executing(ObjectId table) const;
   [[nodiscard]] int queued_for(ObjectId warehouse) const;
 
  private:
-  void work();
-  /// False if the job has been left in its warehouse's queue.
+  void run_worker();
+  /// Runs a job as far as it can go. Returns false if the job has been left in its warehouse's queue.
   bool advance(Job& job);
   void start(Job& job);
   bool run_in_warehouse(Job& job);
-  void give_up(Job& job, RefreshState state, const Error& cause);
+  void end_with_error(Job& job, RefreshState state, const Error& cause);
   void finish(Job& job);
   void make_ready(Job& job);
-  void call_next(ObjectId warehouse);
+  void wake_next_in_queue(ObjectId warehouse);
 
   storage::Store& store_;
   Journal& journal_;
@@ -102,7 +104,8 @@ class Runner {
   std::map<ObjectId, std::deque<Job*>> by_table_;
   std::deque<Job*> ready_;
   std::map<ObjectId, std::deque<Job*>> by_warehouse_;
-  /// Workers inside a warehouse. There is always one more, so that a NO_DATA refresh waits for no other.
+  /// How many workers hold a warehouse slot. There is always one worker more, so that a NO_DATA refresh waits for no
+  /// other.
   std::size_t occupied_ = 0;
   bool closing_ = false;
   std::vector<std::jthread> workers_;

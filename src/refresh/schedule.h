@@ -9,14 +9,15 @@
 namespace firn::refresh {
 
 struct Schedulable {
-  /// Empty for DOWNSTREAM.
+  /// This is empty for DOWNSTREAM.
   std::optional<Duration> target_lag;
   bool suspended = false;
-  /// Positions of earlier entries.
+  /// The positions of the upstream tables, which come earlier in the list.
   std::vector<std::size_t> upstream;
-  /// The data timestamp of its last refresh, whatever came of it; before the first, when it was created.
+  /// The data timestamp of the table's last refresh, whatever its outcome. Before the first, it is the time of
+  /// creation.
   Instant last_attempt;
-  /// How long its recent refreshes took, from data timestamp to commit.
+  /// How long the table's recent refreshes took, from data timestamp to commit.
   Duration latency{};
   bool busy = false;
 };
@@ -32,11 +33,11 @@ struct Decision {
   bool passed_over = false;
 };
 
-/// The longest period that leaves room for the refresh. Periods are 48 seconds times a power of two, and ticks are
-/// their multiples, so each tick of a slower table is also one of every faster table's.
+/// Returns the longest period that leaves room for the refresh. Periods are 48 seconds times a power of two, and ticks
+/// are their multiples, so each tick of a slower table is also one of every faster table's.
 Duration period_for(Duration target_lag, Duration latency);
 
-/// `tables` come upstream first.
+/// Decides which tables to refresh now. `tables` must have upstream tables first.
 Decision decide(const std::vector<Schedulable>& tables, Instant now);
 
 }  // namespace firn::refresh

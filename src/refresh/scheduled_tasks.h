@@ -7,11 +7,11 @@
 
 namespace firn::refresh {
 
-/// Other work that falls due by the clock, which is the tasks. The scheduler drives it, so that under a manual clock
-/// it takes its turn among the refreshes.
-class TimedWork {
+/// The tasks, as the scheduler sees them. It drives them so that, under a manual clock, they run in order with the
+/// refreshes.
+class ScheduledTasks {
  public:
-  virtual ~TimedWork() = default;
+  virtual ~ScheduledTasks() = default;
 
   /// Starts what is due in the background, and calls `on_end` as each part ends. Returns when to ask again.
   virtual std::optional<Instant> start_due(const std::function<void()>& on_end) = 0;

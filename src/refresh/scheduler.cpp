@@ -9,14 +9,14 @@
 namespace firn::refresh {
 namespace {
 
-constexpr int kStrikesToSuspend = 5;
+constexpr int kFailuresToSuspend = 5;
 /// A system clock that is set forward is noticed within this time.
 constexpr std::chrono::seconds kLongestSleep{1};
 
 }  // namespace
 
 Scheduler::Scheduler(storage::Store& store, Journal& journal, GraphKeeper& graphs, Warehouses& warehouses,
-                     TimedWork& tasks)
+                     ScheduledTasks& tasks)
     : store_(store),
       journal_(journal),
       graphs_(graphs),
@@ -28,7 +28,7 @@ Scheduler::Scheduler(storage::Store& store, Journal& journal, GraphKeeper& graph
                    [this](const Job& job) {
                      return graphs_.with_current_columns(job.request.graph, job.request.node->upstream);
                    },
-               .on_end = [this](const RefreshRecord& record, int strikes) { note_end(record, strikes); },
+               .on_end = [this](const RefreshRecord& record, int failures) { note_end(record, failures); },
                .on_idle =
                    [this] {
                      if (wake_when_idle_) wake();
@@ -56,7 +56,7 @@ void Scheduler::keep_time(const std::stop_token& stop) {
       next_due_ = next = run_due().next.value_or(next);
       next = std::min(next, tasks_.start_due([this] { wake(); }).value_or(next));
     } catch (const std::exception&) {
-      // Such as a lack of memory. What was due still is, at the next look.
+      // After a failure such as a lack of memory, whatever was due is still due at the next check.
       next = Instant::max();
     }
     const Duration sleep = std::min<Duration>(next - store_.now(), kLongestSleep);
@@ -90,7 +90,7 @@ Scheduler::Recent& Scheduler::recent(const Node& node) {
 
 Scheduler::Tick Scheduler::run_due() {
   const GraphRef graph = graphs_.current();
-  // Set first, so that a table which ends while this looks is not missed.
+  // The flag is set first, so that a refresh which ends during this check is not missed.
   wake_when_idle_ = true;
   const std::set<ObjectId> busy = runner_.busy_tables();
   std::vector<Schedulable> tables;
@@ -156,9 +156,9 @@ bool Scheduler::repeat_no_data(const std::vector<NodeRef>& nodes, Instant time) 
   return true;
 }
 
-bool Scheduler::is_in_lull() const {
-  constexpr std::chrono::milliseconds kShortestLull{300};
-  return runner_.busy_tables().empty() && next_due_.load() - kShortestLull > store_.now();
+bool Scheduler::is_idle() const {
+  constexpr std::chrono::milliseconds kShortestIdleTime{300};
+  return runner_.busy_tables().empty() && next_due_.load() - kShortestIdleTime > store_.now();
 }
 
 WaveRef Scheduler::submit(std::optional<Instant> tick, const WaveMaker& make) {
@@ -184,18 +184,18 @@ WaveRef Scheduler::run_now(const WaveMaker& make, const Watch& watch) {
   return wave;
 }
 
-void Scheduler::note_end(const RefreshRecord& record, int strikes) {
+void Scheduler::note_end(const RefreshRecord& record, int failures) {
   const bool typical = record.action == RefreshAction::Incremental || record.action == RefreshAction::Full;
   if (typical && record.trigger == RefreshTrigger::Scheduled) has_worked_ = true;
   if (typical && record.end && record.previous_data_timestamp) {
     const std::scoped_lock lock(mutex_);
-    // The worst of the recent ones, slowly forgotten.
+    // The latency is the worst recent one, and decays by an eighth with each refresh.
     if (const auto found = recent_.find(record.table); found != recent_.end()) {
       Duration& latency = found->second.latency;
       latency = std::max(*record.end - record.data_timestamp, latency - (latency / 8));
     }
   }
-  if (strikes < kStrikesToSuspend || record.state != RefreshState::Failed ||
+  if (failures < kFailuresToSuspend || record.state != RefreshState::Failed ||
       record.trigger != RefreshTrigger::Scheduled)
     return;
   try {

@@ -5,7 +5,7 @@
 
 #include "refresh/graph_keeper.h"
 #include "refresh/runner.h"
-#include "refresh/timed_work.h"
+#include "refresh/scheduled_tasks.h"
 
 namespace firn::refresh {
 
@@ -17,16 +17,17 @@ class Scheduler {
   /// Fills a wave, given its instant and the graph as of then.
   using WaveMaker = std::function<void(Wave&, const storage::ReadPoint&, const GraphRef&)>;
 
-  Scheduler(storage::Store& store, Journal& journal, GraphKeeper& graphs, Warehouses& warehouses, TimedWork& tasks);
+  Scheduler(storage::Store& store, Journal& journal, GraphKeeper& graphs, Warehouses& warehouses,
+            ScheduledTasks& tasks);
 
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
 
   /// Starts refreshing as the clock runs.
   void start();
-  /// Ends that, and the tasks that it started. A task may still ask for a refresh until this returns.
+  /// Stops the timer, and the tasks that it started. A task may still ask for a refresh until this returns.
   void stop();
-  /// Has it look again at what is due.
+  /// Makes the timer check again what is due.
   void wake();
 
   /// Runs a wave at a new timestamp, and waits for it.
@@ -36,8 +37,8 @@ class Scheduler {
 
   /// Whether scheduled refreshes have done work since the last call.
   bool take_activity() { return has_worked_.exchange(false); }
-  /// Whether no refresh is running, and none is due for a while. Housekeeping then holds none up.
-  [[nodiscard]] bool is_in_lull() const;
+  /// Whether no refresh is running and none is due for a while, so that housekeeping would delay none.
+  [[nodiscard]] bool is_idle() const;
 
   [[nodiscard]] const Runner& runner() const { return runner_; }
 
@@ -55,18 +56,19 @@ class Scheduler {
   bool repeat_no_data(const std::vector<NodeRef>& nodes, Instant time);
   WaveRef submit(std::optional<Instant> tick, const WaveMaker& make);
   Recent& recent(const Node& node);
-  void note_end(const RefreshRecord& record, int strikes);
+  void note_end(const RefreshRecord& record, int failures);
   void keep_time(const std::stop_token& stop);
 
   storage::Store& store_;
   Journal& journal_;
   GraphKeeper& graphs_;
-  TimedWork& tasks_;
+  ScheduledTasks& tasks_;
 
-  /// Held from taking a timestamp until its wave is submitted, which keeps each table's refreshes in order.
+  /// This is held from taking a timestamp until its wave is submitted, which keeps each table's refreshes in order.
   std::mutex submit_mutex_;
   Instant last_timestamp_;
-  /// Earlier refreshes were judged by another process, which may have had other options or plans.
+  /// When this scheduler started. An earlier NO_DATA refresh is never repeated unchecked, since the process that made
+  /// it may have had other options or plans.
   Instant started_;
 
   std::mutex mutex_;

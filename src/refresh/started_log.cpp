@@ -8,14 +8,14 @@ StartedLog::StartedLog(const std::filesystem::path& directory)
     : path_(directory.empty() ? directory : directory / "REFRESHING") {
   std::ifstream old(path_);
   for (std::string line; std::getline(old, line);) {
-    if (const std::optional<RefreshSeries> run = parse_series(line)) entries_[run->first.query_id] = {line, true};
+    if (const std::optional<RefreshSeries> series = parse_series(line)) entries_[series->first.query_id] = {line, true};
   }
 }
 
 std::vector<RefreshRecord> StartedLog::left_over() const {
   std::vector<RefreshRecord> records;
   for (const auto& [id, entry] : entries_) {
-    if (std::optional<RefreshSeries> run = parse_series(entry.line)) records.push_back(std::move(run->first));
+    if (std::optional<RefreshSeries> series = parse_series(entry.line)) records.push_back(std::move(series->first));
   }
   return records;
 }
@@ -23,7 +23,7 @@ std::vector<RefreshRecord> StartedLog::left_over() const {
 void StartedLog::add(const RefreshRecord& record) {
   if (path_.empty()) return;
   if (!file_.is_open() || !file_) file_ = std::ofstream(path_, std::ios::app);
-  // The break comes first, in case the last line was torn.
+  // The line break comes first, in case the last line was only partly written.
   file_ << '\n' << (entries_[record.query_id].line = to_record(RefreshSeries{record}).body.value_or("")) << std::flush;
 }
 
@@ -43,12 +43,12 @@ void StartedLog::forget(const std::vector<std::string>& query_ids) {
   if (query_ids.empty()) return;
   for (const std::string& id : query_ids) entries_.erase(id);
   file_.close();
-  std::error_code let_pass;
-  if (entries_.empty()) return void(std::filesystem::remove(path_, let_pass));
+  std::error_code ignored;
+  if (entries_.empty()) return void(std::filesystem::remove(path_, ignored));
   const std::filesystem::path draft = path_.string() + ".new";
   std::ofstream rest(draft);
   for (const auto& [id, entry] : entries_) rest << '\n' << entry.line;
-  if (rest.flush()) std::filesystem::rename(draft, path_, let_pass);
+  if (rest.flush()) std::filesystem::rename(draft, path_, ignored);
 }
 
 }  // namespace firn::refresh

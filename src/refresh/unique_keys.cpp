@@ -17,7 +17,7 @@ using UniqueKeys = std::vector<ColumnSet>;
 
 UniqueKeys keys_of(const catalog::Catalog& catalog, const PlanRef& rows);
 
-/// The keys whose columns all have a counterpart, in terms of those.
+/// Returns the keys whose columns all have a counterpart, in terms of those counterparts.
 UniqueKeys translated(const UniqueKeys& keys, const std::map<ColumnId, ColumnId>& counterparts) {
   UniqueKeys found;
   for (const ColumnSet& key : keys) {
@@ -49,7 +49,7 @@ UniqueKeys keys_of_scan(const catalog::Catalog& catalog, const Scan& scan, const
   return translated(keys, counterparts);
 }
 
-/// The column that a partition key stands for, where bind::as_key made the one from the other.
+/// Returns the column that a partition key stands for, if bind::as_key made the key from it, and otherwise the key.
 ColumnId keyed_column(const PlanRef& rows, const Column& key) {
   const auto* node = rows->as<Project>();
   if (node == nullptr) return key.id;
@@ -61,13 +61,13 @@ ColumnId keyed_column(const PlanRef& rows, const Column& key) {
   return key.id;
 }
 
-/// The column that an expression passes on: itself, or the VARIANT key of a group that bind::shown_key shows.
+/// Returns the column that an expression passes on: itself, or the VARIANT key of a group that bind::shown_key shows.
 const ColumnRef* passed_on(const ExprRef& expr) {
   const Call* choice = expr->type.is_semi_structured() ? expr->call_of(Function::Coalesce) : nullptr;
   return (choice != nullptr ? choice->args.back() : expr)->as<ColumnRef>();
 }
 
-/// The partition of the ROW_NUMBER that is this column, in terms of the columns of `rows`.
+/// If `column` is a ROW_NUMBER, returns its partition in terms of the columns of `rows`.
 UniqueKeys partition_numbered_by(const PlanRef& rows, ColumnId column) {
   if (const auto* node = rows->as<Project>()) {
     std::map<ColumnId, ColumnId> counterparts;

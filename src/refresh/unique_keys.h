@@ -2,6 +2,7 @@
 
 #include "catalog/catalog.h"
 
+// Derives the unique keys of a query as Snowflake does, to tell what it would refresh incrementally.
 namespace firn::refresh {
 
 /// Whether Snowflake would derive a unique key for a dynamic table: from GROUP BY, from `QUALIFY ROW_NUMBER() ... = 1`,

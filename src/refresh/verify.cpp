@@ -55,7 +55,7 @@ Verification compare(storage::Store& store, const Node& node, const ProgressRef&
   version->constants = progress->audit;
   Versions inputs = versions_at(store, *read_point.catalog, node.plan(), time);
   for (const auto& [input, read] : versions_read(store, node.plan(), *progress).value_or(Versions{})) {
-    // It may have shared the table's timestamps then.
+    // The input may not have been behind a boundary at the last refresh, so the version read then is used.
     if (input.behind_boundary) inputs[input] = read;
   }
   const plan::PlanRef differences =

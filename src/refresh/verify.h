@@ -4,6 +4,7 @@
 #include "refresh/history.h"
 #include "storage/store.h"
 
+// Checks that a dynamic table equals its query.
 namespace firn::refresh {
 
 class Journal;
@@ -19,7 +20,7 @@ struct Verification {
   std::string reason;        ///< Why it could not be checked.
 };
 
-/// `EQUAL`, `DIFFERENT` or `UNCHECKED`.
+/// Returns `EQUAL`, `DIFFERENT` or `UNCHECKED`.
 const char* name_of(Verification::Outcome outcome);
 
 /// Compares a table with its query at its data timestamp. It runs the query as written, and none of the rules.

@@ -12,8 +12,8 @@ Warehouses::Activity& Warehouses::current(const catalog::Warehouse& warehouse, I
   const Activity initial{{.started = !warehouse.suspended, .resumed_on = warehouse.created_on},
                          std::max(opened_, warehouse.created_on)};
   Activity& activity = activity_.try_emplace(warehouse.id, initial).first->second;
-  const std::chrono::seconds patience(warehouse.auto_suspend_seconds);
-  if (activity.state.running == 0 && patience.count() > 0 && now - activity.last_used >= patience)
+  const std::chrono::seconds idle_limit(warehouse.auto_suspend_seconds);
+  if (activity.state.running == 0 && idle_limit.count() > 0 && now - activity.last_used >= idle_limit)
     activity.state.started = false;
   return activity;
 }

@@ -21,12 +21,12 @@ class Warehouses {
  public:
   explicit Warehouses(Instant opened) : opened_(opened) {}
 
-  /// `queued` is left to the caller, who holds the queue.
+  /// Returns the state without `queued`, which the caller fills in because it holds the queue.
   WarehouseState state(const catalog::Warehouse& warehouse, Instant now);
   void set_started(const catalog::Warehouse& warehouse, bool started, Instant now);
   /// Wakes the warehouse. Throws if it is suspended and AUTO_RESUME is off.
   void use(const catalog::Warehouse& warehouse, Instant now);
-  /// Like `use`, and takes a slot if one is free.
+  /// Works like `use`, and takes a slot if one is free. Returns whether it took one.
   bool try_acquire(const catalog::Warehouse& warehouse, Instant now);
   void release(ObjectId warehouse, Instant now);
 

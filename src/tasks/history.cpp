@@ -14,7 +14,7 @@ FIRN_STORED(TaskRun, task, root, name, statement, condition, cause, graph_time, 
 namespace {
 
 constexpr std::chrono::days kKept{7};
-/// As many as one query can ask for.
+/// This is as many as one query can ask for.
 constexpr std::size_t kMostTaskRunsKept = 10000;
 
 constexpr const char* kRecordKind = "task_run";

@@ -7,6 +7,7 @@
 #include "refresh/history.h"
 #include "storage/store.h"
 
+// The runs of tasks, as TASK_HISTORY shows them.
 namespace firn::tasks {
 
 struct TaskRun {
@@ -17,7 +18,7 @@ struct TaskRun {
   refresh::TableName name;
   std::string statement, condition;
   Cause cause{};
-  /// The same for all the tasks of one run of a graph.
+  /// This time is the same for all the tasks of one run of a graph.
   Instant graph_time;
   int attempt = 1;
   refresh::RefreshState state = refresh::RefreshState::Scheduled;

@@ -20,7 +20,7 @@ constexpr int kDaysInWeek = 7;
 struct CronField {
   std::string_view name;
   int least, most;
-  /// The names of its values, from the least.
+  /// The names of the field's values, from the least.
   std::string_view words;
 };
 constexpr CronField kMinute{"minute", 0, 59, ""};
@@ -44,7 +44,7 @@ int value_of(std::string_view text, const CronField& field) {
   throw invalid_schedule(fmt::format("'{}' is not a {} from {} to {}.", text, field.name, field.least, field.most));
 }
 
-/// `*`, `5` or `5-9`, each with an optional `/step`.
+/// Parses `*`, `5` or `5-9`, each with an optional `/step`.
 std::bitset<64> range_of(std::string_view text, const CronField& field) {
   const std::size_t slash = text.find('/');
   const bool steps = slash != std::string_view::npos;
@@ -61,7 +61,7 @@ std::bitset<64> range_of(std::string_view text, const CronField& field) {
   return values;
 }
 
-/// `is_special` may take an item of the list for itself.
+/// Parses a list of ranges. An item for which `is_special` returns true is left to that function.
 template <class Special>
 std::bitset<64> list_of(std::string_view text, const CronField& field, const Special& is_special) {
   std::bitset<64> values;
@@ -131,8 +131,8 @@ bool TaskSchedule::runs_on(Micros day) const {
 
 std::optional<Instant> TaskSchedule::next_after(Instant time, Instant start) const {
   if (interval_) return start + ((std::max(time, start) - start) / *interval_ + 1) * *interval_;
-  // It walks instants and reads the zone's clock at each, so a time that is skipped never runs and one that is
-  // repeated runs twice, as in Snowflake. Eight years hold a 29 February.
+  // The search walks instants and reads the zone's clock at each, so a time that is skipped never runs and one that is
+  // repeated runs twice, as in Snowflake. Any eight years include a 29 February.
   constexpr Micros kHorizon = kMicrosPerDay * 366 * 8;
   const Micros from = time.time_since_epoch().count();
   for (Micros at = truncate_time(DatePart::Minute, from) + kMicrosPerMinute; at < from + kHorizon;) {

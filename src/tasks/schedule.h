@@ -16,9 +16,9 @@ class TaskSchedule {
   /// Throws, naming the part that is wrong.
   explicit TaskSchedule(std::string_view text);
 
-  /// Empty for a cron expression.
+  /// Returns nothing for a cron expression.
   [[nodiscard]] std::optional<Duration> interval() const { return interval_; }
-  /// The first run later than `time`, if there is one. Intervals count from `start`.
+  /// Returns the first run later than `time`, if there is one. Intervals count from `start`.
   [[nodiscard]] std::optional<Instant> next_after(Instant time, Instant start) const;
 
  private:
@@ -29,10 +29,10 @@ class TaskSchedule {
 
   std::optional<Duration> interval_;
   Values minutes_, hours_, days_, months_, weekdays_;
-  /// `L` as the day of the month, and the weekdays given as `5L`.
+  /// Whether `L` is given as the day of the month. `last_weekdays_` has the weekdays that are given as in `5L`.
   bool last_day_ = false;
   Values last_weekdays_;
-  /// With both days and weekdays given, either will do.
+  /// Whether both days and weekdays are given, in which case a date needs to match only one of them.
   bool either_day_ = false;
   std::string zone_;
 };

@@ -17,7 +17,7 @@ using Cause = TaskRun::Cause;
 
 namespace {
 
-/// How long a triggered task waits, after finding nothing to do, before another commit has it look again.
+/// A triggered task whose condition was false waits this long before another commit makes it check again.
 constexpr std::chrono::seconds kTriggerPause{1};
 
 TaskRun planned_run(const catalog::Catalog& catalog, const Task& task, ObjectId root, Instant time, Cause cause) {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <thread>
 
-#include "refresh/timed_work.h"
+#include "refresh/scheduled_tasks.h"
 #include "tasks/history.h"
 
 namespace firn::tasks {
@@ -16,7 +16,7 @@ struct TaskActions {
 };
 
 /// Runs graphs of tasks: each one run at a time, and its tasks one after another. Safe to call from any thread.
-class Tasks final : public refresh::TimedWork {
+class Tasks final : public refresh::ScheduledTasks {
  public:
   Tasks(storage::Store& store, TaskActions actions);
   ~Tasks() override { stop(); }
