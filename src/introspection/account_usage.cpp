@@ -5,10 +5,11 @@
 #include <array>
 
 #include "execution/flag_words.h"
+#include "execution/listing.h"
 #include "introspection/meter.h"
-#include "introspection/monitoring.h"
 #include "introspection/named_view.h"
 #include "introspection/query_history.h"
+#include "introspection/refresh_history.h"
 
 namespace firn::introspection {
 
@@ -17,7 +18,7 @@ using namespace execution;
 namespace {
 
 bind::Table warehouse_metering(const SessionState& state, UsageLogs& logs) {
-  // Nine decimals of an hour, and of a second.
+  // Both are scaled to nine decimals. A credit is one hour.
   const auto credits = [](Duration time) { return time.count() * 1000 / 3600; };
   const auto seconds = [](Duration time) { return time.count() * 1000; };
   const catalog::CatalogRef catalog = state.services.store.catalog();
@@ -92,7 +93,7 @@ bind::Table table_storage(const SessionState& state, UsageLogs& /*logs*/) {
 
 struct UsageView {
   std::string_view name;
-  /// The role of the SNOWFLAKE database that may read it.
+  /// The role of the SNOWFLAKE database that may read the view.
   std::string_view reader;
   bind::Table (*rows)(const SessionState&, UsageLogs&);
 };

@@ -4,9 +4,11 @@
 #include "execution/session_state.h"
 #include "introspection/usage_logs.h"
 
+// The views of SNOWFLAKE.ACCOUNT_USAGE.
 namespace firn::introspection {
 
-/// The rows of a view in SNOWFLAKE.ACCOUNT_USAGE. Throws if Firn has none of this name, or the roles may not read it.
+/// Returns the rows of a view in SNOWFLAKE.ACCOUNT_USAGE. Throws if there is no such view, or the roles may not read
+/// it.
 bind::Table account_usage_view(const execution::SessionState& state, UsageLogs& logs, const bind::Names& names,
                                const sql::Name& name);
 

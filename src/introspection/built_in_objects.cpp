@@ -4,10 +4,12 @@
 #include "ingest/stage_query.h"
 #include "introspection/account_usage.h"
 #include "introspection/copy_history.h"
+#include "introspection/dynamic_table_status.h"
 #include "introspection/information_schema.h"
-#include "introspection/monitoring.h"
 #include "introspection/query_history.h"
+#include "introspection/refresh_history.h"
 #include "introspection/system_functions.h"
+#include "introspection/task_history.h"
 
 namespace firn::introspection {
 
@@ -18,7 +20,12 @@ std::optional<bind::TableFunction> BuiltInObjects::table_function(const SessionS
                                                                   std::string_view name) const {
   if (name == "INFER_SCHEMA") return ingest::infer_schema_function(state, statement);
   if (name == "COPY_HISTORY") return copy_history_function(state, statement);
-  if (auto function = monitoring_function(state, name)) return function;
+  if (name == "DYNAMIC_TABLES") return dynamic_tables_function(state);
+  if (name == "DYNAMIC_TABLE_GRAPH_HISTORY") return graph_history_function(state);
+  if (name == "DYNAMIC_TABLE_REFRESH_HISTORY" || (name == "REFRESH_HISTORY" && !state.services.strict))
+    return refresh_history_function(state);
+  if (name == "TASK_HISTORY") return task_history_function(state);
+  if (name == "TASK_DEPENDENTS") return task_dependents_function(state);
   return query_history_function(state, logs_.queries, name);
 }
 

@@ -11,7 +11,7 @@ using namespace execution;
 
 namespace {
 
-/// A type as SHOW COLUMNS gives it.
+/// Returns a field's type as SHOW COLUMNS gives it.
 std::string type_json(const catalog::Field& field) {
   const Type& type = field.type;
   std::string name = to_string(type);

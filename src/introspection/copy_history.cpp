@@ -1,4 +1,3 @@
-// INFORMATION_SCHEMA.COPY_HISTORY.
 #include "introspection/copy_history.h"
 
 #include "execution/listing.h"

@@ -4,7 +4,7 @@
 
 #include "execution/lookup.h"
 #include "execution/options.h"
-#include "introspection/monitoring.h"
+#include "introspection/dynamic_table_status.h"
 #include "objects/ddl_text.h"
 #include "objects/kinds/dynamic_table_listings.h"
 #include "refresh/disclosure.h"
@@ -17,9 +17,9 @@ using namespace execution;
 
 namespace {
 
-class Examiner {
+class HealthReader {
  public:
-  Examiner(const SessionState& state, const HealthQuestion& question)
+  HealthReader(const SessionState& state, const HealthQuestion& question)
       : question_(question),
         store_(state.services.store),
         service_(state.services.dynamic_tables),
@@ -108,7 +108,7 @@ class Examiner {
 }  // namespace
 
 Health health_of(const SessionState& state, const HealthQuestion& question) {
-  return Examiner(state, question).examine();
+  return HealthReader(state, question).examine();
 }
 
 }  // namespace firn::introspection

@@ -27,48 +27,48 @@ struct LastRefresh {
 struct TableHealth {
   ObjectId id{};
   refresh::TableName name;
-  /// `1 minute`, `DOWNSTREAM`, or nothing if its scheduler is off.
+  /// The lag as declared, such as `1 minute` or `DOWNSTREAM`. It is empty if the table's scheduler is off.
   std::string declared_lag;
-  /// Its own, or for DOWNSTREAM the shortest among its consumers.
+  /// The table's own lag, or for DOWNSTREAM the shortest among its consumers.
   std::optional<Duration> target_lag;
   std::optional<Instant> data_timestamp;
-  /// Until it is initialized, its age.
+  /// The actual lag. Until the table is initialized, this is its age.
   Duration lag{};
   std::string mode;
   std::int64_t rows = 0;
-  /// Whether it reflects every commit up to Health::checked_through. Known only if tables were named.
+  /// Whether the table reflects every commit up to Health::checked_through. This is set only if tables were named.
   bool up_to_date = false;
 
-  /// Whether the role has MONITOR, which the rest takes.
+  /// Whether the role has MONITOR on the table. The members below are set only if it has.
   bool monitored = false;
   std::vector<std::string> inputs;
   std::string warehouse, query;
-  /// Why it is suspended; empty if it is not.
+  /// Why the table is suspended. It is empty if the table is not.
   std::string suspension;
   std::optional<LastRefresh> last;
-  // Of the last day, if asked for.
+  // These two cover the last day, and are set only if HealthQuestion::with_figures is.
   std::optional<refresh::LagFigures> lags;
   refresh::RefreshTotals totals;
 
   [[nodiscard]] bool is_failing() const { return last && last->failed(); }
   [[nodiscard]] bool is_late() const { return target_lag && lag > *target_lag; }
-  /// Whether it is DOWNSTREAM, and no consumer has a lag.
+  /// Whether the table's lag is DOWNSTREAM and no consumer has a lag, so that nothing schedules it.
   [[nodiscard]] bool is_undriven() const { return !declared_lag.empty() && !target_lag; }
 };
 
 struct HealthQuestion {
-  /// As a user types them. Empty is all that the role sees.
+  /// The tables' names, as a user types them. If there are none, all that the role sees are covered.
   std::vector<std::string> tables;
   bool with_upstream = false;
   bool with_figures = false;
-  /// By default the last commit.
+  /// The instant up to which tables must reflect commits to be up to date. The default is the last commit.
   std::optional<Instant> check_through;
 };
 
 struct Health {
   Instant now, checked_through;
   bool has_scheduler = false, manual_clock = false;
-  /// Upstream first.
+  /// Upstream tables come first.
   std::vector<TableHealth> tables;
 };
 

@@ -21,7 +21,7 @@ using catalog::Key;
 using catalog::Relation;
 using catalog::RelationKind;
 
-/// What a view lists.
+/// The database that a view of INFORMATION_SCHEMA lists, and who is reading it.
 struct Subject {
   storage::Store& store;
   const bind::Names& names;
@@ -45,7 +45,7 @@ Cells common_cells(const catalog::Object& object) {
       {"CREATED", object.created_on}, {"LAST_ALTERED", object.created_on}, {"COMMENT", unless_empty(object.comment)}};
 }
 
-/// Those, and the columns that say where an object of a schema is and whose.
+/// Returns the common cells, and those that give the location and owner of an object in a schema.
 Cells placed_cells(const Subject& subject, const catalog::Object& object) {
   Cells cells = common_cells(object);
   cells.insert(cells.end(), {{"*_CATALOG", subject.database.name},
@@ -134,7 +134,7 @@ Cells grant_cells(const catalog::Grant& grant) {
           {"CREATED", grant.created_on}};
 }
 
-/// With its ownership, and without those for its future contents.
+/// Returns the grants on an object, with its ownership and without its future grants.
 std::vector<catalog::Grant> grants_on(const catalog::Object& object) {
   std::vector<catalog::Grant> grants = object.grants;
   std::erase_if(grants, [](const catalog::Grant& grant) { return !grant.future_kind.empty(); });
@@ -316,7 +316,7 @@ void file_formats(const Subject& subject, Listing& rows) {
   }
 }
 
-/// For the kinds of object that Firn has none of.
+/// Fills the views of the kinds of object that Firn does not have.
 void nothing(const Subject& /*subject*/, Listing& /*rows*/) {}
 
 struct InformationView {

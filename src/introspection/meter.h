@@ -8,9 +8,10 @@
 #include "refresh/history.h"
 #include "storage/store.h"
 
+// Measures the time that warehouses spend, for the usage views and /metrics.
 namespace firn::introspection {
 
-/// What ended in one warehouse within one hour.
+/// The totals of the refreshes and statements that ended in one warehouse within one hour.
 struct MeteredHour {
   Instant start;
   std::string warehouse;
@@ -23,10 +24,10 @@ struct RefreshCounters {
   static constexpr std::array kBucketSeconds{0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0};
 
   std::map<std::pair<refresh::RefreshState, refresh::RefreshAction>, std::int64_t> outcomes;
-  // Of those that ran in a warehouse.
+  // The members below count only the refreshes that ran in a warehouse.
   std::int64_t timed = 0;
   Duration time{};
-  /// How many took at most so long.
+  /// Each bucket counts the refreshes that took at most its entry in kBucketSeconds.
   std::array<std::int64_t, kBucketSeconds.size()> buckets{};
   std::int64_t rows_inserted = 0, rows_deleted = 0;
 };
@@ -39,7 +40,7 @@ class Meter {
   void count(const refresh::RefreshRecord& record);
   void count_statement(const std::string& warehouse, Instant end, Duration time);
 
-  /// Of the last year, oldest first.
+  /// Returns the hours of the last year, oldest first.
   [[nodiscard]] std::vector<MeteredHour> hours();
   [[nodiscard]] RefreshCounters counters(ObjectId table) const;
   void flush();

@@ -7,9 +7,10 @@
 #include "bind/text_match.h"
 #include "sql/expr.h"
 
+// Looks up a built-in view by name.
 namespace firn::introspection {
 
-/// The one of a built-in schema's views that has this name. Throws if there is none.
+/// Returns the view of a built-in schema that has this name. Throws if there is none.
 template <class Views>
 const auto& view_named(const Views& views, std::string_view schema, const sql::Name& name) {
   std::vector<std::string> known;

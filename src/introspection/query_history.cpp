@@ -1,11 +1,10 @@
-// QUERY_HISTORY: the view, and the table functions.
-
 #include "introspection/query_history.h"
 
 #include <re2/re2.h>
 
 #include "introspection/monitoring.h"
 #include "introspection/query_log.h"
+#include "introspection/refresh_history.h"
 #include "refresh/disclosure.h"
 #include "sql/parser.h"
 #include "sql/secrets.h"
@@ -22,7 +21,7 @@ constexpr std::string_view kColumns =
     "WAREHOUSE_SIZE WAREHOUSE_TYPE QUERY_TAG EXECUTION_STATUS ERROR_CODE ERROR_MESSAGE START_TIME:time END_TIME:time "
     "TOTAL_ELAPSED_TIME:number EXECUTION_TIME:number ROWS_PRODUCED:number ROWS_INSERTED:number ROWS_UPDATED:number "
     "ROWS_DELETED:number CREDITS_USED_CLOUD_SERVICES:number IS_CLIENT_GENERATED_STATEMENT:boolean "
-    // These are not measured, and so are NULL. Monitoring queries name them.
+    // These columns are not measured, and so are NULL. They exist because monitoring queries name them.
     "COMPILATION_TIME:number QUEUED_PROVISIONING_TIME:number QUEUED_REPAIR_TIME:number QUEUED_OVERLOAD_TIME:number "
     "TRANSACTION_BLOCKED_TIME:number BYTES_SCANNED:number BYTES_WRITTEN:number PERCENTAGE_SCANNED_FROM_CACHE:number "
     "PARTITIONS_SCANNED:number PARTITIONS_TOTAL:number BYTES_SPILLED_TO_LOCAL_STORAGE:number "
@@ -46,7 +45,7 @@ QueryRecord as_query(const refresh::RefreshRecord& refresh) {
           .deleted = refresh.rows_deleted};
 }
 
-/// An earlier user of the same name is another user.
+/// Whether the session's user ran the statement. An earlier user of the same name counts as another user.
 bool is_own(const SessionState& state, const catalog::Catalog& catalog, const QueryRecord& record) {
   // The user's other sessions may have had more roles than a restricted token has.
   if (state.context.login.is_restricted() && record.session != state.id) return false;
@@ -56,7 +55,7 @@ bool is_own(const SessionState& state, const catalog::Catalog& catalog, const Qu
   return record.user == user->name && record.start >= user->created_on;
 }
 
-/// The right to monitor another user's statements is not a right to the data in their errors, or to a secure body.
+/// Hides the data in another user's error, and the body of a secure object. The right to monitor does not cover those.
 void withhold_data(QueryRecord& record) {
   if (const ErrorCode code{record.error_number}; code.may_quote_data()) record.error = refresh::withheld_message(code);
   // The text decides, since the definition may be in a string, in a task, or in a statement that could not be read.
@@ -67,7 +66,7 @@ void withhold_data(QueryRecord& record) {
   if (!record.error.empty()) record.error = "[withheld]";
 }
 
-/// With the refreshes that ran in a warehouse. Newest first.
+/// Returns the logged statements and the refreshes that ran in a warehouse, newest first.
 std::vector<QueryRecord> queries(const SessionState& state, const QueryLog& log) {
   constexpr std::size_t kMostRefreshes = 10'000;
   std::vector<QueryRecord> all = log.records();
@@ -86,7 +85,7 @@ std::vector<QueryRecord> queries(const SessionState& state, const QueryLog& log)
   return all;
 }
 
-/// The view and the functions have different words for failure.
+/// Lists the records. `failure` is the status of a failed one, which differs between the view and the functions.
 bind::Table listed(const catalog::Catalog& catalog, const std::vector<QueryRecord>& records, const char* failure) {
   Listing rows(kColumns);
   for (const QueryRecord& record : records) {

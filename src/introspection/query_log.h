@@ -6,6 +6,7 @@
 
 #include "storage/store.h"
 
+// The log of recent statements that QUERY_HISTORY reads.
 namespace firn::introspection {
 
 /// The QUERY_TAG of the statements with which the console keeps its pages current.
@@ -14,19 +15,20 @@ inline constexpr std::string_view kConsoleTag = "firn-console";
 /// A statement that has ended.
 struct QueryRecord {
   std::string id, text;
-  /// As Snowflake names it: `CREATE_TABLE_AS_SELECT`.
+  /// The kind of statement as Snowflake names it, such as `CREATE_TABLE_AS_SELECT`.
   std::string type = "UNKNOWN";
   SessionId session{};
   std::string user, role, database, schema, tag;
-  /// Empty unless the statement counts as use of it.
+  /// This is empty unless the statement counts as use of the warehouse.
   std::string warehouse;
   Instant start, end;
-  /// By a steady clock, under a manual clock too.
+  /// This is measured by a steady clock, even under a manual clock.
   Duration elapsed{};
   int error_number = 0;
   std::string error;
   std::int64_t produced = 0, inserted = 0, updated = 0, deleted = 0;
-  /// The user who had logged in, since a name can pass to another. Zero for none, and in the records of Firn 0.1.
+  /// The id of the user who had logged in, since a name can pass to another. It is zero if nobody had, and in the
+  /// records of Firn 0.1.
   ObjectId user_id{};
 };
 
@@ -36,12 +38,12 @@ class QueryLog {
   explicit QueryLog(storage::Store& store) : store_(store) {}
 
   void add(QueryRecord record);
-  /// Newest first.
+  /// Returns the statements, newest first.
   [[nodiscard]] std::vector<QueryRecord> records() const;
   void flush();
 
  private:
-  /// Stored under keys that come round again, so that a new statement replaces the oldest.
+  /// A ring buffer of stored records: keys are reused, so that a new statement replaces the oldest.
   struct Ring {
     const char* kind;
     std::size_t size;
@@ -51,11 +53,11 @@ class QueryLog {
   void flush(Ring& ring);
 
   storage::Store& store_;
-  /// Held while statements are on their way to disk, and so in neither place.
+  /// This is held during a flush, when statements are neither waiting in memory nor on disk.
   mutable std::mutex flush_mutex_;
   mutable std::mutex mutex_;
   Ring statements_{"query", 10'000};
-  /// Apart, so that an open console does not push out the others.
+  /// The console's statements have their own ring, so that an open console does not push out the others.
   Ring polls_{"console_query", 100};
 };
 

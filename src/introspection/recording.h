@@ -15,7 +15,7 @@ class Recording {
   Recording(UsageLogs& logs, const execution::SessionState& state, std::string query_id, std::string_view text);
 
   void note_parsed(const sql::Statement& statement);
-  /// For rows that `Session::load` appends.
+  /// Ends the recording of a `Session::load`.
   void succeed_in_loading(std::int64_t rows);
   void succeed(const execution::Result& result);
   void fail(const Error& error);

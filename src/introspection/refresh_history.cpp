@@ -1,8 +1,7 @@
-// DYNAMIC_TABLE_REFRESH_HISTORY.
+#include "introspection/refresh_history.h"
 
 #include "access/checks.h"
 #include "base/strings.h"
-#include "execution/options.h"
 #include "introspection/monitoring.h"
 #include "refresh/disclosure.h"
 #include "types/json.h"
@@ -22,7 +21,7 @@ constexpr std::string_view kRefreshColumns =
     "GRAPH_HISTORY_VALID_FROM:time REFRESH_START_TIME:time REFRESH_END_TIME:time COMPLETION_TARGET:time "
     "TARGET_LAG_SEC:seconds QUALIFIED_NAME LAST_COMPLETED_DEPENDENCY:object STATISTICS:object REFRESH_ACTION "
     "REFRESH_TRIGGER WAREHOUSE INPUTS_WITH_CHANGED_DATA:array REINIT_REASON EXECUTE_AS_USER SECONDARY_ROLE_NAMES";
-/// The names that older tutorials use.
+/// These are the column names that older tutorials use.
 constexpr std::string_view kOlderColumns =
     " REFRESH_VERSION:time REFRESH_STATUS REFRESH_ERROR_MESSAGE REFRESH_METRICS:object";
 

@@ -83,7 +83,7 @@ bind::Table other_listing(const objects::ShowRequest& request, sql::Show::Listin
   return Listing(listing == Kind::Indexes ? kIndexes : kProcedures).take();
 }
 
-/// LIKE, STARTS WITH and LIMIT.
+/// Applies LIKE, STARTS WITH and LIMIT.
 void narrow(bind::Table& table, const sql::Show& show) {
   const auto is_name = [](const std::string& column) {
     return column == "name" || column == "key" || column == "column_name" || column == "fk_name";

@@ -17,35 +17,37 @@ struct Proposal {
 };
 
 struct SourceFacts {
-  std::string name;  ///< Qualified.
+  /// The source's qualified name.
+  std::string name;
   catalog::RelationKind kind{};
   bool change_tracking = false;
   bool owned = false;
   std::int64_t rows = 0;
-  /// For a dynamic table: the longest lag that it or one above it has.
+  /// For a dynamic table, this is the longest lag that it or a table upstream of it has.
   std::optional<Duration> lag;
   bool has_own_lag = false;
   std::string warehouse;
 };
 
 struct Survey {
-  std::string name;  ///< Qualified.
+  /// The proposed table's qualified name.
+  std::string name;
   bool exists = false;
   std::vector<SourceFacts> sources;
   /// The lines of EXPLAIN.
   std::vector<std::string> plan;
-  /// Why it cannot be refreshed incrementally; empty if it can.
+  /// Why the table cannot be refreshed incrementally. It is empty if the table can.
   std::string obstacle;
-  /// Those that the role may use, and the session's.
+  /// The warehouses that the role may use.
   std::vector<std::string> warehouses;
   std::string current_warehouse;
   /// The lines of the query that have `SELECT *`.
   std::vector<int> stars;
-  /// The qualified names of the tables that it names without their database.
+  /// The qualified names of the tables that the query names without their database.
   std::vector<std::string> unqualified;
 };
 
-/// Creates nothing. Throws what CREATE would, short of running the query.
+/// Examines a proposed table without creating it. Throws what CREATE would, short of running the query.
 Survey survey(const execution::SessionState& state, const Proposal& proposal);
 
 }  // namespace firn::introspection

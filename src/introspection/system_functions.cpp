@@ -22,7 +22,7 @@ namespace {
 const std::string& text_of(const Value& value) { return std::get<std::string>(value); }
 
 /// Moves the offset past changes that give the stream no row, which would otherwise make it stale in the end.
-void pass_over(storage::Store& store, const catalog::Relation& stream, Instant end) {
+void skip_empty_changes(storage::Store& store, const catalog::Relation& stream, Instant end) {
   storage::Transaction transaction(store);
   try {
     transaction.lock(stream.id, storage::LockMode::Exclusive, {}, {});
@@ -45,7 +45,7 @@ bool stream_has_data(const SessionState& state, storage::Statement& statement, c
   StatementEnvironment environment(state, statement);
   const plan::PlanRef rows = bind::bind_origin(names, environment, stream, std::nullopt);
   if (!plan::is_empty(rows) && !statement.fetch_all(plan::limit(plan::keep(rows, {}), {}, 1)).empty()) return true;
-  if (!state.transaction) pass_over(state.services.store, stream, statement.transaction().start());
+  if (!state.transaction) skip_empty_changes(state.services.store, stream, statement.transaction().start());
   return false;
 }
 

@@ -1,4 +1,4 @@
-// TASK_HISTORY and TASK_DEPENDENTS.
+#include "introspection/task_history.h"
 
 #include <fmt/core.h>
 
@@ -10,7 +10,6 @@
 #include "refresh/disclosure.h"
 #include "sql/parser.h"
 #include "tasks/graph.h"
-#include "types/json.h"
 
 namespace firn::introspection {
 
