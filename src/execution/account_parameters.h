@@ -13,7 +13,7 @@ class AccountParameters {
   explicit AccountParameters(storage::Store& store);
 
   [[nodiscard]] ParameterValues parameters() const;
-  /// Durably, and all or none.
+  /// Applies all the options durably, or none if one is wrong.
   void alter(const sql::Options& options);
 
  private:

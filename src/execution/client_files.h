@@ -14,7 +14,7 @@ class ClientFiles {
  public:
   virtual ~ClientFiles() = default;
 
-  /// The files that a path with wildcards names, sorted.
+  /// Returns the files that match a path with wildcards, sorted.
   virtual std::vector<std::string> find(const std::string& pattern) = 0;
   virtual std::int64_t size(const std::string& path) = 0;
   virtual std::unique_ptr<std::istream> open(const std::string& path) = 0;

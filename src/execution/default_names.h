@@ -8,7 +8,7 @@ inline constexpr const char* kDefaultSchema = "PUBLIC";
 inline constexpr const char* kDefaultWarehouse = "COMPUTE_WH";
 inline constexpr const char* kDefaultRole = "ACCOUNTADMIN";
 inline constexpr const char* kDefaultUser = "FIRN";
-/// Whom tasks run as. It keeps the role that it starts with.
+/// The user that tasks run as. Its sessions cannot change their role.
 inline constexpr const char* kTaskUser = "SYSTEM";
 
 }  // namespace firn::execution

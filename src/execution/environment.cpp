@@ -33,7 +33,7 @@ bind::Table scan_result(const SessionState& state, const Value& argument) {
   return table;
 }
 
-/// The names of those that pass a test, sorted, as a JSON array.
+/// Returns the names of the roles that pass a test, sorted, as a JSON array.
 template <class Test>
 std::string roles_json(const catalog::Catalog& catalog, const Test& test) {
   std::vector<std::string> names;

@@ -6,7 +6,7 @@
 
 namespace firn::execution {
 
-/// What one of a session's statements is bound in.
+/// Gives the binder what a statement can read from its session: parameters, variables, history and built-in functions.
 class StatementEnvironment final : public bind::Environment {
  public:
   StatementEnvironment(const SessionState& state, storage::Statement& statement, StreamUse use = StreamUse::Read)

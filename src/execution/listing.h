@@ -9,12 +9,13 @@
 #include "execution/result.h"
 #include "types/instant_value.h"
 
+// Builds the rows that SHOW, DESCRIBE and the built-in views return.
 namespace firn::execution {
 
 inline Value cell_value(std::string_view text) { return std::string(text); }
 inline Value cell_value(std::int64_t number) { return Int128{number}; }
 inline Value cell_value(Instant time) { return timestamp_value(time); }
-/// For a BOOLEAN. A bare `bool` would take pointers and numbers too.
+/// Marks a cell as BOOLEAN. An overload for a bare `bool` would accept pointers and numbers too.
 struct Flag {
   bool value;
 };
@@ -24,7 +25,7 @@ Value cell_value(const std::optional<T>& value) {
   return value ? cell_value(*value) : Value{};
 }
 
-/// NULL in place of an empty text.
+/// Returns nothing, which a cell shows as NULL, in place of an empty text.
 inline std::optional<std::string> unless_empty(std::string text) {
   return text.empty() ? std::nullopt : std::optional(std::move(text));
 }

@@ -11,7 +11,7 @@ namespace firn::execution {
 std::string word_of(const sql::Option& option);
 /// Returns the position of the option's value among `words`, which have spaces between them.
 std::size_t choice_of(const sql::Option& option, std::string_view words);
-/// The one-part name that it gives, in quotes or not. Empty to UNSET.
+/// Returns the one-part name that the option gives, in quotes or not, or an empty string for UNSET.
 std::string name_in(const sql::Option& option);
 bool flag_of(const sql::Option& option, bool otherwise);
 int number_of(const sql::Option& option, int least, int most, int otherwise);
@@ -20,7 +20,7 @@ const sql::Option* find_option(const sql::Options& options, std::string_view nam
 /// Throws if an option is given twice.
 void check_distinct_options(const sql::Options& options);
 
-/// `known` are the properties that the user could have meant.
+/// Returns the error for an unknown property. `known` lists the properties to suggest, with spaces between them.
 Error invalid_property(const sql::Option& option, std::string_view kind, std::string_view known);
 Error invalid_value(const sql::Option& option, std::string_view expected);
 

@@ -21,7 +21,7 @@ namespace {
 constexpr int kWeek = 604800;
 constexpr int kAny = std::numeric_limits<int>::max();
 constexpr std::string_view kTimestampFormat = "YYYY-MM-DD HH24:MI:SS.FF3 TZHTZM";
-constexpr std::string_view kIdle = "Has no effect.";
+constexpr std::string_view kNoEffect = "Has no effect.";
 
 struct Definition {
   enum class Kind : std::uint8_t { String, Boolean, Number };
@@ -30,7 +30,8 @@ struct Definition {
   Kind kind;
   std::string_view initial;
   std::string_view description;
-  std::string_view choices;  ///< For a string, if it is one of a few words.
+  /// The values that a string may have, with commas between them. It is empty if any will do.
+  std::string_view choices;
   int least = 0;
   int most = 0;
 };
@@ -40,17 +41,17 @@ constexpr Definition words(std::string_view name, std::string_view initial, std:
                            std::string_view choices = {}) {
   return {name, Kind::String, initial, description, choices};
 }
-constexpr Definition flag(std::string_view name, bool initial, std::string_view description = kIdle) {
+constexpr Definition flag(std::string_view name, bool initial, std::string_view description = kNoEffect) {
   return {name, Kind::Boolean, true_false(initial), description};
 }
 constexpr Definition number(std::string_view name, std::string_view initial, int least, int most,
-                            std::string_view description = kIdle) {
+                            std::string_view description = kNoEffect) {
   return {name, Kind::Number, initial, description, {}, least, most};
 }
 
 constexpr auto kDefinitions = std::to_array<Definition>({
     flag("ABORT_DETACHED_QUERY", false),
-    words("ACTIVE_PYTHON_PROFILER", "", kIdle),
+    words("ACTIVE_PYTHON_PROFILER", "", kNoEffect),
     flag("AUTOCOMMIT", true, "Whether DML outside BEGIN commits by itself."),
     flag("AUTOCOMMIT_API_SUPPORTED", true),
     words("BINARY_INPUT_FORMAT", "HEX", "How text converts to BINARY.", "HEX, BASE64, UTF8, UTF-8"),
@@ -68,15 +69,15 @@ constexpr auto kDefinitions = std::to_array<Definition>({
     number("CLIENT_STAGE_ARRAY_BINDING_THRESHOLD", "2000000000", 0, kAny,
            "From how many array bind values a driver sends them through a stage."),
     flag("CLIENT_TELEMETRY_ENABLED", false),
-    words("CLIENT_TIMESTAMP_TYPE_MAPPING", "TIMESTAMP_LTZ", kIdle, "TIMESTAMP_LTZ, TIMESTAMP_NTZ"),
-    words("CORTEX_ENABLED_CROSS_REGION", "DISABLED", kIdle),
+    words("CLIENT_TIMESTAMP_TYPE_MAPPING", "TIMESTAMP_LTZ", kNoEffect, "TIMESTAMP_LTZ, TIMESTAMP_NTZ"),
+    words("CORTEX_ENABLED_CROSS_REGION", "DISABLED", kNoEffect),
     words("DATE_INPUT_FORMAT", "AUTO", "How text converts to a DATE."),
     words("DATE_OUTPUT_FORMAT", "YYYY-MM-DD", "How a DATE is shown, and converts to text."),
     words("DEFAULT_NULL_ORDERING", "LAST", "Where NULL sorts in ascending order.", "FIRST, LAST"),
     flag("ERROR_ON_NONDETERMINISTIC_MERGE", true, "Whether MERGE fails when several source rows would change one row."),
     flag("ERROR_ON_NONDETERMINISTIC_UPDATE", false, "Whether UPDATE fails when a row joins several others."),
-    words("GEOGRAPHY_OUTPUT_FORMAT", "GeoJSON", kIdle),
-    words("GEOMETRY_OUTPUT_FORMAT", "GeoJSON", kIdle),
+    words("GEOGRAPHY_OUTPUT_FORMAT", "GeoJSON", kNoEffect),
+    words("GEOMETRY_OUTPUT_FORMAT", "GeoJSON", kNoEffect),
     words("GO_QUERY_RESULT_FORMAT", "ARROW", "How the Go driver gets the rows of a query.", "ARROW, JSON"),
     number("HYBRID_TABLE_LOCK_TIMEOUT", "3600", 0, kWeek),
     words("JDBC_QUERY_RESULT_FORMAT", "JSON", "How the JDBC driver gets the rows of a query.", "ARROW, JSON"),
@@ -86,21 +87,21 @@ constexpr auto kDefinitions = std::to_array<Definition>({
     number("JSON_INDENT", "2", 0, 16, "The indentation of a VARIANT in a table of results; 0 keeps it on one line."),
     flag("JS_TREAT_INTEGER_AS_BIGINT", false, "Whether the Node.js driver gives whole numbers as BigInt."),
     number("LOCK_TIMEOUT", "43200", 0, kWeek, "Seconds to wait for a lock."),
-    words("LOG_LEVEL", "OFF", kIdle, "TRACE, DEBUG, INFO, WARN, ERROR, FATAL, OFF"),
+    words("LOG_LEVEL", "OFF", kNoEffect, "TRACE, DEBUG, INFO, WARN, ERROR, FATAL, OFF"),
     number("MULTI_STATEMENT_COUNT", "1", 0, kAny, "How many statements a driver's request has; 0 is any number."),
     flag("NOORDER_SEQUENCE_AS_DEFAULT", true),
     flag("ODBC_TREAT_DECIMAL_AS_INT", false),
     flag("OPT_OUT_ERROR_LOGGING", false),
     words("PYTHON_CONNECTOR_QUERY_RESULT_FORMAT", "ARROW", "How the Python connector gets the rows of a query.",
           "ARROW, JSON"),
-    words("PYTHON_PROFILER_MODULES", "", kIdle),
-    words("PYTHON_PROFILER_TARGET_STAGE", "", kIdle),
+    words("PYTHON_PROFILER_MODULES", "", kNoEffect),
+    words("PYTHON_PROFILER_TARGET_STAGE", "", kNoEffect),
     words("QUERY_RESULT_FORMAT", "JSON", "If set, the format for each of those drivers whose own is not.",
           "ARROW, JSON"),
     words("QUERY_TAG", "", "A label for the session's statements."),
     flag("QUOTED_IDENTIFIERS_IGNORE_CASE", false, "Whether quoted names fold to upper case too."),
     number("ROWS_PER_RESULTSET", "0", 0, kAny, "The most rows that a query returns; 0 is all."),
-    words("S3_STAGE_VPCE_DNS_NAME", "", kIdle),
+    words("S3_STAGE_VPCE_DNS_NAME", "", kNoEffect),
     words("SEARCH_PATH", "$current, $public", "The schemas in which a query looks for a bare name."),
     number("STATEMENT_QUEUED_TIMEOUT_IN_SECONDS", "0", 0, kAny),
     number("STATEMENT_TIMEOUT_IN_SECONDS", "0", 0, kWeek, "Seconds after which a statement is cancelled; 0 is never."),
@@ -117,7 +118,7 @@ constexpr auto kDefinitions = std::to_array<Definition>({
     words("TIMEZONE", "UTC", "The zone of TIMESTAMP_LTZ values and of the clock functions."),
     words("TIME_INPUT_FORMAT", "AUTO", "How text converts to a TIME."),
     words("TIME_OUTPUT_FORMAT", "HH24:MI:SS", "How a TIME is shown, and converts to text."),
-    words("TRACE_LEVEL", "OFF", kIdle, "ALWAYS, ON_EVENT, OFF"),
+    words("TRACE_LEVEL", "OFF", kNoEffect, "ALWAYS, ON_EVENT, OFF"),
     flag("TRANSACTION_ABORT_ON_ERROR", false, "Whether a failed statement rolls back its whole transaction."),
     words("TRANSACTION_DEFAULT_ISOLATION_LEVEL", "READ COMMITTED", "The only level there is.", "READ COMMITTED"),
     number("TWO_DIGIT_CENTURY_START", "1970", 1900, 2100, "The first year that YY can mean."),
@@ -143,7 +144,7 @@ Error unknown_parameter(const sql::Option& option) {
       option.location);
 }
 
-/// The entries of a SEARCH_PATH, or nothing if one is not a schema's name.
+/// Returns the entries of a SEARCH_PATH, or nothing if one is not a schema's name.
 std::optional<std::vector<sql::Name>> parse_search_path(std::string_view text) {
   std::vector<sql::Name> schemas;
   sql::Cursor in(text, {}, {});

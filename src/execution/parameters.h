@@ -12,23 +12,23 @@ namespace firn::execution {
 /// Parameters that were set, by name.
 using ParameterValues = std::map<std::string, std::string>;
 
-/// Sets one, or removes it. Throws if the name or the value is wrong.
+/// Sets a parameter, or removes it if the option has no value. Throws if the name or the value is wrong.
 void set_parameter(ParameterValues& values, const sql::Option& option);
 
 bool is_parameter(std::string_view name);
 
-/// What ALTER SESSION and ALTER ACCOUNT set. The members follow from `apply` and `inherit`.
+/// The parameters that ALTER SESSION and ALTER ACCOUNT set. `apply` and `inherit` keep the public members up to date.
 class Parameters {
  public:
   Parameters() { settle(); }
 
-  /// Sets one for the session, or returns it to the account's value. Throws if the name or the value is wrong.
+  /// Sets a parameter for the session, or returns it to the account's value. Throws if the name or the value is wrong.
   void apply(const sql::Option& option);
   void inherit(ParameterValues of_account);
-  /// The rows of SHOW PARAMETERS.
+  /// Returns the rows of SHOW PARAMETERS.
   [[nodiscard]] bind::Table listing(bool account_only) const;
 
-  /// Requires a parameter that exists.
+  /// Returns the value of a parameter, which must exist.
   [[nodiscard]] std::string text(const std::string& name) const;
   [[nodiscard]] bool is_set(const std::string& name) const {
     return of_session_.contains(name) || of_account_.contains(name);
@@ -38,14 +38,16 @@ class Parameters {
 
   std::string time_zone;
   Conventions conventions;
-  std::vector<sql::Name> search_path;  ///< As bind::SearchPath takes it.
+  /// The schemas to search, in the form that bind::SearchPath takes.
+  std::vector<sql::Name> search_path;
   bool autocommit{};
   bool error_on_nondeterministic_merge{};
   bool error_on_nondeterministic_update{};
   bool transaction_abort_on_error{};
   int json_indent{};
   int lock_timeout_seconds{};
-  int statement_timeout_seconds{};  ///< Zero is none.
+  /// Zero means no limit.
+  int statement_timeout_seconds{};
 
  private:
   void settle();

@@ -71,7 +71,8 @@ PlanRef StatementPast::rows_at(const PlanRef& rows, bind::Moment moment) {
 PlanRef StatementPast::between(const PlanRef& rows, bind::Moment from, bind::Moment to, Rows wanted) {
   std::map<ObjectId, std::pair<storage::Version, storage::Version>> ends;
   for (const ObjectId table : tables_with_changes(rows)) ends[table] = {version_at(table, from), version_at(table, to)};
-  // A stream that failed could never be consumed. The old rows that it gives are deletes, which their ids identify.
+  // A stream reads an old value that cannot be converted as NULL, since a stream that failed could never be consumed.
+  // The old rows that it gives are deletes, which their row ids identify.
   const bool is_lenient = wanted == Rows::Net && from.held;
   const PlanRef any_version = bind::with_former_fields(
       statement_.catalog(), rows, is_lenient ? bind::Unconvertible::IsNull : bind::Unconvertible::Fails);

@@ -10,7 +10,7 @@ namespace firn::execution {
 /// A statement that stores what it reads from a stream consumes it.
 enum class StreamUse : std::uint8_t { Read, Consume };
 
-/// The past as one statement sees it, from the versioned rows.
+/// Serves one statement's Time Travel, CHANGES and stream reads from the versioned rows.
 class StatementPast final : public bind::Past {
  public:
   StatementPast(const SessionState& state, storage::Statement& statement, StreamUse use)

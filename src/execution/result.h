@@ -10,6 +10,7 @@
 #include "types/type.h"
 #include "types/value.h"
 
+// What a statement returns to its client.
 namespace firn::execution {
 
 struct ResultColumn {
@@ -42,9 +43,12 @@ enum class Verb : std::uint8_t {
 
 /// A PUT or GET that the client is to carry out.
 struct Transfer {
-  std::string local;               ///< As the statement has it.
-  std::string folder;              ///< The stage's, as an absolute path.
-  std::vector<std::string> files;  ///< To GET, within `folder`.
+  /// The client's path, as the statement has it.
+  std::string local;
+  /// The stage's folder, as an absolute path.
+  std::string folder;
+  /// The files to GET, within `folder`.
+  std::vector<std::string> files;
   std::string source_compression;
   bool auto_compress = false;
   bool overwrite = false;
@@ -66,10 +70,10 @@ struct Result {
   int json_indent = 0;
   Verb verb = Verb::Ddl;
   std::size_t bind_count = 0;
-  /// The rows, in place of `rows`, if they are many and the request was `paged`.
+  /// The rows are here, and not in `rows`, if they are many and the request was `paged`.
   std::shared_ptr<const ResultPages> pages;
   std::optional<Transfer> transfer;
-  /// The session's, as the statement left them.
+  /// The session's settings, as the statement left them.
   std::shared_ptr<const Settings> settings;
 
   [[nodiscard]] std::vector<Type> types() const {
@@ -78,15 +82,15 @@ struct Result {
     return all;
   }
   [[nodiscard]] std::size_t row_count() const;
-  /// For DML, the sum of the counts whose names start so. Otherwise zero.
+  /// Returns the sum of the DML counts whose names start with `name`, or zero for any other statement.
   [[nodiscard]] std::int64_t count_of(std::string_view name) const;
-  /// A cell as the session's output formats have it.
+  /// Returns a cell as text, in the session's output formats.
   [[nodiscard]] std::string text_of(const Row& row, std::size_t column) const {
     return output_text(row[column], columns[column].type, time_zone, conventions);
   }
 };
 
-/// Shared, because the session keeps recent results for RESULT_SCAN.
+/// Results are shared, because the session keeps recent ones for RESULT_SCAN.
 using ResultRef = std::shared_ptr<const Result>;
 
 /// Returns the one row with which DDL answers.

@@ -37,7 +37,7 @@ class ResultPages {
 };
 
 struct Result;
-/// About how much memory its rows take, without its pages.
+/// Estimates the memory that a result's rows take, without its pages.
 std::size_t memory_of(const Result& result);
 
 }  // namespace firn::execution

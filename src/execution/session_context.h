@@ -4,11 +4,11 @@
 
 namespace firn::execution {
 
-/// What is in use. An empty name is none.
+/// The database, schema, warehouse and role that a session is using. An empty name means none.
 struct SessionContext {
   std::string database, schema, warehouse, role;
-  /// Who has logged in. Empty for whoever can read the data directory, who may use any role. A new session takes it
-  /// from `login`, unless that is Local.
+  /// The user who has logged in. It is empty for a local command, which may use any role. A new session takes it from
+  /// `login`, unless that is Local.
   std::string user;
   Login login;
 };

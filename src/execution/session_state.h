@@ -28,24 +28,24 @@ struct SessionState {
   Parameters parameters;
   std::map<std::string, Variable> variables;
   std::shared_ptr<StatementHistory> history = std::make_shared<StatementHistory>();
-  /// Null unless one is open.
+  /// This is null unless a transaction is open.
   std::shared_ptr<storage::Transaction> transaction;
-  /// Null if it may not PUT or GET.
+  /// This is null if the session may not PUT or GET.
   std::shared_ptr<ClientFiles> client_files;
-  /// Null until a driver creates it.
+  /// This is null until a driver creates the stage for its bind values.
   std::shared_ptr<const BindStage> bind_stage;
   std::vector<std::string> secondary_roles;
   bool all_secondary_roles = false;
-  /// That of the running statement.
+  /// The request of the running statement.
   const Request* request = &kPlainRequest;
 
-  /// The result must not outlive `catalog`.
+  /// Returns what resolves names for this session. The result must not outlive `catalog`.
   [[nodiscard]] bind::Names names(const catalog::Catalog& catalog, std::string action) const {
     return {catalog,
             {context.database, context.schema, id, active_roles(catalog), parameters.search_path},
             std::move(action)};
   }
-  /// The same, with the primary role alone: that is what may create.
+  /// Works like `names`, but with the primary role alone, since secondary roles may not create objects.
   [[nodiscard]] bind::Names primary_names(const catalog::Catalog& catalog, std::string action) const {
     return {catalog, {context.database, context.schema, id, {context.role}, parameters.search_path}, std::move(action)};
   }
@@ -58,10 +58,10 @@ struct SessionState {
   [[nodiscard]] bool is_in_bind_stage(const sql::StageLocation& location) const {
     return bind_stage && location.kind == sql::StageLocation::Kind::Named && BindStage::is_named(location.name);
   }
-  /// A session or bind variable. Throws if there is none.
+  /// Returns a session or bind variable. Throws if there is none.
   [[nodiscard]] const Variable& variable(const sql::Identifier& name) const;
-  /// Of a statement in any of the user's sessions, by its id or by its index as LAST_QUERY_ID has it. Throws if there
-  /// is none.
+  /// Returns the result of a statement in any of the user's sessions, by its id or by its index as LAST_QUERY_ID has
+  /// it. Throws if there is none.
   [[nodiscard]] ResultRef result_of(const std::string& statement) const;
 };
 

@@ -16,11 +16,11 @@ class StatementHistory {
   /// `result` is null for a statement that failed.
   void add(std::string query_id, ResultRef result, Instant end);
   [[nodiscard]] std::optional<Instant> end_of(std::string_view query_id) const;
-  /// -1 is the last, and 1 the first. NULL if there is none.
+  /// Returns the id at an index, where -1 is the last statement and 1 the first. Returns NULL if there is none.
   [[nodiscard]] Value query_id(std::int64_t index) const;
-  /// Null unless the statement succeeded and its result is still kept.
+  /// Returns null unless the statement succeeded and its result is still kept.
   [[nodiscard]] ResultRef result(std::string_view query_id) const;
-  /// Why there is no result.
+  /// Returns the error that says why a statement has no result.
   [[nodiscard]] Error no_result(std::string_view query_id) const;
 
  private:

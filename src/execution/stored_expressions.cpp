@@ -10,7 +10,7 @@ namespace {
 using sql::Token;
 using Renames = std::map<std::string, std::string>;
 
-/// Keywords, which look like calls when a bracket follows them.
+/// These keywords look like calls when a bracket follows them.
 constexpr std::string_view kWordsBeforeBrackets = "AND OR NOT IN BETWEEN CASE WHEN THEN ELSE CAST TRY_CAST";
 
 bool is_name(const Token& token) { return token.kind == Token::Kind::Word || token.kind == Token::Kind::QuotedName; }
@@ -19,7 +19,8 @@ bool is_symbol(const Token& token, std::string_view symbol) {
   return token.kind == Token::Kind::Symbol && token.value == symbol;
 }
 
-/// `replace` is given each dotted name, and whether it is called. It returns another, or nothing to keep it.
+/// Rewrites the names in an expression. `replace` is given each dotted name, and whether it is called. It returns the
+/// new name, or an empty string to keep the old one.
 template <class Replace>
 std::string with_names(std::string_view text, const Replace& replace) {
   const std::vector<Token> tokens = sql::tokenize(text);
@@ -39,7 +40,7 @@ std::string with_names(std::string_view text, const Replace& replace) {
   return result.append(text.substr(copied));
 }
 
-/// As a default names it; empty unless it is a sequence or a function.
+/// Returns the name by which a default refers to a sequence or a function, or an empty string for any other object.
 std::string name_in_defaults(const catalog::Catalog& catalog, ObjectId id) {
   if (const auto* sequence = catalog.get<catalog::Sequence>(id)) return catalog.qualified_name(*sequence) + ".NEXTVAL";
   const auto* function = catalog.get<catalog::Function>(id);

@@ -7,18 +7,18 @@
 
 namespace firn::execution {
 
-/// The tables that a table's or view's plan reads. Throws if it has no changes that a user could read.
+/// Returns the tables that a table's or view's plan reads. Throws if the plan's changes cannot be derived.
 std::vector<ObjectId> tables_with_changes(const plan::PlanRef& rows);
 
-/// A mark that changes when a view under this one, or a function, does. Empty for a table.
+/// Returns a text that changes when a relation or function under the view is replaced. It is empty for a table.
 std::string definitions_under(const catalog::Catalog& catalog, const catalog::Relation& source);
 
 struct StreamState {
   Instant offset;
   bool consumed = false;
-  /// When it goes stale if nothing consumes it. Changes that it has yet to read are kept until then.
+  /// When the stream goes stale if nothing consumes it. Changes that it has yet to read are kept until then.
   Instant stale_after;
-  /// Why it is stale; empty if it is not.
+  /// Why the stream is stale. It is empty if the stream is not.
   std::string stale_because;
   /// What `stale_after` would be if a table had changed right after the offset.
   Instant fresh_until = Instant::max();

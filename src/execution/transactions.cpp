@@ -58,7 +58,7 @@ void write_several(const StatementContext& ctx, storage::LockMode mode,
     return ids;
   };
   SessionState& state = ctx.state;
-  // While the lock was awaited, the name may have passed to another table. Then that one is locked in turn.
+  // A name may pass to another table while the lock is awaited. The loop then locks that table and tries again.
   for (bool done = false; !done;) {
     const std::set<ObjectId> locked = ids_in(*ctx.store().catalog());
     use_warehouse(ctx);

@@ -15,11 +15,11 @@ void read(const StatementContext& ctx, const storage::Transaction::Body& body);
 void write(const StatementContext& ctx, storage::LockMode mode,
            const std::function<const catalog::Relation&(const catalog::Catalog&)>& target,
            const std::function<void(storage::Statement&, const catalog::Relation&)>& body);
-/// The same for several tables.
+/// Works like `write`, for several tables.
 void write_several(const StatementContext& ctx, storage::LockMode mode,
                    const std::function<std::vector<const catalog::Relation*>(const catalog::Catalog&)>& targets,
                    const storage::Transaction::Body& body);
-/// Changes the catalog in a transaction of its own, once no other is writing the tables `locked`.
+/// Changes the catalog in a transaction of its own, after locking the tables in `locked` exclusively.
 void edit_catalog(const StatementContext& ctx, const std::function<void(catalog::Catalog&)>& edit,
                   const std::vector<ObjectId>& locked = {});
 /// Counts the statement as use of the current warehouse.

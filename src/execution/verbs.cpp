@@ -25,7 +25,7 @@ Verb verb_of(const sql::Statement& statement) {
       statement.node);
 }
 
-bool stands_alone(const SessionState& state, const sql::Statement& statement) {
+bool can_run_concurrently(const SessionState& state, const sql::Statement& statement) {
   if (state.transaction) return false;
   if (const auto* create = std::get_if<sql::Create>(&statement.node)) {
     return state.parameters.autocommit &&

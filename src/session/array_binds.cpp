@@ -1,4 +1,3 @@
-// Runs DML whose bind variables are arrays: as one statement where that means the same, and otherwise row by row.
 #include "session/array_binds.h"
 
 #include <algorithm>
@@ -30,7 +29,7 @@ bool is_plain_values(const sql::Insert& insert) {
   return std::holds_alternative<sql::Values>(rows.body) && rows.with.empty() && rows.order_by.empty() && !rows.limit;
 }
 
-/// One statement's run over its arrays. While it lives, the session's request is a copy whose bind values it sets.
+/// Executes one statement over its arrays. While it lives, the session's request is a copy whose bind values it sets.
 class ArrayExecution {
  public:
   ArrayExecution(const StatementContext& ctx, const Parse& parse)
@@ -59,8 +58,8 @@ class ArrayExecution {
     return ctx_.state.services.executor.execute(ctx_.state, statement, ctx_.watch);
   }
 
-  /// Binds the statement and runs nothing. Null if it cannot be bound so: it may need a constant where a column stands.
-  /// If it is wrong in itself, running it for its first row will say why.
+  /// Binds the statement without running it. Returns null if that fails, as when it needs a constant where an array
+  /// stands. If the statement is wrong in itself, running it for its first row will say why.
   plan::PlanRef try_to_bind(BindColumns& columns, const Parse& parse) {
     request_.columns = &columns;
     request_.describe_only = true;
@@ -99,7 +98,7 @@ class ArrayExecution {
                                                           : array_value(*request_.arrays.at(key), text);
   }
 
-  /// Empty if the INSERT must run for each row.
+  /// Returns the arrays as columns for one INSERT of all rows, or nothing if the INSERT must run for each row.
   std::optional<BindColumns> as_columns(const sql::Insert& insert) {
     BindColumns columns(rows());
     std::vector<std::pair<std::string, std::future<ArrayDecoder>>> decoders;
@@ -119,10 +118,10 @@ class ArrayExecution {
     columns.fit_types(plan);
     plan = try_to_bind(columns, parse_);
     // Each row of INSERT ... SELECT sees the rows before it, and a common table cannot read an outer column.
-    const auto needs_own_run = [&](const plan::Plan& node) {
+    const auto needs_row_by_row = [&](const plan::Plan& node) {
       return node.as<plan::Shared>() != nullptr || (node.as<plan::Scan>() != nullptr && !is_plain_values(insert));
     };
-    if (!plan || plan::any_node(plan, needs_own_run) || !columns.for_all_rows(plan)) return std::nullopt;
+    if (!plan || plan::any_node(plan, needs_row_by_row) || !columns.for_all_rows(plan)) return std::nullopt;
     return columns;
   }
 
@@ -170,7 +169,7 @@ class ArrayExecution {
   const Parse& parse_;
   const Request* original_;
   Request request_;
-  /// By key, how to read the arrays that turned out to be dates or times.
+  /// The decoders of the arrays that turned out to be dates or times, by bind variable.
   std::map<std::string, ArrayDecoder> times_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "execution/statement_context.h"
 
+// Runs DML whose bind variables are arrays: as one statement where that means the same, and otherwise row by row.
 namespace firn::session {
 
 using Parse = std::function<sql::Statement()>;

@@ -53,7 +53,7 @@ Result with_columns(const StatementContext& ctx, const sql::Statement& statement
   if (verb == Verb::Update) return describe_dml(ctx, statement, {"rows updated", "multi-joined rows updated"});
   if (verb == Verb::Delete) return describe_dml(ctx, statement, {"rows deleted"});
   if (verb == Verb::Merge) return describe_dml(ctx, statement, counts_of(std::get<sql::Merge>(node)));
-  // A query sees that it is being described, and stops once it is bound.
+  // A query sees from the request that it is only being described, and stops once it is bound.
   const bool harmless =
       std::holds_alternative<sql::QueryPtr>(node) || verb == Verb::Show || verb == Verb::Describe || verb == Verb::List;
   return harmless ? ctx.state.services.executor.execute(ctx.state, statement, ctx.watch) : status();

@@ -5,10 +5,10 @@
 
 namespace firn::session {
 
-/// The plan of an INSERT, UPDATE, DELETE or MERGE, which is not run.
+/// Returns the plan of an INSERT, UPDATE, DELETE or MERGE, without running it.
 plan::PlanRef bind_dml(const execution::StatementContext& ctx, const sql::Statement& statement);
 
-/// The statement's result without rows. It runs only statements that then change nothing.
+/// Returns the statement's result without rows. Only statements that change nothing are run to find it.
 execution::Result describe_only(const execution::StatementContext& ctx, const sql::Statement& statement);
 
 }  // namespace firn::session

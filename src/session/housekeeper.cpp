@@ -12,10 +12,11 @@ namespace {
 
 using Stopwatch = std::chrono::steady_clock;
 
-constexpr std::chrono::seconds kShortestRest{5};
-constexpr std::chrono::minutes kLongestRest{1};
-/// The rest is this many times as long as the last flush, so that storing the history of many tables takes little time.
-constexpr int kRestPerFlush = 200;
+constexpr std::chrono::seconds kShortestInterval{5};
+constexpr std::chrono::minutes kLongestInterval{1};
+/// The interval is this many times as long as the last flush, so that storing the history of many tables takes a small
+/// share of the time.
+constexpr int kIntervalPerFlush = 200;
 
 void ignoring_failure(const std::function<void()>& chore) {
   try {
@@ -54,19 +55,20 @@ void Housekeeper::tidy() {
 
 // This must follow a flush, since what may be freed depends on the read positions in the stored history.
 void Housekeeper::free_space() {
-  // A command that only checks or loads has no scheduler, and its clock may be another than the data was made under.
+  // A command that only checks or loads frees nothing: it has no scheduler, and its clock may not be the data's.
   if (services_.dynamic_tables.has_scheduler())
     services_.store.clean_up([&] { return services_.dynamic_tables.holds(); });
 }
 
 void Housekeeper::keep_tidy(const std::stop_token& stop) {
   refresh::DynamicTables& tables = services_.dynamic_tables;
-  for (Stopwatch::duration rest = kShortestRest; pause(rest, stop);) {
+  for (Stopwatch::duration interval = kShortestInterval; pause(interval, stop);) {
     await_idle(tables, stop);
     ignoring_failure([&] {
       const auto start = Stopwatch::now();
       tables.store_history();
-      rest = std::clamp<Stopwatch::duration>((Stopwatch::now() - start) * kRestPerFlush, kShortestRest, kLongestRest);
+      interval = std::clamp<Stopwatch::duration>((Stopwatch::now() - start) * kIntervalPerFlush, kShortestInterval,
+                                                 kLongestInterval);
       flush();
       free_space();
       // A busy pipeline never leaves the store idle, so the gaps between its refreshes count as idle time.

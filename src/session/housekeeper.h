@@ -13,7 +13,7 @@ class Housekeeper {
  public:
   Housekeeper(const execution::Services& services, introspection::UsageLogs& logs);
 
-  /// Stores all that is in memory alone. Throws if the store cannot commit.
+  /// Stores everything that is so far only in memory. Throws if the store cannot commit.
   void flush();
   /// Flushes, and frees space. A failure is ignored, because the next call does the same work again.
   void tidy();

@@ -24,7 +24,7 @@ storage::StoreOptions store_options(InstanceOptions& options) {
           options.engine};
 }
 
-/// Lets the account be made after the store has opened and before the scheduler has, in a constructor's initializers.
+/// Creates the account from a constructor's initializer list, after the store opens and before the scheduler does.
 storage::Store& with_account(storage::Store& store) {
   objects::create_account_if_missing(store);
   return store;

@@ -17,23 +17,23 @@
 namespace firn::session {
 
 struct InstanceOptions {
-  /// Created on first use. Empty keeps nothing.
+  /// The data directory, which is created on first use. If it is empty, nothing is kept.
   std::filesystem::path directory;
-  /// Null is the system's.
+  /// If this is null, the system's clock is used.
   std::shared_ptr<Clock> clock;
-  /// Refuse what Snowflake would refuse.
+  /// Whether to refuse what Snowflake would refuse.
   bool strict = false;
   /// Whether refreshes and tasks start by themselves as a real clock runs.
   bool schedule = true;
   /// The only files outside the directory that a plan may read.
   std::vector<std::filesystem::path> readable_files;
-  /// Zero leaves it to the engine.
+  /// If this is zero, the engine chooses the limit.
   std::int64_t memory_limit_bytes = 0;
   execution::MappedUrls mapped_urls;
   Optimizations optimizations;
-  /// As engine::EngineOptions::address.
+  /// The engine's address, as engine::EngineOptions::address takes it.
   std::string engine;
-  /// Hears of each refresh that ends, on its thread. May be empty.
+  /// If set, this is called as each refresh ends, on the refresh's thread.
   std::function<void(const refresh::RefreshRecord&)> on_refresh;
 };
 
@@ -54,7 +54,7 @@ class Instance {
   [[nodiscard]] const execution::MappedUrls& mapped_urls() const { return services_.mapped_urls; }
   [[nodiscard]] std::int64_t memory_limit_bytes() const { return services_.memory_limit_bytes; }
 
-  /// Stores the histories and logs that so far are in memory alone.
+  /// Stores the histories and logs that are so far only in memory.
   void flush() { housekeeper_.flush(); }
   /// Lets refreshes and tasks start by themselves, if they do not already.
   void start_scheduler();
@@ -64,7 +64,8 @@ class Instance {
   std::once_flag scheduling_;
   storage::Store store_;
   execution::AccountParameters account_parameters_{store_};
-  /// From the real time in microseconds, since the query log outlasts the process.
+  /// Session ids start from the real time in microseconds, so that they stay unique in a query log that outlasts the
+  /// process.
   std::atomic<std::int64_t> last_session_{SystemClock().now().time_since_epoch().count()};
   introspection::UsageLogs usage_{store_};
   introspection::BuiltInObjects built_ins_{usage_};

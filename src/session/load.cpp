@@ -19,7 +19,7 @@ namespace {
 
 using RowSource = std::function<NamedRows(const catalog::Relation*)>;
 
-/// The table's own name for each of the source's columns.
+/// Returns the table's own name for each of the source's columns.
 sql::Identifiers match_columns(const catalog::Relation& table, const std::vector<std::string>& names) {
   std::vector<std::string> known;
   known.reserve(table.fields.size());

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <mutex>
-#include <thread>
 #include <utility>
 
 #include "base/error.h"
@@ -31,7 +30,7 @@ using namespace execution;
 
 namespace {
 
-/// Lets nothing but an Error out.
+/// Runs `action`, and turns any other exception into an Error.
 template <class Action>
 auto guarded(const Action& action) {
   try {
@@ -45,7 +44,7 @@ auto guarded(const Action& action) {
   }
 }
 
-/// So that none of a pipe runs if some of it cannot.
+/// Parses every step first, so that no part of a pipe (`->>`) runs if another has a syntax error.
 void check_syntax(const SessionState& state, const std::vector<sql::PipeStep>& steps) {
   std::size_t binds = 0;
   for (std::size_t i = 0; i < steps.size(); ++i) {
@@ -70,7 +69,7 @@ Result serve_request(const StatementContext& ctx, const sql::Statement& statemen
   return ctx.state.services.executor.execute(ctx.state, statement, ctx.watch);
 }
 
-/// The lower of the session's limit and its warehouse's, where zero is none.
+/// Returns the lower of the session's timeout and its warehouse's. Zero means no limit.
 int timeout_seconds(const SessionState& state) {
   const catalog::CatalogRef catalog = state.services.store.catalog();
   const catalog::Warehouse* warehouse = catalog->find_warehouse(state.context.warehouse);
@@ -111,18 +110,18 @@ Session::~Session() {
   try {
     drop_temporary_objects(*state_);
   } catch (const std::exception&) {
-    // No other session can see them, and they do not outlast the process.
+    // Leaving them is harmless: no other session can see them, and they do not outlast the process.
     return;
   }
 }
 
-/// A request's hold on the session, during which its own parameters apply.
+/// Locks the session for one request, and applies that request's own parameters until it is released.
 class Session::Turn {
  public:
   Turn(Session& session, const Watch& watch, const Request& request)
       : session_(session), lock_(session.turn_, std::defer_lock) {
     constexpr std::chrono::milliseconds kInterval{20};
-    // By the system's clock, since GCC 12's ThreadSanitizer does not see a lock that is taken by the steady one.
+    // The wait uses the system clock, since GCC 12's ThreadSanitizer does not see a lock taken with the steady one.
     while (!lock_.try_lock_until(std::chrono::system_clock::now() + kInterval)) {
       if (watch.stop.stop_requested()) throw cancelled_error();
     }
@@ -142,8 +141,8 @@ class Session::Turn {
 
   SessionState& state() { return copy_ ? *copy_ : *session_.state_; }
 
-  /// Goes on with a copy of the session, and lets the next request in.
-  void step_aside() {
+  /// Continues with a copy of the session's state, and unlocks the session for the next request.
+  void continue_on_copy() {
     copy_.emplace(*session_.state_);
     release();
   }
@@ -152,7 +151,7 @@ class Session::Turn {
     if (usual_) session_.state_->parameters = *std::exchange(usual_, std::nullopt);
   }
 
-  /// The session's own, which leave out the request's parameters.
+  /// Publishes and returns the session's own settings, without the request's parameters.
   std::shared_ptr<const Settings> settle() {
     if (lock_) {
       if (usual_) std::swap(*usual_, session_.state_->parameters);
@@ -191,7 +190,7 @@ ResultRef Session::execute(std::string_view sql, const Watch& watch, const Reque
     const sql::Statement statement = reparse();
     recording->note_parsed(statement);
     if (verb_of(statement) == Verb::AlterSession) turn.restore_parameters();
-    if (steps.size() == 1 && stands_alone(turn.state(), statement)) turn.step_aside();
+    if (steps.size() == 1 && can_run_concurrently(turn.state(), statement)) turn.continue_on_copy();
     SessionState& state = turn.state();
     Result result = with_time_limit(
         timeout_seconds(state), {watch.stop, watch.progress, query_id},

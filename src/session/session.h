@@ -23,12 +23,13 @@ namespace firn::session {
 struct NamedRows {
   plan::PlanRef plan;
   std::vector<std::string> names;
-  /// Called once the rows are written, and undoes the load if it throws. May be empty.
+  /// If set, this is called once the rows are written. The load is undone if it throws.
   std::function<void()> confirm;
 };
 
 struct LoadResult {
-  std::string table;  ///< Qualified.
+  /// The table's qualified name.
+  std::string table;
   std::int64_t rows = 0;
   bool created = false;
 };
@@ -37,7 +38,7 @@ struct LoadResult {
 /// `execute`, `id` and `settings` at once; the rest is for a thread that has the session to itself.
 class Session {
  public:
-  /// `start` has names as a user types them. An empty one means the default, if that exists; any other must exist.
+  /// `start` has names as a user types them. An empty name means the default, if that exists; any other must exist.
   /// Without `client_files`, PUT and GET are refused.
   explicit Session(Instance& instance, const execution::SessionContext& start = {},
                    std::shared_ptr<execution::ClientFiles> client_files = nullptr);
@@ -48,17 +49,19 @@ class Session {
 
   /// Runs one statement, with or without its `;`, under the watch's query id if it has one.
   execution::ResultRef execute(std::string_view sql, const Watch& watch = {});
-  /// Statements take turns, but one that leaves the session as it is, outside a transaction, holds up no other.
+  /// A session runs one statement at a time, except that one which is outside a transaction and leaves the session
+  /// unchanged blocks no other.
   execution::ResultRef execute(std::string_view sql, const Watch& watch, const execution::Request& request);
 
-  /// The array binds in the files that a driver has put at a stage's `location`. It takes its turn as `execute` does.
+  /// Reads the array binds in the files that a driver has put at a stage's `location`. It waits its turn as `execute`
+  /// does.
   execution::BindArrays read_staged_binds(const std::string& location, const Watch& watch);
 
   /// Whether an expression that reads no table of its own is true.
   bool test(std::string_view condition, const Watch& watch = {});
-  /// As ALTER SESSION SET does.
+  /// Sets a parameter, as ALTER SESSION SET does.
   void set_parameter(const std::string& name, const std::string& value);
-  /// As USE SCHEMA does, but a missing one leaves the session without a schema.
+  /// Works like USE SCHEMA, except that a missing schema leaves the session without one.
   void use_schema_if_exists(std::string_view name);
 
   /// Appends rows to the table with this name, as typed, or creates it from them: all or nothing. `source` is given
@@ -67,23 +70,24 @@ class Session {
   LoadResult load(std::string_view table, const std::function<NamedRows(const catalog::Relation*)>& source,
                   const Watch& watch = {});
 
-  /// The table or view with this name, as typed; empty if there is none. Throws if its schema is missing.
+  /// Returns the table or view with this name, as typed, or nothing. Throws if its schema is missing.
   [[nodiscard]] std::optional<catalog::Relation> find_relation(std::string_view name) const;
-  /// The same, but throws if there is none.
+  /// Works like `find_relation`, but throws if there is no such relation.
   [[nodiscard]] catalog::Relation relation(std::string_view name) const;
 
   [[nodiscard]] Instance& instance() const;
   [[nodiscard]] SessionId id() const;
   [[nodiscard]] const execution::SessionState& state() const { return *state_; }
-  /// Names as they are stored.
+  /// The context has names as the catalog stores them, not as they were typed.
   [[nodiscard]] const execution::SessionContext& context() const;
   [[nodiscard]] const std::string& time_zone() const;
   [[nodiscard]] bool in_transaction() const;
-  /// Whether it holds nothing but its context, its parameters and its past results.
+  /// Whether the session holds nothing but its context, parameters and past results, so that a new one could replace
+  /// it.
   [[nodiscard]] bool is_replaceable() const;
-  /// What it can see of a catalog, which must outlive the result.
+  /// Returns what the session can see of a catalog, which must outlive the result.
   [[nodiscard]] bind::Names names(const catalog::Catalog& catalog) const;
-  /// As the last statement left them.
+  /// Returns the settings as the last statement left them.
   [[nodiscard]] std::shared_ptr<const execution::Settings> settings() const;
 
  private:

@@ -6,8 +6,6 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "base/uuid.h"
-#include "base/words.h"
 #include "execution/binds/bind_array.h"
 #include "execution/binds/values.h"
 #include "files/text_file.h"
@@ -35,7 +33,7 @@ class BindRecords {
  public:
   explicit BindRecords(std::filesystem::path working_folder) : working_folder_(std::move(working_folder)) {}
 
-  /// A field may go on in the next piece.
+  /// Takes the next piece of a file. A field may continue in the following piece.
   void take(std::string_view piece) {
     while (!piece.empty()) piece.remove_prefix(place_ == Place::InQuotes ? take_quoted(piece) : take_unquoted(piece));
     if (field_.size() > kLongestBindField) throw bad_bind_file("one is longer than 64 MiB");
@@ -118,7 +116,7 @@ void read_bind_file(const files::FileInfo& file, BindRecords& records, const Wat
       records.take(piece);
     }
   } catch (const Error& error) {
-    // Its own message has the server's path in it.
+    // The original message is replaced, because it has the server's path in it.
     if (error.code() == errc::kBadFile) throw bad_bind_file(fmt::format("the file '{}' is gone or damaged", file.name));
     throw;
   }

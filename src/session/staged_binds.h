@@ -9,7 +9,7 @@
 
 namespace firn::session {
 
-/// Runs a statement that creates the bind stage or handles its files. Empty for any other statement.
+/// Runs a statement that creates the bind stage or handles its files. Returns nothing for any other statement.
 std::optional<execution::Result> execute_on_bind_stage(const execution::StatementContext& ctx,
                                                        const sql::Statement& statement);
 
@@ -22,7 +22,7 @@ struct BindFiles {
 
   /// Throws unless the session may read the location, and it has files.
   static BindFiles find(execution::SessionState& state, const std::string& location);
-  /// An array for each field of the records.
+  /// Returns an array for each field of the CSV records.
   [[nodiscard]] execution::BindArrays read(const std::filesystem::path& working_folder, const Watch& watch) const;
 };
 

@@ -2,6 +2,7 @@
 
 #include "execution/session_state.h"
 
+// Sets up a new session.
 namespace firn::session {
 
 /// Gives a new session its user, role, parameters, database, schema and warehouse. What `start` leaves empty comes from

@@ -21,8 +21,9 @@ std::unique_ptr<Session> session_for(Instance& instance, const Task& task) {
                                                          catalog::display_name(catalog->schema_of(task).name),
                                                          warehouse, catalog::display_name(task.owner), kTaskUser});
   session->set_parameter("STATEMENT_TIMEOUT_IN_SECONDS", std::to_string((task.timeout_ms + 999) / 1000));
-  const auto patience = std::chrono::duration_cast<std::chrono::seconds>(instance.store().clock().longest_lock_wait());
-  session->set_parameter("LOCK_TIMEOUT", std::to_string(patience.count()));
+  const auto lock_timeout =
+      std::chrono::duration_cast<std::chrono::seconds>(instance.store().clock().longest_lock_wait());
+  session->set_parameter("LOCK_TIMEOUT", std::to_string(lock_timeout.count()));
   for (const auto& [name, value] : task.parameters) session->set_parameter(name, value);
   return session;
 }

@@ -2,6 +2,7 @@
 
 #include "tasks/tasks.h"
 
+// The sessions in which tasks run.
 namespace firn::session {
 
 class Instance;

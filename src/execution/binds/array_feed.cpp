@@ -17,13 +17,13 @@ class ArrayFeed {
   }
 
   bool next(Row& row) {
-    if (taken_ == ready_.size() && !turn_block()) return false;
+    if (taken_ == ready_.size() && !next_block()) return false;
     row.swap(ready_[taken_++]);
     return true;
   }
 
  private:
-  bool turn_block() {
+  bool next_block() {
     if (decoding_.valid()) {
       decoding_.get();
     } else {

@@ -3,6 +3,7 @@
 #include "execution/binds/values.h"
 #include "plan/file_source.h"
 
+// Streams the rows of array binds to the engine.
 namespace firn::execution {
 
 struct DecodedArray {

@@ -55,7 +55,7 @@ class BindArray {
     return true;
   }
 
-  /// The type that the driver declared, in the protocol's words. Empty for values from a stage, which have none.
+  /// The type that the driver declared, in the protocol's words. It is empty for values from a stage, which have none.
   std::string type;
 
  private:

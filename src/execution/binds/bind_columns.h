@@ -18,17 +18,18 @@ class BindColumns {
   /// The array must outlive this object and its plans.
   void add(const std::string& key, const BindArray& array, ArrayDecoder decoder);
   [[nodiscard]] bool has(const sql::Identifier& variable) const;
-  /// The column of a placeholder for which `has` is true.
+  /// Returns the column of a placeholder for which `has` is true.
   plan::ExprRef column_of(const sql::Identifier& variable);
 
-  /// By its key, the kind of date or time that the plan converts each array's text to, if it does.
+  /// Returns the kind of date or time that the plan converts each array's text to, by key. Other arrays are left out.
   [[nodiscard]] std::map<std::string, TypeKind> time_targets(const plan::PlanRef& plan) const;
   /// A column has one type where literals each have their own, so text would be rounded on its way into arithmetic,
   /// and numbers padded with zeros on their way into text. This gives each placeholder that the plan only converts in
   /// one of those ways a type that loses and adds nothing. The statement must then be bound again.
   void fit_types(const plan::PlanRef& plan);
 
-  /// The rows that the plan gives for each row of the arrays. Null unless it only projects and filters VALUES.
+  /// Returns a plan that evaluates `plan` for each row of the arrays, or null unless it only projects and filters
+  /// VALUES.
   [[nodiscard]] plan::PlanRef for_all_rows(const plan::PlanRef& plan) const;
 
  private:
@@ -41,13 +42,13 @@ class BindColumns {
   [[nodiscard]] const Source* find(const sql::Identifier& variable) const;
   [[nodiscard]] plan::ColumnSet column_ids() const;
   [[nodiscard]] plan::Columns columns_among(const plan::ColumnSet& ids) const;
-  /// As `for_all_rows`, but the result has the columns `carried` too, and may have others.
+  /// Works like `for_all_rows`, but the result has the columns `carried` too, and may have others.
   [[nodiscard]] plan::PlanRef expand(const plan::PlanRef& plan, const plan::Columns& carried) const;
   [[nodiscard]] plan::PlanRef over_scan(const plan::Exprs& values) const;
 
   std::size_t rows_;
   std::map<std::string, Source> arrays_;
-  /// By a placeholder's line and position, since one array may be wanted in different types.
+  /// Each placeholder has its own column, by name, line and position, since one array may be wanted in different types.
   std::map<std::tuple<std::string, int, int>, plan::ColumnId> placeholders_;
   std::map<plan::ColumnId, Source> columns_;
 };

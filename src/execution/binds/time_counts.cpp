@@ -16,7 +16,7 @@ constexpr std::int64_t kThousand = 1000;
 constexpr std::int64_t kMillisPerDay = kMicrosPerDay / kThousand;
 constexpr std::int64_t kNanosPerDay = kMicrosPerDay * kThousand;
 constexpr std::int64_t kNanosPerSecond = kThousand * kThousand * kThousand;
-/// From 1970 to the year 10000.
+/// This is the number of days from 1970 to the year 10000.
 constexpr std::int64_t kMostDays = 2'932'897;
 
 bool is_whole_number(std::string_view text) {
@@ -24,7 +24,8 @@ bool is_whole_number(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
 }
 
-/// Every count ends in three zeros, since Python has no unit below the microsecond. This gives the rest of it.
+/// Returns the count divided by 1,000, or nothing if the text is no such count. Every count ends in three zeros, since
+/// Python has no unit below the microsecond.
 std::optional<std::int64_t> thousands_in(std::string_view text) {
   if (!text.ends_with("000")) return std::nullopt;
   text.remove_suffix(3);
@@ -40,13 +41,13 @@ bool is_small(std::int64_t thousands) { return std::abs(thousands) < kMostDays *
 
 /// What an array's counts show about their units. Zero shows nothing, since it means the same in each.
 struct Evidence {
-  /// Values that are no counts, such as dates that were strings in the client.
+  /// Whether some values are not counts, such as dates that were strings in the client.
   bool has_text = false;
   bool has_large = false;
-  /// A large count that is not midnight.
+  /// Whether some large count is not midnight.
   bool has_time_of_day = false;
   bool has_small = false;
-  /// A small count that is whole days in milliseconds, but not even whole seconds in nanoseconds.
+  /// Whether some small count is whole days as milliseconds, but not even whole seconds as nanoseconds.
   bool has_date = false;
   bool small_are_days_in_millis = true;
   bool small_are_days_in_nanos = true;
@@ -67,7 +68,8 @@ struct Evidence {
   }
 };
 
-/// Whether the small counts are dates in milliseconds, or else timestamps in nanoseconds. Empty if nothing tells.
+/// Returns true if the small counts are dates in milliseconds, false if they are timestamps in nanoseconds, and nothing
+/// if the evidence does not tell.
 std::optional<bool> small_are_dates(const Evidence& seen, TypeKind target) {
   if (!seen.has_small) return target == TypeKind::Date;
   if (!seen.small_are_days_in_millis) return seen.has_large && !seen.has_date ? std::optional(false) : std::nullopt;

@@ -10,8 +10,9 @@ namespace firn::execution {
 /// Whether the array has no type but text, and has whole numbers that the connector could have written for times.
 bool may_be_time_counts(const BindArray& array);
 
-/// Reads such an array in the connector's units, given that the statement converts it to `target`. Empty if its values
-/// were text in the client too. Throws, naming the variable `key`, if they could mean two different times.
+/// Returns a decoder that reads such an array in the connector's units, given that the statement converts it to
+/// `target`. Returns nothing if the values were text in the client too. Throws, naming the variable `key`, if they
+/// could mean two different times.
 std::optional<ArrayDecoder> time_count_decoder(const BindArray& array, TypeKind target, std::string_view key);
 
 }  // namespace firn::execution

@@ -28,7 +28,7 @@ bool is_exact_number(std::string_view type) { return is_one_of(type, "FIXED DECF
 
 Variable of_literal(const plan::ExprRef& literal) { return {literal->as<plan::Literal>()->value, literal->type}; }
 
-/// Reads a text as a value of one declared type. Empty if it is not of that type.
+/// Reads a text as a value of one declared type. It returns nothing if the text is not of that type.
 using ValueReader = std::optional<Variable> (*)(std::string_view);
 
 std::optional<Variable> read_text(std::string_view text) { return of_literal(bind::string_literal(std::string(text))); }
@@ -47,7 +47,8 @@ std::optional<Variable> read_json(std::string_view text) {
   return document ? std::optional(Variable{*document, Type::variant()}) : std::nullopt;
 }
 
-/// Nearly every number of an array is such, and this reads them several times faster than a decimal parser.
+/// Reads an integer of 64 bits. Nearly every number in an array is one, and this is several times faster than a decimal
+/// parser.
 std::optional<std::int64_t> small_integer(std::string_view text) {
   // Nineteen digits fit in 64 bits without a sign, so the loop needs no check for overflow.
   constexpr std::size_t kMostDigits = 19;

@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::string_view kAdvanceClock = "SYSTEM$ADVANCE_CLOCK";
 
-/// The value of an argument that reads no table.
+/// Returns the value, as text, of an argument that reads no table.
 Value evaluate(const StatementContext& ctx, const sql::ExprPtr& expr) {
   const sql::Expr text{sql::Cast{expr, Type::varchar()}, expr->location, expr->text};
   const sql::Select select{.items = {{std::make_shared<const sql::Expr>(text)}}};

@@ -56,7 +56,7 @@ plan::PlanRef rows_to_insert(const StatementContext& ctx, const bind::DmlContext
   return rows;
 }
 
-/// How many rows have more than 1 in their last column.
+/// Counts the rows that an UPDATE joined to several others, which have more than 1 in their last column.
 std::int64_t count_multi_joined(storage::Statement& statement, const plan::PlanRef& changes) {
   const plan::ExprRef several =
       plan::compare(plan::Function::Greater, plan::ref(changes->columns.back()), plan::integer(1));

@@ -31,7 +31,7 @@ PlanRef requiring(const PlanRef& rows, const ExprRef& condition, const catalog::
 PlanRef guard_new_rows(const StatementContext& ctx, storage::Statement& statement, const catalog::Relation& table,
                        const PlanRef& rows) {
   if (table.kind() != catalog::RelationKind::DynamicTable) return rows;
-  // Spooled, so that the check meets no row that the statement's own filters drop.
+  // The rows are spooled, so that the check meets no row that the statement's own filters drop.
   return requiring(spool(rows), is_frozen(ctx, statement, table, rows->columns), table);
 }
 

@@ -2,13 +2,14 @@
 
 #include "execution/statement_context.h"
 
-// DML on a dynamic table may touch frozen rows alone. For any other table these return their plan as it is.
+// DML on a dynamic table may touch only frozen rows, and these functions add that check to a plan. For any other table
+// they return the plan unchanged.
 namespace firn::execution {
 
 /// `rows` has a column for each field.
 plan::PlanRef guard_new_rows(const StatementContext& ctx, storage::Statement& statement, const catalog::Relation& table,
                              const plan::PlanRef& rows);
-/// `changes` is as storage::Statement::apply takes it.
+/// `changes` has the columns that storage::Statement::apply takes.
 plan::PlanRef guard_changes(const StatementContext& ctx, storage::Statement& statement, const catalog::Relation& table,
                             const plan::PlanRef& changes);
 

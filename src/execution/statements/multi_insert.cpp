@@ -14,7 +14,7 @@
 namespace firn::execution {
 namespace {
 
-/// In the order that they are first named.
+/// Returns the target tables, in the order in which they are first named.
 std::vector<const catalog::Relation*> targets_of(const bind::Names& names, const sql::MultiInsert& insert) {
   std::vector<const catalog::Relation*> tables;
   for (const sql::MultiInsert::Branch& branch : insert.branches) {
@@ -26,7 +26,7 @@ std::vector<const catalog::Relation*> targets_of(const bind::Names& names, const
   return tables;
 }
 
-/// What each INTO that names the table gives it.
+/// Returns the rows of all the INTO clauses that name the context's table.
 plan::PlanRef rows_for(const bind::DmlContext& context, const bind::Source& source, const sql::MultiInsert& insert) {
   const plan::Columns taken = plan::last_columns(source.plan, insert.branches.size());
   std::vector<plan::PlanRef> parts;
@@ -48,7 +48,7 @@ Result execute(const StatementContext& ctx, const sql::MultiInsert& insert) {
     const bind::Names names = ctx.state.names(statement.catalog(), "INSERT");
     StatementEnvironment environment(ctx.state, statement, StreamUse::Consume);
     bind::Source source = bind::bind_multi_source(names, environment, insert);
-    // Computed once, so that every table sees the same random values and sequence numbers.
+    // The source is computed once, so that every table sees the same random values and sequence numbers.
     source.plan = plan::spool(delta::break_ties(source.plan));
     result = {.kind = Result::Kind::Dml, .rows = {{}}};
     const auto tables = targets_of(names, insert);

@@ -19,7 +19,7 @@ bool is_nullable(const catalog::Catalog& catalog, const Scan& scan, std::size_t 
   return field == nullptr || field->nullable;
 }
 
-/// The inputs whose columns reach the node's output as they are.
+/// Returns the inputs whose columns reach the node's output unchanged.
 std::vector<PlanRef> passed_on(const Plan& plan) {
   if (const auto* join = plan.as<Join>()) {
     if (join->kind == JoinKind::Full) return {};

@@ -12,7 +12,7 @@
 namespace firn::execution {
 namespace {
 
-/// In the plan's own order, if it has one.
+/// Limits a plan to its first rows, in its own order if it has one.
 plan::PlanRef first_rows(const plan::PlanRef& rows, std::int64_t count) {
   if (const auto* sort = rows->as<plan::Sort>()) return plan::limit(sort->input, sort->order, count);
   if (const auto* limit = rows->as<plan::Limit>())

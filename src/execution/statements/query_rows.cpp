@@ -7,10 +7,10 @@
 namespace firn::execution {
 namespace {
 
-constexpr std::size_t kMostBytesAtHand = std::size_t{128} << 10U;
+constexpr std::size_t kFirstPageBytes = std::size_t{128} << 10U;
 constexpr std::size_t kPageBytes = std::size_t{8} << 20U;
 
-/// The row of a query such as SELECT 1, with which pools and tools test a connection. It needs no engine.
+/// Returns the row of a query such as SELECT 1 without using the engine. Pools and tools test connections with those.
 std::optional<Row> constant_row(const plan::Plan& plan) {
   if (const auto* values = plan.as<plan::Values>()) {
     return values->rows.size() == 1 && plan.columns.empty() ? std::optional(Row{}) : std::nullopt;
@@ -51,7 +51,7 @@ void fetch_rows(const StatementContext& ctx, storage::Statement& statement, cons
   }
   ColumnBatch batch;
   std::shared_ptr<ResultPages> pages;
-  const auto turn_page = [&] {
+  const auto write_page = [&] {
     if (!pages) pages = std::make_shared<ResultPages>(ctx.store().stage_folders().working(), result.columns.size());
     pages->add(batch);
     batch.clear();
@@ -59,9 +59,9 @@ void fetch_rows(const StatementContext& ctx, storage::Statement& statement, cons
   statement.stream(plan, batch, [&](const ColumnBatch& /*batch*/) {
     if (ctx.watch.stop.stop_requested()) throw cancelled_error();
     // The first page is small, since it is sent with the reply.
-    if (batch.bytes() > (pages ? kPageBytes : kMostBytesAtHand)) turn_page();
+    if (batch.bytes() > (pages ? kPageBytes : kFirstPageBytes)) write_page();
   });
-  if (pages && batch.rows() > 0) turn_page();
+  if (pages && batch.rows() > 0) write_page();
   batch.append_to(result.rows, result.types());
   result.pages = std::move(pages);
 }

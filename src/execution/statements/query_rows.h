@@ -8,8 +8,8 @@ namespace firn::execution {
 /// Fills `result`, which has its columns. The rows that the request lets it keep out of memory go to pages.
 void fetch_rows(const StatementContext& ctx, storage::Statement& statement, const plan::PlanRef& plan, Result& result);
 
-/// For `SELECT * FROM TABLE(RESULT_SCAN('id'))`, which is how drivers fetch a result of any size: that result.
-/// Null for any other query.
+/// Returns the earlier result that `SELECT * FROM TABLE(RESULT_SCAN('id'))` names, or null for any other query. Drivers
+/// fetch results of any size that way.
 ResultRef rescanned_result(const SessionState& state, const sql::Query& query);
 
 }  // namespace firn::execution
