@@ -1,8 +1,8 @@
 """Runs each page's `sh`, `sql` and `python` blocks in order, in a folder that has the examples.
 
 A comment on the line before a block, `<!-- not run: why -->`, leaves it out. One such as `<!-- setup: command -->` runs
-a command that the reader need not see, and `<!-- fails -->` marks a block that must exit with 1. An `output` block shows
-all that the block before it prints, with `...` for a part of a line that varies.
+a command that the reader need not see, and `<!-- fails -->` marks a block that must exit with 1. An `output` block
+shows all that the block before it prints, with `...` for a part of a line that varies.
 """
 
 import os
