@@ -19,7 +19,7 @@ namespace {
 using catalog::AccessToken;
 using catalog::User;
 
-/// The user's public keys, as they were given.
+/// Returns the user's public keys, as they were given.
 std::vector<std::string> public_keys_of(const User& user) {
   std::vector<std::string> keys;
   for (const char* property : kPublicKeyProperties) {

@@ -21,16 +21,16 @@ bool has_credential(const catalog::User& user);
 bool can_log_in(const catalog::User& user, Instant now);
 /// A user with TYPE = SERVICE cannot log in with a password.
 bool is_service(const catalog::User& user);
-/// Null if there is none.
+/// Returns null if no user has this login name.
 const catalog::User* user_with_login_name(const catalog::Catalog& catalog, std::string_view login_name);
 
-/// Whether the user is still there under the same name and password, is enabled, and has the key or token that was
-/// used.
+/// Whether a login still holds: its user exists under the same name and password, is enabled, and still has the key or
+/// token that was used.
 bool is_current(const catalog::Catalog& catalog, const execution::Login& login, Instant now);
 
-// Each of these gives a login without its id, or nothing if it is refused. The user may be null.
+// Each of these returns a login without its id, or nothing if the login is refused. `user` may be null.
 
-/// It takes as long for an unknown user as for a wrong password.
+/// This takes as long for an unknown user as for a wrong password, so that timing does not reveal who exists.
 std::optional<execution::Login> log_in_by_password(const catalog::User* user, std::string_view password);
 /// `jwt` must have passed `subject_of_jwt`.
 std::optional<execution::Login> log_in_by_key(const catalog::User* user, const std::string& jwt);
@@ -38,7 +38,7 @@ std::optional<execution::Login> log_in_by_key(const catalog::User* user, const s
 std::optional<execution::Login> log_in_by_token(const catalog::Catalog& catalog, std::string_view login_name,
                                                 std::string_view secret, Instant now);
 
-/// Argon2id, with its salt and costs.
+/// Returns an Argon2id hash, which includes its salt and cost parameters.
 std::string hash_password(std::string_view password);
 /// A token's secret is 256 random bits, so its hash needs no salt and may be quick.
 std::string hash_token(std::string_view secret);

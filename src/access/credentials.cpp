@@ -17,7 +17,7 @@ namespace {
 
 using catalog::User;
 
-constexpr std::string_view kClosedNotice =
+constexpr std::string_view kLoginRequiredNotice =
     " The server now requires a login with a password, a key or a token, and will until ALTER ACCOUNT SET "
     "REQUIRE_LOGIN = FALSE. This session carries on.";
 constexpr std::string_view kNoAdministratorNotice =
@@ -36,16 +36,17 @@ std::string edit_and_decide(const StatementContext& ctx,
   std::string notice;
   edit_catalog(ctx, [&](catalog::Catalog& catalog) {
     const Instant now = ctx.store().now();
-    const bool was_closed = requires_login(catalog);
-    const bool had_way_in = !was_closed || an_administrator_can_log_in(catalog, now);
-    const bool is_closed = edit(catalog).value_or(was_closed);
+    const bool was_required = requires_login(catalog);
+    const bool had_access = !was_required || an_administrator_can_log_in(catalog, now);
+    const bool is_required = edit(catalog).value_or(was_required);
     catalog::Account account = account_of(catalog);
-    // It is stored even if it is unchanged, since until now it may have followed from a credential that has just gone.
-    account.requires_login = is_closed;
-    if (!was_closed) account.closed_by = ctx.state.context.login.id;
+    // The setting is stored even if unchanged, since until now it may have followed from a credential that has just
+    // gone.
+    account.requires_login = is_required;
+    if (!was_required) account.closed_by = ctx.state.context.login.id;
     catalog.put(std::move(account));
-    notice = is_closed && !was_closed ? kClosedNotice : "";
-    if (is_closed && had_way_in && !an_administrator_can_log_in(catalog, now)) notice += kNoAdministratorNotice;
+    notice = is_required && !was_required ? kLoginRequiredNotice : "";
+    if (is_required && had_access && !an_administrator_can_log_in(catalog, now)) notice += kNoAdministratorNotice;
   });
   return notice;
 }

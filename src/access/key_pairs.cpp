@@ -17,10 +17,11 @@ constexpr int kLeastRsaBits = 2048;
 constexpr std::size_t kLongestJwt = 4096;
 /// As in Snowflake, a JWT lasts an hour at most, whatever its expiry says.
 constexpr double kLongestJwtSeconds = 3600;
-/// How far the client's clock may be ahead.
+/// This is how far the client's clock may be ahead of the server's.
 constexpr double kSkewSeconds = 60;
 
-/// The key's DER encoding, in the form that clients take their digest of. Empty if the key is unfit.
+/// Returns the key's DER encoding, of which clients take their digest. Returns nothing if the key is invalid or too
+/// weak.
 std::optional<std::string> der_of(std::string_view public_key) {
   static const RE2 kArmour("-----(BEGIN|END) PUBLIC KEY-----");
   std::string body(public_key);

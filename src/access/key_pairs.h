@@ -14,11 +14,11 @@ namespace firn::access {
 /// A user has two keys, so that one can be replaced while the other is in use.
 inline constexpr std::array kPublicKeyProperties{"RSA_PUBLIC_KEY", "RSA_PUBLIC_KEY_2"};
 
-/// `SHA256:` and the key's digest in Base64. The key is in PEM form, with or without its first and last lines. Empty
-/// unless it is an RSA key of at least 2,048 bits, or an elliptic-curve key.
+/// Returns `SHA256:` and the key's digest in Base64. The key is in PEM form, with or without its first and last lines.
+/// Returns nothing unless it is an RSA key of at least 2,048 bits, or an elliptic-curve key.
 std::optional<std::string> fingerprint_of(std::string_view public_key);
 
-/// The login name that a JWT claims, which its signature has yet to prove. Throws errc::kInvalidJwt, with the reason,
+/// Returns the login name that a JWT claims, without checking its signature. Throws errc::kInvalidJwt, with the reason,
 /// if the JWT is malformed or is not valid at this time.
 std::string subject_of_jwt(const std::string& jwt, Instant now);
 /// Whether the JWT's issuer names this key, and its signature is by the private half.

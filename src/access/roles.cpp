@@ -1,11 +1,6 @@
 
 #include "access/roles.h"
 
-#include <fmt/core.h>
-
-#include "execution/options.h"
-#include "sql/lexer.h"
-
 namespace firn::access {
 
 using namespace execution;
@@ -17,7 +12,8 @@ using catalog::Grant;
 using catalog::Role;
 using catalog::User;
 
-/// Changes each mention of a role. Its grants go if `grantee` is empty.
+/// Replaces `role` with `owner` where it is an owner or a grantor, and with `grantee` where it is a grantee. If
+/// `grantee` is empty, the grants to the role are removed.
 void replace_role(catalog::Catalog& catalog, const std::string& role, const std::string& owner,
                   const std::string& grantee) {
   const catalog::Catalog before = catalog;

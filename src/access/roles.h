@@ -5,9 +5,9 @@
 
 namespace firn::access {
 
-/// The account, the system roles and the first user.
+/// Adds the account, the system roles and the first user.
 void add_system_roles(storage::Store& store, catalog::Catalog& catalog);
-/// Takes away all that was granted to a role that is being dropped, and hands what it owns to the session's.
+/// Revokes all that was granted to a role that is being dropped, and gives the objects it owns to the session's role.
 void release_role(const execution::StatementContext& ctx, catalog::Catalog& catalog, const std::string& role);
 /// Changes each mention of a role to its new name.
 void rename_role(catalog::Catalog& catalog, const std::string& from, const std::string& to);

@@ -23,7 +23,7 @@ using catalog::User;
 
 constexpr int kMostTokens = 15;
 constexpr int kMostTokenDays = 365;
-/// How long an expired token is still listed.
+/// An expired token is still listed for this long.
 constexpr std::chrono::days kExpiredTokenKept{30};
 constexpr std::chrono::hours kRotationGrace{24};
 /// Firn has no network policies, so this option is checked and has no effect.
@@ -31,7 +31,7 @@ constexpr std::string_view kBypassOption = "MINS_TO_BYPASS_NETWORK_POLICY_REQUIR
 
 bool is_forgotten(const AccessToken& token, Instant now) { return token.expires_at + kExpiredTokenKept < now; }
 
-/// The user whose tokens a statement is about. Throws unless the session may manage them.
+/// Returns the user whose tokens a statement is about. Throws unless the session may manage them.
 const User& token_holder(const SessionState& state, const catalog::Catalog& catalog,
                          const std::optional<sql::Name>& name) {
   const bind::Names names = state.names(catalog, "ALTER USER");
@@ -135,7 +135,7 @@ class TokenEditor {
     }
   }
 
-  /// Gives the token a new secret and a new life, and returns the secret.
+  /// Gives the token a new secret and a new expiry, and returns the secret.
   std::string issue(AccessToken& token) const {
     std::string secret = new_token_secret();
     token.secret_hash = hash_token(secret);

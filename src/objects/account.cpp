@@ -18,7 +18,7 @@ void add_default_objects(storage::Store& store, catalog::Catalog& catalog) {
   const catalog::Database database{object(kDefaultDatabase, {})};
   catalog::Warehouse warehouse{object(kDefaultWarehouse, {})};
   warehouse.updated_on = warehouse.created_on;
-  // Many scripts make their own of this name.
+  // SYSADMIN owns it, so that the many scripts that create their own warehouse of this name can replace it.
   warehouse.owner = catalog::kSysAdmin;
   catalog.put(std::move(warehouse));
   for (catalog::AnyObject each :

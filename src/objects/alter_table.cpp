@@ -87,7 +87,7 @@ class Reshaper {
     }
   }
 
-  /// Checks the rows against what has become stricter, and gives the relation as it is to be.
+  /// Checks the rows against the constraints that have become stricter, and returns the altered relation.
   Relation finish() {
     if (table_.kind() != catalog::RelationKind::Table) return table_;
     bind::check_defaults({names_, environment_, table_});
@@ -215,7 +215,7 @@ class Reshaper {
   Relation table_;
 };
 
-/// Runs `reshape` on the relation once nothing is writing it, and puts in the catalog what that returns.
+/// Locks the relation exclusively, runs `reshape` on it, and puts the result in the catalog.
 void with_lock(const StatementContext& ctx, ObjectId id,
                const std::function<Relation(storage::Statement&, const Relation&)>& reshape) {
   storage::Transaction transaction(ctx.store());
@@ -227,7 +227,7 @@ void with_lock(const StatementContext& ctx, ObjectId id,
     statement.edit_catalog([old, next = reshape(statement, *old)](catalog::Catalog& catalog) mutable {
       const auto* current = catalog.get<Relation>(next.id);
       if (current == nullptr) return;
-      // A dynamic table or a stream may turn it on without the lock.
+      // A dynamic table or a stream may have turned change tracking on without the lock.
       if (current->change_tracking != old->change_tracking) next.change_tracking = current->change_tracking;
       if (next.kind() == catalog::RelationKind::DynamicTable) next.dynamic() = current->dynamic();
       catalog.put(next);
@@ -235,7 +235,7 @@ void with_lock(const StatementContext& ctx, ObjectId id,
   });
 }
 
-/// What turns the table's columns into those of the statement.
+/// Returns the changes that turn the table's columns into those of the statement.
 std::vector<sql::TableChange> changes_towards(const Relation& old, const sql::ColumnList& wanted) {
   std::vector<sql::TableChange> changes;
   std::vector<std::string> order;

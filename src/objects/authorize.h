@@ -1,4 +1,4 @@
-// The privileges that DDL takes.
+// The privileges that DDL requires.
 #pragma once
 
 #include "execution/statement_context.h"
@@ -11,7 +11,7 @@ void authorize(const execution::StatementContext& ctx, const catalog::Catalog& c
 void authorize(const execution::StatementContext& ctx, const catalog::Catalog& catalog, const sql::Drop& drop);
 void authorize(const execution::StatementContext& ctx, const catalog::Catalog& catalog, const sql::Undrop& undrop);
 
-// The rest is for descriptors.
+// The functions below are building blocks for descriptors.
 
 void takes_nothing_more(const execution::StatementContext& ctx, const bind::Names& names, const sql::Create& create);
 /// Requires ownership of the object, and what `require_to_alter` adds.
@@ -23,7 +23,7 @@ void require_to_alter(const bind::Names& names, const catalog::Object& object, c
                       std::string_view privilege);
 /// Whether the statement sets some options, and all are among `names`, which have spaces between them.
 bool sets_only(const sql::Alter& alter, std::string_view names);
-/// Whether the statement is SUSPEND or RESUME, which take the OPERATE privilege.
+/// Whether the statement is SUSPEND or RESUME, which require the OPERATE privilege.
 bool suspends_or_resumes(const sql::Alter& alter);
 
 }  // namespace firn::objects

@@ -57,7 +57,7 @@ AnyObject Clone::copy_one(const AnyObject& source) {
     if (create_.temporary) base.session = ctx_.state.id;
     give_first_grants(ctx_, statement_.catalog(), create_, base);
   } else {
-    // A copy that kept another role as its owner would lend that role's rights to whoever made it.
+    // A copy that kept another role as its owner would give that role's rights to whoever made it.
     if (names_.access().may_act_for(original.owner)) base.owner = original.owner;
     base.grants = original.grants;
   }

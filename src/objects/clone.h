@@ -3,6 +3,7 @@
 #include "execution/environment.h"
 #include "execution/statement_context.h"
 
+// CREATE ... CLONE.
 namespace firn::objects {
 
 /// Runs CREATE ... CLONE for any kind of object.

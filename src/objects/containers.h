@@ -1,7 +1,6 @@
 // What databases and schemas share. Warehouses use the first two functions too.
 #pragma once
 
-#include "access/authentication.h"
 #include "base/join.h"
 #include "objects/retention.h"
 #include "objects/show.h"

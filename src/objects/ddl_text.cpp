@@ -27,7 +27,7 @@ std::string ddl_text(const bind::Names& names, std::string_view kind, std::strin
   const sql::ObjectKind wanted = kind_with_ddl_text(kind);
   const std::size_t signature = wanted == sql::ObjectKind::Function ? name.find('(') : std::string_view::npos;
   const sql::Name parsed = sql::parse_name(name.substr(0, signature));
-  // TABLE and VIEW each take either.
+  // As in Snowflake, TABLE and VIEW each accept any kind of relation.
   const bool any_relation = wanted == sql::ObjectKind::Table || wanted == sql::ObjectKind::View;
   const ObjectId id = any_relation ? names.relation(parsed).id : object_of_kind(names, parsed, wanted).id;
   std::string text = signature == std::string_view::npos

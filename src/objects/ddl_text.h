@@ -2,6 +2,7 @@
 
 #include "bind/names.h"
 
+// GET_DDL, and the pieces from which descriptors build their text.
 namespace firn::objects {
 
 /// Runs GET_DDL, which gives the statements that would create an object and all in it. `kind` and `name` are as typed.

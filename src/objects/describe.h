@@ -2,6 +2,7 @@
 
 #include "execution/statement_context.h"
 
+// DESCRIBE, which leaves the rows to the kind's descriptor.
 namespace firn::objects {
 
 /// What a descriptor's `describe` function is given.

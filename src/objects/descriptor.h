@@ -4,6 +4,7 @@
 #include "bind/environment.h"
 #include "execution/statement_context.h"
 
+// Descriptors, through which the DDL statements reach each kind of object.
 namespace firn::objects {
 
 class Clone;
@@ -23,24 +24,24 @@ struct Privileges {
 /// Where kinds behave alike they name a shared function, and each comment here names the usual one.
 struct Descriptor {
   Required<Privileges> privileges;
-  /// Whether the object acts with its owner's rights. If so, nobody may give it to a mightier role than their own.
+  /// Whether the object acts with its owner's rights. If so, a role may give it only to a role that it may act for.
   Required<bool> runs_as_owner;
   /// Returns the object with this name, or throws. Most kinds use `find_object`.
   Required<const catalog::Object& (*)(const bind::Names&, const sql::Name&)> find;
 
-  /// Checks what CREATE takes besides the privilege on the container. Most kinds use `takes_nothing_more`.
+  /// Checks what CREATE requires besides the privilege on the container. Most kinds use `takes_nothing_more`.
   Required<void (*)(const execution::StatementContext&, const bind::Names&, const sql::Create&)> authorize_create;
-  /// Most kinds build on `new_object_for` and `add_object`.
+  /// Runs CREATE. Most kinds build on `new_object_for` and `add_object`.
   Required<execution::Result (*)(const execution::StatementContext&, const sql::Create&)> create;
   /// Checks that the roles may alter the object. Most kinds use `takes_ownership`.
   Required<void (*)(const execution::StatementContext&, const bind::Names&, const catalog::Object&, const sql::Alter&)>
       authorize_alter;
-  /// Also serves COMMENT ON. Most kinds build on `alter_object`.
+  /// Runs ALTER and COMMENT ON. Most kinds build on `alter_object`.
   Required<execution::Result (*)(const execution::StatementContext&, const sql::Alter&)> alter;
-  /// Most kinds use `drop_object`.
+  /// Runs DROP. Most kinds use `drop_object`.
   Required<execution::Result (*)(const execution::StatementContext&, const sql::Drop&)> drop;
 
-  /// The privilege on the source that CREATE ... CLONE takes. Null refuses that statement for the kind.
+  /// The privilege on the source that CREATE ... CLONE requires. If it is null, that statement is refused for the kind.
   Required<const char*> privilege_to_clone;
   /// Whether a clone of the container includes the object, if the roles do not own it. The owner of the copy can read
   /// its definition. Most kinds use `may_copy_with_usage`.
@@ -51,8 +52,8 @@ struct Descriptor {
   /// Returns the rows of SHOW, before LIKE and LIMIT narrow them.
   Required<bind::Table (*)(const ShowRequest&)> show;
   Required<bind::Table (*)(const DescribeRequest&)> describe;
-  /// Returns the CREATE statement for GET_DDL, or an empty string if the roles may not see it. Null if the kind has
-  /// none.
+  /// Returns the CREATE statement for GET_DDL, or an empty string if the roles may not see it. The function is null if
+  /// GET_DDL does not support the kind.
   Required<std::string (*)(const DdlStyle&, const catalog::AnyObject&)> ddl_text;
 };
 

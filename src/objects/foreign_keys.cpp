@@ -30,7 +30,7 @@ std::vector<std::string> column_names(const Relation& table, const Key& key) {
   return names;
 }
 
-/// Keys are not enforced, so what one refers to may be gone. Then the table is null.
+/// Foreign keys are not enforced, so the table that one refers to may be gone. The result's table is then null.
 Referent referent_of(const bind::Names& names, const Relation& table, const Key& key) {
   sql::Cursor in(key.references, {}, {});
   Referent found;

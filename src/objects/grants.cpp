@@ -8,8 +8,6 @@
 #include <utility>
 
 #include "access/grants.h"
-#include "base/words.h"
-#include "execution/stored_expressions.h"
 #include "execution/transactions.h"
 #include "objects/descriptor.h"
 #include "objects/ownership.h"
@@ -40,7 +38,7 @@ class Granter {
         names_(ctx.state.names(before, "GRANT")),
         model_{"", names_.role(statement.role).name, ctx.state.context.role, ctx.store().now(), statement.option} {}
 
-  /// Returns how many objects it was on.
+  /// Returns how many objects the statement applied to.
   std::size_t apply(catalog::Catalog& catalog) const {
     const std::vector<ObjectId> ids = targets();
     for (const ObjectId id : ids) {
@@ -85,7 +83,8 @@ class Granter {
         if (grant.role == model_.role && grant.privilege != kOwnership) privileges.push_back(grant.privilege);
       }
     }
-    // It is judged by the object as it was, so that a role can give up its own privilege among others.
+    // The grantor is checked against the object as it was, so that a role can revoke its own privilege along with
+    // others.
     const catalog::Object& original = base_of(*names_.catalog().objects().at(base.id));
     const auto may_grant = [&](const std::string& privilege) {
       return names_.access().may_grant(original, future ? kOwnership : privilege);
@@ -121,7 +120,7 @@ class Granter {
                     privilege, object.name));
   }
 
-  /// With the grants that the role passed on, if it loses the right to.
+  /// Revokes the grant. If the role thereby loses the right to grant the privilege, the grants that it made go too.
   void revoke(catalog::Object& object, const Grant& grant) const {
     const catalog::Access grantee(names_.catalog(), {grant.role});
     const bool could_pass_on = grantee.may_grant(object, grant.privilege);

@@ -9,8 +9,8 @@ using namespace execution;
 
 namespace {
 
-/// What is in use may have been dropped. A dropped schema gives way to PUBLIC.
-void leave_dropped(SessionContext& context, const catalog::Catalog& catalog) {
+/// Stops using a warehouse, database or schema that has been dropped. A dropped schema is replaced by PUBLIC.
+void stop_using_dropped(SessionContext& context, const catalog::Catalog& catalog) {
   if (catalog.find_warehouse(context.warehouse) == nullptr) context.warehouse.clear();
   const auto* database = catalog.find_database(context.database);
   if (database == nullptr) {
@@ -45,7 +45,8 @@ const catalog::Object* holder_of_name(const StatementContext& ctx, const catalog
                                       const sql::Create& create) {
   const bool is_relation = create.kind == sql::ObjectKind::Table || create.kind == sql::ObjectKind::View ||
                            create.kind == sql::ObjectKind::DynamicTable || create.kind == sql::ObjectKind::Stream;
-  // A lasting object may be hidden by a temporary one of its name.
+  // The lookup ignores temporary objects unless it creates one, since they may hide a permanent object of the same
+  // name.
   const SessionContext& context = ctx.state.context;
   const bind::Names lasting(catalog, {context.database, context.schema, create.temporary ? ctx.state.id : SessionId{}},
                             "CREATE");
@@ -91,7 +92,7 @@ Result drop_object_after(const StatementContext& ctx, const sql::Drop& drop,
   const catalog::CatalogRef before = ctx.store().catalog();
   edit_catalog(ctx, erase,
                tables_in(*before, object_of_kind(ctx.state.names(*before, action), drop.name, drop.kind).id));
-  leave_dropped(ctx.state.context, *ctx.store().catalog());
+  stop_using_dropped(ctx.state.context, *ctx.store().catalog());
   return status(fmt::format("{} successfully dropped.", drop.name.last()));
 }
 

@@ -27,7 +27,7 @@ catalog::Object new_object(const execution::StatementContext& ctx, const std::st
 catalog::Object new_object_for(const execution::StatementContext& ctx, const catalog::Catalog& catalog,
                                const sql::Create& create);
 
-/// Adds it to the catalog, as OR REPLACE and IF NOT EXISTS say.
+/// Adds the object to the catalog, honouring OR REPLACE, OR ALTER and IF NOT EXISTS.
 template <class Kind>
 execution::Result add_object(const execution::StatementContext& ctx, const sql::Create& create, const Kind& object) {
   bool existed = false;
@@ -64,7 +64,7 @@ execution::Result drop_object_after(const execution::StatementContext& ctx, cons
 /// Returns the answer of DROP ... IF EXISTS when there is nothing to drop.
 execution::Result already_dropped(const sql::Drop& drop);
 
-/// The plain tables in a database or schema, or the table itself.
+/// Returns the plain tables in a database or schema, or the object itself if it is one.
 std::vector<ObjectId> tables_in(const catalog::Catalog& catalog, ObjectId object);
 
 }  // namespace firn::objects

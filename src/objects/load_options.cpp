@@ -11,7 +11,7 @@ using namespace execution;
 
 namespace {
 
-/// As DESCRIBE shows a value, with escapes for the characters that cannot be seen.
+/// Returns a value as DESCRIBE shows it, with escapes for invisible characters.
 std::string shown(const std::string& value, std::string_view type) {
   const auto escaped = [](const std::string& text) {
     const std::string quoted = json::string(text);
@@ -23,7 +23,7 @@ std::string shown(const std::string& value, std::string_view type) {
 }  // namespace
 
 files::Properties nested_options(const sql::Option& option) {
-  // Not through nested_properties' own error, which would quote a secret.
+  // This check comes first, because the error from nested_properties would quote the value, which may be a secret.
   if (option.value && !option.value->starts_with('{')) {
     files::throw_invalid_value(option.name, "...", "It takes options in parentheses.");
   }

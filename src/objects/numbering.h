@@ -3,12 +3,12 @@
 #include "bind/names.h"
 #include "sql/statement.h"
 
-// What a column needs of sequences.
+// The START, INCREMENT and ORDER options that sequences and identity columns share.
 namespace firn::objects {
 
-/// From START, INCREMENT and ORDER. Throws if one is out of range.
+/// Reads START, INCREMENT and ORDER. Throws if one is out of range.
 catalog::Numbering numbering_of(const sql::Options& options);
-/// `IDENTITY START 1 INCREMENT 1 NOORDER`, or the DEFAULT; empty if the field has neither.
+/// Returns text such as `IDENTITY START 1 INCREMENT 1 NOORDER`, or the DEFAULT. It is empty if the field has neither.
 std::string default_text(const catalog::Field& field);
 
 /// Applies START, INCREMENT or ORDER, and returns whether the option was one of them.

@@ -26,7 +26,8 @@ catalog::Relation new_relation(const execution::StatementContext& ctx, const cat
 /// Returns the query of a view or dynamic table as the catalog keeps it.
 catalog::Definition stored_definition(const execution::StatementContext& ctx, const sql::Create& create,
                                       const sql::ColumnList& list, const sql::StoredQuery& query);
-/// The relation whose name `relation` would take, or null. Throws unless the statement allows for it.
+/// Returns the relation whose name `relation` would take, or null. Throws if there is one of another kind, or if the
+/// statement has none of OR REPLACE, OR ALTER and IF NOT EXISTS.
 const catalog::Relation* name_holder(const catalog::Catalog& catalog, const catalog::Relation& relation,
                                      const sql::Create& create);
 /// Adds a relation in place of the one that has its name, if the statement allows for that.

@@ -3,6 +3,7 @@
 #include "catalog/object.h"
 #include "execution/options.h"
 
+// The options that say how long history is kept.
 namespace firn::objects {
 
 inline constexpr int kLongestRetentionDays = 90;

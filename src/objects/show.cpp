@@ -49,7 +49,7 @@ void add_dropped(const ShowRequest& request, bind::Table& table) {
     const auto* database = names.catalog().get<catalog::Database>(schema != nullptr ? schema->parent : base.parent);
     const bool listed = show.lists(sql::ObjectKind::Database)
                             ? std::holds_alternative<catalog::Database>(*object)
-                            : database != nullptr && (show.lists(sql::ObjectKind::Table)) == (schema != nullptr);
+                            : database != nullptr && show.lists(sql::ObjectKind::Table) == (schema != nullptr);
     const bool inside =
         within == ObjectId{} || within == base.parent || (database != nullptr && within == database->id);
     if (!listed || !inside || kind_of(*object) == sql::ObjectKind::View || !names.sees(base) ||

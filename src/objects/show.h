@@ -29,7 +29,7 @@ std::vector<const Kind*> by_name(std::vector<const Kind*> objects) {
   return objects;
 }
 
-/// Those that the session can see in a database or schema (or everywhere, for zero), by qualified name.
+/// Returns the objects that the session sees in a database or schema, sorted by qualified name. Zero means everywhere.
 template <class Kind>
 std::vector<const Kind*> objects_within(const bind::Names& names, ObjectId within) {
   const catalog::Catalog& catalog = names.catalog();
@@ -45,7 +45,8 @@ std::vector<const Kind*> objects_within(const bind::Names& names, ObjectId withi
   return objects;
 }
 
-/// `created_on`, `name`, `owner`, `comment` and `owner_role_type`; in a schema, `database_name` and `schema_name` too.
+/// Returns the cells `created_on`, `name`, `owner`, `comment` and `owner_role_type`. The second form, for an object in
+/// a schema, adds `database_name` and `schema_name`.
 execution::Cells object_cells(const catalog::Object& object);
 
 execution::Cells object_cells(const catalog::Catalog& catalog, const catalog::Object& object);

@@ -2,10 +2,7 @@
 #include "objects/show_grants.h"
 
 #include <algorithm>
-#include <deque>
 
-#include "access/key_pairs.h"
-#include "base/strings.h"
 #include "execution/flag_words.h"
 #include "objects/descriptor.h"
 #include "objects/show.h"
@@ -43,7 +40,7 @@ Cells grant_cells(const Grant& grant, std::string_view kind, const std::string& 
           {"granted_by", grant.grantor}};
 }
 
-/// The grants on an object, or on its future contents, to one role or (for an empty name) to any.
+/// Adds a row for each grant on an object, or on its future contents. If `role` is not empty, only grants to it count.
 void add_grants(Listing& rows, const catalog::Catalog& catalog, const AnyObject& object, bool future,
                 const std::string& role) {
   const catalog::Object& base = base_of(object);
@@ -59,7 +56,7 @@ void add_grants(Listing& rows, const catalog::Catalog& catalog, const AnyObject&
   }
 }
 
-/// The roles that it has: all, or the one of this name.
+/// Adds a row for each role that the grantee has, or only for `role` if that is not empty.
 template <class Grantee>
 void add_roles(Listing& rows, const Grantee& grantee, const std::string& role = "") {
   for (const Grant& grant : grantee.roles) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/strings.h"
 #include "execution/transactions.h"
 #include "objects/lifecycle.h"
 #include "sql/lexer.h"

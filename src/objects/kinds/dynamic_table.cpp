@@ -31,7 +31,8 @@ Error missing_option(std::string_view name) {
   return compilation_error(errc::kMissingOption, fmt::format("Missing option(s): [{}]", name));
 }
 
-/// SCHEDULER and TARGET_LAG exclude and imply one another.
+/// Reconciles SCHEDULER and TARGET_LAG: disabling the scheduler removes the lag, and setting a lag enables the
+/// scheduler.
 void settle_scheduler(catalog::DynamicSettings& settings, const sql::Options& options) {
   const sql::Option* lag = find_option(options, "TARGET_LAG LAG");
   if (settings.is_scheduled()) return;
@@ -71,7 +72,7 @@ void apply_dynamic_option(catalog::Relation& table, const sql::Option& option) {
   }
 }
 
-/// Also applies the options that only CREATE takes.
+/// Applies any option of a dynamic table, including those that only CREATE accepts.
 void apply_new_dynamic_option(catalog::Relation& table, const sql::Option& option) {
   if (option.name == "REFRESH_MODE") {
     if (word_of(option) == "CUSTOM_INCREMENTAL") throw sql::unsupported("CUSTOM_INCREMENTAL", option.location);
@@ -109,13 +110,13 @@ void find_backfill(const StatementContext& ctx, const sql::Origin& origin, catal
     table.dynamic().backfill = source.id;
     table.dynamic().backfill_name = statement.catalog().qualified_name(source);
     StatementEnvironment environment(ctx.state, statement);
-    // Fails now if there are no rows for that time.
+    // Binding the source fails now, and not at the first refresh, if it has no rows for that time.
     bind::bind_origin(names, environment, source, origin.at);
     if (origin.at) table.dynamic().backfill_at = bind::bind_instant(names, environment, *origin.at);
   });
 }
 
-/// `table` as CREATE OR ALTER leaves `old`: whatever the statement cannot set stays as it was.
+/// Returns `table` as CREATE OR ALTER puts it in place of `old`. Whatever the statement cannot set stays as it was.
 catalog::Relation in_place_of(const catalog::Relation& old, catalog::Relation table) {
   if (table.transient != old.transient || table.dynamic().backfill_name != old.dynamic().backfill_name) {
     throw compilation_error(errc::kUnsupported, "CREATE OR ALTER cannot change TRANSIENT or BACKFILL FROM.");
@@ -259,7 +260,7 @@ std::optional<Instant> start_clone(const Clone& clone, Relation& table, const Re
   settings.suspended = catalog::SuspendReason::Cloned;
   settings.suspended_on = clone.statement().now();
   settings.resumed_on.reset();
-  // Asked first: if no version has come since, the rows are those of this refresh.
+  // The status is read before the version. If no version has come since, the rows are those of that refresh.
   const std::optional<Instant> refreshed = clone.ctx().dynamic_tables().status(source.id).data_timestamp;
   const auto version = clone.ctx().store().ledger().version_at(source.id, clone.time());
   if (!version) return std::nullopt;

@@ -18,7 +18,7 @@ namespace {
 using catalog::Relation;
 using catalog::RelationKind;
 
-/// The CREATE statement with today's name and options.
+/// Returns the CREATE statement with the table's current name and options.
 std::string dynamic_table_text(const Relation& table) {
   std::string columns;
   for (const catalog::Field& field : table.definition().declared) {

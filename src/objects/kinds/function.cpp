@@ -35,7 +35,7 @@ sql::Signature signature_of(const Overload& overload) {
   return types;
 }
 
-/// Its index; the count if there is none. Precisions and lengths do not tell overloads apart.
+/// Returns the overload's index, or the number of overloads if none matches. Precisions and lengths are ignored.
 std::size_t index_of(const Function& function, const sql::Signature& signature) {
   const auto found = std::ranges::find_if(function.overloads, [&](const Overload& overload) {
     return std::ranges::equal(signature_of(overload), signature, {}, &Type::kind, &Type::kind);
@@ -48,8 +48,8 @@ bool exists(const bind::Names& names, const sql::Name& name, const sql::Signatur
   return function != nullptr && index_of(*function, signature) < function->overloads.size();
 }
 
-/// The one that an overload with the name, schema and session of `like` belongs in, which may be `like` itself.
-Function home_for(const StatementContext& ctx, const catalog::Catalog& catalog, const catalog::Object& like) {
+/// Returns the function that has the name, schema and session of `like`, or a new one made from `like` if none does.
+Function function_for(const StatementContext& ctx, const catalog::Catalog& catalog, const catalog::Object& like) {
   if (bind::find_function(like.name) != nullptr) {
     throw compilation_error(errc::kAlreadyExists,
                             fmt::format("'{}' is a built-in function, so no other can have its name.", like.name));
@@ -79,7 +79,7 @@ const Overload& overload_of(const bind::Names& names, const sql::Name& name, con
       name.location);
 }
 
-/// Takes it out of the catalog, and its function too if that has no other.
+/// Removes an overload from the catalog and returns it. The function is removed with its last overload.
 Overload remove(catalog::Catalog& catalog, const bind::Names& names, const sql::Name& name,
                 const sql::Signature& signature) {
   Overload removed = overload_of(names, name, signature);
@@ -139,7 +139,7 @@ void add_built_in(Listing& rows, const bind::FunctionInfo& function) {
 }
 
 Result create_function(const StatementContext& ctx, const sql::Create& create) {
-  const sql::FunctionDefinition& definition = std::get<sql::FunctionDefinition>(create.definition);
+  const auto& definition = std::get<sql::FunctionDefinition>(create.definition);
   const catalog::Object object = new_object_for(ctx, *ctx.store().catalog(), create);
   Overload overload{.parameters = fields_of(definition.parameters),
                     .result = definition.result,
@@ -159,7 +159,7 @@ Result create_function(const StatementContext& ctx, const sql::Create& create) {
   });
   bool existed = false;
   edit_catalog(ctx, [&](catalog::Catalog& catalog) {
-    Function function = home_for(ctx, catalog, object);
+    Function function = function_for(ctx, catalog, object);
     const std::size_t index = index_of(function, signature_of(overload));
     existed = index < function.overloads.size();
     if (existed && create.if_not_exists) return;
@@ -195,7 +195,7 @@ Result alter_function(const StatementContext& ctx, const sql::Alter& alter) {
       renamed.owner = function.owner;
       renamed.grants = function.grants;
       remove(catalog, names, name, alter.signature);
-      function = home_for(ctx, catalog, renamed);
+      function = function_for(ctx, catalog, renamed);
       if (index_of(function, alter.signature) < function.overloads.size()) throw taken(function, overload);
       function.overloads.push_back(std::move(overload));
     } else {

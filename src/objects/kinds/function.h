@@ -8,9 +8,9 @@ namespace firn::objects {
 
 /// Returns the rows of SHOW FUNCTIONS, or without the built-in ones those of SHOW USER FUNCTIONS.
 bind::Table list_functions(const bind::Names& names, ObjectId within, bool with_built_in);
-/// `(X NUMBER, Y VARCHAR)`.
+/// Returns a list such as `(X NUMBER, Y VARCHAR)`.
 std::string typed_names(const std::vector<catalog::Field>& fields);
-/// What follows RETURNS.
+/// Returns the text that follows RETURNS.
 std::string result_text(const catalog::Overload& overload);
 
 /// Runs GET_DDL for one overload, whose signature is as typed, such as `(NUMBER)`.

@@ -45,7 +45,8 @@ Result create_schema(const StatementContext& ctx, const sql::Create& create) {
   return add_and_use(ctx, create, *before, before->find_schema(database.id, schema.name), {schema});
 }
 
-/// In another database the names in a body mean other objects, which the mover could supply.
+/// Throws if the schema holds an object that acts with another role's rights. In another database the names in its body
+/// would mean other objects, which the mover could supply.
 void may_move_contents(const bind::Names& names, const catalog::Object& schema) {
   for (const ObjectId id : names.catalog().with_contents(schema.id)) {
     const catalog::AnyObject& object = *names.catalog().objects().at(id);

@@ -1,5 +1,4 @@
 // Sequences. storage/sequences.h has how far each has counted.
-#include <charconv>
 
 #include "execution/flag_words.h"
 #include "execution/options.h"
@@ -36,7 +35,7 @@ Result create_sequence(const StatementContext& ctx, const sql::Create& create) {
   apply_options(sequence, create.options);
   const catalog::CatalogRef before = ctx.store().catalog();
   if (const auto* old = before->find<Sequence>(sequence.parent, sequence.name); old != nullptr && create.or_alter) {
-    // Under the same id it goes on from where it is.
+    // The sequence keeps its id, so it continues from its current value.
     sequence.id = old->id;
     sequence.created_on = old->created_on;
     sequence.numbering.start = old->numbering.start;

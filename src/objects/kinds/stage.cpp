@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include "access/checks.h"
-#include "base/join.h"
 #include "base/strings.h"
 #include "base/words.h"
 #include "execution/flag_words.h"
@@ -100,7 +99,7 @@ Result create_stage(const StatementContext& ctx, const sql::Create& create) {
   apply_options(stage, names, create.options);
   const auto* holder = names.find<catalog::Stage>(create.name);
   if (create.or_alter && holder != nullptr && holder->session == stage.session) {
-    // Its files go with its id.
+    // A stage's files are stored under its id, so keeping the id keeps them.
     require_same_kind(*holder, stage);
     stage.id = holder->id;
     stage.created_on = holder->created_on;

@@ -50,7 +50,7 @@ void track(const bind::Names& names, catalog::Catalog& catalog, ObjectId id) {
   catalog.put(std::move(tracked));
 }
 
-/// The tables that a stream reads, less those under a secure view or function.
+/// Returns the tables that a stream reads, except those under a secure view or function.
 std::vector<ObjectId> open_base_tables(const catalog::Catalog& catalog, const Relation& stream) {
   const auto* source = catalog.get<Relation>(stream.stream().source);
   std::vector<ObjectId> tables = stream.stream().base_tables;
@@ -100,7 +100,7 @@ Result create_stream(const StatementContext& ctx, const sql::Create& create) {
     settings.definitions = definitions_under(statement.catalog(), source);
     const bind::Moment start{origin.at ? bind::bind_instant(names, environment, *origin.at) : statement.now(),
                              origin.at && origin.at->kind == sql::TimePoint::Kind::Stream};
-    // Fails now, and not at the first read, if there is no history from then or no rule for the view.
+    // Deriving the changes fails now, and not at the first read, if history has expired or the view has no change rule.
     environment.past("", {}).changes(rows, start, start, settings.append_only);
     settings.start = std::min(start.time, statement.transaction().start());
     statement.edit_catalog([&](catalog::Catalog& catalog) {

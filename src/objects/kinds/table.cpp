@@ -10,7 +10,6 @@
 #include "catalog/columns.h"
 #include "delta/ties.h"
 #include "execution/environment.h"
-#include "execution/past.h"
 #include "execution/statements/dml.h"
 #include "execution/stored_expressions.h"
 #include "execution/transactions.h"
@@ -44,7 +43,7 @@ void apply_table_option(Relation& table, const sql::Option& option) {
     apply_relation_option(table, option);
 }
 
-/// Gives a new table its fields, and returns its first rows.
+/// Gives a new table its fields, and returns the plan of its first rows.
 plan::PlanRef bind_contents(const StatementContext& ctx, storage::Statement& statement, const sql::Create& create,
                             Relation& table) {
   const auto& definition = std::get<sql::TableDefinition>(create.definition);

@@ -14,7 +14,6 @@
 #include "objects/lifecycle.h"
 #include "objects/show.h"
 #include "refresh/graph_keeper.h"
-#include "refresh/refresher.h"
 #include "sql/lexer.h"
 #include "sql/parser.h"
 #include "tasks/graph.h"
@@ -33,7 +32,7 @@ using Action = sql::Alter::Action;
 
 constexpr int kLongestRun = 604'800'000;
 
-/// They size a cloud service, or allow what Firn never needs to do.
+/// These properties size a cloud service or allow what Firn never does, so they are accepted and have no effect.
 constexpr std::string_view kIgnoredProperties =
     "USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE SERVERLESS_TASK_MIN_STATEMENT_SIZE SERVERLESS_TASK_MAX_STATEMENT_SIZE "
     "TARGET_COMPLETION_INTERVAL ALLOW_OVERLAPPING_EXECUTION LOG_LEVEL";
@@ -287,7 +286,7 @@ void resume_task_graph(const SessionState& state, const sql::Name& name) {
     for (const Task* each : tasks::with_followers(before, names.object<Task>(name))) {
       names.access().require(*each, "OPERATE");
       Task task = *each;
-      // A root that nothing would start is for EXECUTE TASK.
+      // A root without a schedule or condition stays suspended, since only EXECUTE TASK can start it.
       if (tasks::is_root(task) && task.schedule.empty() && task.condition.empty()) continue;
       set_started(before, task, true, store.now());
       catalog.put(std::move(task));

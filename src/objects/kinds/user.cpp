@@ -43,7 +43,8 @@ bool names_all_roles(const sql::Option& option) {
   return list != "()";
 }
 
-/// The hash of the password that the options give, or empty for none. Hashing is slow, so it precedes the commit.
+/// Returns the hash of the password that the options give, or an empty string. Hashing is slow, so it precedes the
+/// commit.
 std::string password_hash_in(const sql::Options& options) {
   const auto option = std::ranges::find(options, "PASSWORD", &sql::Option::name);
   if (option == options.end() || !option->value) return "";
@@ -54,7 +55,7 @@ std::string password_hash_in(const sql::Options& options) {
   return option->is_string && !option->value->empty() ? access::hash_password(*option->value) : "";
 }
 
-/// The value to store for one of kUserProperties. Empty removes the property.
+/// Returns the value to store for one of kUserProperties, or nothing to remove the property.
 std::optional<std::string> property_value(const sql::Option& option) {
   if (!option.value) return std::nullopt;
   const std::string upper = ascii_upper(*option.value);
