@@ -95,8 +95,9 @@ PlanRef StatementPast::between(const PlanRef& rows, bind::Moment from, bind::Mom
     return feed.appended_rows(interval, [&](const Scan& scan) {
       const auto& [first, last] = ends.at(scan.table);
       std::vector<plan::TableState> states;
-      for (const auto& era : state_.services.store.ledger().eras(scan.table, first.committed, last.committed))
-        states.push_back(era.state);
+      for (const auto& version :
+           state_.services.store.ledger().last_version_per_storage(scan.table, first.committed, last.committed))
+        states.push_back(version.state);
       return states;
     });
   } catch (const delta::NoRule& no_rule) {

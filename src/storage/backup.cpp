@@ -11,20 +11,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A staged file is replaced and never changed, so a link to it is a copy. What is removed meanwhile is left out.
+/// Hard-links the files of `from` into `to`. A staged file is only ever replaced, so a link is as good as a copy. Files
+/// that are removed meanwhile are left out.
 void link_files(const fs::path& from, const fs::path& to, const fs::path& except) {
   std::error_code problem;
   for (const fs::directory_entry& entry : fs::directory_iterator(from, problem)) {
-    const fs::path twin = to / entry.path().filename();
-    if (entry.path() == except || entry.is_symlink() || fs::is_regular_file(twin)) continue;
+    const fs::path target = to / entry.path().filename();
+    if (entry.path() == except || entry.is_symlink() || fs::is_regular_file(target)) continue;
     if (entry.is_directory()) {
-      link_files(entry.path(), twin, except);
+      link_files(entry.path(), target, except);
       continue;
     }
     fs::create_directories(to);
     std::error_code failure;
-    fs::create_hard_link(entry.path(), twin, failure);
-    if (failure) fs::copy_file(entry.path(), twin, failure);
+    fs::create_hard_link(entry.path(), target, failure);
+    if (failure) fs::copy_file(entry.path(), target, failure);
     if (failure && fs::exists(entry.path())) throw fs::filesystem_error("", entry.path(), failure);
   }
   if (problem && fs::exists(from)) throw fs::filesystem_error("", from, problem);
@@ -32,12 +33,13 @@ void link_files(const fs::path& from, const fs::path& to, const fs::path& except
 
 }  // namespace
 
-// It delegates so that the folder is removed after a failure too.
+// Delegating makes the destructor run, and remove the folder, even if this constructor throws.
 Backup::Backup(Store& store, const Watch& watch) : Backup(store.stage_folders().working() / random_uuid()) {
   const StageFolders& stages = store.stage_folders();
   try {
     fs::create_directories(folder_);
-    // Before, for a file that a later load purges; and after, for one that an earlier unload wrote.
+    // Files are linked before the copy, in case a later load purges one, and again after it, in case an unload that the
+    // copy includes wrote one.
     link_files(stages.root(), folder_ / "stages", stages.working());
     store.engine().copy_to(folder_, watch);
     link_files(stages.root(), folder_ / "stages", stages.working());

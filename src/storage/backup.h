@@ -7,8 +7,8 @@
 
 namespace firn::storage {
 
-/// A copy of the store as of one instant, which opens as a data directory. It lies among the store's working files for
-/// as long as this lives. Writers and refreshes go on while it is made.
+/// A copy of the store as of one instant, which opens as a data directory. It is kept among the store's working files
+/// for as long as this lives. Writers and refreshes go on while it is made.
 class Backup {
  public:
   Backup(Store& store, const Watch& watch);
@@ -17,7 +17,7 @@ class Backup {
   Backup& operator=(const Backup&) = delete;
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
-  /// Relative to the folder.
+  /// Returns the backup's files, as paths relative to its folder.
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
 
  private:

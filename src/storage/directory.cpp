@@ -19,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kMagic = "firn";
-/// An empty file, which is there from before FORMAT is written until after the first commit.
+/// This empty file exists from before FORMAT is written until after the first commit.
 constexpr const char* kCreatingFile = "CREATING";
 
 Error refusal(const fs::path& path, std::string_view why) {
@@ -63,7 +63,7 @@ void Directory::Close::operator()(std::FILE* file) const { static_cast<void>(std
 std::string format_line(int version) { return fmt::format("{} {}\n", kMagic, version); }
 
 void Directory::set_version(int version) {
-  // In place, since the lock is on this file. So short a write is not torn.
+  // The file is overwritten in place, since the lock is on it. So short a write is not torn.
   const std::unique_ptr<std::FILE, Close> file(std::fopen((path_ / kFormatFile).c_str(), "r+e"));
   const std::string line = format_line(version);
   if (!file || std::fputs(line.c_str(), file.get()) < 0 || std::fflush(file.get()) != 0 ||
@@ -93,7 +93,7 @@ Directory::Directory(const fs::path& path) : path_(path) {
     if (fs::exists(path) && !fs::is_directory(path)) throw refusal(path, "is a file, not a directory");
     fs::create_directories(path);
     const auto is_unmarked = [&] { return !fs::exists(marker) || fs::is_empty(marker); };
-    // In this order, since another Firn may be marking it and filling it just now.
+    // The checks come in this order because another Firn may be writing FORMAT and then its data right now.
     if (holds_other_files(path) && is_unmarked()) throw not_firns(path);
 
     marker_.reset(std::fopen(marker.c_str(), "ae"));

@@ -10,11 +10,11 @@ namespace firn::storage {
 /// The version of everything in a data directory: its tables' layout and its records.
 inline constexpr int kFormatVersion = 2;
 
-/// The file that makes a folder a data directory, and what it holds.
+/// This file marks a folder as a data directory, and holds the format version.
 inline constexpr const char* kFormatFile = "FORMAT";
 std::string format_line(int version);
 
-/// Sole use of a data directory, for as long as this lives or the process does.
+/// A Directory holds the exclusive lock on a data directory, until it is destroyed or the process ends.
 class Directory {
  public:
   /// Creates the directory if it is missing or empty; an empty path claims nothing.
@@ -24,11 +24,11 @@ class Directory {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] int version() const { return version_; }
-  /// Durably, so that an older Firn keeps out.
+  /// Writes the format version durably, so that an older Firn refuses to open the directory.
   void set_version(int version);
   /// Records that the first commit is durable. From then on, a directory without data has lost it, and is not new.
   void mark_filled();
-  /// For a store that has found no commit. Throws if there has been one.
+  /// Throws if the directory has ever had a commit. A store that finds no commit calls this to detect lost data.
   void require_unfilled() const;
 
  private:

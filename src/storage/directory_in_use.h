@@ -4,7 +4,7 @@
 
 namespace firn::storage {
 
-/// Another process holds the data directory.
+/// This error is thrown when another process has locked the data directory.
 struct DirectoryInUse : Error {
   explicit DirectoryInUse(const Error& error) : Error(error) {}
 };

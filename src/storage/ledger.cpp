@@ -37,7 +37,7 @@ void Ledger::restore(catalog::CatalogRef catalog, Instant last_commit, const std
                      Stamp last_stamp) {
   const std::scoped_lock lock(mutex_);
   catalog_ = std::move(catalog);
-  last_commit_ = earliest_view_ = last_commit;
+  last_commit_ = earliest_read_point_ = last_commit;
   last_stamp_ = last_stamp;
   for (const Version& version : versions) tables_[version.table].versions.push_back(version);
   // A version whose constants were amended is stored again, and so may come out of turn.
@@ -65,7 +65,7 @@ ReadPoint Ledger::read_point(const PendingChanges& own, std::map<ObjectId, Versi
 
 std::optional<ReadPoint> Ledger::read_point_at(Instant time) {
   const std::scoped_lock lock(mutex_);
-  if (time < earliest_view_) return std::nullopt;
+  if (time < earliest_read_point_) return std::nullopt;
   return pinned(time);
 }
 
@@ -89,7 +89,8 @@ std::optional<Version> Ledger::version_at(ObjectId table, Instant time) const {
 
 std::optional<Version> Ledger::version_for(ObjectId table, Instant data_timestamp) const {
   const std::scoped_lock lock(mutex_);
-  // Not quite in order: DML on a frozen region may commit between a refresh's timestamp and its end.
+  // The versions are not quite in timestamp order: DML on a frozen region may commit between a refresh's data timestamp
+  // and its commit.
   for (const Version& version : std::views::reverse(versions_of(table))) {
     if (version.timestamp() <= data_timestamp) return version;
   }
@@ -103,7 +104,7 @@ std::optional<Version> Ledger::version_after(ObjectId table, Instant time) const
   return later == versions.end() ? std::nullopt : std::optional(*later);
 }
 
-std::vector<Version> Ledger::eras(ObjectId table, Instant from, Instant to) const {
+std::vector<Version> Ledger::last_version_per_storage(ObjectId table, Instant from, Instant to) const {
   const std::scoped_lock lock(mutex_);
   const auto& versions = versions_of(table);
   auto each = std::ranges::upper_bound(versions, from, {}, &Version::committed);
@@ -197,7 +198,7 @@ void Ledger::publish(Instant time, const PendingChanges& changes, const std::vec
   for (const auto& [table, change] : changes) {
     for (const Stamp stamp : change.stamps) tables_[table].open.erase(stamp);
   }
-  if (catalog != catalog_) earliest_view_ = std::max(earliest_view_, time);
+  if (catalog != catalog_) earliest_read_point_ = std::max(earliest_read_point_, time);
   catalog_ = std::move(catalog);
   last_commit_ = time;
 }
@@ -206,13 +207,13 @@ Instant Ledger::advance_horizon(Instant now) {
   const std::scoped_lock lock(mutex_);
   // A commit that is under way will be timed after the last one, and must not be passed.
   const Instant horizon = std::min({now, last_commit_, pins_.empty() ? now : *pins_.begin()});
-  earliest_view_ = std::max(earliest_view_, horizon);
+  earliest_read_point_ = std::max(earliest_read_point_, horizon);
   return horizon;
 }
 
 bool Ledger::is_gone(const Version& latest, Instant now) const {
   const bool is_stage = latest.owner != ObjectId{};
-  // A stage that its dynamic table no longer uses has a last version with no storage.
+  // A refresh stage that its dynamic table no longer uses has a last version with no storage.
   if (is_stage && latest.state.storage == StorageId{}) return true;
   const catalog::Relation* relation =
       catalog_->get_even_if_dropped<catalog::Relation>(is_stage ? latest.owner : latest.table);

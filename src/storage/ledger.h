@@ -1,5 +1,7 @@
 #pragma once
 
+// The in-memory index of committed table versions, and the types that describe reads and writes of them.
+
 #include <deque>
 #include <map>
 #include <memory>
@@ -11,14 +13,15 @@
 
 namespace firn::storage {
 
-/// The whole store at one instant. While any copy lives, clean-up spares every version from that instant on.
+/// A ReadPoint is the whole store at one instant. While any copy of it lives, clean-up keeps every version from that
+/// instant on.
 struct ReadPoint {
   Instant time;
   catalog::CatalogRef catalog;
   std::shared_ptr<const void> pin;
 };
 
-/// What a transaction has done to one table.
+/// The uncommitted changes that a transaction has made to one table.
 struct PendingChange {
   ObjectId owner{};
   bool temporary = false;
@@ -27,7 +30,7 @@ struct PendingChange {
   bool replaced = false;
   std::vector<Stamp> stamps;
   std::vector<std::string> statements;
-  /// Counted from the replacement, if there was one.
+  /// These count rows from the last replacement of the table, if there was one.
   std::int64_t added = 0;
   std::int64_t removed = 0;
   std::int64_t updated = 0;
@@ -40,11 +43,11 @@ using PendingChanges = std::map<ObjectId, PendingChange>;
 /// For each table, the commit time of the oldest version that some reader will come back to.
 using Holds = std::map<ObjectId, Instant>;
 
-/// What nobody can read any more.
+/// The versions and rows that nobody can read any more, and that clean-up may free.
 struct Garbage {
   std::vector<Version> versions;
   std::set<StorageId> tables;
-  /// The row versions removed by stamps up to these.
+  /// For each physical table, the row versions that were removed by stamps up to this one are dead.
   std::map<StorageId, Stamp> dead_rows;
 };
 
@@ -52,49 +55,49 @@ struct Garbage {
 /// Safe to call from any thread. It does no I/O, so a reader never waits for a commit.
 class Ledger {
  public:
-  /// `last_stamp` is as high as any stamp in use.
+  /// Sets the state that was read from disk. `last_stamp` must be at least as high as any stamp in use.
   void restore(catalog::CatalogRef catalog, Instant last_commit, const std::vector<Version>& versions,
                Stamp last_stamp);
 
   [[nodiscard]] catalog::CatalogRef catalog() const;
-  /// The last commit, and in `versions` each changed table as its transaction sees it.
+  /// Returns a read point at the last commit, and fills `versions` with each table in `own` as its transaction sees it.
   ReadPoint read_point(const PendingChanges& own, std::map<ObjectId, Version>& versions);
-  /// Empty if the catalog has changed since `time`, or clean-up has passed it.
-  /// The caller makes sure that no later commit can be timed at or before it.
+  /// Returns a read point at `time`, or nothing if the catalog has changed since `time`, or clean-up has passed it. The
+  /// caller makes sure that no later commit can be timed at or before it.
   std::optional<ReadPoint> read_point_at(Instant time);
 
-  /// Has clean-up spare, for as long as the result lives, whatever is still there from `time` on.
+  /// Stops clean-up from freeing the versions from `time` on that still exist, for as long as the result lives.
   std::shared_ptr<const void> pin(Instant time);
 
-  /// The last version committed at or before `time`.
+  /// Returns the last version committed at or before `time`.
   [[nodiscard]] std::optional<Version> version_at(ObjectId table, Instant time) const;
-  /// The version that a dynamic table had for a data timestamp, whenever it was committed.
+  /// Returns the version that a dynamic table had for a data timestamp, whenever it was committed.
   [[nodiscard]] std::optional<Version> version_for(ObjectId table, Instant data_timestamp) const;
 
-  /// The first version committed after `time`.
+  /// Returns the first version committed after `time`.
   [[nodiscard]] std::optional<Version> version_after(ObjectId table, Instant time) const;
-  /// Of the versions from the one at `from` to the one at `to`, the last in each physical table. Oldest first.
-  [[nodiscard]] std::vector<Version> eras(ObjectId table, Instant from, Instant to) const;
-  /// When a statement's writes were committed, if a version that it made is still kept.
+  /// Returns the last version in each physical table that `table` used between `from` and `to`, oldest first.
+  [[nodiscard]] std::vector<Version> last_version_per_storage(ObjectId table, Instant from, Instant to) const;
+  /// Returns when a statement's writes were committed, if a version that it made is still kept.
   [[nodiscard]] std::optional<Instant> commit_of(std::string_view query_id) const;
   [[nodiscard]] Instant last_commit() const;
   /// Changes the constants of a table's last version, as of `time`.
   void amend(ObjectId table, Constants constants, Instant time);
-  /// Whether a stream reads the table, directly or through a view.
+  /// Returns whether a stream reads the table, directly or through a view.
   [[nodiscard]] bool has_stream(ObjectId table) const;
 
-  /// A new stamp, which every version of `table` excludes until it is published.
+  /// Returns a new stamp, which every version of `table` excludes until it is published.
   Stamp open_stamp(ObjectId table);
-  /// Closes a stamp that has left no trace in the table.
+  /// Closes a stamp under which no rows remain written or removed.
   void abandon_stamp(ObjectId table, Stamp stamp);
-  /// The version that committing `change` now would make.
+  /// Returns the version that committing `change` now would make.
   [[nodiscard]] Version next_version(ObjectId table, const PendingChange& change, Instant time) const;
   void publish(Instant time, const PendingChanges& changes, const std::vector<Version>& versions,
                catalog::CatalogRef catalog);
 
-  /// The earliest instant that a view holds. None can be made before it afterwards.
+  /// Returns the earliest instant that any read point still needs. No read point can be made before it afterwards.
   Instant advance_horizon(Instant now);
-  /// Forgets what is older than `horizon`, retention, streams and `holds` all need.
+  /// Forgets and returns the versions that `horizon`, retention periods, streams and `holds` no longer need.
   Garbage collect(Instant horizon, Instant now, Holds holds);
 
  private:
@@ -112,8 +115,8 @@ class Ledger {
   mutable std::mutex mutex_;
   catalog::CatalogRef catalog_ = std::make_shared<catalog::Catalog>();
   Instant last_commit_;
-  /// No view can be made of an earlier instant.
-  Instant earliest_view_;
+  /// No read point can be made for an earlier instant.
+  Instant earliest_read_point_;
   Stamp last_stamp_ = 0;
   std::map<ObjectId, History> tables_;
   std::multiset<Instant> pins_;

@@ -10,7 +10,7 @@ FIRN_STORED(Load, id, address, stage, name, stamp, checksum, size, time, status,
 
 namespace {
 
-/// Each table's loads are a kind of their own, so that a COPY reads no others. This kind lists those tables.
+/// Each table's loads are a record kind of their own, so that a COPY reads no others. This kind lists those tables.
 constexpr const char* kLoadedTable = "loaded_table";
 
 std::string kind_for(ObjectId table) { return "load:" + std::to_string(raw(table)); }

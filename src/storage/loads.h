@@ -18,7 +18,7 @@ struct Load {
   enum class Status : std::uint8_t { Loaded, PartiallyLoaded, Failed };
 
   std::string id;
-  /// The same for a file whichever stage reaches it.
+  /// Identifies the file, and is the same whichever stage it is reached through.
   std::string address;
   std::string stage, name;
   std::string stamp, checksum;
@@ -30,11 +30,11 @@ struct Load {
   std::optional<std::int64_t> first_error_line, first_error_character;
 };
 
-/// Oldest first, with those of the statement's own transaction.
+/// Returns the table's loads, oldest first, including those of the statement's own transaction.
 std::vector<Load> loads_of(Statement& statement, ObjectId table);
 void record_load(Statement& statement, ObjectId table, const Load& load);
 void forget_loads(Statement& statement, ObjectId table);
-/// The records that remove the history of tables that are gone for good.
+/// Returns the records that remove the history of tables that are gone for good.
 std::vector<engine::Record> orphaned_loads(engine::Engine& engine, const std::function<bool(ObjectId)>& is_known);
 
 }  // namespace firn::storage

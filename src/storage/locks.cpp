@@ -58,10 +58,10 @@ void Locks::acquire(Owner owner, ObjectId table, LockMode mode, Duration timeout
   held = std::max(held, mode);
 }
 
-void Locks::hand_over(Owner owner, Owner heir) {
+void Locks::transfer(Owner owner, Owner new_owner) {
   const std::scoped_lock lock(mutex_);
   for (auto& [table, holders] : held_) {
-    if (const auto held = holders.extract(owner)) holders[heir] = held.mapped();
+    if (const auto held = holders.extract(owner)) holders[new_owner] = held.mapped();
   }
 }
 

@@ -13,9 +13,9 @@
 namespace firn::storage {
 
 enum class LockMode : std::uint8_t {
-  Append,     ///< INSERT: waits only for Exclusive.
-  Modify,     ///< UPDATE, DELETE and MERGE: one at a time, beside any inserts.
-  Exclusive,  ///< TRUNCATE, INSERT OVERWRITE and DDL.
+  Append,     ///< INSERT takes this mode, which waits only for Exclusive.
+  Modify,     ///< UPDATE, DELETE and MERGE take this mode. They run one at a time, beside any inserts.
+  Exclusive,  ///< TRUNCATE, INSERT OVERWRITE and DDL take this mode.
 };
 
 /// Table locks. The engine cannot see that two open transactions change one row, so they are kept apart here.
@@ -23,10 +23,10 @@ class Locks {
  public:
   using Owner = const void*;
 
-  /// Throws at once if waiting would close a cycle.
+  /// Waits until the lock is granted. Throws on timeout or cancellation, and at once if waiting would deadlock.
   void acquire(Owner owner, ObjectId table, LockMode mode, Duration timeout, const std::stop_token& stop);
   void release_all(Owner owner);
-  void hand_over(Owner owner, Owner heir);
+  void transfer(Owner owner, Owner new_owner);
 
  private:
   struct Request {

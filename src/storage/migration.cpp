@@ -8,7 +8,7 @@
 namespace firn::storage {
 namespace {
 
-/// While a directory is being migrated, the version that it has reached. FORMAT already gives the last.
+/// During a migration, this record holds the version reached so far. FORMAT already gives the final one.
 constexpr const char* kMigrationRecord = "migrated_to";
 
 /// Multiplies the count in each stored literal of a time by a thousand.
@@ -25,14 +25,14 @@ void count_nanoseconds(nlohmann::json& part) {
   part = plan::literal(((value - offset) * kNanosPerMicro) + offset, literal->type);
 }
 
-/// A table's MAX_DATA_EXTENSION_TIME_IN_DAYS now follows its schema's, unless it is marked as the table's own.
+/// In format 2, a table's MAX_DATA_EXTENSION_TIME_IN_DAYS follows its schema's, unless it is marked as the table's own.
 void mark_own_extension(nlohmann::json& relation) {
   relation["sets_extension"] = relation.at("max_extension_days") != catalog::kDefaultExtensionDays;
 }
 
 /// Format 2 counts times in nanoseconds: in tables, and in the values of columns that only read the clock.
 /// The fields that it adds to other records have defaults.
-std::vector<engine::Record> to_format_2(engine::Engine& engine, engine::Transaction& work) {
+std::vector<engine::Record> to_format_2(engine::Engine& engine, engine::Transaction& transaction) {
   std::vector<engine::Record> records;
   const auto rewrite = [&](std::string_view kind, void (*change)(nlohmann::json&)) {
     for (engine::Record& record : engine.records(kind)) {
@@ -45,7 +45,7 @@ std::vector<engine::Record> to_format_2(engine::Engine& engine, engine::Transact
   rewrite("version", count_nanoseconds);
   rewrite("progress", count_nanoseconds);
   rewrite("relation", mark_own_extension);
-  work.upgrade_times();
+  transaction.upgrade_times();
   return records;
 }
 
@@ -70,10 +70,10 @@ void migrate(Directory& directory, engine::Engine& engine, const std::vector<Mig
     directory.set_version(newest);
   }
   for (; version < newest; ++version) {
-    const std::unique_ptr<engine::Transaction> work = engine.begin({});
-    std::vector<engine::Record> records = steps.at(static_cast<std::size_t>(version) - 1)(engine, *work);
+    const std::unique_ptr<engine::Transaction> transaction = engine.begin({});
+    std::vector<engine::Record> records = steps.at(static_cast<std::size_t>(version) - 1)(engine, *transaction);
     records.push_back(progress(version + 1));
-    work->commit(records);
+    transaction->commit(records);
   }
 }
 

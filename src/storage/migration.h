@@ -1,5 +1,7 @@
 #pragma once
 
+// Upgrades a data directory from an older format.
+
 #include <functional>
 #include <vector>
 
@@ -8,10 +10,11 @@
 
 namespace firn::storage {
 
-/// Takes a directory from one format version to the next. It returns records, which commit with its work.
+/// A Migration takes a directory from one format version to the next. The records that it returns are committed
+/// together with its engine transaction.
 using Migration = std::function<std::vector<engine::Record>(engine::Engine&, engine::Transaction&)>;
 
-/// The first leads from version 1 to 2, and the last to kFormatVersion.
+/// Returns the migrations in order. The first leads from version 1 to 2, and the last to kFormatVersion.
 std::vector<Migration> migrations();
 
 /// Runs the steps that the directory still needs, each in a commit of its own. After a crash it goes on where it was.

@@ -4,7 +4,7 @@
 #include "engine/engine.h"
 #include "storage/version.h"
 
-// What the store keeps about itself, as engine records.
+// The store's own metadata, converted to and from engine records.
 namespace firn::storage {
 
 using engine::Record;
@@ -26,12 +26,12 @@ Record to_record(const Counters& counters);
 Record to_record(const catalog::AnyObject& object);
 Record to_record(const Version& version);
 Record to_record(const OpenWrite& write);
-/// The record that removes `record`.
+/// Returns the record that removes `record`.
 Record removal(Record record);
 
 std::optional<Counters> load_counters(engine::Engine& engine);
 catalog::Catalog load_catalog(engine::Engine& engine);
-/// Oldest first.
+/// Returns every stored table version, oldest first.
 std::vector<Version> load_versions(engine::Engine& engine);
 std::vector<OpenWrite> load_open_writes(engine::Engine& engine);
 

@@ -9,18 +9,18 @@
 
 namespace firn::storage {
 
-/// How far each sequence and AUTOINCREMENT field has counted. Numbers are drawn in memory, outside any transaction, and
-/// the store saves the counters before a statement's rows can be seen. Safe to call from any thread.
+/// Tracks how far each sequence and AUTOINCREMENT field has counted. Numbers are drawn in memory, outside any
+/// transaction, and the store saves the counters before a statement's rows can be seen. Safe to call from any thread.
 class Sequences {
  public:
-  /// The first of the numbers. Throws if the last would not fit in 64 bits.
+  /// Reserves the requested numbers and returns the first. Throws if the last would not fit in 64 bits.
   std::int64_t draw(const engine::CounterDraw& request);
-  /// The number that a sequence will give next.
+  /// Returns the number that a sequence will give next.
   [[nodiscard]] std::int64_t next(const catalog::Sequence& sequence) const;
-  /// Has a clone of a sequence or a table go on from where its source is. Call it before the clone commits.
+  /// Makes the clone of a sequence or table count on from where its source is. Call it before the clone commits.
   void copy(ObjectId source, ObjectId clone);
 
-  // For the store.
+  // Only the Store calls the following methods.
 
   /// Reads the counters, and returns the records that remove those of objects which are gone.
   std::vector<engine::Record> restore(engine::Engine& engine, const catalog::Catalog& catalog);

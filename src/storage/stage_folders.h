@@ -9,19 +9,19 @@
 
 namespace firn::storage {
 
-/// Where the files of internal stages are: `stages/` in the data directory. Safe to call from any thread.
+/// Locates the files of internal stages, which are under `stages/` in the data directory. Safe to call from any thread.
 class StageFolders {
  public:
-  /// Without a data directory they are in a temporary one, which goes with this object.
+  /// Without a data directory, the files go in a temporary folder that the destructor removes.
   explicit StageFolders(const std::filesystem::path& data_directory);
   ~StageFolders();
   StageFolders(const StageFolders&) = delete;
   StageFolders& operator=(const StageFolders&) = delete;
 
   [[nodiscard]] const std::filesystem::path& root() const { return root_; }
-  /// Of a named stage, a table or a user.
+  /// Returns the folder of a named stage, or of a table's or user's stage.
   [[nodiscard]] std::filesystem::path of(ObjectId owner) const { return root_ / std::to_string(raw(owner)); }
-  /// For files that are being written. It is emptied on opening.
+  /// Returns the folder for files that are still being written. It is emptied when the store opens.
   [[nodiscard]] std::filesystem::path working() const { return root_ / "working"; }
 
   /// Firn 0.1 named a user's folder after the user. This moves each such folder to the id that `owner_of` gives for the

@@ -69,7 +69,7 @@ Statement::Statement(Transaction& transaction, Watch watch, engine::Retry previo
       resolve_([this](const plan::PlanRef& node) { return resolve(node); }) {}
 
 Statement::~Statement() {
-  work_.reset();
+  engine_transaction_.reset();
   for (const auto& [table, stamp] : stamps_) store_.ledger().abandon_stamp(table, stamp);
 }
 
@@ -78,9 +78,9 @@ Instant Statement::now() const { return std::max(now_, read_point_.time); }
 
 void Statement::pin(Instant time) { pins_.push_back(store_.ledger().pin(time)); }
 
-engine::Transaction& Statement::work() {
-  if (!work_) work_ = store_.engine().begin(watch_, previous_);
-  return *work_;
+engine::Transaction& Statement::engine_transaction() {
+  if (!engine_transaction_) engine_transaction_ = store_.engine().begin(watch_, previous_);
+  return *engine_transaction_;
 }
 
 const Version& Statement::version_before(ObjectId table) {
@@ -108,12 +108,14 @@ plan::PlanRef Statement::resolve(const plan::PlanRef& node) {
   return scan_of(node, version_before(scan->table));
 }
 
-std::unique_ptr<engine::RowStream> Statement::query(const plan::PlanRef& plan) { return work().query(resolve_(plan)); }
+std::unique_ptr<engine::RowStream> Statement::query(const plan::PlanRef& plan) {
+  return engine_transaction().query(resolve_(plan));
+}
 
 std::vector<Row> Statement::fetch_all(const plan::PlanRef& plan) { return query(plan)->drain(); }
 
 void Statement::stream(const plan::PlanRef& plan, ColumnBatch& batch, const engine::BatchSink& sink) {
-  work().stream(resolve_(plan), batch, sink);
+  engine_transaction().stream(resolve_(plan), batch, sink);
 }
 
 template <class Write>
@@ -137,7 +139,7 @@ RowCounts Statement::write(const Target& table, std::optional<StorageId> replace
   if (change.replaced || table.has_new_constants || change.added + change.removed > 0) {
     absorb(commit_.changes[table.id], change);
   } else {
-    // No new version, so that the table's consumers find nothing to do.
+    // Nothing changed, so no version is made, and the table's consumers find nothing to do.
     store_.ledger().abandon_stamp(table.id, stamp);
     stamps_.pop_back();
   }
@@ -147,14 +149,15 @@ RowCounts Statement::write(const Target& table, std::optional<StorageId> replace
 std::int64_t Statement::append(const catalog::Relation& table, const plan::PlanRef& rows) {
   const Target target = Target::of(table);
   const auto add = [&](StorageId storage, Stamp stamp) {
-    return RowCounts{work().append(storage, target.layout, resolve_(in_order(table, rows, catalog(), store_)), stamp)};
+    return RowCounts{
+        engine_transaction().append(storage, target.layout, resolve_(in_order(table, rows, catalog(), store_)), stamp)};
   };
   return write(target, std::nullopt, add).inserted;
 }
 
 std::int64_t Statement::replace(const Target& table, const plan::PlanRef& rows) {
   const auto fill = [&](StorageId storage, Stamp stamp) {
-    return RowCounts{work().create_table(storage, table.layout, resolve_(rows), stamp)};
+    return RowCounts{engine_transaction().create_table(storage, table.layout, resolve_(rows), stamp)};
   };
   return write(table, created_.emplace_back(store_.new_storage_id()), fill, rows->columns.size() > table.layout.size())
       .inserted;
@@ -162,8 +165,9 @@ std::int64_t Statement::replace(const Target& table, const plan::PlanRef& rows) 
 
 RowCounts Statement::apply(const Target& table, plan::Changes changes) {
   changes.rows = resolve_(changes.rows);
-  return write(table, std::nullopt,
-               [&](StorageId storage, Stamp stamp) { return work().apply(storage, table.layout, changes, stamp); });
+  return write(table, std::nullopt, [&](StorageId storage, Stamp stamp) {
+    return engine_transaction().apply(storage, table.layout, changes, stamp);
+  });
 }
 
 std::int64_t Statement::replace(const catalog::Relation& table, const plan::PlanRef& rows) {
@@ -174,17 +178,18 @@ RowCounts Statement::apply(const catalog::Relation& table, const plan::PlanRef& 
   return apply(Target::of(table), plan::Changes::by_position(changes));
 }
 
-std::vector<Version> Statement::all_eras(ObjectId table) {
+std::vector<Version> Statement::pin_each_storage(ObjectId table) {
   pin(Instant::min());
-  return store_.ledger().eras(table, Instant::min(), Instant::max());
+  return store_.ledger().last_version_per_storage(table, Instant::min(), Instant::max());
 }
 
 void Statement::add_field(ObjectId table, const engine::StoredField& field, const plan::ExprRef& initial) {
-  for (const Version& era : all_eras(table)) work().add_field(era.state.storage, field, initial);
+  for (const Version& version : pin_each_storage(table))
+    engine_transaction().add_field(version.state.storage, field, initial);
 }
 
 void Statement::widen_field(ObjectId table, const engine::StoredField& field) {
-  for (const Version& era : all_eras(table)) work().widen_field(era.state.storage, field);
+  for (const Version& version : pin_each_storage(table)) engine_transaction().widen_field(version.state.storage, field);
 }
 
 void Statement::move_offset(const catalog::Relation& stream, std::optional<Instant> offset) {
@@ -213,7 +218,7 @@ std::vector<engine::Record> Statement::notes(std::string_view kind) const {
 }
 
 std::int64_t Statement::write_parquet(const plan::PlanRef& rows, const plan::ParquetOutput& file) {
-  return work().write_parquet(resolve_(rows), file);
+  return engine_transaction().write_parquet(resolve_(rows), file);
 }
 
 void Statement::edit_catalog(CatalogEdit edit) { commit_.edits.push_back(std::move(edit)); }

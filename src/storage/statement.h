@@ -1,5 +1,7 @@
 #pragma once
 
+// How one statement reads and writes tables.
+
 #include <functional>
 #include <memory>
 
@@ -13,11 +15,12 @@ namespace firn::storage {
 using engine::RowCounts;
 class Transaction;
 
-/// A table to write to: one in the catalog, or a dynamic table's hidden stage.
+/// A table to write to. It is either in the catalog, or a refresh stage: a hidden table that stores one step of a
+/// dynamic table's query.
 struct Target {
   ObjectId id{};
   engine::Layout layout;
-  ObjectId owner{};  ///< For a hidden stage, its dynamic table.
+  ObjectId owner{};  ///< For a refresh stage, this is its dynamic table.
   bool temporary = false;
   /// For a dynamic table, the instant that these rows are for.
   std::optional<Instant> data_timestamp;
@@ -28,27 +31,28 @@ struct Target {
   static Target of(const catalog::Relation& table);
 };
 
-/// One statement's view of the data, and its writes. It sees what was committed when it began and what its transaction
-/// wrote before, but not its own writes. Scans without a state read that view.
+/// A Statement reads and writes data for one SQL statement. It sees what was committed when it began and what its
+/// transaction wrote before, but not its own writes. Scans that name no table state read that snapshot.
 class Statement {
  public:
-  /// Made by its transaction.
+  /// Only Transaction constructs statements.
   Statement(Transaction& transaction, Watch watch, engine::Retry previous);
   ~Statement();
   Statement(const Statement&) = delete;
   Statement& operator=(const Statement&) = delete;
 
   [[nodiscard]] const catalog::Catalog& catalog() const;
-  /// When the statement began. It sees every commit up to then, and no other.
+  /// Returns when the statement began. It sees every commit up to then, and no other.
   [[nodiscard]] Instant now() const;
   [[nodiscard]] Transaction& transaction() const { return transaction_; }
   [[nodiscard]] const Watch& watch() const { return watch_; }
-  /// Keeps clean-up, for the rest of the statement, from whatever is still there from `time` on.
+  /// Stops clean-up from freeing the versions from `time` on that still exist, until the statement ends.
   void pin(Instant time);
   /// From now on, whatever the statement throws passes through this redaction too.
   void redact(const bind::Redaction& redaction) { redaction_.add(redaction); }
 
-  /// The stream must be read to its end or destroyed before the next call, and must not outlive the statement.
+  /// Runs a query. The stream must be read to its end or destroyed before the next call, and must not outlive the
+  /// statement.
   std::unique_ptr<engine::RowStream> query(const plan::PlanRef& plan);
   std::vector<Row> fetch_all(const plan::PlanRef& plan);
   void stream(const plan::PlanRef& plan, ColumnBatch& batch, const engine::BatchSink& sink);
@@ -58,37 +62,39 @@ class Statement {
   /// Makes `rows` the table's whole contents, and returns how many. Also gives a new table its first contents, for
   /// which `rows` may be plan::empty.
   std::int64_t replace(const catalog::Relation& table, const plan::PlanRef& rows);
-  /// `changes` has a row id (NULL for a new row), a BOOLEAN that is false to delete the row, and a column for each
-  /// field. No row id comes twice. If it is a Spool that was queried before, it is not computed again.
+  /// Inserts, updates and deletes rows. `changes` has a row id (NULL for a new row), a BOOLEAN that is false to delete
+  /// the row, and a column for each field. No row id comes twice. If it is a Spool that was queried before, it is not
+  /// computed again.
   RowCounts apply(const catalog::Relation& table, const plan::PlanRef& changes);
 
   /// Changes the catalog at commit. `edit` gets a copy of the latest one, which may be newer than `catalog()`, and
   /// may throw to fail the statement. The rows of a table that leaves the catalog are removed in time.
   void edit_catalog(CatalogEdit edit);
 
-  /// Gives the literal `initial` to all of the table's rows, past ones too. No other transaction may be writing it.
+  /// Adds a field with the literal `initial` in all of the table's rows, past ones too. No other transaction may be
+  /// writing it.
   void add_field(ObjectId table, const engine::StoredField& field, const plan::ExprRef& initial);
   void widen_field(ObjectId table, const engine::StoredField& field);
-  /// Moves a stream's offset, when the transaction commits. Without one, it moves to that commit.
+  /// Moves a stream's offset when the transaction commits. If `offset` is empty, it moves to that commit.
   void move_offset(const catalog::Relation& stream, std::optional<Instant> offset);
 
   /// Stores a record when the transaction commits.
   void note(engine::Record record) { commit_.deferred.notes.push_back(std::move(record)); }
-  /// The current records of a kind, with those that the transaction's earlier statements noted.
+  /// Returns the current records of a kind, with those that the transaction's earlier statements noted.
   [[nodiscard]] std::vector<engine::Record> notes(std::string_view kind) const;
   /// Runs `action`, which must not throw, once what the statement wrote or noted is committed.
   void after_commit(std::function<void()> action) { commit_.deferred.actions.push_back(std::move(action)); }
-  /// Returns how many rows it wrote.
+  /// Writes the rows to a Parquet file, and returns how many it wrote.
   std::int64_t write_parquet(const plan::PlanRef& rows, const plan::ParquetOutput& file);
 
-  // The same writes for a refresh. `replace` may be given a leading column of row ids to keep.
+  // A refresh writes through these overloads. `replace` may be given a leading column of row ids to keep.
   std::int64_t replace(const Target& table, const plan::PlanRef& rows);
   RowCounts apply(const Target& table, plan::Changes changes);
   /// Makes a version of the table that differs in its constants alone, unless this statement has written to it.
   void set_constants(Target table);
-  /// Gives up a hidden stage.
+  /// Marks a refresh stage as no longer used, so that clean-up frees it.
   void discard(ObjectId stage);
-  /// A table's state with this statement's writes so far.
+  /// Returns a table's state with this statement's writes so far.
   plan::TableState state_after(ObjectId table);
   void add_records(RecordSource source);
 
@@ -97,32 +103,33 @@ class Statement {
   template <class Write>
   RowCounts write(const Target& table, std::optional<StorageId> replacement, Write action, bool keeps_ids = false);
   const Version& version_before(ObjectId table);
-  std::vector<Version> all_eras(ObjectId table);
+  /// Returns the table's last version in each of its physical tables, and keeps clean-up from freeing them.
+  std::vector<Version> pin_each_storage(ObjectId table);
   plan::PlanRef resolve(const plan::PlanRef& node);
-  engine::Transaction& work();
+  engine::Transaction& engine_transaction();
 
   Transaction& transaction_;
   Store& store_;
   Watch watch_;
   engine::Retry previous_;
-  /// The tables that its transaction has changed, and those that it has read so far.
+  /// The version that the statement sees of each table that its transaction has changed or that it has read so far.
   std::map<ObjectId, Version> versions_;
   Instant now_;
   ReadPoint read_point_;
   std::vector<std::shared_ptr<const void>> pins_;
   plan::Rewriter resolve_;
   bind::Redaction redaction_;
-  std::unique_ptr<engine::Transaction> work_;
-  /// This statement's part alone.
+  std::unique_ptr<engine::Transaction> engine_transaction_;
+  /// What this statement alone adds to the transaction's commit.
   Commit commit_;
   std::vector<StorageId> created_;
-  /// Closed by the destructor, unless the transaction has taken them over.
+  /// The stamps that the statement has opened. The destructor closes them, unless the transaction has taken them over.
   std::vector<std::pair<ObjectId, Stamp>> stamps_;
 };
 
-/// A scan of a table's `layout`, then its row ids.
+/// Returns a scan of one version of a table, with the fields of `layout` and then the row id.
 plan::PlanRef stored_rows(const engine::Layout& layout, const Version& version);
-/// The scan, reading one version of its table.
+/// Returns a copy of `scan` that reads the given version of its table.
 plan::PlanRef scan_of(const plan::PlanRef& scan, const Version& version);
 
 /// Adds a later change of one table to an earlier one.

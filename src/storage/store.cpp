@@ -81,7 +81,7 @@ void Store::recover() {
     is_new_ = false;
     last_id_ = counters->last_id;
     last_time_ = counters->last_time;
-    // Where it was not recorded, only a time far in the future tells of a manual clock.
+    // If the kind of clock was not recorded, only a time far in the future shows that it was manual.
     is_simulated_ &= counters->simulated.value_or(counters->last_time > SystemClock().now() + std::chrono::days(1));
     if (clock_->now() > counters->last_time) check_clock_move(clock_->now());
     clock_->advance_to(counters->last_time);
@@ -105,13 +105,13 @@ void Store::recover() {
   for (const OpenWrite& write : load_open_writes(*engine_)) {
     if (tables.contains(write.storage)) unfinished[write.storage].push_back(write.stamp);
     removals.push_back(removal(to_record(write)));
-    // An engine may undo it later.
+    // An engine may undo the write later, so its stamp must not be reused.
     last_stamp = std::max(last_stamp, write.stamp);
   }
   if (!removals.empty()) {
-    const auto work = engine_->begin({});
-    for (const auto& [table, stamps] : unfinished) work->undo(table, stamps);
-    work->commit(removals);
+    const auto engine_transaction = engine_->begin({});
+    for (const auto& [table, stamps] : unfinished) engine_transaction->undo(table, stamps);
+    engine_transaction->commit(removals);
   }
   ledger_.restore(std::make_shared<catalog::Catalog>(load_catalog(*engine_)), last_time_, versions, last_stamp);
   if (const auto gone = sequences_.restore(*engine_, *catalog()); !gone.empty()) engine_->begin({})->commit(gone);
@@ -165,7 +165,7 @@ ReadPoint Store::take_timestamp(std::optional<Instant> preferred) {
     last_time_ = std::max(last_time_.load(), read_point->time);
     return *std::move(read_point);
   }
-  // Whole milliseconds, so that two data timestamps differ as they are displayed too.
+  // Data timestamps are whole milliseconds, so that two of them also differ when displayed.
   if (std::optional<ReadPoint> read_point = ledger_.read_point_at(next_time(std::chrono::milliseconds(1))))
     return *std::move(read_point);
   throw internal_error("A new timestamp is older than the last commit.");
@@ -176,7 +176,7 @@ ReadPoint Store::read_point() {
   return ledger_.read_point({}, none);
 }
 
-Instant Store::commit(engine::Transaction& work, const Commit& commit) {
+Instant Store::commit(engine::Transaction& engine_transaction, const Commit& commit) {
   std::unique_lock lock(commit_mutex_);
   std::vector<Record> records;
   catalog::CatalogRef objects = ledger_.catalog();
@@ -204,7 +204,7 @@ Instant Store::commit(engine::Transaction& work, const Commit& commit) {
   for (const RecordSource& source : commit.records) source(time, records);
   records.insert(records.end(), commit.deferred.notes.begin(), commit.deferred.notes.end());
   const std::int64_t drawn = sequences_.add_unsaved(records);
-  commit_with_backlog(&work, std::move(records));
+  commit_with_backlog(&engine_transaction, std::move(records));
   sequences_.saved(drawn);
   ledger_.publish(time, commit.changes, versions, std::move(objects));
   under_way.reset();
@@ -226,14 +226,14 @@ void Store::write_records(const RecordSource& source) {
   sequences_.saved(drawn);
 }
 
-void Store::commit_with_backlog(engine::Transaction* work, std::vector<Record> records) {
+void Store::commit_with_backlog(engine::Transaction* engine_transaction, std::vector<Record> records) {
   std::unique_lock lock(backlog_mutex_);
   const auto taken = std::ssize(backlog_);
   records.insert(records.begin(), backlog_.begin(), backlog_.end());
   lock.unlock();
-  if (work == nullptr && records.empty()) return;
+  if (engine_transaction == nullptr && records.empty()) return;
   records.push_back(to_record(Counters{last_id_, last_time_, is_simulated_}));
-  work != nullptr ? work->commit(records) : engine_->begin({})->commit(records);
+  engine_transaction != nullptr ? engine_transaction->commit(records) : engine_->begin({})->commit(records);
   directory_.mark_filled();
   lock.lock();
   backlog_.erase(backlog_.begin(), backlog_.begin() + taken);
@@ -248,14 +248,14 @@ void Store::store_backlog() {
   write_records([](Instant /*time*/, std::vector<Record>& /*records*/) {});
 }
 
-void Store::owe(std::function<void()> work) {
-  const std::scoped_lock lock(debts_mutex_);
-  debts_.push_back(std::move(work));
+void Store::add_pending_rollback(std::function<void()> rollback) {
+  const std::scoped_lock lock(pending_rollbacks_mutex_);
+  pending_rollbacks_.push_back(std::move(rollback));
 }
 
-void Store::settle_debts() {
-  const std::scoped_lock lock(debts_mutex_);
-  for (; !debts_.empty(); debts_.pop_back()) debts_.back()();
+void Store::retry_pending_rollbacks() {
+  const std::scoped_lock lock(pending_rollbacks_mutex_);
+  for (; !pending_rollbacks_.empty(); pending_rollbacks_.pop_back()) pending_rollbacks_.back()();
 }
 
 void Store::save_sequences() {
@@ -266,16 +266,16 @@ void Store::free(const Garbage& garbage) {
   std::vector<Record> removals;
   for (const Version& version : garbage.versions) removals.push_back(removal(to_record(version)));
   engine::until_done([&](const engine::Retry& previous) {
-    const auto work = engine_->begin({}, previous);
-    for (const StorageId table : garbage.tables) work->drop_table(table);
-    for (const auto& [table, through] : garbage.dead_rows) work->purge(table, through);
-    work->commit(removals);
+    const auto engine_transaction = engine_->begin({}, previous);
+    for (const StorageId table : garbage.tables) engine_transaction->drop_table(table);
+    for (const auto& [table, through] : garbage.dead_rows) engine_transaction->purge(table, through);
+    engine_transaction->commit(removals);
   });
 }
 
 void Store::clean_up(const std::function<Holds()>& holds) {
   const std::scoped_lock lock(clean_up_mutex_);
-  settle_debts();
+  retry_pending_rollbacks();
   const Instant horizon = ledger_.advance_horizon(now());
   // What could not be freed last time goes first.
   if (unfreed_.versions.empty()) unfreed_ = ledger_.collect(horizon, now(), holds());

@@ -1,5 +1,7 @@
 #pragma once
 
+// The store, which opens a data directory, commits to it and cleans it up.
+
 #include <atomic>
 #include <filesystem>
 #include <functional>
@@ -17,35 +19,35 @@
 namespace firn::storage {
 
 struct StoreOptions {
-  /// Created on first use. Empty keeps nothing.
+  /// The data directory, which is created on first use. If it is empty, nothing is persisted.
   std::filesystem::path directory;
   std::shared_ptr<Clock> clock;
   /// The only files outside the directory that a plan may read.
   std::vector<std::filesystem::path> readable_files;
-  /// Zero leaves it to the engine.
+  /// Zero leaves the limit to the engine.
   std::int64_t memory_limit_bytes = 0;
   /// Folders outside the directory that stand for cloud storage.
   std::vector<std::filesystem::path> mapped_folders;
   Optimizations optimizations;
-  /// As EngineOptions::address.
+  /// The engine to use, in the form of EngineOptions::address.
   std::string engine;
 };
 
 struct TableSize {
   std::int64_t rows = 0;
-  /// An estimate, from the row count and the columns' types.
+  /// This is an estimate, from the row count and the columns' types.
   std::int64_t bytes = 0;
-  /// The same, of the removed rows that are still kept.
+  /// The estimated size of the removed rows that are still kept.
   std::int64_t past_bytes = 0;
 };
-/// The bytes that those estimates count for a value.
+/// Returns the number of bytes that TableSize counts for a value of this type.
 std::int64_t nominal_width(const Type& type);
 
 using CatalogEdit = std::function<void(catalog::Catalog&)>;
-/// Given the commit's time, adds records to it.
+/// A RecordSource is given the commit's time, and adds records to the commit.
 using RecordSource = std::function<void(Instant, std::vector<engine::Record>&)>;
 
-/// What a statement leaves for its transaction's commit, besides rows.
+/// The records to store and the actions to run when a statement's transaction commits.
 struct Deferred {
   std::vector<engine::Record> notes;
   std::vector<std::function<void()>> actions;
@@ -61,52 +63,56 @@ struct Commit {
   Deferred deferred;
 };
 
-/// A data directory: the catalog and every table's versions. Safe to call from any thread.
+/// A Store is an open data directory: the catalog and every table's versions. It is safe to call from any thread.
 class Store {
  public:
   /// Opens and recovers the directory; a new one has an empty catalog.
   /// Throws, leaving it untouched, if it is in use, is not Firn's, or has a newer format.
   explicit Store(StoreOptions options);
 
-  /// Whether nothing was ever committed.
+  /// Returns whether nothing was ever committed.
   [[nodiscard]] bool is_new() const;
   [[nodiscard]] catalog::CatalogRef catalog() const;
-  /// The clock's time, or the last commit's if that is later.
+  /// Returns the clock's time, or the last commit's if that is later.
   [[nodiscard]] Instant now() const;
-  /// The same, but before any commit that is under way: all those timed up to it are published.
+  /// Returns the present, or an instant just before a commit that is under way. Every commit timed up to the result is
+  /// published.
   [[nodiscard]] Instant settled_now() const;
-  /// Throws if a manual clock may not move to this time, which is so if it would age data that is in real use.
+  /// Throws if moving a manual clock to `target` would age the data of a directory that has run on the real clock.
   void check_clock_move(Instant target) const;
   ObjectId new_object_id();
-  /// A table's committed size. Empty for a dynamic table that is not initialized.
+  /// Returns a table's committed size, or nothing for a dynamic table that is not initialized.
   [[nodiscard]] std::optional<TableSize> size_of(ObjectId table) const;
 
-  /// A data timestamp, and the store as of it: every commit timed up to it is in, and none can be any more.
-  /// It is `preferred`, an instant just past, if the catalog is as it was then; otherwise it is a new one.
+  /// Chooses a data timestamp and returns the store as of then. It includes every commit up to that time, and no later
+  /// commit can be timed so early. The timestamp is `preferred`, a recent instant, if the catalog has not changed
+  /// since; otherwise it is a new one.
   ReadPoint take_timestamp(std::optional<Instant> preferred = std::nullopt);
-  /// The last commit.
+  /// Returns a read point at the last commit.
   ReadPoint read_point();
-  /// Times the commit, makes it durable together with `work`, and publishes it. Commits run one at a time.
-  Instant commit(engine::Transaction& work, const Commit& commit);
-  /// Stores records that belong to no commit. It takes no time, and so leaves a manual clock alone.
+  /// Gives the commit its time, makes it durable together with `engine_transaction`, and publishes it. Commits run one
+  /// at a time.
+  Instant commit(engine::Transaction& engine_transaction, const Commit& commit);
+  /// Stores records that belong to no commit. It takes no commit time, and so does not move a manual clock.
   void write_records(const RecordSource& source);
-  /// Has the records stored with the next commit or `write_records` that succeeds, before that one's own.
+  /// Queues records to be stored by the next commit or `write_records` that succeeds, ahead of its own records.
   void add_to_backlog(std::vector<engine::Record> records);
   void store_backlog();
-  /// Leaves work that has failed for want of a resource, to be tried until it succeeds.
-  void owe(std::function<void()> work);
-  /// Tries that work, and throws if it fails again.
-  void settle_debts();
-  /// Frees what retention, views and `holds` no longer need. `holds` is asked after the views are.
+  /// Queues a rollback that failed for lack of a resource, to be retried until it succeeds.
+  void add_pending_rollback(std::function<void()> rollback);
+  /// Retries the queued rollbacks, and throws if one fails again.
+  void retry_pending_rollbacks();
+  /// Frees what retention, read points and `holds` no longer need. It calls `holds` after it has checked the read
+  /// points.
   void clean_up(const std::function<Holds()>& holds);
 
-  /// Holds up clean-up, so that the rows of a dropped table are either all there or known to be gone.
+  /// Blocks clean-up, so that the rows of a dropped table are either all there or known to be gone.
   [[nodiscard]] std::unique_lock<std::mutex> pause_clean_up() { return std::unique_lock(clean_up_mutex_); }
   /// Calls `observer` after each commit that edits the catalog, on its thread. Set it while nothing else runs.
   void observe_catalog(std::function<void()> observer) { on_catalog_change_ = std::move(observer); }
 
   StorageId new_storage_id();
-  /// Empty if it keeps nothing.
+  /// Returns the data directory, or an empty path if nothing is persisted.
   [[nodiscard]] const std::filesystem::path& path() const { return directory_.path(); }
   [[nodiscard]] const Optimizations& optimizations() const { return optimizations_; }
   [[nodiscard]] Clock& clock() const { return *clock_; }
@@ -120,11 +126,11 @@ class Store {
 
  private:
   void recover();
-  /// Whether the object exists, or can be restored.
+  /// Returns whether the object exists, or can be restored.
   [[nodiscard]] bool is_known(ObjectId id) const;
   void free(const Garbage& garbage);
   Instant next_time(Duration resolution);
-  void commit_with_backlog(engine::Transaction* work, std::vector<engine::Record> records);
+  void commit_with_backlog(engine::Transaction* engine_transaction, std::vector<engine::Record> records);
 
   Directory directory_;
   StageFolders stage_folders_;
@@ -149,8 +155,8 @@ class Store {
   std::atomic<bool> committed_since_clean_up_{false};
   std::mutex backlog_mutex_;
   std::vector<engine::Record> backlog_;
-  std::mutex debts_mutex_;
-  std::vector<std::function<void()>> debts_;
+  std::mutex pending_rollbacks_mutex_;
+  std::vector<std::function<void()>> pending_rollbacks_;
 };
 
 }  // namespace firn::storage

@@ -21,25 +21,27 @@ Transaction::~Transaction() {
   try {
     rollback();
   } catch (const std::exception&) {
-    // If its heir cannot either by the time that the store closes, the next opening does.
-    if (!is_heir_) leave_to_heir();
+    // The store retries the rollback. If that still fails when the store closes, recovery undoes the writes at the next
+    // opening.
+    if (!is_rollback_retry_) defer_rollback();
   }
 }
 
-// Its stamps stay open meanwhile, so nobody sees its rows. Its locks stay too: another writer would find the rows that
-// it removed missing.
-void Transaction::leave_to_heir() noexcept {
-  const auto heir = std::make_shared<Transaction>(store_);
-  heir->is_heir_ = true;
-  heir->changes_ = std::move(changes_);
-  heir->open_writes_ = std::move(open_writes_);
-  heir->created_ = std::move(created_);
-  store_.locks().hand_over(this, heir.get());
-  store_.owe([heir] { heir->rollback(); });
+// Moves the uncommitted writes to a new transaction that the store keeps trying to roll back. Their stamps stay open
+// meanwhile, so nobody sees the rows. The locks are kept too, since another writer would miss the rows that were
+// removed.
+void Transaction::defer_rollback() noexcept {
+  const auto retry = std::make_shared<Transaction>(store_);
+  retry->is_rollback_retry_ = true;
+  retry->changes_ = std::move(changes_);
+  retry->open_writes_ = std::move(open_writes_);
+  retry->created_ = std::move(created_);
+  store_.locks().transfer(this, retry.get());
+  store_.add_pending_rollback([retry] { retry->rollback(); });
 }
 
 void Transaction::lock(ObjectId table, LockMode mode, Duration timeout, const Watch& watch) {
-  store_.settle_debts();
+  store_.retry_pending_rollbacks();
   store_.locks().acquire(this, table, mode, timeout, watch.stop);
 }
 
@@ -94,7 +96,7 @@ void Transaction::suspend(Statement& statement) {
     for (const Stamp stamp : change.stamps)
       records.push_back(to_record(writes.emplace_back(OpenWrite{change.storage, stamp})));
   }
-  statement.work().commit(records);
+  statement.engine_transaction().commit(records);
   deferred_.add(part.deferred);
 
   statement.stamps_.clear();
@@ -113,12 +115,12 @@ std::optional<Instant> Transaction::publish(Statement& statement) {
   if (!whole.changes.empty() || !whole.edits.empty() || !whole.records.empty() || !whole.deferred.notes.empty()) {
     for (const StorageId storage : created_) {
       const auto holds_rows = [&](const auto& entry) { return entry.second.storage == storage; };
-      if (std::ranges::none_of(whole.changes, holds_rows)) statement.work().drop_table(storage);
+      if (std::ranges::none_of(whole.changes, holds_rows)) statement.engine_transaction().drop_table(storage);
     }
     whole.records.emplace_back([&](Instant /*time*/, std::vector<Record>& records) {
       std::ranges::move(removals(open_writes_), std::back_inserter(records));
     });
-    time = store_.commit(statement.work(), whole);
+    time = store_.commit(statement.engine_transaction(), whole);
     statement.stamps_.clear();
   }
   end();
@@ -153,11 +155,11 @@ void Transaction::undo(Statement& statement, const Savepoint& point) {
   for (const OpenWrite& write : writes) written[write.storage].push_back(write.stamp);
   written.erase(StorageId{});
   for (const StorageId storage : std::span(created_).subspan(point.created)) {
-    statement.work().drop_table(storage);
+    statement.engine_transaction().drop_table(storage);
     written.erase(storage);
   }
-  for (const auto& [storage, stamps] : written) statement.work().undo(storage, stamps);
-  statement.work().commit(removals(writes));
+  for (const auto& [storage, stamps] : written) statement.engine_transaction().undo(storage, stamps);
+  statement.engine_transaction().commit(removals(writes));
 }
 
 void Transaction::end() {

@@ -12,7 +12,8 @@
 
 namespace firn::storage {
 
-/// Statements that commit together, read committed. Used by one thread at a time. Rolls back if it is destroyed open.
+/// A Transaction is a group of statements that commit together, at the READ COMMITTED level. One thread uses it at a
+/// time. It rolls back if it is destroyed while open.
 class Transaction {
  public:
   using Body = std::function<void(Statement&)>;
@@ -22,7 +23,7 @@ class Transaction {
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
 
-  /// Holds the lock until the transaction ends. Take it before the statement that needs it, so that the statement sees
+  /// Locks the table until the transaction ends. Take it before the statement that needs it, so that the statement sees
   /// what the last holder committed. Throws if waiting would deadlock, lasts `timeout`, or is cancelled.
   void lock(ObjectId table, LockMode mode, Duration timeout, const Watch& watch);
 
@@ -33,7 +34,7 @@ class Transaction {
   /// Returns the commit time, if it wrote anything.
   std::optional<Instant> run_and_commit(const Watch& watch, const Body& body);
 
-  /// The last commit before it began.
+  /// Returns the time of the last commit before the transaction began.
   [[nodiscard]] Instant start() const { return start_; }
   void commit();
   void rollback();
@@ -57,7 +58,7 @@ class Transaction {
   std::optional<Instant> publish(Statement& statement);
   void undo(Statement& statement, const Savepoint& point);
   void end();
-  void leave_to_heir() noexcept;
+  void defer_rollback() noexcept;
 
   Store& store_;
   Instant start_;
@@ -65,7 +66,8 @@ class Transaction {
   Deferred deferred_;
   std::vector<OpenWrite> open_writes_;
   std::vector<StorageId> created_;
-  bool is_heir_ = false;
+  /// Whether this transaction exists only to retry the rollback of another.
+  bool is_rollback_retry_ = false;
 };
 
 }  // namespace firn::storage

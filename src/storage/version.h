@@ -18,10 +18,10 @@ inline bool are_same(const Constants& a, const Constants& b) {
       a, b, [](const auto& x, const auto& y) { return x.first == y.first && plan::equal(x.second, y.second); });
 }
 
-/// A table as one commit left it. Stored, it is that commit's record.
+/// A Version is a table as one commit left it. Each commit stores one for every table that it changed.
 struct Version {
   ObjectId table{};
-  /// For a dynamic table's hidden stage, that table; otherwise zero.
+  /// For a refresh stage, this is its dynamic table; otherwise it is zero.
   ObjectId owner{};
   Instant committed;
   /// The query ids of the statements that made it.
@@ -31,16 +31,17 @@ struct Version {
   std::optional<Instant> data_timestamp;
   plan::TableState state;
   std::int64_t rows = 0;
-  /// Row versions written and removed in the table's whole life, so that any two versions give the size of a change.
+  /// These count the row versions written and removed in the table's whole life, so that the difference between any two
+  /// versions gives the size of a change.
   std::int64_t added = 0;
   std::int64_t removed = 0;
   /// How many of those were updates, and how many of the updates were in hidden columns alone.
   std::int64_t updated = 0;
   std::int64_t hidden = 0;
-  /// Those of the last version can change without a commit, so refresh/ stores those too and sets them again on
+  /// The last version's constants can change without a commit, so refresh/ also stores them and restores them on
   /// opening.
   Constants constants;
-  /// If they have changed so: what they were at the commit, and when they last changed.
+  /// If the constants have changed without a commit, these say what they were at the commit and when they last changed.
   std::optional<Constants> first_constants;
   Instant amended_at;
 
