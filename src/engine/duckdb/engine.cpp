@@ -8,7 +8,7 @@
 #include "engine/duckdb/embedded.h"
 #include "engine/duckdb/exchange.h"
 #include "engine/duckdb/feed.h"
-#include "engine/duckdb/work.h"
+#include "engine/duckdb/transaction.h"
 
 namespace firn::engine::duck {
 namespace {

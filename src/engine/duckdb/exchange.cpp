@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "engine/duckdb/engine_type.h"
-#include "engine/duckdb/scalar/kernel.h"
+#include "kernels/kernel.h"
 #include "engine/duckdb/scalar/scalar.h"
 #include "engine/duckdb/scalar/vectors.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/duckdb/connection.h"
-#include "engine/memory/frame.h"
+#include "engine/memory/row_set.h"
 
 namespace firn::engine::duck {
 

@@ -9,7 +9,7 @@
 #include "base/join.h"
 #include "base/strings.h"
 #include "engine/duckdb/feed.h"
-#include "engine/duckdb/scalar/kernel.h"
+#include "kernels/kernel.h"
 #include "engine/duckdb/scalar/parquet_values.h"
 #include "engine/duckdb/scalar/scalar.h"
 

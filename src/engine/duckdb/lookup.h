@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "engine/memory/frame.h"
+#include "engine/memory/row_set.h"
 #include "engine/memory/mirror.h"
 #include "plan/plan.h"
 

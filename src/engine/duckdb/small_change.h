@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "base/optimizations.h"
-#include "engine/duckdb/loans.h"
+#include "engine/duckdb/mirror_access.h"
 #include "engine/duckdb/lookup.h"
 #include "engine/duckdb/printer.h"
 #include "plan/traverse.h"

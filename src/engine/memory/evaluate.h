@@ -2,7 +2,7 @@
 // Every branch is computed for every row, which is safe because a failure only declines.
 #pragma once
 
-#include "engine/memory/frame.h"
+#include "engine/memory/row_set.h"
 
 namespace firn::engine::memory {
 

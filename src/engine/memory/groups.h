@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/memory/cells.h"
+#include "columns/column_vector.h"
 
 namespace firn::engine::memory {
 

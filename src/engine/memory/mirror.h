@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/ids.h"
-#include "engine/memory/frame.h"
+#include "engine/memory/row_set.h"
 
 namespace firn::engine::memory {
 

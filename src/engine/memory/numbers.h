@@ -2,7 +2,7 @@
 // where a result does not fit its type, so that any error is the engine's own.
 #pragma once
 
-#include "engine/memory/cells.h"
+#include "columns/column_vector.h"
 #include "plan/function.h"
 
 namespace firn::engine::memory {

@@ -1,7 +1,7 @@
 // A plan's nodes, run on frames. Each throws Declined where the engine must run it instead.
 #pragma once
 
-#include "engine/memory/frame.h"
+#include "engine/memory/row_set.h"
 #include "plan/plan.h"
 
 namespace firn::engine::memory {

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "base/uuid.h"
-#include "engine/trino/janitor.h"
+#include "engine/trino/maintenance.h"
 #include "engine/trino/placement.h"
-#include "engine/trino/work.h"
+#include "engine/trino/transaction.h"
 
 namespace firn::engine::trino {
 namespace {

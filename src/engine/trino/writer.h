@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/trino/client.h"
-#include "engine/trino/commons.h"
+#include "engine/trino/shared_state.h"
 
 namespace firn::engine::trino {
 

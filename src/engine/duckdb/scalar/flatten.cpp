@@ -6,7 +6,7 @@
 #include <map>
 
 #include "base/strings.h"
-#include "engine/duckdb/scalar/kernel.h"
+#include "kernels/kernel.h"
 #include "engine/duckdb/scalar/scalar.h"
 #include "types/json.h"
 

@@ -1,6 +1,6 @@
 #include "engine/duckdb/scalar/lists.h"
 
-#include "engine/duckdb/scalar/kernel.h"
+#include "kernels/kernel.h"
 #include "types/json.h"
 
 namespace firn::engine::duck {

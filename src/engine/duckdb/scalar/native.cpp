@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/join.h"
-#include "engine/duckdb/scalar/kernel.h"
+#include "kernels/kernel.h"
 
 namespace firn::engine::duck {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/join.h"
 #include "base/overloaded.h"
 #include "base/strings.h"
-#include "engine/duckdb/scalar/kernel.h"
+#include "kernels/kernel.h"
 #include "engine/duckdb/scalar/lists.h"
 #include "engine/duckdb/scalar/native.h"
 #include "engine/duckdb/scalar/scalar.h"

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "engine/duckdb/scalar/flatten.h"
-#include "engine/duckdb/scalar/kernel.h"
+#include "kernels/kernel.h"
 #include "engine/duckdb/scalar/lists.h"
 #include "engine/duckdb/scalar/parquet_values.h"
 #include "engine/duckdb/scalar/scalar.h"

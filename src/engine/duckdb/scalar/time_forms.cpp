@@ -1,6 +1,6 @@
 #include "engine/duckdb/scalar/time_forms.h"
 
-#include "engine/duckdb/scalar/kernel.h"
+#include "kernels/kernel.h"
 
 namespace firn::engine::duck {
 namespace {

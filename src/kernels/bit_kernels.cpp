@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/duckdb/scalar/kernel.h"
+#include "kernels/kernel.h"
 #include "engine/error_text.h"
 #include "types/calendar.h"
 

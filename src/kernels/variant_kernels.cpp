@@ -7,7 +7,7 @@
 
 #include "base/join.h"
 #include "base/strings.h"
-#include "engine/duckdb/scalar/kernel.h"
+#include "kernels/kernel.h"
 #include "types/json.h"
 #include "types/value_limits.h"
 

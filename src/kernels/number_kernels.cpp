@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "engine/duckdb/scalar/kernel.h"
+#include "kernels/kernel.h"
 #include "types/number_reading.h"
 #include "types/number_writing.h"
 #include "types/value_text.h"

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "engine/trino/client.h"
-#include "engine/trino/commons.h"
+#include "engine/trino/shared_state.h"
 
 namespace firn::engine::trino {
 

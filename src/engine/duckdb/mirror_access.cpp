@@ -1,4 +1,4 @@
-#include "engine/duckdb/loans.h"
+#include "engine/duckdb/mirror_access.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "engine/duckdb/scalar/kernel.h"
+#include "kernels/kernel.h"
 #include "types/time_zone.h"
 
 namespace firn::engine::duck {

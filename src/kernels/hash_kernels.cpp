@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "engine/duckdb/scalar/kernel.h"
+#include "kernels/kernel.h"
 #include "types/json.h"
 #include "types/time_zone.h"
 #include "types/value_text.h"

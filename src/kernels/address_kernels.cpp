@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "engine/duckdb/scalar/kernel.h"
+#include "kernels/kernel.h"
 #include "types/json.h"
 
 namespace firn::engine::duck {

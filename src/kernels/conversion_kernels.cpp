@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "engine/duckdb/scalar/kernel.h"
-#include "engine/duckdb/scalar/quick_text.h"
+#include "kernels/kernel.h"
+#include "kernels/quick_text.h"
 #include "plan/file_source.h"
 #include "types/field_text.h"
 

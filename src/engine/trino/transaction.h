@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/trino/commons.h"
+#include "engine/trino/shared_state.h"
 
 namespace firn::engine::trino {
 

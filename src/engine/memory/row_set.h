@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "engine/memory/cells.h"
+#include "columns/column_vector.h"
 #include "plan/expr.h"
 
 namespace firn::engine::memory {

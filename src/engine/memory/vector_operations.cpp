@@ -1,4 +1,4 @@
-#include "engine/memory/cells.h"
+#include "columns/column_vector.h"
 
 #include <sys/mman.h>
 

@@ -1,4 +1,4 @@
-#include "engine/trino/janitor.h"
+#include "engine/trino/maintenance.h"
 
 #include <fmt/core.h>
 

@@ -5,7 +5,7 @@
 
 #include "base/letter_case.h"
 #include "base/strings.h"
-#include "engine/duckdb/scalar/kernel.h"
+#include "kernels/kernel.h"
 #include "types/json.h"
 #include "types/value_limits.h"
 

@@ -1,4 +1,4 @@
-#include "engine/memory/frame.h"
+#include "engine/memory/row_set.h"
 
 #include <algorithm>
 #include <utility>

@@ -2,7 +2,7 @@
 #include <re2/re2.h>
 
 #include "base/strings.h"
-#include "engine/duckdb/scalar/kernel.h"
+#include "kernels/kernel.h"
 #include "types/json.h"
 #include "types/value_limits.h"
 

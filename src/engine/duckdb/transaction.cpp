@@ -1,4 +1,4 @@
-#include "engine/duckdb/work.h"
+#include "engine/duckdb/transaction.h"
 
 #include <fmt/core.h>
 

@@ -6,7 +6,7 @@
 
 #include "base/base64.h"
 #include "base/strings.h"
-#include "engine/duckdb/scalar/kernel.h"
+#include "kernels/kernel.h"
 
 namespace firn::engine::duck {
 namespace {

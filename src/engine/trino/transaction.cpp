@@ -1,4 +1,4 @@
-#include "engine/trino/work.h"
+#include "engine/trino/transaction.h"
 
 #include <fmt/core.h>
 
