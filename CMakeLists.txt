@@ -68,8 +68,8 @@ target_link_libraries(firn_core PRIVATE Cctz::Cctz OpenSSL::Crypto PkgConfig::Re
 target_link_libraries(firn_core PRIVATE Boost::headers Nanoarrow::Nanoarrow OpenSSL::SSL)
 target_link_libraries(firn_core PRIVATE BZip2::BZip2 PkgConfig::FileFormats)
 
-# Its loops over columns gain from being vectorised.
-file(GLOB memory_sources CONFIGURE_DEPENDS src/engine/memory/*.cpp)
+# Loops over columns gain from being vectorised.
+file(GLOB memory_sources CONFIGURE_DEPENDS src/columns/*.cpp src/engine/memory/*.cpp)
 set_source_files_properties(${memory_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 add_executable(firn ${cli_sources})

@@ -6,7 +6,7 @@ set(unity_folders
   bind bind/functions
   cli cli/link cli/operate
   delta delta/prepare delta/rules
-  engine/trino engine/trino/scalar
+  engine/duckdb engine/trino engine/trino/scalar
   execution execution/binds execution/statements
   ingest
   introspection

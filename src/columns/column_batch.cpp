@@ -1,60 +1,79 @@
 #include "columns/column_batch.h"
 
-#include <bit>
-
-#include "base/overloaded.h"
+#include <istream>
+#include <ostream>
+#include <string>
 
 namespace firn {
+namespace {
 
-void ColumnCells::add_float(double value) { add_word(std::bit_cast<std::int64_t>(value)); }
-
-void ColumnCells::add_wide(Int128 value) {
-  for (std::size_t row = high.size(); row < words.size(); ++row) high.push_back(words[row] < 0 ? -1 : 0);
-  nulls.push_back(0);
-  words.push_back(static_cast<std::int64_t>(value));
-  high.push_back(static_cast<std::int64_t>(value >> 64));
+template <class Items>
+std::streamsize bytes_in(const Items& items) {
+  return static_cast<std::streamsize>(items.size() * sizeof(typename Items::value_type));
 }
 
-void ColumnCells::add(const Value& value) {
-  std::visit(Overloaded{[&](std::monostate) { add_null(); }, [&](bool truth) { add_word(truth ? 1 : 0); },
-                        [&](Int128 number) { add_integer(number); }, [&](double number) { add_float(number); },
-                        [&](const std::string& string) { add_text(string); }},
-             value);
+template <class Items>
+void write_items(std::ostream& file, const Items& items) {
+  const std::size_t count = items.size();
+  file.write(reinterpret_cast<const char*>(&count), sizeof count);
+  file.write(reinterpret_cast<const char*>(items.data()), bytes_in(items));
 }
 
-std::string_view ColumnCells::text(std::size_t row) const {
-  return {bytes.data() + (row == 0 ? 0 : words[row - 1]), bytes.data() + words[row]};
+template <class Items>
+void read_items(std::istream& file, Items& items) {
+  std::size_t count = 0;
+  file.read(reinterpret_cast<char*>(&count), sizeof count);
+  items.resize(file ? count : 0);
+  file.read(reinterpret_cast<char*>(items.data()), bytes_in(items));
 }
 
-Value ColumnCells::value(std::size_t row, const Type& type) const {
-  if (nulls[row] != 0) return {};
-  if (type.kind == TypeKind::Boolean) return words[row] != 0;
-  if (type.kind == TypeKind::Float) return std::bit_cast<double>(words[row]);
-  if (type.kind == TypeKind::Varchar || type.kind == TypeKind::Binary || type.is_semi_structured()) {
-    return std::string(text(row));
+/// The addresses in the strings mean nothing in a file, so the long strings' bytes follow, end to end.
+void write_long_strings(std::ostream& file, const Strings& strings) {
+  std::string bytes;
+  for (const StringRef& text : strings) {
+    if (!text.is_inline()) bytes += text.view();
   }
-  return integer(row);
+  file.write(bytes.data(), bytes_in(bytes));
 }
+
+void read_long_strings(std::istream& file, Strings& strings, StringArena& arena) {
+  std::size_t size = 0;
+  for (const StringRef& text : strings) size += text.is_inline() ? 0 : text.size;
+  if (size == 0) return;
+  char* next = arena.allocate(size);
+  file.read(next, static_cast<std::streamsize>(size));
+  for (StringRef& text : strings) {
+    if (text.is_inline()) continue;
+    text = StringRef::of({next, text.size});
+    next += text.size;
+  }
+}
+
+constexpr char kWords = 'n';
+constexpr char kWideWords = 'w';
+constexpr char kStrings = 's';
+
+}  // namespace
 
 ColumnBatch ColumnBatch::of(const std::vector<Row>& rows, std::size_t width) {
-  ColumnBatch batch{std::vector<ColumnCells>(width)};
-  for (const Row& row : rows) {
-    for (std::size_t i = 0; i < width; ++i) batch.columns[i].add(row[i]);
-  }
+  ColumnBatch batch{std::vector<ColumnVector>(width)};
+  for (const Row& row : rows) batch.add(row);
   return batch;
 }
 
 std::size_t ColumnBatch::bytes() const {
-  std::size_t total = 0;
-  for (const ColumnCells& cells : columns) {
-    total +=
-        cells.nulls.size() + ((cells.words.size() + cells.high.size()) * sizeof(std::int64_t)) + cells.bytes.size();
-  }
+  std::size_t total = strings.used_bytes();
+  for (const ColumnVector& column : columns) total += column.bytes();
   return total;
 }
 
+void ColumnBatch::add(const Row& row) {
+  for (std::size_t i = 0; i < columns.size(); ++i) columns[i].add(row[i], strings);
+}
+
 void ColumnBatch::append_to(std::vector<Row>& out, const std::vector<Type>& types) const {
-  for (std::size_t row = 0; row < rows(); ++row) {
+  const std::size_t count = rows();
+  for (std::size_t row = 0; row < count; ++row) {
     Row& values = out.emplace_back();
     values.reserve(columns.size());
     for (std::size_t i = 0; i < columns.size(); ++i) values.push_back(columns[i].value(row, types[i]));
@@ -62,12 +81,36 @@ void ColumnBatch::append_to(std::vector<Row>& out, const std::vector<Type>& type
 }
 
 void ColumnBatch::clear() {
-  for (ColumnCells& cells : columns) {
-    cells.nulls.clear();
-    cells.words.clear();
-    cells.high.clear();
-    cells.bytes.clear();
+  for (ColumnVector& column : columns) {
+    column.nulls.clear();
+    std::visit([](auto& all) { all.clear(); }, column.values);
+    column.narrow_if_possible();
   }
+  strings = {};
+}
+
+void ColumnBatch::write(std::ostream& file) const {
+  for (const ColumnVector& column : columns) {
+    const auto* texts = std::get_if<Strings>(&column.values);
+    const char integers = column.is_wide() ? kWideWords : kWords;
+    file.put(texts != nullptr ? kStrings : integers);
+    write_items(file, column.nulls);
+    std::visit([&](const auto& all) { write_items(file, all); }, column.values);
+    if (texts != nullptr) write_long_strings(file, *texts);
+  }
+}
+
+ColumnBatch ColumnBatch::read(std::istream& file, std::size_t width) {
+  ColumnBatch batch{std::vector<ColumnVector>(width)};
+  for (ColumnVector& column : batch.columns) {
+    const int form = file.get();
+    if (form == kWideWords) column.values = WideWords();
+    if (form == kStrings) column.values = Strings();
+    read_items(file, column.nulls);
+    std::visit([&](auto& all) { read_items(file, all); }, column.values);
+    if (form == kStrings && file) read_long_strings(file, std::get<Strings>(column.values), batch.strings);
+  }
+  return batch;
 }
 
 }  // namespace firn

@@ -43,10 +43,10 @@ struct Record {
 /// Thrown by Work that did nothing wrong and should be done again from its start.
 struct Retry : std::exception {
   Retry() = default;
-  explicit Retry(std::any learned) : lesson(std::move(learned)) {}
+  explicit Retry(std::any given) : hints(std::move(given)) {}
 
   /// What the next attempt should do otherwise. Only the engine reads it.
-  std::any lesson;
+  std::any hints;
 
   [[nodiscard]] const char* what() const noexcept override { return "the statement must be repeated"; }
 };

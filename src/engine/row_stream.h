@@ -11,7 +11,7 @@ struct ColumnBatch;
 
 namespace firn::engine {
 
-/// Is given a batch each time that rows were added to it. It clears the batch when it has taken them.
+/// A sink is called each time that rows were added to the batch. It clears the batch when it has taken them.
 using BatchSink = std::function<void(ColumnBatch&)>;
 
 /// The rows of a running query, with values in the plan's column types.

@@ -11,7 +11,7 @@
 #include "kernels/kernel.h"
 #include "types/json.h"
 
-namespace firn::engine::duck {
+namespace firn::kernels {
 namespace {
 
 using plan::Function;
@@ -112,4 +112,4 @@ std::string parse_ip(Text address, Text type, bool permissive) {
 
 Kernels address_kernels() { return {kernel(Function::ParseUrl, parse_url), kernel(Function::ParseIp, parse_ip)}; }
 
-}  // namespace firn::engine::duck
+}  // namespace firn::kernels

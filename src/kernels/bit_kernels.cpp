@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include "kernels/kernel.h"
-#include "engine/error_text.h"
 #include "types/calendar.h"
 
-namespace firn::engine::duck {
+namespace firn::kernels {
 namespace {
 
 using plan::Function;
@@ -89,4 +88,4 @@ Kernels bit_kernels() {
   };
 }
 
-}  // namespace firn::engine::duck
+}  // namespace firn::kernels

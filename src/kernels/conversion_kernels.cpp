@@ -1,3 +1,5 @@
+// Casts, and the reading of times by a format and of the fields of files.
+
 #include <fmt/core.h>
 
 #include "kernels/kernel.h"
@@ -5,7 +7,7 @@
 #include "plan/file_source.h"
 #include "types/field_text.h"
 
-namespace firn::engine::duck {
+namespace firn::kernels {
 namespace {
 
 struct Request {
@@ -53,12 +55,12 @@ Kernel::Result result_of(const Type& type) {
   }
 }
 
-void run_cast(Arguments args, VectorWriter& out, idx_t count) {
+void run_cast(Arguments args, ColumnWriter& out, std::size_t count) {
   if (count == 0) return;
   auto [conversion, lenient] = decode(static_cast<std::int64_t>(args[1].integer(0)));
   if (conversion.from.kind == TypeKind::Number) conversion.from.scale = args[0].scale();
   Value value;
-  for (idx_t row = 0; row < count; ++row) {
+  for (std::size_t row = 0; row < count; ++row) {
     if (args[0].is_null(row) || args[2].is_null(row)) {
       out.set_null(row);
       continue;
@@ -77,7 +79,7 @@ void run_cast(Arguments args, VectorWriter& out, idx_t count) {
   }
 }
 
-void run_read_field(Arguments args, VectorWriter& out, idx_t count) {
+void run_read_field(Arguments args, ColumnWriter& out, std::size_t count) {
   if (count == 0) return;
   const Spelling spelling = Spelling::from_code(static_cast<int>(args[1].integer(0)));
   const std::string_view zone = args[2].text(0);
@@ -86,7 +88,7 @@ void run_read_field(Arguments args, VectorWriter& out, idx_t count) {
   const auto is_usual = [&](std::string_view text) {
     return has_usual_point || text.find('.') == std::string_view::npos;
   };
-  for (idx_t row = 0; row < count; ++row) {
+  for (std::size_t row = 0; row < count; ++row) {
     if (args[0].is_null(row)) {
       out.set_null(row);
     } else if (is_usual(args[0].text(row)) && quick::write(args[0].text(row), type, out, row)) {
@@ -165,4 +167,4 @@ Kernels conversion_kernels() {
   return kernels;
 }
 
-}  // namespace firn::engine::duck
+}  // namespace firn::kernels

@@ -1,3 +1,5 @@
+// Digests, and conversions between bytes and text.
+
 #include <fmt/core.h>
 #include <openssl/evp.h>
 
@@ -8,7 +10,7 @@
 #include "base/strings.h"
 #include "kernels/kernel.h"
 
-namespace firn::engine::duck {
+namespace firn::kernels {
 namespace {
 
 using plan::Function;
@@ -111,4 +113,4 @@ Kernels encoding_kernels() {
           kernel(Function::NameUuid, name_uuid)};
 }
 
-}  // namespace firn::engine::duck
+}  // namespace firn::kernels

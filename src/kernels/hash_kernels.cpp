@@ -9,7 +9,7 @@
 #include "types/time_zone.h"
 #include "types/value_text.h"
 
-namespace firn::engine::duck {
+namespace firn::kernels {
 namespace {
 
 using plan::Function;
@@ -70,4 +70,4 @@ Kernels hash_kernels() {
           kernel(Function::Fraction, fraction)};
 }
 
-}  // namespace firn::engine::duck
+}  // namespace firn::kernels

@@ -3,19 +3,23 @@
 #include <algorithm>
 #include <functional>
 #include <limits>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "engine/duckdb/scalar/vectors.h"
+#include "columns/column_view.h"
 #include "plan/function.h"
 #include "types/convert.h"
 #include "types/decimal.h"
 
-// Kernels: the primitives for which DuckDB has no function with Snowflake's answer. Each is a plain C++ function of one
-// row, which `kernel` turns into a loop over vectors. A NULL argument gives NULL unless the parameter is optional.
-namespace firn::engine::duck {
+// A kernel computes one scalar function for a batch of rows. Most are written as a plain C++ function of one row, which
+// `kernel` turns into a loop. A NULL argument gives NULL unless the parameter is a std::optional.
+//
+// To add one, write it in the file of its family and list it at that file's end. DuckDB then has it registered, and
+// kernels/call.h can call it.
+namespace firn::kernels {
 
 struct Bytes {
   std::string bytes;
@@ -25,7 +29,7 @@ struct Digits {
   Int128 digits = 0;
 };
 
-using Arguments = std::span<const VectorReader>;
+using Arguments = std::span<const ColumnView>;
 
 struct Kernel {
   enum class Result : std::uint8_t { Boolean, Integer, Float, Text, Bytes, Date, Time, Wide, Digits };
@@ -33,29 +37,28 @@ struct Kernel {
 
   std::string name;
   Result result = Result::Text;
-  /// One argument more than this is the user's expression, to quote in an error.
+  /// DuckDB's printer may pass one argument more: the user's expression, to quote in an error.
   std::size_t arity = kVariadic;
-  std::function<void(Arguments, VectorWriter&, idx_t)> run;
+  /// Takes the arguments, the column to write, and the number of rows.
+  std::function<void(Arguments, ColumnWriter&, std::size_t)> run;
   bool is_volatile = false;
-  /// The argument, if any, whose width a Time may take.
+  /// If set, a Time result has nanoseconds only if this argument has.
   std::optional<std::size_t> time_argument;
 };
 using Kernels = std::vector<Kernel>;
 
+/// Returns every kernel, by name.
+const std::map<std::string, Kernel, std::less<>>& all_kernels();
 std::string kernel_name(plan::Function function);
-/// Null if the printer has SQL for the function.
+/// Returns null if no kernel has the function's own name, as when DuckDB's function of that meaning is used.
 const Kernel* find_kernel(plan::Function function);
 
-/// The C API fixes a function's result type, so a kernel that gives a Time is registered once for each of these.
-enum class TimeForm : std::uint8_t { Date, Micros, Nanos, AsArgument };
-std::string time_function(std::string_view kernel, TimeForm form);
-
-/// The function that turns a kernel's Digits into a value of this type.
-std::string number_function(const Type& type);
 /// The kernel for a cast. It takes the value, `conversion_code`, a time zone and a prefix for errors.
 std::string cast_function(const Type& to);
 std::int64_t conversion_code(const Type& from, const Type& to, bool lenient);
-/// The kernel for ParseTime. It takes that primitive's arguments, with `conversion_code` as the fourth.
+/// ParseTime reads YY as a year from this one on, unless the plan gives another.
+inline constexpr int kDefaultCenturyStart = 1970;
+/// Names the kernel for ParseTime. It takes all six of that function's arguments, with `conversion_code` as the fourth.
 std::string parse_time_function(const Type& to);
 /// The kernel for ReadField. It takes that primitive's arguments, then `conversion_code`.
 std::string read_field_function(const Type& to);
@@ -63,13 +66,7 @@ std::string read_field_function(const Type& to);
 inline constexpr std::string_view kSortKeyFunction = "firn_sort_key";
 inline constexpr std::string_view kFloatDivideFunction = "firn_divide_float";
 inline constexpr std::string_view kFloatModuloFunction = "firn_modulo_float";
-inline constexpr std::string_view kFloatSumFunction = "firn_sum_float";
 inline constexpr std::string_view kTimeOfDayFunction = "firn_time_of_day";
-inline constexpr std::string_view kSameTimeFunction = "firn_same_time";
-inline constexpr std::string_view kWholeMicrosFunction = "firn_whole_micros";
-inline constexpr std::string_view kParquetTimeFunction = "firn_parquet_time";
-inline constexpr std::string_view kParquetNanosFunction = "firn_parquet_nanos";
-inline constexpr std::string_view kFlattenFunction = "firn_flatten";
 
 Kernels conversion_kernels();
 Kernels number_kernels();
@@ -78,14 +75,10 @@ Kernels hash_kernels();
 Kernels text_kernels();
 Kernels encoding_kernels();
 Kernels regexp_kernels();
-Kernels likeness_kernels();
+Kernels similarity_kernels();
 Kernels address_kernels();
 Kernels time_kernels();
 Kernels variant_kernels();
-
-/// Reports the exception being handled to DuckDB, in a form that translate_error reads back.
-void report_failure(duckdb_function_info info, std::string_view origin = {},
-                    void (*set_error)(duckdb_function_info, const char*) = duckdb_scalar_function_set_error) noexcept;
 
 namespace adapt {
 
@@ -95,7 +88,7 @@ template <class T>
 inline constexpr bool kIsOptional<std::optional<T>> = true;
 
 template <class T>
-T read(const VectorReader& vector, idx_t row) {
+T read(const ColumnView& vector, std::size_t row) {
   if constexpr (kIsOptional<T>) {
     return vector.is_null(row) ? T{} : T{read<typename T::value_type>(vector, row)};
   } else if constexpr (std::is_same_v<T, std::string_view>) {
@@ -117,16 +110,16 @@ T read(const VectorReader& vector, idx_t row) {
   }
 }
 
-inline void write(VectorWriter& out, idx_t row, bool value) { out.set_boolean(row, value); }
-inline void write(VectorWriter& out, idx_t row, double value) { out.set_floating(row, value); }
-inline void write(VectorWriter& out, idx_t row, std::int64_t value) { out.set_integer(row, value); }
-inline void write(VectorWriter& out, idx_t row, Int128 value) { out.set_integer(row, value); }
-inline void write(VectorWriter& out, idx_t row, Digits value) { out.set_integer(row, value.digits); }
-inline void write(VectorWriter& out, idx_t row, FineTime value) { out.set_time(row, value); }
-inline void write(VectorWriter& out, idx_t row, std::string_view value) { out.set_text(row, value); }
-inline void write(VectorWriter& out, idx_t row, const Bytes& value) { out.set_text(row, value.bytes); }
+inline void write(ColumnWriter& out, std::size_t row, bool value) { out.set_boolean(row, value); }
+inline void write(ColumnWriter& out, std::size_t row, double value) { out.set_floating(row, value); }
+inline void write(ColumnWriter& out, std::size_t row, std::int64_t value) { out.set_integer(row, value); }
+inline void write(ColumnWriter& out, std::size_t row, Int128 value) { out.set_integer(row, value); }
+inline void write(ColumnWriter& out, std::size_t row, Digits value) { out.set_integer(row, value.digits); }
+inline void write(ColumnWriter& out, std::size_t row, FineTime value) { out.set_time(row, value); }
+inline void write(ColumnWriter& out, std::size_t row, std::string_view value) { out.set_text(row, value); }
+inline void write(ColumnWriter& out, std::size_t row, const Bytes& value) { out.set_text(row, value.bytes); }
 template <class T>
-void write(VectorWriter& out, idx_t row, const std::optional<T>& value) {
+void write(ColumnWriter& out, std::size_t row, const std::optional<T>& value) {
   if (value) {
     write(out, row, *value);
   } else {
@@ -154,9 +147,9 @@ template <>
 inline constexpr Kernel::Result kResult<Digits> = Kernel::Result::Digits;
 
 template <class R, class... P, std::size_t... I>
-void loop(R (*body)(P...), [[maybe_unused]] Arguments args, VectorWriter& out, idx_t count,
+void loop(R (*body)(P...), [[maybe_unused]] Arguments args, ColumnWriter& out, std::size_t count,
           std::index_sequence<I...> /*indexes*/) {
-  for (idx_t row = 0; row < count; ++row) {
+  for (std::size_t row = 0; row < count; ++row) {
     if (((!kIsOptional<P> && args[I].is_null(row)) || ...)) {
       out.set_null(row);
     } else {
@@ -169,7 +162,8 @@ void loop(R (*body)(P...), [[maybe_unused]] Arguments args, VectorWriter& out, i
 
 template <class R, class... P>
 Kernel kernel(std::string_view name, R (*body)(P...)) {
-  return {std::string(name), adapt::kResult<R>, sizeof...(P), [body](Arguments args, VectorWriter& out, idx_t count) {
+  return {std::string(name), adapt::kResult<R>, sizeof...(P),
+          [body](Arguments args, ColumnWriter& out, std::size_t count) {
             adapt::loop(body, args, out, count, std::index_sequence_for<P...>{});
           }};
 }
@@ -181,4 +175,4 @@ Kernel kernel(plan::Function function, R (*body)(P...)) {
   return made;
 }
 
-}  // namespace firn::engine::duck
+}  // namespace firn::kernels

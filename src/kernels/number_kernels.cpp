@@ -1,3 +1,5 @@
+// Exact arithmetic, rounding, mathematics and the formats of numbers.
+
 #include <fmt/core.h>
 
 #include <cmath>
@@ -8,7 +10,7 @@
 #include "types/number_writing.h"
 #include "types/value_text.h"
 
-namespace firn::engine::duck {
+namespace firn::kernels {
 namespace {
 
 using plan::Function;
@@ -161,4 +163,4 @@ Kernels number_kernels() {
   };
 }
 
-}  // namespace firn::engine::duck
+}  // namespace firn::kernels

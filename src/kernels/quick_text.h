@@ -1,5 +1,5 @@
 // The commonest spellings of values, read without allocation. A load spends much of its time here. Each means the same
-// to a cast and to base/field_text.h, and anything else is left to them.
+// to a cast and to types/field_text.h, and anything else is left to them.
 #pragma once
 
 #include <array>
@@ -8,10 +8,10 @@
 #include <string_view>
 
 #include "base/strings.h"
-#include "engine/duckdb/scalar/vectors.h"
+#include "columns/column_view.h"
 #include "types/type.h"
 
-namespace firn::engine::duck::quick {
+namespace firn::kernels::quick {
 
 inline constexpr std::size_t kMostDigits = 18;
 inline constexpr auto kPowers = [] {
@@ -93,7 +93,7 @@ inline bool read_timestamp(std::string_view text, int scale, FineTime& time) {
 }
 
 /// Writes the text's value in `type`, or returns false.
-inline bool write(std::string_view text, const Type& type, VectorWriter& out, idx_t row) {
+inline bool write(std::string_view text, const Type& type, ColumnWriter& out, std::size_t row) {
   Number number;
   std::int64_t days = 0;
   switch (type.kind) {
@@ -130,4 +130,4 @@ inline bool write(std::string_view text, const Type& type, VectorWriter& out, id
   }
 }
 
-}  // namespace firn::engine::duck::quick
+}  // namespace firn::kernels::quick

@@ -1,3 +1,5 @@
+// The REGEXP functions, on RE2.
+
 #include <fmt/core.h>
 #include <re2/re2.h>
 
@@ -6,7 +8,7 @@
 #include "types/json.h"
 #include "types/value_limits.h"
 
-namespace firn::engine::duck {
+namespace firn::kernels {
 namespace {
 
 using plan::Function;
@@ -184,4 +186,4 @@ Kernels regexp_kernels() {
           kernel(Function::RegexpReplace, replace)};
 }
 
-}  // namespace firn::engine::duck
+}  // namespace firn::kernels

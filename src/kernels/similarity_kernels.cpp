@@ -8,7 +8,7 @@
 #include "base/strings.h"
 #include "kernels/kernel.h"
 
-namespace firn::engine::duck {
+namespace firn::kernels {
 namespace {
 
 using plan::Function;
@@ -102,9 +102,9 @@ std::string soundex(Text text, bool keep_second) {
 
 }  // namespace
 
-Kernels likeness_kernels() {
+Kernels similarity_kernels() {
   return {kernel(Function::EditDistance, edit_distance), kernel(Function::JaroWinkler, jaro_winkler),
           kernel(Function::Soundex, soundex)};
 }
 
-}  // namespace firn::engine::duck
+}  // namespace firn::kernels

@@ -1,3 +1,5 @@
+// Functions of strings. Positions and lengths count characters, from one.
+
 #include <fmt/core.h>
 #include <utf8proc.h>
 
@@ -9,7 +11,7 @@
 #include "types/json.h"
 #include "types/value_limits.h"
 
-namespace firn::engine::duck {
+namespace firn::kernels {
 namespace {
 
 using plan::Function;
@@ -150,4 +152,4 @@ Kernels text_kernels() {
   };
 }
 
-}  // namespace firn::engine::duck
+}  // namespace firn::kernels

@@ -1,3 +1,5 @@
+// Functions of VARIANT, OBJECT and ARRAY values, which are held as canonical JSON.
+
 #include <fmt/core.h>
 
 #include <array>
@@ -11,7 +13,7 @@
 #include "types/json.h"
 #include "types/value_limits.h"
 
-namespace firn::engine::duck {
+namespace firn::kernels {
 namespace {
 
 using plan::Function;
@@ -75,9 +77,9 @@ MaybeText element(Text array, std::int64_t index) {
   return json::element(array, static_cast<std::size_t>(index));
 }
 
-void make_array(Arguments args, VectorWriter& out, idx_t count) {
+void make_array(Arguments args, ColumnWriter& out, std::size_t count) {
   Texts elements(args.size());
-  for (idx_t row = 0; row < count; ++row) {
+  for (std::size_t row = 0; row < count; ++row) {
     for (std::size_t i = 0; i < args.size(); ++i) elements[i] = as_element(adapt::read<MaybeText>(args[i], row));
     out.set_text(row, json::array_of_views(elements));
   }
@@ -340,4 +342,4 @@ Kernels variant_kernels() {
   };
 }
 
-}  // namespace firn::engine::duck
+}  // namespace firn::kernels

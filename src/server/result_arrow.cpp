@@ -97,22 +97,21 @@ class Filler {
  public:
   explicit Filler(std::size_t rows) : rows_(rows) {}
 
-  void fill(ArrowArrayView& array, const ColumnCells& cells, const Type& type, int json_indent) {
+  void fill(ArrowArrayView& array, const ColumnVector& cells, const Type& type, int json_indent) {
     fill_nulls(array, cells);
-    const std::vector<std::int64_t>& words = cells.words;
     if (type.has_time_of_day()) {
       fill_times(array, cells, type);
     } else if (array.storage_type == NANOARROW_TYPE_DECIMAL128) {
       compute<Int128>(array, [&](std::size_t row) { return cells.integer(row); });
     } else if (type.kind == TypeKind::Number || type.kind == TypeKind::Float) {
-      point(array, 1, std::span(words));
+      point(array, 1, std::span(cells.words()));
     } else if (type.kind == TypeKind::Boolean) {
-      fill_bits(array, 1, [&](std::size_t row) { return words[row] != 0; });
+      fill_bits(array, 1, [&](std::size_t row) { return cells.words()[row] != 0; });
     } else if (type.kind == TypeKind::Date) {
-      compute<std::int32_t>(array, [&](std::size_t row) { return words[row]; });
+      compute<std::int32_t>(array, [&](std::size_t row) { return cells.words()[row]; });
 
     } else {
-      fill_strings(array, type.is_semi_structured() ? indented(cells, json_indent) : cells);
+      fill_strings(array, cells, type, json_indent);
     }
   }
 
@@ -144,18 +143,18 @@ class Filler {
     point(array, buffer, std::span(bits));
   }
 
-  void fill_nulls(ArrowArrayView& array, const ColumnCells& cells) {
+  void fill_nulls(ArrowArrayView& array, const ColumnVector& cells) {
     array.length = static_cast<std::int64_t>(rows_);
     // The writer takes the number of buffers from here, and nothing else.
     array.array = &keep(ArrowArray{.n_buffers = ArrowArrayViewGetNumBuffers(&array)});
     array.null_count = std::ranges::count(cells.nulls, 1);
-    if (array.null_count > 0) fill_bits(array, 0, [&](std::size_t row) { return cells.nulls[row] == 0; });
+    if (array.null_count > 0) fill_bits(array, 0, [&](std::size_t row) { return !cells.is_null(row); });
   }
 
-  void fill_times(ArrowArrayView& array, const ColumnCells& cells, const Type& type) {
+  void fill_times(ArrowArrayView& array, const ColumnVector& cells, const Type& type) {
     const bool zoned = type.kind == TypeKind::TimestampTz;
     const auto time = [&](std::size_t row) {
-      if (cells.nulls[row] != 0) return FineTime{};
+      if (cells.is_null(row)) return FineTime{};
       return FineTime::of(zoned ? ZonedTime::unpack(cells.integer(row)).utc_nanoseconds() : cells.integer(row));
     };
     const auto seconds = [&](std::size_t row) { return floor_divide(time(row).micros, kMicrosPerSecond); };
@@ -172,26 +171,23 @@ class Filler {
     }
     if (!zoned) return;
     compute<std::int32_t>(*array.children[array.n_children - 1], [&](std::size_t row) {
-      return kOffsetBias + (cells.nulls[row] != 0 ? 0 : ZonedTime::unpack(cells.integer(row)).offset_minutes);
+      return kOffsetBias + (cells.is_null(row) ? 0 : ZonedTime::unpack(cells.integer(row)).offset_minutes);
     });
   }
 
-  const ColumnCells& indented(const ColumnCells& cells, int width) {
-    ColumnCells& texts = keep(ColumnCells{});
+  void fill_strings(ArrowArrayView& array, const ColumnVector& cells, const Type& type, int json_indent) {
+    auto& bytes = keep(std::string());
+    auto& offsets = keep(std::vector<std::int32_t>(rows_ + 1));
+    const bool is_json = type.is_semi_structured();
     for (std::size_t row = 0; row < rows_; ++row) {
-      texts.add_text(cells.nulls[row] != 0 ? "" : json::indented(cells.text(row), width));
+      if (!cells.is_null(row)) bytes += is_json ? json::indented(cells.text(row), json_indent) : cells.text(row);
+      offsets[row + 1] = static_cast<std::int32_t>(bytes.size());
     }
-    return texts;
-  }
-
-  void fill_strings(ArrowArrayView& array, const ColumnCells& cells) {
-    if (cells.bytes.size() > std::numeric_limits<std::int32_t>::max()) {
+    if (bytes.size() > std::numeric_limits<std::int32_t>::max()) {
       throw Error(errc::kResource, "The result's values are too long for Arrow. Ask for it as JSON.");
     }
-    auto& offsets = keep(std::vector<std::int32_t>(rows_ + 1));
-    for (std::size_t row = 0; row < rows_; ++row) offsets[row + 1] = static_cast<std::int32_t>(cells.words[row]);
     point(array, 1, std::span(offsets));
-    point(array, 2, std::span(cells.bytes));
+    point(array, 2, std::span(bytes));
   }
 
   std::size_t rows_;

@@ -21,14 +21,14 @@ std::string seconds_text(Int128 nanoseconds, int scale) {
   return number_text(*rescale({nanoseconds, kNanosecondScale}, scale, Rounding::Floor), scale);
 }
 
-std::string cell_text(const execution::Result& result, const ColumnCells& cells, std::size_t row, const Type& type,
+std::string cell_text(const execution::Result& result, const ColumnVector& cells, std::size_t row, const Type& type,
                       const CellStyle& style) {
   if (style.formatted.contains(type.kind)) {
     return output_text(cells.value(row, type), type, result.time_zone, result.conventions);
   }
   switch (type.kind) {
     case TypeKind::Boolean:
-      return style.boolean_words ? json::boolean(cells.words[row] != 0) : std::to_string(cells.words[row]);
+      return style.boolean_words ? json::boolean(cells.words()[row] != 0) : std::to_string(cells.words()[row]);
     case TypeKind::Number:
       return number_text(cells.integer(row), type.scale);
     case TypeKind::Float:
@@ -36,7 +36,7 @@ std::string cell_text(const execution::Result& result, const ColumnCells& cells,
     case TypeKind::Binary:
       return hex_encode(cells.text(row));
     case TypeKind::Date:
-      return std::to_string(cells.words[row]);
+      return std::to_string(cells.words()[row]);
     case TypeKind::Time:
     case TypeKind::TimestampNtz:
     case TypeKind::TimestampLtz:
@@ -123,7 +123,7 @@ std::string rows_json(const execution::Result& result, const ColumnBatch& batch,
     text += row == 0 ? "[" : ",[";
     for (std::size_t i = 0; i < batch.columns.size(); ++i) {
       if (i > 0) text += ',';
-      if (batch.columns[i].nulls[row] != 0) {
+      if (batch.columns[i].is_null(row)) {
         text += style.null_as_text ? "\"null\"" : "null";
       } else {
         text += json::string(cell_text(result, batch.columns[i], row, result.columns[i].type, style));

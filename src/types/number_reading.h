@@ -6,7 +6,7 @@
 
 #include "types/number_format.h"
 
-// Text as numbers, in the formats of base/number_format.h.
+// Text as numbers, in the formats of types/number_format.h.
 namespace firn {
 
 /// A regular expression, for RE2 or Java, that matches the whole of what the format reads without FX. Its groups hold

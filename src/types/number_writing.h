@@ -5,7 +5,7 @@
 
 #include "types/decimal.h"
 
-// Numbers as text, in the formats of base/number_format.h.
+// Numbers as text, in the formats of types/number_format.h.
 namespace firn {
 
 /// A number that does not fit shows `#` for each digit.

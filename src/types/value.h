@@ -19,7 +19,7 @@ using Int128 = __int128;
 ///   TIMESTAMP_NTZ, _LTZ       Int128: nanoseconds since 1970-01-01 (UTC for LTZ)
 ///   TIMESTAMP_TZ              Int128: UTC nanoseconds * 4096 + offset in minutes + 1440
 ///   VARCHAR, BINARY           std::string: UTF-8, or the bytes
-///   VARIANT, OBJECT, ARRAY    std::string: canonical JSON (base/json.h), so equal values have equal text
+///   VARIANT, OBJECT, ARRAY    std::string: canonical JSON (types/json.h), so equal values have equal text
 using Value = std::variant<std::monostate, bool, Int128, double, std::string>;
 using Row = std::vector<Value>;
 

@@ -24,7 +24,7 @@ std::optional<Instant> parse_instant(std::string_view text, std::string_view tim
 /// `2026-01-01 00:00:00.000 +0000`.
 std::string instant_text(Instant time, std::string_view time_zone = "UTC");
 
-/// The canonical JSON (base/json.h) of a value, as TO_VARIANT gives it. SQL NULL gives `null`.
+/// The canonical JSON (types/json.h) of a value, as TO_VARIANT gives it. SQL NULL gives `null`.
 std::string variant_of(const Value& value, const Type& type, std::string_view time_zone = "UTC");
 /// The same as it is shown to a user, in which a date, a time or a binary is a plain string.
 std::string value_json(const Value& value, const Type& type, std::string_view time_zone = "UTC");

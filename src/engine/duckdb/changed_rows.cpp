@@ -18,14 +18,14 @@ using namespace plan;
 
 namespace {
 
-memory::Frame where(const memory::Frame& rows, const ExprRef& condition) {
+memory::RowSet where(const memory::RowSet& rows, const ExprRef& condition) {
   return rows.pick(memory::rows_where(condition, rows));
 }
 
-memory::Cells with_new_ids(memory::Cells ids, std::atomic<std::int64_t>& last_row_id) {
+ColumnVector with_new_ids(ColumnVector ids, std::atomic<std::int64_t>& last_row_id) {
   std::int64_t last = last_row_id.fetch_add(std::ranges::count(ids.nulls, 1));
   for (std::size_t row = 0; row < ids.nulls.size(); ++row) {
-    if (ids.nulls[row] != 0) std::get<memory::Words>(ids.values)[row] = ++last;
+    if (ids.nulls[row] != 0) std::get<Words>(ids.values)[row] = ++last;
   }
   ids.nulls.clear();
   return ids;
@@ -38,32 +38,32 @@ std::string print_range(const memory::KeyRanges::Range& range) {
 
 }  // namespace
 
-ChangedRows::ChangedRows(const Layout& layout, const Changes& changes, const memory::Frame& rows, Stamp stamp,
+ChangedRows::ChangedRows(const Layout& layout, const Changes& changes, const memory::RowSet& rows, Stamp stamp,
                          std::atomic<std::int64_t>& last_row_id)
     : removed{where(rows, is_not_null(ref(changes.row_id))),
               merge({changes.row_id, changes.previous.value().stamp}, changes.previous.value().fields)},
       added{where(rows, ref(changes.stays)), merge({changes.row_id}, changes.fields)},
       row_id_(changes.row_id),
       born_(removed.columns[1]),
-      ids_{removed.frame, {row_id_}},
+      ids_{removed.row_set, {row_id_}},
       added_columns_{row_id_, Column::fresh(Type::counter())},
       added_fields_{kRowIdField, kStampField} {
-  added.frame.set(row_id_.id, share(with_new_ids(*added.frame[row_id_.id], last_row_id)));
-  added.frame.set(added_columns_[1].id,
-                  share(memory::Cells::filled(Int128{stamp}, Type::counter(), added.frame.rows())));
+  added.row_set.set(row_id_.id, share(with_new_ids(*added.row_set[row_id_.id], last_row_id)));
+  added.row_set.set(added_columns_[1].id,
+                    share(ColumnVector::filled(Int128{stamp}, Type::counter(), added.row_set.rows())));
   for (std::size_t i = 0; i < layout.size(); ++i) {
     added_columns_.push_back(changes.fields[i]);
     added_fields_.push_back(layout[i].id);
   }
   const auto all = static_cast<std::int64_t>(rows.rows());
-  const auto gone = static_cast<std::int64_t>(removed.frame.rows());
-  const auto written = static_cast<std::int64_t>(added.frame.rows());
+  const auto gone = static_cast<std::int64_t>(removed.row_set.rows());
+  const auto written = static_cast<std::int64_t>(added.row_set.rows());
   counts = {all - gone, gone + written - all, all - written};
   if (changes.hidden_only) counts.hidden = std::ssize(memory::rows_where(ref(*changes.hidden_only), rows));
 }
 
-memory::CellsRef ChangedRows::removed_ids() const {
-  return removed.frame.rows() > 0 ? removed.frame[row_id_.id] : nullptr;
+ColumnVectorRef ChangedRows::removed_ids() const {
+  return removed.row_set.rows() > 0 ? removed.row_set[row_id_.id] : nullptr;
 }
 
 std::string ChangedRows::print_deletion(StorageId table, const Optimizations& optimizations) const {
@@ -72,15 +72,15 @@ std::string ChangedRows::print_deletion(StorageId table, const Optimizations& op
   bool exact = false;
   if (optimizations.has(Optimization::KeyRanges)) {
     const memory::KeyRanges ids(removed_ids()->words());
-    exact = ids.span() == removed.frame.rows();
-    if (!exact && removed.frame.rows() <= kLongestList) {
+    exact = ids.span() == removed.row_set.rows();
+    if (!exact && removed.row_set.rows() <= kLongestList) {
       exact = true;
       conditions.push_back(fmt::format("id IN ({})", fmt::join(removed_ids()->words(), ",")));
     } else if (exact || ids.ranges.size() > 1) {
       conditions.push_back('(' + join_text(ids.ranges, " OR ", print_range) + ')');
     }
     // A row keeps its id through updates, so in a table that has many, only the stamps are in order.
-    const auto [oldest, newest] = std::ranges::minmax(removed.frame[born_.id]->words());
+    const auto [oldest, newest] = std::ranges::minmax(removed.row_set[born_.id]->words());
     conditions.push_back(fmt::format("born BETWEEN {} AND {}", oldest, newest));
   }
   if (!exact) conditions.push_back(fmt::format("id IN (SELECT {} FROM {})", print_column(row_id_.id), ids_.item()));

@@ -12,12 +12,12 @@ namespace firn::engine::duck {
 class ChangedRows {
  public:
   /// `changes` has its previous versions. New rows take their ids from `last_row_id`.
-  ChangedRows(const Layout& layout, const plan::Changes& changes, const memory::Frame& rows, Stamp stamp,
+  ChangedRows(const Layout& layout, const plan::Changes& changes, const memory::RowSet& rows, Stamp stamp,
               std::atomic<std::int64_t>& last_row_id);
 
   /// Null if there are none.
-  [[nodiscard]] memory::CellsRef removed_ids() const;
-  [[nodiscard]] memory::FieldRows added_fields() const { return {added.frame, added_columns_, added_fields_}; }
+  [[nodiscard]] ColumnVectorRef removed_ids() const;
+  [[nodiscard]] memory::FieldRows added_fields() const { return {added.row_set, added_columns_, added_fields_}; }
   [[nodiscard]] std::string print_deletion(StorageId table, const Optimizations& optimizations) const;
 
   /// With the row id and the previous version's columns.

@@ -28,9 +28,9 @@ DataFiles::DataFiles(const fs::path& directory) {
   if (directory.empty()) return;
   data_ = directory / kDataFile;
   log_ = directory / "data.db.wal";
-  seal_ = directory / "COMMITTED";
+  marker_ = directory / "COMMITTED";
   if (size_or_zero(data_) >= kHeaderBytes) return;
-  if (fs::exists(seal_) || fs::exists(log_)) throw lost(data_);
+  if (fs::exists(marker_) || fs::exists(log_)) throw lost(data_);
   // Its creation was cut short.
   std::error_code reported_on_opening;
   fs::remove(data_, reported_on_opening);
@@ -50,23 +50,23 @@ bool DataFiles::cut_log(std::uintmax_t bytes) const {
          fsync(fileno(file.get())) == 0;
 }
 
-void DataFiles::check_seal(std::int64_t last_record) const {
-  std::int64_t sealed = 0;
-  if (!(std::ifstream(seal_) >> sealed) || sealed <= last_record) return;
+void DataFiles::check_commit_marker(std::int64_t last_record) const {
+  std::int64_t marked = 0;
+  if (!(std::ifstream(marker_) >> marked) || marked <= last_record) return;
   const std::string how = fmt::format(
       "lacks commits that were made, so it is truncated, damaged or out of date. To open the directory without them, "
       "remove '{}'",
-      seal_.string());
+      marker_.string());
   throw damaged(fs::exists(log_) ? log_ : data_,
                 fs::exists(log_) ? how : fmt::format("has lost its log '{}', or {}", log_.filename().string(), how));
 }
 
-void DataFiles::seal(std::int64_t last_record) {
-  if (seal_.empty()) return;
-  if (!open_seal_) open_seal_.reset(std::fopen(seal_.c_str(), fs::exists(seal_) ? "r+e" : "we"));
+void DataFiles::write_commit_marker(std::int64_t last_record) {
+  if (marker_.empty()) return;
+  if (!open_marker_) open_marker_.reset(std::fopen(marker_.c_str(), fs::exists(marker_) ? "r+e" : "we"));
   const std::string text = fmt::format("{:<19}\n", last_record);
-  // If this fails, the seal lags.
-  if (open_seal_) std::ignore = pwrite(fileno(open_seal_.get()), text.data(), text.size(), 0);
+  // If this fails, the commit marker lags.
+  if (open_marker_) std::ignore = pwrite(fileno(open_marker_.get()), text.data(), text.size(), 0);
 }
 
 Error DataFiles::damaged(const fs::path& file, std::string_view how) {

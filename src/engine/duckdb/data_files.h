@@ -9,14 +9,14 @@
 
 namespace firn::engine::duck {
 
-/// DuckDB's files in a data directory, and a seal that tells whether they are whole. DuckDB itself takes a missing file
-/// for a new database, and a log that was cut for one that a crash ended.
+/// DuckDB's files in a data directory, and a commit marker that tells whether they are whole. DuckDB itself takes a
+/// missing file for a new database, and a log that was cut for one that a crash ended.
 class DataFiles {
  public:
   /// DuckDB's three headers.
   static constexpr std::uintmax_t kHeaderBytes = std::uintmax_t{3} * 4096;
 
-  /// An empty directory has none. Throws if the seal shows that the data file is lost.
+  /// An empty directory has none. Throws if the commit marker shows that the data file is lost.
   explicit DataFiles(const std::filesystem::path& directory);
 
   [[nodiscard]] const std::filesystem::path& data() const { return data_; }
@@ -27,17 +27,17 @@ class DataFiles {
   /// Takes back what a failed commit has added to the log. Returns whether that worked.
   [[nodiscard]] bool cut_log(std::uintmax_t bytes) const;
 
-  [[nodiscard]] bool has_seal() const { return std::filesystem::exists(seal_); }
-  /// Throws if the seal knows of a later record than the last that the files have.
-  void check_seal(std::int64_t last_record) const;
-  /// Call once the record is durable. The seal is never synced, so it may lag behind the files, but not lead.
-  void seal(std::int64_t last_record);
+  [[nodiscard]] bool has_commit_marker() const { return std::filesystem::exists(marker_); }
+  /// Throws if the commit marker knows of a later record than the last that the files have.
+  void check_commit_marker(std::int64_t last_record) const;
+  /// Call once the record is durable. The commit marker is never synced, so it may lag behind the files, but not lead.
+  void write_commit_marker(std::int64_t last_record);
 
   [[nodiscard]] static Error damaged(const std::filesystem::path& file, std::string_view how);
 
  private:
-  std::filesystem::path data_, log_, seal_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> open_seal_{nullptr, std::fclose};
+  std::filesystem::path data_, log_, marker_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> open_marker_{nullptr, std::fclose};
 };
 
 }  // namespace firn::engine::duck

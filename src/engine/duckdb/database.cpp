@@ -62,9 +62,9 @@ Database::Database(const std::filesystem::path& directory, Settings settings, Se
     if (files_.log_bytes() > 0) {
       const std::unique_ptr<Instance> untouched = open({{"access_mode", "READ_ONLY"}});
       Connection connection(untouched->get());
-      files_.check_seal(last_record_in(connection));
+      files_.check_commit_marker(last_record_in(connection));
       // A power cut can leave the start of a commit that names blocks which never reached the disk. Hence a way out.
-      if (files_.has_seal()) require_all_blocks(connection, files_.data());
+      if (files_.has_commit_marker()) require_all_blocks(connection, files_.data());
     }
     last_record_ = start();
   } catch (const Failure& failure) {
@@ -75,7 +75,7 @@ Database::Database(const std::filesystem::path& directory, Settings settings, Se
       throw Error(errc::kResource, fmt::format("Another program has '{}' open.", files_.data().string()));
     throw DataFiles::damaged(blames_log(failure, files_) ? files_.log() : files_.data(), "is truncated or damaged");
   }
-  files_.seal(last_record_);
+  files_.write_commit_marker(last_record_);
 }
 
 Database::~Database() {
@@ -107,7 +107,7 @@ std::int64_t Database::start() {
   connection.execute(kKeepFileAsItIs);
   if (!files_.data().empty() && files_.log_bytes() == 0) require_all_blocks(connection, files_.data());
   const std::int64_t last = last_record_in(connection);
-  files_.check_seal(last);
+  files_.check_commit_marker(last);
   set_up_(connection);
   if (!damaged_) connection.execute("PRAGMA enable_checkpoint_on_shutdown");
   instance_ = std::move(instance);
@@ -189,7 +189,7 @@ void Database::commit(Connection& connection, const std::function<std::vector<co
     }
     throw;
   }
-  files_.seal(last_record_ += std::ssize(records));
+  files_.write_commit_marker(last_record_ += std::ssize(records));
 }
 
 }  // namespace firn::engine::duck

@@ -77,21 +77,21 @@ Id id_in(const Value& name) {
 class DuckEngine final : public Engine {
  public:
   explicit DuckEngine(const EngineOptions& options)
-      : commons_(options, settings_for(options),
-                 [this, options](Connection& connection) { set_up(connection, options, commons_.last_row_id); }) {
-    commons_.last_row_id = translated([&] {
+      : shared_(options, settings_for(options),
+                [this, options](Connection& connection) { set_up(connection, options, shared_.last_row_id); }) {
+    shared_.last_row_id = translated([&] {
       return connect().number(fmt::format("SELECT max(body::BIGINT) FROM records WHERE kind = '{}'", kRowIdRecord));
     });
   }
 
   std::unique_ptr<Transaction> begin(const Watch& watch, const Retry& previous) override {
-    return begin_work(commons_, watch, previous);
+    return begin_transaction(shared_, watch, previous);
   }
 
   void check(const plan::PlanRef& /*plan*/) const override {}
   [[nodiscard]] std::optional<Exposure> expose(const plan::TableState& /*state*/) const override { return {}; }
   [[nodiscard]] bool is_at(std::string_view address) const override { return address == kEmbedded; }
-  [[nodiscard]] bool is_blank() { return commons_.database.last_record() == 0; }
+  [[nodiscard]] bool is_blank() { return shared_.database.last_record() == 0; }
 
   std::vector<Record> records(std::string_view kind) override {
     const std::string sql = fmt::format(
@@ -107,7 +107,7 @@ class DuckEngine final : public Engine {
 
   Stamp adopt(const std::map<StorageId, Stamp>& tables) override {
     for (const auto& entry : tables) {
-      commons_.tables.update(entry.first, [&](TableFacts& facts) { facts.written = facts.removed = entry.second; });
+      shared_.tables.update(entry.first, [&](TableFacts& facts) { facts.written = facts.removed = entry.second; });
     }
     translated([&] {
       Connection connection = connect();
@@ -119,7 +119,7 @@ class DuckEngine final : public Engine {
         if (std::get<std::string>(row[1]) == field_name(kRowIdField)) {
           if (!tables.contains(table)) connection.execute(print_drop(table));
         } else if (tables.contains(table)) {
-          commons_.tables.update(table, [&](TableFacts& facts) {
+          shared_.tables.update(table, [&](TableFacts& facts) {
             const FieldId field = *facts.fields.insert(id_in<FieldId>(row[1])).first;
             if (std::get<std::string>(row[2]).starts_with("DECIMAL")) facts.wide.insert(field);
           });
@@ -130,14 +130,13 @@ class DuckEngine final : public Engine {
   }
 
   void maintain(bool idle) override {
-    commons_.database.require_writable();
+    shared_.database.require_writable();
     translated([&] {
-      if (const std::int64_t last = commons_.database.last_record();
-          last - compacted_at_ > kRecordsBetweenCompactions) {
+      if (const std::int64_t last = shared_.database.last_record(); last - compacted_at_ > kRecordsBetweenCompactions) {
         compact_records();
         compacted_at_ = last;
       }
-      if (commons_.database.log_bytes() > (idle ? kLogBytesWhenIdle : kLogBytesAtMost)) checkpoint();
+      if (shared_.database.log_bytes() > (idle ? kLogBytesWhenIdle : kLogBytesAtMost)) checkpoint();
     });
   }
 
@@ -152,17 +151,17 @@ class DuckEngine final : public Engine {
         duckdb_query(used->get(), "DETACH DATABASE IF EXISTS backup", nullptr);
       };
       const std::unique_ptr<Connection, decltype(detach)> attached(&connection, detach);
-      const Monitor::Scope watched(commons_.monitor, connection, watch);
+      const Monitor::Scope watched(shared_.monitor, connection, watch);
       connection.execute(fmt::format("ATTACH {} AS backup", print_string(files.data().string())));
       // One statement, and so one snapshot: the copy is as a crash at that instant would have left the original.
       connection.execute(fmt::format("COPY FROM DATABASE \"{}\" TO backup", own));
       checkpoint_copy(connection, watch);
-      files.seal(connection.number("SELECT max(number) FROM backup.records"));
+      files.write_commit_marker(connection.number("SELECT max(number) FROM backup.records"));
     });
   }
 
  private:
-  Connection connect() { return Connection(commons_.database); }
+  Connection connect() { return Connection(shared_.database); }
 
   /// Each transaction that began during the copy has the new file open too, and must end first.
   static void checkpoint_copy(Connection& connection, const Watch& watch) {
@@ -180,11 +179,11 @@ class DuckEngine final : public Engine {
   void compact_records() {
     const std::scoped_lock one_at_a_time(compaction_mutex_);
     Connection connection = connect();
-    // The last stays in any case, since the seal names it.
+    // The last stays in any case, since the commit marker names it.
     connection.execute(
         "BEGIN; DELETE FROM records WHERE number < (SELECT max(number) FROM records) AND "
         "(body IS NULL OR number NOT IN (SELECT max(number) FROM records GROUP BY kind, key))");
-    commons_.database.commit(connection, [] { return std::vector<const Record*>(); });
+    shared_.database.commit(connection, [] { return std::vector<const Record*>(); });
   }
 
   /// One that fails takes down the statements that are running, so the next is put off.
@@ -199,7 +198,7 @@ class DuckEngine final : public Engine {
     }
   }
 
-  Commons commons_;
+  SharedState shared_;
   std::atomic<std::int64_t> compacted_at_{0};
   std::atomic<std::chrono::steady_clock::time_point> next_checkpoint_;
   std::mutex compaction_mutex_, copy_mutex_;

@@ -8,117 +8,51 @@
 #include <mutex>
 
 #include "engine/duckdb/engine_type.h"
-#include "kernels/kernel.h"
+#include "engine/duckdb/scalar/register.h"
 #include "engine/duckdb/scalar/scalar.h"
 #include "engine/duckdb/scalar/vectors.h"
 
 namespace firn::engine::duck {
-
-using memory::Cells;
 
 namespace {
 
 constexpr const char* kCollect = "firn_collect";
 constexpr const char* kRows = "firn_rows";
 
-static_assert(sizeof(memory::Text) == sizeof(duckdb_string_t));
-
-template <class Values, class Read>
-Values read_each(std::size_t rows, const Read& read) {
-  Values values(rows);
-  for (std::size_t row = 0; row < rows; ++row) values[row] = read(row);
-  return values;
-}
-
-template <class Values>
-Values copied(duckdb_vector vector, std::size_t rows) {
-  Values values(rows);
-  std::memcpy(values.data(), duckdb_vector_get_data(vector), rows * sizeof values.front());
-  return values;
-}
-
-/// Turns microseconds into nanoseconds, which take 128 bits only before 1677 and after 2262.
-void to_nanoseconds(Cells& cells) {
-  constexpr std::int64_t kMost = std::numeric_limits<std::int64_t>::max() / kNanosPerMicro;
-  if (std::ranges::any_of(cells.words(), [](std::int64_t micros) { return micros > kMost || micros < -kMost; }))
-    cells.widen();
-  std::visit(
-      []<class Values>(Values& values) {
-        if constexpr (!std::is_same_v<Values, memory::Texts>) {
-          for (auto& count : values) count *= kNanosPerMicro;
-        }
-      },
-      cells.values);
-}
-
-bool has_nanoseconds(const Cells& times) {
+bool has_nanoseconds(const ColumnVector& times) {
   const auto is_fine = [](Int128 count) { return FineTime::of(count).nanos != 0; };
-  const auto* wide = std::get_if<memory::WideWords>(&times.values);
+  const auto* wide = std::get_if<WideWords>(&times.values);
   return wide != nullptr ? std::ranges::any_of(*wide, is_fine) : std::ranges::any_of(times.words(), is_fine);
-}
-
-/// Its long strings lie in the vector.
-Cells cells_of(duckdb_vector vector, std::size_t rows, const Type& type) {
-  const VectorReader reader(vector);
-  Cells cells;
-  if (duckdb_vector_get_validity(vector) != nullptr || reader.is_null(0)) {
-    cells.nulls = read_each<memory::Buffer<std::uint8_t>>(rows, [&](idx_t row) { return reader.is_null(row); });
-    if (std::ranges::find(cells.nulls, 0) == cells.nulls.end()) return Cells::filled({}, type, rows);
-    if (!cells.has_null()) cells.nulls.clear();
-  }
-  if (reader.is_text() != memory::holds_text(type))
-    throw internal_error("The engine gave a value of an unexpected type.");
-  if (reader.is_text()) {
-    cells.values = copied<memory::Texts>(vector, rows);
-  } else if (type.kind == TypeKind::Number && reader.scale() != type.scale) {
-    cells.values = read_each<memory::WideWords>(rows, [&](idx_t row) {
-      return reader.is_null(row) ? 0 : checked_digits(reader.integer(row), reader.scale(), type);
-    });
-  } else if (type.kind == TypeKind::Float || reader.integer_size() == sizeof(std::int64_t)) {
-    cells.values = copied<memory::Words>(vector, rows);
-  } else if (reader.integer_size() == sizeof(Int128)) {
-    cells.values = copied<memory::WideWords>(vector, rows);
-  } else if (reader.is_integer()) {
-    cells.values =
-        read_each<memory::Words>(rows, [&](idx_t row) { return static_cast<std::int64_t>(reader.integer(row)); });
-  } else {
-    cells.values =
-        read_each<memory::Words>(rows, [&](idx_t row) { return reader.is_null(row) || !reader.boolean(row) ? 0 : 1; });
-  }
-  cells.clear_nulls();
-  cells.narrow_if_possible();
-  if (type.counts_nanoseconds() && reader.scale() == 0) to_nanoseconds(cells);
-  return cells;
 }
 
 /// Takes chunks from all of DuckDB's threads.
 struct Collector {
   const plan::Columns& columns;
   Capacity left;
-  memory::Arena& arena;
+  StringArena& arena;
   std::mutex mutex;
-  std::vector<memory::Frame> pieces;
+  std::vector<memory::RowSet> pieces;
   bool overflowed = false;
 
   /// The chunk's first vector is the address. Returns whether there was room.
   bool take(duckdb_data_chunk chunk) {
     const std::size_t rows = duckdb_data_chunk_get_size(chunk);
-    std::vector<Cells> read;
+    std::vector<ColumnVector> read;
     read.reserve(columns.size());
     for (std::size_t i = 0; i < columns.size(); ++i)
-      read.push_back(cells_of(duckdb_data_chunk_get_vector(chunk, i + 1), rows, columns[i].type));
+      read.push_back(read_vector(duckdb_data_chunk_get_vector(chunk, i + 1), rows, columns[i].type));
     const std::scoped_lock lock(mutex);
-    const std::size_t kept_before = arena.bytes();
+    const std::size_t kept_before = arena.reserved_bytes();
     std::size_t bytes = 0;
-    memory::Frame& piece = pieces.emplace_back(rows);
+    memory::RowSet& piece = pieces.emplace_back(rows);
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      if (auto* texts = std::get_if<memory::Texts>(&read[i].values)) {
-        for (memory::Text& text : *texts) text = text.is_inline() ? text : arena.keep(text);
+      if (auto* texts = std::get_if<Strings>(&read[i].values)) {
+        for (StringRef& text : *texts) text = text.is_inline() ? text : arena.keep(text);
       }
       bytes += read[i].bytes();
       piece.set(columns[i].id, share(std::move(read[i])));
     }
-    bytes += arena.bytes() - kept_before;
+    bytes += arena.reserved_bytes() - kept_before;
     overflowed = overflowed || rows > left.rows || bytes > left.bytes;
     left = {left.rows - rows, left.bytes - bytes};
     return !overflowed;
@@ -138,10 +72,10 @@ void collect_chunk(duckdb_function_info info, duckdb_data_chunk input, duckdb_ve
 }
 
 /// A number or a time stays as narrow as its values allow.
-OwnedType type_of(const Type& type, const Cells& cells) {
+OwnedType type_of(const Type& type, const ColumnVector& cells) {
   if (type.counts_nanoseconds() && !has_nanoseconds(cells)) return engine_type(Type::counter());
   if (type.kind != TypeKind::Number) return engine_type(type);
-  const bool is_narrow = std::holds_alternative<memory::Words>(cells.values);
+  const bool is_narrow = std::holds_alternative<Words>(cells.values);
   if (!is_narrow) return engine_type(Type::number(kMaxPrecision, type.scale));
   return engine_type(type.scale == 0 ? Type::counter() : type);
 }
@@ -149,7 +83,7 @@ OwnedType type_of(const Type& type, const Cells& cells) {
 /// An offer's columns, made before any other thread reads them.
 struct Bound {
   std::size_t rows = 0;
-  std::vector<memory::CellsRef> columns;
+  std::vector<ColumnVectorRef> columns;
   std::vector<Type> types;
 };
 
@@ -162,14 +96,15 @@ void bind_rows(duckdb_bind_info info) {
   try {
     const OwnedHandle<duckdb_value, duckdb_destroy_value> address(duckdb_bind_get_parameter(info, 0));
     const Offer& offer = *std::bit_cast<const Offer*>(duckdb_get_int64(address.get()));
-    auto bound = std::make_unique<Bound>(Bound{offer.frame.rows()});
-    const auto add = [&](const std::string& name, const Type& type, const memory::CellsRef& cells) {
+    auto bound = std::make_unique<Bound>(Bound{offer.row_set.rows()});
+    const auto add = [&](const std::string& name, const Type& type, const ColumnVectorRef& cells) {
       duckdb_bind_add_result_column(info, name.c_str(), type_of(type, *cells).get());
       bound->columns.push_back(cells);
       bound->types.push_back(type);
     };
-    for (const plan::Column& column : offer.columns) add(print_column(column.id), column.type, offer.frame[column.id]);
-    if (offer.columns.empty()) add("unused", Type::boolean(), share(Cells::filled(false, {}, bound->rows)));
+    for (const plan::Column& column : offer.columns)
+      add(print_column(column.id), column.type, offer.row_set[column.id]);
+    if (offer.columns.empty()) add("unused", Type::boolean(), share(ColumnVector::filled(false, {}, bound->rows)));
     duckdb_bind_set_cardinality(info, bound->rows, true);
     duckdb_bind_set_bind_data(info, bound.release(), destroy<Bound>);
   } catch (const std::exception& failure) {
@@ -187,15 +122,16 @@ void write_count(VectorWriter& writer, std::size_t row, const Type& type, Int128
   writer.set_integer(row, count);
 }
 
-void write_cells(const Cells& cells, const Type& type, std::size_t start, std::size_t rows, duckdb_vector vector) {
+void write_cells(const ColumnVector& cells, const Type& type, std::size_t start, std::size_t rows,
+                 duckdb_vector vector) {
   VectorWriter writer(vector);
   std::visit(
       [&]<class Values>(const Values& values) {
         constexpr std::size_t kSize = sizeof values.front();
         const bool same_form = writer.integer_size() == kSize && !type.counts_nanoseconds();
-        if (std::is_same_v<Values, memory::Texts> || type.kind == TypeKind::Float || same_form) {
+        if (std::is_same_v<Values, Strings> || type.kind == TypeKind::Float || same_form) {
           std::memcpy(duckdb_vector_get_data(vector), &values[start], rows * kSize);
-        } else if constexpr (!std::is_same_v<Values, memory::Texts>) {
+        } else if constexpr (!std::is_same_v<Values, Strings>) {
           for (std::size_t row = 0; row < rows; ++row) write_count(writer, row, type, values[start + row]);
         }
       },
@@ -243,8 +179,8 @@ void register_exchange(duckdb_connection connection) {
   }
 }
 
-memory::Frame collect(Connection& connection, const std::string& select, const plan::Columns& columns,
-                      Capacity capacity, memory::Arena& arena) {
+memory::RowSet collect(Connection& connection, const std::string& select, const plan::Columns& columns,
+                       Capacity capacity, StringArena& arena) {
   Collector collector{columns, capacity, arena};
   std::string arguments = std::to_string(std::bit_cast<std::int64_t>(&collector));
   for (const plan::Column& column : columns) arguments += ',' + print_column(column.id);
@@ -256,9 +192,9 @@ memory::Frame collect(Connection& connection, const std::string& select, const p
     if (collector.overflowed) throw OverCapacity();
     throw;
   }
-  memory::Frame frame = memory::Frame::stack(collector.pieces, columns);
-  if (std::cmp_not_equal(frame.rows(), rows)) throw internal_error("Rows were lost on their way from the engine.");
-  return frame;
+  memory::RowSet row_set = memory::RowSet::stack(collector.pieces, columns);
+  if (std::cmp_not_equal(row_set.rows(), rows)) throw internal_error("Rows were lost on their way from the engine.");
+  return row_set;
 }
 
 std::string Offer::item() const { return fmt::format("{}({})", kRows, std::bit_cast<std::int64_t>(this)); }

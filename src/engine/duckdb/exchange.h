@@ -1,4 +1,4 @@
-// Rows pass between DuckDB and frames in memory through two functions that take an object's address. Only the printer
+// Rows pass between DuckDB and row_sets in memory through two functions that take an object's address. Only the printer
 // writes SQL, so the address is never anything else.
 #pragma once
 
@@ -18,12 +18,12 @@ struct Capacity {
 struct OverCapacity : std::exception {};
 
 /// The rows of a SELECT that gives `columns`, in any order. Long strings go into `arena`. Throws OverCapacity.
-memory::Frame collect(Connection& connection, const std::string& select, const plan::Columns& columns,
-                      Capacity capacity, memory::Arena& arena);
+memory::RowSet collect(Connection& connection, const std::string& select, const plan::Columns& columns,
+                       Capacity capacity, StringArena& arena);
 
 /// Rows that statements may read for as long as this lives.
 struct Offer {
-  memory::Frame frame;
+  memory::RowSet row_set;
   plan::Columns columns;
 
   /// A FROM item.

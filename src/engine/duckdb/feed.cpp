@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "engine/duckdb/engine_type.h"
-#include "kernels/kernel.h"
+#include "engine/duckdb/scalar/register.h"
 #include "engine/duckdb/scalar/vectors.h"
 
 namespace firn::engine::duck {

@@ -9,8 +9,8 @@
 #include "base/join.h"
 #include "base/strings.h"
 #include "engine/duckdb/feed.h"
-#include "kernels/kernel.h"
 #include "engine/duckdb/scalar/parquet_values.h"
+#include "engine/duckdb/scalar/register.h"
 #include "engine/duckdb/scalar/scalar.h"
 
 namespace firn::engine::duck {
@@ -79,7 +79,7 @@ std::string parquet_value(std::size_t position, const Type& type) {
     // The C API cannot read DuckDB's own VARIANT, so a value that holds one goes by way of JSON.
     return fmt::format(
         R"(CASE WHEN regexp_matches(typeof(#{0}),'(^|[ (])VARIANT($|[,)[])') THEN {1}(to_json(#{0})::VARCHAR,false) ELSE {2}(#{0}) END)",
-        position, kernel_name(plan::Function::ParseJson), kParquetDocumentFunction);
+        position, kernels::kernel_name(plan::Function::ParseJson), kParquetDocumentFunction);
   }
   if (type.has_time_of_day()) return fmt::format("{}(#{})", kParquetTimeFunction, position);
   if (type.kind == TypeKind::Date)
@@ -115,7 +115,7 @@ std::string stored_in_parquet(const plan::Column& column) {
   std::string name = print_column(column.id);
   if (type.kind == TypeKind::Number) return fmt::format("{}::DECIMAL({},{})", name, type.precision, type.scale);
   if (type.is_semi_structured()) {
-    name = fmt::format("{}({})", kernel_name(plan::Function::ToJson), name);
+    name = fmt::format("{}({})", kernels::kernel_name(plan::Function::ToJson), name);
     // JSON has no `undefined`. Each of those, and each string, gets `null` after it; then the strings lose theirs.
     const std::string text = R"re(("(?:[^"\\]|\\.)*"))re";
     const std::string nulled = fmt::format(

@@ -52,8 +52,8 @@ Type with_room_for(const Type& type, const Type& wanted) {
   return type.kind == TypeKind::Number && lacks_digits ? Type::number(kMaxPrecision, type.scale) : type;
 }
 
-bool has_ranges(const Type& type, const memory::Cells& cells) {
-  if (!std::holds_alternative<memory::Words>(cells.values) || cells.has_null()) return false;
+bool has_ranges(const Type& type, const ColumnVector& cells) {
+  if (!std::holds_alternative<Words>(cells.values) || cells.has_null()) return false;
   // The years 1 to 9999, which a literal can have.
   const auto is_writable = [](std::int64_t day) { return day >= -719162 && day <= 2932896; };
   if (type.kind == TypeKind::Date) return std::ranges::all_of(cells.words(), is_writable);
@@ -107,26 +107,26 @@ memory::KeyFields Lookup::key_fields() const {
 
 PlanRef Lookup::table_over(const PlanRef& rows) const { return with_leaf(table, rows); }
 
-WantedKeys::WantedKeys(const Lookup& lookup, const memory::Frame& few) : lookup_(lookup), frame_(few.rows()) {
+WantedKeys::WantedKeys(const Lookup& lookup, const memory::RowSet& few) : lookup_(lookup), row_set_(few.rows()) {
   Exprs can_match;
   for (const Lookup::Key& key : lookup.keys) {
     const Type& type = key.column.type;
     const Column& column = columns_.emplace_back(Column::fresh(with_room_for(type, key.value->type)));
-    frame_.set(column.id, memory::conformed(memory::evaluate(key.value, few), key.value->type, type));
-    if (!key.null_safe && frame_[column.id]->has_null()) can_match.push_back(is_not_null(ref(column)));
+    row_set_.set(column.id, memory::conformed(memory::evaluate(key.value, few), key.value->type, type));
+    if (!key.null_safe && row_set_[column.id]->has_null()) can_match.push_back(is_not_null(ref(column)));
   }
-  if (!can_match.empty()) frame_ = frame_.pick(memory::rows_where(all_of(can_match), frame_));
+  if (!can_match.empty()) row_set_ = row_set_.pick(memory::rows_where(all_of(can_match), row_set_));
 }
 
-memory::Frame WantedKeys::distinct() const {
-  return frame_.pick(memory::Groups(frame_.keys(columns_), frame_.rows()).first_rows());
+memory::RowSet WantedKeys::distinct() const {
+  return row_set_.pick(memory::Groups(row_set_.keys(columns_), row_set_.rows()).first_rows());
 }
 
 ExprRef WantedKeys::match() const {
   Exprs tests;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     // A null-safe comparison prunes no scan.
-    tests.push_back(compare(frame_[columns_[i].id]->has_null() ? Function::Same : Function::Equal,
+    tests.push_back(compare(row_set_[columns_[i].id]->has_null() ? Function::Same : Function::Equal,
                             ref(lookup_.keys[i].column), ref(columns_[i])));
   }
   return all_of(tests);
@@ -138,10 +138,10 @@ WantedKeys::Bounds WantedKeys::bounds() const {
   Exprs conditions;
   bool tight = false;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    const memory::Cells& cells = *frame_[columns_[i].id];
+    const ColumnVector& cells = *row_set_[columns_[i].id];
     if (!has_ranges(columns_[i].type, cells)) continue;
     const memory::KeyRanges ranges(cells.words());
-    tight = columns_.size() == 1 && ranges.span() <= kMostSlack * frame_.rows();
+    tight = columns_.size() == 1 && ranges.span() <= kMostSlack * row_set_.rows();
     // A join finds the least and the greatest itself.
     if (tight || ranges.ranges.size() > 1)
       conditions.push_back(within({lookup_.keys[i].column.id, columns_[i].type}, ranges));

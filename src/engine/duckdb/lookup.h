@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "engine/memory/row_set.h"
 #include "engine/memory/mirror.h"
+#include "engine/memory/row_set.h"
 #include "plan/plan.h"
 
 namespace firn::engine::duck {
@@ -37,12 +37,12 @@ struct Lookup {
 class WantedKeys {
  public:
   /// Throws memory::Declined.
-  WantedKeys(const Lookup& lookup, const memory::Frame& few);
+  WantedKeys(const Lookup& lookup, const memory::RowSet& few);
 
   /// A column for each key.
   [[nodiscard]] const plan::Columns& columns() const { return columns_; }
-  [[nodiscard]] bool is_empty() const { return frame_.rows() == 0; }
-  [[nodiscard]] memory::Frame distinct() const;
+  [[nodiscard]] bool is_empty() const { return row_set_.rows() == 0; }
+  [[nodiscard]] memory::RowSet distinct() const;
   /// That a row of the scan has the keys of a row of these.
   [[nodiscard]] plan::ExprRef match() const;
 
@@ -57,7 +57,7 @@ class WantedKeys {
  private:
   const Lookup& lookup_;
   plan::Columns columns_;
-  memory::Frame frame_;
+  memory::RowSet row_set_;
 };
 
 }  // namespace firn::engine::duck

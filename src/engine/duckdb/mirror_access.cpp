@@ -21,75 +21,75 @@ bool includes(const Snapshot& later, const Snapshot& earlier) {
 
 }  // namespace
 
-Loans::~Loans() {
-  for (auto& [table, loan] : loans_) {
-    if (loan.borrowed) mirrors_.give_back(table, committed_ || !loan.written ? std::move(loan.copy) : nullptr);
-    if (committed_ && !loan.missed.keys.empty()) mirrors_.wish({table, loan.missed_at}, loan.missed);
+MirrorAccess::~MirrorAccess() {
+  for (auto& [table, use] : uses_) {
+    if (use.acquired) mirrors_.release(table, committed_ || !use.written ? std::move(use.copy) : nullptr);
+    if (committed_ && !use.missed.keys.empty()) mirrors_.request_build({table, use.missed_at}, use.missed);
   }
 }
 
-Loans::Loan& Loans::loan_of(StorageId table) {
-  Loan& loan = loans_[table];
-  if (!std::exchange(loan.asked, true)) {
-    loan.copy = mirrors_.borrow(table);
-    loan.borrowed = loan.copy != nullptr;
+MirrorAccess::TableUse& MirrorAccess::use_of(StorageId table) {
+  TableUse& use = uses_[table];
+  if (!std::exchange(use.asked, true)) {
+    use.copy = mirrors_.acquire(table);
+    use.acquired = use.copy != nullptr;
   }
-  return loan;
+  return use;
 }
 
-memory::Mirror* Loans::mirror_of(const Plan& scan, const memory::KeyFields& key, Capacity capacity) {
+memory::Mirror* MirrorAccess::mirror_of(const Plan& scan, const memory::KeyFields& key, Capacity capacity) {
   const auto& node = std::get<Scan>(scan.node);
   const TableState& state = node.state.value();
-  Loan& loan = loan_of(state.storage);
-  if (loan.copy && loan.copy->mirror.covers(node.fields, key)) {
-    if (!includes(state.snapshot, loan.copy->snapshot)) return nullptr;
-    if (loan.copy->snapshot != state.snapshot) catch_up(loan, state, capacity);
-    if (loan.copy) return &loan.copy->mirror;
+  TableUse& use = use_of(state.storage);
+  if (use.copy && use.copy->mirror.covers(node.fields, key)) {
+    if (!includes(state.snapshot, use.copy->snapshot)) return nullptr;
+    if (use.copy->snapshot != state.snapshot) catch_up(use, state, capacity);
+    if (use.copy) return &use.copy->mirror;
   }
   MirrorShape shape{.keys = {key}};
   for (std::size_t i = 0; i < node.fields.size(); ++i) shape.fields[node.fields[i]] = scan.columns[i].type;
-  loan.missed.add(shape);
-  loan.missed_at = state.snapshot;
+  use.missed.add(shape);
+  use.missed_at = state.snapshot;
   return nullptr;
 }
 
-void Loans::catch_up(Loan& loan, const TableState& state, Capacity capacity) {
+void MirrorAccess::catch_up(TableUse& use, const TableState& state, Capacity capacity) {
   // It counts as spoiled until it is whole again.
-  Mirrored& copy = *spoiled_.emplace_back(std::move(loan.copy));
+  Mirrored& copy = *stale_.emplace_back(std::move(use.copy));
   if (tables_.facts(state.storage).purged > copy.snapshot.complete_through()) return;
   const PlanRef added = copy.shape.scan(state, copy.snapshot);
   const PlanRef removed = copy.shape.scan({state.storage, copy.snapshot}, state.snapshot);
   const Column sign = Column::fresh(Type::boolean());
   const PlanRef change = union_all({extend(removed, {assign(boolean(false))}), extend(added, {assign(boolean(true))})},
                                    merge(added->columns, {sign}));
-  memory::Arena arena;
-  const memory::Frame rows = collect(connection_, print_plan(change, tables_, {}), change->columns, capacity, arena);
+  StringArena arena;
+  const memory::RowSet rows = collect(connection_, print_plan(change, tables_, {}), change->columns, capacity, arena);
   const std::vector<FieldId>& fields = std::get<Scan>(added->node).fields;
   const Column& row_id = added->columns[std::ranges::find(fields, kRowIdField) - fields.begin()];
   copy.mirror.remove(rows.pick(memory::rows_where(negation(ref(sign)), rows))[row_id.id]);
   copy.mirror.insert({rows.pick(memory::rows_where(ref(sign), rows)), added->columns, fields});
   copy.snapshot = state.snapshot;
-  loan.copy = std::move(spoiled_.back());
-  spoiled_.pop_back();
+  use.copy = std::move(stale_.back());
+  stale_.pop_back();
 }
 
-void Loans::follow_write(StorageId table, Stamp stamp, const memory::CellsRef& removed_ids,
-                         const memory::FieldRows& added) {
-  Loan& loan = loan_of(table);
-  loan.written = true;
-  loan.missed_at = {stamp};
+void MirrorAccess::follow_write(StorageId table, Stamp stamp, const ColumnVectorRef& removed_ids,
+                                const memory::FieldRows& added) {
+  TableUse& use = use_of(table);
+  use.written = true;
+  use.missed_at = {stamp};
   const TableFacts facts = tables_.facts(table);
-  if (!loan.copy || !includes(loan.copy->snapshot, {std::max(facts.written, facts.removed)})) return;
+  if (!use.copy || !includes(use.copy->snapshot, {std::max(facts.written, facts.removed)})) return;
   const auto is_written = [&](const auto& field) {
     return std::ranges::find(added.fields, field.first) != added.fields.end();
   };
-  if (!std::ranges::all_of(loan.copy->shape.fields, is_written)) return;
-  Mirrored& copy = *spoiled_.emplace_back(std::move(loan.copy));
+  if (!std::ranges::all_of(use.copy->shape.fields, is_written)) return;
+  Mirrored& copy = *stale_.emplace_back(std::move(use.copy));
   if (removed_ids) copy.mirror.remove(removed_ids);
   copy.mirror.insert(added);
   copy.snapshot = {stamp};
-  loan.copy = std::move(spoiled_.back());
-  spoiled_.pop_back();
+  use.copy = std::move(stale_.back());
+  stale_.pop_back();
 }
 
 }  // namespace firn::engine::duck

@@ -24,7 +24,7 @@ constexpr auto kLongUnused = 10min;
 
 std::size_t bytes_of_row(const MirrorShape& shape) {
   std::size_t bytes = (shape.keys.size() + 1) * kBytesOfIndexEntry;
-  for (const auto& [field, type] : shape.fields) bytes += memory::holds_text(type) ? 32 : 8;
+  for (const auto& [field, type] : shape.fields) bytes += holds_text(type) ? 32 : 8;
   return bytes;
 }
 
@@ -54,54 +54,55 @@ Mirrors::Mirrors(Database& database, const Tables& tables, Monitor& monitor, Mem
       budget_(static_cast<std::size_t>(shares.mirrors())),
       builder_([this](const std::stop_token& stop) { build_all(stop); }) {}
 
-std::unique_ptr<Mirrored> Mirrors::borrow(StorageId table) {
+std::unique_ptr<Mirrored> Mirrors::acquire(StorageId table) {
   const std::scoped_lock lock(mutex_);
   last_request_ = Stopwatch::now();
   const auto found = entries_.find(table);
   if (found == entries_.end() || !found->second.copy) return nullptr;
-  found->second.lent = true;
+  found->second.in_use = true;
   found->second.used = last_request_;
   return std::move(found->second.copy);
 }
 
-void Mirrors::give_back(StorageId table, std::unique_ptr<Mirrored> copy) {
+void Mirrors::release(StorageId table, std::unique_ptr<Mirrored> copy) {
   const std::scoped_lock lock(mutex_);
   const auto found = entries_.find(table);
   if (found == entries_.end()) return;
   Entry& entry = found->second;
-  entry.lent = false;
+  entry.in_use = false;
   if (entry.copy || (copy && copy->shape != entry.built)) return;
   set_bytes(entry, copy ? copy->mirror.bytes() : 0);
   if (total_bytes_ > budget_) set_bytes(entry, 0);
   if (entry.bytes == 0) return;
   // It serves until the new one is ready.
-  if (copy->mirror.is_worn() && wishes_.try_emplace(table, copy->snapshot).second) wished_.notify_one();
+  if (copy->mirror.needs_rebuild() && build_requests_.try_emplace(table, copy->snapshot).second)
+    build_requested_.notify_one();
   entry.copy = std::move(copy);
 }
 
-void Mirrors::wish(const plan::TableState& state, const MirrorShape& shape) {
+void Mirrors::request_build(const plan::TableState& state, const MirrorShape& shape) {
   const std::scoped_lock lock(mutex_);
   last_request_ = Stopwatch::now();
   Entry& entry = entries_[state.storage];
   MirrorShape wanted = entry.shape;
   wanted.add(shape);
-  if (wanted == entry.built && (entry.copy || entry.lent)) return;
+  if (wanted == entry.built && (entry.copy || entry.in_use)) return;
   if (last_request_ < entry.refused_until && wanted.size() >= entry.refused_size) return;
   entry.shape = std::move(wanted);
-  wishes_[state.storage] = state.snapshot;
-  wished_.notify_one();
+  build_requests_[state.storage] = state.snapshot;
+  build_requested_.notify_one();
 }
 
 void Mirrors::forget(StorageId table) {
   const std::scoped_lock lock(mutex_);
   if (const auto found = entries_.find(table); found != entries_.end()) set_bytes(found->second, 0);
   entries_.erase(table);
-  wishes_.erase(table);
+  build_requests_.erase(table);
 }
 
 void Mirrors::set_bytes(Entry& entry, std::size_t bytes) {
   total_bytes_ = total_bytes_ - std::exchange(entry.bytes, bytes) + bytes;
-  if (share() != taken_from_engine_) wished_.notify_one();
+  if (share() != taken_from_engine_) build_requested_.notify_one();
 }
 
 /// What DuckDB is to do without, in coarse steps.
@@ -112,16 +113,16 @@ std::size_t Mirrors::share() const {
 
 void Mirrors::build_all(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  const auto has_work = [&] { return !wishes_.empty() || share() != taken_from_engine_; };
-  while (wished_.wait(lock, stop, has_work) && !stop.stop_requested()) {
-    wishing_since_ = Stopwatch::now();
-    while (!wishes_.empty() && !stop.stop_requested()) {
-      const plan::TableState state{wishes_.begin()->first, wishes_.begin()->second};
+  const auto has_request = [&] { return !build_requests_.empty() || share() != taken_from_engine_; };
+  while (build_requested_.wait(lock, stop, has_request) && !stop.stop_requested()) {
+    requested_since_ = Stopwatch::now();
+    while (!build_requests_.empty() && !stop.stop_requested()) {
+      const plan::TableState state{build_requests_.begin()->first, build_requests_.begin()->second};
       const MirrorShape shape = entries_[state.storage].shape;
       lock.unlock();
       std::unique_ptr<Mirrored> copy = build(state, shape, stop);
       lock.lock();
-      if (wishes_.contains(state.storage)) install(state.storage, shape, std::move(copy));
+      if (build_requests_.contains(state.storage)) install(state.storage, shape, std::move(copy));
     }
     if (const std::size_t taken = share(); taken != std::exchange(taken_from_engine_, taken)) {
       lock.unlock();
@@ -134,7 +135,7 @@ void Mirrors::build_all(const std::stop_token& stop) {
 void Mirrors::install(StorageId table, const MirrorShape& shape, std::unique_ptr<Mirrored> copy) {
   Entry& entry = entries_[table];
   // More may have been asked for meanwhile.
-  if (!copy || entry.shape == shape) wishes_.erase(table);
+  if (!copy || entry.shape == shape) build_requests_.erase(table);
   if (copy) {
     entry.built = shape;
   } else if (entry.built != shape) {
@@ -162,11 +163,11 @@ std::unique_ptr<Mirrored> Mirrors::build(const plan::TableState& state, const Mi
       throw OverCapacity();
     if (rows > kMostRowsWithoutKey) await_pause(stop);
     const plan::PlanRef scan = shape.scan(state);
-    memory::Arena arena;
-    const memory::Frame frame = collect(connection, print_plan(scan, tables_, {}), scan->columns,
-                                        {most_bytes / bytes_of_row(shape), most_bytes}, arena);
-    auto copy = std::make_unique<Mirrored>(Mirrored{shape, state.snapshot, {shape.fields, shape.keys, frame.rows()}});
-    copy->mirror.insert({frame, scan->columns, std::get<plan::Scan>(scan->node).fields});
+    StringArena arena;
+    const memory::RowSet row_set = collect(connection, print_plan(scan, tables_, {}), scan->columns,
+                                           {most_bytes / bytes_of_row(shape), most_bytes}, arena);
+    auto copy = std::make_unique<Mirrored>(Mirrored{shape, state.snapshot, {shape.fields, shape.keys, row_set.rows()}});
+    copy->mirror.insert({row_set, scan->columns, std::get<plan::Scan>(scan->node).fields});
     return copy;
   } catch (const std::exception&) {
     // Too large, or dropped meanwhile. Refreshes do without.
@@ -181,9 +182,9 @@ std::unique_ptr<Mirrored> Mirrors::build(const plan::TableState& state, const Mi
 
 void Mirrors::await_pause(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  const Time last = wishing_since_ + kLongestDelay;
+  const Time last = requested_since_ + kLongestDelay;
   while (!stop.stop_requested() && Stopwatch::now() < std::min(last, last_request_ + kPause))
-    wished_.wait_until(lock, stop, std::min(last, last_request_ + kPause), [] { return false; });
+    build_requested_.wait_until(lock, stop, std::min(last, last_request_ + kPause), [] { return false; });
 }
 
 bool Mirrors::make_room(StorageId table, std::size_t bytes) {
@@ -194,7 +195,7 @@ bool Mirrors::make_room(StorageId table, std::size_t bytes) {
   };
   if (fits()) return true;
   for (auto& [id, entry] : entries_) {
-    if (!entry.copy || wishes_.contains(id) || Stopwatch::now() < entry.used + kLongUnused) continue;
+    if (!entry.copy || build_requests_.contains(id) || Stopwatch::now() < entry.used + kLongUnused) continue;
     set_bytes(entry, 0);
     entry = {};
   }

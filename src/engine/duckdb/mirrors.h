@@ -41,11 +41,11 @@ class Mirrors {
   [[nodiscard]] std::size_t budget() const { return budget_; }
 
   /// Null if there is none, or another transaction has it.
-  std::unique_ptr<Mirrored> borrow(StorageId table);
+  std::unique_ptr<Mirrored> acquire(StorageId table);
   /// Null if it is spoiled.
-  void give_back(StorageId table, std::unique_ptr<Mirrored> copy);
+  void release(StorageId table, std::unique_ptr<Mirrored> copy);
   /// Asks for a mirror of a committed state.
-  void wish(const plan::TableState& state, const MirrorShape& shape);
+  void request_build(const plan::TableState& state, const MirrorShape& shape);
   void forget(StorageId table);
 
  private:
@@ -57,7 +57,7 @@ class Mirrors {
     /// Until `refused_until`, no shape of this size is tried again.
     std::size_t refused_size = 0;
     std::unique_ptr<Mirrored> copy;
-    bool lent = false;
+    bool in_use = false;
     std::size_t bytes = 0;
     Time used, refused_until;
   };
@@ -80,10 +80,10 @@ class Mirrors {
   std::size_t total_bytes_ = 0;
   std::size_t taken_from_engine_ = 0;
   std::mutex mutex_;
-  std::condition_variable_any wished_;
+  std::condition_variable_any build_requested_;
   std::map<StorageId, Entry> entries_;
-  std::map<StorageId, plan::Snapshot> wishes_;
-  Time last_request_, wishing_since_;
+  std::map<StorageId, plan::Snapshot> build_requests_;
+  Time last_request_, requested_since_;
   std::jthread builder_;
 };
 

@@ -8,7 +8,7 @@
 namespace firn::engine::duck {
 
 using namespace plan;
-using memory::Frame;
+using memory::RowSet;
 
 namespace {
 
@@ -31,11 +31,11 @@ bool has_join(const PlanRef& plan) {
 
 }  // namespace
 
-SmallChange::SmallChange(Connection& connection, const Tables& tables, Loans& loans, Optimizations optimizations,
-                         Capacity capacity, std::int64_t causes)
+SmallChange::SmallChange(Connection& connection, const Tables& tables, MirrorAccess& mirror_access,
+                         Optimizations optimizations, Capacity capacity, std::int64_t causes)
     : connection_(connection),
       tables_(tables),
-      loans_(loans),
+      mirror_access_(mirror_access),
       optimizations_(optimizations),
       capacity_(capacity),
       is_tiny_(causes <= kMostTinyCauses),
@@ -64,10 +64,10 @@ void SmallChange::find_shared(const PlanRef& plan, std::set<PlanRef>& seen) {
   for (const PlanRef& input : inputs(*plan)) find_shared(input, seen);
 }
 
-PlanRef SmallChange::hold(const PlanRef& plan, Frame rows) {
+PlanRef SmallChange::hold(const PlanRef& plan, RowSet rows) {
   if (rows.rows() == 0) return empty(plan->columns);
   held_bytes_ += rows.rows() * plan->columns.size() * sizeof(std::int64_t);
-  if (held_bytes_ + arena_.bytes() > 2 * capacity_.bytes) throw OverCapacity();
+  if (held_bytes_ + arena_.reserved_bytes() > 2 * capacity_.bytes) throw OverCapacity();
   PlanRef held = make(Spool{plan}, plan->columns);
   names_[held] = offers_.emplace_back(Offer{rows, plan->columns}).item();
   known_[held] = std::move(rows);
@@ -98,7 +98,7 @@ std::optional<Lookup> SmallChange::lookup_in(const Plan& plan) {
 
 memory::Mirror* SmallChange::mirror_for(const Lookup& lookup) {
   if (!optimizations_.has(Optimization::Mirrors)) return nullptr;
-  memory::Mirror* mirror = loans_.mirror_of(*lookup.scan, lookup.key_fields(), capacity_);
+  memory::Mirror* mirror = mirror_access_.mirror_of(*lookup.scan, lookup.key_fields(), capacity_);
   return mirror != nullptr && (!lookup.keys.empty() || mirror->rows() <= kMostRowsReadWhole) ? mirror : nullptr;
 }
 
@@ -128,7 +128,7 @@ bool SmallChange::runs_here(const PlanRef& plan) {
          (plan->as<Project>() != nullptr ? std::ranges::any_of(expressions(*plan), computes) : !rereads(plan));
 }
 
-Frame SmallChange::run(const PlanRef& plan) {
+RowSet SmallChange::run(const PlanRef& plan) {
   if (const auto found = known_.find(plan); found != known_.end()) return found->second;
   try {
     if (shared_.erase(plan); runs_here(plan)) return known_[plan] = run_here(plan);
@@ -138,9 +138,9 @@ Frame SmallChange::run(const PlanRef& plan) {
   return known_[plan] = fetch(delegated(plan));
 }
 
-Frame SmallChange::run_here(const PlanRef& plan) {
+RowSet SmallChange::run_here(const PlanRef& plan) {
   const std::optional<Lookup> lookup = lookup_in(*plan);
-  std::vector<Frame> below;
+  std::vector<RowSet> below;
   for (const PlanRef& input : inputs(*plan))
     below.push_back(lookup && input == lookup->table ? look_up(*lookup) : run(input));
   return memory::run_node(*plan, below, most_rows(*plan));
@@ -150,12 +150,12 @@ std::size_t SmallChange::most_rows(const Plan& plan) const {
   return std::min(capacity_.rows, capacity_.bytes / (sizeof(std::int64_t) * (plan.columns.size() + 1)));
 }
 
-Frame SmallChange::fetch(const PlanRef& plan) {
-  if (is_empty(plan)) return Frame::stack({}, plan->columns);
+RowSet SmallChange::fetch(const PlanRef& plan) {
+  if (is_empty(plan)) return RowSet::stack({}, plan->columns);
   return collect(connection_, print_plan(plan, tables_, names_), plan->columns, capacity_, arena_);
 }
 
-Frame SmallChange::look_up(const Lookup& lookup) {
+RowSet SmallChange::look_up(const Lookup& lookup) {
   const WantedKeys wanted(lookup, run(lookup.few));
   if (const PlanRef rows = from_mirror(lookup, wanted)) return run(lookup.table_over(rows));
   const PlanRef rows = from_table(lookup, wanted);
@@ -167,7 +167,7 @@ Frame SmallChange::look_up(const Lookup& lookup) {
 PlanRef SmallChange::from_mirror(const Lookup& lookup, const WantedKeys& wanted) {
   memory::Mirror* mirror = wanted.is_empty() ? nullptr : mirror_for(lookup);
   if (mirror == nullptr) return nullptr;
-  const Frame keys = wanted.distinct();
+  const RowSet keys = wanted.distinct();
   const memory::Rows rows = mirror->find(lookup.key_fields(), keys.keys(wanted.columns()), keys.rows());
   const Plan& scan = *lookup.scan;
   if (rows.size() > most_rows(scan)) return nullptr;

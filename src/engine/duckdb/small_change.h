@@ -3,8 +3,8 @@
 #include <deque>
 
 #include "base/optimizations.h"
-#include "engine/duckdb/mirror_access.h"
 #include "engine/duckdb/lookup.h"
+#include "engine/duckdb/mirror_access.h"
 #include "engine/duckdb/printer.h"
 #include "plan/traverse.h"
 
@@ -14,16 +14,16 @@ namespace firn::engine::duck {
 /// few. DuckDB reads the tables, and runs every other node, with its inputs offered to it.
 class SmallChange {
  public:
-  SmallChange(Connection& connection, const Tables& tables, Loans& loans, Optimizations optimizations,
+  SmallChange(Connection& connection, const Tables& tables, MirrorAccess& mirror_access, Optimizations optimizations,
               Capacity capacity, std::int64_t causes);
 
   /// The rows are good while this lives. Throws OverCapacity.
-  memory::Frame rows_of(const plan::PlanRef& plan) { return run(rewrite_(plan)); }
+  memory::RowSet rows_of(const plan::PlanRef& plan) { return run(rewrite_(plan)); }
 
  private:
   plan::PlanRef step(const plan::PlanRef& node);
   /// A spool that stands for these rows.
-  plan::PlanRef hold(const plan::PlanRef& plan, memory::Frame rows);
+  plan::PlanRef hold(const plan::PlanRef& plan, memory::RowSet rows);
 
   void find_shared(const plan::PlanRef& plan, std::set<plan::PlanRef>& seen);
   bool is_few(const plan::PlanRef& plan);
@@ -32,11 +32,11 @@ class SmallChange {
   std::optional<Lookup> lookup_in(const plan::Plan& plan);
   memory::Mirror* mirror_for(const Lookup& lookup);
 
-  memory::Frame run(const plan::PlanRef& plan);
-  memory::Frame run_here(const plan::PlanRef& plan);
+  memory::RowSet run(const plan::PlanRef& plan);
+  memory::RowSet run_here(const plan::PlanRef& plan);
   [[nodiscard]] std::size_t most_rows(const plan::Plan& plan) const;
-  memory::Frame fetch(const plan::PlanRef& plan);
-  memory::Frame look_up(const Lookup& lookup);
+  memory::RowSet fetch(const plan::PlanRef& plan);
+  memory::RowSet look_up(const Lookup& lookup);
   /// The lookup's table, with only the rows that it may want.
   plan::PlanRef narrowed(const Lookup& lookup);
   // Rows of the scan. Null without a mirror.
@@ -47,14 +47,14 @@ class SmallChange {
 
   Connection& connection_;
   const Tables& tables_;
-  Loans& loans_;
+  MirrorAccess& mirror_access_;
   Optimizations optimizations_;
   Capacity capacity_;
   bool is_tiny_;
   std::size_t held_bytes_ = 0;
-  memory::Arena arena_;
+  StringArena arena_;
   plan::Rewriter rewrite_;
-  std::map<plan::PlanRef, memory::Frame> known_;
+  std::map<plan::PlanRef, memory::RowSet> known_;
   /// Those that are read more than once, and are not yet known.
   std::set<plan::PlanRef> shared_;
   std::deque<Offer> offers_;

@@ -9,36 +9,16 @@
 namespace firn::engine::duck {
 namespace {
 
-void add_cells(const VectorReader& reader, idx_t rows, const Type& type, ColumnCells& cells) {
-  const auto each = [&](const auto& add) {
-    for (idx_t row = 0; row < rows; ++row) {
-      if (reader.is_null(row)) {
-        cells.add_null();
-      } else {
-        add(row);
-      }
+/// Reads a vector as a user must see it: with no NUMBER of more than 38 digits, and no negative zero.
+ColumnVector result_vector(duckdb_vector vector, std::size_t rows, const Type& type) {
+  ColumnVector column = read_vector(vector, rows, type);
+  if (type.kind == TypeKind::Number && column.is_wide()) {
+    for (Int128& digits : std::get<WideWords>(column.values)) {
+      if (!fits_word(digits)) digits = checked_digits(digits, type.scale, type);
     }
-  };
-  if (type.kind == TypeKind::Number && reader.is_integer()) {
-    const bool same_scale = reader.scale() == type.scale;
-    each([&](idx_t row) {
-      const Int128 digits = reader.integer(row);
-      const bool plain = same_scale && digits == static_cast<std::int64_t>(digits);
-      cells.add_integer(plain ? digits : checked_digits(digits, reader.scale(), type));
-    });
-  } else if (type.counts_nanoseconds()) {
-    each([&](idx_t row) { cells.add_integer(reader.nanoseconds(row)); });
-  } else if (reader.is_integer()) {
-    each([&](idx_t row) { cells.add_integer(reader.integer(row)); });
-  } else if (reader.is_text()) {
-    each([&](idx_t row) { cells.add_text(reader.text(row)); });
-  } else {
-    Value value;
-    each([&](idx_t row) {
-      reader.read(row, type, value);
-      cells.add(value);
-    });
   }
+  if (type.kind == TypeKind::Float) column.clear_negative_zeros();
+  return column;
 }
 
 duckdb_error_type kind_named_in(std::string_view message) {
@@ -67,13 +47,15 @@ void stream_rows(const Connection& connection, const std::string& sql, const pla
   Handle<duckdb_result, duckdb_destroy_result> result;
   duckdb_execute_prepared_streaming(prepared.get(), result.address());
   connection.check(result.address());
-  batch.columns.resize(columns.size());
+  batch.columns.clear();
+  for (const plan::Column& column : columns) batch.columns.push_back(ColumnVector::filled({}, column.type, 0));
   for (;;) {
     const Handle<duckdb_data_chunk, duckdb_destroy_data_chunk> chunk(duckdb_fetch_chunk(result.get()));
     if (chunk.get() == nullptr) break;
+    const std::size_t rows = duckdb_data_chunk_get_size(chunk.get());
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      add_cells(VectorReader(duckdb_data_chunk_get_vector(chunk.get(), i)), duckdb_data_chunk_get_size(chunk.get()),
-                columns[i].type, batch.columns[i]);
+      batch.columns[i].append(result_vector(duckdb_data_chunk_get_vector(chunk.get(), i), rows, columns[i].type),
+                              &batch.strings);
     }
     sink(batch);
   }

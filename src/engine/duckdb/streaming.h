@@ -6,7 +6,7 @@
 
 namespace firn::engine::duck {
 
-/// As Work::stream, for a printed query. Throws Failure.
+/// As Transaction::stream, for a printed query. Throws Failure.
 void stream_rows(const Connection& connection, const std::string& sql, const plan::Columns& columns, ColumnBatch& batch,
                  const BatchSink& sink);
 

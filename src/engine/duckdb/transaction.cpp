@@ -31,7 +31,7 @@ std::string stored_value(const Column& column) {
 }
 
 /// The INSERT of a change's previous versions into the twin, up to its FROM.
-std::string print_burial(StorageId table, const Layout& layout, const Changes& changes, Stamp stamp) {
+std::string print_history_insert(StorageId table, const Layout& layout, const Changes& changes, Stamp stamp) {
   std::string targets = "died,id,born";
   std::string list =
       fmt::format("{},{},{}", stamp, print_column(changes.row_id.id), print_column(changes.previous->stamp.id));
@@ -56,7 +56,7 @@ void require_removed(std::int64_t removed, auto named) {
     throw internal_error("A change removes a row twice, or one that is not there.");
 }
 
-struct Lesson {
+struct RetryHints {
   /// Whether a value did not fit where it was to be stored, so that the next attempt must find out which.
   bool check_widths = false;
   /// Fields of new tables that need their declared width.
@@ -69,15 +69,15 @@ struct Lesson {
 
 class DuckTransaction final : public Transaction {
  public:
-  DuckTransaction(Commons& commons, const Watch& watch, const Retry& previous)
-      : commons_(commons),
+  DuckTransaction(SharedState& shared, const Watch& watch, const Retry& previous)
+      : shared_(shared),
         stop_(watch.stop),
-        lesson_(previous.lesson.has_value() ? std::any_cast<Lesson>(previous.lesson) : Lesson{}),
-        writing_(commons.writers, std::defer_lock),
-        connection_(commons.database),
-        spooler_(connection_, commons.tables),
-        loans_(commons.mirrors, commons.tables, connection_),
-        watched_(std::in_place, commons.monitor, connection_, watch) {
+        hints_(previous.hints.has_value() ? std::any_cast<RetryHints>(previous.hints) : RetryHints{}),
+        writing_(shared.writers, std::defer_lock),
+        connection_(shared.database),
+        spooler_(connection_, shared.tables),
+        mirror_access_(shared.mirrors, shared.tables, connection_),
+        watched_(std::in_place, shared.monitor, connection_, watch) {
     if (watch.progress) {
       connection_.execute("SET enable_progress_bar_print=false; SET enable_progress_bar=true; SET progress_bar_time=0");
     }
@@ -86,14 +86,14 @@ class DuckTransaction final : public Transaction {
 
   ~DuckTransaction() override {
     for (const auto& added : added_) {
-      commons_.tables.update(added.first, [&](TableFacts& facts) {
+      shared_.tables.update(added.first, [&](TableFacts& facts) {
         facts.fields.erase(added.second);
         facts.wide.erase(added.second);
       });
     }
     for (const StorageId table : forget_at_end_) {
-      commons_.tables.forget(table);
-      commons_.mirrors.forget(table);
+      shared_.tables.forget(table);
+      shared_.mirrors.forget(table);
     }
   }
   DuckTransaction(const DuckTransaction&) = delete;
@@ -111,10 +111,10 @@ class DuckTransaction final : public Transaction {
     return guarded([&] {
       const std::string select = spooler_.print(spooler_.prepare(rows));
       try {
-        return connection_.number(print_parquet_output(select, rows->columns, file, lesson_.fine_columns));
+        return connection_.number(print_parquet_output(select, rows->columns, file, hints_.fine_columns));
       } catch (const Failure& failure) {
         const std::optional<std::size_t> column = column_with_nanoseconds(failure.type, failure.what());
-        if (column && lesson_.fine_columns.insert(*column).second) throw Retry(lesson_);
+        if (column && hints_.fine_columns.insert(*column).second) throw Retry(hints_);
         throw;
       }
     });
@@ -122,11 +122,11 @@ class DuckTransaction final : public Transaction {
 
   std::int64_t create_table(StorageId table, const Layout& layout, const PlanRef& rows, Stamp stamp) override {
     forget_at_end_.insert(table);
-    std::set<FieldId> wide = lesson_.wide_fields;
+    std::set<FieldId> wide = hints_.wide_fields;
     for (const StoredField& field : layout) {
-      if (!commons_.optimizations.has(Optimization::NarrowIntegers)) wide.insert(field.id);
+      if (!shared_.optimizations.has(Optimization::NarrowIntegers)) wide.insert(field.id);
     }
-    commons_.tables.update(table, [&](TableFacts& facts) {
+    shared_.tables.update(table, [&](TableFacts& facts) {
       facts.wide = wide;
       for (const StoredField& field : layout) facts.fields.insert(field.id);
     });
@@ -141,13 +141,13 @@ class DuckTransaction final : public Transaction {
 
   void add_field(StorageId table, const StoredField& field, const ExprRef& initial) override {
     const auto* number = std::get_if<Int128>(&std::get<Literal>(initial->node).value);
-    const bool narrow = may_be_narrow(field.type) && !lesson_.wide_fields.contains(field.id) &&
+    const bool narrow = may_be_narrow(field.type) && !hints_.wide_fields.contains(field.id) &&
                         (number == nullptr || fits_narrow(*number, field.type));
     write(print_alter(table, fmt::format("ADD COLUMN {} {} DEFAULT {}", field_name(field.id),
                                          narrow ? "BIGINT" : print_type(field.type), print_expression(initial, {}))));
-    loans_.note_write(table);
+    mirror_access_.note_write(table);
     added_.emplace_back(table, field.id);
-    commons_.tables.update(table, [&](TableFacts& facts) {
+    shared_.tables.update(table, [&](TableFacts& facts) {
       facts.fields.insert(field.id);
       if (may_be_narrow(field.type) && !narrow) facts.wide.insert(field.id);
     });
@@ -157,7 +157,7 @@ class DuckTransaction final : public Transaction {
     // Whole numbers are widened when a value needs it, and text has no declared length here.
     const Type& type = field.type;
     if (type.kind != TypeKind::Number || type.scale == 0 || type.precision <= Type::counter().precision) return;
-    if (!commons_.tables.facts(table).fields.contains(field.id)) return;
+    if (!shared_.tables.facts(table).fields.contains(field.id)) return;
     write(print_alter(table, fmt::format("ALTER {} TYPE {}", field_name(field.id), print_type(type))));
   }
 
@@ -174,7 +174,7 @@ class DuckTransaction final : public Transaction {
   RowCounts apply(StorageId table, const Layout& layout, const Changes& changes, Stamp stamp) override {
     return guarded([&] {
       if (const std::optional<Capacity> capacity = capacity_for(changes)) {
-        SmallChange change(connection_, commons_.tables, loans_, commons_.optimizations, *capacity,
+        SmallChange change(connection_, shared_.tables, mirror_access_, shared_.optimizations, *capacity,
                            changes.causes.value_or(0));
         return apply_rows(table, layout, changes, change.rows_of(changes.rows), stamp);
       }
@@ -203,7 +203,7 @@ class DuckTransaction final : public Transaction {
   }
 
   void purge(StorageId table, Stamp through) override {
-    commons_.tables.update(table, [&](TableFacts& facts) { facts.purged = std::max(facts.purged, through); });
+    shared_.tables.update(table, [&](TableFacts& facts) { facts.purged = std::max(facts.purged, through); });
     write(fmt::format("DELETE FROM {} WHERE died <= {}", dead_table(table), through));
   }
 
@@ -221,19 +221,19 @@ class DuckTransaction final : public Transaction {
     // Too late to cancel: whoever made the records counts them as stored.
     watched_.reset();
     stop_ = {};
-    commons_.database.require_writable();
+    shared_.database.require_writable();
     Record last_row_id{kRowIdRecord};
     const auto all_records = [&] {
       std::vector<const Record*> all;
       all.reserve(records.size() + 1);
       for (const Record& record : records) all.push_back(&record);
       // Read in its turn, so that the last record covers the ids of all earlier commits.
-      last_row_id.body = std::to_string(commons_.last_row_id);
+      last_row_id.body = std::to_string(shared_.last_row_id);
       if (inserted_) all.push_back(&last_row_id);
       return all;
     };
-    guarded([&] { commons_.database.commit(connection_, all_records); });
-    loans_.note_commit();
+    guarded([&] { shared_.database.commit(connection_, all_records); });
+    mirror_access_.note_commit();
     forget_at_end_ = dropped_;
     added_.clear();
   }
@@ -243,30 +243,29 @@ class DuckTransaction final : public Transaction {
   [[nodiscard]] std::optional<Capacity> capacity_for(const Changes& changes) const {
     constexpr std::size_t kRowsForAnyChange = std::size_t{1} << 18U;
     constexpr std::size_t kRowsForEachCause = 8;
-    constexpr std::size_t kBytesOfWorkPerRow = 256;
-    if (!changes.causes || lesson_.many_rows || !commons_.optimizations.has(Optimization::InMemory))
-      return std::nullopt;
+    constexpr std::size_t kWorkingBytesPerRow = 256;
+    if (!changes.causes || hints_.many_rows || !shared_.optimizations.has(Optimization::InMemory)) return std::nullopt;
     const auto causes = static_cast<std::size_t>(*changes.causes);
-    const std::size_t most_rows = commons_.mirrors.budget() / kBytesOfWorkPerRow;
+    const std::size_t most_rows = shared_.mirrors.budget() / kWorkingBytesPerRow;
     if (causes > most_rows / 2) return std::nullopt;
     return Capacity{std::min(most_rows, std::max(kRowsForAnyChange, kRowsForEachCause * causes)),
-                    commons_.mirrors.budget() / 4};
+                    shared_.mirrors.budget() / 4};
   }
 
-  RowCounts apply_rows(StorageId table, const Layout& layout, const Changes& changes, const memory::Frame& rows,
+  RowCounts apply_rows(StorageId table, const Layout& layout, const Changes& changes, const memory::RowSet& rows,
                        Stamp stamp) {
     if (rows.rows() == 0) return {};
-    const ChangedRows changed(layout, changes, rows, stamp, commons_.last_row_id);
+    const ChangedRows changed(layout, changes, rows, stamp, shared_.last_row_id);
     // DuckDB would compress a whole row group at once, which takes three times as long as logging it. A checkpoint can.
     if (rows.rows() >= kRowsOfGroup) connection_.execute("SET SESSION enable_optimistic_write=false");
-    loans_.follow_write(table, stamp, changed.removed_ids(), changed.added_fields());
-    if (changed.removed.frame.rows() > 0) {
+    mirror_access_.follow_write(table, stamp, changed.removed_ids(), changed.added_fields());
+    if (changed.removed.row_set.rows() > 0) {
       note_removal(table, stamp);
-      connection_.execute(print_burial(table, layout, changes, stamp) + changed.removed.item());
-      require_removed(connection_.number(changed.print_deletion(table, commons_.optimizations)),
-                      changed.removed.frame.rows());
+      connection_.execute(print_history_insert(table, layout, changes, stamp) + changed.removed.item());
+      require_removed(connection_.number(changed.print_deletion(table, shared_.optimizations)),
+                      changed.removed.row_set.rows());
     }
-    if (changed.added.frame.rows() > 0) {
+    if (changed.added.row_set.rows() > 0) {
       insert(table, layout, print_column(changes.row_id.id), changes.fields, changed.added.item(), stamp);
     }
     return changed.counts;
@@ -274,12 +273,12 @@ class DuckTransaction final : public Transaction {
 
   void note_removal(StorageId table, Stamp stamp) {
     join_writers();
-    loans_.note_write(table);
-    commons_.tables.update(table, [&](TableFacts& facts) { facts.removed = std::max(facts.removed, stamp); });
+    mirror_access_.note_write(table);
+    shared_.tables.update(table, [&](TableFacts& facts) { facts.removed = std::max(facts.removed, stamp); });
   }
 
   void join_writers() {
-    commons_.database.require_writable();
+    shared_.database.require_writable();
     if (!writing_) writing_.lock();
   }
 
@@ -291,10 +290,10 @@ class DuckTransaction final : public Transaction {
   std::int64_t insert(StorageId table, const Layout& layout, const std::string& row_id, const Columns& fields,
                       const std::string& source, Stamp stamp) {
     join_writers();
-    const std::set<FieldId> wide = commons_.tables.facts(table).wide;
-    commons_.tables.update(table, [&](TableFacts& facts) { facts.written = std::max(facts.written, stamp); });
+    const std::set<FieldId> wide = shared_.tables.facts(table).wide;
+    shared_.tables.update(table, [&](TableFacts& facts) { facts.written = std::max(facts.written, stamp); });
     inserted_ = true;
-    loans_.note_write(table);
+    mirror_access_.note_write(table);
 
     std::string targets = "id,born";
     std::string list = fmt::format("{},{}", row_id, stamp);
@@ -306,7 +305,7 @@ class DuckTransaction final : public Transaction {
       if (narrow && type.counts_nanoseconds()) {
         // DuckDB's own cast would round the nanoseconds away, where it refuses a number that is too large.
         if (type.scale > kMicrosecondScale) value = print_whole_micros(value, too_wide(table, field));
-      } else if (narrow && lesson_.check_widths) {
+      } else if (narrow && hints_.check_widths) {
         value = fmt::format("coalesce(try_cast({0} AS BIGINT),CASE WHEN {0} IS NOT NULL THEN error('{1}') END)", value,
                             too_wide(table, field));
       }
@@ -325,8 +324,8 @@ class DuckTransaction final : public Transaction {
     const std::string deletion =
         fmt::format("DELETE FROM {} WHERE id IN (SELECT {} FROM {})", live_table(table), id, source);
     // RETURNING decompresses every column of each vector that has a deleted row, which scattered deletes make all.
-    const std::string first =
-        changes.previous ? print_burial(table, layout, changes, stamp) + named : "SELECT count(*) FROM " + named;
+    const std::string first = changes.previous ? print_history_insert(table, layout, changes, stamp) + named
+                                               : "SELECT count(*) FROM " + named;
     const std::int64_t count = connection_.number(first);
     if (count == 0) return 0;
     note_removal(table, stamp);
@@ -346,27 +345,27 @@ class DuckTransaction final : public Transaction {
         retry_if_curable(failure);
         throw;
       } catch (const OverCapacity&) {
-        lesson_.many_rows = true;
-        throw Retry(lesson_);
+        hints_.many_rows = true;
+        throw Retry(hints_);
       }
     });
   }
 
   void retry_if_curable(const Failure& failure) {
     const std::string_view message = failure.what();
-    if (failure.type == DUCKDB_ERROR_CONVERSION && !narrow_.empty() && !std::exchange(lesson_.check_widths, true)) {
-      throw Retry(lesson_);
+    if (failure.type == DUCKDB_ERROR_CONVERSION && !narrow_.empty() && !std::exchange(hints_.check_widths, true)) {
+      throw Retry(hints_);
     }
     const Error error = translate_error(failure.type, message);
     for (const auto& [place, type] : narrow_) {
       const std::string mark = too_wide(place.first, place.second);
       if (message.find(mark) == std::string_view::npos && error.what() != mark) continue;
       widen(place.first, place.second, type);
-      throw Retry(lesson_);
+      throw Retry(hints_);
     }
     // Locks keep two writers from one row, so a conflict means that a column was widened after this began.
     if (failure.type == DUCKDB_ERROR_TRANSACTION && message.find("altered") != std::string_view::npos)
-      throw Retry(lesson_);
+      throw Retry(hints_);
   }
 
   void widen(StorageId table, FieldId field, const Type& type) {
@@ -374,25 +373,25 @@ class DuckTransaction final : public Transaction {
     connection_.execute("ROLLBACK");
     writing_.unlock();
     if (forget_at_end_.contains(table) || std::ranges::find(added_, std::pair(table, field)) != added_.end()) {
-      lesson_.wide_fields.insert(field);
+      hints_.wide_fields.insert(field);
       return;
     }
-    const std::scoped_lock alone(commons_.writers);
+    const std::scoped_lock alone(shared_.writers);
     const std::string action = fmt::format("ALTER {} TYPE {}", field_name(field), print_type(type));
     connection_.execute("BEGIN; " + print_alter(table, action));
     // With a record, so that the commit is known again after a fault.
-    const Record last_row_id{kRowIdRecord, "", std::to_string(commons_.last_row_id)};
-    commons_.database.commit(connection_, [&] { return std::vector{&last_row_id}; });
-    commons_.tables.update(table, [&](TableFacts& facts) { facts.wide.insert(field); });
+    const Record last_row_id{kRowIdRecord, "", std::to_string(shared_.last_row_id)};
+    shared_.database.commit(connection_, [&] { return std::vector{&last_row_id}; });
+    shared_.tables.update(table, [&](TableFacts& facts) { facts.wide.insert(field); });
   }
 
-  Commons& commons_;
+  SharedState& shared_;
   std::stop_token stop_;
-  Lesson lesson_;
+  RetryHints hints_;
   std::shared_lock<std::shared_mutex> writing_;
   Connection connection_;
   Spooler spooler_;
-  Loans loans_;
+  MirrorAccess mirror_access_;
   std::optional<Monitor::Scope> watched_;
   /// The tables created here; after a commit, those dropped here.
   std::set<StorageId> forget_at_end_;
@@ -405,8 +404,8 @@ class DuckTransaction final : public Transaction {
 
 }  // namespace
 
-std::unique_ptr<Transaction> begin_work(Commons& commons, const Watch& watch, const Retry& previous) {
-  return translated([&] { return std::make_unique<DuckTransaction>(commons, watch, previous); });
+std::unique_ptr<Transaction> begin_transaction(SharedState& shared, const Watch& watch, const Retry& previous) {
+  return translated([&] { return std::make_unique<DuckTransaction>(shared, watch, previous); });
 }
 
 }  // namespace firn::engine::duck

@@ -17,8 +17,8 @@ inline constexpr const char* kNewRowId = "firn_new_row_id";
 inline constexpr const char* kRowIdRecord = "row_id";
 
 /// What the transactions on one database have in common.
-struct Commons {
-  Commons(const EngineOptions& options, Database::Settings settings, Database::SetUp set_up)
+struct SharedState {
+  SharedState(const EngineOptions& options, Database::Settings settings, Database::SetUp set_up)
       : optimizations(options.optimizations),
         database(options.directory, std::move(settings), std::move(set_up)),
         mirrors(database, tables, monitor, {options.memory_limit_bytes}) {}
@@ -34,6 +34,6 @@ struct Commons {
   Mirrors mirrors;
 };
 
-std::unique_ptr<Transaction> begin_work(Commons& commons, const Watch& watch, const Retry& previous);
+std::unique_ptr<Transaction> begin_transaction(SharedState& shared, const Watch& watch, const Retry& previous);
 
 }  // namespace firn::engine::duck

@@ -11,14 +11,14 @@ using namespace plan;
 namespace {
 
 /// `values` is null for COUNT(*).
-Words counts(const Cells* values, const Rows& groups, std::size_t count) {
+Words counts(const ColumnVector* values, const Rows& groups, std::size_t count) {
   Words totals(count, 0);
   for (std::size_t row = 0; row < groups.size(); ++row)
     totals[groups[row]] += values != nullptr && values->is_null(row) ? 0 : 1;
   return totals;
 }
 
-Cells sums(const Cells& values, const Rows& groups, std::size_t count) {
+ColumnVector sums(const ColumnVector& values, const Rows& groups, std::size_t count) {
   WideWords totals(count, 0);
   if (const auto* wide = std::get_if<WideWords>(&values.values)) {
     for (std::size_t row = 0; row < groups.size(); ++row) {
@@ -28,7 +28,7 @@ Cells sums(const Cells& values, const Rows& groups, std::size_t count) {
     const Words& words = values.words();
     for (std::size_t row = 0; row < groups.size(); ++row) totals[groups[row]] += words[row];
   }
-  Cells result{std::move(totals)};
+  ColumnVector result{std::move(totals)};
   result.narrow_if_possible();
   if (values.nulls.empty() && !groups.empty()) return result;
   for (const std::int64_t known : counts(&values, groups, count)) result.nulls.push_back(known == 0 ? 1 : 0);
@@ -36,7 +36,7 @@ Cells sums(const Cells& values, const Rows& groups, std::size_t count) {
 }
 
 /// The row of each group that has its least or its greatest value.
-Rows extremes(const Cells& keys, bool greatest, const Rows& groups, std::size_t count) {
+Rows extremes(const ColumnVector& keys, bool greatest, const Rows& groups, std::size_t count) {
   Rows best(count, kNoRow);
   std::visit(
       [&](const auto& values) {
@@ -50,15 +50,15 @@ Rows extremes(const Cells& keys, bool greatest, const Rows& groups, std::size_t 
   return best;
 }
 
-Cells results_of(const AggregateCall& call, const Frame& input, const Rows& groups, std::size_t count) {
-  const CellsRef values = call.args.empty() ? nullptr : evaluate(call.args[0], input);
+ColumnVector results_of(const AggregateCall& call, const RowSet& input, const Rows& groups, std::size_t count) {
+  const ColumnVectorRef values = call.args.empty() ? nullptr : evaluate(call.args[0], input);
   if (call.function == AggregateFunction::Count) return {counts(values.get(), groups, count)};
-  const CellsRef typed = conformed(values, call.args[0]->type, call.type);
+  const ColumnVectorRef typed = conformed(values, call.args[0]->type, call.type);
   if (call.function != AggregateFunction::Sum) {
     return gather(*typed,
                   extremes(*comparable(typed, call.type), call.function == AggregateFunction::Max, groups, count));
   }
-  Cells totals = sums(*typed, groups, count);
+  ColumnVector totals = sums(*typed, groups, count);
   require_precision(totals, call.type.precision);
   return totals;
 }
@@ -72,11 +72,11 @@ bool can_aggregate(const AggregateCall& call) {
   return is_extreme ? !call.type.is_semi_structured() : call.function == AggregateFunction::Count;
 }
 
-Frame run_aggregate(const Plan& plan, const Frame& input) {
+RowSet run_aggregate(const Plan& plan, const RowSet& input) {
   const auto& node = std::get<Aggregate>(plan.node);
   const Groups groups(input.keys(node.keys), input.rows());
-  const Frame firsts = input.pick(groups.first_rows());
-  Frame result(node.keys.empty() ? 1 : groups.count());
+  const RowSet firsts = input.pick(groups.first_rows());
+  RowSet result(node.keys.empty() ? 1 : groups.count());
   for (const Column& key : node.keys) result.set(key.id, firsts, key.id);
   for (std::size_t i = 0; i < node.calls.size(); ++i) {
     result.set(plan.columns[node.keys.size() + i].id,

@@ -71,7 +71,7 @@ bool can_call(const plan::Call& call, const Type& type) {
 }
 
 template <class Test>
-Words tested(const Cells& left, const Cells& right, Test test) {
+Words tested(const ColumnVector& left, const ColumnVector& right, Test test) {
   return with_both(left, right, [&](const auto& first, const auto& second) {
     Words truths(first.size());
     for (std::size_t row = 0; row < truths.size(); ++row) truths[row] = test(first[row], second[row]) ? 1 : 0;
@@ -79,7 +79,7 @@ Words tested(const Cells& left, const Cells& right, Test test) {
   });
 }
 
-Cells compared(Function function, const Cells& left, const Cells& right) {
+ColumnVector compared(Function function, const ColumnVector& left, const ColumnVector& right) {
   if (function == Function::Greater) return compared(Function::Less, right, left);
   if (function == Function::GreaterEqual) return compared(Function::LessEqual, right, left);
   Words truths = function == Function::Less        ? tested(left, right, std::less())
@@ -87,7 +87,7 @@ Cells compared(Function function, const Cells& left, const Cells& right) {
                  : function == Function::NotEqual  ? tested(left, right, std::not_equal_to())
                                                    : tested(left, right, std::equal_to());
   if (function != Function::Same) {
-    Cells result{std::move(truths), either_null(left, right)};
+    ColumnVector result{std::move(truths), either_null(left, right)};
     result.clear_nulls();
     return result;
   }
@@ -98,7 +98,7 @@ Cells compared(Function function, const Cells& left, const Cells& right) {
 }
 
 /// AND, whose `decisive` value is 0, or OR.
-Cells connected(const Cells& left, const Cells& right, std::int64_t decisive) {
+ColumnVector connected(const ColumnVector& left, const ColumnVector& right, std::int64_t decisive) {
   const Words& first = left.words();
   const Words& second = right.words();
   Words truths(first.size());
@@ -113,11 +113,11 @@ Cells connected(const Cells& left, const Cells& right, std::int64_t decisive) {
 }
 
 template <class Flags>
-Cells chosen(const Flags& takes_first, const Cells& first, const Cells& second) {
-  Cells result = with_both(first, second, [&]<class Values>(const Values& one, const Values& other) {
+ColumnVector chosen(const Flags& takes_first, const ColumnVector& first, const ColumnVector& second) {
+  ColumnVector result = with_both(first, second, [&]<class Values>(const Values& one, const Values& other) {
     Values values(one.size());
     for (std::size_t row = 0; row < values.size(); ++row) values[row] = takes_first[row] != 0 ? one[row] : other[row];
-    return Cells{std::move(values)};
+    return ColumnVector{std::move(values)};
   });
   if (first.nulls.empty() && second.nulls.empty()) return result;
   result.nulls.resize(takes_first.size());
@@ -127,41 +127,41 @@ Cells chosen(const Flags& takes_first, const Cells& first, const Cells& second) 
   return result;
 }
 
-CellsRef without_instants(CellsRef variants) {
-  const auto has_instant = [](const Text& text) { return json::has_instant(text.view()); };
-  if (std::ranges::any_of(std::get<Texts>(variants->values), has_instant)) throw Declined();
+ColumnVectorRef without_instants(ColumnVectorRef variants) {
+  const auto has_instant = [](const StringRef& text) { return json::has_instant(text.view()); };
+  if (std::ranges::any_of(std::get<Strings>(variants->values), has_instant)) throw Declined();
   return variants;
 }
 
 class Evaluator {
  public:
-  explicit Evaluator(const Frame& frame) : frame_(frame) {}
+  explicit Evaluator(const RowSet& row_set) : row_set_(row_set) {}
 
-  CellsRef operator()(const ExprRef& expr) const {
-    if (const auto* column = expr->as<plan::ColumnRef>()) return frame_[column->id];
+  ColumnVectorRef operator()(const ExprRef& expr) const {
+    if (const auto* column = expr->as<plan::ColumnRef>()) return row_set_[column->id];
     if (const auto* literal = expr->as<plan::Literal>())
-      return share(Cells::filled(literal->value, expr->type, frame_.rows()));
+      return share(ColumnVector::filled(literal->value, expr->type, row_set_.rows()));
     return call(std::get<plan::Call>(expr->node), expr->type);
   }
 
  private:
-  [[nodiscard]] CellsRef as(const ExprRef& expr, const Type& type) const {
+  [[nodiscard]] ColumnVectorRef as(const ExprRef& expr, const Type& type) const {
     return conformed((*this)(expr), expr->type, type);
   }
   [[nodiscard]] Numbers numbers(const ExprRef& expr) const { return {(*this)(expr), expr->type.scale}; }
 
-  [[nodiscard]] CellsRef call(const plan::Call& call, const Type& type) const {
+  [[nodiscard]] ColumnVectorRef call(const plan::Call& call, const Type& type) const {
     const Exprs& args = call.args;
     switch (call.function) {
       case Function::And:
       case Function::Or:
         return connect(args, call.function == Function::Or ? 1 : 0);
       case Function::Not:
-        return share(compared(Function::Equal, *(*this)(args[0]), Cells::filled(false, type, frame_.rows())));
+        return share(compared(Function::Equal, *(*this)(args[0]), ColumnVector::filled(false, type, row_set_.rows())));
       case Function::IsNull: {
-        const CellsRef value = (*this)(args[0]);
+        const ColumnVectorRef value = (*this)(args[0]);
         return share(
-            {value->nulls.empty() ? Words(frame_.rows(), 0) : Words(value->nulls.begin(), value->nulls.end())});
+            {value->nulls.empty() ? Words(row_set_.rows(), 0) : Words(value->nulls.begin(), value->nulls.end())});
       }
       case Function::ByInstants:
         return without_instants((*this)(args[0]));
@@ -174,7 +174,7 @@ class Evaluator {
       case Function::Cast:
         return cast(args[0], type);
       case Function::Negate:
-        return calculate(Function::Subtract, {share({Words(frame_.rows(), 0)}), type.scale}, numbers(args[0]), type);
+        return calculate(Function::Subtract, {share({Words(row_set_.rows(), 0)}), type.scale}, numbers(args[0]), type);
       case Function::Add:
       case Function::Subtract:
       case Function::Multiply:
@@ -185,50 +185,51 @@ class Evaluator {
     }
   }
 
-  [[nodiscard]] Cells compare(Function function, const CellsRef& left, const Type& type, const ExprRef& right) const {
+  [[nodiscard]] ColumnVector compare(Function function, const ColumnVectorRef& left, const Type& type,
+                                     const ExprRef& right) const {
     const Type common = common_type(type, right->type);
     return compared(function, *comparable(conformed(left, type, common), common),
                     *comparable(as(right, common), common));
   }
 
-  [[nodiscard]] CellsRef connect(const Exprs& args, std::int64_t decisive) const {
-    CellsRef result = (*this)(args[0]);
+  [[nodiscard]] ColumnVectorRef connect(const Exprs& args, std::int64_t decisive) const {
+    ColumnVectorRef result = (*this)(args[0]);
     for (std::size_t i = 1; i < args.size(); ++i) result = share(connected(*result, *(*this)(args[i]), decisive));
     return result;
   }
 
-  [[nodiscard]] CellsRef is_among(const Exprs& args) const {
-    const CellsRef value = (*this)(args[0]);
-    Cells found{Words(frame_.rows(), 0)};
+  [[nodiscard]] ColumnVectorRef is_among(const Exprs& args) const {
+    const ColumnVectorRef value = (*this)(args[0]);
+    ColumnVector found{Words(row_set_.rows(), 0)};
     for (std::size_t i = 1; i < args.size(); ++i)
       found = connected(found, compare(Function::Equal, value, args[0]->type, args[i]), 1);
     return share(std::move(found));
   }
 
-  [[nodiscard]] CellsRef choose(const Exprs& args, const Type& type) const {
-    CellsRef result = as(args.back(), type);
+  [[nodiscard]] ColumnVectorRef choose(const Exprs& args, const Type& type) const {
+    ColumnVectorRef result = as(args.back(), type);
     for (std::size_t end = args.size() - 1; end > 0; end -= 2)
       result = share(chosen((*this)(args[end - 2])->words(), *as(args[end - 1], type), *result));
     return result;
   }
 
-  [[nodiscard]] CellsRef first_known(const Exprs& args, const Type& type) const {
-    CellsRef result = as(args[0], type);
+  [[nodiscard]] ColumnVectorRef first_known(const Exprs& args, const Type& type) const {
+    ColumnVectorRef result = as(args[0], type);
     for (std::size_t i = 1; i < args.size() && result->has_null(); ++i)
       result = share(chosen(result->nulls, *as(args[i], type), *result));
     return result;
   }
 
-  [[nodiscard]] CellsRef cast(const ExprRef& value, const Type& to) const {
-    CellsRef result = as(value, to);
+  [[nodiscard]] ColumnVectorRef cast(const ExprRef& value, const Type& to) const {
+    ColumnVectorRef result = as(value, to);
     if (to.kind == TypeKind::Number) require_precision(*result, to.precision);
-    const auto may_be_too_long = [&](const Text& text) { return std::cmp_greater(text.size, to.length); };
-    if (to.kind == TypeKind::Varchar && std::ranges::any_of(std::get<Texts>(result->values), may_be_too_long))
+    const auto may_be_too_long = [&](const StringRef& text) { return std::cmp_greater(text.size, to.length); };
+    if (to.kind == TypeKind::Varchar && std::ranges::any_of(std::get<Strings>(result->values), may_be_too_long))
       throw Declined();
     return result;
   }
 
-  const Frame& frame_;
+  const RowSet& row_set_;
 };
 
 }  // namespace
@@ -239,10 +240,10 @@ bool can_evaluate(const ExprRef& expr) {
   return can_call(*call, expr->type) && std::ranges::all_of(call->args, can_evaluate);
 }
 
-CellsRef evaluate(const ExprRef& expr, const Frame& frame) { return Evaluator(frame)(expr); }
+ColumnVectorRef evaluate(const ExprRef& expr, const RowSet& row_set) { return Evaluator(row_set)(expr); }
 
-Rows rows_where(const ExprRef& condition, const Frame& frame) {
-  const CellsRef truths = evaluate(condition, frame);
+Rows rows_where(const ExprRef& condition, const RowSet& row_set) {
+  const ColumnVectorRef truths = evaluate(condition, row_set);
   const Words& words = truths->words();
   Rows rows(words.size());
   std::size_t count = 0;
@@ -254,8 +255,8 @@ Rows rows_where(const ExprRef& condition, const Frame& frame) {
   return rows;
 }
 
-CellsRef conformed(const CellsRef& cells, const Type& from, const Type& to) {
-  if (from.kind == TypeKind::Null) return share(Cells::filled({}, to, cells->size()));
+ColumnVectorRef conformed(const ColumnVectorRef& cells, const Type& from, const Type& to) {
+  if (from.kind == TypeKind::Null) return share(ColumnVector::filled({}, to, cells->size()));
   if (from.kind != to.kind) throw Declined();
   return from.kind == TypeKind::Number ? at_scale({cells, from.scale}, to.scale) : cells;
 }

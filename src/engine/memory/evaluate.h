@@ -9,13 +9,13 @@ namespace firn::engine::memory {
 bool can_evaluate(const plan::ExprRef& expr);
 
 /// Requires `can_evaluate`. A long string of the result may lie in the expression. Throws Declined.
-CellsRef evaluate(const plan::ExprRef& expr, const Frame& frame);
+ColumnVectorRef evaluate(const plan::ExprRef& expr, const RowSet& row_set);
 
 /// The rows for which a condition is TRUE.
-Rows rows_where(const plan::ExprRef& condition, const Frame& frame);
+Rows rows_where(const plan::ExprRef& condition, const RowSet& row_set);
 
 /// The same values, in the form of another type of their kind. Throws Declined.
-CellsRef conformed(const CellsRef& cells, const Type& from, const Type& to);
+ColumnVectorRef conformed(const ColumnVectorRef& cells, const Type& from, const Type& to);
 
 /// The type in whose form two values compare.
 Type common_type(const Type& first, const Type& second);

@@ -8,7 +8,7 @@
 
 namespace firn::engine::memory {
 
-Groups::Groups(std::vector<CellsRef> keys, std::size_t rows) : keys_(std::move(keys)), of_rows_(rows) {
+Groups::Groups(std::vector<ColumnVectorRef> keys, std::size_t rows) : keys_(std::move(keys)), of_rows_(rows) {
   constexpr std::size_t kMostSlotsAtFirst = std::size_t{1} << 20U;
   slots_.assign(std::min(std::bit_ceil((4 * rows) + 4), kMostSlotsAtFirst), kNoRow);
   const Hashes hashes = hash_rows(keys_, rows);
@@ -41,11 +41,11 @@ void Groups::grow() {
   for (std::uint32_t group = 0; group < count(); ++group) slots_[slot_for(hashes_[group])] = group;
 }
 
-bool Groups::drop_unequal(const std::vector<CellsRef>& keys, Rows& groups) const {
+bool Groups::drop_unequal(const std::vector<ColumnVectorRef>& keys, Rows& groups) const {
   std::atomic<bool> dropped{false};
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    const Cells& own = *keys_[i];
-    const Cells& other = *keys[i];
+    const ColumnVector& own = *keys_[i];
+    const ColumnVector& other = *keys[i];
     const bool has_nulls = !own.nulls.empty() || !other.nulls.empty();
     with_both(own, other, [&](const auto& own_values, const auto& other_values) {
       in_halves(groups.size(), [&](std::size_t begin, std::size_t end) {
@@ -63,7 +63,7 @@ bool Groups::drop_unequal(const std::vector<CellsRef>& keys, Rows& groups) const
   return dropped;
 }
 
-Rows Groups::find(const std::vector<CellsRef>& keys, std::size_t rows) const {
+Rows Groups::find(const std::vector<ColumnVectorRef>& keys, std::size_t rows) const {
   const Hashes hashes = hash_rows(keys, rows);
   Rows groups(rows);
   in_halves(rows, [&](std::size_t begin, std::size_t end) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "columns/column_vector.h"
+#include "engine/memory/vector_operations.h"
 
 namespace firn::engine::memory {
 
@@ -8,7 +8,7 @@ namespace firn::engine::memory {
 class Groups {
  public:
   /// Each key is comparable. With none, all rows are one group. Throws Declined if two different keys hash alike.
-  Groups(std::vector<CellsRef> keys, std::size_t rows);
+  Groups(std::vector<ColumnVectorRef> keys, std::size_t rows);
 
   [[nodiscard]] std::size_t count() const { return first_.size(); }
   /// The group of each row.
@@ -16,7 +16,7 @@ class Groups {
   /// The first row of each group.
   [[nodiscard]] const Rows& first_rows() const { return first_; }
   /// The group that each of some other rows would be in, or kNoRow.
-  [[nodiscard]] Rows find(const std::vector<CellsRef>& keys, std::size_t rows) const;
+  [[nodiscard]] Rows find(const std::vector<ColumnVectorRef>& keys, std::size_t rows) const;
 
   struct Members {
     /// All rows, group after group.
@@ -31,9 +31,9 @@ class Groups {
   void prefetch(std::uint64_t hash) const { __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]); }
   void grow();
   /// Replaces each group whose keys are not the row's with kNoRow. Returns whether there was one.
-  bool drop_unequal(const std::vector<CellsRef>& keys, Rows& groups) const;
+  bool drop_unequal(const std::vector<ColumnVectorRef>& keys, Rows& groups) const;
 
-  std::vector<CellsRef> keys_;
+  std::vector<ColumnVectorRef> keys_;
   Rows of_rows_, first_;
   Hashes hashes_;
   /// Groups by their hashes, with linear probing.

@@ -14,7 +14,7 @@ namespace {
 
 struct Side {
   std::size_t rows = 0;
-  std::vector<CellsRef> keys;
+  std::vector<ColumnVectorRef> keys;
 };
 
 struct Pairs {
@@ -55,13 +55,13 @@ Pairs pair_up(const Side& left, const Side& right, const std::vector<JoinKey>& k
   return pairs;
 }
 
-Frame side_by_side(const Frame& left, const Frame& right, Pairs pairs) {
-  Frame both = left.pick(std::move(pairs.left));
+RowSet side_by_side(const RowSet& left, const RowSet& right, Pairs pairs) {
+  RowSet both = left.pick(std::move(pairs.left));
   both.add_all(right.pick(std::move(pairs.right)));
   return both;
 }
 
-void keep_where(const ExprRef& condition, const Frame& left, const Frame& right, Pairs& pairs) {
+void keep_where(const ExprRef& condition, const RowSet& left, const RowSet& right, Pairs& pairs) {
   const Rows kept = rows_where(condition, side_by_side(left, right, pairs));
   for (Rows* rows : {&pairs.left, &pairs.right}) {
     for (std::size_t i = 0; i < kept.size(); ++i) (*rows)[i] = (*rows)[kept[i]];
@@ -93,7 +93,7 @@ void add_unmatched(Rows& own, Rows& other, std::size_t count) {
 }
 
 /// The result of a semi, anti or mark join.
-Frame tested(const Plan& plan, Frame left, const Flags& has_match) {
+RowSet tested(const Plan& plan, RowSet left, const Flags& has_match) {
   const JoinKind kind = std::get<Join>(plan.node).kind;
   if (kind != JoinKind::Mark) return left.pick(rows_with(has_match, kind == JoinKind::Semi ? 1 : 0));
   left.set(plan.columns.back().id, share({Words(has_match.begin(), has_match.end())}));
@@ -119,7 +119,7 @@ JoinCondition::JoinCondition(const Join& join) {
   }
 }
 
-Frame run_join(const Plan& plan, const Frame& left, const Frame& right, std::size_t most_pairs) {
+RowSet run_join(const Plan& plan, const RowSet& left, const RowSet& right, std::size_t most_pairs) {
   const auto& node = std::get<Join>(plan.node);
   const JoinCondition condition(node);
   Side first{left.rows()};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "columns/column_vector.h"
+#include "engine/memory/vector_operations.h"
 
 namespace firn::engine::memory {
 

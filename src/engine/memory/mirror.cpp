@@ -10,9 +10,8 @@ namespace {
 
 std::uint32_t tag_of(std::uint64_t hash) { return static_cast<std::uint32_t>(hash >> 32U); }
 
-/// As the table stores them.
-Cells without_negative_zeros(Cells floats) {
-  std::ranges::replace(std::get<Words>(floats.values), std::bit_cast<std::int64_t>(-0.0), 0);
+ColumnVector without_negative_zeros(ColumnVector floats) {
+  floats.clear_negative_zeros();
   return floats;
 }
 
@@ -23,7 +22,7 @@ Mirror::Mirror(const std::map<FieldId, Type>& types, const std::set<KeyFields>& 
   // Memory that is not yet touched costs nothing, and saves a refresh from moving a column.
   const std::size_t reserved = 2 * expected_rows;
   for (const auto& [field, type] : types) {
-    columns_[field] = Cells::filled({}, type, 0);
+    columns_[field] = ColumnVector::filled({}, type, 0);
     std::visit([&](auto& values) { values.reserve(reserved); }, columns_[field].values);
   }
   indexes_[{kRowIdField}];
@@ -37,9 +36,9 @@ Mirror::Mirror(const std::map<FieldId, Type>& types, const std::set<KeyFields>& 
 }
 
 void Mirror::insert(const FieldRows& rows) {
-  const std::size_t count = rows.frame.rows();
+  const std::size_t count = rows.row_set.rows();
   const auto cells_of = [&](FieldId field) {
-    return rows.frame[rows.columns.at(std::ranges::find(rows.fields, field) - rows.fields.begin()).id];
+    return rows.row_set[rows.columns.at(std::ranges::find(rows.fields, field) - rows.fields.begin()).id];
   };
   for (auto& [field, column] : columns_) {
     if (types_.at(field).kind == TypeKind::Float) {
@@ -49,7 +48,7 @@ void Mirror::insert(const FieldRows& rows) {
     }
   }
   for (auto& [key, index] : indexes_) {
-    std::vector<CellsRef> values;
+    std::vector<ColumnVectorRef> values;
     for (const FieldId field : key) values.push_back(comparable(cells_of(field), types_.at(field)));
     const Hashes hashes = hash_rows(values, count);
     const std::size_t mask = index.heads.size() - 1;
@@ -84,7 +83,7 @@ void Mirror::probe(Index& index, const Hashes& hashes, const Visit& visit) {
   }
 }
 
-void Mirror::remove(const CellsRef& row_ids) {
+void Mirror::remove(const ColumnVectorRef& row_ids) {
   const Words& wanted = row_ids->words();
   const Words& ids = columns_.at(kRowIdField).words();
   Rows rows;
@@ -107,7 +106,7 @@ bool Mirror::covers(const std::vector<FieldId>& fields, const KeyFields& key) co
          std::ranges::all_of(fields, [&](FieldId field) { return columns_.contains(field); });
 }
 
-Rows Mirror::find(const KeyFields& key, const std::vector<CellsRef>& values, std::size_t count) {
+Rows Mirror::find(const KeyFields& key, const std::vector<ColumnVectorRef>& values, std::size_t count) {
   Rows rows;
   if (key.empty()) {
     for (std::uint32_t row = 0; row < removed_.size(); ++row) {
@@ -133,20 +132,21 @@ Rows Mirror::find(const KeyFields& key, const std::vector<CellsRef>& values, std
   return rows;
 }
 
-Frame Mirror::read(const Rows& rows, const std::vector<FieldId>& fields, const plan::Columns& columns) const {
-  Frame frame(rows.size());
-  for (std::size_t i = 0; i < fields.size(); ++i) frame.set(columns[i].id, share(gather(columns_.at(fields[i]), rows)));
-  return frame;
+RowSet Mirror::read(const Rows& rows, const std::vector<FieldId>& fields, const plan::Columns& columns) const {
+  RowSet row_set(rows.size());
+  for (std::size_t i = 0; i < fields.size(); ++i)
+    row_set.set(columns[i].id, share(gather(columns_.at(fields[i]), rows)));
+  return row_set;
 }
 
 std::size_t Mirror::bytes() const {
-  std::size_t total = arena_.bytes();
+  std::size_t total = arena_.reserved_bytes();
   for (const auto& [field, column] : columns_) total += column.bytes();
   for (const auto& [key, index] : indexes_)
     total += (index.heads.size() * sizeof(std::uint32_t)) + (index.entries.size() * sizeof(Index::Entry));
   return total;
 }
 
-bool Mirror::is_worn() const { return removed_.size() > room_; }
+bool Mirror::needs_rebuild() const { return removed_.size() > room_; }
 
 }  // namespace firn::engine::memory

@@ -13,7 +13,7 @@ using KeyFields = std::vector<FieldId>;
 
 /// Rows of a table, with a column for each of `fields`.
 struct FieldRows {
-  const Frame& frame;
+  const RowSet& row_set;
   const plan::Columns& columns;
   const std::vector<FieldId>& fields;
 };
@@ -26,18 +26,18 @@ class Mirror {
 
   /// Requires all of its fields.
   void insert(const FieldRows& rows);
-  void remove(const CellsRef& row_ids);
+  void remove(const ColumnVectorRef& row_ids);
 
   [[nodiscard]] bool covers(const std::vector<FieldId>& fields, const KeyFields& key) const;
   /// In order, the rows that have one of these distinct values of the key, and perhaps a few more. With no key, all.
-  Rows find(const KeyFields& key, const std::vector<CellsRef>& values, std::size_t count);
+  Rows find(const KeyFields& key, const std::vector<ColumnVectorRef>& values, std::size_t count);
   /// Long strings of the result lie in the mirror.
-  [[nodiscard]] Frame read(const Rows& rows, const std::vector<FieldId>& fields, const plan::Columns& columns) const;
+  [[nodiscard]] RowSet read(const Rows& rows, const std::vector<FieldId>& fields, const plan::Columns& columns) const;
 
   [[nodiscard]] std::size_t rows() const { return live_; }
   [[nodiscard]] std::size_t bytes() const;
   /// Removed rows keep their room, so in time a new copy is due.
-  [[nodiscard]] bool is_worn() const;
+  [[nodiscard]] bool needs_rebuild() const;
 
  private:
   struct Index {
@@ -53,10 +53,10 @@ class Mirror {
   void probe(Index& index, const Hashes& hashes, const Visit& visit);
 
   std::map<FieldId, Type> types_;
-  std::map<FieldId, Cells> columns_;
+  std::map<FieldId, ColumnVector> columns_;
   std::map<KeyFields, Index> indexes_;
   std::vector<bool> removed_;
-  Arena arena_;
+  StringArena arena_;
   std::size_t live_ = 0;
   std::size_t room_;
 };

@@ -10,20 +10,20 @@ namespace {
 
 /// `step` stores its result, and returns whether that overflowed.
 template <class Step>
-Cells combine(const Cells& left, const Cells& right, const Step& step) {
-  const auto attempt = [&]<class Values>(const Values& first, const Values& second) -> std::optional<Cells> {
-    if constexpr (std::is_same_v<Values, Texts>) {
+ColumnVector combine(const ColumnVector& left, const ColumnVector& right, const Step& step) {
+  const auto attempt = [&]<class Values>(const Values& first, const Values& second) -> std::optional<ColumnVector> {
+    if constexpr (std::is_same_v<Values, Strings>) {
       throw Declined();
     } else {
       Values results(first.size());
       bool overflows = false;
       for (std::size_t row = 0; row < results.size(); ++row) overflows |= step(first[row], second[row], &results[row]);
-      return overflows ? std::nullopt : std::optional(Cells{std::move(results)});
+      return overflows ? std::nullopt : std::optional(ColumnVector{std::move(results)});
     }
   };
-  std::optional<Cells> result = with_both(left, right, attempt);
+  std::optional<ColumnVector> result = with_both(left, right, attempt);
   if (!result) {
-    Cells wide = left;
+    ColumnVector wide = left;
     wide.widen();
     result = with_both(wide, right, attempt);
   }
@@ -38,7 +38,7 @@ constexpr auto kAdd = [](auto a, auto b, auto* sum) { return __builtin_add_overf
 constexpr auto kSubtract = [](auto a, auto b, auto* difference) { return __builtin_sub_overflow(a, b, difference); };
 constexpr auto kMultiply = [](auto a, auto b, auto* product) { return __builtin_mul_overflow(a, b, product); };
 
-Cells quotients(const Numbers& left, const Numbers& right, int scale) {
+ColumnVector quotients(const Numbers& left, const Numbers& right, int scale) {
   for (std::size_t row = 0; row < left.cells->size(); ++row) {
     const bool is_zero = std::holds_alternative<Words>(right.cells->values)
                              ? right.cells->words()[row] == 0
@@ -51,7 +51,7 @@ Cells quotients(const Numbers& left, const Numbers& right, int scale) {
   });
 }
 
-Cells results_of(plan::Function function, const Numbers& left, const Numbers& right, int scale) {
+ColumnVector results_of(plan::Function function, const Numbers& left, const Numbers& right, int scale) {
   if (function == plan::Function::Multiply) {
     if (left.scale + right.scale != scale) throw Declined();
     return combine(*left.cells, *right.cells, kMultiply);
@@ -60,36 +60,37 @@ Cells results_of(plan::Function function, const Numbers& left, const Numbers& ri
     if (scale < left.scale) throw Declined();
     return quotients(left, right, scale);
   }
-  const CellsRef first = at_scale(left, scale);
-  const CellsRef second = at_scale(right, scale);
+  const ColumnVectorRef first = at_scale(left, scale);
+  const ColumnVectorRef second = at_scale(right, scale);
   return function == plan::Function::Add ? combine(*first, *second, kAdd) : combine(*first, *second, kSubtract);
 }
 
 }  // namespace
 
-Buffer<std::uint8_t> either_null(const Cells& first, const Cells& second) {
+Buffer<std::uint8_t> either_null(const ColumnVector& first, const ColumnVector& second) {
   if (first.nulls.empty()) return second.nulls;
   Buffer<std::uint8_t> nulls = first.nulls;
   for (std::size_t row = 0; row < second.nulls.size(); ++row) nulls[row] |= second.nulls[row];
   return nulls;
 }
 
-CellsRef at_scale(const Numbers& numbers, int scale) {
+ColumnVectorRef at_scale(const Numbers& numbers, int scale) {
   if (scale == numbers.scale) return numbers.cells;
   if (scale < numbers.scale) throw Declined();
-  const Cells factor = Cells::filled(power_of_ten(scale - numbers.scale), Type::number(), numbers.cells->size());
-  Cells scaled = combine(*numbers.cells, factor, kMultiply);
+  const ColumnVector factor =
+      ColumnVector::filled(power_of_ten(scale - numbers.scale), Type::number(), numbers.cells->size());
+  ColumnVector scaled = combine(*numbers.cells, factor, kMultiply);
   require_precision(scaled, kMaxPrecision);
   return share(std::move(scaled));
 }
 
-CellsRef calculate(plan::Function function, const Numbers& left, const Numbers& right, const Type& result) {
-  Cells cells = results_of(function, left, right, result.scale);
+ColumnVectorRef calculate(plan::Function function, const Numbers& left, const Numbers& right, const Type& result) {
+  ColumnVector cells = results_of(function, left, right, result.scale);
   require_precision(cells, result.precision);
   return share(std::move(cells));
 }
 
-void require_precision(const Cells& cells, int precision) {
+void require_precision(const ColumnVector& cells, int precision) {
   const auto check = [](const auto& values, auto bound) {
     bool fits = true;
     for (const auto value : values) fits &= value < bound && value > -bound;

@@ -2,25 +2,25 @@
 // where a result does not fit its type, so that any error is the engine's own.
 #pragma once
 
-#include "columns/column_vector.h"
+#include "engine/memory/vector_operations.h"
 #include "plan/function.h"
 
 namespace firn::engine::memory {
 
 struct Numbers {
-  CellsRef cells;
+  ColumnVectorRef cells;
   int scale = 0;
 };
 
 /// Requires a scale that is no less.
-CellsRef at_scale(const Numbers& numbers, int scale);
+ColumnVectorRef at_scale(const Numbers& numbers, int scale);
 
 /// Add, Subtract, Multiply or Divide.
-CellsRef calculate(plan::Function function, const Numbers& left, const Numbers& right, const Type& result);
+ColumnVectorRef calculate(plan::Function function, const Numbers& left, const Numbers& right, const Type& result);
 
-void require_precision(const Cells& cells, int precision);
+void require_precision(const ColumnVector& cells, int precision);
 
 /// Marks the rows where either is NULL.
-Buffer<std::uint8_t> either_null(const Cells& first, const Cells& second);
+Buffer<std::uint8_t> either_null(const ColumnVector& first, const ColumnVector& second);
 
 }  // namespace firn::engine::memory

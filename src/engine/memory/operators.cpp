@@ -10,8 +10,8 @@ using namespace plan;
 
 namespace {
 
-/// Sets a column from one of another frame, which may have another scale, or no type at all.
-void pass(Frame& to, const Column& column, const Frame& from, const Column& source) {
+/// Sets a column from one of another row_set, which may have another scale, or no type at all.
+void pass(RowSet& to, const Column& column, const RowSet& from, const Column& source) {
   if (source.type.kind == column.type.kind && source.type.scale == column.type.scale) {
     to.set(column.id, from, source.id);
   } else {
@@ -19,8 +19,8 @@ void pass(Frame& to, const Column& column, const Frame& from, const Column& sour
   }
 }
 
-Frame projected(const Exprs& exprs, const Columns& columns, const Frame& input) {
-  Frame result(input.rows());
+RowSet projected(const Exprs& exprs, const Columns& columns, const RowSet& input) {
+  RowSet result(input.rows());
   for (std::size_t i = 0; i < exprs.size(); ++i) {
     if (const auto* source = exprs[i]->as<ColumnRef>()) {
       pass(result, columns[i], input, {source->id, exprs[i]->type});
@@ -46,7 +46,7 @@ bool can_run(const Plan& plan) {
   return plan.as<UnionAll>() != nullptr || plan.as<Barrier>() != nullptr;
 }
 
-Frame run_node(const Plan& plan, const std::vector<Frame>& inputs, std::size_t most_pairs) {
+RowSet run_node(const Plan& plan, const std::vector<RowSet>& inputs, std::size_t most_pairs) {
   if (const auto* node = plan.as<Filter>()) return inputs[0].pick(rows_where(node->predicate, inputs[0]));
   if (const auto* node = plan.as<Project>()) return projected(node->exprs, plan.columns, inputs[0]);
   if (plan.as<Join>() != nullptr) return run_join(plan, inputs[0], inputs[1], most_pairs);
@@ -54,16 +54,16 @@ Frame run_node(const Plan& plan, const std::vector<Frame>& inputs, std::size_t m
   if (plan.as<Window>() != nullptr) return run_window(plan, inputs[0]);
   if (const auto* node = plan.as<Limit>()) return run_limit(*node, inputs[0]);
   if (plan.as<Barrier>() != nullptr) return inputs[0];
-  std::vector<Frame> parts;
+  std::vector<RowSet> parts;
   if (const auto* node = plan.as<Values>()) {
-    for (const Exprs& row : node->rows) parts.push_back(projected(row, plan.columns, Frame(1)));
+    for (const Exprs& row : node->rows) parts.push_back(projected(row, plan.columns, RowSet(1)));
   }
   for (std::size_t branch = 0; branch < inputs.size(); ++branch) {
     const Columns& own = std::get<UnionAll>(plan.node).inputs[branch]->columns;
-    Frame& part = parts.emplace_back(inputs[branch].rows());
+    RowSet& part = parts.emplace_back(inputs[branch].rows());
     for (std::size_t i = 0; i < own.size(); ++i) pass(part, plan.columns[i], inputs[branch], own[i]);
   }
-  return Frame::stack(parts, plan.columns);
+  return RowSet::stack(parts, plan.columns);
 }
 
 }  // namespace firn::engine::memory

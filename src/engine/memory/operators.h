@@ -1,4 +1,4 @@
-// A plan's nodes, run on frames. Each throws Declined where the engine must run it instead.
+// A plan's nodes, run on row_sets. Each throws Declined where the engine must run it instead.
 #pragma once
 
 #include "engine/memory/row_set.h"
@@ -10,7 +10,7 @@ namespace firn::engine::memory {
 bool can_run(const plan::Plan& plan);
 
 /// `inputs` are the rows of the node's own. A join declines to weigh more than `most_pairs`.
-Frame run_node(const plan::Plan& plan, const std::vector<Frame>& inputs, std::size_t most_pairs);
+RowSet run_node(const plan::Plan& plan, const std::vector<RowSet>& inputs, std::size_t most_pairs);
 
 /// An equality between the two sides of a join.
 struct JoinKey {
@@ -26,16 +26,16 @@ struct JoinCondition {
 };
 
 // join.cpp
-Frame run_join(const plan::Plan& plan, const Frame& left, const Frame& right, std::size_t most_pairs);
+RowSet run_join(const plan::Plan& plan, const RowSet& left, const RowSet& right, std::size_t most_pairs);
 
 // aggregate.cpp
 bool can_aggregate(const plan::AggregateCall& call);
-Frame run_aggregate(const plan::Plan& plan, const Frame& input);
+RowSet run_aggregate(const plan::Plan& plan, const RowSet& input);
 
 // ranking.cpp
 bool can_rank(const plan::WindowCall& call);
 bool can_order(const plan::Ordering& order);
-Frame run_window(const plan::Plan& plan, const Frame& input);
-Frame run_limit(const plan::Limit& limit, const Frame& input);
+RowSet run_window(const plan::Plan& plan, const RowSet& input);
+RowSet run_limit(const plan::Limit& limit, const RowSet& input);
 
 }  // namespace firn::engine::memory

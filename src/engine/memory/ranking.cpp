@@ -15,13 +15,13 @@ namespace {
 /// Whether one row comes before another.
 class Precedes {
  public:
-  Precedes(const Ordering& order, const Frame& frame) : order_(order) {
-    for (const SortKey& key : order) keys_.push_back(comparable(frame[key.column.id], key.column.type));
+  Precedes(const Ordering& order, const RowSet& row_set) : order_(order) {
+    for (const SortKey& key : order) keys_.push_back(comparable(row_set[key.column.id], key.column.type));
   }
 
   bool operator()(std::uint32_t first, std::uint32_t second) const {
     for (std::size_t i = 0; i < keys_.size(); ++i) {
-      const Cells& key = *keys_[i];
+      const ColumnVector& key = *keys_[i];
       if (key.is_null(first) != key.is_null(second)) return key.is_null(first) == order_[i].nulls_first;
       const std::weak_ordering sign = std::visit(
           [&](const auto& values) -> std::weak_ordering { return values[first] <=> values[second]; }, key.values);
@@ -32,10 +32,10 @@ class Precedes {
 
  private:
   const Ordering& order_;
-  std::vector<CellsRef> keys_;
+  std::vector<ColumnVectorRef> keys_;
 };
 
-Words ranks(const WindowCall& call, const Frame& input, Groups::Members partitions) {
+Words ranks(const WindowCall& call, const RowSet& input, Groups::Members partitions) {
   const Precedes precedes(call.order, input);
   const AggregateFunction function = call.call.function;
   Words result(input.rows());
@@ -65,16 +65,16 @@ bool can_rank(const WindowCall& call) {
                                    function == AggregateFunction::DenseRank);
 }
 
-Frame run_window(const Plan& plan, const Frame& input) {
+RowSet run_window(const Plan& plan, const RowSet& input) {
   const auto& node = std::get<Window>(plan.node);
   const Groups::Members partitions = Groups(input.keys(node.partition), input.rows()).members();
-  Frame result = input;
+  RowSet result = input;
   auto column = plan.columns.end() - std::ssize(node.calls);
   for (const WindowCall& call : node.calls) result.set((column++)->id, share({ranks(call, input, partitions)}));
   return result;
 }
 
-Frame run_limit(const Limit& limit, const Frame& input) {
+RowSet run_limit(const Limit& limit, const RowSet& input) {
   Rows rows(input.rows());
   std::iota(rows.begin(), rows.end(), 0);
   const std::int64_t start = std::min<std::int64_t>(limit.offset, std::ssize(rows));

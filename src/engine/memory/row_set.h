@@ -2,40 +2,40 @@
 
 #include <functional>
 
-#include "columns/column_vector.h"
+#include "engine/memory/vector_operations.h"
 #include "plan/expr.h"
 
 namespace firn::engine::memory {
 
 /// Rows, by column. A column that comes from picking or stacking rows is made when it is first read, as many never are.
 /// Copies share their columns, and are for one thread.
-class Frame {
+class RowSet {
  public:
-  explicit Frame(std::size_t rows = 0) : rows_(rows) {}
+  explicit RowSet(std::size_t rows = 0) : rows_(rows) {}
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
   /// Throws Declined if it has no such column.
-  [[nodiscard]] const CellsRef& operator[](plan::ColumnId id) const;
+  [[nodiscard]] const ColumnVectorRef& operator[](plan::ColumnId id) const;
   /// Those of several columns, as they compare.
-  [[nodiscard]] std::vector<CellsRef> keys(const plan::Columns& columns) const;
+  [[nodiscard]] std::vector<ColumnVectorRef> keys(const plan::Columns& columns) const;
 
   /// Each in place of any column with that id.
-  void set(plan::ColumnId id, CellsRef cells);
-  void set(plan::ColumnId id, const Frame& source, plan::ColumnId source_id);
-  /// The columns of a frame with as many rows.
-  void add_all(const Frame& other);
+  void set(plan::ColumnId id, ColumnVectorRef cells);
+  void set(plan::ColumnId id, const RowSet& source, plan::ColumnId source_id);
+  /// The columns of a row_set with as many rows.
+  void add_all(const RowSet& other);
 
   /// These rows, in this order. kNoRow gives one of NULLs.
-  [[nodiscard]] Frame pick(Rows rows) const;
+  [[nodiscard]] RowSet pick(Rows rows) const;
   /// The rows of all `parts`, each of which has `columns`.
-  static Frame stack(const std::vector<Frame>& parts, const plan::Columns& columns);
+  static RowSet stack(const std::vector<RowSet>& parts, const plan::Columns& columns);
 
  private:
   struct Lazy {
-    CellsRef cells;
-    std::function<Cells()> make;
+    ColumnVectorRef cells;
+    std::function<ColumnVector()> make;
 
-    const CellsRef& get();
+    const ColumnVectorRef& get();
   };
   using LazyRef = std::shared_ptr<Lazy>;
 

@@ -15,48 +15,48 @@ constexpr const char* kSource = "firn";
 class TrinoEngine final : public Engine {
  public:
   TrinoEngine(std::unique_ptr<Engine> local, const Home& home, const EngineOptions& options)
-      : commons_(std::move(local), home.address, home.schema, options.counters),
+      : shared_(std::move(local), home.address, home.schema, options.counters),
         keeps_nothing_(options.directory.empty()),
-        client_(commons_.address, kSource, {}) {}
+        client_(shared_.address, kSource, {}) {}
 
   ~TrinoEngine() override {
-    janitor_.reset();
+    maintenance_.reset();
     try {
-      if (keeps_nothing_) client_.execute(fmt::format("DROP SCHEMA {} CASCADE", commons_.inventory.schema()));
+      if (keeps_nothing_) client_.execute(fmt::format("DROP SCHEMA {} CASCADE", shared_.inventory.schema()));
     } catch (const std::exception& error) {
-      std::ignore = std::fprintf(stderr, "firn: The schema %s is left behind. %s\n",
-                                 commons_.inventory.schema().c_str(), error.what());
+      std::ignore = std::fprintf(stderr, "firn: The schema %s is left behind. %s\n", shared_.inventory.schema().c_str(),
+                                 error.what());
     }
   }
   TrinoEngine(const TrinoEngine&) = delete;
   TrinoEngine& operator=(const TrinoEngine&) = delete;
 
   std::unique_ptr<Transaction> begin(const Watch& watch, const Retry& previous) override {
-    return begin_work(commons_, watch, previous);
+    return begin_transaction(shared_, watch, previous);
   }
 
-  void check(const plan::PlanRef& plan) const override { check_printable(plan, *commons_.local); }
+  void check(const plan::PlanRef& plan) const override { check_printable(plan, *shared_.local); }
 
   [[nodiscard]] std::optional<Exposure> expose(const plan::TableState& state) const override {
-    const Target table = commons_.inventory.target(state.storage);
+    const Target table = shared_.inventory.target(state.storage);
     Exposure exposure{table.name, {}, print_visibility({.state = state}, table.void_stamps)};
     for (const auto& [field, column] : table.columns) exposure.columns[field] = column.name;
     return exposure;
   }
 
   [[nodiscard]] bool is_at(std::string_view address) const override {
-    return address != kEmbedded && Address::parse(address).same_place(commons_.address);
+    return address != kEmbedded && Address::parse(address).same_place(shared_.address);
   }
 
-  std::vector<Record> records(std::string_view kind) override { return commons_.local->records(kind); }
+  std::vector<Record> records(std::string_view kind) override { return shared_.local->records(kind); }
 
   Stamp adopt(const std::map<StorageId, Stamp>& tables) override {
-    const Stamp highest = commons_.inventory.adopt(tables);
-    janitor_.emplace(commons_);
+    const Stamp highest = shared_.inventory.adopt(tables);
+    maintenance_.emplace(shared_);
     return highest;
   }
 
-  void maintain(bool idle) override { commons_.local->maintain(idle); }
+  void maintain(bool idle) override { shared_.local->maintain(idle); }
 
   void copy_to(const std::filesystem::path& /*folder*/, const Watch& /*watch*/) override {
     throw Error(
@@ -66,10 +66,10 @@ class TrinoEngine final : public Engine {
   }
 
  private:
-  Commons commons_;
+  SharedState shared_;
   bool keeps_nothing_;
   Client client_;
-  std::optional<Janitor> janitor_;
+  std::optional<Maintenance> maintenance_;
 };
 
 void require_iceberg(const Client& client, const Address& address) {

@@ -11,14 +11,14 @@ namespace firn::engine::trino {
 
 FIRN_STORED(StoredColumn, name, type, has_nanoseconds)
 FIRN_STORED(Table, name, columns)
-FIRN_STORED(Debt, key, table, stamps, source, again_at)
-FIRN_STORED(Wear, writes, purge_through, last_write)
+FIRN_STORED(Cleanup, key, table, stamps, source, again_at)
+FIRN_STORED(MaintenanceNeed, writes, purge_through, last_write)
 
 namespace {
 
 constexpr const char* kTable = "trino_table";
-constexpr const char* kDebt = "trino_debt";
-constexpr const char* kWear = "trino_wear";
+constexpr const char* kCleanup = "trino_debt";
+constexpr const char* kMaintenanceNeed = "trino_wear";
 constexpr const char* kRowId = "trino_row_id";
 
 template <class Body>
@@ -28,34 +28,36 @@ Body body_of(const Record& record) {
 
 std::string key_of(StorageId id) { return std::to_string(raw(id)); }
 StorageId id_of(const Record& record) { return StorageId{std::stoll(record.key)}; }
-Record record_of(const Debt& debt) { return {kDebt, debt.key, stored_text(debt)}; }
+Record record_of(const Cleanup& cleanup) { return {kCleanup, cleanup.key, stored_text(cleanup)}; }
 
 }  // namespace
 
 Inventory::Inventory(Engine& local, const Address& address, const std::string& schema)
-    : local_(local), schema_(print_name(address.catalog) + '.' + print_name(schema)), run_(random_uuid().substr(0, 8)) {
+    : local_(local),
+      schema_(print_name(address.catalog) + '.' + print_name(schema)),
+      process_tag_(random_uuid().substr(0, 8)) {
   for (const Record& record : local.records(kTable)) tables_[id_of(record)] = body_of<Table>(record);
-  for (const Record& record : local.records(kDebt)) debts_[record.key] = body_of<Debt>(record);
-  for (const Record& record : local.records(kWear)) wear_[id_of(record)] = body_of<Wear>(record);
+  for (const Record& record : local.records(kCleanup)) cleanups_[record.key] = body_of<Cleanup>(record);
+  for (const Record& record : local.records(kMaintenanceNeed)) needs_[id_of(record)] = body_of<MaintenanceNeed>(record);
   for (const Record& record : local.records(kRowId)) last_row_id_ = body_of<std::int64_t>(record);
 }
 
 Stamp Inventory::adopt(const std::map<StorageId, Stamp>& kept) {
-  Entries entries;
+  InventoryChange entries;
   for (const auto& [id, table] : tables_) {
     if (!kept.contains(id)) entries.dropped.insert(id);
   }
   if (!entries.dropped.empty()) commit(entries, {});
   Stamp highest = 0;
-  for (const auto& [key, debt] : debts_) {
-    if (!debt.stamps.empty()) highest = std::max(highest, *debt.stamps.rbegin());
+  for (const auto& [key, cleanup] : cleanups_) {
+    if (!cleanup.stamps.empty()) highest = std::max(highest, *cleanup.stamps.rbegin());
   }
   return highest;
 }
 
 std::string Inventory::new_name(std::string_view prefix) {
   const std::scoped_lock lock(mutex_);
-  return fmt::format("{}_{}_{}", prefix, run_, ++names_);
+  return fmt::format("{}_{}_{}", prefix, process_tag_, ++names_);
 }
 
 bool Inventory::has_table(StorageId id) const {
@@ -79,8 +81,8 @@ Target Inventory::target(StorageId id) const {
   Table found = table(id);
   Target target{qualified(found.name), std::move(found.columns)};
   const std::scoped_lock lock(mutex_);
-  for (const auto& [key, debt] : debts_) {
-    if (debt.table == found.name) target.void_stamps.insert(debt.stamps.begin(), debt.stamps.end());
+  for (const auto& [key, cleanup] : cleanups_) {
+    if (cleanup.table == found.name) target.void_stamps.insert(cleanup.stamps.begin(), cleanup.stamps.end());
   }
   return target;
 }
@@ -99,81 +101,81 @@ std::shared_ptr<std::shared_timed_mutex> Inventory::turns_of(const std::string& 
   return turns;
 }
 
-void Inventory::pledge(const Debt& debt) { local_.begin({})->commit({record_of(debt)}); }
+void Inventory::store(const Cleanup& cleanup) { local_.begin({})->commit({record_of(cleanup)}); }
 
-void Inventory::owe(const std::vector<Debt>& debts) {
+void Inventory::schedule(const std::vector<Cleanup>& cleanups) {
   const std::scoped_lock lock(mutex_);
-  for (const Debt& debt : debts) debts_[debt.key] = debt;
+  for (const Cleanup& cleanup : cleanups) cleanups_[cleanup.key] = cleanup;
 }
 
-void Inventory::commit(const Entries& entries, std::vector<Record> records) {
+void Inventory::commit(const InventoryChange& entries, std::vector<Record> records) {
   const std::scoped_lock one_at_a_time(writing_);
-  std::vector<Debt> incurred = entries.incurred;
+  std::vector<Cleanup> scheduled = entries.scheduled;
   for (const StorageId id : entries.reshaped) records.push_back({kTable, key_of(id), stored_text(table(id))});
-  std::map<StorageId, Wear> worn = entries.wear.empty() ? entries.wear : wear();
-  for (const auto& [id, more] : entries.wear) {
-    Wear& total = worn[id];
+  std::map<StorageId, MaintenanceNeed> totals = entries.needs.empty() ? entries.needs : needs();
+  for (const auto& [id, more] : entries.needs) {
+    MaintenanceNeed& total = totals[id];
     total = {total.writes + more.writes, std::max(total.purge_through, more.purge_through), SystemClock().now()};
-    records.push_back({kWear, key_of(id), stored_text(total)});
+    records.push_back({kMaintenanceNeed, key_of(id), stored_text(total)});
   }
   for (const StorageId id : entries.dropped) {
-    incurred.push_back({new_name("debt"), table(id).name});
-    records.insert(records.end(), {{kTable, key_of(id)}, {kWear, key_of(id)}});
+    scheduled.push_back({new_name("cleanup"), table(id).name});
+    records.insert(records.end(), {{kTable, key_of(id)}, {kMaintenanceNeed, key_of(id)}});
   }
-  for (const Debt& debt : entries.cancelled) records.push_back({kDebt, debt.key});
-  for (const Debt& debt : incurred) records.push_back(record_of(debt));
+  for (const Cleanup& cleanup : entries.cancelled) records.push_back({kCleanup, cleanup.key});
+  for (const Cleanup& cleanup : scheduled) records.push_back(record_of(cleanup));
   if (entries.last_row_id > last_row_id()) records.push_back({kRowId, "", std::to_string(entries.last_row_id)});
   local_.begin({})->commit(records);
 
-  owe(incurred);
+  schedule(scheduled);
   const std::scoped_lock lock(mutex_);
   last_row_id_ = std::max(last_row_id_, entries.last_row_id);
-  for (const auto& entry : entries.wear) wear_[entry.first] = worn[entry.first];
+  for (const auto& entry : entries.needs) needs_[entry.first] = totals[entry.first];
   for (const StorageId id : entries.dropped) {
     tables_.erase(id);
-    wear_.erase(id);
+    needs_.erase(id);
   }
 }
 
-std::vector<Debt> Inventory::debts_due(Instant now) const {
-  std::vector<Debt> due;
+std::vector<Cleanup> Inventory::cleanups_due(Instant now) const {
+  std::vector<Cleanup> due;
   std::unique_lock lock(mutex_);
-  for (const auto& [key, debt] : debts_) {
-    if (debt.again_at.value_or(now) <= now) due.push_back(debt);
+  for (const auto& [key, cleanup] : cleanups_) {
+    if (cleanup.again_at.value_or(now) <= now) due.push_back(cleanup);
   }
   lock.unlock();
   if (due.empty()) return due;
   // A commit that was reported as failed may have reached the disk, and cancelled them there.
   std::set<std::string> stored;
-  for (const Record& record : local_.records(kDebt)) stored.insert(record.key);
-  std::erase_if(due, [&](const Debt& debt) { return !stored.contains(debt.key); });
+  for (const Record& record : local_.records(kCleanup)) stored.insert(record.key);
+  std::erase_if(due, [&](const Cleanup& cleanup) { return !stored.contains(cleanup.key); });
   return due;
 }
 
-void Inventory::note_paid(const Debt& debt) {
-  local_.begin({})->commit({debt.again_at ? record_of(debt) : Record{kDebt, debt.key}});
+void Inventory::note_cleaned(const Cleanup& cleanup) {
+  local_.begin({})->commit({cleanup.again_at ? record_of(cleanup) : Record{kCleanup, cleanup.key}});
   const std::scoped_lock lock(mutex_);
-  debts_[debt.key] = debt;
-  if (!debt.again_at) debts_.erase(debt.key);
+  cleanups_[cleanup.key] = cleanup;
+  if (!cleanup.again_at) cleanups_.erase(cleanup.key);
 }
 
-std::map<StorageId, Wear> Inventory::wear() const {
+std::map<StorageId, MaintenanceNeed> Inventory::needs() const {
   const std::scoped_lock lock(mutex_);
-  return wear_;
+  return needs_;
 }
 
-void Inventory::note_tidied(StorageId id, const Wear& done, bool last) {
+void Inventory::note_tidied(StorageId id, const MaintenanceNeed& done, bool last) {
   const std::scoped_lock one_at_a_time(writing_);
-  const std::map<StorageId, Wear> all = wear();
+  const std::map<StorageId, MaintenanceNeed> all = needs();
   if (!all.contains(id)) return;
-  const Wear& now = all.at(id);
-  const Wear left{now.writes - done.writes, now.purge_through > done.purge_through ? now.purge_through : 0,
-                  SystemClock().now()};
+  const MaintenanceNeed& now = all.at(id);
+  const MaintenanceNeed left{now.writes - done.writes, now.purge_through > done.purge_through ? now.purge_through : 0,
+                             SystemClock().now()};
   const bool is_over = last && now.last_write == done.last_write;
-  local_.begin({})->commit({{kWear, key_of(id), is_over ? std::nullopt : std::optional(stored_text(left))}});
+  local_.begin({})->commit({{kMaintenanceNeed, key_of(id), is_over ? std::nullopt : std::optional(stored_text(left))}});
   const std::scoped_lock lock(mutex_);
-  wear_[id] = left;
-  if (is_over) wear_.erase(id);
+  needs_[id] = left;
+  if (is_over) needs_.erase(id);
 }
 
 std::int64_t Inventory::last_row_id() const {

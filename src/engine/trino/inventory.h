@@ -10,7 +10,7 @@ namespace firn::engine::trino {
 
 /// What must be removed from the cluster unless some work commits: rows under a stamp, or else a whole table.
 /// It is stored before the statement that could cause it is sent.
-struct Debt {
+struct Cleanup {
   std::string key;
   std::string table;
   std::set<Stamp> stamps;
@@ -21,7 +21,7 @@ struct Debt {
 };
 
 /// How much a table needs tidying.
-struct Wear {
+struct MaintenanceNeed {
   std::int64_t writes = 0;
   /// The versions that were removed by stamps up to this one can go. Zero if there are none.
   Stamp purge_through = 0;
@@ -29,10 +29,10 @@ struct Wear {
 };
 
 /// What a piece of work changes in the inventory when it commits.
-struct Entries {
+struct InventoryChange {
   std::set<StorageId> reshaped, dropped;
-  std::vector<Debt> cancelled, incurred;
-  std::map<StorageId, Wear> wear;
+  std::vector<Cleanup> cancelled, scheduled;
+  std::map<StorageId, MaintenanceNeed> needs;
   std::int64_t last_row_id = 0;
 };
 
@@ -54,36 +54,37 @@ class Inventory {
   [[nodiscard]] bool has_table(const std::string& name) const;
   [[nodiscard]] Table table(StorageId id) const;
   [[nodiscard]] Target target(StorageId id) const;
-  /// Takes effect at once, and lasts once an Entries::reshaped that names it is committed. An empty one removes it.
+  /// Takes effect at once, and lasts once an InventoryChange::reshaped that names it is committed. An empty one removes
+  /// it.
   void set_table(StorageId id, std::optional<Table> table);
   /// Iceberg fails a statement that changes rows if another commits meanwhile, so such statements take turns.
   std::shared_ptr<std::shared_timed_mutex> turns_of(const std::string& table);
 
   /// Stores it, so that it is owed after a crash.
-  void pledge(const Debt& debt);
-  void owe(const std::vector<Debt>& debts);
+  void store(const Cleanup& cleanup);
+  void schedule(const std::vector<Cleanup>& cleanups);
   /// Makes the entries durable together with the records.
-  void commit(const Entries& entries, std::vector<Record> records);
+  void commit(const InventoryChange& entries, std::vector<Record> records);
 
-  [[nodiscard]] std::vector<Debt> debts_due(Instant now) const;
+  [[nodiscard]] std::vector<Cleanup> cleanups_due(Instant now) const;
   /// Without `again_at` it is forgotten.
-  void note_paid(const Debt& debt);
-  [[nodiscard]] std::map<StorageId, Wear> wear() const;
+  void note_cleaned(const Cleanup& cleanup);
+  [[nodiscard]] std::map<StorageId, MaintenanceNeed> needs() const;
   /// `done` is what has been tidied away. After the `last` time, nothing is left to do until the next write.
-  void note_tidied(StorageId id, const Wear& done, bool last);
+  void note_tidied(StorageId id, const MaintenanceNeed& done, bool last);
   [[nodiscard]] std::int64_t last_row_id() const;
 
  private:
   Engine& local_;
   Sql schema_;
-  std::string run_;
+  std::string process_tag_;
   /// Held from making records until they have taken effect in memory, and never while waiting for the cluster.
   std::mutex writing_;
   mutable std::mutex mutex_;
   std::int64_t names_ = 0;
   std::map<StorageId, Table> tables_;
-  std::map<std::string, Debt> debts_;
-  std::map<StorageId, Wear> wear_;
+  std::map<std::string, Cleanup> cleanups_;
+  std::map<StorageId, MaintenanceNeed> needs_;
   std::map<std::string, std::weak_ptr<std::shared_timed_mutex>> turns_;
   std::int64_t last_row_id_ = 0;
 };

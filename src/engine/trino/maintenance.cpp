@@ -15,7 +15,7 @@ constexpr auto kToLeave = 3s;
 /// A request that was on its way when its sender died could start a statement later, and a cancelled statement could
 /// be in the middle of its commit. Neither lasts this long.
 constexpr auto kLongestDoubt = 15min;
-constexpr const char* kJanitorSource = "firn-janitor";
+constexpr const char* kMaintenanceSource = "firn-janitor";
 
 /// Stops those that have not.
 bool have_ended(const Client& client, const std::string& source) {
@@ -32,9 +32,9 @@ bool have_ended(const Client& client, const std::string& source) {
 
 /// Returns why it failed, if it did.
 template <class Chore>
-std::string attempt(const Chore& chore) {
+std::string attempt(const Chore& step) {
   try {
-    chore();
+    step();
     return "";
   } catch (const std::exception& error) {
     return error.what();
@@ -43,13 +43,13 @@ std::string attempt(const Chore& chore) {
 
 }  // namespace
 
-Janitor::Janitor(Commons& commons)
-    : inventory_(commons.inventory),
-      address_(commons.address),
-      claim_(commons.claim),
-      thread_(std::bind_front(&Janitor::run, this)) {}
+Maintenance::Maintenance(SharedState& shared)
+    : inventory_(shared.inventory),
+      address_(shared.address),
+      claim_(shared.claim),
+      thread_(std::bind_front(&Maintenance::run, this)) {}
 
-Janitor::~Janitor() {
+Maintenance::~Maintenance() {
   thread_.request_stop();
   thread_.join();
   const std::stop_source time_up;
@@ -57,17 +57,17 @@ Janitor::~Janitor() {
     if (pause(kToLeave, done)) time_up.request_stop();
   });
   attempt([&] {
-    const Client client(address_, kJanitorSource, {time_up.get_token()});
-    for (const Debt& debt : inventory_.debts_due(SystemClock().now())) {
-      if (debt.stamps.empty() && debt.source.empty()) pay(client, debt);
+    const Client client(address_, kMaintenanceSource, {time_up.get_token()});
+    for (const Cleanup& cleanup : inventory_.cleanups_due(SystemClock().now())) {
+      if (cleanup.stamps.empty() && cleanup.source.empty()) clean_up(client, cleanup);
     }
   });
 }
 
-void Janitor::run(const std::stop_token& stop) {
+void Maintenance::run(const std::stop_token& stop) {
   for (std::string trouble; pause(trouble.empty() ? kBetweenRounds : kAfterTrouble, stop);) {
     const bool was_fine = trouble.empty();
-    const std::string whole = attempt([&] { trouble = make_round(Client(address_, kJanitorSource, {stop})); });
+    const std::string whole = attempt([&] { trouble = make_round(Client(address_, kMaintenanceSource, {stop})); });
     if (!whole.empty()) trouble = whole;
     if (was_fine && !trouble.empty() && !stop.stop_requested())
       std::ignore =
@@ -75,56 +75,56 @@ void Janitor::run(const std::stop_token& stop) {
   }
 }
 
-std::string Janitor::make_round(const Client& client) {
+std::string Maintenance::make_round(const Client& client) {
   std::string trouble;
-  const auto chore = [&](const auto& action) {
+  const auto step = [&](const auto& action) {
     if (std::string failure = attempt(action); !failure.empty()) trouble = std::move(failure);
   };
   const Instant now = SystemClock().now();
-  for (const Debt& debt : inventory_.debts_due(now)) chore([&] { pay(client, debt); });
-  for (const auto& entry : inventory_.wear()) {
-    const Wear& wear = entry.second;
-    const bool is_due = wear.writes >= address_.compact_after || wear.last_write + address_.keep_snapshots < now;
-    if (is_due && inventory_.has_table(entry.first)) chore([&] { tidy(client, entry.first, wear); });
+  for (const Cleanup& cleanup : inventory_.cleanups_due(now)) step([&] { clean_up(client, cleanup); });
+  for (const auto& entry : inventory_.needs()) {
+    const MaintenanceNeed& need = entry.second;
+    const bool is_due = need.writes >= address_.compact_after || need.last_write + address_.keep_snapshots < now;
+    if (is_due && inventory_.has_table(entry.first)) step([&] { tidy(client, entry.first, need); });
   }
   return trouble;
 }
 
-void Janitor::pay(const Client& client, Debt debt) {
+void Maintenance::clean_up(const Client& client, Cleanup cleanup) {
   claim_.require(client.watch());
-  const bool in_doubt = !debt.source.empty();
-  if (in_doubt && !have_ended(client, debt.source)) return;
-  const Sql table = inventory_.qualified(debt.table);
-  if (debt.stamps.empty()) {
+  const bool in_doubt = !cleanup.source.empty();
+  if (in_doubt && !have_ended(client, cleanup.source)) return;
+  const Sql table = inventory_.qualified(cleanup.table);
+  if (cleanup.stamps.empty()) {
     client.execute("DROP TABLE IF EXISTS " + table);
-  } else if (inventory_.has_table(debt.table)) {
-    const auto turns = inventory_.turns_of(debt.table);
+  } else if (inventory_.has_table(cleanup.table)) {
+    const auto turns = inventory_.turns_of(cleanup.table);
     const auto alone = wait_for_turn<std::unique_lock<std::shared_timed_mutex>>(*turns, client.watch().stop);
-    for (const Sql& statement : print_undo(table, debt.stamps)) client.execute(statement);
+    for (const Sql& statement : print_undo(table, cleanup.stamps)) client.execute(statement);
   }
-  debt.again_at = in_doubt && !debt.again_at ? std::optional(SystemClock().now() + kLongestDoubt) : std::nullopt;
-  inventory_.note_paid(debt);
+  cleanup.again_at = in_doubt && !cleanup.again_at ? std::optional(SystemClock().now() + kLongestDoubt) : std::nullopt;
+  inventory_.note_cleaned(cleanup);
 }
 
-void Janitor::tidy(const Client& client, StorageId id, const Wear& wear) {
+void Maintenance::tidy(const Client& client, StorageId id, const MaintenanceNeed& need) {
   claim_.require(client.watch());
-  const bool merges = wear.writes > 1 || wear.purge_through > 0;
+  const bool merges = need.writes > 1 || need.purge_through > 0;
   const std::string name = inventory_.table(id).name;
   const Sql table = inventory_.qualified(name);
   if (merges) {
     const auto turns = inventory_.turns_of(name);
     const auto alone = wait_for_turn<std::unique_lock<std::shared_timed_mutex>>(*turns, client.watch().stop);
-    if (wear.purge_through > 0) client.execute(print_purge(inventory_.target(id), wear.purge_through));
+    if (need.purge_through > 0) client.execute(print_purge(inventory_.target(id), need.purge_through));
     client.execute(fmt::format("ALTER TABLE {} EXECUTE optimize(file_size_threshold=>'32MB')", table));
   }
   const bool is_settled = expire_snapshots(client, name) && !merges;
   // The files that a merge replaces stay until its own snapshot is old enough, which takes one more visit.
-  inventory_.note_tidied(id, wear, is_settled);
+  inventory_.note_tidied(id, need, is_settled);
   if (is_settled) client.execute(fmt::format("ALTER TABLE {} EXECUTE remove_orphan_files", table));
 }
 
 // Iceberg counts a snapshot's age from its creation, but a reader may have begun at any time until the next was made.
-bool Janitor::expire_snapshots(const Client& client, const std::string& table) const {
+bool Maintenance::expire_snapshots(const Client& client, const std::string& table) const {
   constexpr std::int64_t kMarginSeconds = 60;
   const std::int64_t keep = std::chrono::duration_cast<std::chrono::seconds>(address_.keep_snapshots).count();
   const Sql ages = fmt::format(

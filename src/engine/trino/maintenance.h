@@ -9,20 +9,20 @@ namespace firn::engine::trino {
 
 /// In the background: undoes what never committed, drops what is not needed, merges small files and expires snapshots.
 /// No answer depends on it, so whatever fails is just tried again later.
-class Janitor {
+class Maintenance {
  public:
-  explicit Janitor(Commons& commons);
+  explicit Maintenance(SharedState& shared);
   /// Takes a few seconds at most to drop the scratch tables that are left.
-  ~Janitor();
-  Janitor(const Janitor&) = delete;
-  Janitor& operator=(const Janitor&) = delete;
+  ~Maintenance();
+  Maintenance(const Maintenance&) = delete;
+  Maintenance& operator=(const Maintenance&) = delete;
 
  private:
   void run(const std::stop_token& stop);
   /// Returns the last failure, if there was one.
   std::string make_round(const Client& client);
-  void pay(const Client& client, Debt debt);
-  void tidy(const Client& client, StorageId id, const Wear& wear);
+  void clean_up(const Client& client, Cleanup cleanup);
+  void tidy(const Client& client, StorageId id, const MaintenanceNeed& need);
   /// Returns whether only the current one is left.
   [[nodiscard]] bool expire_snapshots(const Client& client, const std::string& table) const;
 

@@ -7,8 +7,8 @@
 namespace firn::engine::trino {
 
 /// What all work on one cluster has in common.
-struct Commons {
-  Commons(std::unique_ptr<Engine> embedded, Address cluster, const std::string& schema, CounterSource source)
+struct SharedState {
+  SharedState(std::unique_ptr<Engine> embedded, Address cluster, const std::string& schema, CounterSource source)
       : local(std::move(embedded)),
         address(std::move(cluster)),
         counters(std::move(source)),

@@ -58,7 +58,7 @@ bool draws_numbers(const ExprRef& expr) {
 }  // namespace
 
 Transaction& Staging::local() {
-  if (!local_) local_ = commons_.local->begin(writer_.client().watch(), local_retry_);
+  if (!local_) local_ = shared_.local->begin(writer_.client().watch(), local_retry_);
   return *local_;
 }
 
@@ -69,7 +69,7 @@ Sql Staging::query_of(const PlanRef& plan) {
 
 std::int64_t Staging::write(const PlanRef& rows, const Write& write) {
   if (is_empty(rows)) return 0;
-  if (is_local(rows, *commons_.local)) return upload(*local().query(rows), {}, rows->columns, write);
+  if (is_local(rows, *shared_.local)) return upload(*local().query(rows), {}, rows->columns, write);
   const PlanRef prepared = prepare(rows);
   return is_empty(prepared) ? 0 : write(print(prepared, merge({}, rows->columns)));
 }
@@ -96,10 +96,10 @@ Staging::Kept Staging::keep_with(const Columns& columns, const std::function<std
   const std::int64_t count = fill([&](const Sql& rows) {
     const Sql query = with_times_as_text(rows, merge({}, columns));
     if (!table.empty()) return writer_.execute(fmt::format("INSERT INTO {} {}", table, query));
-    const std::string name = commons_.inventory.new_name("scratch");
-    writer_.pledge_scratch(name);
-    const std::int64_t first = writer_.execute(print_create(commons_.inventory.qualified(name), query));
-    table = commons_.inventory.qualified(name);
+    const std::string name = shared_.inventory.new_name("scratch");
+    writer_.register_scratch(name);
+    const std::int64_t first = writer_.execute(print_create(shared_.inventory.qualified(name), query));
+    table = shared_.inventory.qualified(name);
     return first;
   });
   if (count == 0) return {empty(columns)};
@@ -113,9 +113,9 @@ Staging::Kept Staging::keep_with(const Columns& columns, const std::function<std
 
 PlanRef Staging::prepare(const PlanRef& plan) {
   const PlanRef remote =
-      map_local_parts(with_kept_parts(plan), *commons_.local, std::bind_front(&Staging::brought_over, this));
+      map_local_parts(with_kept_parts(plan), *shared_.local, std::bind_front(&Staging::brought_over, this));
   // Lowering gives some parts a second reader.
-  return with_kept_parts(lower(fold_constants(remote, *commons_.local)));
+  return with_kept_parts(lower(fold_constants(remote, *shared_.local)));
 }
 
 PlanRef Staging::with_kept_parts(const PlanRef& plan) {
@@ -142,7 +142,7 @@ PlanRef Staging::brought_over(const PlanRef& local_part) {
   const Columns& columns = local_part->columns;
   const std::unique_ptr<RowStream> stream = local().query(local_part);
   std::vector<Row> rows;
-  for (std::size_t bytes = 0; bytes < std::min(kMostBytesInline, commons_.upload_bytes / 4);) {
+  for (std::size_t bytes = 0; bytes < std::min(kMostBytesInline, shared_.upload_bytes / 4);) {
     std::vector<Row> batch = stream->next();
     if (batch.empty()) return literal_rows(rows, columns);
     for (Row& row : batch) bytes += bytes_of(rows.emplace_back(std::move(row)));
@@ -173,7 +173,7 @@ PlanRef Staging::numbered(const PlanRef& plan, const Project& node) {
     const Call* next = part->call_of(Function::NextValue);
     if (next == nullptr) return nullptr;
     const auto argument = [&](std::size_t i) { return as_int64(std::get<Literal>(next->args.at(i)->node).value); };
-    const std::int64_t first = commons_.counters(
+    const std::int64_t first = shared_.counters(
         {ObjectId{argument(0)}, static_cast<FieldId>(argument(1)), argument(2), argument(3), input.count});
     const ExprRef offset =
         call(Function::Multiply, {call(Function::Sequence, {}, Type::counter()), next->args[3]}, Type::number());
@@ -192,7 +192,7 @@ std::int64_t Staging::upload(RowStream& stream, std::vector<Row> first, const Co
        batch = stream.next()) {
     for (Row& row : batch) {
       bytes += bytes_of(piece.emplace_back(std::move(row)));
-      if (bytes < commons_.upload_bytes) continue;
+      if (bytes < shared_.upload_bytes) continue;
       total += upload_piece(std::exchange(piece, {}), columns, write);
       bytes = 0;
     }
@@ -210,7 +210,7 @@ std::int64_t Staging::upload_piece(std::span<const Row> rows, const Columns& col
   const std::size_t half = rows.size() / 2;
   std::size_t bytes = 0;
   for (const Row& row : rows.first(half)) bytes += bytes_of(row);
-  commons_.upload_bytes = std::clamp(bytes, kMostBytesInline, commons_.upload_bytes.load());
+  shared_.upload_bytes = std::clamp(bytes, kMostBytesInline, shared_.upload_bytes.load());
   const std::int64_t count = upload_piece(rows.first(half), columns, write);
   return count + upload_piece(rows.subspan(half), columns, write);
 }
@@ -218,7 +218,7 @@ std::int64_t Staging::upload_piece(std::span<const Row> rows, const Columns& col
 Sql Staging::print(const PlanRef& prepared, const Columns& columns, const Ordering& order) const {
   return print_plan(prepared, columns, order, [&](const Scan& scan, const Columns& read) {
     const Scratch* scratch = scratch_of(scan);
-    if (scratch == nullptr) return print_scan(scan, read, commons_.inventory.target(scan.state->storage));
+    if (scratch == nullptr) return print_scan(scan, read, shared_.inventory.target(scan.state->storage));
     const Columns& stored = scratch->columns;
     Sql list = "1 AS present";
     for (std::size_t i = 0; i < read.size(); ++i) {

@@ -20,8 +20,8 @@ class Staging {
   };
 
   /// `local_retry` is what the local database threw in the last attempt, if it did.
-  Staging(Commons& commons, Writer& writer, Retry local_retry)
-      : commons_(commons), writer_(writer), local_retry_(std::move(local_retry)) {}
+  Staging(SharedState& shared, Writer& writer, Retry local_retry)
+      : shared_(shared), writer_(writer), local_retry_(std::move(local_retry)) {}
 
   /// The local database's transaction.
   Transaction& local();
@@ -52,7 +52,7 @@ class Staging {
   [[nodiscard]] Sql print(const plan::PlanRef& prepared, const plan::Columns& columns,
                           const plan::Ordering& order = {}) const;
 
-  Commons& commons_;
+  SharedState& shared_;
   Writer& writer_;
   Retry local_retry_;
   std::unique_ptr<Transaction> local_;

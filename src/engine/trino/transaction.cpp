@@ -30,23 +30,23 @@ struct Tally {
 };
 
 /// What the next attempt should do otherwise.
-struct TrinoLesson {
+struct TrinoRetryHints {
   /// Whether an insert's commit has lost to other inserts too often.
   bool takes_turns = false;
   /// Fields that need a column of nanoseconds, in tables that the work itself makes or alters.
   std::set<FieldId> fine_fields;
 };
 
-const TrinoLesson* lesson_in(const Retry& retry) { return std::any_cast<TrinoLesson>(&retry.lesson); }
+const TrinoRetryHints* hints_in(const Retry& retry) { return std::any_cast<TrinoRetryHints>(&retry.hints); }
 
 class TrinoTransaction final : public Transaction {
  public:
-  TrinoTransaction(Commons& commons, const Watch& watch, const Retry& previous)
-      : commons_(commons),
-        inventory_(commons.inventory),
-        lesson_(lesson_in(previous) != nullptr ? *lesson_in(previous) : TrinoLesson{}),
-        writer_(commons, watch),
-        staging_(commons, writer_, lesson_in(previous) != nullptr ? Retry() : previous) {}
+  TrinoTransaction(SharedState& shared, const Watch& watch, const Retry& previous)
+      : shared_(shared),
+        inventory_(shared.inventory),
+        hints_(hints_in(previous) != nullptr ? *hints_in(previous) : TrinoRetryHints{}),
+        writer_(shared, watch),
+        staging_(shared, writer_, hints_in(previous) != nullptr ? Retry() : previous) {}
 
   ~TrinoTransaction() override {
     for (auto& [id, table] : before_) inventory_.set_table(id, std::move(table));
@@ -64,9 +64,7 @@ class TrinoTransaction final : public Transaction {
     const std::unique_ptr<RowStream> pages = query(plan);
     batch.columns.resize(plan->columns.size());
     for (std::vector<Row> rows = pages->next(); !rows.empty(); rows = pages->next()) {
-      for (const Row& row : rows) {
-        for (std::size_t i = 0; i < row.size(); ++i) batch.columns[i].add(row[i]);
-      }
+      for (const Row& row : rows) batch.add(row);
       sink(batch);
     }
   }
@@ -89,8 +87,8 @@ class TrinoTransaction final : public Transaction {
   std::int64_t create_table(StorageId id, const Layout& layout, const PlanRef& rows, Stamp stamp) override {
     Table table{inventory_.new_name(fmt::format("t{}", raw(id)))};
     for (const auto& [field, type] : layout)
-      table.columns[field] = {field_name(field), type, type.has_time_of_day() && lesson_.fine_fields.contains(field)};
-    writer_.pledge_table(table.name);
+      table.columns[field] = {field_name(field), type, type.has_time_of_day() && hints_.fine_fields.contains(field)};
+    writer_.register_table(table.name);
     before_[id] = std::nullopt;
     entries_.reshaped.insert(id);
     inventory_.set_table(id, table);
@@ -155,11 +153,11 @@ class TrinoTransaction final : public Transaction {
   }
 
   void undo(StorageId id, const std::vector<Stamp>& stamps) override {
-    entries_.incurred.push_back(
-        {inventory_.new_name("debt"), inventory_.table(id).name, {stamps.begin(), stamps.end()}});
+    entries_.scheduled.push_back(
+        {inventory_.new_name("cleanup"), inventory_.table(id).name, {stamps.begin(), stamps.end()}});
   }
 
-  void purge(StorageId id, Stamp through) override { entries_.wear[id].purge_through = through; }
+  void purge(StorageId id, Stamp through) override { entries_.needs[id].purge_through = through; }
 
   // Iceberg's columns still count microseconds. See StoredColumn.
   void upgrade_times() override {}
@@ -191,20 +189,20 @@ class TrinoTransaction final : public Transaction {
   /// Runs a write. If a time in it has nanoseconds that the table has no column for, the next attempt will find one.
   std::int64_t with_room(StorageId id, const std::function<std::int64_t()>& write) {
     const bool is_reshaped = before_.contains(id);
-    for (const FieldId field : is_reshaped ? lesson_.fine_fields : std::set<FieldId>()) add_nanoseconds(id, field);
+    for (const FieldId field : is_reshaped ? hints_.fine_fields : std::set<FieldId>()) add_nanoseconds(id, field);
     try {
       return write();
     } catch (const Error& error) {
       if (error.code() != errc::kNoRoomForNanoseconds) throw;
       const auto field = static_cast<FieldId>(std::stoi(error.what()));
       if (is_reshaped) {
-        lesson_.fine_fields.insert(field);
+        hints_.fine_fields.insert(field);
       } else {
         // Other work may write to the new column at once, so it must outlast this attempt.
         add_nanoseconds(id, field);
         inventory_.commit({.reshaped = {id}}, {});
       }
-      throw Retry(lesson_);
+      throw Retry(hints_);
     }
   }
 
@@ -221,10 +219,10 @@ class TrinoTransaction final : public Transaction {
   }
 
   std::int64_t write_rows(StorageId id, const Layout& layout, Stamp stamp, const Printing& statement) {
-    RowIds::Lease ids(commons_.row_ids);
+    RowIds::Lease ids(shared_.row_ids);
     const std::int64_t count = writer_.execute(statement({inventory_.target(id), layout, stamp, ids.last()}));
     entries_.last_row_id = std::max(entries_.last_row_id, ids.use(count));
-    ++entries_.wear[id].writes;
+    ++entries_.needs[id].writes;
     return count;
   }
 
@@ -233,21 +231,21 @@ class TrinoTransaction final : public Transaction {
     const std::string name = inventory_.table(id).name;
     const std::shared_ptr<Turns> turns = inventory_.turns_of(name);
     const std::stop_token& stop = writer_.client().watch().stop;
-    const bool shares = only_inserts && !lesson_.takes_turns;
+    const bool shares = only_inserts && !hints_.takes_turns;
     const auto shared = shares ? wait_for_turn<std::shared_lock<Turns>>(*turns, stop) : std::shared_lock<Turns>();
     const auto alone = shares ? std::unique_lock<Turns>() : wait_for_turn<std::unique_lock<Turns>>(*turns, stop);
     const bool is_first = stamps_.insert(stamp).second;
-    if (is_first) writer_.pledge_rows(name, stamp);
+    if (is_first) writer_.register_rows(name, stamp);
     try {
       const std::int64_t count = write_rows(id, layout, stamp, statement);
       if (is_first && count == 0) {
-        writer_.withdraw_rows();
+        writer_.unregister_rows();
         stamps_.erase(stamp);
       }
       return count;
     } catch (const Failure& failure) {
       // The next attempt has another stamp, and this one is void whether or not it went in.
-      if (failure.name == "ICEBERG_COMMIT_ERROR" && !std::exchange(lesson_.takes_turns, true)) throw Retry(lesson_);
+      if (failure.name == "ICEBERG_COMMIT_ERROR" && !std::exchange(hints_.takes_turns, true)) throw Retry(hints_);
       throw;
     }
   }
@@ -282,12 +280,12 @@ class TrinoTransaction final : public Transaction {
     inventory_.set_table(id, std::move(table));
   }
 
-  Commons& commons_;
+  SharedState& shared_;
   Inventory& inventory_;
-  TrinoLesson lesson_;
+  TrinoRetryHints hints_;
   Writer writer_;
   Staging staging_;
-  Entries entries_;
+  InventoryChange entries_;
   std::set<Stamp> stamps_;
   /// What to put back in the inventory, until a commit.
   std::map<StorageId, std::optional<Table>> before_;
@@ -295,8 +293,8 @@ class TrinoTransaction final : public Transaction {
 
 }  // namespace
 
-std::unique_ptr<Transaction> begin_work(Commons& commons, const Watch& watch, const Retry& previous) {
-  return std::make_unique<TrinoTransaction>(commons, watch, previous);
+std::unique_ptr<Transaction> begin_transaction(SharedState& shared, const Watch& watch, const Retry& previous) {
+  return std::make_unique<TrinoTransaction>(shared, watch, previous);
 }
 
 }  // namespace firn::engine::trino

@@ -4,6 +4,6 @@
 
 namespace firn::engine::trino {
 
-std::unique_ptr<Transaction> begin_work(Commons& commons, const Watch& watch, const Retry& previous);
+std::unique_ptr<Transaction> begin_transaction(SharedState& shared, const Watch& watch, const Retry& previous);
 
 }  // namespace firn::engine::trino

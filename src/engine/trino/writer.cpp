@@ -4,30 +4,28 @@
 
 namespace firn::engine::trino {
 
-Writer::Writer(Commons& commons, const Watch& watch)
-    : inventory_(commons.inventory),
-      claim_(commons.claim),
-      client_(commons.address, inventory_.new_name("firn"), watch) {}
+Writer::Writer(SharedState& shared, const Watch& watch)
+    : inventory_(shared.inventory), claim_(shared.claim), client_(shared.address, inventory_.new_name("firn"), watch) {}
 
 Writer::~Writer() {
-  for (std::vector<Debt>* debts : {&scratch_, &pledges_}) {
-    for (Debt& debt : *debts) {
-      if (!in_doubt_) debt.source.clear();
+  for (std::vector<Cleanup>* cleanups : {&scratch_, &uncommitted_}) {
+    for (Cleanup& cleanup : *cleanups) {
+      if (!in_doubt_) cleanup.source.clear();
     }
-    inventory_.owe(*debts);
+    inventory_.schedule(*cleanups);
   }
 }
 
-Debt Writer::pledged(const std::string& table, std::set<Stamp> stamps) {
+Cleanup Writer::stored_cleanup(const std::string& table, std::set<Stamp> stamps) {
   claim_.require(client_.watch());
-  Debt debt{inventory_.new_name("debt"), table, std::move(stamps), client_.source()};
-  inventory_.pledge(debt);
-  return debt;
+  Cleanup cleanup{inventory_.new_name("cleanup"), table, std::move(stamps), client_.source()};
+  inventory_.store(cleanup);
+  return cleanup;
 }
 
-void Writer::withdraw_rows() {
-  inventory_.note_paid(pledges_.back());
-  pledges_.pop_back();
+void Writer::unregister_rows() {
+  inventory_.note_cleaned(uncommitted_.back());
+  uncommitted_.pop_back();
 }
 
 std::int64_t Writer::execute(const Sql& sql) {
@@ -43,10 +41,10 @@ std::int64_t Writer::execute(const Sql& sql) {
   }
 }
 
-void Writer::commit(Entries entries, const std::vector<Record>& records) {
-  entries.cancelled = pledges_;
+void Writer::commit(InventoryChange entries, const std::vector<Record>& records) {
+  entries.cancelled = uncommitted_;
   inventory_.commit(entries, records);
-  pledges_.clear();
+  uncommitted_.clear();
 }
 
 }  // namespace firn::engine::trino

@@ -9,30 +9,30 @@ namespace firn::engine::trino {
 /// it has pledged and not kept is owed.
 class Writer {
  public:
-  Writer(Commons& commons, const Watch& watch);
+  Writer(SharedState& shared, const Watch& watch);
   ~Writer();
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
 
   [[nodiscard]] const Client& client() const { return client_; }
   /// Call these before the statement that creates the table, or writes under the stamp.
-  void pledge_scratch(const std::string& table) { scratch_.push_back(pledged(table, {})); }
-  void pledge_table(const std::string& table) { pledges_.push_back(pledged(table, {})); }
-  void pledge_rows(const std::string& table, Stamp stamp) { pledges_.push_back(pledged(table, {stamp})); }
+  void register_scratch(const std::string& table) { scratch_.push_back(stored_cleanup(table, {})); }
+  void register_table(const std::string& table) { uncommitted_.push_back(stored_cleanup(table, {})); }
+  void register_rows(const std::string& table, Stamp stamp) { uncommitted_.push_back(stored_cleanup(table, {stamp})); }
   /// Takes back the last pledge of rows, since none were written.
-  void withdraw_rows();
+  void unregister_rows();
   std::int64_t execute(const Sql& sql);
 
   /// Keeps all but the scratch tables, in one commit with the entries and records.
-  void commit(Entries entries, const std::vector<Record>& records);
+  void commit(InventoryChange entries, const std::vector<Record>& records);
 
  private:
-  Debt pledged(const std::string& table, std::set<Stamp> stamps);
+  Cleanup stored_cleanup(const std::string& table, std::set<Stamp> stamps);
 
   Inventory& inventory_;
   Claim& claim_;
   Client client_;
-  std::vector<Debt> scratch_, pledges_;
+  std::vector<Cleanup> scratch_, uncommitted_;
   /// Whether a statement's outcome is unknown.
   bool in_doubt_ = false;
 };

@@ -9,15 +9,15 @@ namespace {
 constexpr std::size_t kArrayPageBytes = std::size_t{32} << 10U;
 
 BindText text_at(const ColumnBatch& batch, std::size_t row) {
-  const ColumnCells& cells = batch.columns.front();
-  return cells.nulls[row] != 0 ? std::nullopt : BindText(cells.text(row));
+  const ColumnVector& cells = batch.columns.front();
+  return cells.is_null(row) ? std::nullopt : BindText(cells.text(row));
 }
 
 }  // namespace
 
 void BindArray::add(BindText text) {
   if (text) {
-    tail_.columns.front().add_text(*text);
+    tail_.columns.front().add_text(*text, tail_.strings);
   } else {
     tail_.columns.front().add_null();
     has_null_ = true;
@@ -30,7 +30,7 @@ void BindArray::spill() {
   if (folder_.empty() || tail_.rows() == 0) return;
   if (!pages_) pages_ = std::make_shared<ResultPages>(folder_, 1);
   pages_->add(tail_);
-  tail_.columns.front() = {};
+  tail_ = {std::vector<ColumnVector>(1)};
 }
 
 bool BindArray::is_constant() const {

@@ -61,7 +61,7 @@ class BindArray {
  private:
   std::filesystem::path folder_;
   std::shared_ptr<ResultPages> pages_;
-  ColumnBatch tail_{std::vector<ColumnCells>(1)};
+  ColumnBatch tail_{std::vector<ColumnVector>(1)};
   std::size_t size_ = 0;
   bool has_null_ = false;
 };

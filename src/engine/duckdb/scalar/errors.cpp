@@ -6,7 +6,7 @@
 #include "base/strings.h"
 #include "base/words.h"
 #include "engine/duckdb/files.h"
-#include "kernels/kernel.h"
+#include "engine/duckdb/scalar/register.h"
 #include "engine/duckdb/scalar/scalar.h"
 #include "engine/error_text.h"
 

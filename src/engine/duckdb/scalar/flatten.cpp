@@ -6,7 +6,7 @@
 #include <map>
 
 #include "base/strings.h"
-#include "kernels/kernel.h"
+#include "engine/duckdb/scalar/register.h"
 #include "engine/duckdb/scalar/scalar.h"
 #include "types/json.h"
 
@@ -69,10 +69,10 @@ void write_entries(const std::vector<Entry>& entries, duckdb_vector list) {
   std::map<const char*, idx_t> containers;
   for (idx_t row = 0; row < entries.size(); ++row) {
     const Entry& entry = entries[row];
-    adapt::write(parts[Flatten::Key], row, entry.key);
-    adapt::write(parts[Flatten::Path], row, entry.path);
-    adapt::write(parts[Flatten::Index], row, std::optional<std::int64_t>(entry.index));
-    adapt::write(parts[Flatten::Element], row, entry.element);
+    kernels::adapt::write(parts[Flatten::Key], row, entry.key);
+    kernels::adapt::write(parts[Flatten::Path], row, entry.path);
+    kernels::adapt::write(parts[Flatten::Index], row, std::optional<std::int64_t>(entry.index));
+    kernels::adapt::write(parts[Flatten::Element], row, entry.element);
     parts[Flatten::Ordinal].set_integer(row, entry.ordinal);
     if (!entry.container) {
       parts[Flatten::This].set_null(row);
@@ -96,7 +96,7 @@ void flatten_rows(duckdb_data_chunk input, duckdb_vector output) {
   auto* lists = static_cast<duckdb_list_entry*>(duckdb_vector_get_data(output));
   for (idx_t row = 0; row < count; ++row) {
     const idx_t start = entries.size();
-    const Text value = adapt::read<Text>(values, row);
+    const Text value = kernels::adapt::read<Text>(values, row);
     if (value) walk.expand(*value, path);
     if (outer && entries.size() == start)
       entries.push_back({.path = value ? std::optional(path) : std::nullopt, .container = value});

@@ -1,6 +1,6 @@
 #include "engine/duckdb/scalar/lists.h"
 
-#include "kernels/kernel.h"
+#include "engine/duckdb/scalar/register.h"
 #include "types/json.h"
 
 namespace firn::engine::duck {
@@ -29,7 +29,7 @@ void to_list(duckdb_data_chunk input, duckdb_vector output) {
     throw std::bad_alloc();
   }
   VectorWriter out(duckdb_list_vector_get_child(output));
-  for (idx_t i = 0; i < elements.size(); ++i) adapt::write(out, i, elements[i]);
+  for (idx_t i = 0; i < elements.size(); ++i) kernels::adapt::write(out, i, elements[i]);
 }
 
 void from_list(duckdb_data_chunk input, duckdb_vector output) {
@@ -47,7 +47,7 @@ void from_list(duckdb_data_chunk input, duckdb_vector output) {
     const duckdb_list_entry list = static_cast<const duckdb_list_entry*>(duckdb_vector_get_data(vector))[row];
     elements.clear();
     for (idx_t i = 0; i < list.length; ++i) {
-      elements.push_back(adapt::read<MaybeText>(*items, list.offset + i).value_or(json::kUndefined));
+      elements.push_back(kernels::adapt::read<MaybeText>(*items, list.offset + i).value_or(json::kUndefined));
     }
     out.set_text(row, json::array_of_views(elements));
   }

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/join.h"
-#include "kernels/kernel.h"
+#include "engine/duckdb/scalar/register.h"
 
 namespace firn::engine::duck {
 namespace {
@@ -85,7 +85,7 @@ std::string fill_pattern(std::string_view pattern, const std::vector<std::string
 }
 
 std::string sortable(const std::string& value, const Type& type) {
-  return type.is_semi_structured() ? std::string(kSortKeyFunction) + '(' + value + ')' : value;
+  return type.is_semi_structured() ? std::string(kernels::kSortKeyFunction) + '(' + value + ')' : value;
 }
 
 }  // namespace firn::engine::duck

@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "base/strings.h"
-#include "kernels/kernel.h"
+#include "engine/duckdb/scalar/register.h"
 #include "files/inference.h"
 #include "files/parquet_schema.h"
 #include "plan/file_source.h"

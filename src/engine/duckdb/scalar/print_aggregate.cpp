@@ -4,8 +4,8 @@
 
 #include "base/join.h"
 #include "base/strings.h"
-#include "kernels/kernel.h"
 #include "engine/duckdb/scalar/native.h"
+#include "engine/duckdb/scalar/register.h"
 #include "engine/duckdb/scalar/scalar.h"
 #include "types/value_text.h"
 
@@ -157,8 +157,8 @@ class AggregatePrinter {
   [[nodiscard]] std::string average() const {
     const std::string count = apply("count", args_[0]);
     if (call_.type.kind == TypeKind::Float) return fmt::format("({}/{})", sum(), count);
-    return fmt::format("{}({}({},{},{}))", number_function(call_.type), kernel_name(plan::Function::Divide), sum(),
-                       count, call_.type.scale);
+    return fmt::format("{}({}({},{},{}))", number_function(call_.type), kernels::kernel_name(plan::Function::Divide),
+                       sum(), count, call_.type.scale);
   }
 
   /// The default of LAG or LEAD is cast to the value's type, which must then be the wider one.

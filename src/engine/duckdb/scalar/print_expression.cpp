@@ -7,9 +7,9 @@
 #include "base/join.h"
 #include "base/overloaded.h"
 #include "base/strings.h"
-#include "kernels/kernel.h"
 #include "engine/duckdb/scalar/lists.h"
 #include "engine/duckdb/scalar/native.h"
+#include "engine/duckdb/scalar/register.h"
 #include "engine/duckdb/scalar/scalar.h"
 #include "engine/duckdb/scalar/time_forms.h"
 #include "engine/error_text.h"
@@ -175,9 +175,9 @@ class ExpressionPrinter {
       case Function::Substring:
         return print_substring(call, type);
       case Function::Sequence:
-        return kernel_name(call.function) + "()";
+        return kernels::kernel_name(call.function) + "()";
       case Function::NextValue:
-        return fmt::format("{}({})", kernel_name(call.function), list(args));
+        return fmt::format("{}({})", kernels::kernel_name(call.function), list(args));
       case Function::Bound:
         return "v" + loose(args[0]);
       case Function::Let:
@@ -188,13 +188,15 @@ class ExpressionPrinter {
       case Function::Fail:
         return fmt::format("(CASE WHEN {} THEN {} END)", print_kernel(call, type), print_null(type));
       case Function::ParseTime:
-        return fmt::format("{}({},{},{}{})", function_for(parse_time_function(type), call, type),
-                           list(std::span(args).first(3)),
-                           conversion_code(Type::varchar(), type, plan::is_constant(args[3], true)),
-                           args.size() > 4 ? list(std::span(args).subspan(4)) : "1970,false", origin_argument());
+        return fmt::format(
+            "{}({},{},{}{})", function_for(kernels::parse_time_function(type), call, type),
+            list(std::span(args).first(3)),
+            kernels::conversion_code(Type::varchar(), type, plan::is_constant(args[3], true)),
+            args.size() > 4 ? list(std::span(args).subspan(4)) : fmt::format("{},false", kernels::kDefaultCenturyStart),
+            origin_argument());
       case Function::ReadField:
-        return as_number(fmt::format("{}({},{})", function_for(read_field_function(type), call, type), loose_list(args),
-                                     conversion_code(Type::varchar(), type, false)),
+        return as_number(fmt::format("{}({},{})", function_for(kernels::read_field_function(type), call, type),
+                                     loose_list(args), kernels::conversion_code(Type::varchar(), type, false)),
                          type);
       case Function::Clock:
         throw internal_error("The clock has no value here.");
@@ -245,7 +247,7 @@ class ExpressionPrinter {
   }
 
   std::string print_kernel(const plan::Call& call, const Type& type) {
-    const Kernel* kernel = find_kernel(call.function);
+    const Kernel* kernel = kernels::find_kernel(call.function);
     if (kernel == nullptr) throw internal_error(fmt::format("The engine lacks {}.", plan::name_of(call.function)));
     const bool gives_digits = kernel->result == Kernel::Result::Digits;
     const bool quotes =
@@ -255,7 +257,7 @@ class ExpressionPrinter {
     if (gives_digits) return as_number(text, type);
     // A TIME goes round at midnight.
     return call.function == Function::AddTime && type.kind == TypeKind::Time
-               ? fmt::format("{}({})", kTimeOfDayFunction, text)
+               ? fmt::format("{}({})", kernels::kTimeOfDayFunction, text)
                : text;
   }
 
@@ -309,7 +311,7 @@ class ExpressionPrinter {
     const bool divides = call.function == Function::Divide;
     if (type.kind == TypeKind::Float) {
       const auto operand = [&](const ExprRef& expr) { return print(expr) + (expr->type == type ? "" : "::DOUBLE"); };
-      return fmt::format("{}({}{})", divides ? kFloatDivideFunction : kFloatModuloFunction,
+      return fmt::format("{}({}{})", divides ? kernels::kFloatDivideFunction : kernels::kFloatModuloFunction,
                          join_text(call.args, ",", operand), origin_argument());
     }
     const Int128* divisor = number_literal(call.args[1]);
@@ -358,8 +360,8 @@ class ExpressionPrinter {
       if (is_plain_timestamp(from) && to.kind == TypeKind::Date)
         return fmt::format("{}({})", time_function(kSameTimeFunction, TimeForm::Date), value);
     }
-    std::string text = fmt::format("{}({},{},{},{}{})", function_for(cast_function(to), call, to), value,
-                                   conversion_code(from, to, call.function == Function::TryCast), zone,
+    std::string text = fmt::format("{}({},{},{},{}{})", function_for(kernels::cast_function(to), call, to), value,
+                                   kernels::conversion_code(from, to, call.function == Function::TryCast), zone,
                                    args.size() > 2 ? print(args[2]) : "''", origin_argument());
     text = as_number(text, to);
     // Narrowing a column is common in INSERT and nearly always succeeds, so only the rows in doubt reach the kernel.

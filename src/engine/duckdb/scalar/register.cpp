@@ -1,36 +1,23 @@
+#include "engine/duckdb/scalar/register.h"
+
 #include <fmt/core.h>
 
 #include <array>
 #include <atomic>
 #include <cmath>
-#include <map>
 
 #include "engine/duckdb/scalar/flatten.h"
-#include "kernels/kernel.h"
 #include "engine/duckdb/scalar/lists.h"
 #include "engine/duckdb/scalar/parquet_values.h"
 #include "engine/duckdb/scalar/scalar.h"
+#include "engine/duckdb/scalar/time_forms.h"
 
 namespace firn::engine::duck {
 namespace {
 
 using ScalarFunction = OwnedHandle<duckdb_scalar_function, duckdb_destroy_scalar_function>;
-using KernelsByName = std::map<std::string, Kernel>;
 
 constexpr int kNarrowDigits = 18;
-
-const KernelsByName& all_kernels() {
-  static const KernelsByName kernels = [] {
-    KernelsByName all;
-    for (const auto family :
-         {conversion_kernels, number_kernels, bit_kernels, hash_kernels, text_kernels, encoding_kernels, regexp_kernels,
-          likeness_kernels, address_kernels, time_kernels, variant_kernels}) {
-      for (const Kernel& kernel : family()) all.emplace(kernel.name, kernel);
-    }
-    return all;
-  }();
-  return kernels;
-}
 
 OwnedType result_type(Kernel::Result result) {
   constexpr std::array kTypes{DUCKDB_TYPE_BOOLEAN, DUCKDB_TYPE_BIGINT,  DUCKDB_TYPE_DOUBLE,
@@ -60,11 +47,11 @@ void add(duckdb_connection connection, const ScalarFunction& function) {
 
 void run_kernel(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output) {
   const Kernel& kernel = *static_cast<const Kernel*>(duckdb_scalar_function_get_extra_info(info));
-  std::vector<VectorReader> args;
+  std::vector<ColumnView> args;
   try {
     const idx_t count = duckdb_data_chunk_get_column_count(input);
     args.reserve(count);
-    for (idx_t i = 0; i < count; ++i) args.emplace_back(duckdb_data_chunk_get_vector(input, i));
+    for (idx_t i = 0; i < count; ++i) args.push_back(view_of(duckdb_data_chunk_get_vector(input, i)));
     VectorWriter out(output);
     kernel.run(args, out, duckdb_data_chunk_get_size(input));
   } catch (...) {
@@ -98,6 +85,12 @@ void add_time_kernel(duckdb_connection connection, const Kernel& kernel) {
     check_registered(duckdb_add_scalar_function_to_set(overloads.get(), function.get()));
   }
   check_registered(duckdb_register_scalar_function_set(connection, overloads.get()));
+}
+
+/// DuckDB keeps the kernel's address.
+void add_kernel(duckdb_connection connection, const Kernel& kernel) {
+  if (kernel.result == Kernel::Result::Time) return add_time_kernel(connection, kernel);
+  add(connection, declare_kernel(kernel.name, result_type(kernel.result), kernel));
 }
 
 /// The C API fixes a function's result type, so there is one of these for each width and scale.
@@ -151,7 +144,7 @@ void run_sequence(duckdb_function_info info, duckdb_data_chunk input, duckdb_vec
 
 void add_sequence(duckdb_connection connection) {
   const ScalarFunction function =
-      declare(kernel_name(plan::Function::Sequence), plain_type(DUCKDB_TYPE_BIGINT), run_sequence);
+      declare(kernels::kernel_name(plan::Function::Sequence), plain_type(DUCKDB_TYPE_BIGINT), run_sequence);
   duckdb_scalar_function_set_bind(function.get(), bind_sequence);
   duckdb_scalar_function_set_volatile(function.get());
   add(connection, function);
@@ -176,7 +169,7 @@ void run_next_value(duckdb_function_info info, duckdb_data_chunk input, duckdb_v
 
 void add_next_value(duckdb_connection connection, const CounterSource& counters) {
   const ScalarFunction function =
-      declare(kernel_name(plan::Function::NextValue), plain_type(DUCKDB_TYPE_BIGINT), run_next_value);
+      declare(kernels::kernel_name(plan::Function::NextValue), plain_type(DUCKDB_TYPE_BIGINT), run_next_value);
   duckdb_scalar_function_set_extra_info(
       function.get(), std::make_unique<CounterSource>(counters).release(),
       [](void* data) { std::default_delete<CounterSource>()(static_cast<CounterSource*>(data)); });
@@ -247,13 +240,6 @@ void add_float_sum(duckdb_connection connection) {
 
 }  // namespace
 
-std::string kernel_name(plan::Function function) { return "firn_" + std::string(plan::name_of(function)); }
-
-const Kernel* find_kernel(plan::Function function) {
-  const auto found = all_kernels().find(kernel_name(function));
-  return found == all_kernels().end() ? nullptr : &found->second;
-}
-
 std::string time_function(std::string_view kernel, TimeForm form) {
   constexpr std::array kSuffixes{"_date", "_us", "_ns", ""};
   return std::string(kernel) + kSuffixes.at(static_cast<std::size_t>(form));
@@ -264,13 +250,8 @@ std::string number_function(const Type& type) {
 }
 
 void register_functions(duckdb_connection connection, const CounterSource& counters) {
-  for (const auto& [name, kernel] : all_kernels()) {
-    if (kernel.result == Kernel::Result::Time) {
-      add_time_kernel(connection, kernel);
-    } else {
-      add(connection, declare_kernel(name, result_type(kernel.result), kernel));
-    }
-  }
+  for (const auto& [name, kernel] : kernels::all_kernels()) add_kernel(connection, kernel);
+  for (const Kernel& kernel : time_form_kernels()) add_kernel(connection, kernel);
   add_numbers(connection);
   add_sequence(connection);
   add_next_value(connection, counters);

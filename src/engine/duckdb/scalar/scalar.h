@@ -16,7 +16,7 @@
 //   NUMBER(p,s)              DECIMAL(18,s) up to 18 digits, else DECIMAL(38,s)
 //   TIME, TIMESTAMP_NTZ      Microseconds as DECIMAL(38,3), which holds nanoseconds in any year. A BIGINT may stand in
 //   and _LTZ                 for it, and does wherever the values are known to be whole microseconds.
-//   TIMESTAMP_TZ             HUGEINT, packed as in base/value.h
+//   TIMESTAMP_TZ             HUGEINT, packed as in types/value.h
 //   VARIANT, OBJECT, ARRAY   VARCHAR holding canonical JSON
 namespace firn::engine::duck {
 

@@ -1,6 +1,9 @@
 #include "engine/duckdb/scalar/vectors.h"
 
-#include "base/overloaded.h"
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
 #include "engine/duckdb/scalar/scalar.h"
 #include "types/decimal.h"
 
@@ -36,55 +39,121 @@ int integer_bytes(duckdb_logical_type type) {
   }
 }
 
-}  // namespace
-
-VectorReader::VectorReader(duckdb_vector vector)
-    : data_(duckdb_vector_get_data(vector)), validity_(duckdb_vector_get_validity(vector)) {
-  const OwnedType type(duckdb_vector_get_column_type(vector));
-  type_ = duckdb_get_type_id(type.get());
-  bytes_ = integer_bytes(type.get());
-  if (type_ == DUCKDB_TYPE_DECIMAL) scale_ = duckdb_decimal_scale(type.get());
-}
-
-void VectorReader::read(idx_t row, const Type& type, Value& value) const {
-  if (is_null(row)) {
-    value = std::monostate{};
-  } else if (bytes_ != 0) {
-    value = type.counts_nanoseconds() ? nanoseconds(row) : integer(row);
-  } else if (type_ == DUCKDB_TYPE_DOUBLE) {
-    value = floating(row);
-  } else if (type_ == DUCKDB_TYPE_BOOLEAN) {
-    value = boolean(row);
-  } else if (type_ != DUCKDB_TYPE_VARCHAR && type_ != DUCKDB_TYPE_BLOB) {
-    throw internal_error("The engine gave a value of an unexpected type.");
-  } else if (auto* held = std::get_if<std::string>(&value)) {
-    held->assign(text(row));
-  } else {
-    value.emplace<std::string>(text(row));
+ColumnView::Form form_of(duckdb_type type) {
+  using Form = ColumnView::Form;
+  switch (type) {
+    case DUCKDB_TYPE_SQLNULL:
+      return Form::Null;
+    case DUCKDB_TYPE_DATE:
+      return Form::Date;
+    case DUCKDB_TYPE_DOUBLE:
+      return Form::Float;
+    case DUCKDB_TYPE_BOOLEAN:
+      return Form::ByteBoolean;
+    case DUCKDB_TYPE_VARCHAR:
+    case DUCKDB_TYPE_BLOB:
+      return Form::Text;
+    default:
+      return Form::Other;
   }
 }
 
-VectorWriter::VectorWriter(duckdb_vector vector)
-    : vector_(vector),
-      data_(duckdb_vector_get_data(vector)),
-      bytes_(integer_bytes(OwnedType(duckdb_vector_get_column_type(vector)).get())) {}
+ColumnView::Layout layout_of(duckdb_vector vector, const OwnedType& type) {
+  const duckdb_type id = duckdb_get_type_id(type.get());
+  ColumnView::Layout layout{.data = duckdb_vector_get_data(vector),
+                            .form = form_of(id),
+                            .integer_size = integer_bytes(type.get()),
+                            .scale = id == DUCKDB_TYPE_DECIMAL ? duckdb_decimal_scale(type.get()) : 0,
+                            .validity = duckdb_vector_get_validity(vector)};
+  if (layout.form == ColumnView::Form::Other && layout.integer_size != 0) layout.form = ColumnView::Form::Integer;
+  return layout;
+}
 
-void VectorWriter::set_null(idx_t row) {
+static_assert(sizeof(StringRef) == sizeof(duckdb_string_t));
+
+template <class Values, class Read>
+Values read_each(std::size_t rows, const Read& read) {
+  Values values(rows);
+  for (std::size_t row = 0; row < rows; ++row) values[row] = read(row);
+  return values;
+}
+
+template <class Values>
+Values copied(duckdb_vector vector, std::size_t rows) {
+  Values values(rows);
+  std::memcpy(values.data(), duckdb_vector_get_data(vector), rows * sizeof values.front());
+  return values;
+}
+
+/// Turns microseconds into nanoseconds, which take 128 bits only before 1677 and after 2262.
+void to_nanoseconds(ColumnVector& cells) {
+  constexpr std::int64_t kMost = std::numeric_limits<std::int64_t>::max() / kNanosPerMicro;
+  if (std::ranges::any_of(cells.words(), [](std::int64_t micros) { return micros > kMost || micros < -kMost; }))
+    cells.widen();
+  std::visit(
+      []<class Values>(Values& values) {
+        if constexpr (!std::is_same_v<Values, Strings>) {
+          for (auto& count : values) count *= kNanosPerMicro;
+        }
+      },
+      cells.values);
+}
+
+}  // namespace
+
+ColumnView view_of(duckdb_vector vector) {
+  return ColumnView(layout_of(vector, OwnedType(duckdb_vector_get_column_type(vector))));
+}
+
+VectorReader::VectorReader(duckdb_vector vector)
+    : VectorReader(vector, OwnedType(duckdb_vector_get_column_type(vector))) {}
+
+VectorReader::VectorReader(duckdb_vector vector, const OwnedType& type)
+    : ColumnView(layout_of(vector, type)), type_(duckdb_get_type_id(type.get())) {}
+
+ColumnVector read_vector(duckdb_vector vector, std::size_t rows, const Type& type) {
+  const VectorReader reader(vector);
+  ColumnVector cells;
+  if (duckdb_vector_get_validity(vector) != nullptr || reader.is_null(0)) {
+    cells.nulls = read_each<Buffer<std::uint8_t>>(rows, [&](idx_t row) { return reader.is_null(row); });
+    if (std::ranges::find(cells.nulls, 0) == cells.nulls.end()) return ColumnVector::filled({}, type, rows);
+    if (!cells.has_null()) cells.nulls.clear();
+  }
+  if (reader.is_text() != holds_text(type)) throw internal_error("The engine gave a value of an unexpected type.");
+  if (reader.is_text()) {
+    cells.values = copied<Strings>(vector, rows);
+  } else if (type.kind == TypeKind::Number && reader.scale() != type.scale) {
+    cells.values = read_each<WideWords>(rows, [&](idx_t row) {
+      return reader.is_null(row) ? 0 : checked_digits(reader.integer(row), reader.scale(), type);
+    });
+  } else if (type.kind == TypeKind::Float || reader.integer_size() == sizeof(std::int64_t)) {
+    cells.values = copied<Words>(vector, rows);
+  } else if (reader.integer_size() == sizeof(Int128)) {
+    cells.values = copied<WideWords>(vector, rows);
+  } else if (reader.is_integer()) {
+    cells.values = read_each<Words>(rows, [&](idx_t row) { return static_cast<std::int64_t>(reader.integer(row)); });
+  } else {
+    cells.values =
+        read_each<Words>(rows, [&](idx_t row) { return reader.is_null(row) || !reader.boolean(row) ? 0 : 1; });
+  }
+  cells.clear_nulls();
+  cells.narrow_if_possible();
+  if (type.counts_nanoseconds() && reader.scale() == 0) to_nanoseconds(cells);
+  return cells;
+}
+
+VectorWriter::VectorWriter(duckdb_vector vector)
+    : ColumnWriter(duckdb_vector_get_data(vector),
+                   integer_bytes(OwnedType(duckdb_vector_get_column_type(vector)).get())),
+      vector_(vector) {}
+
+void VectorWriter::set_null(std::size_t row) {
   duckdb_vector_ensure_validity_writable(vector_);
   duckdb_validity_set_row_invalid(duckdb_vector_get_validity(vector_), row);
 }
 
-void VectorWriter::set_text(idx_t row, std::string_view text) {
+void VectorWriter::set_text(std::size_t row, std::string_view text) {
   duckdb_unsafe_vector_assign_string_element_len(vector_, row, text.empty() ? "" : text.data(), text.size());
-}
-
-void VectorWriter::set(idx_t row, const Type& type, const Value& value) {
-  if (type.counts_nanoseconds() && !firn::is_null(value)) return set_time(row, FineTime::of(std::get<Int128>(value)));
-  std::visit(
-      Overloaded{[&](std::monostate) { set_null(row); }, [&](bool truth) { set_boolean(row, truth); },
-                 [&](Int128 count) { set_integer(row, count); }, [&](double number) { set_floating(row, number); },
-                 [&](const std::string& text) { set_text(row, text); }},
-      value);
 }
 
 Int128 checked_digits(Int128 digits, int scale, const Type& type) {

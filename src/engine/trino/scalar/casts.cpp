@@ -1,4 +1,4 @@
-// The meaning of base/convert.h. Each conversion first gives NULL for a value that does not convert.
+// The meaning of types/convert.h. Each conversion first gives NULL for a value that does not convert.
 #include <fmt/core.h>
 
 #include "engine/trino/scalar/json.h"

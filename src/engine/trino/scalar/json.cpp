@@ -31,7 +31,7 @@ Sql items(const Sql& json, const char* opener) {
   });
 }
 
-/// As base/json.h's: a sign class, then the exponent and the digits, inverted for a negative number.
+/// As types/json.h's: a sign class, then the exponent and the digits, inverted for a negative number.
 Sql number_key(const Sql& json) {
   const Sql size = fill(
       "concat(CAST(5000+strpos(concat(@0,'.'),'.')-length(replace(@0,'.'))+length(ltrim(replace(@0,'.'),'0'))+"

@@ -1,4 +1,4 @@
-// The canonical JSON of base/json.h. Trino's own JSON type would round numbers and refuse `undefined`, so values are
+// The canonical JSON of types/json.h. Trino's own JSON type would round numbers and refuse `undefined`, so values are
 // taken apart and put together as text.
 #pragma once
 

@@ -23,7 +23,7 @@ Sql instant_in(const Sql& packed);
 Sql offset_bits(const Sql& packed);
 /// Of any date or time. Its SQL must be cheap to repeat.
 Wall wall_of(const Operand& value, const Sql& zone);
-/// As base/convert.h's temporal_value.
+/// As types/convert.h's temporal_value.
 Sql temporal_of(const Wall& wall, const Type& type, const Sql& zone);
 
 /// The wall's SQL must be cheap to repeat.

@@ -1,4 +1,4 @@
-// The formats of base/number_format.h, but for the elements that format_of refuses.
+// The formats of types/number_format.h, but for the elements that format_of refuses.
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -11,7 +11,7 @@
 //   NUMBER(p,0)              BIGINT up to 18 digits, else DECIMAL(38,0)
 //   NUMBER(p,s)              DECIMAL(18,s) up to 18 digits, else DECIMAL(38,s)
 //   TIMESTAMP_NTZ, _LTZ      TIMESTAMP(9), in UTC for LTZ
-//   TIMESTAMP_TZ             DECIMAL(38,0), packed as in base/value.h
+//   TIMESTAMP_TZ             DECIMAL(38,0), packed as in types/value.h
 //   VARIANT, OBJECT, ARRAY   VARCHAR holding canonical JSON
 //
 // Each function throws a compilation error that names what has no such form.

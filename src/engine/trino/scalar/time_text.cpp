@@ -1,4 +1,4 @@
-// The formats of base/time_text.h. Text is read by a regular expression, whose groups are then put together.
+// The formats of types/time_text.h. Text is read by a regular expression, whose groups are then put together.
 #include "types/time_text.h"
 
 #include <fmt/core.h>
