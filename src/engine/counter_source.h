@@ -1,3 +1,4 @@
+// How an engine draws numbers from sequences and AUTOINCREMENT fields.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +17,7 @@ struct CounterDraw {
   std::int64_t count = 1;
 };
 
-/// What Function::NextValue draws from, on any thread. It gives the first of the numbers.
+/// Function::NextValue draws from a counter source, on any thread. It returns the first of the numbers.
 using CounterSource = std::function<std::int64_t(const CounterDraw&)>;
 
 }  // namespace firn::engine

@@ -1,3 +1,4 @@
+// The interface through which Firn stores rows and runs plans, on DuckDB or on Trino.
 #pragma once
 
 #include <any>
@@ -40,12 +41,12 @@ struct Record {
   std::optional<std::string> body;
 };
 
-/// Thrown by Work that did nothing wrong and should be done again from its start.
+/// Thrown by a transaction that did nothing wrong and should be run again from its start.
 struct Retry : std::exception {
   Retry() = default;
   explicit Retry(std::any given) : hints(std::move(given)) {}
 
-  /// What the next attempt should do otherwise. Only the engine reads it.
+  /// The hints say what the next attempt should do differently. Only the engine reads them.
   std::any hints;
 
   [[nodiscard]] const char* what() const noexcept override { return "the statement must be repeated"; }
@@ -90,7 +91,7 @@ class Transaction {
   /// Returns how many rows it wrote.
   virtual std::int64_t write_parquet(const plan::PlanRef& rows, const plan::ParquetOutput& file) = 0;
 
-  /// Its first rows are as for `append`, and may be none.
+  /// The table's first rows are as for `append`, and may be none.
   virtual std::int64_t create_table(StorageId table, const Layout& layout, const plan::PlanRef& rows, Stamp stamp) = 0;
   virtual void drop_table(StorageId table) = 0;
   /// Gives every row version the literal `initial` in a new field.
@@ -107,31 +108,31 @@ class Transaction {
   /// Brings every table from the layout of format 1, whose times counted microseconds, to the present one.
   virtual void upgrade_times() = 0;
 
-  /// Makes the work and the records durable together.
+  /// Makes the transaction's writes and the records durable together.
   virtual void commit(const std::vector<Record>& records) = 0;
 };
 
-/// Stores versioned rows and runs plans. Safe to call from any thread.
+/// Stores versioned rows and runs plans. It is safe to call from any thread.
 class Engine {
  public:
   virtual ~Engine() = default;
 
-  /// Sees everything committed before the call. `previous` is what the last attempt threw, if any.
+  /// The transaction sees everything committed before the call. `previous` is what the last attempt threw, if any.
   virtual std::unique_ptr<Transaction> begin(const Watch& watch, const Retry& previous = {}) = 0;
 
-  /// Throws, naming it, if the plan has something to which this engine cannot give Firn's meaning. Runs nothing.
+  /// Throws an error that names any part of the plan to which this engine cannot give Firn's meaning. It runs nothing.
   virtual void check(const plan::PlanRef& plan) const = 0;
-  /// Empty if the engine's tables are for Firn's eyes only.
+  /// Returns nothing if other programs cannot read the engine's tables.
   [[nodiscard]] virtual std::optional<Exposure> expose(const plan::TableState& state) const = 0;
-  /// Whether it is the engine that EngineOptions::address would name so.
+  /// Whether this is the engine that `address` names, as a value of EngineOptions::address.
   [[nodiscard]] virtual bool is_at(std::string_view address) const = 0;
 
-  /// The current records of a kind, in the order they were written.
+  /// Returns the current records of a kind, in the order they were written.
   virtual std::vector<Record> records(std::string_view kind) = 0;
-  /// Called once, on opening, with each table to keep and a stamp as high as any in it. Drops the others.
+  /// This is called once, on opening, with each table to keep and a stamp as high as any in it. Drops the others.
   /// Returns a stamp up to which none may be given out again.
   virtual Stamp adopt(const std::map<StorageId, Stamp>& tables) = 0;
-  /// Housekeeping that may hold up commits. Unless the system is `idle`, only what cannot wait is done.
+  /// Does housekeeping that may hold up commits. Unless the system is `idle`, only what cannot wait is done.
   virtual void maintain(bool idle) = 0;
   /// Fills an empty folder, within an open one, with the files of an engine that has all that is committed now.
   virtual void copy_to(const std::filesystem::path& folder, const Watch& watch) = 0;
@@ -140,7 +141,8 @@ class Engine {
 inline constexpr std::string_view kEmbedded = "embedded";
 
 struct EngineOptions {
-  /// kEmbedded, or a cluster's URL. Empty is the engine that the directory has, or kEmbedded for a new one.
+  /// The address is kEmbedded, or a cluster's URL. An empty one means the engine that the directory has, or kEmbedded
+  /// for a new directory.
   std::string address;
   std::filesystem::path directory;  ///< Empty keeps nothing.
   std::vector<std::filesystem::path> readable_files;
@@ -151,7 +153,7 @@ struct EngineOptions {
   Optimizations optimizations;
 };
 
-/// Throws unless it is an address that could be opened.
+/// Throws unless the address is one that could be opened.
 void check_address(std::string_view address);
 /// Throws if the directory belongs to another engine.
 std::unique_ptr<Engine> open_engine(const EngineOptions& options);

@@ -5,9 +5,9 @@
 
 namespace firn::engine {
 
-/// An ErrorCode points to its SQLSTATE, so each is kept for good.
+/// An ErrorCode only points to its SQLSTATE, so this function keeps each SQLSTATE for the life of the process.
 ErrorCode lasting_code(int number, std::string_view sqlstate);
-/// The user's words and their line, as a message gives them.
+/// Returns the user's words and their line, as a message gives them.
 std::string quoted(const plan::Origin& origin);
 
 }  // namespace firn::engine

@@ -1,4 +1,4 @@
-// Which engine a data directory belongs to. One that has no record of a cluster is the embedded engine's.
+// Opens the engine that a data directory belongs to. A directory with no record of a cluster is the embedded engine's.
 #include <fmt/core.h>
 
 #include "engine/duckdb/embedded.h"
@@ -7,7 +7,7 @@
 namespace firn::engine {
 namespace {
 
-/// Its key is the schema, and its body the URL.
+/// This record's key is the schema, and its body is the URL.
 constexpr const char* kClusterRecord = "cluster";
 
 Error belongs_to(const EngineOptions& options, std::string_view engine) {

@@ -1,3 +1,4 @@
+// The two ways in which an engine hands over a query's rows: as Rows, or in a column batch.
 #pragma once
 
 #include <functional>
@@ -18,10 +19,10 @@ using BatchSink = std::function<void(ColumnBatch&)>;
 class RowStream {
  public:
   virtual ~RowStream() = default;
-  /// The next batch; empty at the end. Throws if the query fails.
+  /// Returns the next rows, or none at the end. Throws if the query fails.
   virtual std::vector<Row> next() = 0;
 
-  /// All the rows that are left.
+  /// Returns all the rows that are left.
   std::vector<Row> drain() {
     std::vector<Row> rows;
     for (std::vector<Row> batch = next(); !batch.empty(); batch = next()) {

@@ -59,7 +59,7 @@ std::string parse_url(Text url, bool permissive) {
                        {"scheme", json::string(scheme)}});
 }
 
-/// Four bytes from `offset`, with the highest first; zero past the end.
+/// Returns four bytes from `offset`, with the highest first; zero past the end.
 std::string word_at(Text bytes, std::size_t offset) {
   Int128 word = 0;
   for (const char byte : bytes.substr(std::min(offset, bytes.size()), 4)) {

@@ -33,7 +33,7 @@ Digits shift_right(Int128 value, std::int64_t bits, int /*scale*/) {
   return {value >> std::min(bits, kWordBits - 1)};
 }
 
-/// Zero outside the value.
+/// Returns zero for an index outside the value.
 unsigned byte_at(Text bytes, std::int64_t index) {
   return index >= 0 && index < std::ssize(bytes) ? static_cast<unsigned char>(bytes[static_cast<std::size_t>(index)])
                                                  : 0U;

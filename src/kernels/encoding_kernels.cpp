@@ -18,7 +18,7 @@ using Text = std::string_view;
 
 unsigned char* room_in(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
 
-/// Fetched once: OpenSSL would otherwise look the algorithm up for each row.
+/// Each algorithm is fetched once, since OpenSSL would otherwise look it up for each row.
 const EVP_MD* algorithm_named(Text name) {
   using Algorithm = std::unique_ptr<EVP_MD, decltype(&EVP_MD_free)>;
   thread_local std::map<std::string, Algorithm, std::less<>> known;

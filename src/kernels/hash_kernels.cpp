@@ -23,7 +23,7 @@ std::uint64_t mix(std::uint64_t x) {
   return x ^ (x >> 31U);
 }
 
-/// FNV-1a, mixed. Users store these, so it never changes.
+/// The hash is FNV-1a, mixed. Users store its values, so it must never change.
 std::int64_t hash_text(Text text) {
   std::uint64_t hash = 0xCBF29CE484222325U;
   for (const char c : json::plain(text)) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3U;
@@ -34,7 +34,7 @@ double fraction(Int128 seed) {
   return std::ldexp(static_cast<double>(mix(static_cast<std::uint64_t>(seed)) >> 11U), -53);
 }
 
-/// The hash form of one JSON string or FLOAT.
+/// Returns the hash form of one JSON string or FLOAT.
 std::string token_form(Text token) {
   if (token.starts_with('"')) {
     if (!json::has_instant(token)) return std::string(token);

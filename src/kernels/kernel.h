@@ -53,14 +53,14 @@ std::string kernel_name(plan::Function function);
 /// Returns null if no kernel has the function's own name, as when DuckDB's function of that meaning is used.
 const Kernel* find_kernel(plan::Function function);
 
-/// The kernel for a cast. It takes the value, `conversion_code`, a time zone and a prefix for errors.
+/// Names the kernel for a cast. It takes the value, `conversion_code`, a time zone and a prefix for errors.
 std::string cast_function(const Type& to);
 std::int64_t conversion_code(const Type& from, const Type& to, bool lenient);
 /// ParseTime reads YY as a year from this one on, unless the plan gives another.
 inline constexpr int kDefaultCenturyStart = 1970;
 /// Names the kernel for ParseTime. It takes all six of that function's arguments, with `conversion_code` as the fourth.
 std::string parse_time_function(const Type& to);
-/// The kernel for ReadField. It takes that primitive's arguments, then `conversion_code`.
+/// Names the kernel for ReadField. It takes that function's arguments, then `conversion_code`.
 std::string read_field_function(const Type& to);
 
 inline constexpr std::string_view kSortKeyFunction = "firn_sort_key";

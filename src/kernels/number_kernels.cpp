@@ -64,7 +64,7 @@ double round_float(double value, std::int64_t places, Rounding rounding) {
   return places < 0 ? whole * unit : whole / unit;
 }
 
-/// `result`, unless a real argument gave none.
+/// Returns `result`, or throws if it is NaN and the argument was not.
 double defined(std::string_view name, double argument, double result) {
   if (std::isnan(result) && !std::isnan(argument)) {
     throw Error(errc::kInvalidOperation,
@@ -97,7 +97,7 @@ Digits factorial(std::int64_t n, int scale) {
   return exact(result, scale);
 }
 
-/// The rank at which the Zipf distribution reaches `share`.
+/// Returns the rank at which the Zipf distribution reaches `share`.
 std::int64_t zipf(double exponent, std::int64_t count, double share) {
   thread_local std::pair<double, std::vector<double>> known;
   auto& [known_exponent, sums] = known;

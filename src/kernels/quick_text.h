@@ -20,7 +20,7 @@ inline constexpr auto kPowers = [] {
   return powers;
 }();
 
-/// Appends the text's digits to `number`. False if it has anything else.
+/// Appends the text's digits to `number`. Returns false if the text has anything else.
 inline bool add_digits(std::string_view text, std::int64_t& number) {
   for (const char c : text) {
     if (!is_ascii_digit(c)) return false;
@@ -34,7 +34,7 @@ struct Number {
   int leading = 0, scale = 0;
 };
 
-/// `-12.5`, without a leading zero or an exponent.
+/// Reads a number such as `-12.5`, without a leading zero or an exponent.
 inline bool read_number(std::string_view text, Number& number) {
   const bool negative = text.starts_with('-');
   text.remove_prefix(negative ? 1 : 0);
@@ -51,7 +51,7 @@ inline bool read_number(std::string_view text, Number& number) {
   return true;
 }
 
-/// `2026-03-04`.
+/// Reads a date such as `2026-03-04`.
 inline bool read_date(std::string_view text, std::int64_t& days) {
   std::int64_t year = 0;
   std::int64_t month = 0;
@@ -66,7 +66,7 @@ inline bool read_date(std::string_view text, std::int64_t& days) {
   return true;
 }
 
-/// `2026-03-04 10:30:00.25`, with no more decimals than `scale`.
+/// Reads `2026-03-04 10:30:00.25`, with no more decimals than `scale`.
 inline bool read_timestamp(std::string_view text, int scale, FineTime& time) {
   constexpr std::size_t kWholeSeconds = 19;
   std::int64_t days = 0;

@@ -14,7 +14,7 @@ namespace {
 using plan::Function;
 using Text = std::string_view;
 
-/// The work is the product of the lengths, and a kernel cannot be cancelled.
+/// A comparison's cost is the product of the lengths, and a kernel cannot be cancelled.
 void require_comparable(std::size_t left, std::size_t right) {
   constexpr std::size_t kLargestProduct = 10'000'000'000;
   if (left * right > kLargestProduct) {

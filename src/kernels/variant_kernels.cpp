@@ -23,7 +23,7 @@ using MaybeText = std::optional<Text>;
 
 constexpr std::int64_t kMostElements = 16'000'000;
 
-/// SQL NULL, as an array holds it.
+/// Returns SQL NULL, as an array holds it.
 Text as_element(MaybeText value) { return value.value_or(json::kUndefined); }
 
 /// Gives the elements of two documents keys that are equal where the elements are. Only a FLOAT or an instant can equal
@@ -228,7 +228,7 @@ std::string pair_up(Text key_array, Text value_array) {
   return json::object(std::move(members));
 }
 
-/// Each element as often as the array that has most of it.
+/// Returns each element as often as the array that has most of it.
 std::string multiset_union(Text arrays) {
   Texts all;
   std::map<Text, int> kept;
@@ -243,7 +243,7 @@ std::string multiset_union(Text arrays) {
   return sort(json::array_of_views(all), true, false);
 }
 
-/// The most frequent elements, as [element, count]. Of those that tie, the least comes first.
+/// Returns the most frequent elements, as [element, count]. Of those that tie, the least comes first.
 std::string top_counts(Text array, std::int64_t most) {
   std::map<Text, std::int64_t> counts;
   for (const Text item : json::elements(array)) ++counts[item];

@@ -14,7 +14,7 @@ constexpr int kLastYear = 32000;  // std::chrono's calendar ends a little later.
 constexpr Micros kMicrosPerWeek = 7 * kMicrosPerDay;
 constexpr Micros kFirstMonday = 4 * kMicrosPerDay;
 
-// In the order of DatePart.
+// The names are in the order of DatePart.
 constexpr auto kPartNames = std::to_array<std::string_view>({
     "year y yy yyy yyyy yr years yrs",
     "quarter q qtr qtrs quarters",
@@ -43,7 +43,7 @@ constexpr auto kPartNames = std::to_array<std::string_view>({
 
 Error out_of_range() { return {errc::kOutOfRange, "Date or timestamp out of representable range"}; }
 
-/// The months in a unit, or zero for one of a fixed length.
+/// Returns the months in a unit, or zero for one of a fixed length.
 int months_in(DatePart unit) {
   if (unit == DatePart::Year) return 12;
   if (unit == DatePart::Quarter) return 3;
@@ -56,7 +56,7 @@ Micros length_of(DatePart unit) {
   return kFromWeek.at(static_cast<std::size_t>(unit) - static_cast<std::size_t>(DatePart::Week));
 }
 
-/// The number of the period of `unit` that holds the time.
+/// Returns the number of the period of `unit` that holds the time.
 std::int64_t period_of(DatePart unit, Micros time) {
   if (const int months = months_in(unit); months != 0) {
     const CivilDate date = civil_date(time);

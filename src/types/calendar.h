@@ -41,9 +41,9 @@ enum class DatePart : std::uint8_t {
   YearOfWeekIso,
 };
 
-/// By any of Snowflake's names and abbreviations, in any case.
+/// Takes any of Snowflake's names and abbreviations, in any case.
 std::optional<DatePart> date_part_named(std::string_view name);
-/// Whether it is a length of time, which can be added, counted and truncated to.
+/// Whether the part is a length of time, which can be added, counted and truncated to.
 constexpr bool is_unit(DatePart part) { return part <= DatePart::Nanosecond; }
 constexpr bool is_day_or_longer(DatePart part) { return part <= DatePart::Day; }
 
@@ -71,25 +71,25 @@ struct CivilDate {
   int day = 1;
 };
 CivilDate civil_date(Micros time);
-/// Midnight of that day; empty if there is no such day.
+/// Returns midnight of that day, or nothing if there is no such day.
 std::optional<Micros> midnight_of(CivilDate date);
-/// The same, but months and days beyond their range carry over. Throws if the year is out of range.
+/// Returns midnight of a date whose months and days carry over beyond their range. Throws if the year is out of range.
 Micros normalized_date(std::int64_t year, std::int64_t month, std::int64_t day);
 /// Throws unless the time is within the years that Firn can hold.
 Micros checked_time(__int128 time);
 
-/// Zero for the parts of a zone. Requires a part other than EpochNanosecond, which needs more than 64 bits.
+/// Returns zero for the parts of a time zone. The part must not be EpochNanosecond, which needs more than 64 bits.
 std::int64_t extract_part(DatePart part, Micros time);
 std::int64_t extract_part(DatePart part, FineTime time);
 /// A day that the target month lacks becomes its last.
 FineTime add_units(DatePart unit, __int128 count, FineTime time);
 Micros truncate_time(DatePart unit, Micros time);
-/// How many boundaries of `unit` lie in (from, to]. Nanoseconds count as microseconds.
+/// Returns how many boundaries of `unit` lie in (from, to]. Nanoseconds count as microseconds.
 std::int64_t count_boundaries(DatePart unit, Micros from, Micros to);
-/// Midnight of the last day of the year, quarter, month or week.
+/// Returns midnight of the last day of the year, quarter, month or week.
 Micros last_day(DatePart unit, Micros time);
 
-/// In English. Months count from 1; days from 0, which is Sunday.
+/// The names are in English. Months count from 1, and days from 0, which is Sunday.
 std::string_view month_name(int month);
 std::string_view day_name(int day);
 

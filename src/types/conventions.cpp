@@ -8,7 +8,7 @@
 namespace firn {
 namespace {
 
-/// The format with `digits` after each FF that has no count of its own.
+/// Returns the format with `digits` after each FF that has no count of its own.
 std::string with_fraction_digits(std::string_view format, int digits) {
   std::string sized(format);
   std::ptrdiff_t added = 0;

@@ -30,7 +30,7 @@ struct Conventions {
                       ltz_output, tz_output, binary_output, day_is_24_hours)
 };
 
-/// As value_text, but in the output format for the type.
+/// Does what value_text does, but in the output format for the type.
 std::string output_text(const Value& value, const Type& type, std::string_view time_zone,
                         const Conventions& conventions);
 

@@ -67,7 +67,7 @@ Converted from_text(const std::string& text, const Conversion& c) {
   }
 }
 
-/// Seconds since the epoch, seen from `zone`.
+/// Converts seconds since the epoch, as seen from `zone`.
 Converted from_epoch(Decimal seconds, const Type& to, std::string_view zone) {
   constexpr int kMostDigits = 20;  // About three thousand years.
   const std::optional<Int128> nanos = rescale(seconds, kNanosecondScale, Rounding::Floor);

@@ -61,7 +61,7 @@ bool rounds_away(const Quotient& q, Magnitude divisor, bool negative, Rounding r
   return false;
 }
 
-/// a * b / divisor, rounded. Where the product passes 128 bits it is built bit by bit, already divided.
+/// Returns a * b / divisor, rounded. Where the product passes 128 bits it is built bit by bit, already divided.
 std::optional<Int128> multiply_divide(Magnitude a, Magnitude b, Magnitude divisor, bool negative) {
   Quotient q;
   if (Magnitude product = 0; !__builtin_mul_overflow(a, b, &product)) {

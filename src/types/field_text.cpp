@@ -26,7 +26,7 @@ bool starts_with_group(std::string_view text, std::string_view separator) {
   return !separator.empty() && text.starts_with(separator) && count_digits(text.substr(separator.size())) == 3;
 }
 
-/// The thousands separator that the text starts with, if exactly three digits follow it.
+/// Returns the thousands separator that the text starts with, if exactly three digits follow it.
 std::string_view leading_separator(std::string_view text, bool decimal_comma) {
   const std::array<std::string_view, 6> separators{decimal_comma ? "." : ",", " ", "'", "\u00A0", "\u202F", "\u2019"};
   const auto* found = std::ranges::find_if(separators, [&](auto each) { return starts_with_group(text, each); });
@@ -55,7 +55,7 @@ void take_thousands(std::string_view& text, NumberField& number, bool decimal_co
   number.has_odd_shape = is_address || is_list || (separator == " " && first_group > 1);
 }
 
-/// Takes what follows the digits of a number. False unless that makes it a FLOAT.
+/// Takes what follows the digits of a number. Returns false unless that makes it a FLOAT.
 bool take_exponent(std::string_view rest, NumberField& number) {
   number.plain += rest;
   number.approximate = true;
@@ -117,7 +117,7 @@ std::optional<WallTime> read_spelt_time(std::string_view text, bool day_first) {
                   {day_first ? "DD-MM-YYYY" : "MM-DD-YYYY", "DD-MON-YYYY", "DD-MON-YY", "DD MON YYYY", "DD MON, YYYY"});
 }
 
-/// `Sept. 4th` as `Sep 4`.
+/// Rewrites `Sept. 4th` as `Sep 4`.
 std::string without_flourishes(std::string_view text) {
   std::string plain;
   while (!text.empty()) {
@@ -223,7 +223,7 @@ Spelling Spelling::from_code(int code) {
 }
 
 bool NumberField::is_too_long_for_float() const {
-  // Whole numbers are all apart up to 2^53. Programs print other doubles with up to 17 digits.
+  // A double tells all whole numbers apart up to 2^53. Programs print other doubles with up to 17 digits.
   constexpr int kMostWholeDigits = 15;
   constexpr int kMostDigits = 17;
   if (approximate || leading_digits + scale <= kMostWholeDigits) return false;

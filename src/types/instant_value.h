@@ -5,7 +5,8 @@
 
 namespace firn {
 
-/// An instant as the value of a TIMESTAMP_LTZ, and the way back, which drops what is finer than a microsecond.
+/// These turn an instant into the value of a TIMESTAMP_LTZ, and back. The way back drops what is finer than a
+/// microsecond.
 inline Int128 timestamp_value(Instant time) { return Int128{time.time_since_epoch().count()} * 1000; }
 
 inline Instant instant_at(Int128 timestamp) {

@@ -19,7 +19,7 @@ namespace {
 constexpr std::string_view kEscaped = "\"\\\b\f\n\r\t";
 constexpr std::string_view kEscapeLetters = "\"\\bfnrt";
 
-/// The position just after the string that opens at `start`.
+/// Returns the position just after the string that opens at `start`.
 std::size_t string_end(std::string_view json, std::size_t start) {
   std::size_t i = start + 1;
   while (i < json.size() && json[i] != '"') i += json[i] == '\\' ? 2U : 1U;
@@ -74,7 +74,7 @@ std::string array_of(const std::vector<Text>& elements) {
 
 bool needs_escape(char c) { return c == '"' || c == '\\' || static_cast<unsigned char>(c) < 0x20; }
 
-/// A sign class, then the exponent and the digits, inverted for a negative number.
+/// Returns a sign class, then the exponent and the digits, inverted for a negative number.
 void append_number_key(std::string& key, std::string_view json) {
   const bool negative = json.starts_with('-');
   if (json == "NaN" || json.ends_with("Infinity")) {

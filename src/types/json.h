@@ -46,38 +46,39 @@ std::optional<std::string> parse(std::string_view text, std::string* problem = n
 
 enum class Kind : std::uint8_t { Boolean, Integer, Decimal, Double, String, Object, Array, Null, Undefined, Typed };
 Kind kind_of(std::string_view json);
-/// Requires a typed string.
+/// The value must be a typed string.
 TypeKind type_of(std::string_view json);
 constexpr char letter_of(TypeKind kind) {
   return kTypeLetters.at(static_cast<std::size_t>(kind) - static_cast<std::size_t>(TypeKind::Binary));
 }
-/// With ordinary strings in place of the typed ones. Users are shown nothing else.
+/// Returns the JSON with ordinary strings in place of the typed ones. Users are shown nothing else.
 std::string plain(std::string_view json);
-/// Whether there is a TIMESTAMP_LTZ or _TZ anywhere in it.
+/// Whether there is a TIMESTAMP_LTZ or _TZ anywhere in the value.
 bool has_instant(std::string_view json);
-/// With each of those reduced to its instant, so that two are equal whatever their offsets.
+/// Reduces each TIMESTAMP_LTZ or _TZ to its instant, so that two are equal whatever their offsets.
 std::string by_instants(std::string_view json);
 
-/// The text of a string; the plain JSON of anything else.
+/// Returns the text of a string, and the plain JSON of anything else.
 std::string unquote(std::string_view json);
-/// None unless it is an array.
+/// Returns no elements unless the value is an array.
 std::vector<std::string_view> elements(std::string_view json);
-/// None unless it is an object.
+/// Returns no members unless the value is an object.
 Members members(std::string_view json);
 std::vector<std::pair<std::string, std::string_view>> member_views(std::string_view json);
 std::optional<std::string_view> member(std::string_view json, std::string_view key);
-/// Nothing for an `undefined` element.
+/// Returns nothing for an `undefined` element.
 std::optional<std::string_view> element(std::string_view json, std::size_t index);
-/// A key, or an index.
+/// A step of a path is a key or an index.
 using Step = std::variant<std::string_view, std::size_t>;
-/// Of a path such as `a.b[0]."c d"`. Both throw if it is malformed.
+/// These take a path such as `a.b[0]."c d"`. Both throw if it is malformed.
 std::vector<Step> path_steps(std::string_view path);
 std::optional<std::string_view> at_path(std::string_view json, std::string_view path);
 
-/// With each element and member on a line of its own, as Snowflake shows a value; or just plain, for a width of zero.
+/// Puts each element and member on a line of its own, as Snowflake shows a value. A width of zero gives `plain`.
 std::string indented(std::string_view canonical, int width);
 
-/// Bytes that sort as the values do: booleans, numbers by size, strings, typed strings by type, objects, arrays, null.
+/// Returns bytes that sort as the values do: booleans, numbers by size, strings, typed strings by type, objects,
+/// arrays, null.
 std::string sort_key(std::string_view json);
 
 }  // namespace firn::json

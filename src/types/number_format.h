@@ -39,7 +39,7 @@ struct NumberFormat {
 };
 
 NumberFormat parse_number_format(std::string_view text);
-/// The formats that `|` separates.
+/// Returns the formats that `|` separates.
 std::vector<std::string_view> format_alternatives(std::string_view text);
 
 }  // namespace firn

@@ -25,7 +25,7 @@ Decimal without_end_zeros(Decimal number) {
   return number;
 }
 
-/// The fewest digits that read back as this finite number. The scale may be of any size.
+/// Returns the fewest digits that read back as this finite number. The scale may be of any size.
 Decimal shortest_decimal(double number) {
   constexpr int kDecimals = 16;
   std::array<char, 32> buffer{};
@@ -72,7 +72,7 @@ std::string minimal_text(Decimal number, const NumberFormat& format) {
   return around_minimal(format.blank_zero && number.digits == 0 ? " " : digits, number.digits < 0, format);
 }
 
-/// Fills the places from the right, with blanks in those left over. Empty if the digits do not fit.
+/// Fills the places from the right, with blanks in those left over. Returns nothing if the digits do not fit.
 std::optional<std::string> fill_whole(std::string places, std::string digits) {
   const std::size_t first_zero = places.find('0');
   for (std::size_t i = places.size(); i-- > 0;) {
@@ -96,7 +96,7 @@ std::string hex_digits(Int128 number, const NumberFormat& format) {
   return digits;
 }
 
-/// The format's places, filled with a number that has been rounded to them. Empty if it does not fit.
+/// Returns the format's places, filled with a number that has been rounded to them, or nothing if it does not fit.
 std::optional<std::string> fill_places(Decimal number, const NumberFormat& format) {
   std::string text =
       format.hex ? hex_digits(number.digits, format) : number_text(absolute(number).digits, number.scale);

@@ -135,9 +135,9 @@ std::string element_text(const Token& token, const WallTime& wall) {
 /// Reads the fields of a date and time from the front of a text. Each step says whether it matched.
 class TimeReader {
  public:
-  /// For a format that is being guessed. Its years must have four digits.
+  /// This reader is for a format that is being guessed, whose years must have four digits.
   explicit TimeReader(std::string_view text) : whole_(trimmed(text)), text_(whole_) {}
-  /// For a format that the user gave.
+  /// This reader is for a format that the user gave.
   TimeReader(std::string_view text, int century_start)
       : whole_(trimmed(text)), text_(whole_), century_start_(century_start), least_year_digits_(1) {}
 
@@ -158,7 +158,7 @@ class TimeReader {
     return number(date_.year, 4, 4) && skip('-') && number(date_.month) && skip('-') && number(date_.day);
   }
 
-  /// `HH[:MI[:SS[.FF]]] [AM] [offset]`, if anything is left.
+  /// Reads `HH[:MI[:SS[.FF]]] [AM] [offset]`, if anything is left.
   bool read_time_after_date() {
     if (text_.empty()) return true;
     if (!skip('T') && !skip_spaces()) return false;
@@ -179,7 +179,7 @@ class TimeReader {
     return text_.empty() || read_offset();
   }
 
-  /// Empty unless all the text was read, and names a real time.
+  /// Returns nothing unless all the text was read, and names a real time.
   [[nodiscard]] std::optional<WallTime> result() const {
     const std::optional<Micros> midnight = midnight_of(date_);
     if (!text_.empty() || !midnight || hour_ > (afternoon_ ? 12 : 23) || minute_ > 59 || second_ > 59 ||

@@ -42,24 +42,24 @@ struct TimeToken {
 
   Element element = Element::Literal;
   std::string_view text;
-  /// Whether it is written without a leading zero or, for AM and PM, as one letter.
+  /// Whether the element is written without a leading zero or, for AM and PM, as one letter.
   bool is_short = false;
 };
 std::vector<TimeToken> time_tokens(std::string_view format);
 
 std::string format_time(const WallTime& time, std::string_view format);
 
-/// A count since the epoch as nanoseconds, in a unit chosen by its size. Empty if it is too large.
+/// Returns a count since the epoch as nanoseconds, in a unit chosen by its size, or nothing if it is too large.
 std::optional<Int128> epoch_nanoseconds(Int128 count);
 
 /// A year of two digits falls in the hundred that begin with `century_start`.
 std::optional<WallTime> parse_time(std::string_view text, std::string_view format, int century_start = 1970);
-/// A date in this format, then perhaps a time of day and an offset in any usual form.
+/// Reads a date in this format, then perhaps a time of day and an offset in any usual form.
 std::optional<WallTime> parse_date_and_time(std::string_view text, std::string_view date_format);
-/// A date or timestamp in any form that Snowflake detects. A whole number is a time since the epoch, in a unit chosen
-/// by its size.
+/// Reads a date or timestamp in any form that Snowflake detects. A whole number is a time since the epoch, in a unit
+/// chosen by its size.
 std::optional<WallTime> detect_timestamp(std::string_view text);
-/// A time of day, on 1970-01-01. A time since the epoch gives only whole seconds.
+/// Reads a time of day, on 1970-01-01. A time since the epoch gives only whole seconds.
 std::optional<WallTime> detect_time_of_day(std::string_view text);
 
 }  // namespace firn

@@ -26,7 +26,7 @@ struct ZonedTime {
 
   [[nodiscard]] Int128 utc_nanoseconds() const { return FineTime{utc, nanos}.count(); }
 
-  /// As types/value.h lays it out.
+  /// Returns the integer that types/value.h describes for a TIMESTAMP_TZ.
   [[nodiscard]] Int128 packed() const { return (utc_nanoseconds() * 4096) + offset_minutes + 1440; }
   static ZonedTime unpack(Int128 packed) {
     const FineTime time = FineTime::of(packed >> 12);

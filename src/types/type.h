@@ -1,3 +1,4 @@
+// Snowflake's data types.
 #pragma once
 
 #include <cstdint>
@@ -62,7 +63,7 @@ struct Type {
   [[nodiscard]] constexpr bool is_timestamp() const {
     return kind == TypeKind::TimestampNtz || kind == TypeKind::TimestampLtz || kind == TypeKind::TimestampTz;
   }
-  /// Whether its value is a plain count of nanoseconds: TIME, TIMESTAMP_NTZ or TIMESTAMP_LTZ.
+  /// Whether a value of the type is a plain count of nanoseconds: TIME, TIMESTAMP_NTZ or TIMESTAMP_LTZ.
   [[nodiscard]] constexpr bool counts_nanoseconds() const {
     return kind == TypeKind::Time || kind == TypeKind::TimestampNtz || kind == TypeKind::TimestampLtz;
   }
@@ -74,10 +75,10 @@ struct Type {
   FIRN_STORED_MEMBERS(kind, precision, scale, length)
 };
 
-/// A NUMBER's digits before the point.
+/// Returns a NUMBER's digits before the point.
 constexpr int leading_digits(const Type& type) { return type.precision - type.scale; }
 
-/// As DESCRIBE shows it: `NUMBER(38,0)`, `TIMESTAMP_NTZ(9)`.
+/// Returns the type as DESCRIBE shows it: `NUMBER(38,0)`, `TIMESTAMP_NTZ(9)`.
 std::string to_string(const Type& type);
 
 }  // namespace firn

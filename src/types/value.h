@@ -24,7 +24,7 @@ using Value = std::variant<std::monostate, bool, Int128, double, std::string>;
 using Row = std::vector<Value>;
 
 inline bool is_null(const Value& value) { return std::holds_alternative<std::monostate>(value); }
-/// A count or an id: a value that is known to be there and to fit.
+/// Reads a count or an id: a value that is known not to be NULL, and to fit 64 bits.
 inline std::int64_t as_int64(const Value& value) { return static_cast<std::int64_t>(std::get<Int128>(value)); }
 
 }  // namespace firn

@@ -10,7 +10,7 @@ namespace firn {
 
 inline constexpr int kDeepestJson = 1000;
 
-/// To be called before a text or a document of this size is built.
+/// Throws if a text or a document of this size is over the limit. Call it before building one.
 inline void require_room(Int128 bytes) {
   constexpr int kMostBytes = 128 << 20;
   if (bytes > kMostBytes)

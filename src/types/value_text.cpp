@@ -25,7 +25,7 @@ std::string clock_text(Micros time) {
                      extract_part(DatePart::Second, time));
 }
 
-/// Milliseconds, as Snowflake shows; or, if `whole`, microseconds or nanoseconds where there are any.
+/// Writes milliseconds, as Snowflake does, or, if `whole`, microseconds or nanoseconds where there are any.
 std::string fraction_text(const WallTime& wall, bool whole) {
   const Micros micros = floor_modulo(wall.time, kMicrosPerSecond);
   if (whole && wall.nanos != 0) return fmt::format(".{:06}{:03}", micros, wall.nanos);

@@ -11,18 +11,18 @@ namespace firn::engine::duck {
 /// A change in memory, as the versions that it removes and those that it adds.
 class ChangedRows {
  public:
-  /// `changes` has its previous versions. New rows take their ids from `last_row_id`.
+  /// `changes` must have its previous versions. New rows take their ids from `last_row_id`.
   ChangedRows(const Layout& layout, const plan::Changes& changes, const memory::RowSet& rows, Stamp stamp,
               std::atomic<std::int64_t>& last_row_id);
 
-  /// Null if there are none.
+  /// Returns null if the change removes no version.
   [[nodiscard]] ColumnVectorRef removed_ids() const;
   [[nodiscard]] memory::FieldRows added_fields() const { return {added.row_set, added_columns_, added_fields_}; }
   [[nodiscard]] std::string print_deletion(StorageId table, const Optimizations& optimizations) const;
 
-  /// With the row id and the previous version's columns.
+  /// The removed versions have the row id and the previous version's columns.
   Offer removed;
-  /// With the row id, never NULL, and the fields.
+  /// The added versions have the row id, which is never NULL, and the fields.
   Offer added;
   RowCounts counts;
 

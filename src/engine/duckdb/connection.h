@@ -13,19 +13,19 @@ namespace firn::engine::duck {
 
 class Database;
 
-/// Closing it rolls back its transaction and drops its temporary tables.
+/// A connection to DuckDB. Closing it rolls back its transaction and drops its temporary tables.
 class Connection {
  public:
   explicit Connection(Database& database);
-  /// For one that is being opened.
+  /// Connects to a database that is still being opened.
   explicit Connection(duckdb_database instance);
   [[nodiscard]] duckdb_connection get() const { return handle_.get(); }
 
   void execute(const std::string& sql);
-  /// The rows of a statement, read as `columns`. They must not outlive the connection.
+  /// Returns the rows of a statement, read as `columns`. They must not outlive the connection.
   std::unique_ptr<RowStream> query(const std::string& sql, plan::Columns columns);
   std::vector<Row> fetch(const std::string& sql, const std::vector<Type>& types);
-  /// The one row of a statement that gives `count` whole numbers. NULL reads as zero.
+  /// Returns the one row of a statement that gives `count` whole numbers. NULL reads as zero.
   std::vector<std::int64_t> numbers(const std::string& sql, std::size_t count);
   std::int64_t number(const std::string& sql) { return numbers(sql, 1).front(); }
 

@@ -31,7 +31,7 @@ DataFiles::DataFiles(const fs::path& directory) {
   marker_ = directory / "COMMITTED";
   if (size_or_zero(data_) >= kHeaderBytes) return;
   if (fs::exists(marker_) || fs::exists(log_)) throw lost(data_);
-  // Its creation was cut short.
+  // The database's creation was cut short.
   std::error_code reported_on_opening;
   fs::remove(data_, reported_on_opening);
 }
@@ -65,7 +65,7 @@ void DataFiles::write_commit_marker(std::int64_t last_record) {
   if (marker_.empty()) return;
   if (!open_marker_) open_marker_.reset(std::fopen(marker_.c_str(), fs::exists(marker_) ? "r+e" : "we"));
   const std::string text = fmt::format("{:<19}\n", last_record);
-  // If this fails, the commit marker lags.
+  // If this write fails, the marker lags behind the files, which is harmless.
   if (open_marker_) std::ignore = pwrite(fileno(open_marker_.get()), text.data(), text.size(), 0);
 }
 

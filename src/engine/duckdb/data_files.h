@@ -13,10 +13,10 @@ namespace firn::engine::duck {
 /// missing file for a new database, and a log that was cut for one that a crash ended.
 class DataFiles {
  public:
-  /// DuckDB's three headers.
+  /// A data file starts with DuckDB's three headers.
   static constexpr std::uintmax_t kHeaderBytes = std::uintmax_t{3} * 4096;
 
-  /// An empty directory has none. Throws if the commit marker shows that the data file is lost.
+  /// An empty path means that there are no files. Throws if the commit marker shows that the data file is lost.
   explicit DataFiles(const std::filesystem::path& directory);
 
   [[nodiscard]] const std::filesystem::path& data() const { return data_; }

@@ -13,7 +13,7 @@ namespace firn::engine::duck {
 namespace {
 
 constexpr const char* kKeepFileAsItIs = "PRAGMA disable_checkpoint_on_shutdown";
-/// For the statements that were running when DuckDB gave up.
+/// Reopening waits this long for the statements that were running when DuckDB gave up.
 constexpr std::chrono::seconds kLongestDrain{5};
 
 bool shows_damage(const Failure& failure) {
@@ -23,7 +23,7 @@ bool shows_damage(const Failure& failure) {
                            (failure.says("Could not read") && failure.says("bytes") && failure.says("data.db")));
 }
 
-/// No kind of error says so reliably.
+/// Asks DuckDB whether it refuses all statements, since no kind of error says so reliably.
 bool has_given_up(duckdb_connection connection) {
   Handle<duckdb_result, duckdb_destroy_result> result;
   if (duckdb_query(connection, "SELECT 1", result.address()) == DuckDBSuccess) return false;
@@ -45,7 +45,7 @@ void require_all_blocks(Connection& connection, const std::filesystem::path& fil
     throw DataFiles::damaged(file, "is truncated");
 }
 
-/// The directory's name could have the word too.
+/// Whether the failure names DuckDB's WAL. Paths are left out, since a directory's name could have that word too.
 bool blames_log(const Failure& failure, const DataFiles& files) {
   const std::string folder = std::filesystem::weakly_canonical(files.data()).parent_path().string();
   std::string message = failure.what();
@@ -58,12 +58,14 @@ bool blames_log(const Failure& failure, const DataFiles& files) {
 Database::Database(const std::filesystem::path& directory, Settings settings, SetUp set_up)
     : files_(directory), settings_(std::move(settings)), set_up_(std::move(set_up)) {
   try {
-    // Opening it for writing would drop whatever of the log cannot be read.
+    // The database is first opened read-only, since opening it for writing would drop whatever of the log cannot be
+    // read.
     if (files_.log_bytes() > 0) {
       const std::unique_ptr<Instance> untouched = open({{"access_mode", "READ_ONLY"}});
       Connection connection(untouched->get());
       files_.check_commit_marker(last_record_in(connection));
-      // A power cut can leave the start of a commit that names blocks which never reached the disk. Hence a way out.
+      // A power cut can leave the start of a commit that names blocks which never reached the disk. So that such a
+      // directory can still be opened, removing the commit marker skips this check.
       if (files_.has_commit_marker()) require_all_blocks(connection, files_.data());
     }
     last_record_ = start();
@@ -184,7 +186,7 @@ void Database::commit(Connection& connection, const std::function<std::vector<co
     }
     if (breakdown_ && !sound_log_bytes_) {
       sound_log_bytes_ = sound;
-      // At once too, in case the process is killed next.
+      // The log is also cut at once, in case the process is killed next.
       std::ignore = files_.cut_log(sound);
     }
     throw;

@@ -16,20 +16,20 @@ namespace firn::engine::duck {
 class Connection;
 
 /// A DuckDB database that outlives its faults. After a failed sync or checkpoint DuckDB refuses every statement, so it
-/// is then closed and opened again, as of the last commit that was acknowledged. Safe to call from any thread.
+/// is then closed and opened again, as of the last commit that was acknowledged. It is safe to call from any thread.
 class Database {
  public:
   using Settings = std::vector<std::pair<std::string, std::string>>;
-  /// Run at each opening.
+  /// The set-up runs each time that the database is opened.
   using SetUp = std::function<void(Connection&)>;
 
-  /// An empty directory opens one in memory. Throws, and writes nothing, if a file is not whole.
+  /// An empty path opens a database in memory. Throws, and writes nothing, if a file is not whole.
   Database(const std::filesystem::path& directory, Settings settings, SetUp set_up);
   ~Database();
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
 
-  /// Keeps it open, having first opened it again if that is due.
+  /// The database stays open while the result lives. A broken database is first opened again.
   std::shared_ptr<std::remove_pointer_t<duckdb_database>> lease();
   /// Hears of each failure of a statement, and throws it, in Firn's words if a file is damaged.
   [[noreturn]] void fail(duckdb_connection connection, const Failure& failure);

@@ -1,3 +1,4 @@
+// Opens the engine that runs on embedded DuckDB.
 #pragma once
 
 #include "engine/engine.h"
@@ -6,7 +7,7 @@ namespace firn::engine::duck {
 
 struct Embedded {
   std::unique_ptr<Engine> engine;
-  /// Whether nothing was ever stored in it.
+  /// Whether nothing was ever stored in the database.
   bool is_blank = false;
 };
 

@@ -1,3 +1,5 @@
+// The implementation of Engine on embedded DuckDB.
+
 #include <fmt/core.h>
 
 #include <numeric>
@@ -42,7 +44,8 @@ void give_row_ids(duckdb_function_info info, duckdb_data_chunk input, duckdb_vec
   std::iota(ids.begin(), ids.end(), last.fetch_add(std::ssize(ids)) + 1);
 }
 
-// A function, since a sequence takes a lock for each row and row_number() keeps an insert to one thread.
+// Row ids come from a function, since a sequence takes a lock for each row and row_number() keeps an insert to one
+// thread.
 void register_row_ids(const Connection& connection, std::atomic<std::int64_t>& last) {
   const Handle<duckdb_scalar_function, duckdb_destroy_scalar_function> function(duckdb_create_scalar_function());
   const Handle<duckdb_logical_type, duckdb_destroy_logical_type> type(duckdb_create_logical_type(DUCKDB_TYPE_BIGINT));
@@ -68,7 +71,7 @@ void set_up(Connection& connection, const EngineOptions& options, std::atomic<st
   connection.execute("CREATE TABLE IF NOT EXISTS records (number BIGINT, kind VARCHAR, key VARCHAR, body VARCHAR)");
 }
 
-/// The number in a name such as `t5` or `f2`.
+/// Returns the number in a name such as `t5` or `f2`.
 template <class Id>
 Id id_in(const Value& name) {
   return static_cast<Id>(std::stoll(std::get<std::string>(name).substr(1)));
@@ -153,7 +156,7 @@ class DuckEngine final : public Engine {
       const std::unique_ptr<Connection, decltype(detach)> attached(&connection, detach);
       const Monitor::Scope watched(shared_.monitor, connection, watch);
       connection.execute(fmt::format("ATTACH {} AS backup", print_string(files.data().string())));
-      // One statement, and so one snapshot: the copy is as a crash at that instant would have left the original.
+      // One statement reads one snapshot, so the copy is as a crash at that instant would have left the original.
       connection.execute(fmt::format("COPY FROM DATABASE \"{}\" TO backup", own));
       checkpoint_copy(connection, watch);
       files.write_commit_marker(connection.number("SELECT max(number) FROM backup.records"));
@@ -179,14 +182,14 @@ class DuckEngine final : public Engine {
   void compact_records() {
     const std::scoped_lock one_at_a_time(compaction_mutex_);
     Connection connection = connect();
-    // The last stays in any case, since the commit marker names it.
+    // The last record stays in any case, since the commit marker names it.
     connection.execute(
         "BEGIN; DELETE FROM records WHERE number < (SELECT max(number) FROM records) AND "
         "(body IS NULL OR number NOT IN (SELECT max(number) FROM records GROUP BY kind, key))");
     shared_.database.commit(connection, [] { return std::vector<const Record*>(); });
   }
 
-  /// One that fails takes down the statements that are running, so the next is put off.
+  /// A checkpoint that fails takes down the statements that are running, so the next one is put off.
   void checkpoint() {
     const auto now = std::chrono::steady_clock::now();
     if (now < next_checkpoint_.load()) return;

@@ -4,7 +4,7 @@
 
 namespace firn::engine::duck {
 
-/// As print_type has it.
+/// Returns the DuckDB type that print_type names.
 OwnedType engine_type(const Type& type);
 
 }  // namespace firn::engine::duck

@@ -34,7 +34,7 @@ struct Collector {
   std::vector<memory::RowSet> pieces;
   bool overflowed = false;
 
-  /// The chunk's first vector is the address. Returns whether there was room.
+  /// The chunk's first vector is the collector's address. Returns whether there was room.
   bool take(duckdb_data_chunk chunk) {
     const std::size_t rows = duckdb_data_chunk_get_size(chunk);
     std::vector<ColumnVector> read;
@@ -186,7 +186,7 @@ memory::RowSet collect(Connection& connection, const std::string& select, const 
   for (const plan::Column& column : columns) arguments += ',' + print_column(column.id);
   std::int64_t rows = 0;
   try {
-    // Not as a result, which DuckDB would copy twice and could not stop at the capacity.
+    // The rows are not fetched as a result, which DuckDB would copy twice and could not stop at the capacity.
     rows = connection.number(fmt::format("SELECT count({}({})) FROM ({})", kCollect, arguments, select));
   } catch (const Failure&) {
     if (collector.overflowed) throw OverCapacity();

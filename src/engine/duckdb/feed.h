@@ -10,7 +10,7 @@
 namespace firn::engine::duck {
 
 void register_feed(duckdb_connection connection);
-/// A FROM item. The feed must outlive the statement.
+/// Returns the FROM item that reads the feed, which must outlive the statement.
 std::string print_feed(const plan::Feed& feed);
 
 }  // namespace firn::engine::duck

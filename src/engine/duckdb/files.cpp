@@ -18,7 +18,7 @@ namespace {
 
 using plan::FileSource;
 
-/// Snowflake's name for the type that DuckDB calls `t`.
+/// This SQL gives Snowflake's name for the type that DuckDB calls `t`.
 constexpr std::string_view kTypeName =
     "CASE WHEN t LIKE '%]' THEN 'ARRAY' WHEN t LIKE 'STRUCT%' OR t LIKE 'MAP%' THEN 'OBJECT'"
     " WHEN t IN('JSON','VARIANT') THEN 'VARIANT' WHEN t LIKE '%INT' OR t LIKE '%INTEGER' OR t LIKE 'DECIMAL%' THEN "
@@ -52,7 +52,7 @@ constexpr std::string_view kInfinite = "firn_infinite_time";
 constexpr std::string_view kHasNanoseconds = "firn_nanoseconds_in_";
 constexpr std::string_view kReadParquet = "\nfirn_read_parquet";
 
-/// Without the paths of the server's files, which DuckDB puts in quotes.
+/// Returns DuckDB's reason without the paths of the server's files, which it puts in quotes.
 std::string reason_in(std::string_view message) {
   constexpr std::string_view kKind = "Error: ";
   std::string reason = utf8::encode(utf8::decode(message.substr(0, message.find('\n'))));

@@ -1,3 +1,4 @@
+// Ownership of the handles of DuckDB's C API, and its failures.
 #pragma once
 
 #include <duckdb.h>
@@ -23,7 +24,7 @@ class Handle {
   Raw raw_;
 };
 
-/// A statement failed, in DuckDB's words. It never leaves this folder.
+/// A statement's failure in DuckDB's own words. It never leaves this folder.
 struct Failure : std::runtime_error {
   Failure(duckdb_error_type error_type, const std::string& message) : std::runtime_error(message), type(error_type) {}
   [[nodiscard]] bool says(std::string_view words) const {

@@ -23,9 +23,9 @@ bool same_form(const Type& first, const Type& second) {
   return first.kind == second.kind && first.scale == second.scale;
 }
 
-/// The position of the scan's column whose values an expression over `plan` has.
+/// Returns the position of the scan's column whose values an expression over `plan` has.
 std::optional<std::size_t> origin_of(const ExprRef& expr, const PlanRef& plan) {
-  // It changes only values that hold an instant, and no such value is looked up.
+  // ByInstants changes only values that hold an instant, and no such value is looked up.
   if (const Call* key = expr->call_of(Function::ByInstants)) return origin_of(key->args[0], plan);
   if (const Call* cast = expr->call_of(Function::Cast)) {
     const bool keeps_value = expr->type.kind == TypeKind::Number || expr->type.kind == TypeKind::Varchar;
@@ -54,7 +54,7 @@ Type with_room_for(const Type& type, const Type& wanted) {
 
 bool has_ranges(const Type& type, const ColumnVector& cells) {
   if (!std::holds_alternative<Words>(cells.values) || cells.has_null()) return false;
-  // The years 1 to 9999, which a literal can have.
+  // A literal can have only the years 1 to 9999.
   const auto is_writable = [](std::int64_t day) { return day >= -719162 && day <= 2932896; };
   if (type.kind == TypeKind::Date) return std::ranges::all_of(cells.words(), is_writable);
   return type.kind == TypeKind::Number || type.kind == TypeKind::TimestampNtz || type.kind == TypeKind::TimestampLtz;

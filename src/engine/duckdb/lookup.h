@@ -22,14 +22,14 @@ struct Lookup {
   /// Filters and projections over `scan`. The join has no use for any of its rows that lack a match.
   plan::PlanRef table;
   plan::PlanRef scan;
-  /// In the order of their fields. The join may test more.
+  /// The keys are in the order of their fields. The join may test more than these.
   std::vector<Key> keys;
 
-  /// Empty unless the join's other side is such a table.
+  /// Returns nothing unless the join's other side is filters and projections over a scan.
   static std::optional<Lookup> of(const plan::Join& join, bool few_on_left);
 
   [[nodiscard]] memory::KeyFields key_fields() const;
-  /// `table`, with other rows in place of its scan.
+  /// Returns `table` with other rows in place of its scan.
   [[nodiscard]] plan::PlanRef table_over(const plan::PlanRef& rows) const;
 };
 
@@ -39,19 +39,19 @@ class WantedKeys {
   /// Throws memory::Declined.
   WantedKeys(const Lookup& lookup, const memory::RowSet& few);
 
-  /// A column for each key.
+  /// There is a column for each key.
   [[nodiscard]] const plan::Columns& columns() const { return columns_; }
   [[nodiscard]] bool is_empty() const { return row_set_.rows() == 0; }
   [[nodiscard]] memory::RowSet distinct() const;
-  /// That a row of the scan has the keys of a row of these.
+  /// Returns the condition that a row of the scan has one of the wanted keys.
   [[nodiscard]] plan::ExprRef match() const;
 
   struct Bounds {
     plan::ExprRef condition;
-    /// Whether few keys but the wanted ones meet it.
+    /// Whether few keys but the wanted ones meet the condition.
     bool tight = false;
   };
-  /// A condition on the scan that lets DuckDB skip rows, and that all wanted rows meet.
+  /// Returns a condition on the scan that lets DuckDB skip rows, and that all wanted rows meet.
   [[nodiscard]] Bounds bounds() const;
 
  private:

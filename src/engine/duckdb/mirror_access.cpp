@@ -12,7 +12,8 @@ using namespace plan;
 
 namespace {
 
-/// A transaction cannot read the way back from a later state, which may have been committed after it began.
+/// Whether `later` has every commit of `earlier`. A mirror can only be moved forward, since a later state may have been
+/// committed after the transaction began.
 bool includes(const Snapshot& later, const Snapshot& earlier) {
   return earlier.highest <= later.highest && std::ranges::all_of(later.excluded, [&](Stamp stamp) {
            return stamp > earlier.highest || std::ranges::find(earlier.excluded, stamp) != earlier.excluded.end();
@@ -54,7 +55,7 @@ memory::Mirror* MirrorAccess::mirror_of(const Plan& scan, const memory::KeyField
 }
 
 void MirrorAccess::catch_up(TableUse& use, const TableState& state, Capacity capacity) {
-  // It counts as spoiled until it is whole again.
+  // The mirror counts as stale until it has caught up, so that an exception discards it.
   Mirrored& copy = *stale_.emplace_back(std::move(use.copy));
   if (tables_.facts(state.storage).purged > copy.snapshot.complete_through()) return;
   const PlanRef added = copy.shape.scan(state, copy.snapshot);

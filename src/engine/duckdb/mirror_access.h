@@ -5,8 +5,8 @@
 
 namespace firn::engine::duck {
 
-/// The mirrors that one transaction has acquired, and those that it has missed. One that follows the transaction's own
-/// writes goes back only if they commit.
+/// One transaction's use of mirrors: those that it has acquired, and those that it wanted and did not find. A mirror of
+/// a table that the transaction has written is handed back only if the transaction commits.
 class MirrorAccess {
  public:
   MirrorAccess(Mirrors& mirrors, const Tables& tables, Connection& connection)
@@ -15,13 +15,14 @@ class MirrorAccess {
   MirrorAccess(const MirrorAccess&) = delete;
   MirrorAccess& operator=(const MirrorAccess&) = delete;
 
-  /// A mirror of the scan's state that has its fields and an index on `key`. Null if there is none.
-  /// Throws OverCapacity if the table has changed by more than `capacity` since its mirror was last used.
+  /// Returns a mirror of the scan's state that has its fields and an index on `key`, or null if there is none. Throws
+  /// OverCapacity if the table has changed by more than `capacity` since its mirror was last used.
   memory::Mirror* mirror_of(const plan::Plan& scan, const memory::KeyFields& key, Capacity capacity);
 
-  /// Before any write to a table.
+  /// Must be called before any write to a table.
   void note_write(StorageId table) { uses_[table].written = true; }
-  /// Before a write by the table's only writer, of rows that are in memory. `removed_ids` is null if there are none.
+  /// Applies to the mirror a write that the table's only writer is about to make from rows in memory. `removed_ids` is
+  /// null if no row is removed.
   void follow_write(StorageId table, Stamp stamp, const ColumnVectorRef& removed_ids, const memory::FieldRows& added);
   void note_commit() { committed_ = true; }
 
@@ -42,7 +43,7 @@ class MirrorAccess {
   const Tables& tables_;
   Connection& connection_;
   std::map<StorageId, TableUse> uses_;
-  /// Row sets may still point into them.
+  /// Mirrors that were discarded are kept to the end, since row sets may still point into them.
   std::vector<std::unique_ptr<Mirrored>> stale_;
   bool committed_ = false;
 };

@@ -12,7 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 using Stopwatch = std::chrono::steady_clock;
 
-/// So that one large table does not keep out all others.
+/// A mirror gets only a share of the budget, so that one large table does not keep out all others.
 constexpr std::size_t kSharesOfBudget = 3;
 /// Without a key, a mirror is read whole.
 constexpr std::size_t kMostRowsWithoutKey = 4096;
@@ -74,7 +74,7 @@ void Mirrors::release(StorageId table, std::unique_ptr<Mirrored> copy) {
   set_bytes(entry, copy ? copy->mirror.bytes() : 0);
   if (total_bytes_ > budget_) set_bytes(entry, 0);
   if (entry.bytes == 0) return;
-  // It serves until the new one is ready.
+  // The old mirror serves until the new one is ready.
   if (copy->mirror.needs_rebuild() && build_requests_.try_emplace(table, copy->snapshot).second)
     build_requested_.notify_one();
   entry.copy = std::move(copy);
@@ -105,7 +105,7 @@ void Mirrors::set_bytes(Entry& entry, std::size_t bytes) {
   if (share() != taken_from_engine_) build_requested_.notify_one();
 }
 
-/// What DuckDB is to do without, in coarse steps.
+/// Returns how much memory DuckDB must leave to the mirrors, in coarse steps.
 std::size_t Mirrors::share() const {
   const std::size_t step = std::max<std::size_t>(budget_ / 16, 1);
   return shares_.limit == 0 ? 0 : std::min(total_bytes_, budget_) / step * step;
@@ -134,7 +134,7 @@ void Mirrors::build_all(const std::stop_token& stop) {
 
 void Mirrors::install(StorageId table, const MirrorShape& shape, std::unique_ptr<Mirrored> copy) {
   Entry& entry = entries_[table];
-  // More may have been asked for meanwhile.
+  // The request stays if more fields or keys were asked for during the build.
   if (!copy || entry.shape == shape) build_requests_.erase(table);
   if (copy) {
     entry.built = shape;
@@ -170,7 +170,7 @@ std::unique_ptr<Mirrored> Mirrors::build(const plan::TableState& state, const Mi
     copy->mirror.insert({row_set, scan->columns, std::get<plan::Scan>(scan->node).fields});
     return copy;
   } catch (const std::exception&) {
-    // Too large, or dropped meanwhile. Refreshes do without.
+    // The table is too large, or was dropped meanwhile. Refreshes do without its mirror.
     const std::scoped_lock lock(mutex_);
     if (const auto found = entries_.find(state.storage); found != entries_.end()) {
       found->second.refused_until = Stopwatch::now() + kLongUnused;
@@ -207,7 +207,7 @@ void Mirrors::limit_engine(std::size_t taken) {
     Connection(database_).execute(
         fmt::format("SET memory_limit = '{}B'", shares_.engine() - static_cast<std::int64_t>(taken)));
   } catch (const std::exception&) {
-    // Running statements hold more than that just now. The next change of size tries again.
+    // Running statements hold more than the new limit just now. The next change of size tries again.
     return;
   }
 }

@@ -1,5 +1,5 @@
-// Copies in memory of the tables that refreshes look rows up in. With one, a lookup costs what it finds and not a scan.
-// They are made in the background, once a refresh has missed one, and only while they fit.
+// A mirror is a copy in memory of a table that refreshes look rows up in. With one, a lookup costs what it finds and
+// not a scan. Mirrors are built in the background, once a refresh has missed one, and only while they fit.
 #pragma once
 
 #include <condition_variable>
@@ -14,7 +14,7 @@
 
 namespace firn::engine::duck {
 
-/// What a mirror holds.
+/// The fields and indexes that a mirror has.
 struct MirrorShape {
   std::map<FieldId, Type> fields;
   std::set<memory::KeyFields> keys;
@@ -22,7 +22,7 @@ struct MirrorShape {
   bool operator==(const MirrorShape&) const = default;
   [[nodiscard]] std::size_t size() const { return fields.size() + keys.size(); }
   void add(const MirrorShape& more);
-  /// Of its fields.
+  /// Returns a scan of the shape's fields.
   [[nodiscard]] plan::PlanRef scan(const plan::TableState& state, std::optional<plan::Snapshot> except = {}) const;
 };
 
@@ -32,17 +32,17 @@ struct Mirrored {
   memory::Mirror mirror;
 };
 
-/// Safe to call from any thread.
+/// The mirrors of one database. It is safe to call from any thread.
 class Mirrors {
  public:
   Mirrors(Database& database, const Tables& tables, Monitor& monitor, MemoryShares shares);
 
-  /// The most bytes that all of them hold.
+  /// Returns the most bytes that all mirrors may hold together.
   [[nodiscard]] std::size_t budget() const { return budget_; }
 
-  /// Null if there is none, or another transaction has it.
+  /// Takes the table's mirror. Returns null if there is none, or another transaction has it.
   std::unique_ptr<Mirrored> acquire(StorageId table);
-  /// Null if it is spoiled.
+  /// Hands an acquired mirror back. `copy` is null if it no longer matches a committed state.
   void release(StorageId table, std::unique_ptr<Mirrored> copy);
   /// Asks for a mirror of a committed state.
   void request_build(const plan::TableState& state, const MirrorShape& shape);
@@ -52,7 +52,7 @@ class Mirrors {
   using Time = std::chrono::steady_clock::time_point;
 
   struct Entry {
-    /// What the next build is to hold, and what the last one does.
+    /// `shape` is what the next build is to hold, and `built` is what the last one holds.
     MirrorShape shape, built;
     /// Until `refused_until`, no shape of this size is tried again.
     std::size_t refused_size = 0;
@@ -64,7 +64,7 @@ class Mirrors {
 
   void build_all(const std::stop_token& stop);
   std::unique_ptr<Mirrored> build(const plan::TableState& state, const MirrorShape& shape, const std::stop_token& stop);
-  /// Frees those that have long been unused. Returns whether there is then room.
+  /// Frees the mirrors that have long been unused. Returns whether there is then room.
   bool make_room(StorageId table, std::size_t bytes);
   void install(StorageId table, const MirrorShape& shape, std::unique_ptr<Mirrored> copy);
   void set_bytes(Entry& entry, std::size_t bytes);

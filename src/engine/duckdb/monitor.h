@@ -10,8 +10,8 @@
 
 namespace firn::engine::duck {
 
-/// Looks in on running statements several times a second, to report their progress and to interrupt the cancelled.
-/// It keeps at it because DuckDB forgets an interrupt that comes just before a statement starts.
+/// The monitor checks running statements several times a second, to report their progress and to interrupt those that
+/// are cancelled. It repeats an interrupt because DuckDB forgets one that comes just before a statement starts.
 class Monitor {
  public:
   /// The connection is watched for as long as this lives.
@@ -27,7 +27,7 @@ class Monitor {
     duckdb_connection connection_;
   };
 
-  /// When `database` breaks down, all are interrupted, so that it can be opened again.
+  /// When `database` breaks down, all statements are interrupted, so that it can be opened again.
   explicit Monitor(const Database& database);
 
  private:

@@ -21,7 +21,7 @@ namespace {
 std::string name_of_column(const Column& column) { return print_column(column.id); }
 std::string names(const Columns& columns) { return join_text(columns, ",", name_of_column); }
 
-/// A select list whose last items are `computed`. SQL has no empty one.
+/// Returns a select list whose last items are `computed`. SQL has no empty one.
 std::string select_list(const Columns& columns, const std::vector<std::string>& computed = {}) {
   if (columns.empty()) return "1";
   std::vector<std::string> items;
@@ -78,13 +78,14 @@ class Printer {
     return texts;
   }
 
-  /// Something that can follow FROM or JOIN.
+  /// Returns something that can follow FROM or JOIN.
   std::string item(const PlanRef& plan) {
     return plan->as<Spool>() != nullptr ? fmt::format("{} AS a{}", spools_.at(plan), ++aliases_) : enclosed(plan);
   }
   std::string enclosed(const PlanRef& plan) { return "(" + select(plan) + ")"; }
 
-  /// All that follows FROM. A filter and a join fold into the SELECT above them, as each level costs planning time.
+  /// Returns all that follows FROM. A filter and a join fold into the SELECT above them, as each level costs planning
+  /// time.
   std::string source(const PlanRef& plan) {
     if (const auto* node = plan->as<Filter>()) return joined(node->input) + " WHERE " + expression(node->predicate);
     return joined(plan);
@@ -150,7 +151,7 @@ class Printer {
     return select_from(plan, node.input, values);
   }
 
-  /// A long run goes in halves, since DuckDB's time to plan a chain is quadratic.
+  /// A long union is split in halves, since DuckDB's time to plan a chain is quadratic.
   std::string united(std::span<const PlanRef> branches) {
     constexpr std::size_t kLongestChain = 32;
     if (branches.size() <= kLongestChain) {

@@ -1,3 +1,4 @@
+// Prints a plan as DuckDB's SQL.
 #pragma once
 
 #include <map>
@@ -11,8 +12,8 @@ namespace firn::engine::duck {
 /// The temporary table that holds each spool.
 using SpoolNames = std::map<plan::PlanRef, std::string>;
 
-/// A SELECT that gives the plan's columns, in order, under the names of print_column. Since every column has a name of
-/// its own, a correlated plan needs nothing special.
+/// Returns a SELECT that gives the plan's columns, in order, under the names of print_column. Since every column has a
+/// name of its own, a correlated plan needs nothing special.
 std::string print_plan(const plan::PlanRef& plan, const Tables& tables, const SpoolNames& spools);
 
 }  // namespace firn::engine::duck

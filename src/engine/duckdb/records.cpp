@@ -7,7 +7,7 @@ namespace firn::engine::duck {
 namespace {
 
 void destroy_appender(duckdb_appender* appender) {
-  // Destroying it would write whatever a failure has left in it.
+  // Destroying the appender would write whatever a failure has left in it.
   if (*appender != nullptr) duckdb_appender_clear(*appender);
   duckdb_appender_destroy(appender);
 }

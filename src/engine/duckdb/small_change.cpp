@@ -47,7 +47,7 @@ PlanRef SmallChange::step(const PlanRef& node) {
     std::set<PlanRef> seen;
     find_shared(spool->input, seen);
     PlanRef held = hold(spool->input, run(spool->input));
-    // Frees the working rows, but not a change that another spool may read.
+    // This frees the rows of joins, but not a change that another spool may read.
     std::erase_if(known_, [](const auto& entry) { return has_join(entry.first); });
     return held;
   }

@@ -17,12 +17,12 @@ class SmallChange {
   SmallChange(Connection& connection, const Tables& tables, MirrorAccess& mirror_access, Optimizations optimizations,
               Capacity capacity, std::int64_t causes);
 
-  /// The rows are good while this lives. Throws OverCapacity.
+  /// The rows stay valid while this object lives. Throws OverCapacity.
   memory::RowSet rows_of(const plan::PlanRef& plan) { return run(rewrite_(plan)); }
 
  private:
   plan::PlanRef step(const plan::PlanRef& node);
-  /// A spool that stands for these rows.
+  /// Returns a spool that stands for these rows.
   plan::PlanRef hold(const plan::PlanRef& plan, memory::RowSet rows);
 
   void find_shared(const plan::PlanRef& plan, std::set<plan::PlanRef>& seen);
@@ -37,12 +37,12 @@ class SmallChange {
   [[nodiscard]] std::size_t most_rows(const plan::Plan& plan) const;
   memory::RowSet fetch(const plan::PlanRef& plan);
   memory::RowSet look_up(const Lookup& lookup);
-  /// The lookup's table, with only the rows that it may want.
+  /// Returns the lookup's table, with only the rows that it may want.
   plan::PlanRef narrowed(const Lookup& lookup);
-  // Rows of the scan. Null without a mirror.
+  // Returns the scan's wanted rows, or null if the table has no mirror.
   plan::PlanRef from_mirror(const Lookup& lookup, const WantedKeys& wanted);
   plan::PlanRef from_table(const Lookup& lookup, const WantedKeys& wanted);
-  /// The plan for DuckDB to run, less what is better done here.
+  /// Returns the plan for DuckDB to run, with the parts that are better done in memory already computed.
   plan::PlanRef delegated(const plan::PlanRef& plan, bool is_summed_up = false);
 
   Connection& connection_;
@@ -55,7 +55,7 @@ class SmallChange {
   StringArena arena_;
   plan::Rewriter rewrite_;
   std::map<plan::PlanRef, memory::RowSet> known_;
-  /// Those that are read more than once, and are not yet known.
+  /// These parts of the plan are read more than once, and are not yet computed.
   std::set<plan::PlanRef> shared_;
   std::deque<Offer> offers_;
   SpoolNames names_;

@@ -16,7 +16,7 @@ namespace {
 
 using Sources = std::vector<std::pair<PlanRef, ColumnId>>;
 
-/// Adds the spools' columns that hold all of a column's values. False if some come from elsewhere.
+/// Adds the spools' columns that hold all of a column's values. Returns false if some come from elsewhere.
 bool trace(const PlanRef& plan, ColumnId column, Sources& sources) {
   const auto position = std::ranges::find(plan->columns, column, &Column::id) - plan->columns.begin();
   if (position == std::ssize(plan->columns)) return false;

@@ -12,7 +12,7 @@ class Spooler {
  public:
   Spooler(Connection& connection, const Tables& tables);
 
-  /// The plan with its spools filled, ready to print.
+  /// Returns the plan with its spools filled, ready to print.
   plan::PlanRef prepare(const plan::PlanRef& plan) { return rewrite_(plan); }
   [[nodiscard]] std::string print(const plan::PlanRef& prepared) const { return print_plan(prepared, tables_, names_); }
   [[nodiscard]] const std::string& table_of(const plan::PlanRef& spool) const { return names_.at(spool); }

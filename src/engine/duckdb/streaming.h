@@ -1,3 +1,4 @@
+// Streams a DuckDB query's rows into a column batch.
 #pragma once
 
 #include <string>
@@ -6,7 +7,7 @@
 
 namespace firn::engine::duck {
 
-/// As Transaction::stream, for a printed query. Throws Failure.
+/// Does what Transaction::stream does, for a printed query. Throws Failure.
 void stream_rows(const Connection& connection, const std::string& sql, const plan::Columns& columns, ColumnBatch& batch,
                  const BatchSink& sink);
 

@@ -16,7 +16,7 @@ std::string within(std::string_view stamp, const Snapshot& snapshot) {
   return fmt::format("{} AND {} NOT IN {}", bound, stamp, print_stamps(snapshot.excluded));
 }
 
-/// Leads with a plain bound, which is what prunes.
+/// The condition starts with a plain bound, since only that prunes a scan.
 std::string outside(std::string_view stamp, const Snapshot& snapshot) {
   const std::string bound = fmt::format("{} > {}", stamp, snapshot.complete_through());
   return snapshot.excluded.empty() ? bound : fmt::format("{} AND NOT ({})", bound, within(stamp, snapshot));

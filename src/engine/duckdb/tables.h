@@ -9,8 +9,8 @@
 #include "engine/engine.h"
 
 // How versioned rows lie in DuckDB. Table `t5` holds storage 5's live versions: `id`, `born`, and `f1`, `f2`, ... for
-// its fields. A delete moves the version to the twin `d5`, which adds `died`. So an insert is written once, a current
-// read needs no filter, and min/max pruning on the stamps finds recent changes.
+// its fields. A delete moves the version to the history table `d5`, which adds `died`. So an insert is written once, a
+// current read needs no filter, and min/max pruning on the stamps finds recent changes.
 namespace firn::engine::duck {
 
 std::string live_table(StorageId table);
@@ -22,17 +22,17 @@ std::string field_name(FieldId field);
 bool may_be_narrow(const Type& type);
 
 struct TableFacts {
-  /// No version was written, or removed, under a higher stamp. Raised before the write, so that a transaction which can
-  /// see the write also sees these.
+  /// No version was written, or removed, under a higher stamp. Both are raised before the write, so that a transaction
+  /// which can see the write also sees these.
   Stamp written = 0;
   Stamp removed = 0;
-  /// Versions removed by stamps up to this one may be gone. Raised before they go.
+  /// Versions removed by stamps up to this one may be gone. It is raised before they go.
   Stamp purged = 0;
   std::set<FieldId> fields;
   std::set<FieldId> wide;
 };
 
-/// What is known of each physical table. Safe to call from any thread.
+/// What is known of each physical table. It is safe to call from any thread.
 class Tables {
  public:
   [[nodiscard]] TableFacts facts(StorageId table) const {
@@ -56,14 +56,14 @@ class Tables {
   std::map<StorageId, TableFacts> facts_;
 };
 
-/// The SELECT of a scan's row versions, or nothing if there can be none.
+/// Returns the SELECT of a scan's row versions, or nothing if there can be none.
 std::optional<std::string> print_scan(const plan::Scan& scan, const plan::Columns& columns, const Tables& tables);
 std::string print_create(StorageId table, const Layout& layout, const std::set<FieldId>& wide);
 std::string print_drop(StorageId table);
-/// An ALTER TABLE of both twins.
+/// Returns an ALTER TABLE of both the live table and its history table.
 std::string print_alter(StorageId table, std::string_view action);
-/// The statements that give a table of format 1 its present form. `times` has the type of each of its columns that is a
-/// TIME, a TIMESTAMP or a HUGEINT.
+/// Returns the statements that give a table of format 1 its present form. `times` has the type of each of its columns
+/// that is a TIME, a TIMESTAMP or a HUGEINT.
 std::string print_upgrade(std::string_view table, const std::map<std::string, std::string>& times);
 std::string print_stamps(const std::vector<Stamp>& stamps);
 

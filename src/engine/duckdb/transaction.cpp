@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::size_t kRowsOfGroup = 122'880;
 
-/// The error that a write raises on a value too wide for its column.
+/// Returns the error that a write raises on a value too wide for its column.
 std::string too_wide(StorageId table, FieldId field) {
   return fmt::format("firn_widen({},{})", raw(table), raw(field));
 }
@@ -30,7 +30,7 @@ std::string stored_value(const Column& column) {
   return print_column(column.id) + (column.type.kind == TypeKind::Float ? "+0::DOUBLE" : "");
 }
 
-/// The INSERT of a change's previous versions into the twin, up to its FROM.
+/// Returns the INSERT of a change's previous versions into the history table, up to its FROM.
 std::string print_history_insert(StorageId table, const Layout& layout, const Changes& changes, Stamp stamp) {
   std::string targets = "died,id,born";
   std::string list =
@@ -218,7 +218,7 @@ class DuckTransaction final : public Transaction {
   }
 
   void commit(const std::vector<Record>& records) override {
-    // Too late to cancel: whoever made the records counts them as stored.
+    // It is now too late to cancel, since whoever made the records counts them as stored.
     watched_.reset();
     stop_ = {};
     shared_.database.require_writable();
@@ -227,7 +227,7 @@ class DuckTransaction final : public Transaction {
       std::vector<const Record*> all;
       all.reserve(records.size() + 1);
       for (const Record& record : records) all.push_back(&record);
-      // Read in its turn, so that the last record covers the ids of all earlier commits.
+      // The id is read once it is this commit's turn, so that the last record covers the ids of all earlier commits.
       last_row_id.body = std::to_string(shared_.last_row_id);
       if (inserted_) all.push_back(&last_row_id);
       return all;
@@ -239,7 +239,7 @@ class DuckTransaction final : public Transaction {
   }
 
  private:
-  /// How much of a change may be held in memory. Empty if it is better left to DuckDB.
+  /// Returns how much of a change may be held in memory, or nothing if the change is better left to DuckDB.
   [[nodiscard]] std::optional<Capacity> capacity_for(const Changes& changes) const {
     constexpr std::size_t kRowsForAnyChange = std::size_t{1} << 18U;
     constexpr std::size_t kRowsForEachCause = 8;
@@ -256,7 +256,8 @@ class DuckTransaction final : public Transaction {
                        Stamp stamp) {
     if (rows.rows() == 0) return {};
     const ChangedRows changed(layout, changes, rows, stamp, shared_.last_row_id);
-    // DuckDB would compress a whole row group at once, which takes three times as long as logging it. A checkpoint can.
+    // DuckDB would compress a whole row group at once, which takes three times as long as logging it. A checkpoint does
+    // it later.
     if (rows.rows() >= kRowsOfGroup) connection_.execute("SET SESSION enable_optimistic_write=false");
     mirror_access_.follow_write(table, stamp, changed.removed_ids(), changed.added_fields());
     if (changed.removed.row_set.rows() > 0) {
@@ -379,7 +380,7 @@ class DuckTransaction final : public Transaction {
     const std::scoped_lock alone(shared_.writers);
     const std::string action = fmt::format("ALTER {} TYPE {}", field_name(field), print_type(type));
     connection_.execute("BEGIN; " + print_alter(table, action));
-    // With a record, so that the commit is known again after a fault.
+    // The commit gets a record, so that it is recognised after a fault.
     const Record last_row_id{kRowIdRecord, "", std::to_string(shared_.last_row_id)};
     shared_.database.commit(connection_, [&] { return std::vector{&last_row_id}; });
     shared_.tables.update(table, [&](TableFacts& facts) { facts.wide.insert(field); });
@@ -393,10 +394,10 @@ class DuckTransaction final : public Transaction {
   Spooler spooler_;
   MirrorAccess mirror_access_;
   std::optional<Monitor::Scope> watched_;
-  /// The tables created here; after a commit, those dropped here.
+  /// These are the tables that the transaction has created or, once it has committed, those that it has dropped.
   std::set<StorageId> forget_at_end_;
   std::set<StorageId> dropped_;
-  /// The fields added here, until a commit.
+  /// These are the fields that the transaction has added and not yet committed.
   std::vector<std::pair<StorageId, FieldId>> added_;
   std::map<std::pair<StorageId, FieldId>, Type> narrow_;
   bool inserted_ = false;

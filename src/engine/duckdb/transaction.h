@@ -1,3 +1,4 @@
+// The implementation of engine::Transaction on DuckDB.
 #pragma once
 
 #include <atomic>
@@ -28,7 +29,7 @@ struct SharedState {
   std::atomic<std::int64_t> last_row_id{0};
   Database database;
   Tables tables;
-  /// Shared by each transaction from its first write; held alone to change a column's type.
+  /// Each transaction shares this lock from its first write. It is held alone to change a column's type.
   std::shared_mutex writers;
   Monitor monitor{database};
   Mirrors mirrors;

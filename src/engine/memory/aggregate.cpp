@@ -35,7 +35,7 @@ ColumnVector sums(const ColumnVector& values, const Rows& groups, std::size_t co
   return result;
 }
 
-/// The row of each group that has its least or its greatest value.
+/// Returns the row of each group that has its least or its greatest value.
 Rows extremes(const ColumnVector& keys, bool greatest, const Rows& groups, std::size_t count) {
   Rows best(count, kNoRow);
   std::visit(

@@ -97,7 +97,7 @@ ColumnVector compared(Function function, const ColumnVector& left, const ColumnV
   return {std::move(truths)};
 }
 
-/// AND, whose `decisive` value is 0, or OR.
+/// Computes AND if the `decisive` value is 0, and OR if it is 1.
 ColumnVector connected(const ColumnVector& left, const ColumnVector& right, std::int64_t decisive) {
   const Words& first = left.words();
   const Words& second = right.words();

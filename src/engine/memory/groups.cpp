@@ -29,7 +29,7 @@ Groups::Groups(std::vector<ColumnVectorRef> keys, std::size_t rows) : keys_(std:
 
 std::size_t Groups::slot_for(std::uint64_t hash) const {
   const std::size_t mask = slots_.size() - 1;
-  // Past a run of near keys, and odd so as to reach every slot.
+  // A probe's step passes a cluster of near keys, and is odd so as to reach every slot.
   constexpr std::size_t kStep = 17;
   std::size_t slot = hash & mask;
   while (slots_[slot] != kNoRow && hashes_[slots_[slot]] != hash) slot = (slot + kStep) & mask;

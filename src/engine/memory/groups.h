@@ -7,15 +7,16 @@ namespace firn::engine::memory {
 /// The rows that have equal keys, NULL being equal to NULL. Groups are numbered as they first come.
 class Groups {
  public:
-  /// Each key is comparable. With none, all rows are one group. Throws Declined if two different keys hash alike.
+  /// Each key must come from `comparable`. With no keys, all rows are one group. Throws Declined if two different keys
+  /// hash alike.
   Groups(std::vector<ColumnVectorRef> keys, std::size_t rows);
 
   [[nodiscard]] std::size_t count() const { return first_.size(); }
-  /// The group of each row.
+  /// Returns the group of each row.
   [[nodiscard]] const Rows& of_rows() const { return of_rows_; }
-  /// The first row of each group.
+  /// Returns the first row of each group.
   [[nodiscard]] const Rows& first_rows() const { return first_; }
-  /// The group that each of some other rows would be in, or kNoRow.
+  /// Returns the group that each of some other rows would be in, or kNoRow.
   [[nodiscard]] Rows find(const std::vector<ColumnVectorRef>& keys, std::size_t rows) const;
 
   struct Members {
@@ -36,7 +37,7 @@ class Groups {
   std::vector<ColumnVectorRef> keys_;
   Rows of_rows_, first_;
   Hashes hashes_;
-  /// Groups by their hashes, with linear probing.
+  /// This hash table holds the groups, with linear probing.
   Rows slots_;
 };
 

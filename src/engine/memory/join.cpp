@@ -23,7 +23,7 @@ struct Pairs {
 
 using Flags = Buffer<std::uint8_t>;
 
-/// The group of `built` that each row of `probing` matches.
+/// Returns the group of `built` that each row of `probing` matches.
 Rows match(const Groups& built, const Side& probing, const std::vector<JoinKey>& keys) {
   Rows groups = built.find(probing.keys, probing.rows);
   for (std::size_t i = 0; i < keys.size(); ++i) {
@@ -35,7 +35,7 @@ Rows match(const Groups& built, const Side& probing, const std::vector<JoinKey>&
   return groups;
 }
 
-/// In the order of the left rows.
+/// The pairs are in the order of the left rows.
 Pairs pair_up(const Side& left, const Side& right, const std::vector<JoinKey>& keys, std::size_t most_pairs) {
   const Groups built(right.keys, right.rows);
   const Rows groups = match(built, left, keys);
@@ -92,7 +92,7 @@ void add_unmatched(Rows& own, Rows& other, std::size_t count) {
   other.resize(own.size(), kNoRow);
 }
 
-/// The result of a semi, anti or mark join.
+/// Returns the result of a semi, anti or mark join.
 RowSet tested(const Plan& plan, RowSet left, const Flags& has_match) {
   const JoinKind kind = std::get<Join>(plan.node).kind;
   if (kind != JoinKind::Mark) return left.pick(rows_with(has_match, kind == JoinKind::Semi ? 1 : 0));

@@ -9,14 +9,14 @@ namespace {
 using Range = KeyRanges::Range;
 
 constexpr std::size_t kBuckets = 1024;
-/// Each costs time to plan, and to test rows against.
+/// Each range costs time to plan, and to test rows against.
 constexpr std::size_t kMostRanges = 4;
 
 std::uint64_t distance(std::int64_t from, std::int64_t to) {
   return static_cast<std::uint64_t>(to) - static_cast<std::uint64_t>(from);
 }
 
-/// In order: a range for each key, or for each bucket of many keys, which saves sorting them.
+/// Returns, in order, a range for each key, or for each bucket of many keys, which saves sorting them.
 std::vector<Range> pieces_of(const Words& keys) {
   std::vector<Range> pieces;
   if (keys.size() <= kBuckets) {

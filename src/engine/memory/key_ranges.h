@@ -13,7 +13,7 @@ struct KeyRanges {
   /// Requires at least one key.
   explicit KeyRanges(const Words& keys);
 
-  /// How many whole numbers they hold.
+  /// Returns how many whole numbers the ranges hold.
   [[nodiscard]] Int128 span() const;
 
   std::vector<Range> ranges;

@@ -21,15 +21,16 @@ struct FieldRows {
 /// A copy of some fields of a table, with a hash index on the row id and on each key. It is for one thread.
 class Mirror {
  public:
-  /// `types` has the row id's too.
+  /// `types` must have the row id's type too.
   Mirror(const std::map<FieldId, Type>& types, const std::set<KeyFields>& keys, std::size_t expected_rows);
 
-  /// Requires all of its fields.
+  /// `rows` must have all of the mirror's fields.
   void insert(const FieldRows& rows);
   void remove(const ColumnVectorRef& row_ids);
 
   [[nodiscard]] bool covers(const std::vector<FieldId>& fields, const KeyFields& key) const;
-  /// In order, the rows that have one of these distinct values of the key, and perhaps a few more. With no key, all.
+  /// Returns, in order, the rows that have one of these distinct values of the key, and perhaps a few more. With no key
+  /// it returns all rows.
   Rows find(const KeyFields& key, const std::vector<ColumnVectorRef>& values, std::size_t count);
   /// Long strings of the result lie in the mirror.
   [[nodiscard]] RowSet read(const Rows& rows, const std::vector<FieldId>& fields, const plan::Columns& columns) const;

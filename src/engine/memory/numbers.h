@@ -12,10 +12,10 @@ struct Numbers {
   int scale = 0;
 };
 
-/// Requires a scale that is no less.
+/// `scale` must be no less than the numbers' own.
 ColumnVectorRef at_scale(const Numbers& numbers, int scale);
 
-/// Add, Subtract, Multiply or Divide.
+/// The function is Add, Subtract, Multiply or Divide.
 ColumnVectorRef calculate(plan::Function function, const Numbers& left, const Numbers& right, const Type& result);
 
 void require_precision(const ColumnVector& cells, int precision);

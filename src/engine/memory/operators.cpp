@@ -10,7 +10,7 @@ using namespace plan;
 
 namespace {
 
-/// Sets a column from one of another row_set, which may have another scale, or no type at all.
+/// Sets a column from one of another row set, which may have another scale, or no type at all.
 void pass(RowSet& to, const Column& column, const RowSet& from, const Column& source) {
   if (source.type.kind == column.type.kind && source.type.scale == column.type.scale) {
     to.set(column.id, from, source.id);

@@ -7,27 +7,27 @@
 
 namespace firn::engine::memory {
 
-/// Rows, by column. A column that comes from picking or stacking rows is made when it is first read, as many never are.
-/// Copies share their columns, and are for one thread.
+/// The rows of a plan node: a column vector for each column id. A column that comes from picking or stacking rows is
+/// made when it is first read, as many never are. Copies share their columns, and are for one thread.
 class RowSet {
  public:
   explicit RowSet(std::size_t rows = 0) : rows_(rows) {}
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
-  /// Throws Declined if it has no such column.
+  /// Throws Declined if there is no such column.
   [[nodiscard]] const ColumnVectorRef& operator[](plan::ColumnId id) const;
-  /// Those of several columns, as they compare.
+  /// Returns these columns in the form in which they compare.
   [[nodiscard]] std::vector<ColumnVectorRef> keys(const plan::Columns& columns) const;
 
-  /// Each in place of any column with that id.
+  /// Each of these replaces any column that has the id.
   void set(plan::ColumnId id, ColumnVectorRef cells);
   void set(plan::ColumnId id, const RowSet& source, plan::ColumnId source_id);
-  /// The columns of a row_set with as many rows.
+  /// Adds the columns of a row set that has as many rows.
   void add_all(const RowSet& other);
 
-  /// These rows, in this order. kNoRow gives one of NULLs.
+  /// Returns these rows, in this order. kNoRow gives a row of NULLs.
   [[nodiscard]] RowSet pick(Rows rows) const;
-  /// The rows of all `parts`, each of which has `columns`.
+  /// Returns the rows of all `parts`, each of which has `columns`.
   static RowSet stack(const std::vector<RowSet>& parts, const plan::Columns& columns);
 
  private:

@@ -16,7 +16,7 @@ struct Address {
   std::string user = "firn";
   std::string host, port, catalog;
   bool tls = false;
-  /// Where the schema's files go. Empty leaves it to the catalog.
+  /// Where the schema's files go. An empty location leaves that to the catalog.
   std::string location;
   /// How long a coordinator may be silent.
   Duration patience = std::chrono::seconds(30);
@@ -24,10 +24,11 @@ struct Address {
   std::int64_t compact_after = 32;
   /// How long a running query may need a table's earlier files.
   Duration keep_snapshots = std::chrono::hours(1);
-  /// Shared by all copies, so that what one statement finds the cluster to lack is left out of the rest.
+  /// All copies of the address share these, so that what one statement finds the cluster to lack is left out of the
+  /// rest.
   std::shared_ptr<SessionProperties> properties = std::make_shared<SessionProperties>();
 
-  /// Throws, without quoting it, unless it is well formed.
+  /// Throws unless the URL is well formed. The error does not quote it, since it could hold a secret.
   static Address parse(std::string_view url);
   [[nodiscard]] std::string authority() const;
   [[nodiscard]] bool same_place(const Address& other) const {

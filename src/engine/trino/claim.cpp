@@ -12,7 +12,7 @@ void Claim::require(const Watch& watch) {
   if (is_held_) return;
   std::map<std::string, std::string> names{{"now", kFirstName}};
   for (const Record& record : local_.records(kRecord)) names[record.key] = record.body.value_or("");
-  // Stored first, so that a rename whose outcome is unknown can be finished.
+  // The new name is stored first, so that a rename whose outcome is unknown can be finished.
   if (names.try_emplace("next", inventory_.new_name(kFirstName)).second)
     local_.begin({})->commit({{kRecord, "next", names["next"]}});
 

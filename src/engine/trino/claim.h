@@ -7,9 +7,9 @@
 
 namespace firn::engine::trino {
 
-/// Keeps an outdated copy of a data directory from writing to the schema, where it would use stamps again and drop
-/// tables that the other needs. The schema has one empty table whose name the directory knows, and each run that writes
-/// renames it first. Safe to call from any thread.
+/// A claim keeps an outdated copy of a data directory from writing to the schema, where it would use stamps again and
+/// drop tables that the other copy needs. The schema has one empty table whose name the directory knows, and each
+/// process renames it before its first write. It is safe to call from any thread.
 class Claim {
  public:
   static constexpr const char* kFirstName = "owner";
@@ -17,7 +17,7 @@ class Claim {
   Claim(Engine& local, Inventory& inventory, const Address& address)
       : local_(local), inventory_(inventory), address_(address) {}
 
-  /// Throws unless this run has the schema, or can take it now.
+  /// Throws unless this process has claimed the schema, or can claim it now.
   void require(const Watch& watch);
 
  private:

@@ -149,7 +149,7 @@ class Client::Statement final : public RowStream {
     session_ = address.properties->header(address.catalog);
     http_.emplace(client_.headers_ + (session_.empty() ? "" : fmt::format("X-Trino-Session: {}\r\n", session_)),
                   patience_);
-    // It is not interrupted: the reply is the only way to cancel what it starts.
+    // This request is not interrupted, since its reply is the only way to cancel what it starts.
     take(request("POST", {address.tls, address.authority(), address.host, address.port, "/v1/statement"}, sql_,
                  !writes_, {}));
   }
@@ -158,7 +158,7 @@ class Client::Statement final : public RowStream {
     return {errc::kResource, fmt::format("Cannot use the Trino cluster at {}. {}", client_.address_.authority(), what)};
   }
 
-  /// Repeats it while the coordinator is busy or away, unless it may have arrived and is not `repeatable`.
+  /// Repeats the request while the coordinator is busy or away, unless it may have arrived and is not `repeatable`.
   std::string request(std::string_view method, const net::Url& url, std::string_view body, bool repeatable,
                       const std::stop_token& stop) {
     const auto start = SteadyClock::now();
@@ -181,7 +181,7 @@ class Client::Statement final : public RowStream {
     }
   }
 
-  /// Why it should be tried again, and after how long. Throws if it should not.
+  /// Returns why the request should be tried again, and sets how long to wait. Throws if it should not be.
   std::string busy(const net::Reply& reply, SteadyClock::duration& wait) const {
     if (reply.status == 401 || reply.status == 403) {
       throw trouble(
@@ -253,7 +253,7 @@ class Client::Statement final : public RowStream {
   std::vector<Type> types_;
   Sql sql_;
   bool writes_;
-  /// The session properties that it was sent with.
+  /// The session properties that the statement was sent with.
   std::string session_;
   net::Deadline start_ = SteadyClock::now();
   std::string id_;

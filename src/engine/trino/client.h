@@ -15,7 +15,7 @@ struct Failure : Error {
   Failure(const Error& error, std::string trino_name, std::string trino_message)
       : Error(error), name(std::move(trino_name)), cause(std::move(trino_message)) {}
 
-  /// Trino's own name and words for it.
+  /// Trino's own name and message for the failure.
   std::string name, cause;
   /// Whether the statement itself was at fault, and so cannot be committing still.
   [[nodiscard]] bool is_final() const { return code() != errc::kResource; }
@@ -29,7 +29,8 @@ class Client {
 
   /// Destroying the stream before its end cancels the query. The stream must not outlive the client.
   [[nodiscard]] std::unique_ptr<RowStream> query(const Sql& sql, std::vector<Type> types) const;
-  /// Returns how many rows it changed. It is sent again only if the coordinator is known not to have taken it.
+  /// Returns how many rows the statement changed. It is sent again only if the coordinator is known not to have taken
+  /// it.
   std::int64_t execute(const Sql& sql) const;  // NOLINT(modernize-use-nodiscard)
 
   [[nodiscard]] const std::string& source() const { return source_; }

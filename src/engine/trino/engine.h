@@ -1,3 +1,4 @@
+// Opens the engine that keeps its tables in an Iceberg catalog on Trino.
 #pragma once
 
 #include "engine/engine.h"
@@ -15,7 +16,7 @@ struct Home {
 Home settle_at(const Address& address);
 /// Throws unless the schema is at this address too.
 Home move_to(const Address& address, const Home& old);
-/// Needs no answer from the cluster. `local` keeps the records.
+/// Opening needs no answer from the cluster. `local` keeps the records.
 std::unique_ptr<Engine> open_cluster(std::unique_ptr<Engine> local, const Home& home, const EngineOptions& options);
 
 }  // namespace firn::engine::trino

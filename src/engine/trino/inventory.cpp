@@ -145,7 +145,7 @@ std::vector<Cleanup> Inventory::cleanups_due(Instant now) const {
   }
   lock.unlock();
   if (due.empty()) return due;
-  // A commit that was reported as failed may have reached the disk, and cancelled them there.
+  // A commit that was reported as failed may have reached the disk, and cancelled these cleanups there.
   std::set<std::string> stored;
   for (const Record& record : local_.records(kCleanup)) stored.insert(record.key);
   std::erase_if(due, [&](const Cleanup& cleanup) { return !stored.contains(cleanup.key); });

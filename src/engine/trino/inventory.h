@@ -1,3 +1,4 @@
+// What Firn records locally about its tables on the cluster.
 #pragma once
 
 #include <mutex>
@@ -8,27 +9,27 @@
 
 namespace firn::engine::trino {
 
-/// What must be removed from the cluster unless some work commits: rows under a stamp, or else a whole table.
-/// It is stored before the statement that could cause it is sent.
+/// A cleanup says what must be removed from the cluster unless its transaction commits: the rows under some stamps, or
+/// else a whole table. It is stored before the statement that could make it necessary is sent.
 struct Cleanup {
   std::string key;
   std::string table;
   std::set<Stamp> stamps;
-  /// That of the statements which may be running still. Empty if all are known to have ended.
+  /// The client source of the statements that may still be running. It is empty if all are known to have ended.
   std::string source;
-  /// Once it has been paid with `source` in doubt: when to pay it a last time.
+  /// If the cleanup was done while its statements' outcome was in doubt, this is when to do it one last time.
   std::optional<Instant> again_at;
 };
 
-/// How much a table needs tidying.
+/// What has happened to a table since its files were last merged and its old versions purged.
 struct MaintenanceNeed {
   std::int64_t writes = 0;
-  /// The versions that were removed by stamps up to this one can go. Zero if there are none.
+  /// The versions that were removed by stamps up to this one can go. It is zero if there are none.
   Stamp purge_through = 0;
   Instant last_write;
 };
 
-/// What a piece of work changes in the inventory when it commits.
+/// What a transaction changes in the inventory when it commits.
 struct InventoryChange {
   std::set<StorageId> reshaped, dropped;
   std::vector<Cleanup> cancelled, scheduled;
@@ -36,16 +37,17 @@ struct InventoryChange {
   std::int64_t last_row_id = 0;
 };
 
-/// The tables on the cluster and what is owed to them, kept in the local database. Safe to call from any thread.
+/// The tables on the cluster, with their pending cleanups and maintenance, kept in the local database. It is safe to
+/// call from any thread.
 class Inventory {
  public:
-  /// Whatever an earlier run has pledged is owed now.
+  /// Every cleanup that an earlier process has stored is due at once.
   Inventory(Engine& local, const Address& address, const std::string& schema);
 
-  /// As Engine::adopt.
+  /// Does what Engine::adopt does.
   Stamp adopt(const std::map<StorageId, Stamp>& kept);
 
-  /// A name that no run has used.
+  /// Returns a name that neither this process nor an earlier one has used.
   std::string new_name(std::string_view prefix);
   [[nodiscard]] Sql qualified(const std::string& name) const { return schema_ + '.' + print_name(name); }
   [[nodiscard]] const Sql& schema() const { return schema_; }
@@ -54,20 +56,20 @@ class Inventory {
   [[nodiscard]] bool has_table(const std::string& name) const;
   [[nodiscard]] Table table(StorageId id) const;
   [[nodiscard]] Target target(StorageId id) const;
-  /// Takes effect at once, and lasts once an InventoryChange::reshaped that names it is committed. An empty one removes
-  /// it.
+  /// The table takes effect at once, and is durable once an InventoryChange that lists it as reshaped is committed. An
+  /// empty `table` removes it.
   void set_table(StorageId id, std::optional<Table> table);
   /// Iceberg fails a statement that changes rows if another commits meanwhile, so such statements take turns.
   std::shared_ptr<std::shared_timed_mutex> turns_of(const std::string& table);
 
-  /// Stores it, so that it is owed after a crash.
+  /// Stores the cleanup, so that it is done after a crash. `schedule` makes cleanups due in this process.
   void store(const Cleanup& cleanup);
   void schedule(const std::vector<Cleanup>& cleanups);
   /// Makes the entries durable together with the records.
   void commit(const InventoryChange& entries, std::vector<Record> records);
 
   [[nodiscard]] std::vector<Cleanup> cleanups_due(Instant now) const;
-  /// Without `again_at` it is forgotten.
+  /// The cleanup is forgotten unless it has `again_at`.
   void note_cleaned(const Cleanup& cleanup);
   [[nodiscard]] std::map<StorageId, MaintenanceNeed> needs() const;
   /// `done` is what has been tidied away. After the `last` time, nothing is left to do until the next write.
@@ -78,7 +80,7 @@ class Inventory {
   Engine& local_;
   Sql schema_;
   std::string process_tag_;
-  /// Held from making records until they have taken effect in memory, and never while waiting for the cluster.
+  /// This is held from making records until they have taken effect in memory, and never while waiting for the cluster.
   std::mutex writing_;
   mutable std::mutex mutex_;
   std::int64_t names_ = 0;
@@ -89,7 +91,7 @@ class Inventory {
   std::int64_t last_row_id_ = 0;
 };
 
-/// Takes the lock, unless it is stopped first.
+/// Takes the lock. Throws if `stop` is requested first.
 template <class Lock>
 Lock wait_for_turn(std::shared_timed_mutex& turns, const std::stop_token& stop) {
   constexpr std::chrono::milliseconds kBetweenLooks{50};

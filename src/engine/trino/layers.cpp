@@ -19,7 +19,7 @@ bool is_always_evaluated(Function function, std::size_t argument) {
   return !is_lazy || argument == 0;
 }
 
-/// How many lambdas of the SQL are open at once, at most. One in a string counts too, which does no harm.
+/// Returns how many lambdas of the SQL are open at once, at most. One in a string counts too, which does no harm.
 std::size_t lambda_depth(std::string_view sql) {
   // For each open parenthesis, the depth of what it has held so far, and whether it has a lambda of its own.
   std::vector<std::pair<std::size_t, bool>> open{{}};
@@ -34,7 +34,7 @@ std::size_t lambda_depth(std::string_view sql) {
   return open.front().first;
 }
 
-/// `expr` with its deep arguments moved to `below`, and the number of layers that it needs.
+/// Returns `expr` with its deep arguments moved to `below`, and the number of layers that it needs.
 std::pair<ExprRef, std::size_t> shallow(const ExprRef& expr, std::vector<Assignments>& below) {
   constexpr std::size_t kDeepest = 3;
   const auto* node = expr->as<Call>();

@@ -12,10 +12,10 @@ using namespace plan;
 
 namespace {
 
-/// Whether it reads a whole table, and not a change or a scratch table.
+/// Whether the scan reads a whole table, and not a change or a scratch table.
 bool is_stored(const Scan& scan) { return scan.state && raw(scan.state->storage) >= 0 && !scan.except; }
 
-/// In the shapes that decorrelation takes.
+/// Brings the plan into the shapes that decorrelation takes.
 PlanRef simplified(const PlanRef& plan) { return keep(delta::simplify_operators(plan), plan->columns); }
 PlanRef if_correlated(const PlanRef& plan) { return outer_columns(plan).empty() ? plan : simplified(plan); }
 
@@ -35,7 +35,8 @@ PlanRef without_subqueries(const PlanRef& plan) {
   }
 }
 
-/// A join to the distinct keys. Trino hands those to the scan on the other side, which it does not for EXISTS.
+/// Rewrites the join as one to the distinct keys. Trino hands those to the scan on the other side, which it does not
+/// for EXISTS.
 PlanRef by_distinct_keys(const PlanRef& plan, const Join& node) {
   const ColumnSet left = ids_of(node.left->columns);
   const ColumnSet right = ids_of(node.right->columns);
@@ -63,7 +64,7 @@ PlanRef by_distinct_keys(const PlanRef& plan, const Join& node) {
   return keep(extend(paired, {{plan->columns.back(), is_not_null(ref(found.column))}}), plan->columns);
 }
 
-/// Of each left row's matches, the first in the order of the inequality.
+/// Keeps, of each left row's matches, the first in the order of the inequality.
 PlanRef nearest_match(const PlanRef& plan, const Join& node) {
   const PlanRef numbered = number_rows(node.left, {});
   for (const ExprRef& conjunct : conjuncts(node.on)) {

@@ -7,13 +7,14 @@ namespace firn::engine::trino {
 
 /// Trino keeps an order only in the outermost SELECT.
 struct Ordered {
-  /// The original's columns, and those of `order`.
+  /// The rows have the original plan's columns, and those of `order`.
   plan::PlanRef rows;
   plan::Ordering order;
 };
 Ordered hoist_order(const plan::PlanRef& plan);
 
-/// The same rows and columns with no subquery, no lateral or ASOF join, and no semi, anti or mark join on keys alone.
+/// Returns the same rows and columns with no subquery, no lateral or ASOF join, and no semi, anti or mark join on keys
+/// alone.
 plan::PlanRef lower(const plan::PlanRef& plan);
 
 }  // namespace firn::engine::trino

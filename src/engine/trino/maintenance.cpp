@@ -17,7 +17,7 @@ constexpr auto kToLeave = 3s;
 constexpr auto kLongestDoubt = 15min;
 constexpr const char* kMaintenanceSource = "firn-janitor";
 
-/// Stops those that have not.
+/// Whether all statements of this source have ended. It stops those that have not.
 bool have_ended(const Client& client, const std::string& source) {
   const Sql running =
       fmt::format("SELECT query_id FROM system.runtime.queries WHERE source={} AND state NOT IN ('FINISHED','FAILED')",
@@ -30,9 +30,9 @@ bool have_ended(const Client& client, const std::string& source) {
   return queries.empty();
 }
 
-/// Returns why it failed, if it did.
-template <class Chore>
-std::string attempt(const Chore& step) {
+/// Returns why the step failed, or an empty string.
+template <class Step>
+std::string attempt(const Step& step) {
   try {
     step();
     return "";

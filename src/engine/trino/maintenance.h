@@ -7,8 +7,8 @@
 
 namespace firn::engine::trino {
 
-/// In the background: undoes what never committed, drops what is not needed, merges small files and expires snapshots.
-/// No answer depends on it, so whatever fails is just tried again later.
+/// Maintenance runs in the background. It undoes what never committed, drops what is not needed, merges small files and
+/// expires snapshots. No answer depends on it, so whatever fails is just tried again later.
 class Maintenance {
  public:
   explicit Maintenance(SharedState& shared);
@@ -23,7 +23,7 @@ class Maintenance {
   std::string make_round(const Client& client);
   void clean_up(const Client& client, Cleanup cleanup);
   void tidy(const Client& client, StorageId id, const MaintenanceNeed& need);
-  /// Returns whether only the current one is left.
+  /// Returns whether only the current snapshot is left.
   [[nodiscard]] bool expire_snapshots(const Client& client, const std::string& table) const;
 
   Inventory& inventory_;

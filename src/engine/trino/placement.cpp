@@ -60,7 +60,7 @@ Exprs evaluated(const Exprs& exprs, Engine& local) {
   return results;
 }
 
-/// Whether it can be computed by itself, outside any recursion or subquery.
+/// Whether the part can be computed by itself, outside any recursion or subquery.
 bool is_whole(const PlanRef& part) {
   std::set<std::int64_t> open;
   for_each_node(part, [&](const PlanRef& node) {
@@ -158,7 +158,8 @@ void check_printable(const PlanRef& plan, Engine& local) {
 std::set<PlanRef> parts_to_keep(const PlanRef& plan) {
   std::vector<PlanRef> nodes;
   for_each_node(plan, [&](const PlanRef& node) { nodes.push_back(node); });
-  // Readers first. A spool counts as one reader, since if it has several it is either kept or cheap and steady.
+  // Readers are visited before what they read. A spool counts as one reader, since if it has several it is either kept
+  // or cheap and steady.
   std::map<PlanRef, std::int64_t> readers{{plan, 1}};
   for (const PlanRef& node : std::views::reverse(nodes)) {
     for (const PlanRef& part : parts_below(*node))
@@ -178,7 +179,7 @@ std::set<PlanRef> parts_to_keep(const PlanRef& plan) {
     }
     stages[node] = count;
     if (varies) unsteady.insert(node);
-    // A later plan of the same work may read a spool again.
+    // A later plan of the same transaction may read a spool again.
     const bool is_spool = node->as<Spool>() != nullptr;
     const bool is_costly = count > kMostStages || count * (readers[node] - 1) > 1;
     if (((varies && (is_spool || readers[node] > 1)) || (is_spool && is_costly)) && is_whole(node)) kept.insert(node);

@@ -8,17 +8,18 @@
 namespace firn::engine::trino {
 
 bool reads_table(const plan::PlanRef& plan);
-/// Whether rows that are bound for the cluster had better be made here.
+/// Whether rows that are bound for the cluster had better be made in the local database.
 bool is_local(const plan::PlanRef& plan, Engine& local);
-/// The plan with `replace` of each largest part that is local and more than a few literal rows.
+/// Returns the plan with `replace` of each largest part that is local and more than a few literal rows.
 plan::PlanRef map_local_parts(const plan::PlanRef& plan, Engine& local, const plan::PlanMap& replace);
-/// The plan with each expression that reads no column computed: a literal, or the error to raise if it is reached.
+/// Returns the plan with each expression that reads no column computed: a literal, or the error to raise if it is
+/// reached.
 plan::PlanRef fold_constants(const plan::PlanRef& plan, Engine& local);
-/// As Engine::check.
+/// Does what Engine::check does.
 void check_printable(const plan::PlanRef& plan, Engine& local);
 
-/// Trino computes a part again for each of its readers. These need a table of their own: the spools for which that
-/// would be costly, and whatever might then come out otherwise.
+/// Trino computes a part again for each of its readers. Returns the parts that need a table of their own: the spools
+/// for which that would be costly, and whatever might then come out otherwise.
 std::set<plan::PlanRef> parts_to_keep(const plan::PlanRef& plan);
 
 }  // namespace firn::engine::trino

@@ -26,7 +26,7 @@ Sql names(const Columns& columns) {
                          : join_text(columns, ",", [](const Column& column) { return print_column(column.id); });
 }
 
-/// A select list whose last items are `computed`, with each column once.
+/// Returns a select list whose last items are `computed`, with each column once.
 Sql select_list(const Columns& columns, const std::vector<Sql>& computed = {}) {
   std::vector<Sql> items;
   ColumnSet listed;
@@ -39,8 +39,8 @@ Sql select_list(const Columns& columns, const std::vector<Sql>& computed = {}) {
   return items.empty() ? names({}) : join_text(items, ",");
 }
 
-/// Trino moves a deterministic expression below filters and joins, where it would meet rows that the query does not:
-/// deleted ones, for a start.
+/// Trino moves a deterministic expression below filters and joins, where it would meet rows that the query does not,
+/// such as deleted ones. This form stays in place.
 Sql pinned(const Sql& sql) { return fmt::format("IF(random()<2,{})", sql); }
 
 Sql pinned(const ExprRef& expr, const Type& type) {
@@ -122,7 +122,7 @@ class Printer {
     return names_[plan] = define(select(collapsed(plan)));
   }
 
-  /// All that follows FROM.
+  /// Returns all that follows FROM.
   Sql source(const PlanRef& plan) {
     const auto* node = plan->as<Filter>();
     if (node == nullptr) return name_of(plan);
@@ -227,7 +227,7 @@ class Printer {
     return select_from(plan, node.input, values);
   }
 
-  /// The input's columns as the plan's, by position.
+  /// Returns the input's columns as the plan's, by position.
   Sql renamed(const Plan& plan, const PlanRef& input) {
     std::vector<Sql> values;
     for (const Column& column : plan.columns)

@@ -12,7 +12,7 @@ RowIds::Lease::Lease(RowIds& ids) : ids_(ids) {
     last_ = ids.end_;
     end_ = ids.end_ += 2 * kRoom;
   } else {
-    // The highest, so that one writer's rows are numbered in the order it wrote them.
+    // The highest free range is taken, so that one writer's rows are numbered in the order it wrote them.
     std::tie(last_, end_) = *ids.free_.rbegin();
     ids.free_.erase(last_);
   }

@@ -6,10 +6,10 @@
 
 namespace firn::engine::trino {
 
-/// Row ids for statements that learn only afterwards how many they have used. Safe to call from any thread.
+/// Row ids for statements that learn only afterwards how many they have used. It is safe to call from any thread.
 class RowIds {
  public:
-  /// The most that one statement may use.
+  /// One statement may use at most this many ids.
   static constexpr std::int64_t kRoom = std::int64_t{1} << 36U;
 
   explicit RowIds(std::int64_t last_used) : end_(last_used) {}
@@ -33,7 +33,7 @@ class RowIds {
 
  private:
   std::mutex mutex_;
-  /// The last id used of each stretch that is not lent, and its end.
+  /// Each range that no lease holds maps its last used id to its end.
   std::map<std::int64_t, std::int64_t> free_;
   std::int64_t end_;
 };

@@ -7,10 +7,10 @@
 namespace firn::engine::trino {
 
 /// The session properties that Firn sets. They tune a cluster and decide no result, and Trino's releases add and remove
-/// them, so one that the cluster does not know is left out. Safe to call from any thread.
+/// them, so one that the cluster does not know is left out. It is safe to call from any thread.
 class SessionProperties {
  public:
-  /// The value of X-Trino-Session. It may be empty.
+  /// Returns the value of X-Trino-Session. It may be empty.
   [[nodiscard]] std::string header(std::string_view catalog) const;
   /// From now on, leaves out each property of the header `sent` that Trino's `message` names. Returns whether it names
   /// any.

@@ -6,7 +6,7 @@
 
 namespace firn::engine::trino {
 
-/// What all work on one cluster has in common.
+/// What the transactions on one cluster have in common.
 struct SharedState {
   SharedState(std::unique_ptr<Engine> embedded, Address cluster, const std::string& schema, CounterSource source)
       : local(std::move(embedded)),
@@ -16,7 +16,7 @@ struct SharedState {
         claim(*local, inventory, address),
         row_ids(inventory.last_row_id()) {}
 
-  /// Keeps the records, and runs what reads no table.
+  /// The local database keeps the records, and runs what reads no table.
   std::unique_ptr<Engine> local;
   Address address;
   CounterSource counters;

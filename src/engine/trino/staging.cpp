@@ -20,7 +20,7 @@ namespace {
 constexpr std::size_t kMostBytesInline = 50'000;
 constexpr int kMostRounds = 100;
 
-/// About what it takes in a statement.
+/// Returns about how many bytes the row takes in a statement.
 std::size_t bytes_of(const Row& row) {
   constexpr std::size_t kPunctuation = 3;
   constexpr std::size_t kUsualDigits = 12;
@@ -204,7 +204,7 @@ std::int64_t Staging::upload_piece(std::span<const Row> rows, const Columns& col
   try {
     return write(print(literal_rows(rows, columns), merge({}, columns)));
   } catch (const Failure& failure) {
-    // The coordinator has refused it unread.
+    // The coordinator has refused the statement unread.
     if (failure.name != "QUERY_TEXT_TOO_LARGE" || rows.size() == 1) throw;
   }
   const std::size_t half = rows.size() / 2;

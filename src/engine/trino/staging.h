@@ -25,10 +25,10 @@ class Staging {
 
   /// The local database's transaction.
   Transaction& local();
-  /// A query with the plan's columns, in its order.
+  /// Returns a query with the plan's columns, in its order.
   Sql query_of(const plan::PlanRef& plan);
-  /// Gives the rows to `write`, and returns the total. Those that are made here go in as many pieces as they need, and
-  /// no rows go in none. The query has each column once.
+  /// Gives the rows to `write`, and returns the total. Rows that are made locally go in as many statements as they
+  /// need, which is none if there are no rows. The query has each column once.
   std::int64_t write(const plan::PlanRef& rows, const Write& write);
   Kept keep(const plan::PlanRef& rows);
 
@@ -41,7 +41,7 @@ class Staging {
 
   plan::PlanRef prepare(const plan::PlanRef& plan);
   plan::PlanRef with_kept_parts(const plan::PlanRef& plan);
-  /// Null for a scan of any other table.
+  /// Returns null unless the scan reads a scratch table.
   [[nodiscard]] const Scratch* scratch_of(const plan::Scan& scan) const;
   plan::PlanRef brought_over(const plan::PlanRef& local_part);
   plan::PlanRef unrolled(const plan::PlanRef& plan, const plan::Recursive& node);
@@ -56,7 +56,7 @@ class Staging {
   Writer& writer_;
   Retry local_retry_;
   std::unique_ptr<Transaction> local_;
-  /// A scan of storage -1 reads the first, and so on.
+  /// A scan of storage -1 reads the first scratch table, one of -2 the second, and so on.
   std::vector<Scratch> scratch_;
   std::map<plan::PlanRef, plan::PlanRef> kept_;
 };

@@ -12,13 +12,13 @@ struct StoredColumn {
   bool has_nanoseconds = false;
 
   [[nodiscard]] std::string nanoseconds_name() const { return name + "_ns"; }
-  /// The names of its one or two columns in Iceberg.
+  /// Returns the names of its one or two columns in Iceberg.
   [[nodiscard]] std::vector<std::string> names() const;
-  /// The type of the first. The second is an INTEGER.
+  /// Returns the type of the first column. The second is an INTEGER.
   [[nodiscard]] Sql stored_type() const;
-  /// The field's value, in the type that print_type gives.
+  /// Returns the field's value, in the type that print_type gives.
   [[nodiscard]] Sql read() const;
-  /// What to put in each of its columns for a value of that type.
+  /// Returns what to put in each of its columns for a value of that type.
   [[nodiscard]] std::vector<Sql> written(FieldId field, const Sql& value) const;
 };
 

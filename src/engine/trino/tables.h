@@ -10,19 +10,19 @@
 // How versioned rows lie in Iceberg. One table holds a storage's row versions: `id`, `born`, `died` (NULL while it
 // lives), and `f1`, `f2`, ... for its fields. Each file's least and greatest stamps let a change skip the old files.
 //
-// Iceberg commits each statement by itself, so the rows of work that Firn never committed are there too. Their stamps
-// are *void*: no scan counts them, whether or not they have been undone yet.
+// Iceberg commits each statement by itself, so the rows of transactions that Firn never committed are there too. Their
+// stamps are *void*: no scan counts them, whether or not they have been undone yet.
 namespace firn::engine::trino {
 
 struct Table {
-  /// Within the schema.
+  /// The name is that within the schema.
   std::string name;
   std::map<FieldId, StoredColumn> columns;
 };
 
 /// A table as a statement needs it.
 struct Target {
-  /// Qualified and quoted.
+  /// The name is qualified and quoted.
   Sql name;
   std::map<FieldId, StoredColumn> columns;
   std::set<Stamp> void_stamps;
@@ -30,7 +30,7 @@ struct Target {
 
 std::string field_name(FieldId field);
 
-/// The condition that picks a scan's row versions.
+/// Returns the condition that picks a scan's row versions.
 Sql print_visibility(const plan::Scan& scan, const std::set<Stamp>& void_stamps);
 Sql print_scan(const plan::Scan& scan, const plan::Columns& columns, const Target& table);
 
@@ -48,11 +48,12 @@ Sql print_new_rows(const Writing& writing, const Sql& rows, const plan::Columns&
                    const std::optional<plan::Column>& row_id);
 Sql print_create(const Sql& name, const Sql& select);
 Sql print_insert(const Writing& writing, const Sql& new_rows);
-/// One statement that adds `new_rows`, and ends the versions whose ids the query `ids` gives, all within `range`.
+/// Returns one statement that adds `new_rows`, and ends the versions whose ids the query `ids` gives, all within
+/// `range`.
 Sql print_merge(const Writing& writing, const Sql& new_rows, const Sql& ids,
                 std::pair<std::int64_t, std::int64_t> range);
-/// The statements that add a column, in place of any that failed work has left, and fill it with `value` if there is
-/// one.
+/// Returns the statements that add a column, in place of any that a failed transaction has left, and fill it with
+/// `value` if there is one.
 std::vector<Sql> print_new_column(const Sql& table, FieldId field, const StoredColumn& column, const Sql& value);
 Sql print_nanoseconds_column(const Sql& table, const StoredColumn& column);
 std::vector<Sql> print_undo(const Sql& table, const std::set<Stamp>& stamps);

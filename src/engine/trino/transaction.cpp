@@ -23,7 +23,7 @@ std::vector<Type> types_of(const Columns& columns) {
   return types;
 }
 
-/// Of a change that is in a scratch table.
+/// The counts of a change that is in a scratch table.
 struct Tally {
   std::int64_t removed, written, hidden;
   std::pair<std::int64_t, std::int64_t> ids;
@@ -33,7 +33,7 @@ struct Tally {
 struct TrinoRetryHints {
   /// Whether an insert's commit has lost to other inserts too often.
   bool takes_turns = false;
-  /// Fields that need a column of nanoseconds, in tables that the work itself makes or alters.
+  /// Fields that need a column of nanoseconds, in tables that the transaction itself makes or alters.
   std::set<FieldId> fine_fields;
 };
 
@@ -198,7 +198,7 @@ class TrinoTransaction final : public Transaction {
       if (is_reshaped) {
         hints_.fine_fields.insert(field);
       } else {
-        // Other work may write to the new column at once, so it must outlast this attempt.
+        // Other transactions may write to the new column at once, so it must outlast this attempt.
         add_nanoseconds(id, field);
         inventory_.commit({.reshaped = {id}}, {});
       }

@@ -1,3 +1,4 @@
+// The implementation of engine::Transaction on Trino.
 #pragma once
 
 #include "engine/trino/shared_state.h"

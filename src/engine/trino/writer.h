@@ -5,8 +5,8 @@
 
 namespace firn::engine::trino {
 
-/// Sends one piece of work's statements, and answers for what they leave on the cluster: when it is destroyed, whatever
-/// it has pledged and not kept is owed.
+/// A writer sends one transaction's statements, and stores a cleanup for whatever they may leave on the cluster. When
+/// it is destroyed, the cleanups that no commit has cancelled become due.
 class Writer {
  public:
   Writer(SharedState& shared, const Watch& watch);
@@ -19,11 +19,11 @@ class Writer {
   void register_scratch(const std::string& table) { scratch_.push_back(stored_cleanup(table, {})); }
   void register_table(const std::string& table) { uncommitted_.push_back(stored_cleanup(table, {})); }
   void register_rows(const std::string& table, Stamp stamp) { uncommitted_.push_back(stored_cleanup(table, {stamp})); }
-  /// Takes back the last pledge of rows, since none were written.
+  /// Cancels the last register_rows, since no rows were written.
   void unregister_rows();
   std::int64_t execute(const Sql& sql);
 
-  /// Keeps all but the scratch tables, in one commit with the entries and records.
+  /// Commits the entries and the records together, and cancels all cleanups but those of scratch tables.
   void commit(InventoryChange entries, const std::vector<Record>& records);
 
  private:

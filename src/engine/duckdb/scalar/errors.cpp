@@ -1,3 +1,5 @@
+// Carries a kernel's error through DuckDB, and turns DuckDB's own errors into Firn's.
+
 #include <fmt/core.h>
 
 #include <cerrno>

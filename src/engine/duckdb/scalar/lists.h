@@ -1,4 +1,4 @@
-// Between an ARRAY and a DuckDB list of its elements, which is what DuckDB's lambdas work on.
+// Conversions between an ARRAY and a DuckDB list of its elements, which is what DuckDB's lambdas work on.
 
 #pragma once
 

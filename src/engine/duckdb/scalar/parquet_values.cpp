@@ -80,7 +80,7 @@ class DocumentReader {
     return json::object(std::move(members));
   }
 
-  /// The timestamp of a struct of a date and a time of day, which is how the engine gives an INT96 whole.
+  /// Returns the timestamp of a struct of a date and a time of day, which is how the engine gives an INT96 whole.
   [[nodiscard]] FineTime int96(idx_t row) const {
     const Int128 day = parts_.at(0).cell<duckdb_date>(row).days;
     const FineTime time = FineTime::of(parts_.at(1).cell<std::int64_t>(row));
@@ -186,7 +186,7 @@ class DocumentReader {
   duckdb_type type_ = DUCKDB_TYPE_INVALID;
   std::uint64_t* validity_;
   const void* data_ = nullptr;
-  /// For a value that has no parts.
+  /// This reader is set only for a value that has no parts.
   std::optional<VectorReader> cells_;
   bool is_json_ = false;
   bool is_int96_ = false;

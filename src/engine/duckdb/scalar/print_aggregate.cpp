@@ -1,3 +1,5 @@
+// Prints aggregate and window calls as DuckDB's SQL.
+
 #include <fmt/core.h>
 
 #include <array>
@@ -187,8 +189,8 @@ class AggregatePrinter {
   std::vector<std::string> args_;
 };
 
-/// How far an interval such as `2 months 1000 microseconds` reaches from each row's time, since months differ in
-/// length.
+/// Returns how far an interval such as `2 months 1000 microseconds` reaches from each row's time, since months differ
+/// in length.
 std::string print_reach(const std::string& interval, const plan::Column& key, bool backwards) {
   const std::vector<std::string_view> words = split_text(interval, " ");
   Int128 months = 0;

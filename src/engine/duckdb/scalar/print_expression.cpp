@@ -1,3 +1,5 @@
+// Prints scalar expressions as DuckDB's SQL.
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -19,7 +21,7 @@
 namespace firn::engine::duck {
 namespace {
 
-/// The NULL of a whole number or a time is narrow, so that it widens nothing that it meets.
+/// Returns the NULL of a whole number or a time is narrow, so that it widens nothing that it meets.
 std::string print_null(const Type& type) {
   const bool narrow = (type.kind == TypeKind::Number && type.scale == 0) || type.counts_nanoseconds();
   return "NULL::" + print_type(narrow ? Type::counter() : type);
@@ -67,7 +69,7 @@ std::string print_literal(const Value& value, const Type& type) {
                     value);
 }
 
-/// A kernel's result in its proper type: a NUMBER comes as bare digits.
+/// Returns a kernel's result in its proper type: a NUMBER comes as bare digits.
 std::string as_number(const std::string& call, const Type& type) {
   return type.kind == TypeKind::Number ? fmt::format("{}({})", number_function(type), call) : call;
 }
@@ -101,7 +103,7 @@ class ExpressionPrinter {
   }
 
  private:
-  /// For a place where a number's exact type does not matter. Each cast left out saves DuckDB's planner work.
+  /// Prints for a place where a number's exact type does not matter. Each cast left out saves DuckDB's planner time.
   std::string loose(const ExprRef& expr) {
     const Int128* digits = number_literal(expr);
     if (digits == nullptr || *digits < 0 || !fits_precision(*digits, kNarrowDigits) ||
@@ -222,7 +224,7 @@ class ExpressionPrinter {
     return text + "greatest(" + any + ",NULL::BOOLEAN))";
   }
 
-  /// A long one goes in halves, since DuckDB's time to plan grows with the cube of a chain's length.
+  /// A long concatenation is split in halves, since DuckDB's time to plan grows with the cube of a chain's length.
   std::string print_concatenation(std::span<const ExprRef> parts) {
     constexpr std::size_t kLongestChain = 8;
     if (parts.size() <= kLongestChain) return "(" + list(parts, "||") + ")";
@@ -276,7 +278,8 @@ class ExpressionPrinter {
     return text + " ELSE " + print(args.back()) + " END)";
   }
 
-  /// An operand in 38 digits if the result needs more than 18. DuckDB then works at that width, and checks overflow.
+  /// Returns an operand in 38 digits if the result needs more than 18. DuckDB then works at that width, and checks
+  /// overflow.
   std::string widened(const ExprRef& operand, const Type& result) {
     const Type& type = operand->type;
     if (result.kind != TypeKind::Number || result.precision <= kNarrowDigits) return print(operand);
@@ -327,7 +330,7 @@ class ExpressionPrinter {
     return ordinary ? "substr(" + loose_list(call.args) + ")" : print_kernel(call, type);
   }
 
-  /// What follows the value in a cast that cannot fail and means the same in DuckDB.
+  /// Returns what follows the value in a cast that cannot fail and means the same in DuckDB.
   static std::optional<std::string> native_cast(const Type& from, const Type& to) {
     const std::string cast = "::" + print_type(to);
     if (from.kind == TypeKind::Number && to.kind == TypeKind::Number) {

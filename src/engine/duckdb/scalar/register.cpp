@@ -26,7 +26,7 @@ OwnedType result_type(Kernel::Result result) {
   return plain_type(kTypes.at(static_cast<std::size_t>(result)));
 }
 
-/// A function of any arguments: only the printer calls these, and it passes the right ones.
+/// Declares a function that takes any arguments: only the printer calls these, and it passes the right ones.
 ScalarFunction declare(std::string_view name, const OwnedType& result, duckdb_scalar_function_t body) {
   ScalarFunction function(duckdb_create_scalar_function());
   duckdb_scalar_function_set_name(function.get(), std::string(name).c_str());
@@ -123,7 +123,7 @@ void add_numbers(duckdb_connection connection) {
   }
 }
 
-/// One counter for each call in a statement, shared by the threads that run it.
+/// Each call in a statement has one counter, which the threads that run it share.
 using Counter = std::shared_ptr<std::atomic<std::int64_t>>;
 
 void bind_sequence(duckdb_bind_info info) {

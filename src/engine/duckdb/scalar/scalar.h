@@ -21,11 +21,11 @@
 namespace firn::engine::duck {
 
 std::string print_type(const Type& type);
-/// A time as a BIGINT. The statement fails with `message`, which must be plain, if it has nanoseconds.
+/// Returns a time as a BIGINT. The statement fails with `message`, which must be plain, if it has nanoseconds.
 std::string print_whole_micros(const std::string& time, std::string_view message);
-/// "c" and the number.
+/// Returns the column's name in SQL: "c" and its number.
 std::string print_column(plan::ColumnId id);
-/// A quoted literal, safe for any bytes.
+/// Returns a quoted literal, safe for any bytes.
 std::string print_string(std::string_view text);
 
 /// Gives a SELECT whose columns are named by print_column.
@@ -35,20 +35,20 @@ using SubqueryPrinter = std::function<std::string(const plan::PlanRef&)>;
 std::string print_expression(const plan::ExprRef& expr, const SubqueryPrinter& print_subquery);
 std::string print_aggregate(const plan::AggregateCall& call);
 std::string print_window(const plan::WindowCall& call, const plan::Columns& partition);
-/// Without the words ORDER BY.
+/// The result lacks the words ORDER BY.
 std::string print_ordering(const plan::Ordering& order);
-/// An expression that gives LIST(STRUCT(p0..p5)), with fields in the order of Flatten::Part. The list is never NULL,
-/// and under `outer` never empty.
+/// Returns an expression that gives LIST(STRUCT(p0..p5)), with fields in the order of Flatten::Part. The list is never
+/// NULL, and under `outer` never empty.
 std::string print_flatten(const plan::Flatten& flatten);
 
-/// Adds the functions that printed expressions call. Once for each database.
+/// Adds the functions that printed expressions call. It must be called once for each database.
 void register_functions(duckdb_connection connection, const CounterSource& counters);
 
 std::vector<Row> read_chunk(duckdb_data_chunk chunk, const plan::Columns& columns);
 
-/// The error as a user should see it, with none of DuckDB's words or names.
+/// Returns the error as a user should see it, with none of DuckDB's words or names.
 Error translate_error(duckdb_error_type type, std::string_view message);
-/// If a message of DuckDB gives a cause in the system, such as a full disk.
+/// Returns an error if DuckDB's message gives a cause in the operating system, such as a full disk.
 std::optional<Error> system_error_in(std::string_view message);
 
 }  // namespace firn::engine::duck

@@ -13,7 +13,7 @@ bool is_nanosecond(const plan::ExprRef& unit) {
   return static_cast<DatePart>(as_int64(std::get<plan::Literal>(unit->node).value)) == DatePart::Nanosecond;
 }
 
-/// The form of a time that has no more digits than a value of this type.
+/// Returns the form of a time that has no more digits than a value of this type.
 TimeForm form_from(const Type& source) {
   const bool is_text = source.kind == TypeKind::Varchar || source.is_semi_structured();
   if (!is_text && source.scale <= kMicrosecondScale) return TimeForm::Micros;

@@ -8,8 +8,8 @@
 
 namespace firn::engine::duck {
 
-/// The registered function for a call of `kernel` whose result has this type. That is the kernel's own name, unless it
-/// gives a time.
+/// Returns the registered function for a call of `kernel` whose result has this type. That is the kernel's own name,
+/// unless it gives a time.
 std::string function_for(const std::string& kernel, const plan::Call& call, const Type& type);
 
 /// Returns the kernels that convert between DuckDB's forms of a time, which no plan names.

@@ -10,7 +10,7 @@
 namespace firn::engine::duck {
 namespace {
 
-/// The size of the integer that holds a value of this type; zero if none does.
+/// Returns the size of the integer that holds a value of this type; zero if none does.
 int integer_bytes(duckdb_logical_type type) {
   const duckdb_type id = duckdb_get_type_id(type);
   switch (id == DUCKDB_TYPE_DECIMAL ? duckdb_decimal_internal_type(type) : id) {

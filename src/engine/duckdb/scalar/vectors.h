@@ -40,7 +40,7 @@ class VectorReader : public ColumnView {
   duckdb_type type_;
 };
 
-/// The digits of a NUMBER of this type, from the engine's at `scale`. Throws if they are too many.
+/// Returns the digits of a NUMBER of this type, from the engine's at `scale`. Throws if they are too many.
 Int128 checked_digits(Int128 digits, int scale, const Type& type);
 
 /// Copies a vector's rows. The long strings of the result still lie in the vector.

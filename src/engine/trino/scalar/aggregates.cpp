@@ -1,3 +1,5 @@
+// Prints aggregate and window calls as Trino's SQL.
+
 #include <fmt/core.h>
 
 #include <array>
@@ -14,7 +16,7 @@ namespace {
 using enum plan::AggregateFunction;
 using Edge = plan::Frame::Edge;
 
-/// Those that mean the same in Trino.
+/// Returns Trino's name for an aggregate that means the same there.
 std::string_view native_name(plan::AggregateFunction function) {
   static const std::map<plan::AggregateFunction, std::string_view> kNames{{VarianceSample, "var_samp"},
                                                                           {VariancePopulation, "var_pop"},
@@ -103,7 +105,7 @@ class AggregatePrinter {
     return call_.order.empty() || call_.distinct || !over_.empty() ? "" : " ORDER BY " + print_ordering(call_.order);
   }
 
-  /// Those that are not NULL, in order; NULL if there are none.
+  /// Returns an array of the values that are not NULL, in order, or NULL if there are none.
   [[nodiscard]] Sql values() const {
     Sql all = fill("filter(@0,x#->x# IS NOT NULL)", {apply("array_agg", args_[0].sql + within_group())});
     if (call_.distinct) {
@@ -184,7 +186,7 @@ class AggregatePrinter {
   std::vector<Operand> args_;
 };
 
-/// From text such as `2 months` or `1000 microseconds`.
+/// Prints an interval from text such as `2 months` or `1000 microseconds`.
 Sql print_interval(const std::string& text, const Type& key) {
   const std::vector<std::string_view> words = split_text(text, " ");
   const std::int64_t count = std::stoll(text);

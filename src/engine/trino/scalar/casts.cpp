@@ -11,7 +11,7 @@ namespace {
 
 constexpr const char* kNumberText = R"('\A[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,4})?\z')";
 
-/// The text of a FLOAT, given the FLOAT and its text if it is finite.
+/// Returns the text of a FLOAT, given the FLOAT and its text if it is finite.
 constexpr std::string_view kFiniteOrNamed =
     "CASE WHEN is_finite(@0) THEN @1 WHEN is_nan(@0) THEN 'NaN' WHEN @0>0 THEN 'inf' WHEN @0<0 THEN '-inf' END";
 
@@ -28,7 +28,7 @@ Sql fitted(const Sql& value, const Type& to) {
   return fill("IF(length(@0)<=@1,@0)", {value, std::to_string(to.length)});
 }
 
-/// The fewest digits that read back as the number, with an exponent only where it is very large or small.
+/// Returns the fewest digits that read back as the number, with an exponent only where it is very large or small.
 Sql float_text(const Sql& number) {
   return with(number, [](const Sql& x) {
     const Sql scientific =
@@ -59,7 +59,7 @@ Sql temporal_text(const Operand& value, const Sql& zone, bool whole) {
   });
 }
 
-/// As json::typed. The value's SQL is cheap to repeat.
+/// Does what json::typed does. The value's SQL must be cheap to repeat.
 Sql typed_string(const Operand& value, const Sql& zone) {
   const TypeKind kind = value.type.kind;
   Sql digits = "''";
@@ -111,7 +111,8 @@ Sql from_text(const Sql& text, const Type& to, const Sql& zone) {
   }
 }
 
-/// The value, with a typed string as an ordinary one. If its type has no cast to `to`, no cast takes its text either.
+/// Returns the value, with a typed string as an ordinary one. If its type has no cast to `to`, no cast takes its text
+/// either.
 Sql convertible(const Sql& json, const Type& to) {
   std::string letters;
   for (const TypeKind kind : {TypeKind::Binary, TypeKind::Date, TypeKind::Time, TypeKind::TimestampNtz,
@@ -121,7 +122,7 @@ Sql convertible(const Sql& json, const Type& to) {
   return letters.empty() ? json : fill(R"(regexp_replace(@0,'\A"\\/[@1][0-9]*;','"'))", {json, letters});
 }
 
-/// A JSON number as seconds since the epoch, or NULL. The unit of a whole number depends on its size.
+/// Returns a JSON number as seconds since the epoch, or NULL. The unit of a whole number depends on its size.
 Sql epoch_seconds(const Sql& json) {
   return fill(R"(coalesce(CAST(@1*DECIMAL '0.000000001' AS DECIMAL(38,12)),)"
               R"(TRY_CAST(regexp_extract(@0,'\A-?[0-9]+\.[0-9]+\z') AS DECIMAL(38,12))))",
@@ -144,7 +145,7 @@ Sql from_variant(const Sql& json, const Type& to, const Sql& zone) {
   return fill(R"(IF(starts_with(@0,'"'),@1,@2))", {json, from_text(unquoted, to, zone), other});
 }
 
-/// The value's SQL is cheap to repeat.
+/// Converts the value, or gives NULL. The value's SQL must be cheap to repeat.
 Sql attempt(const Operand& value, const Type& to, const Sql& zone) {
   const Type& from = value.type;
   if (from.is_semi_structured()) return from_variant(value.sql, to, zone);
@@ -156,7 +157,7 @@ Sql attempt(const Operand& value, const Type& to, const Sql& zone) {
   return from_number(value, to, zone);
 }
 
-/// A conversion that no value fails.
+/// Returns a conversion that no value fails.
 std::optional<Sql> certain(const Operand& value, const Type& to, const Sql& zone) {
   const Type& from = value.type;
   if (from.kind == TypeKind::Null) return print_literal({}, to);

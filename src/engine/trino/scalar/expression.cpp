@@ -16,7 +16,7 @@ Sql list(std::span<const Operand> operands, const Type& type, std::string_view s
   return join_text(operands, separator, [&](const Operand& operand) { return operand.as(type); });
 }
 
-/// The type in which all of them can be compared.
+/// Returns the type in which all of them can be compared.
 Type common_type(std::span<const Operand> operands) {
   Type common;
   for (const Operand& operand : operands) {
@@ -29,7 +29,7 @@ Type common_type(std::span<const Operand> operands) {
   return common;
 }
 
-// Here NaN equals itself and is above every number. In Trino it is neither.
+// In Firn, NaN equals itself and is above every number. In Trino it does neither.
 Sql float_comparison(plan::Function function, const Sql& a, const Sql& b) {
   constexpr const char* kBelow = "(@0<@1 OR is_nan(@1) AND NOT is_nan(@0))";
   Sql test = function == Less || function == GreaterEqual ? fill(kBelow, {a, b}) : fill(kBelow, {b, a});
@@ -47,8 +47,8 @@ Sql comparison(const Site& call, std::string_view sign) {
   return fmt::format("({}{}{})", side(call[0]), sign, side(call[1]));
 }
 
-// Not IS NOT DISTINCT FROM: in a join, Trino makes of it a dynamic filter that loses rows when one key is NULL in every
-// row of the build side.
+// This avoids IS NOT DISTINCT FROM: in a join, Trino makes of that a dynamic filter that loses rows when one key is
+// NULL in every row of the build side.
 Sql sameness(const Site& call) {
   return with(call[0].sql, [&](const Sql& a) {
     return with(call[1].sql, [&](const Sql& b) {

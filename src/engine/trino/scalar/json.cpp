@@ -31,7 +31,8 @@ Sql items(const Sql& json, const char* opener) {
   });
 }
 
-/// As types/json.h's: a sign class, then the exponent and the digits, inverted for a negative number.
+/// The sort key is that of types/json.h: a sign class, then the exponent and the digits, inverted for a negative
+/// number.
 Sql number_key(const Sql& json) {
   const Sql size = fill(
       "concat(CAST(5000+strpos(concat(@0,'.'),'.')-length(replace(@0,'.'))+length(ltrim(replace(@0,'.'),'0'))+"
@@ -42,7 +43,7 @@ Sql number_key(const Sql& json) {
       {json, size});
 }
 
-/// A word outside quotes as canonical JSON, or NULL.
+/// Returns a word outside quotes as canonical JSON, or NULL.
 Sql canonical_word(const Sql& word) {
   const Sql exact = without_trailing_zeros(
       fill(R"(regexp_replace(regexp_replace(@0,'\A\+?(-?)0*(?=[0-9])','$1'),'\A\+?(-?)\.','$1\0.'))", {word}));
@@ -54,7 +55,7 @@ Sql canonical_word(const Sql& word) {
   return fill(R"(IF(regexp_like(@0,'\A(0|-?[1-9][0-9]{0,37})\z'),@0,@1))", {word, other});
 }
 
-/// Strict JSON in which every scalar is a string that starts with `s`, if it was one, or else with `w`.
+/// Returns strict JSON in which every scalar is a string that starts with `s`, if it was one, or else with `w`.
 Sql tagged(const Sql& text) {
   const Sql tokens = print_string(fmt::format(
       R"(({})|'((?:[^'\\]++|\\.)*+)'|([^\s\[\]{{}},:"']++)(\s*:)?|,(?=\s*\}})|(,(?=\s*[,\]])|\[(?=\s*,)))", kString));

@@ -8,31 +8,32 @@ namespace firn::engine::trino {
 
 Sql json_string(const Sql& text);
 Sql json_float(const Sql& number);
-/// From an array of JSON texts, in which NULL is `undefined`.
+/// Builds an ARRAY from an array of JSON texts, in which NULL is `undefined`.
 Sql json_array(const Sql& elements);
-/// From an array of `"key":value`, in any order. Fails if a key comes twice.
+/// Builds an OBJECT from an array of `"key":value`, in any order. The SQL fails if a key comes twice.
 Sql json_object(const Sql& members);
-/// Canonical JSON for any, or NULL if it is not valid. With `allow_duplicates`, the last member with a key counts.
+/// Gives the text as canonical JSON, or NULL if it is not valid. With `allow_duplicates`, the last member with a key
+/// counts.
 Sql json_parsed(const Sql& text, bool allow_duplicates = false);
 
-/// As json::plain and json::by_instants.
+/// These do what json::plain and json::by_instants do.
 Sql json_plain(const Sql& json);
 Sql json_by_instants(const Sql& json);
-/// The text of a string; the JSON of anything else.
+/// Gives the text of a string, and the JSON of anything else.
 Sql json_unquoted(const Sql& json);
-/// Its cast to VARCHAR.
+/// Casts the value to VARCHAR.
 Sql json_text(const Sql& json);
-/// An array of JSON texts, which is empty unless it is an array.
+/// Gives an array of JSON texts, which is empty unless the value is an array.
 Sql json_elements(const Sql& json);
-/// An array of `"key":value`, which is empty unless it is an object.
+/// Gives an array of `"key":value`, which is empty unless the value is an object.
 Sql json_members(const Sql& json);
-/// The two parts of a member, as JSON.
+/// Returns the two parts of a member, as JSON.
 Sql json_key(const Sql& member);
 Sql json_value(const Sql& member);
 
-/// Something that Trino sorts as Firn sorts the value.
+/// Returns something that Trino sorts as Firn sorts the value.
 Sql sortable(const Sql& value, const Type& type);
-/// An array of JSON texts, in that order.
+/// Sorts an array of JSON texts as Firn sorts their values.
 Sql json_sorted(const Sql& elements);
 
 }  // namespace firn::engine::trino

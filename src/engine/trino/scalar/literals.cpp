@@ -1,3 +1,5 @@
+// Prints types and literals as Trino's SQL.
+
 #include <fmt/core.h>
 
 #include <cmath>

@@ -22,7 +22,7 @@ NumberFormat format_of(std::string_view text) {
 
 std::int64_t places_in(std::string_view places) { return std::ranges::count_if(places, is_ascii_digit); }
 
-/// The digits before the point in their places, without leading blanks.
+/// Returns the digits before the point in their places, without leading blanks.
 Sql filled(const Sql& digits, const std::string& places) {
   const std::size_t first_zero = std::min(places.find('0'), places.size());
   Sql pieces = "''";
@@ -91,7 +91,7 @@ Sql formatted_number(const Site& call) {
                print_string(format.after)});
 }
 
-/// What one alternative of a format reads, or NULL.
+/// Returns what one alternative of a format reads, or NULL.
 Sql read_number(const Sql& text, std::string_view format) {
   if (same_ignoring_case(format, "AUTO")) return fill("IF(@1 IS NOT NULL,@0)", {text, parsed_float(text)});
   const Sql parts = fill("IF(regexp_like(@0,@1),translate(regexp_replace(@0,@1,x#->array_join(x#,'')),', ',''))",

@@ -1,3 +1,5 @@
+// Prints arithmetic, mathematics and hashes as Trino's SQL.
+
 #include <fmt/core.h>
 
 #include <cmath>
@@ -48,7 +50,7 @@ Sql division(const Site& call) {
     return cast(a.as(wide(type.scale)) + "%" + b.as(wide(type.scale)), type);
   };
   if (call[1].value != nullptr) return exact(call[0], call[1]);
-  // Trino's own error would not say where.
+  // Overflow is checked here, since Trino's own error would not name the expression.
   return with(call[0].sql, [&](const Sql& a) {
     return with(call[1].sql, [&](const Sql& b) {
       return fill("IF(@1=0 AND @0 IS NOT NULL,@2,@3)",
@@ -58,7 +60,7 @@ Sql division(const Site& call) {
   });
 }
 
-/// To a whole number, for a DECIMAL or a DOUBLE.
+/// Rounds a DECIMAL or a DOUBLE to a whole number.
 Sql rounded(const Sql& value, Rounding rounding) {
   switch (rounding) {
     case Rounding::Floor:
@@ -95,7 +97,7 @@ Sql round_float(const Site& call) {
   });
 }
 
-/// `pattern` of a FLOAT, which is an error where a real argument gives no result.
+/// Applies `pattern` to a FLOAT, and raises an error where a real argument gives no result.
 Sql defined(const Site& call, const Sql& argument, std::string_view name, std::string_view pattern) {
   return with(argument, [&](const Sql& x) {
     const Sql message =

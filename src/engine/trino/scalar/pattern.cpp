@@ -17,7 +17,7 @@ std::string fresh_number() {
   return std::to_string(++last);
 }
 
-/// A name or a literal.
+/// Whether the SQL is a name or a literal.
 bool is_cheap(const Sql& sql) {
   static const RE2 kCheap(R"([\w\[\]]*|(\w+ )?'([^']|'')*'|CAST\((NULL|'[^']*') AS [\w(,]+\)+)");
   return RE2::FullMatch(sql, kCheap);

@@ -58,7 +58,7 @@ class Regexp {
     for (std::string_view rest = pattern; !rest.empty();) rest.remove_prefix(take(rest));
   }
 
-  /// The pattern to search with. An empty one finds nothing.
+  /// Returns the pattern to search with. An empty one finds nothing.
   [[nodiscard]] std::string sought() const { return is_empty_ ? "x\\A" : text; }
 
  private:
@@ -107,7 +107,7 @@ class Regexp {
   bool in_class_ = false;
 };
 
-/// The text from the argument that is a position on.
+/// Returns the text from the position that the argument with this index gives.
 Sql searched(const Site& call, std::size_t position) {
   const std::int64_t start = call.number(position);
   if (start == 1) return call[0].sql;
@@ -115,7 +115,7 @@ Sql searched(const Site& call, std::size_t position) {
   return fill("substr(@0,@1)", {call[0].sql, std::to_string(start)});
 }
 
-/// The wanted group of each match from the wanted occurrence on.
+/// Returns the wanted group of each match from the wanted occurrence on.
 Sql found(const Site& call) {
   const Regexp regexp(call.text(1), call.text(4));
   std::int64_t group = call.number(5);
@@ -125,7 +125,7 @@ Sql found(const Site& call) {
               {searched(call, 2), print_string(regexp.sought()), std::to_string(group), call[3].whole()});
 }
 
-/// In Java's spelling, for a pattern that has `shift` more groups before its own.
+/// Returns the replacement in Java's spelling, for a pattern that has `shift` more groups before its own.
 std::string replacement_of(const std::string& written, int groups, int shift) {
   std::string replacement;
   for (std::size_t i = 0; i < written.size(); ++i) {
@@ -144,7 +144,7 @@ Sql replaced(const Site& call) {
   const Regexp regexp(call.text(1), call.text(5));
   const std::int64_t occurrence = call.number(4);
   if (occurrence < 0 || occurrence > 1) throw Lacking("its occurrence must be 0 or 1");
-  // To replace one, a first group keeps whatever is before it.
+  // To replace one occurrence, a first group keeps whatever is before it.
   const std::string pattern = occurrence == 0 ? regexp.sought() : fmt::format("\\A((?s:.*?))({})", regexp.sought());
   const std::string replacement =
       (occurrence == 0 ? "" : "$1") + replacement_of(call.text(2), regexp.groups, occurrence == 0 ? 0 : 2);

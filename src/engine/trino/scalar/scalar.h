@@ -21,29 +21,29 @@ using Sql = std::string;
 
 Sql print_type(const Type& type);
 Sql print_column(plan::ColumnId id);
-/// A quoted literal, safe for any bytes.
+/// Returns a quoted literal, safe for any bytes.
 Sql print_string(std::string_view text);
 Sql print_name(std::string_view name);
 Sql print_literal(const Value& value, const Type& type);
 /// A DATE, TIME, TIMESTAMP_NTZ or TIMESTAMP_LTZ, as Trino reads one.
 std::string time_text(Int128 value, const Type& type);
-/// One that is not NULL.
+/// Returns some value of the type that is not NULL.
 Value any_value_of(const Type& type);
 
 /// The result can be an operand of any operator. The expression has no subquery.
 Sql print_expression(const plan::ExprRef& expr);
-/// The same value in the Trino type of a like type.
+/// Returns the same value in the Trino type of a like type.
 Sql print_as(const plan::ExprRef& expr, const Type& type);
-/// An equality, null-safe or not, in a form that a hash join takes.
+/// Returns an equality, null-safe or not, in a form that a hash join takes.
 Sql print_join_test(const plan::ExprRef& left, const plan::ExprRef& right, bool null_safe);
 Sql print_aggregate(const plan::AggregateCall& call);
 Sql print_window(const plan::WindowCall& written, const plan::Columns& partition);
-/// Without the words ORDER BY.
+/// The result lacks the words ORDER BY.
 Sql print_ordering(const plan::Ordering& order);
-/// An array of rows, with fields in the order of Flatten::Part but for This, which is the value itself.
+/// Returns an array of rows, with fields in the order of Flatten::Part but for This, which is the value itself.
 Sql print_flatten(const plan::Flatten& flatten);
 
-/// The error that printed SQL has raised, given Trino's message.
+/// Returns the error that printed SQL has raised, given Trino's message.
 std::optional<Error> raised_error(std::string_view message);
 Error refusal(std::string_view what);
 

@@ -1,3 +1,5 @@
+// Prints the functions of strings as Trino's SQL.
+
 #include <map>
 #include <span>
 
@@ -48,7 +50,7 @@ std::string_view pattern_of(plan::Function function) {
   return found == kPatterns.end() ? "" : found->second;
 }
 
-/// In halves, since Trino limits a call's arguments.
+/// A long concatenation is split in halves, since Trino limits a call's arguments.
 Sql concatenation(std::span<const Operand> parts, const Type& type) {
   constexpr std::size_t kMostArguments = 100;
   if (parts.size() == 1) return parts.front().as(type);
@@ -88,7 +90,7 @@ Sql upper_case(const Sql& text) {
               {text, print_string("([" + letters + "])"), print_string(capitals), print_string(letters)});
 }
 
-/// A pattern for a run of any characters but these.
+/// Returns a pattern for a run of any characters but these.
 Sql run_without(const std::string& characters) {
   return print_string(characters.empty() ? "(?s)(.+)" : "([^" + escaped_characters(characters) + "]+)");
 }
@@ -165,7 +167,7 @@ std::optional<Sql> text_function(const Site& call) {
 }  // namespace
 
 std::optional<Sql> print_text_function(const Site& call) {
-  // These come in long chains, so the usual one reads its text only once.
+  // Calls of REPLACE come in long chains, so the usual one reads its text only once.
   const auto* sought = call.function == Replace ? std::get_if<std::string>(call[1].value) : nullptr;
   if (sought != nullptr && !sought->empty()) return call.fill("replace(@0,@1,@2)");
   const std::optional<Sql> sql = text_function(call);

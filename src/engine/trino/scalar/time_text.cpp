@@ -44,9 +44,9 @@ Sql element_text(const TimeToken& token, const Wall& wall) {
 /// A regular expression, and what each of its groups holds.
 class Reader {
  public:
-  /// For formats that are being guessed, whose years must have four digits.
+  /// This reader is for formats that are being guessed, whose years must have four digits.
   Reader() = default;
-  /// For a format that the user gave.
+  /// This reader is for a format that the user gave.
   explicit Reader(int century_start) : century_start_(century_start), is_given_(true) {}
 
   Reader& add(std::string_view piece, std::initializer_list<Element> elements = {}) {
@@ -75,7 +75,7 @@ class Reader {
   Reader& add_offset() { return add("(?:(utc|gmt|z|[+-](?>[0-9]{1,2}))(?::?([0-9]{2}))?)?", {ZoneHour, ZoneMinute}); }
   Reader& add_time_after_date() { return add("(?:(?:t| +)(?:").add_clock().add(")?").add_offset().add(")?"); }
 
-  /// A row of the wall time and the offset, or NULL.
+  /// Returns a row of the wall time and the offset, or NULL.
   [[nodiscard]] Sql read(const Sql& text) const {
     const Sql regexp = print_string("(?i)\\A" + pattern_ + "()\\z");
     const Sql parts = fill("IF(regexp_like(@0,@1),split(regexp_replace(lower(@0),@1,x#->array_join(x#,'|','')),'|'))",
@@ -108,7 +108,7 @@ class Reader {
     }
   }
 
-  /// The text of an element: that of the last of its groups to have any. NULL without one.
+  /// Returns the text of an element: that of the last of its groups to have any. It gives NULL without one.
   [[nodiscard]] Sql group(const Sql& found, Element element) const {
     Sql texts;
     for (std::size_t i = groups_.size(); i > 0; --i) {
@@ -147,12 +147,12 @@ Sql from_reading(const Sql& reading, const Type& type, const Sql& zone) {
   return with(reading, [&](const Sql& row) { return temporal_of({row + "[1]", row + "[2]"}, type, zone); });
 }
 
-/// A count since the epoch, in a unit chosen by its size, or NULL.
+/// Returns a count since the epoch, in a unit chosen by its size, or NULL.
 Sql from_count(const Sql& text, const Type& type, const Sql& zone) {
   const Sql time = at_nanos(counted_nanos(text));
   return with(type.kind == TypeKind::Time ? "CAST(date_trunc('second'," + time + ") AS TIMESTAMP(9))" : time,
               [&](const Sql& utc) {
-                // It names no offset, so a TIMESTAMP_TZ takes the zone's.
+                // A count names no offset, so a TIMESTAMP_TZ takes the zone's.
                 return temporal_of(
                     wall_of({utc, Type::timestamp_ltz()}, type.kind == TypeKind::TimestampTz ? zone : kUtcZone), type,
                     zone);

@@ -1,3 +1,5 @@
+// Prints the functions of dates and times as Trino's SQL.
+
 #include <fmt/core.h>
 
 #include <array>

@@ -1,3 +1,5 @@
+// Prints the functions of VARIANT, OBJECT and ARRAY values as Trino's SQL.
+
 #include <fmt/core.h>
 
 #include "base/join.h"
@@ -92,7 +94,7 @@ Sql select_members(const Site& call) {
   });
 }
 
-/// A key for each of the elements, which are equal where the elements are, however those are spelt.
+/// Returns a key for each of the elements, which are equal where the elements are, however those are spelt.
 Sql element_keys(const Sql& elements) {
   return each(elements, [](const Sql& item) {
     return fill(R"(IF(regexp_like(@0,'\A"(?!\\/)'),@0,@1))", {item, sortable(json_by_instants(item), Type::variant())});
@@ -155,7 +157,7 @@ Sql step_to(const Sql& path, const Sql& key) {
       {path, key});
 }
 
-/// A thousand at a time, since `sequence` is limited to ten thousand.
+/// The indexes are made a thousand at a time, since `sequence` is limited to ten thousand.
 Sql indexes_of(const Sql& array) {
   return fill(
       "slice(flatten(transform(sequence(0,cardinality(@0)/"
