@@ -40,6 +40,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto SSL)
+find_package(CURL 7.84 REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(Nanoarrow REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -61,11 +62,12 @@ include(Console)
 add_library(firn_core STATIC ${core_sources} ${console_source})
 target_include_directories(firn_core PUBLIC src)
 target_include_directories(firn_core SYSTEM PRIVATE ${CPP_JWT_INCLUDE_DIR})
-set_source_files_properties(src/bind/environment.cpp PROPERTIES COMPILE_DEFINITIONS FIRN_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(src/bind/environment.cpp src/link/host.cpp
+  PROPERTIES COMPILE_DEFINITIONS FIRN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(firn_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json DuckDB::DuckDB Threads::Threads)
 target_link_libraries(firn_core PRIVATE Cctz::Cctz OpenSSL::Crypto PkgConfig::Re2 PkgConfig::Sodium PkgConfig::Utf8proc ZLIB::ZLIB)
 
-target_link_libraries(firn_core PRIVATE Boost::headers Nanoarrow::Nanoarrow OpenSSL::SSL)
+target_link_libraries(firn_core PRIVATE Boost::headers CURL::libcurl Nanoarrow::Nanoarrow OpenSSL::SSL)
 target_link_libraries(firn_core PRIVATE BZip2::BZip2 PkgConfig::FileFormats)
 
 # Loops over columns gain from being vectorised.
@@ -85,7 +87,7 @@ target_compile_definitions(firn PRIVATE FIRN_VERSION="${PROJECT_VERSION}")
 
 if(FIRN_PRECOMPILE)
   target_precompile_headers(firn_core PRIVATE cmake/standard_headers.h)
-  set_source_files_properties(src/bind/environment.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+  set_source_files_properties(src/bind/environment.cpp src/link/host.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 if(FIRN_UNITY)

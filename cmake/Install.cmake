@@ -1,12 +1,12 @@
 # Installs bin/firn with its libraries in lib/firn, so that the folder can move, and be packed as a wheel or an archive.
-# The C and C++ runtimes, OpenSSL and zlib stay the system's.
+# The C and C++ runtimes, OpenSSL, libcurl and zlib stay the system's.
 set_target_properties(firn PROPERTIES INSTALL_RPATH $ORIGIN/../lib/firn)
 # Unlike a RUNPATH, an RPATH also serves the libraries' own libraries.
 target_link_options(firn PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--disable-new-dtags>)
 
 install(TARGETS firn RUNTIME_DEPENDENCY_SET libraries RUNTIME DESTINATION bin)
 install(RUNTIME_DEPENDENCY_SET libraries
-  PRE_EXCLUDE_REGEXES "^ld-" "^lib(c|m|dl|rt|pthread|gcc_s|stdc[+][+]|ssl|crypto|z)[.]so"
+  PRE_EXCLUDE_REGEXES "^ld-" "^lib(c|m|dl|rt|pthread|gcc_s|stdc[+][+]|ssl|crypto|curl|z)[.]so"
   LIBRARY DESTINATION lib/firn)
 
 install(FILES LICENSE README.md DESTINATION share/doc/firn)

@@ -4,14 +4,17 @@
 set(unity_folders
   access
   bind bind/functions
-  cli cli/link cli/operate
+  cli cli/operate
   delta delta/prepare delta/rules
   engine/duckdb engine/trino engine/trino/scalar
   execution execution/binds execution/statements
-  ingest
+  files
+  ingest ingest/loader
   introspection
+  link
   objects objects/kinds
   refresh
+  server
   session
   storage
   tasks)

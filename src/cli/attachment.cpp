@@ -5,11 +5,11 @@
 
 #include <condition_variable>
 
-#include "cli/link/dial.h"
-#include "cli/link/host.h"
 #include "cli/local_worker.h"
 #include "cli/output.h"
 #include "cli/server_claim.h"
+#include "link/dial.h"
+#include "link/host.h"
 #include "storage/directory_in_use.h"
 
 namespace firn::cli {
@@ -21,21 +21,22 @@ using namespace std::chrono_literals;
 
 constexpr auto kRetry = 20ms;
 constexpr auto kLook = 200ms;
-/// Long enough for a holder to recover from a crash, or to write everything out as it leaves.
+/// This is long enough for the process that holds the directory to recover from a crash, or to write everything out as
+/// it exits.
 constexpr auto kLongestWait = 60s;
 
-Opening opening_of(const Options& options) {
+SessionOptions session_options_of(const Options& options) {
   const session::InstanceOptions& instance = options.instance;
-  Opening opening{.context = options.context,
-                  .format = options.format,
-                  .shows_progress = isatty(STDERR_FILENO) != 0,
-                  .needs_scheduler = instance.schedule,
-                  .strict = instance.strict,
-                  .mapped_urls = instance.mapped_urls,
-                  .memory_limit_bytes = instance.memory_limit_bytes,
-                  .engine = instance.engine};
-  if (instance.clock) opening.clock = instance.clock->now().time_since_epoch().count();
-  return opening;
+  SessionOptions session_options{.context = options.context,
+                                 .format = options.format,
+                                 .shows_progress = isatty(STDERR_FILENO) != 0,
+                                 .needs_scheduler = instance.schedule,
+                                 .strict = instance.strict,
+                                 .mapped_urls = instance.mapped_urls,
+                                 .memory_limit_bytes = instance.memory_limit_bytes,
+                                 .engine = instance.engine};
+  if (instance.clock) session_options.clock = instance.clock->now().time_since_epoch().count();
+  return session_options;
 }
 
 execution::SessionContext as_typed(const execution::SessionContext& stored) {
@@ -62,14 +63,15 @@ void warn_if_ahead(session::Instance& instance, const session::InstanceOptions& 
              ahead < 48h ? count_text(ahead.count(), "minute") : count_text(ahead / 24h, "day"));
 }
 
-struct Attachment::Holding {
-  explicit Holding(const session::InstanceOptions& options) : instance(options), host(instance, options.directory) {}
+struct Attachment::OpenDirectory {
+  explicit OpenDirectory(const session::InstanceOptions& options)
+      : instance(options), host(instance, options.directory, open_guest_worker) {}
 
   session::Instance instance;
   link::Host host;
 };
 
-Attachment::Attachment(Options options) : options_(std::move(options)), opening_(opening_of(options_)) {
+Attachment::Attachment(Options options) : options_(std::move(options)), session_options_(session_options_of(options_)) {
   try {
     attach(supervisor().stop_token());
   } catch (const Error&) {
@@ -85,9 +87,9 @@ Attachment::~Attachment() {
 }
 
 void Attachment::await_guests() {
-  if (!holding_ || !supervisor().resume()) return;
+  if (!directory_ || !supervisor().resume()) return;
   const net::Deadline start = SteadyClock::now();
-  for (bool explained = false; !holding_->host.try_to_close() && !supervisor().interrupted();) {
+  for (bool explained = false; !directory_->host.try_to_close() && !supervisor().interrupted();) {
     std::this_thread::sleep_for(kRetry);
     if (SteadyClock::now() - start > 2 * kPause && !std::exchange(explained, true))
       std::ignore = std::fputs("Waiting for other commands that use this data directory. Ctrl-C ends them.\n", stderr);
@@ -104,19 +106,19 @@ bool Attachment::try_to_attach() {
       channel = link::dial_directory(directory);
     }
     if (channel) {
-      remote_ = std::make_unique<link::RemoteWorker>(std::move(channel), opening_, *console_);
+      remote_ = std::make_unique<link::RemoteWorker>(std::move(channel), session_options_, *console_);
       return true;
     }
     if (!directory.empty() && is_claimed_for_server(directory)) return false;
-    holding_ = std::make_unique<Holding>(options_.instance);
-  } catch (const link::Dismissed&) {
+    directory_ = std::make_unique<OpenDirectory>(options_.instance);
+  } catch (const link::HostClosed&) {
     if (!options_.url.empty()) throw SessionLost("The server closed the connection.");
     return false;
   } catch (const storage::DirectoryInUse&) {
     return false;
   }
-  warn_if_ahead(holding_->instance, options_.instance);
-  local_ = std::make_unique<LocalWorker>(holding_->instance, opening_, console_, true);
+  warn_if_ahead(directory_->instance, options_.instance);
+  local_ = std::make_unique<LocalWorker>(directory_->instance, session_options_, console_, true);
   return true;
 }
 
@@ -132,18 +134,18 @@ void Attachment::attach(const std::stop_token& stop) {
   }
 }
 
-void Attachment::move_on(const std::stop_token& stop) {
-  const Standing last = worker().standing();
+void Attachment::reattach(const std::stop_token& stop) {
+  const SessionSnapshot last = worker().snapshot();
   remote_.reset();
   local_.reset();
-  holding_.reset();
+  directory_.reset();
   if (!options_.url.empty() || !last.replaceable) {
     lost_.emplace(fmt::format("The Firn that this command went through has ended its session{}.",
                               last.in_transaction ? ", and rolled back its transaction" : ""));
     return;
   }
-  opening_.context = as_typed(last.context);
-  opening_.parameters = last.parameters;
+  session_options_.context = as_typed(last.context);
+  session_options_.parameters = last.parameters;
   try {
     attach(stop);
   } catch (const Error& error) {
@@ -151,7 +153,7 @@ void Attachment::move_on(const std::stop_token& stop) {
   }
 }
 
-Answer Attachment::perform(const Work& work) {
+Answer Attachment::perform(const Request& request) {
   const std::scoped_lock lock(mutex_);
   const auto settle = [this] {
     console_->rest();
@@ -159,11 +161,11 @@ Answer Attachment::perform(const Work& work) {
   };
   while (!lost_) {
     try {
-      Answer answer = worker().perform(work);
+      Answer answer = worker().perform(request);
       settle();
       return answer;
-    } catch (const link::Dismissed&) {
-      move_on(supervisor().stop_token());
+    } catch (const link::HostClosed&) {
+      reattach(supervisor().stop_token());
     } catch (...) {
       settle();
       throw;
@@ -173,16 +175,16 @@ Answer Attachment::perform(const Work& work) {
   throw SessionLost(*lost_);
 }
 
-Standing Attachment::standing() const {
+SessionSnapshot Attachment::snapshot() const {
   const std::scoped_lock lock(mutex_);
-  return lost_ ? Standing{} : worker().standing();
+  return lost_ ? SessionSnapshot{} : worker().snapshot();
 }
 
-bool Attachment::should_move() {
+bool Attachment::should_reattach() {
   if (lost_) return false;
-  if (remote_) return remote_->is_dismissed();
+  if (remote_) return remote_->is_host_closed();
   return last_active_ + kPause < SteadyClock::now() && is_claimed_for_server(options_.instance.directory) &&
-         local_->standing().replaceable && holding_->host.try_to_close();
+         local_->snapshot().replaceable && directory_->host.try_to_close();
 }
 
 void Attachment::keep_attached() {
@@ -191,7 +193,7 @@ void Attachment::keep_attached() {
     std::condition_variable_any never;
     std::unique_lock lock(mutex_);
     while (!never.wait_for(lock, stop, kLook, [&] { return stop.stop_requested(); })) {
-      if (should_move()) move_on(stop);
+      if (should_reattach()) reattach(stop);
     }
   });
 }

@@ -4,19 +4,19 @@
 #include <mutex>
 #include <thread>
 
-#include "cli/link/remote_worker.h"
 #include "cli/own_console.h"
+#include "link/remote_worker.h"
 
 namespace firn::cli {
 
-/// Tells the user of a directory that was last written at a time still to come.
+/// Warns the user if the data directory's time is ahead of the system's.
 void warn_if_ahead(session::Instance& instance, const session::InstanceOptions& options);
 
 using link::SessionLost;
 
-/// A command's session, wherever its Firn is. It holds the data directory if that is free, and is then the host of
-/// other commands; otherwise it is the guest of whoever holds it, or of the server at `--url`. When its host leaves, it
-/// moves, or throws SessionLost if it has something that cannot.
+/// A command's session, in this process or in another. If the data directory is free, this opens it and is the host of
+/// other commands. Otherwise it is the guest of the process that holds it, or of the server at `--url`. When its host
+/// exits, it attaches anew, or throws SessionLost if the session has state that cannot be carried over.
 class Attachment final : public Worker {
  public:
   explicit Attachment(Options options);
@@ -25,30 +25,30 @@ class Attachment final : public Worker {
   Attachment(const Attachment&) = delete;
   Attachment& operator=(const Attachment&) = delete;
 
-  Answer perform(const Work& work) override;
-  [[nodiscard]] Standing standing() const override;
+  Answer perform(const Request& request) override;
+  [[nodiscard]] SessionSnapshot snapshot() const override;
   [[nodiscard]] Supervisor& supervisor() { return console_->supervisor(); }
 
-  /// For a command that waits for input. While it does, it takes over from a host that left, so that the scheduler runs
-  /// on, and gives way to a server.
+  /// A command that waits for input calls this. While it waits, it takes over from a host that has exited, so that the
+  /// scheduler keeps running, and it hands the directory over to a server.
   void keep_attached();
 
  private:
-  struct Holding;
+  struct OpenDirectory;
 
   void attach(const std::stop_token& stop);
   bool try_to_attach();
-  void move_on(const std::stop_token& stop);
-  bool should_move();
+  void reattach(const std::stop_token& stop);
+  bool should_reattach();
   void await_guests();
   [[nodiscard]] Worker& worker() const { return remote_ ? *remote_ : *local_; }
 
   Options options_;
-  Opening opening_;
+  SessionOptions session_options_;
   std::shared_ptr<OwnConsole> console_ = std::make_shared<OwnConsole>();
   mutable std::mutex mutex_;
-  std::unique_ptr<Holding> holding_;
-  /// One of the two, until `lost_` is set.
+  std::unique_ptr<OpenDirectory> directory_;
+  /// Exactly one of these two workers exists, until `lost_` is set.
   std::unique_ptr<Worker> local_;
   std::unique_ptr<link::RemoteWorker> remote_;
   std::optional<SessionLost> lost_;

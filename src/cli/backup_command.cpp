@@ -1,3 +1,4 @@
+// `firn backup`: it copies the data directory of a running or stopped Firn to a new folder.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -22,14 +23,14 @@ using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 /// FORMAT has this name until all else is on disk, so that a backup which was cut short does not open.
 constexpr const char* kUnfinishedMark = "FORMAT.unfinished";
 
-/// Makes the folder this backup's alone, by creating the mark in it. Returns its path, free of links and dots.
+/// Reserves the folder for this backup, by creating the mark in it. Returns its path, free of links and dots.
 fs::path claim(const fs::path& typed, const Options& options, bool& existed) {
   const auto refusal = [&](std::string_view why) {
     return Error(errc::kInvalidValue, fmt::format("Cannot back up to '{}': {}.", typed.string(), why));
   };
   constexpr const char* kTaken = "it is not a new or empty folder";
   if (typed.empty()) throw refusal("it has no name");
-  // Twice, since dropping "new/.." can bring a link to light.
+  // The path is resolved twice, since dropping "new/.." can uncover a link.
   fs::path folder = fs::weakly_canonical(fs::weakly_canonical(fs::absolute(typed)));
   existed = fs::exists(fs::symlink_status(folder));
   if (existed && (!fs::is_directory(folder) || !fs::is_empty(folder))) throw refusal(kTaken);
@@ -43,7 +44,7 @@ fs::path claim(const fs::path& typed, const Options& options, bool& existed) {
   make_private(folder);
   if (!File(std::fopen((folder / kUnfinishedMark).c_str(), "wxe"), std::fclose))
     throw refusal(errno == EEXIST ? kTaken : std::strerror(errno));
-  // Another may have finished since the first look.
+  // Another backup may have finished since the first check.
   if (fs::exists(folder / storage::kFormatFile)) {
     fs::remove(folder / kUnfinishedMark);
     throw refusal(kTaken);
@@ -61,27 +62,27 @@ void finish(const fs::path& folder) {
 
 }  // namespace
 
-Answer carry_out(const Workplace& place, const BackUp& request) {
-  session::Instance& instance = place.session.instance();
+Answer carry_out(const RequestContext& ctx, const BackUp& request) {
+  session::Instance& instance = ctx.session.instance();
   const catalog::CatalogRef catalog = instance.store().catalog();
-  if (!place.session.names(*catalog).access().has_role(catalog::kAccountAdmin))
+  if (!ctx.session.names(*catalog).access().has_role(catalog::kAccountAdmin))
     throw catalog::not_authorized(
         "A backup has all the data and the password hashes, so it takes the role ACCOUNTADMIN.");
   instance.flush();
-  const storage::Backup backup(instance.store(), place.console.step("Copying"));
-  const Watch watch = place.console.step("Saving");
+  const storage::Backup backup(instance.store(), ctx.console.step("Copying"));
+  const Watch watch = ctx.console.step("Saving");
   std::uintmax_t bytes = 0;
   for (const fs::path& file : backup.files()) {
     if (watch.stop.stop_requested()) throw cancelled_error();
     std::ifstream content(backup.folder() / file, std::ios::binary);
     if (!content)
       throw Error(errc::kResource, fmt::format("Cannot read '{}': {}.", file.string(), std::strerror(errno)));
-    place.console.save(request.folder, file == storage::kFormatFile ? kUnfinishedMark : file.string(), content);
+    ctx.console.save(request.folder, file == storage::kFormatFile ? kUnfinishedMark : file.string(), content);
     bytes += fs::file_size(backup.folder() / file);
   }
   if (const fs::path& own = instance.store().path(); !own.empty() && fs::exists(own / kInitializedMark)) {
     std::istringstream nothing;
-    place.console.save(request.folder, kInitializedMark, nothing);
+    ctx.console.save(request.folder, kInitializedMark, nothing);
   }
   return {.summary = count_text(static_cast<std::int64_t>(bytes), "byte")};
 }

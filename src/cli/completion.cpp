@@ -1,3 +1,4 @@
+// The shell's completion of keywords, functions and catalog names.
 #include <set>
 
 #include "base/strings.h"
@@ -8,7 +9,7 @@
 
 namespace firn::cli {
 
-Answer carry_out(const Workplace& place, const CompleteWord& request) {
+Answer carry_out(const RequestContext& ctx, const CompleteWord& request) {
   const std::string& word = request.word;
   const bool lower = word == ascii_lower(word);
   std::set<std::string> found;
@@ -16,8 +17,8 @@ Answer carry_out(const Workplace& place, const CompleteWord& request) {
     if (!starts_ignoring_case(name, word)) return;
     found.insert(lower && !name.starts_with('"') ? ascii_lower(name) : std::string(name));
   };
-  const catalog::CatalogRef catalog = place.session.instance().store().catalog();
-  const bind::Names names = place.session.names(*catalog);
+  const catalog::CatalogRef catalog = ctx.session.instance().store().catalog();
+  const bind::Names names = ctx.session.names(*catalog);
   for (const auto& [id, object] : catalog->objects()) {
     if (!names.sees(catalog::base_of(*object))) continue;
     const auto* relation = std::get_if<catalog::Relation>(object.get());

@@ -66,12 +66,12 @@ class LineEditor::Terminal {
   }
 
   std::optional<std::string> read() {
-    const Standing standing = worker_.standing();
-    const execution::SessionContext& context = standing.context;
+    const SessionSnapshot snapshot = worker_.snapshot();
+    const execution::SessionContext& context = snapshot.context;
     prompt_ = fmt::format("{}{}{}{}> ", context.database, context.schema.empty() ? "" : ".", context.schema,
-                          standing.in_transaction ? "*" : "");
+                          snapshot.in_transaction ? "*" : "");
     abandoned_ = false;
-    el_set(editor_.get(), EL_PREP_TERM, 1);  // Before the prompt shows, so that no key is taken as a signal.
+    el_set(editor_.get(), EL_PREP_TERM, 1);  // No key must be taken as a signal once the prompt shows.
     int size = 0;
     const char* line = el_gets(editor_.get(), &size);
     if (abandoned_) return "";
@@ -88,7 +88,8 @@ class LineEditor::Terminal {
  private:
   using Outcome = unsigned char;
 
-  /// The entry can be recalled whole until the shell ends. Returns whether the file gets less of it.
+  /// Adds an entry to the history, from which it can be recalled whole until the shell ends. Returns whether secrets
+  /// were removed from the file's copy.
   bool remember(const std::string& entry) {
     const std::string kept = sql::without_secrets(entry);
     HistEvent event{};
@@ -102,7 +103,7 @@ class LineEditor::Terminal {
     history(saved_history_.get(), &event, H_SAVE, history_path().c_str());
   }
 
-  /// The file is written anew if it has secrets, as one of Firn 0.1 may.
+  /// The history file is rewritten if it has secrets, as one from Firn 0.1 may.
   void load_history() {
     const HistoryList found = new_history();
     HistEvent event{};

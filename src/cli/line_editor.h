@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "cli/work.h"
+#include "cli/options.h"
 
 namespace firn::cli {
 
@@ -17,7 +17,7 @@ class LineEditor {
   LineEditor(const LineEditor&) = delete;
   LineEditor& operator=(const LineEditor&) = delete;
 
-  /// Whole statements, or no text after Ctrl-C. Nothing once the user leaves.
+  /// Returns whole statements, an empty text after Ctrl-C, or nothing once the user leaves.
   std::optional<std::string> read();
 
  private:

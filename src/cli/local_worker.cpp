@@ -5,36 +5,41 @@
 
 namespace firn::cli {
 
-void Workplace::print(const execution::Result& result) const {
-  print_result(result, opening.format, [this](std::string_view text) { console.print(text); });
+void RequestContext::print(const execution::Result& result) const {
+  print_result(result, session_options.format, [this](std::string_view text) { console.print(text); });
 }
 
-LocalWorker::LocalWorker(session::Instance& instance, Opening opening, std::shared_ptr<Console> console,
+LocalWorker::LocalWorker(session::Instance& instance, SessionOptions session_options, std::shared_ptr<Console> console,
                          bool own_console)
-    : opening_(std::move(opening)),
+    : session_options_(std::move(session_options)),
       console_(std::move(console)),
       own_console_(own_console),
-      session_(instance, opening_.context, console_) {
-  for (const auto& [name, value] : opening_.parameters) session_.set_parameter(name, value);
-  if (opening_.needs_scheduler) instance.start_scheduler();
+      session_(instance, session_options_.context, console_) {
+  for (const auto& [name, value] : session_options_.parameters) session_.set_parameter(name, value);
+  if (session_options_.needs_scheduler) instance.start_scheduler();
 }
 
-Answer carry_out(const Workplace& place, const introspection::HealthQuestion& question) {
-  return {.health = introspection::health_of(place.session.state(), question)};
+Answer carry_out(const RequestContext& ctx, const introspection::HealthQuestion& question) {
+  return {.health = introspection::health_of(ctx.session.state(), question)};
 }
 
-Answer carry_out(const Workplace& place, const introspection::Proposal& proposal) {
-  return {.survey = introspection::survey(place.session.state(), proposal)};
+Answer carry_out(const RequestContext& ctx, const introspection::Proposal& proposal) {
+  return {.survey = introspection::survey(ctx.session.state(), proposal)};
 }
 
-Answer LocalWorker::perform(const Work& work) {
-  const Workplace place{session_, *console_, opening_, own_console_};
-  return std::visit([&](const auto& piece) { return carry_out(place, piece); }, work);
+Answer LocalWorker::perform(const Request& request) {
+  const RequestContext ctx{session_, *console_, session_options_, own_console_};
+  return std::visit([&](const auto& piece) { return carry_out(ctx, piece); }, request);
 }
 
-Standing LocalWorker::standing() const {
+SessionSnapshot LocalWorker::snapshot() const {
   return {session_.context(), session_.settings()->parameters.of_session(), session_.in_transaction(),
           session_.is_replaceable()};
+}
+
+std::unique_ptr<Worker> open_guest_worker(session::Instance& instance, const SessionOptions& session_options,
+                                          std::shared_ptr<Console> console) {
+  return std::make_unique<LocalWorker>(instance, session_options, std::move(console), false);
 }
 
 }  // namespace firn::cli

@@ -1,3 +1,4 @@
+// The program's entry point, which parses the command line and runs one command.
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
@@ -21,7 +22,7 @@
 namespace firn::cli {
 namespace {
 
-/// An option that takes one of a few words.
+/// Adds an option that takes one of a few words.
 template <class Target, class Choice>
 void add_choice(CLI::App& app, const std::string& name, Target& target, const std::map<std::string, Choice>& choices,
                 const std::string& help) {
@@ -292,7 +293,7 @@ void add_create_options(CLI::App& app, CreateRequest& request) {
   app.add_flag("-y,--yes", request.yes, "Approve each step");
 }
 
-/// A command, which keeps what its own options say until it runs.
+/// A subcommand, whose function holds the values of its options until it runs.
 struct Command {
   CLI::App* app;
   std::function<Status(const Options&)> run;

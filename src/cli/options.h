@@ -1,3 +1,4 @@
+// The options that all commands share, and the entry points of the basic commands.
 #pragma once
 
 #include <filesystem>
@@ -6,25 +7,37 @@
 #include <string>
 #include <vector>
 
+#include "link/request.h"
 #include "session/session.h"
 
 namespace firn::cli {
 
-/// The process's exit status.
-enum class Status : std::uint8_t { Success = 0, Failure = 1, Usage = 2 };
+using ingest::loader::FileHints;
+using ingest::loader::InputFile;
+using ingest::loader::LoadRequest;
+using ingest::loader::Quotes;
+using link::Answer;
+using link::BackUp;
+using link::CompleteWord;
+using link::Console;
+using link::Format;
+using link::Request;
+using link::RunStatement;
+using link::SessionOptions;
+using link::SessionSnapshot;
+using link::Status;
+using link::VerifyTables;
+using link::Worker;
 
-/// Mermaid is for `firn status` alone.
-enum class Format : std::uint8_t { Table, Csv, Json, Mermaid };
-
-/// What every command takes.
+/// The options that every command takes.
 struct Options {
   session::InstanceOptions instance;
   execution::SessionContext context;
   Format format = Format::Table;
   bool keep_going = false;
-  /// A server to use in place of a data directory, and whom to log in as. May be empty.
+  /// A server to use in place of a data directory, and the user to log in as. Both may be empty.
   std::string url, user;
-  /// Of the scripts and data files that the command reads. Empty for UTF-8.
+  /// The encoding of the scripts and data files that the command reads. It is empty for UTF-8.
   std::string encoding;
 };
 
@@ -34,49 +47,14 @@ struct Script {
   bool is_file = false;
 };
 
-/// How a CSV file writes a quote inside quotes, or that it has none around its fields.
-enum class Quotes : std::uint8_t { Doubled, Backslash, None };
-
-/// What settles a file that could be read in more than one way. Whatever is left empty is detected.
-struct FileHints {
-  std::optional<char> delimiter;
-  std::optional<bool> header;
-  std::optional<std::int64_t> skipped_lines;
-  std::optional<bool> decimal_comma;
-  std::optional<bool> day_first;
-  std::optional<Quotes> quotes;
-  std::optional<bool> units_row;
-  std::optional<bool> skips_totals;
-  std::int64_t footer_rows = 0;
-  std::string encoding, sheet;
-  /// Whether a folder named `town=Ash` gives its files a column.
-  bool partitions = true;
-  /// The types of a new table's columns as SQL writes them, by name.
-  std::map<std::string, std::string> types;
-};
-
-struct InputFile {
-  /// As the user calls it.
-  std::string name;
-  std::filesystem::path path;
-  /// It is a copy of a pipe, which only the command's own process can open.
-  bool spooled = false;
-};
-
-struct LoadRequest {
-  std::vector<InputFile> files;
-  std::string table;
-  FileHints hints;
-};
-
 // The commands. Each reports its statements' failures itself, and throws if it cannot start.
 Status run_sql(const Options& options, const std::vector<Script>& scripts);
 Status run_load(const Options& options, const LoadRequest& request);
 Status run_verify(const Options& options, const std::vector<std::string>& tables);
 Status run_backup(const Options& options, const std::filesystem::path& folder);
 
-/// For a command that only looks: it starts no scheduler. Throws if the data directory is missing, so that a mistyped
-/// path does not pass as one in which nothing is wrong.
+/// Returns the options for a command that only reads, and so starts no scheduler. Throws if the data directory is
+/// missing, so that a mistyped path does not pass as one in which nothing is wrong.
 Options for_looking(Options options);
 
 }  // namespace firn::cli

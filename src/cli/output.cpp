@@ -113,7 +113,7 @@ class Grid {
     }
   }
 
-  /// One row, as tall as its tallest cell. Numbers stand to the right.
+  /// Formats one row, as tall as its tallest cell. Numbers are aligned to the right.
   [[nodiscard]] std::string lines(const Cells& cells) const {
     std::vector<std::vector<std::string_view>> columns;
     std::size_t height = 1;
@@ -197,12 +197,6 @@ std::string lag_text(Duration lag) {
   if (whole < 3600) return fmt::format("{} min {} s", whole / 60, whole % 60);
   if (whole < 86400) return fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
   return fmt::format("{} d {} h", whole / 86400, whole / 3600 % 24);
-}
-
-std::string count_text(std::int64_t count, std::string_view noun) {
-  std::string digits = std::to_string(count);
-  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
-  return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace firn::cli

@@ -1,3 +1,4 @@
+// Formats results, errors and durations for the terminal.
 #pragma once
 
 #include <chrono>
@@ -5,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/count_text.h"
 #include "cli/options.h"
 
 // Everything here flushes what it prints.
@@ -14,16 +16,14 @@ namespace firn::cli {
 void print_text(std::string_view text);
 using Print = std::function<void(std::string_view)>;
 void print_result(const execution::Result& result, Format format, const Print& print = print_text);
-/// As JSON it goes to standard output, in its statement's place; otherwise to standard error.
+/// In JSON format, an error goes to standard output in place of the result. Otherwise it goes to standard error.
 void print_error(const Error& error, Format format);
 
-/// Without the control characters that would break a grid, or command the terminal. Line breaks stay.
+/// Escapes the control characters that would break a grid or command the terminal. Line breaks stay.
 std::string printable(std::string_view text);
-/// `350 ms`, `1.2 s`, `5 min 3 s`.
+/// Writes a lag as `350 ms`, `1.2 s` or `5 min 3 s`.
 std::string lag_text(Duration lag);
-/// `12.3 ms`, `1.25 s`.
+/// Writes a duration as `12.3 ms` or `1.25 s`.
 std::string duration_text(std::chrono::duration<double> duration);
-/// `1 row`, `12,000 rows`.
-std::string count_text(std::int64_t count, std::string_view noun);
 
 }  // namespace firn::cli

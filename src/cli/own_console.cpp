@@ -37,7 +37,7 @@ void OwnConsole::note(std::string_view text) {
   fmt::print(stderr, "{}", text);
 }
 
-Watch OwnConsole::step(const std::string& label) { return task_.emplace(supervisor_, label).watch(); }
+Watch OwnConsole::step(const std::string& label) { return activity_.emplace(supervisor_, label).watch(); }
 
 std::vector<std::string> OwnConsole::find(const std::string& pattern) {
   const std::string path = with_home(pattern);

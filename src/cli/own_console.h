@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "cli/options.h"
 #include "cli/supervisor.h"
-#include "cli/work.h"
 
 namespace firn::cli {
 
@@ -15,7 +15,7 @@ class OwnConsole final : public Console {
   void note(std::string_view text) override;
   Watch step(const std::string& label) override;
   /// Ends the step, and takes its progress off the screen.
-  void rest() { task_.reset(); }
+  void rest() { activity_.reset(); }
   [[nodiscard]] Supervisor& supervisor() { return supervisor_; }
 
   std::vector<std::string> find(const std::string& pattern) override;
@@ -25,7 +25,7 @@ class OwnConsole final : public Console {
 
  private:
   Supervisor supervisor_;
-  std::optional<Supervisor::Task> task_;
+  std::optional<Supervisor::Activity> activity_;
 };
 
 }  // namespace firn::cli

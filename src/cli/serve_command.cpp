@@ -9,12 +9,13 @@
 #include <thread>
 
 #include "cli/attachment.h"
-#include "cli/link/host.h"
+#include "cli/local_worker.h"
 #include "cli/output.h"
 #include "cli/own_console.h"
 #include "cli/server_claim.h"
 #include "cli/supervisor.h"
 #include "files/text_file.h"
+#include "link/host.h"
 #include "server/log.h"
 #include "sql/splitter.h"
 #include "storage/directory_in_use.h"
@@ -54,7 +55,7 @@ void initialize(session::Instance& instance, const Options& options, const std::
   server::log_line(fmt::format("ran {}", file.string()));
 }
 
-/// Waits for a command that holds the directory to end, or to give way.
+/// Opens the data directory, after waiting for any command that holds it to end or to hand it over.
 std::unique_ptr<session::Instance> take_over(session::InstanceOptions options, const std::stop_token& stop) {
   constexpr std::chrono::milliseconds kRetry{50};
   constexpr int kQuietAttempts = 50;
@@ -74,7 +75,7 @@ std::unique_ptr<session::Instance> take_over(session::InstanceOptions options, c
   }
 }
 
-/// The usual limit of 1,024 would leave the engine none once clients had taken them all.
+/// Raises the limit on open files, since clients could take all of the usual 1,024 and leave the engine none.
 void allow_many_files() {
   rlimit limit{};
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
@@ -88,7 +89,7 @@ std::unique_ptr<server::Server> start_server(session::Instance& instance, link::
                                              server::ServerOptions options) {
   allow_many_files();
   options.serve_command = [&host, idle = std::chrono::seconds(options.session_timeout)](
-                              const server::HttpRequest& first) { return host.welcome(first, idle); };
+                              const server::HttpRequest& first) { return host.accept_guest(first, idle); };
   auto server = std::make_unique<server::Server>(instance, options);
   print_text(fmt::format("Firn is listening on {}\n{}\n", server->url(),
                          server->is_open()
@@ -106,7 +107,7 @@ Status run_serve(const Options& options, const ServeRequest& request) {
   const net::Descriptor claim = directory.empty() ? net::Descriptor() : claim_for_server(directory);
   const std::unique_ptr<session::Instance> instance = take_over(options.instance, stop);
   warn_if_ahead(*instance, options.instance);
-  link::Host host(*instance, directory, true);
+  link::Host host(*instance, directory, open_guest_worker, true);
   initialize(*instance, options, request.init, console);
   const std::unique_ptr<server::Server> server = start_server(*instance, host, request.server);
   std::binary_semaphore stopped(0);

@@ -27,7 +27,7 @@ net::Descriptor claim_for_server(const std::filesystem::path& directory) {
   std::error_code reported_on_opening;
   std::filesystem::create_directories(directory, reported_on_opening);
   net::Descriptor folder = open_folder(directory);
-  // A command that only looks holds the lock for a moment.
+  // A command that only tests for the claim holds the lock for a moment, so this tries several times.
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     if (!is_taken(folder, LOCK_EX)) return folder;
     std::this_thread::sleep_for(std::chrono::milliseconds(10));

@@ -1,3 +1,4 @@
+// `firn sql`: it runs statements from arguments, files, a pipe or the interactive shell.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -65,7 +66,7 @@ class Runner {
   }
 
   Status end() {
-    if (firn_.standing().in_transaction) fmt::print(stderr, "The open transaction was rolled back.\n");
+    if (firn_.snapshot().in_transaction) fmt::print(stderr, "The open transaction was rolled back.\n");
     return failed_ || supervisor_.interrupted() ? Status::Failure : Status::Success;
   }
 
@@ -84,7 +85,7 @@ class Runner {
       const Answer answer = firn_.perform(RunStatement{statement.text});
       if (interactive_) print_text(answer.summary + "\n\n");
     } catch (const SessionLost&) {
-      throw;  // Later statements may count on what it held.
+      throw;  // Later statements may depend on the lost session's state.
     } catch (const Error& error) {
       failed_ = true;
       print_error(placed(error, statement), options_.format);
@@ -108,11 +109,11 @@ class Runner {
 
 }  // namespace
 
-Answer carry_out(const Workplace& place, const RunStatement& statement) {
+Answer carry_out(const RequestContext& ctx, const RunStatement& statement) {
   const auto start = std::chrono::steady_clock::now();
-  const execution::ResultRef result = place.session.execute(statement.sql, place.console.step("Running"));
+  const execution::ResultRef result = ctx.session.execute(statement.sql, ctx.console.step("Running"));
   const std::string elapsed = duration_text(std::chrono::steady_clock::now() - start);
-  if (statement.prints) place.print(*result);
+  if (statement.prints) ctx.print(*result);
   const bool counts = result->kind == execution::Result::Kind::Query;
   return {.summary = fmt::format("{} in {}", counts ? count_text(std::ssize(result->rows), "row") : "Done", elapsed)};
 }

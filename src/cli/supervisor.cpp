@@ -28,7 +28,7 @@ void pass_on(int signal) {
   errno = saved;
 }
 
-/// Without SA_RESTART, so that a wait for input ends too.
+/// Installs a handler without SA_RESTART, so that a signal also ends a wait for input.
 void handle_signals(void (*handler)(int)) {
   struct sigaction action{};
   action.sa_handler = handler;
@@ -80,7 +80,7 @@ void Supervisor::listen() {
     std::unique_lock lock(mutex_);
     terminated_ = terminated_ || signal == SIGTERM;
     const std::stop_source stop = stop_;
-    lock.unlock();  // Whoever hears of the stop may be reporting progress.
+    lock.unlock();  // A stop callback may be reporting progress, which takes the lock.
     stop.request_stop();
   }
 }
@@ -99,7 +99,7 @@ void Supervisor::draw() {
   progress_->drawn = true;
 }
 
-Supervisor::Task::Task(Supervisor& supervisor, std::string label) : supervisor_(supervisor) {
+Supervisor::Activity::Activity(Supervisor& supervisor, std::string label) : supervisor_(supervisor) {
   const std::scoped_lock lock(supervisor.mutex_);
   supervisor.progress_ = Progress{std::move(label), std::chrono::steady_clock::now()};
   watch_.stop = supervisor.stop_.get_token();
@@ -110,7 +110,7 @@ Supervisor::Task::Task(Supervisor& supervisor, std::string label) : supervisor_(
   };
 }
 
-Supervisor::Task::~Task() {
+Supervisor::Activity::~Activity() {
   const std::scoped_lock lock(supervisor_.mutex_);
   if (supervisor_.progress_ && supervisor_.progress_->drawn)
     std::ignore = std::fwrite(kClearLine.data(), 1, kClearLine.size(), stderr);

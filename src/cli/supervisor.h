@@ -11,8 +11,8 @@
 
 namespace firn::cli {
 
-/// Stands between long work and the person who waits for it: turns Ctrl-C and SIGTERM into cancellation, and shows
-/// progress if standard error is a terminal. At most one may exist, and it watches one Task at a time.
+/// Turns Ctrl-C and SIGTERM into cancellation, and shows progress if standard error is a terminal. At most one may
+/// exist, and it watches one Activity at a time.
 class Supervisor {
  public:
   Supervisor();
@@ -20,13 +20,13 @@ class Supervisor {
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
 
-  /// Work that is being watched, for as long as this lives.
-  class Task {
+  /// An operation that is watched for as long as this object lives.
+  class Activity {
    public:
-    Task(Supervisor& supervisor, std::string label);
-    ~Task();
-    Task(const Task&) = delete;
-    Task& operator=(const Task&) = delete;
+    Activity(Supervisor& supervisor, std::string label);
+    ~Activity();
+    Activity(const Activity&) = delete;
+    Activity& operator=(const Activity&) = delete;
     [[nodiscard]] const Watch& watch() const { return watch_; }
 
    private:
@@ -34,10 +34,10 @@ class Supervisor {
     Watch watch_;
   };
 
-  /// Whether a signal has asked the work to stop. Tasks then start out cancelled.
+  /// Whether a signal has asked the command to stop. Activities then start out cancelled.
   [[nodiscard]] bool interrupted() const { return stop_token().stop_requested(); }
   [[nodiscard]] std::stop_token stop_token() const;
-  /// Returns false, at once, if a signal comes meanwhile.
+  /// Sleeps, but returns false at once if a signal arrives.
   [[nodiscard]] bool sleep(std::chrono::microseconds time) const;
   /// Forgets a Ctrl-C, as a shell does. Returns false if the process was asked to end.
   bool resume();

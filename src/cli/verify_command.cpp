@@ -1,3 +1,4 @@
+// `firn verify`: it checks that dynamic tables equal their queries.
 #include <fmt/core.h>
 
 #include "base/join.h"
@@ -12,14 +13,14 @@ namespace {
 
 using Outcome = refresh::Verification::Outcome;
 
-std::vector<catalog::Relation> chosen_tables(const Workplace& place, const catalog::Catalog& catalog,
+std::vector<catalog::Relation> chosen_tables(const RequestContext& ctx, const catalog::Catalog& catalog,
                                              const std::vector<std::string>& names) {
   // Whoever can read the data directory checks all of it, unless they name a role.
-  const bool unlimited = place.session.context().user.empty() && place.opening.context.role.empty();
-  const catalog::Access access = unlimited ? catalog::Access(catalog, {}) : place.session.names(catalog).access();
+  const bool unlimited = ctx.session.context().user.empty() && ctx.session_options.context.role.empty();
+  const catalog::Access access = unlimited ? catalog::Access(catalog, {}) : ctx.session.names(catalog).access();
   std::vector<catalog::Relation> tables;
   for (const std::string& name : names) {
-    const catalog::Relation& table = tables.emplace_back(place.session.relation(name));
+    const catalog::Relation& table = tables.emplace_back(ctx.session.relation(name));
     if (table.kind() != catalog::RelationKind::DynamicTable)
       throw Error(errc::kInvalidValue, fmt::format("'{}' is not a dynamic table.", catalog.qualified_name(table)));
     access.require(table, "SELECT");
@@ -48,8 +49,8 @@ Row report_row(const std::string& name, const refresh::Verification& found) {
 
 }  // namespace
 
-Answer carry_out(const Workplace& place, const VerifyTables& request) {
-  session::Instance& instance = place.session.instance();
+Answer carry_out(const RequestContext& ctx, const VerifyTables& request) {
+  session::Instance& instance = ctx.session.instance();
   const catalog::CatalogRef catalog = instance.store().catalog();
   execution::Result report{.columns = {{"table", Type::varchar()},
                                        {"result", Type::varchar()},
@@ -59,11 +60,11 @@ Answer carry_out(const Workplace& place, const VerifyTables& request) {
                                        {"extra", Type::counter()},
                                        {"reason", Type::varchar()}}};
   Status status = Status::Success;
-  for (const catalog::Relation& table : chosen_tables(place, *catalog, request.names)) {
+  for (const catalog::Relation& table : chosen_tables(ctx, *catalog, request.names)) {
     const std::string name = catalog->qualified_name(table);
     try {
       const refresh::Verification found =
-          instance.dynamic_tables().verify(table.id, place.console.step("Verifying " + name));
+          instance.dynamic_tables().verify(table.id, ctx.console.step("Verifying " + name));
       if (found.outcome == Outcome::Different) status = Status::Failure;
       report.rows.push_back(report_row(name, found));
     } catch (const Error& error) {
@@ -72,7 +73,7 @@ Answer carry_out(const Workplace& place, const VerifyTables& request) {
       report.rows.push_back({name, std::string("FAILED"), {}, {}, {}, {}, std::string(error.what())});
     }
   }
-  if (request.prints) place.print(report);
+  if (request.prints) ctx.print(report);
   const auto outcome = [&](const Row& row) {
     return report.text_of(row, 1) + (is_null(row.back()) ? "" : ". " + report.text_of(row, row.size() - 1));
   };

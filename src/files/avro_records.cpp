@@ -23,7 +23,7 @@ constexpr std::size_t kSyncSize = 16;
 constexpr std::size_t kPieceSize = std::size_t{1} << 16U;
 constexpr std::size_t kLargestBlock = std::size_t{1} << 30U;
 
-/// The block ends with a checksum of what it holds.
+/// Decompresses a Snappy block, which ends with a checksum of its contents.
 std::string without_snappy(std::string_view block) {
   constexpr std::size_t kChecksumSize = 4;
   ByteReader reader{block};
@@ -94,7 +94,7 @@ class AvroRecords final : public RecordReader {
   [[nodiscard]] const AvroType& root() const { return schema_->root(); }
 
  private:
-  /// In pieces, since a damaged size may be far beyond the end of the file.
+  /// Reads the bytes in pieces, since a damaged size may be far beyond the end of the file.
   std::string take(std::uint64_t size) {
     if (size > kLargestBlock) throw Malformed();
     std::string bytes;
@@ -106,7 +106,7 @@ class AvroRecords final : public RecordReader {
     return bytes;
   }
 
-  /// `first` is the number's first byte, if that has been read.
+  /// Reads an integer. `first` is its first byte, if that has already been read.
   std::int64_t take_number(std::string first = {}) {
     return from_zigzag(read_varint(
         [&] { return static_cast<unsigned char>((first.empty() ? take(1) : std::exchange(first, {})).front()); }));
@@ -133,7 +133,7 @@ class AvroRecords final : public RecordReader {
     schema_ = std::make_unique<AvroSchema>(metadata["avro.schema"]);
   }
 
-  /// Returns false at the end of the file.
+  /// Reads the next block. Returns false at the end of the file.
   bool read_block() {
     if (!block_reader_.rest.empty()) throw Malformed();
     std::string first = file_.read(1);

@@ -1,3 +1,4 @@
+// The columns of Avro files. The reader of their records is declared in records.h.
 #pragma once
 
 #include <filesystem>
@@ -7,8 +8,8 @@
 
 namespace firn::files {
 
-/// The fields of an Avro file's records, as a table would hold them. That takes reading the file if one is a decimal of
-/// more than 38 digits. Throws if its values are not records.
+/// Returns the fields of an Avro file's records, as a table would hold them. It reads the whole file if one is a
+/// decimal of more than 38 digits. Throws if the file's values are not records.
 std::vector<DeclaredColumn> avro_columns(const std::filesystem::path& path);
 
 }  // namespace firn::files

@@ -20,7 +20,7 @@ struct BaseType {
   std::string_view name;
   Type column;
 };
-/// In the order of Kind.
+/// The entries are in the order of Kind.
 constexpr auto kBaseTypes = std::to_array<BaseType>({{"null", {}},
                                                      {"boolean", Type::boolean()},
                                                      {"int", Type::number()},

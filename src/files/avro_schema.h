@@ -32,11 +32,11 @@ struct AvroType {
   };
 
   Kind kind = Kind::Null;
-  /// What a column of its values is. A decimal may have more digits than a NUMBER can.
+  /// The type of a column that holds these values. A decimal may have more digits than a NUMBER can.
   Type column;
-  /// For a time or a timestamp, the nanoseconds in its unit.
+  /// For a time or a timestamp, this is the number of nanoseconds in its unit.
   std::int64_t unit = 1;
-  /// For Fixed.
+  /// The number of bytes in a value of kind Fixed.
   std::uint64_t size = 0;
   /// A record's fields, or an enumeration's symbols.
   std::vector<std::string> names;
@@ -44,7 +44,7 @@ struct AvroType {
   std::vector<const AvroType*> parts;
 };
 
-/// All of its functions throw Malformed.
+/// A parsed schema, which decodes the values of a file. All of its functions may throw Malformed.
 class AvroSchema {
  public:
   explicit AvroSchema(std::string_view json);

@@ -1,3 +1,4 @@
+// Reads a file's bytes through any compression, and recognises binary formats by their first bytes.
 #pragma once
 
 #include <cstdio>
@@ -11,7 +12,7 @@
 
 namespace firn::files {
 
-/// "Cannot load 'path': detail".
+/// Returns the error "Cannot load 'path': detail".
 Error file_error(const std::filesystem::path& path, std::string_view detail);
 
 /// A file's bytes, decompressed if it begins as gzip, zstd or bzip2 does.
@@ -21,10 +22,10 @@ class ByteFile {
   ByteFile(const ByteFile&) = delete;
   ByteFile& operator=(const ByteFile&) = delete;
 
-  /// Fewer than `size` only at the end. Throws if compressed data is damaged.
+  /// Returns fewer than `size` bytes only at the end of the file. Throws if compressed data is damaged.
   std::string read(std::size_t size);
   [[nodiscard]] Compression compression() const { return compression_; }
-  /// From 0 to 1.
+  /// Returns how much of the file has been read, from 0 to 1.
   [[nodiscard]] double share_read() const;
 
  private:
@@ -40,13 +41,13 @@ class ByteFile {
   std::string buffer_;
   std::string_view input_;  ///< The part of `buffer_` that is not yet used.
   Compression compression_ = Compression::None;
-  std::unique_ptr<Codec> codec_;  ///< Null between two streams.
+  std::unique_ptr<Codec> codec_;  ///< This is null between two streams.
 };
 
-/// The formats that the start of a file gives away.
+/// The formats that can be recognised by a file's first bytes.
 enum class Signature : std::uint8_t { None, Parquet, Avro, Zip };
 inline constexpr std::size_t kSignatureSize = 16;
-/// Throws, naming the format, for one that Firn knows and cannot read.
+/// Recognises a format by `start`. Throws, naming the format, if it is one that Firn knows but cannot read.
 Signature signature_of(const std::filesystem::path& path, std::string_view start);
 
 }  // namespace firn::files

@@ -1,3 +1,4 @@
+// Decodes the integers and byte strings of binary formats.
 #pragma once
 
 #include <cstdint>
@@ -6,10 +7,10 @@
 
 namespace firn::files {
 
-/// Bytes that break the rules of their format. Whoever knows the file turns this into an Error.
+/// Thrown for bytes that break the rules of their format. The caller that knows the file's name turns it into an Error.
 struct Malformed : std::exception {};
 
-/// An integer in groups of seven bits, the lowest first, as in Thrift and Avro. `next` gives one byte.
+/// Reads an integer in groups of seven bits, the lowest first, as in Thrift and Avro. `next` returns one byte.
 template <class Next>
 std::uint64_t read_varint(Next next) {
   std::uint64_t value = 0;
@@ -21,7 +22,7 @@ std::uint64_t read_varint(Next next) {
   throw Malformed();
 }
 
-/// Both formats keep the sign of an integer in its lowest bit.
+/// Thrift and Avro keep the sign of an integer in its lowest bit.
 constexpr std::int64_t from_zigzag(std::uint64_t value) {
   return static_cast<std::int64_t>((value >> 1U) ^ (0 - (value & 1U)));
 }

@@ -19,10 +19,10 @@ constexpr std::int64_t kMillisPerDay = kMicrosPerDay / 1000;
 constexpr std::int64_t kEpochFrom1900 = 25'569;
 constexpr std::int64_t kEpochFrom1904 = 24'107;
 constexpr double kEndOfDates = 2'958'466;
-/// The usual system counts a 29 February 1900, which never was.
+/// The 1900 date system counts a 29 February 1900, which did not exist.
 constexpr double kPhantomLeapDay = 60;
 
-/// The format's own characters in lower case, without its literal text, colours and conditions. Of `[h]`, `[` stays.
+/// Returns a format's symbols in lower case, without its literal text, colours and conditions. `[h]` leaves a `[`.
 std::string symbols_of(std::string_view code) {
   std::string symbols;
   for (std::size_t i = 0; i < code.size() && code[i] != ';'; ++i) {
@@ -41,7 +41,7 @@ std::string symbols_of(std::string_view code) {
   return symbols;
 }
 
-/// The fewest digits that give the same double. Workbooks store 1.1 as 1.1000000000000001.
+/// Returns the fewest digits that give the same double. Workbooks store 1.1 as 1.1000000000000001.
 std::string shortest_text(double number) {
   const bool is_extreme = number != 0 && (std::abs(number) < 1e-15 || std::abs(number) >= 1e15);
   std::array<char, 64> buffer{};

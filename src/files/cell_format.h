@@ -9,14 +9,14 @@ namespace firn::files {
 /// What a workbook's number format says about the number in a cell. Dates and times are numbers too: they count days.
 class CellFormat {
  public:
-  /// The General format.
+  /// Makes the General format.
   CellFormat() = default;
-  /// From a format code, such as `0.00` or `dd/mm/yyyy`.
+  /// Parses a format code, such as `0.00` or `dd/mm/yyyy`.
   explicit CellFormat(std::string_view code);
   static CellFormat built_in(std::int64_t id);
 
-  /// The stored number as text: a date or a time in ISO form, a code with its leading zeros, or else the number in
-  /// full, however the format would round it.
+  /// Returns the stored number as text: a date or a time in ISO form, a code with its leading zeros, or else the number
+  /// in full, however the format would round it.
   [[nodiscard]] std::string text_of(std::string_view stored, bool from_1904, bool decimal_comma) const;
 
  private:

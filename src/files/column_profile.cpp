@@ -14,12 +14,12 @@ namespace {
 
 using Doubt = ColumnReading::Doubt;
 
-/// After so many refusals a way of reading is not tried again.
+/// Once a way of reading has refused this many values, it is not tried again.
 constexpr int kEnoughMisses = 20;
-/// How many values are searched for version numbers.
+/// Only this many values are searched for version numbers.
 constexpr std::int64_t kDecimalsKept = 1000;
 
-// How the names of columns end, by what they hold.
+// These endings of a column's name suggest what it holds.
 constexpr std::string_view kCodeNames =
     "CODE VERSION RELEASE REVISION SECTION CHAPTER CLAUSE SKU ZIP PHONE ISBN SERIAL";
 constexpr std::string_view kQuantityNames =
@@ -45,7 +45,7 @@ auto read_both_ways(std::array<Misses*, 2> misses, std::string_view text, std::i
   return found;
 }
 
-/// Whether the values call for the second way of reading them; empty if they do not say.
+/// Returns whether the values call for the second way of reading them, or nothing if they do not say.
 template <class Misses>
 std::optional<bool> verdict(const Misses& first, const Misses& second) {
   return first.count == second.count ? std::nullopt : std::optional(second.count < first.count);
@@ -171,7 +171,7 @@ void ColumnProfile::add_json(std::string_view json, std::int64_t line) {
     const std::string text = json::unquote(json);
     has_missing_marks_ = has_missing_marks_ || is_missing_value(text);
     if (is_missing_value(text)) return;
-    // A string is never inferred to be a number, but the table's column may be one.
+    // A JSON string is never inferred to be a number, but the table's column may be one.
     add_number(text, line);
     add_date(text, line);
     all_times_of_day_ = all_times_of_day_ && add_time_of_day(text, line);
@@ -216,7 +216,7 @@ bool ColumnProfile::add_date(std::string_view text, std::int64_t line) {
 
 bool ColumnProfile::add_time_of_day(std::string_view text, std::int64_t line) {
   if (!has(text, ':') || !read_field(text, Type::time(), {.exact = true}, kUtc)) return false;
-  // Shorter than `09:30`, it is as likely a score, a ratio or a verse.
+  // A time that is shorter than `09:30` is as likely a score, a ratio or a verse.
   const bool odd = text.size() < 5;
   has_usual_time_ = has_usual_time_ || !odd;
   if (odd) odd_time_.keep(text, line);
@@ -296,7 +296,8 @@ Example ColumnProfile::number_like_a_code(const Numbers& numbers) const {
   return version_number();
 }
 
-/// `1.10` beside `1.1` or `1.9`. No writer of quantities both pads and trims its decimals.
+/// Finds a value such as `1.10` beside `1.1` or `1.9`. It must be a version number, since no writer of quantities both
+/// pads and trims its decimals.
 Example ColumnProfile::version_number() const {
   for (const auto& [text, line] : decimals_) {
     const std::size_t point = text.find('.');
@@ -307,7 +308,7 @@ Example ColumnProfile::version_number() const {
   return {};
 }
 
-/// The value that makes a column text, if it looks as if it were meant to hold numbers or dates.
+/// Returns the value that makes a column text, if the column seems meant to hold numbers or dates.
 Example ColumnProfile::stray(const Spelling& spelling) const {
   if (numbers_[0].has_code) return {};
   if (strays_ > 0) return readable_ >= strays_ || is_number_with_unit(stray_.text) ? stray_ : Example{};
@@ -328,11 +329,11 @@ void ColumnProfile::ask(ColumnReading& reading, const ColumnHints& hints) const 
     doubt(Doubt::DayOrMonth, disputed_date_);
   if (!reading.type.is_numeric() || hints.decimal_comma) return;
   if (spelling.decimal_comma && spelling.refuses_either_point) {
-    // Nothing but a comma between digits speaks for decimal commas, and a list has those too.
+    // The only evidence for decimal commas is a comma between digits, and a list has those too.
     doubt(hints.type ? Doubt::DecimalsOrThousands : Doubt::DecimalsOrList,
           hints.type ? disputed_number_ : numbers_[0].misses.first);
   } else if (!verdict(numbers_[0].misses, numbers_[1].misses)) {
-    // Alone, 1.234 has a decimal point, except among semicolons.
+    // Without other evidence, 1.234 has a decimal point, unless semicolons separate the fields.
     if (hints.among_semicolons || numbers_[0].has_thousands) doubt(Doubt::DecimalsOrThousands, disputed_number_);
   }
 }

@@ -18,14 +18,14 @@ struct Example {
   std::int64_t line = 0;
 
   explicit operator bool() const { return !text.empty(); }
-  /// Does nothing if there is one already.
+  /// Records the value, unless an example is already recorded.
   void keep(std::string_view value, std::int64_t at);
 };
 
-/// What is known of a column before its values are.
+/// What is known about a column before its values are read.
 struct ColumnHints {
   std::optional<bool> decimal_comma, day_first;
-  /// That of the table's column, if it is not to be inferred.
+  /// The type of the table's column, if it is not to be inferred.
   std::optional<Type> type;
   /// Semicolons separate the file's fields, as they do where commas come before decimals.
   bool among_semicolons = false;
@@ -47,7 +47,7 @@ struct ColumnReading {
     Century,       ///< `31/12/65`
   };
 
-  Type type;  ///< Of kind Null if the column has no value.
+  Type type;  ///< The kind is Null if the column has no value.
   Spelling spelling;
   Doubt doubt = Doubt::None;
   Example cause;
@@ -60,16 +60,16 @@ class ColumnProfile {
  public:
   enum class Forms : std::uint8_t {
     Cast,  ///< Text is a number or a date only if a cast reads it so.
-    Any,   ///< Also in the forms of base/field_text.h.
+    Any,   ///< Text may also have the forms that people write, such as `1,234`.
   };
   explicit ColumnProfile(std::string_view name = {}, Forms forms = Forms::Any);
 
   void add_text(std::string_view text, std::int64_t line);
-  /// A JSON value says what it is. Only a string can also be a date.
+  /// Adds a JSON value, which keeps its own type, except that a string may also be a date.
   void add_json(std::string_view json, std::int64_t line);
 
   [[nodiscard]] ColumnReading reading(const ColumnHints& hints = {}) const;
-  /// For a decimal that is declared wider than any NUMBER, the type that holds the values seen.
+  /// Returns the type that holds the values seen, for a decimal that is declared wider than any NUMBER.
   [[nodiscard]] Type type_of_wide_decimal(int declared_scale) const;
   [[nodiscard]] bool has_values() const { return has_values_; }
 
@@ -95,7 +95,7 @@ class ColumnProfile {
   /// What a column's name suggests.
   enum class Topic : std::uint8_t { None, Code, Quantity, Time };
 
-  // Each returns whether the text reads that way.
+  // Each of these returns whether the text can be read that way.
   bool add_number(std::string_view text, std::int64_t line);
   bool add_date(std::string_view text, std::int64_t line);
   bool add_time_of_day(std::string_view text, std::int64_t line);
@@ -113,11 +113,11 @@ class ColumnProfile {
   bool has_values_ = false, has_missing_marks_ = false;
   bool all_booleans_ = true, all_times_of_day_ = true;
 
-  /// With a decimal point, and with a comma.
+  /// The values are read with a decimal point at index 0, and with a decimal comma at index 1.
   std::array<Numbers, 2> numbers_;
   /// The first values with a decimal point, as they are written, and their lines.
   std::map<std::string, std::int64_t, std::less<>> decimals_;
-  /// With the month first, and with the day first.
+  /// The values are read with the month first at index 0, and with the day first at index 1.
   std::array<Misses, 2> date_misses_;
   Type date_type_;
   /// The first values that the two ways read differently.
@@ -125,12 +125,12 @@ class ColumnProfile {
   Example dotted_date_, odd_date_, spelt_date_, doubtful_century_, odd_time_;
   bool has_usual_date_ = false, has_usual_time_ = false;
 
-  /// How many values are numbers or dates, and how many are neither.
+  /// These count the values that are numbers or dates, and those that are neither.
   std::int64_t readable_ = 0;
   std::int64_t strays_ = 0;
   Example stray_;
 
-  /// Of the JSON values that are not null. NUMBER stands for all numbers, which `json_numbers_` describes.
+  /// The type of the JSON values that are not null. NUMBER stands for all numbers, which `json_numbers_` describes.
   Type json_type_;
   Numbers json_numbers_;
   bool all_json_strings_ = true;

@@ -10,9 +10,9 @@ namespace firn::files {
 
 enum class Compression : std::uint8_t { None, Gzip, Zstd, Bzip2, RawDeflate };
 
-/// By the first ten bytes of a file. Raw deflate has no mark.
+/// Recognises the method by the first ten bytes of a file. Raw deflate cannot be recognised.
 Compression compression_of(std::string_view start);
-/// As its own tool is called: `gzip`.
+/// Returns the name of the method's own tool, such as `gzip`.
 std::string_view compression_name(Compression compression);
 
 /// Compresses or decompresses one stream, a piece at a time.
@@ -30,9 +30,9 @@ class Codec {
   virtual State step(std::string_view& input, std::span<char>& room) = 0;
 };
 
-/// For any method but None.
+/// The method must not be None.
 std::unique_ptr<Codec> make_decompressor(Compression compression);
-/// For Zstd and Bzip2.
+/// The method must be Zstd or Bzip2.
 std::unique_ptr<Codec> make_compressor(Compression compression);
 
 }  // namespace firn::files

@@ -1,3 +1,4 @@
+// The CSV reader, and a quick check of whether the engine's own reader can take a file.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -49,9 +50,9 @@ class Splitter {
     return at_ + delimiter_size(at_);
   }
 
-  /// How far the last split looked.
+  /// Returns how far the last split looked.
   [[nodiscard]] std::size_t reach() const { return std::max(reach_, at_); }
-  /// Whether all the records so far were as PlainCsv says, their widths aside.
+  /// Whether all the records so far meet the conditions of PlainCsv, apart from their widths.
   [[nodiscard]] bool is_plain() const { return plain_; }
   [[nodiscard]] const Format& format() const { return format_; }
 
@@ -215,7 +216,7 @@ class CsvRecords final : public RecordReader {
     if (!is_plain()) return std::nullopt;
     const Weights weights = skim_weights();
     PlainCsv plain{.gzipped = window_.file().bytes().compression() == Compression::Gzip};
-    const std::size_t first_end = line_end();  // It may move the text.
+    const std::size_t first_end = line_end();  // This call may move the window's text.
     const bool crlf = window_.text().substr(0, first_end).ends_with('\r');
     Record record;
     while (!window_.text().empty() || window_.widen()) {
@@ -225,7 +226,7 @@ class CsvRecords final : public RecordReader {
       if (end != kNowhere && line.ends_with('\r') != crlf) return std::nullopt;
       if (end != kNowhere && crlf) line.remove_suffix(1);
       if (line.empty() || (format().skip_blank_lines && trimmed(line).empty())) return std::nullopt;
-      // The splitter does not see the line's end, and so not that it is escaped.
+      // The splitter is not given the line's end, so it would not see that the end is escaped.
       if (line.back() == format().escape_unenclosed) return std::nullopt;
 
       std::uint64_t width = 1;
@@ -243,7 +244,7 @@ class CsvRecords final : public RecordReader {
   }
 
  private:
-  /// Summed over a line, they count its delimiters, and show whether it needs a closer look.
+  /// A weight for each byte. Their sum over a line counts its delimiters, and shows whether it needs a closer look.
   using Weights = std::array<std::uint64_t, 256>;
   static constexpr std::uint64_t kUnusual = std::uint64_t{1} << 32U;
 
@@ -300,7 +301,7 @@ class CsvRecords final : public RecordReader {
     }
     record.start = window_.place();
     take(size);
-    // After a delimiter of another kind, the file's last line end is no record.
+    // When records end with another delimiter, the file's final line end is not a record.
     return size != record.text.size() || (record.text != "\n" && record.text != "\r\n");
   }
 

@@ -57,7 +57,7 @@ void read_pieces(const fs::path& path, Take take) {
   if (!file.eof()) throw failure("read", path.filename().string(), "it is gone, or may not be read");
 }
 
-/// A file or a folder. An unload may commit a stream's offset next, and its rows must not be lost then.
+/// Flushes a file or a folder. An unload may commit a stream's offset next, and its rows must not be lost then.
 void sync_to_disk(const fs::path& path, std::error_code& problem) {
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0 || ::fsync(descriptor) != 0) problem.assign(errno, std::generic_category());
@@ -161,7 +161,7 @@ void Folder::remove(std::string_view name) const {
   if (!file) return;
   fs::remove(file->path, problem);
   if (problem) throw failure("remove", name, problem.message());
-  // A stage has no empty folders.
+  // A stage has no empty folders, so this removes those that the file leaves behind.
   for (fs::path above = fs::path(file->name).parent_path(); !above.empty() && fs::remove(root_ / above, problem);) {
     above = above.parent_path();
   }
@@ -187,7 +187,7 @@ std::string md5_of(const fs::path& path) {
 }
 
 std::string checksum_of(const fs::path& path) {
-  // A CRC for each piece, mixed into 64 bits.
+  // The CRCs of the pieces are mixed into 64 bits.
   constexpr std::uint64_t kMixer = 0x9E3779B97F4A7C15;
   std::uint64_t sum = 0;
   read_pieces(path, [&](const unsigned char* bytes, std::size_t size) {

@@ -1,3 +1,4 @@
+// The folders that hold staged files, and temporary files.
 #pragma once
 
 #include <filesystem>
@@ -10,11 +11,11 @@
 namespace firn::files {
 
 struct FileInfo {
-  std::string name;  ///< Within its folder, with `/` between the parts.
+  std::string name;  ///< The name within the folder, with `/` between the parts.
   std::filesystem::path path;
   std::int64_t size = 0;
   Instant modified;
-  /// Changes whenever the file does, and sometimes when it does not.
+  /// This changes whenever the file does, and sometimes when it does not.
   std::string stamp;
 };
 
@@ -24,7 +25,7 @@ class Folder {
  public:
   explicit Folder(std::filesystem::path root) : root_(std::move(root)) {}
 
-  /// The files whose names begin with `prefix`, sorted.
+  /// Returns the files whose names begin with `prefix`, sorted.
   [[nodiscard]] std::vector<FileInfo> list(std::string_view prefix) const;
   [[nodiscard]] std::optional<FileInfo> find(std::string_view name) const;
   /// Moves a finished file in, and replaces any of that name. Nobody sees it half written.
@@ -34,16 +35,16 @@ class Folder {
   [[nodiscard]] std::filesystem::path open_below(std::string_view name) const;
 
  private:
-  /// Empty if the way there passes a symbolic link.
+  /// Returns the file's path, or nothing if that passes through a symbolic link.
   [[nodiscard]] std::optional<std::filesystem::path> locate(std::string_view name) const;
 
   std::filesystem::path root_;
 };
 
-/// The name without leading or doubled slashes. Throws if it has a part `..` or a zero byte.
+/// Returns the name without leading or doubled slashes. Throws if it has a part `..` or a zero byte.
 std::string checked_name(std::string_view name);
 
-/// A file for work in progress, removed with the last copy of its handle.
+/// The path of a temporary file, which is removed when this object is destroyed.
 class WorkingFile {
  public:
   explicit WorkingFile(const std::filesystem::path& folder);
@@ -57,9 +58,9 @@ class WorkingFile {
   std::filesystem::path path_;
 };
 
-/// In hex.
+/// Returns the MD5 of a file's contents, in hex.
 std::string md5_of(const std::filesystem::path& path);
-/// Tells one content from another several times faster than MD5.
+/// Returns a checksum that tells one content from another, several times faster than MD5.
 std::string checksum_of(const std::filesystem::path& path);
 
 }  // namespace firn::files

@@ -15,7 +15,7 @@
 namespace firn::files {
 namespace {
 
-/// In the order of FormatType.
+/// The names are in the order of FormatType.
 constexpr auto kTypeNames = std::to_array<std::string_view>({"CSV", "JSON", "PARQUET", "AVRO"});
 
 struct Definition {
@@ -104,7 +104,7 @@ std::string letters_and_digits(std::string_view text) {
   return kept;
 }
 
-/// A format's options, with the defaults filled in. One that its type lacks is empty.
+/// A format's options, with the defaults filled in. An option that the format's type lacks is empty.
 class Values {
  public:
   explicit Values(const Properties& given) {

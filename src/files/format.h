@@ -14,12 +14,12 @@ using Properties = std::map<std::string, std::string>;
 
 enum class FormatType : std::uint8_t { Csv, Json, Parquet, Avro };
 
-/// Each member is the option of its name. An empty text stands for NONE or AUTO.
+/// A parsed file format. Each member holds the option of the same name. An empty text stands for NONE or AUTO.
 struct Format {
   FormatType type = FormatType::Csv;
   std::string compression;
   std::string file_extension;
-  std::string encoding;  ///< As iconv names it.
+  std::string encoding;  ///< The name is one that iconv knows.
   std::string date_format, time_format, timestamp_format, binary_format;
   std::vector<std::string> null_if;
   bool trim_space = false;
@@ -41,12 +41,12 @@ struct Format {
 
   bool binary_as_text = true;
 
-  /// No option sets this, which is for `firn load`. In CSV, CR alone always ends a line, spaces may stand around
-  /// quotes, and `="007"` is a quoted field. Messages name that command's options.
+  /// Only `firn load` sets this, and no option does. In CSV, CR alone then always ends a line, spaces may stand around
+  /// quotes, and `="007"` is a quoted field. Messages then name that command's options.
   bool lenient = false;
 };
 
-/// As TYPE takes it.
+/// Returns the name that the TYPE option takes.
 std::string_view format_type_name(FormatType type);
 
 /// Throws if an option is unknown, belongs to another type, or has a value that is wrong or that Firn lacks.
@@ -55,13 +55,13 @@ Format make_format(const Properties& given);
 struct PropertyDescription {
   std::string name, type, value, default_value;
 };
-/// Every option of the format's type, TYPE first.
+/// Returns every option of the format's type, TYPE first.
 std::vector<PropertyDescription> describe_format(const Properties& given);
 
-/// The elements of a list; or, of any other text, itself.
+/// Returns the elements of a list. Any other text is returned as the only element.
 std::vector<std::string> list_items(const std::string& value);
-// These throw, naming the option.
-/// The options in a JSON object.
+// These functions throw errors that name the option.
+/// Returns the options in a JSON object.
 Properties nested_properties(std::string_view name, const std::string& value);
 bool boolean_property(std::string_view name, std::string_view value);
 std::int64_t count_property(std::string_view name, std::string_view value);

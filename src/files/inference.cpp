@@ -47,7 +47,7 @@ std::string exact_decimal(std::string_view bytes, int scale) {
   const bool negative = !bytes.empty() && static_cast<signed char>(bytes.front()) < 0;
   std::vector<unsigned> magnitude;
   for (const char c : bytes) magnitude.push_back(static_cast<unsigned char>(negative ? ~c : c));
-  // The complement is one short. The division takes a last place of 256 as well as any other.
+  // The complement is one less than the magnitude. The division copes if the last byte becomes 256.
   if (negative) ++magnitude.back();
   std::string text;
   while (std::ssize(text) <= scale || std::ranges::any_of(magnitude, [](unsigned byte) { return byte != 0; }))

@@ -14,12 +14,12 @@ struct DeclaredColumn {
   Type type;
 };
 
-/// The narrowest type that holds two others, or text. Two NUMBERs give a NUMBER, even if it lacks room for a value of
-/// theirs: that value is then an error, where a FLOAT would change it.
+/// Returns the narrowest type that holds both, or else text. Two NUMBERs give a NUMBER, even if it lacks room for one
+/// of their values: that value is then an error, whereas a FLOAT would change it.
 Type wider_type(const Type& a, const Type& b);
 
-/// The canonical JSON of a decimal as Parquet and Avro store it, in two's complement with the high byte first. One that
-/// no NUMBER holds gives a string of its exact digits. Throws if it has hundreds.
+/// Returns the canonical JSON of a decimal as Parquet and Avro store it, in two's complement with the high byte first.
+/// A decimal that no NUMBER holds gives a string of its exact digits. Throws if it has hundreds of digits.
 std::string exact_decimal(std::string_view bytes, int scale);
 
 }  // namespace firn::files

@@ -1,3 +1,4 @@
+// The JSON reader, which gives a record for each document.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -15,8 +16,8 @@ bool awaits_value(std::string_view text) {
   return last == '[' || last == ',' || last == ':';
 }
 
-/// Where the document at the start of a text ends, by its brackets and quotes alone, or where it plainly breaks off.
-/// The text's size if it does neither.
+/// Finds where the document at the start of a text ends, by its brackets and quotes alone, or where it plainly breaks
+/// off. Returns the text's size if it does neither.
 std::size_t document_size(std::string_view text) {
   int depth = 0;
   char quote = 0;
@@ -41,7 +42,7 @@ std::size_t document_size(std::string_view text) {
   return text.size();
 }
 
-/// Null members go, and null elements become `undefined`.
+/// Removes an object's null members, and turns an array's null elements into `undefined`.
 std::string without_nulls(std::string_view document) {
   if (json::kind_of(document) == json::Kind::Object) {
     json::Members members;
@@ -117,7 +118,7 @@ class JsonRecords final : public RecordReader {
     return false;
   }
 
-  /// A broken document's brackets say nothing of its end. The next one is taken to begin a line.
+  /// A broken document's brackets do not show where it ends, so the next document is assumed to begin a line.
   [[nodiscard]] std::string_view up_to_next_document(std::string_view broken) const {
     const std::string_view text = window_.text();
     for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n', end + 1)) {

@@ -37,7 +37,7 @@ std::string read_footer(const fs::path& path) {
   return bytes_before(file_size - kTrailerSize, size);
 }
 
-/// Readers find the footer from the end, so the old one can stay where it is.
+/// Readers find the footer from the end of the file, so the old footer can stay where it is.
 void append_footer(const fs::path& path, std::string footer) {
   const std::size_t size = footer.size();
   for (unsigned shift = 0; shift < 32; shift += 8) footer += static_cast<char>(size >> shift);

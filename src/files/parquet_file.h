@@ -13,7 +13,7 @@ namespace firn::files {
 /// A Parquet file, made ready for the engine to read.
 class ParquetFile {
  public:
-  /// Runs a plan, and shows each of its rows to the second argument.
+  /// Runs a plan, and passes each of its rows to the second argument.
   using Query = std::function<void(const plan::PlanRef&, const std::function<void(const Row&)>&)>;
 
   /// A file that the engine cannot read as it is gets a copy in `working_folder`, which lasts as long as `source` or a
@@ -21,9 +21,10 @@ class ParquetFile {
   ParquetFile(const std::filesystem::path& path, const std::filesystem::path& working_folder, bool bytes_as_text);
 
   [[nodiscard]] const plan::FileSource& source() const { return source_; }
-  /// The columns that a scan of `source` gives. A decimal of more than 38 digits is a VARIANT of `exact_decimal`.
+  /// Returns the columns that a scan of `source` gives. A decimal of more than 38 digits is a VARIANT of
+  /// `exact_decimal`.
   [[nodiscard]] std::vector<DeclaredColumn> scanned_columns(const Query& query) const;
-  /// The same as a table would hold them, which takes reading any such decimals.
+  /// Returns the columns as a table would hold them. It must read any decimals of more than 38 digits to do so.
   [[nodiscard]] std::vector<DeclaredColumn> table_columns(std::vector<DeclaredColumn> scanned,
                                                           const Query& query) const;
 

@@ -124,7 +124,7 @@ bool mark_lookalike_of_int96(std::vector<Node>& members) {
   return true;
 }
 
-/// Returns whether it changed anything.
+/// Rewrites a node so that the engine reads it correctly. Returns whether it changed anything.
 bool adapt(Node& node, bool nested, bool bytes_as_text) {
   if (const std::optional<int> scale = wide_scale(node)) {
     wrap_wide_decimal(node, *scale);

@@ -11,23 +11,23 @@
 
 namespace firn::files {
 
-/// In a changed schema, this and a number follow the name of a member that has a namesake.
+/// In a changed schema, this mark and a number follow the name of a member whose name clashes with another's.
 inline constexpr std::string_view kNamesakeMark = "\x01namesake ";
 /// A wide decimal becomes a struct whose one member holds its bytes. That member's name is this, and the scale.
 inline constexpr std::string_view kWideDecimalMark = "\x01scale ";
-/// The engine gives an INT96 as a struct of these. In a file's own struct that looks the same, the first is marked as a
-/// namesake.
+/// The engine gives an INT96 as a struct of these members. If a file has a struct of its own that looks the same, its
+/// first member gets kNamesakeMark.
 inline constexpr std::array<std::string_view, 2> kInt96Members{"date", "time"};
 
 struct ParquetSchema {
   struct Column {
     std::string name;
-    /// The scale, if it is a decimal of more than 38 digits.
+    /// The scale is set only for a decimal of more than 38 digits.
     std::optional<int> wide_scale;
   };
 
   std::vector<Column> columns;
-  /// Empty if the engine can read the file as it is.
+  /// This is empty if the engine can read the file as it is.
   std::string changed_footer;
 };
 

@@ -14,17 +14,17 @@
 namespace firn::files {
 
 struct Field {
-  std::string text;  ///< UTF-8. For JSON and Avro, the canonical document.
+  std::string text;  ///< The text is UTF-8. For JSON and Avro, it is the canonical document.
   bool null = false;
   bool quoted = false;
-  std::size_t start = 0;  ///< In the record's text.
+  std::size_t start = 0;  ///< The field's offset in the record's text.
 };
 
 /// What is wrong with a record.
 struct Fault {
   ErrorCode code;
   std::string message;
-  std::size_t offset = 0;  ///< In the record's text.
+  std::size_t offset = 0;  ///< The fault's offset in the record's text.
   std::optional<std::size_t> field;
 };
 
@@ -38,9 +38,9 @@ struct Place {
 struct Record {
   std::vector<Field> fields;
   std::optional<Fault> fault;
-  std::int64_t number = 0;  ///< From 1.
+  std::int64_t number = 0;  ///< Records count from 1.
   Place start;
-  /// As the file has it, without its delimiter. It lasts until the next record is read.
+  /// The record as the file has it, without its delimiter. It is valid until the next record is read.
   std::string_view text;
 
   [[nodiscard]] Place place_of(std::size_t offset) const;
@@ -49,22 +49,22 @@ struct Record {
 class RecordReader {
  public:
   virtual ~RecordReader() = default;
-  /// False after the last. A record that is malformed has a fault, and reading goes on after it.
+  /// Returns false after the last record. A malformed record has a fault, and reading goes on after it.
   virtual bool read(Record& record) = 0;
-  /// The column names, under PARSE_HEADER.
+  /// Returns the column names, if the format has PARSE_HEADER.
   [[nodiscard]] virtual std::vector<std::string> header() const { return {}; }
   /// Whether the engine's own reader would have given the same records so far.
   [[nodiscard]] virtual bool is_plain() const { return false; }
-  /// How much of the file has been read, from 0 to 1.
+  /// Returns how much of the file has been read, from 0 to 1.
   [[nodiscard]] virtual double share_read() const = 0;
 };
 
 // These throw if the file as a whole cannot be read.
 
 std::unique_ptr<RecordReader> read_csv(const std::filesystem::path& path, const Format& format);
-/// Each record has one field.
+/// Each JSON record has one field, which is the document.
 std::unique_ptr<RecordReader> read_json(const std::filesystem::path& path, const Format& format);
-/// Each record has one field, and its number for a line.
+/// Each Avro record has one field, and its number serves as its line.
 std::unique_ptr<RecordReader> read_avro(const std::filesystem::path& path, const Format& format);
 inline std::unique_ptr<RecordReader> read_records(const std::filesystem::path& path, const Format& format) {
   if (format.type == FormatType::Avro) return read_avro(path, format);
@@ -78,7 +78,7 @@ struct PlainCsv {
   std::int64_t records = 0;
   bool gzipped = false;
 };
-/// Several times faster than reading the records. Empty unless the file is plain.
+/// Returns nothing unless the file is plain. This is several times faster than reading the records.
 std::optional<PlainCsv> skim_csv(const std::filesystem::path& path, const Format& format, const Watch& watch);
 
 }  // namespace firn::files

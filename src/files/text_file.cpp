@@ -20,7 +20,7 @@ struct ByteOrderMark {
   std::string_view bytes;
   const char* encoding;
 };
-/// That of UTF-32LE comes before UTF-16LE's, with which it begins.
+/// The mark of UTF-32LE must come before that of UTF-16LE, with which it begins.
 constexpr auto kByteOrderMarks = std::to_array<ByteOrderMark>({{"\xEF\xBB\xBF", "UTF-8"},
                                                                {{"\xFF\xFE\0\0", 4}, "UTF-32LE"},
                                                                {{"\0\0\xFE\xFF", 4}, "UTF-32BE"},
@@ -45,7 +45,8 @@ class TextFile::Decoder {
   Decoder(const Decoder&) = delete;
   Decoder& operator=(const Decoder&) = delete;
 
-  /// Keeps a character that is cut off for the next call. No bytes means the end. False for bytes it cannot read.
+  /// Appends the decoded bytes, and keeps a character that is cut off for the next call. Empty `bytes` mean the end of
+  /// the file. Returns false for bytes that it cannot decode.
   bool decode(std::string_view bytes, std::string& text) {
     if (bytes.empty()) return pending_.empty();
     pending_ += bytes;

@@ -1,3 +1,4 @@
+// Reads text files in any encoding.
 #pragma once
 
 #include <filesystem>
@@ -12,7 +13,7 @@ namespace firn::files {
 /// What a command tells its user about text that is not UTF-8.
 inline constexpr std::string_view kEncodingAdvice = "Name its encoding, as in --encoding windows-1252.";
 
-/// Whether TextFile takes this name.
+/// Whether TextFile accepts this name of an encoding.
 bool is_encoding(const std::string& name);
 
 /// A file's text, as UTF-8.
@@ -24,14 +25,14 @@ class TextFile {
   TextFile(const TextFile&) = delete;
   TextFile& operator=(const TextFile&) = delete;
 
-  /// For a command's scripts. Gives a line without its LF, CRLF or CR, and false after the last. Throws for one that is
-  /// not text.
+  /// Reads a line of a command's script, without its LF, CRLF or CR. Returns false after the last line, and throws for
+  /// a line that is not text.
   bool read_line(std::string& line);
-  /// Appends the next piece of the file, with its line ends as they are, and returns false after the last. UTF-8 is not
-  /// checked. Not to be mixed with `read_line`.
+  /// Appends the next piece of the file, with its line ends as they are, and returns false after the last. It does not
+  /// check UTF-8, and must not be mixed with `read_line`.
   bool read_more(std::string& text);
   [[nodiscard]] bool has_byte_order_mark() const { return marked_; }
-  /// Whether the file is read as it stands. Known once something was read.
+  /// Whether the file is read without decoding. This is known only once something has been read.
   [[nodiscard]] bool is_utf8() const { return decoder_ == nullptr; }
   [[nodiscard]] const ByteFile& bytes() const { return bytes_; }
 

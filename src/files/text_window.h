@@ -11,7 +11,7 @@ namespace firn::files {
 /// The part of a text file that a reader has yet to take, as far as it is in memory.
 class TextWindow {
  public:
-  /// No record is longer.
+  /// No record may be longer than this.
   static constexpr std::size_t kMostBytes = std::size_t{128} << 20U;
 
   TextWindow(const std::filesystem::path& path, const Format& format);
@@ -19,14 +19,14 @@ class TextWindow {
   [[nodiscard]] std::string_view text() const { return std::string_view(text_).substr(position_); }
   /// Whether `text` reaches the end of the file.
   [[nodiscard]] bool is_last() const { return last_; }
-  /// Where `text` begins.
+  /// Returns where `text` begins.
   [[nodiscard]] const Place& place() const { return place_; }
   [[nodiscard]] const TextFile& file() const { return file_; }
 
-  /// Makes `text` at least twice as long, and ends all views of it. False if there was no more.
+  /// Makes `text` at least twice as long, which invalidates references into it. Returns false if the file has no more.
   bool widen();
   void take(std::size_t size);
-  /// The same, for what is known to be one whole line.
+  /// Does what `take` does, for text that is known to be one whole line.
   void take_line(std::size_t size) {
     position_ += size;
     place_ = {place_.line + 1, 1, place_.byte_offset + static_cast<std::int64_t>(size)};
@@ -42,7 +42,7 @@ class TextWindow {
   Place place_;
 };
 
-/// Mends the text if the format allows it. Otherwise gives the fault, unless it is UTF-8.
+/// Returns a fault if the text is not UTF-8, or mends the text if the format allows that.
 std::optional<Fault> check_characters(std::string& text, const Format& format);
 
 }  // namespace firn::files

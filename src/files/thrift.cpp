@@ -42,7 +42,7 @@ ListHeader read_list_header(ByteReader& reader) {
   return {header >> 4U == kLowBits ? reader.varint() : header >> 4U, header & kLowBits};
 }
 
-/// A field's header holds its boolean, but in a collection that takes a byte.
+/// A boolean field is stored in its header, but a boolean in a collection takes a byte.
 void skip_element(ByteReader& reader, unsigned type, int depth) {
   skip(reader, type == kTrue || type == kFalse ? unsigned{kByte} : type, depth + 1);
 }

@@ -9,7 +9,7 @@
 
 #include "files/byte_reader.h"
 
-// All that reads throws Malformed.
+// Every function that reads may throw Malformed.
 namespace firn::files::thrift {
 
 /// A struct's fields by number. They stay encoded, so that those which Firn does not know are written back unchanged.
@@ -20,7 +20,7 @@ class Struct {
 
   [[nodiscard]] bool has(int id) const { return fields_.contains(id); }
   [[nodiscard]] std::optional<std::int64_t> integer(int id) const;
-  // These two are empty for a field that is missing.
+  // These two return an empty value for a field that is missing.
   [[nodiscard]] std::string text(int id) const;
   [[nodiscard]] Struct part(int id) const;
   [[nodiscard]] std::vector<Struct> list(int id) const;

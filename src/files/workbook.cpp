@@ -28,7 +28,7 @@ struct Relationship {
   std::string id, type, part;
 };
 
-/// The parts that `part` refers to. With an empty name, those of the archive itself.
+/// Returns the parts that `part` refers to. An empty name stands for the archive itself.
 std::vector<Relationship> relationships_of(const ZipArchive& archive, const fs::path& part) {
   const std::string list = part.parent_path() / "_rels" / (part.filename().string() + ".rels");
   if (!archive.has(list)) return {};
@@ -70,7 +70,7 @@ std::string read_rich_text(XmlReader& xml, std::string_view element) {
   return text;
 }
 
-/// The position that the letters of `BC12` stand for.
+/// Returns the position that the letters of `BC12` stand for.
 std::size_t column_of(std::string_view reference) {
   std::size_t number = 0;
   for (const char c : reference) {

@@ -16,7 +16,7 @@ class Workbook {
  public:
   struct Sheet {
     std::string name;
-    std::string part;  ///< Its name in the archive.
+    std::string part;  ///< The sheet's file name in the archive.
     bool hidden = false;
   };
 
@@ -35,7 +35,7 @@ class Workbook {
 
   ZipArchive archive_;
   std::vector<Sheet> sheets_;
-  std::vector<std::string> strings_;  ///< Cells name their texts and formats by position in these two.
+  std::vector<std::string> strings_;  ///< Cells refer to texts and formats by position in these two lists.
   std::vector<CellFormat> formats_;
   bool from_1904_ = false;
 };

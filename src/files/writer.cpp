@@ -22,7 +22,7 @@ Error write_error() { return {errc::kResource, fmt::format("Cannot write to the 
 struct OutputFile::Handle {
   std::unique_ptr<gzFile_s, decltype(&gzclose)> file;
   std::filesystem::path path;
-  /// For a method other than gzip, which `file` applies itself.
+  /// The codec is set for any compression but gzip, which `file` applies itself.
   std::unique_ptr<Codec> codec;
   std::string buffer;
 

@@ -1,3 +1,4 @@
+// Writes files, and formats rows as CSV or JSON.
 #pragma once
 
 #include <filesystem>
@@ -22,7 +23,7 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
 
   void write(std::string_view bytes);
-  /// What has reached the file so far, after compression.
+  /// Returns the number of bytes that have reached the file so far, after compression.
   [[nodiscard]] std::int64_t size() const;
   void close();
 
@@ -34,14 +35,14 @@ class OutputFile {
 /// Waits until a file that was written by other means is on the disk.
 void flush_to_disk(const std::filesystem::path& path);
 
-/// Rows as the records of a CSV or JSON file, which read back the same under the same format.
+/// Formats rows as the records of a CSV or JSON file, which read back the same under the same format.
 class RecordWriter {
  public:
   /// Throws if the format cannot hold such columns.
   RecordWriter(Format format, std::vector<Type> types, std::string time_zone, Conventions conventions);
 
   [[nodiscard]] std::string header(const std::vector<std::string>& names) const;
-  /// With its delimiter. Throws if a value cannot be told from the delimiters, or from NULL.
+  /// Appends a record and its delimiter. Throws if a value cannot be told from the delimiters, or from NULL.
   void append(const Row& row, std::string& out) const;
 
  private:
@@ -55,7 +56,7 @@ class RecordWriter {
   Conventions conventions_;
 };
 
-/// DATE_FORMAT, TIME_FORMAT or TIMESTAMP_FORMAT, as suits the type. Empty for AUTO, and for any other type.
+/// Returns DATE_FORMAT, TIME_FORMAT or TIMESTAMP_FORMAT, as suits the type. It is empty for AUTO and for other types.
 std::string time_format_for(const Type& type, const Format& format);
 
 }  // namespace firn::files

@@ -12,7 +12,7 @@
 namespace firn::files {
 namespace {
 
-constexpr int kPieceSize = 1 << 16;
+constexpr int kXmlPieceSize = 1 << 16;
 
 std::string_view local_name(std::string_view name) { return name.substr(name.find(':') + 1); }
 
@@ -63,8 +63,8 @@ void XmlReader::fail() const {
 }
 
 void XmlReader::parse_more() {
-  void* buffer = XML_GetBuffer(parser_.get(), kPieceSize);
-  const zip_int64_t count = buffer == nullptr ? -1 : zip_fread(file_.get(), buffer, kPieceSize);
+  void* buffer = XML_GetBuffer(parser_.get(), kXmlPieceSize);
+  const zip_int64_t count = buffer == nullptr ? -1 : zip_fread(file_.get(), buffer, kXmlPieceSize);
   finished_ = count == 0;
   if (count < 0 || XML_ParseBuffer(parser_.get(), static_cast<int>(count), finished_ ? 1 : 0) != XML_STATUS_OK ||
       text_.size() > TextWindow::kMostBytes) {

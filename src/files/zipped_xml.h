@@ -19,12 +19,12 @@ struct XmlTag {
   bool is_start = true;
   std::string name;
   std::vector<std::pair<std::string, std::string>> attributes;
-  /// What stands between the tag before and this one.
+  /// The text between the previous tag and this one.
   std::string text;
 
   [[nodiscard]] bool opens(std::string_view element) const { return is_start && name == element; }
   [[nodiscard]] bool closes(std::string_view element) const { return !is_start && name == element; }
-  /// Empty if it is missing.
+  /// Returns an empty text if the attribute is missing.
   [[nodiscard]] std::string_view attribute(std::string_view wanted) const;
 };
 
@@ -47,9 +47,9 @@ class XmlReader {
   XmlReader(const XmlReader&) = delete;
   XmlReader& operator=(const XmlReader&) = delete;
 
-  /// False after the last.
+  /// Returns false after the last tag.
   bool read(XmlTag& tag);
-  /// From 0 to 1.
+  /// Returns how much of the document has been read, from 0 to 1.
   [[nodiscard]] double share_read() const;
 
  private:

@@ -35,7 +35,7 @@ constexpr const char* kAdvice =
     "\n  To load what can be loaded, use ON_ERROR = CONTINUE or SKIP_FILE. VALIDATION_MODE = RETURN_ERRORS lists every "
     "fault.";
 
-/// What is wrong with a file. Without a rejection, nothing is.
+/// What an examination found wrong with a file. A file without rejections is sound.
 struct Findings {
   FileLoad::Tally tally;
   std::vector<Rejection> rejections;
@@ -73,9 +73,9 @@ class Attempt {
   [[nodiscard]] const CopyOptions& options() const { return options_; }
   [[nodiscard]] const StageFiles& stage() const { return stage_; }
   [[nodiscard]] const catalog::Relation& table() const { return table_; }
-  /// Those to load.
+  /// Returns the files to load.
   [[nodiscard]] const std::vector<StagedFile>& files() const { return files_; }
-  /// Of those that FILES names.
+  /// Returns the names in the FILES option that match no file.
   [[nodiscard]] const std::vector<std::string>& missing() const { return missing_; }
   [[nodiscard]] const std::vector<std::string>& loaded_before() const { return loaded_before_; }
 
@@ -183,7 +183,7 @@ class Copy {
     for (;;) {
       try {
         unfinished_.clear();
-        // Two loads of one table must not both find a file new.
+        // Loads of one table take turns, since two of them must not both find that a file is new.
         write(
             ctx_, storage::LockMode::Modify,
             [&](const catalog::Catalog& catalog) -> const catalog::Relation& {
@@ -268,7 +268,8 @@ class Copy {
     return count;
   }
 
-  /// A file that was replaced since it was loaded stays. So does one that cannot be removed, as in Snowflake.
+  /// Returns an action that removes a loaded file. It leaves a file that has been replaced since the load and, as in
+  /// Snowflake, one that cannot be removed.
   static std::function<void()> purge(const files::Folder& folder, const files::FileInfo& file) {
     return [folder, file] {
       try {
@@ -279,7 +280,7 @@ class Copy {
     };
   }
 
-  /// Learns enough for the next attempt to get further, or throws.
+  /// Examines the files after a failed attempt, so that the next one gets further. Throws if no attempt can.
   void recover(const Error& error) {
     const StagedFile& failed = unfinished_.back();
     if (used_engine_ && error.code() == errc::kNumberTooLarge && std::exchange(tactics_.narrow, false)) return;
@@ -309,7 +310,7 @@ class Copy {
     return {{0, 1}, {{error.code(), named ? error.what() : naming(file, error)}}, true};
   }
 
-  /// In a statement of its own, since one is over once the engine has failed.
+  /// Looks for a file's bad records. It needs a statement of its own, since a failure of the engine ends a statement.
   Findings examine(const StagedFile& file, std::optional<std::int64_t> most_rejections) {
     Findings findings;
     try {
@@ -369,7 +370,8 @@ class Copy {
   bool aborts_ = true;
   FileLoad::Tactics tactics_{Reader::Engine, true};
   std::map<std::string, Findings> findings_;
-  /// The files that the attempt has yet to load, the current one last, and whether the engine's reader has that one.
+  /// These are the files that the attempt has yet to load, with the current one last, and whether the engine's reader
+  /// is reading that one.
   std::vector<StagedFile> unfinished_;
   bool used_engine_ = false;
   Result result_;

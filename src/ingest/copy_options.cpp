@@ -10,7 +10,7 @@ std::string word(const files::Properties& given, const std::string& name, const 
   return ascii_upper(option_text(given, name).value_or(otherwise));
 }
 
-/// The number above zero between a prefix and a suffix.
+/// Returns the positive number between a prefix and a suffix, or nothing if the text has another form.
 std::optional<std::int64_t> number_within(std::string_view text, std::string_view prefix, std::string_view suffix) {
   constexpr std::size_t kMostDigits = 15;
   if (text.size() <= prefix.size() + suffix.size() || !text.starts_with(prefix) || !text.ends_with(suffix)) return {};

@@ -1,3 +1,4 @@
+// The options of COPY INTO a table, and their parsing.
 #pragma once
 
 #include <optional>
@@ -8,11 +9,11 @@
 
 namespace firn::ingest {
 
-/// Those that a stage or table can have as defaults.
+/// A stage or a table can have defaults for these options.
 inline constexpr std::string_view kCopyOptionNames =
     "ON_ERROR SIZE_LIMIT PURGE RETURN_FAILED_ONLY ENFORCE_LENGTH TRUNCATECOLUMNS FORCE MATCH_BY_COLUMN_NAME "
     "LOAD_UNCERTAIN_FILES";
-/// A mapped folder needs none of these.
+/// A stage that is mapped to a folder needs none of these options.
 inline constexpr std::string_view kCloudOptionNames = "STORAGE_INTEGRATION CREDENTIALS ENCRYPTION";
 
 struct OnError {
@@ -21,7 +22,7 @@ struct OnError {
   std::int64_t limit = 1;
   bool percent = false;
 
-  /// How many errors a file of so many records is skipped for, as COPY reports it.
+  /// Returns the number of errors at which a file of so many records is skipped, as COPY reports it.
   [[nodiscard]] std::int64_t error_limit(std::int64_t records) const;
 };
 
@@ -36,18 +37,18 @@ struct CopyOptions {
   bool return_failed_only = false;
   bool truncate_columns = false;
   Match match = Match::None;
-  /// The METADATA$ column for each of these columns of the table.
+  /// Maps columns of the table to the METADATA$ columns that fill them.
   files::Properties include_metadata;
   std::optional<std::vector<std::string>> file_names;
   std::optional<std::string> pattern;
-  /// VALIDATION_MODE.
+  /// These three hold VALIDATION_MODE.
   bool return_errors = false, return_all_errors = false;
   std::optional<std::int64_t> return_rows;
 
   [[nodiscard]] bool validates() const { return return_errors || return_rows; }
 };
 
-/// Throws on a wrong value.
+/// Throws if an option has a wrong value.
 CopyOptions make_copy_options(const files::Properties& given);
 
 }  // namespace firn::ingest

@@ -20,10 +20,11 @@ using files::FormatType;
 using plan::ExprRef;
 using plan::Function;
 
-// A row's verdict is NULL, this, or twice the index of a value that fails, plus one if it only lacks.
+// A row's verdict is NULL if the row is sound, or kMalformed. Otherwise it is twice the index of the value that fails,
+// plus one if that value is only missing.
 constexpr std::int64_t kMalformed = -1;
 
-/// The conversions of a load, which the file format has a say in.
+/// Builds the conversions of a load, which depend on the file format.
 struct Converter {
   const files::Format& format;
   const CopyOptions& options;
@@ -73,7 +74,8 @@ struct Converter {
   }
 };
 
-/// FALSE if that cannot be asked. The value's error then fails the statement, whatever ON_ERROR says.
+/// Returns an expression for whether evaluating the value fails. It is FALSE if that cannot be tested, and the value's
+/// error then fails the statement, whatever ON_ERROR says.
 ExprRef fails(const ExprRef& value) {
   const bool opaque =
       plan::is_volatile(value) || plan::has_subquery(value) ||
@@ -84,7 +86,7 @@ ExprRef fails(const ExprRef& value) {
   }
   if (const plan::Call* cast = value->call_of(Function::Cast)) {
     const ExprRef& source = cast->args.front();
-    // Far cheaper than catching errors.
+    // This test is far cheaper than catching errors.
     if (source->as<plan::ColumnRef>() != nullptr && source->type.kind == TypeKind::Varchar) {
       return plan::all_of(
           {plan::is_not_null(source), plan::is_null(plan::call(Function::TryCast, cast->args, value->type))});
@@ -94,7 +96,7 @@ ExprRef fails(const ExprRef& value) {
                                             : plan::call(Function::Fails, {value}, Type::boolean());
 }
 
-/// The error of an expression that reads no column.
+/// Returns the error of an expression that reads no column.
 Error error_of(const ExprRef& value, const std::string& zone, storage::Store& store, const Watch& watch) {
   const plan::Call* cast = value->call_of(Function::Cast);
   if (const auto* source = cast != nullptr ? cast->args.front()->as<plan::Literal>() : nullptr) {
@@ -258,7 +260,7 @@ std::string FileLoad::column_label(std::size_t value) const {
   return fmt::format(R"("{}"["{}":{}])", context_.table.name, fields_[value].name, number);
 }
 
-/// Reads the file again, for what the rows do not carry.
+/// Reads the file again to find where each rejected record is, which the rows do not say.
 void FileLoad::locate(std::vector<Rejection>& rejections, const std::vector<Row>& rows) const {
   const auto reader = file_.open();
   files::Record record;

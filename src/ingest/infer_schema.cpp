@@ -28,7 +28,7 @@ enum Argument : std::uint8_t { kLocation, kFormat, kFiles, kIgnoreCase, kMostFil
 struct InferredColumn {
   std::string name, path;
   files::ColumnProfile profile;
-  /// Of kind Null unless the files state their types.
+  /// The kind is Null unless the files state their types.
   Type declared;
   std::vector<std::string> file_names;
 

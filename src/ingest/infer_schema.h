@@ -6,7 +6,7 @@
 
 namespace firn::ingest {
 
-/// The function must not outlive its arguments.
+/// The returned function must not outlive the arguments.
 bind::TableFunction infer_schema_function(const execution::SessionState& state, storage::Statement& statement);
 /// Runs the query of CREATE TABLE ... USING TEMPLATE, and returns the columns that it describes.
 std::vector<sql::ColumnDefinition> template_columns(const execution::StatementContext& ctx, const sql::QueryPtr& query);

@@ -20,7 +20,7 @@ namespace {
 
 constexpr std::string_view kAfterScheme = "://";
 
-/// Where the bucket's name ends.
+/// Returns where the bucket's name ends.
 std::size_t bucket_end(std::string_view url) {
   return std::min(url.find('/', url.find(kAfterScheme) + kAfterScheme.size()), url.size());
 }
@@ -30,7 +30,7 @@ std::string with_plain_scheme(const std::string& url) {
   return ascii_lower(url.substr(0, end)) + url.substr(end);
 }
 
-/// The longest mapped URL that holds this one decides.
+/// Finds the folder of a cloud URL. The longest mapped URL that covers it decides.
 StageFiles external_stage(const Services& services, const std::string& typed) {
   check_cloud_url(typed);
   const std::string url = with_plain_scheme(typed);
@@ -71,7 +71,7 @@ void check_cloud_url(const std::string& url) {
   const bool known = end != std::string::npos &&
                      is_one_of(ascii_lower(url.substr(0, end)), "s3 s3gov s3china s3compat gcs azure") &&
                      bucket_end(url) > end + kAfterScheme.size();
-  // The rest is not shown, in case it holds a token.
+  // The URL's query is not shown, in case it holds a token.
   const std::size_t query = url.find('?');
   if (!known || query != std::string::npos) {
     throw compilation_error(errc::kInvalidValue,

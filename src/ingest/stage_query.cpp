@@ -30,7 +30,7 @@ bind::FileRows directory_of(const StageFiles& stage, const sql::StageLocation& l
   return directory;
 }
 
-/// What `*` stands for.
+/// Returns the number of fields in the first record, which is how many columns `*` stands for.
 std::size_t first_width(const StagedFile& file) {
   files::Record record;
   return file.open()->read(record) ? record.fields.size() : 1;
@@ -42,7 +42,7 @@ plan::Columns named_columns(const bind::FileRows& rows) {
   return columns;
 }
 
-/// The columns that a file would have given.
+/// Returns no rows, but with the columns that a file would have given.
 bind::FileRows no_rows_like(const RowRequest& request, const files::Format& format) {
   bind::FileRows rows;
   for (std::size_t i = 0; i < request.width; ++i) {

@@ -22,11 +22,11 @@ using plan::ExprRef;
 using plan::Function;
 using Reader = RowRequest::Reader;
 
-/// Below this, reading a file twice gains nothing.
+/// The engine's reader needs the file to be checked first, and below this size reading it twice gains nothing.
 constexpr std::int64_t kLeastBytesForEngine = 256 << 10;
 constexpr const char* kRowNumber = "METADATA$FILE_ROW_NUMBER";
 
-/// Keeps the server's paths out of errors.
+/// Runs an action, and replaces the server's path in its errors with the file's name in the stage.
 template <class Action>
 auto naming(const StagedFile& file, const Action& action) {
   try {
@@ -58,7 +58,7 @@ bool has_wildcards(const StagedFile& file) {
   return file.info.path.string().find_first_of("*?[\\") != std::string::npos;
 }
 
-/// The name as it is written, or else in another case.
+/// Finds the item with exactly this name or else, with `ignores_case`, with the name in another case.
 template <class Items, class Name>
 std::optional<std::size_t> position_of(const Items& items, Name name_of, const std::string& wanted, bool ignores_case) {
   auto found = std::ranges::find(items, wanted, name_of);
@@ -78,7 +78,7 @@ void set_text(Value& value, std::string& text) {
   std::get<std::string>(value).swap(text);
 }
 
-/// A file's records as rows: the values, the record's number, and whether it is malformed.
+/// Gives a file's records as rows: the values, the record's number, and whether it is malformed.
 class RecordFeed {
  public:
   RecordFeed(const StagedFile& file, RowRequest request, const StagedRows& layout)
@@ -175,7 +175,7 @@ void set_values(StagedRows& staged, const plan::PlanRef& input, const plan::Expr
   staged.rows.values = plan::last_columns(staged.rows.plan, columns.size());
 }
 
-/// Returns whether the file is one for the engine's reader.
+/// Plans a scan by the engine's own reader if the file suits it, and returns whether it does.
 bool scan_plain_csv(StagedRows& staged, const StagedFile& file, const RowRequest& request, const Watch& watch) {
   const files::Format& format = file.format;
   if (request.reader != Reader::Engine || format.type != FormatType::Csv || file.info.size < kLeastBytesForEngine ||
@@ -234,7 +234,7 @@ std::optional<std::size_t> parquet_position(const std::vector<files::DeclaredCol
   return position_of(columns, &files::DeclaredColumn::name, name, request.ignores_case);
 }
 
-/// A Parquet row as one VARIANT, without its NULLs.
+/// Returns a Parquet row as one VARIANT, without its NULLs.
 ExprRef document_of(const std::vector<files::DeclaredColumn>& names, const plan::Columns& columns,
                     const files::Format& format) {
   const auto variant = [](const ExprRef& value) { return plan::call(Function::Cast, {value}, Type::variant()); };
@@ -280,7 +280,7 @@ void scan_parquet(StagedRows& staged, const StagedFile& file, const RowRequest& 
   set_values(staged, plan::make(plan::FileScan{source}, columns), values);
 }
 
-/// Null if there is no such column.
+/// Returns the value of a METADATA$ column, or null if there is no such column.
 ExprRef metadata_value(const std::string& name, const StagedFile& file, const StagedRows& staged, Instant now) {
   if (name == kRowNumber) return staged.number;
   if (name == "METADATA$FILENAME") return plan::literal(file.key, Type::varchar());

@@ -71,7 +71,7 @@ std::vector<Upload> plan_uploads(ClientFiles& client, const std::string& pattern
   return uploads;
 }
 
-/// Returns the sizes before and after compression.
+/// Copies a client's file into the stage. Returns its sizes before and after compression.
 std::pair<std::int64_t, std::int64_t> upload(const StatementContext& ctx, const Upload& file, const StageFiles& stage) {
   const std::unique_ptr<std::istream> content = ctx.state.client_files->open(file.path);
   const files::WorkingFile working(ctx.store().stage_folders().working());
@@ -134,7 +134,7 @@ bind::Table get(const StatementContext& ctx, const StageFiles& stage, const sql:
   return rows.take();
 }
 
-/// For a client that copies the files itself.
+/// Describes a PUT or GET for a client that copies the files itself.
 Result plan_transfer(const StageFiles& stage, const sql::FileCommand& command) {
   Transfer transfer{.local = command.local};
   if (command.verb == sql::FileCommand::Verb::Put) {

@@ -58,7 +58,7 @@ class Unloader {
     write_files(rows, names, stem);
   }
 
-  /// The last column names each row's folder.
+  /// Writes the rows for PARTITION BY. The last column names each row's folder.
   void write_partitions(const plan::PlanRef& all, const std::vector<std::string>& names) {
     refuse_with("PARTITION BY");
     const plan::PlanRef rows = plan::spool(all);
@@ -136,7 +136,7 @@ class Unloader {
     files::Compression compression;
     std::string_view suffix;
   };
-  /// How a CSV or JSON file is compressed.
+  /// Returns how a CSV or JSON file is compressed.
   [[nodiscard]] Packing record_packing() const {
     if (format_.compression == "NONE") return {files::Compression::None, ""};
     if (format_.compression == "ZSTD") return {files::Compression::Zstd, ".zst"};
@@ -149,7 +149,7 @@ class Unloader {
                                     single_ ? stem : fmt::format("{}_0_0_{}{}", stem, index, extension())});
   }
 
-  /// What the writers cannot do to a value is done in the plan.
+  /// Adds to the plan the conversions that the file writers cannot do themselves.
   [[nodiscard]] plan::PlanRef storable(const plan::PlanRef& rows) const {
     plan::Assignments values;
     for (const plan::Column& column : rows->columns) {
@@ -286,7 +286,7 @@ Result execute(const StatementContext& ctx, const sql::Unload& unload) {
       "COPY");
   if (const auto mode = option_text(options, "VALIDATION_MODE")) return returned_rows(ctx, unload, *mode);
   Result result;
-  // It commits as DML does, since it consumes the streams that it reads.
+  // An unload commits as DML does, since it consumes the streams that it reads.
   write_several(
       ctx, storage::LockMode::Append,
       [](const catalog::Catalog& /*catalog*/) { return std::vector<const catalog::Relation*>{}; },

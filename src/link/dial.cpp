@@ -1,4 +1,4 @@
-#include "cli/link/dial.h"
+#include "link/dial.h"
 
 #include <fmt/core.h>
 #include <re2/re2.h>
@@ -8,26 +8,26 @@
 #include <cstdlib>
 
 #include "base/base64.h"
-#include "cli/link/link.h"
+#include "link/link.h"
 #include "net/http_client.h"
 #include "server/http.h"
 #include "server/logins.h"
 #include "server/messages.h"
 #include "server/server.h"
 
-namespace firn::cli::link {
+namespace firn::link {
 namespace {
 
 using net::Channel;
 
-/// A server makes a login wait after wrong passwords.
+/// The timeout is long, since a server makes a login wait after wrong passwords.
 constexpr std::chrono::seconds kPatience{60};
 constexpr std::size_t kMostReplyBytes = std::size_t{64} << 10U;
 constexpr int kSwitching = 101;
 constexpr int kUnauthorized = 401;
 
 struct Greeting {
-  /// Zero if the connection closed first.
+  /// The status is zero if the connection closed before a reply.
   int status = 0;
   std::string body;
 };
@@ -42,7 +42,7 @@ Greeting greet(Channel& channel, std::string_view authority, std::string_view cr
   if (channel.write(request, kPatience) != Channel::Outcome::Done) return {};
   const net::Deadline deadline = net::SteadyClock::now() + kPatience;
   Greeting greeting;
-  // The host sends nothing after its switch until it is spoken to, and closes after any other reply.
+  // The host sends nothing after status 101 until the guest does, and closes after any other reply.
   for (std::string reply; reply.size() < kMostReplyBytes && channel.read(reply, deadline) == Channel::Outcome::Done;) {
     const std::size_t end = reply.find("\r\n\r\n");
     if (end == std::string::npos) continue;
@@ -52,7 +52,7 @@ Greeting greet(Channel& channel, std::string_view authority, std::string_view cr
   return greeting;
 }
 
-/// The message of a Firn's refusal. Empty for any other body.
+/// Returns the message of a Firn's refusal, or an empty text for any other body.
 std::string message_of(const Greeting& greeting) {
   try {
     return server::field(server::read_message(greeting.body).fields, "message");
@@ -63,7 +63,7 @@ std::string message_of(const Greeting& greeting) {
 
 net::Url parse_url(const std::string& text) {
   const std::optional<net::Url> url = net::Url::parse(text);
-  // It is not quoted, since it may hold a password.
+  // The message does not quote the URL, since it may hold a password.
   if (!url || url->target.size() > 1)
     throw Error(errc::kInvalidValue, "--url needs a scheme, a host and at most a port, such as http://127.0.0.1:8085.");
   return *url;
@@ -133,4 +133,4 @@ std::unique_ptr<Channel> dial_url(const std::string& url, const std::string& use
   throw Error(errc::kResource, fmt::format("Cannot use the server at {}. {}", url, cause));
 }
 
-}  // namespace firn::cli::link
+}  // namespace firn::link

@@ -1,6 +1,6 @@
-#include "cli/link/guest_console.h"
+#include "link/guest_console.h"
 
-namespace firn::cli::link {
+namespace firn::link {
 
 void GuestConsole::deliver(Reply reply) {
   const std::scoped_lock lock(mutex_);
@@ -61,4 +61,4 @@ void GuestConsole::save(const std::string& folder, const std::string& name, std:
   if (content.bad()) throw Error(errc::kResource, "Cannot read the staged file '" + name + "' to its end.");
 }
 
-}  // namespace firn::cli::link
+}  // namespace firn::link

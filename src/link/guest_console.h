@@ -2,18 +2,18 @@
 
 #include <condition_variable>
 
-#include "cli/link/link.h"
+#include "link/link.h"
 
-namespace firn::cli::link {
+namespace firn::link {
 
-/// A guest's console, as its host uses it.
+/// The host's proxy for a guest's console. Each call becomes a message on the link.
 class GuestConsole final : public Console {
  public:
   GuestConsole(Link& link, bool shows_progress) : link_(link), shows_progress_(shows_progress) {}
 
-  /// Before each piece of work, on its thread.
+  /// The host calls this before each request, on the thread that carries it out.
   void begin(std::stop_token stop) { stop_ = std::move(stop); }
-  // For the thread that receives.
+  // The thread that receives messages calls these two.
   void deliver(Reply reply);
   void hang_up();
 
@@ -27,7 +27,7 @@ class GuestConsole final : public Console {
 
  private:
   void tell(const Message& message);
-  /// Throws the reply's failure.
+  /// Sends a question and waits for the guest's reply. Throws if the reply is a failure.
   Reply ask(const Message& question);
 
   Link& link_;
@@ -39,4 +39,4 @@ class GuestConsole final : public Console {
   bool hung_up_ = false;
 };
 
-}  // namespace firn::cli::link
+}  // namespace firn::link

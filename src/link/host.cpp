@@ -1,4 +1,4 @@
-#include "cli/link/host.h"
+#include "link/host.h"
 
 #include <fmt/core.h>
 
@@ -6,35 +6,37 @@
 #include <atomic>
 #include <thread>
 
-#include "cli/link/guest_console.h"
-#include "cli/local_worker.h"
+#include "link/guest_console.h"
 #include "server/log.h"
 #include "server/services.h"
 
-namespace firn::cli::link {
+namespace firn::link {
 namespace {
 
 using net::SteadyClock;
 
 constexpr std::chrono::seconds kLongestGreeting{60};
-constexpr std::chrono::seconds kTurningAway{3};
-/// How often a guest's login is checked, so that a session whose login has ended does not keep its locks.
+constexpr std::chrono::seconds kRefusalPeriod{3};
+/// A guest's login is checked this often, so that a session whose login has ended does not keep its locks.
 constexpr std::chrono::milliseconds kLoginCheck{500};
 
-/// These options belong to the process that holds the directory, and change results.
-void check_options(const Opening& opening, session::Instance& instance) {
+/// Throws if the guest expects an option that this process lacks. These options apply to the whole process, and change
+/// results.
+void check_options(const SessionOptions& session_options, session::Instance& instance) {
   const auto lacks = [](std::string_view option) {
     return Error(errc::kInvalidValue,
                  fmt::format("This command would go through a running Firn, which was not started with {}. Start that "
                              "one with it, or leave it out here.",
                              option));
   };
-  if (opening.strict && !instance.strict()) throw lacks("--strict");
-  if (!opening.engine.empty() && !instance.store().engine().is_at(opening.engine)) throw lacks("this --engine");
+  if (session_options.strict && !instance.strict()) throw lacks("--strict");
+  if (!session_options.engine.empty() && !instance.store().engine().is_at(session_options.engine))
+    throw lacks("this --engine");
   const Clock& clock = instance.store().clock();
-  if (opening.clock && !clock.is_manual()) throw lacks("--clock");
-  if (opening.clock && clock.now() < Instant(Duration(*opening.clock))) throw lacks("so late a --clock");
-  for (const auto& [url, folder] : opening.mapped_urls) {
+  if (session_options.clock && !clock.is_manual()) throw lacks("--clock");
+  if (session_options.clock && clock.now() < Instant(Duration(*session_options.clock)))
+    throw lacks("so late a --clock");
+  for (const auto& [url, folder] : session_options.mapped_urls) {
     const auto own = instance.mapped_urls().find(url);
     if (own == instance.mapped_urls().end() || own->second != folder) throw lacks("this --map-url for " + url);
   }
@@ -42,32 +44,33 @@ void check_options(const Opening& opening, session::Instance& instance) {
 
 }  // namespace
 
-/// One guest's stay. Its own thread receives, so that it hears of a cancellation while another works.
-class Host::Visit {
+/// Serves one guest. The connection's thread receives while another carries out the request, so that a cancellation is
+/// seen at once.
+class Host::GuestSession {
  public:
-  Visit(Host& host, net::Channel& channel, server::Identity identity)
+  GuestSession(Host& host, net::Channel& channel, server::Identity identity)
       : host_(host), identity_(std::move(identity)), link_(channel) {}
 
   // NOLINTNEXTLINE(bugprone-exception-escape): the message that it sends is never a variant without a value.
-  ~Visit() {
+  ~GuestSession() {
     thread_.request_stop();
     if (console_) console_->hang_up();
     thread_ = {};
     worker_.reset();
     link_.send(Goodbye{});
     const std::scoped_lock lock(host_.mutex_);
-    if (seat_) host_.seats_.erase(*seat_);
+    if (state_) host_.guests_.erase(*state_);
   }
 
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
+  GuestSession(const GuestSession&) = delete;
+  GuestSession& operator=(const GuestSession&) = delete;
 
   void run(std::optional<std::chrono::seconds> longest_idle) {
     std::optional<Message> first = link_.receive(SteadyClock::now() + kLongestGreeting);
-    auto* opening = first ? std::get_if<Opening>(&*first) : nullptr;
-    if (opening == nullptr || !take_seat()) return;
-    opening->context.login = identity_.login;
-    finish([&] { return open(*opening); });
+    auto* session_options = first ? std::get_if<SessionOptions>(&*first) : nullptr;
+    if (session_options == nullptr || !register_guest()) return;
+    session_options->context.login = identity_.login;
+    finish([&] { return open(*session_options); });
     for (net::Deadline last_active = SteadyClock::now(); worker_;) {
       std::optional<Message> message =
           link_.receive(longest_idle ? SteadyClock::now() + kLoginCheck : net::Deadline::max());
@@ -78,25 +81,26 @@ class Host::Visit {
   }
 
  private:
-  bool take_seat() {
+  bool register_guest() {
     const std::scoped_lock lock(host_.mutex_);
-    if (host_.closed_ || SteadyClock::now() < host_.turns_away_until_) return false;
-    seat_ = host_.seats_.emplace(host_.seats_.end());
+    if (host_.closed_ || SteadyClock::now() < host_.refuses_guests_until_) return false;
+    state_ = host_.guests_.emplace(host_.guests_.end());
     return true;
   }
 
-  Answer open(const Opening& opening) {
-    check_options(opening, host_.instance_);
-    console_ = std::make_shared<GuestConsole>(link_, opening.shows_progress);
-    if (opening.memory_limit_bytes != 0 && opening.memory_limit_bytes != host_.instance_.memory_limit_bytes())
+  Answer open(const SessionOptions& session_options) {
+    check_options(session_options, host_.instance_);
+    console_ = std::make_shared<GuestConsole>(link_, session_options.shows_progress);
+    if (session_options.memory_limit_bytes != 0 &&
+        session_options.memory_limit_bytes != host_.instance_.memory_limit_bytes())
       console_->note("This command goes through a running Firn, whose own --memory-limit applies.\n");
-    worker_.emplace(host_.instance_, opening, console_, false);
+    worker_ = host_.open_worker_(host_.instance_, session_options, console_);
     return {};
   }
 
-  /// Returns whether the visit goes on.
+  /// Returns whether the session goes on.
   bool handle(Message& message) {
-    if (auto* work = std::get_if<Work>(&message)) return start(std::move(*work));
+    if (auto* request = std::get_if<Request>(&message)) return start(std::move(*request));
     if (auto* reply = std::get_if<Reply>(&message)) {
       console_->deliver(std::move(*reply));
       return true;
@@ -105,25 +109,25 @@ class Host::Visit {
     return std::holds_alternative<Cancel>(message);
   }
 
-  bool start(Work work) {
+  bool start(Request request) {
     if (!server::is_current(host_.instance_, identity_) || busy_.exchange(true)) return false;
     {
       const std::scoped_lock lock(host_.mutex_);
       if (host_.closed_) return false;
-      (*seat_)->busy = true;
+      (*state_)->busy = true;
     }
-    thread_ = std::jthread([this, work = std::move(work)](const std::stop_token& stop) {
+    thread_ = std::jthread([this, request = std::move(request)](const std::stop_token& stop) {
       console_->begin(stop);
-      finish([&] { return perform(work); });
+      finish([&] { return perform(request); });
     });
     return true;
   }
 
-  Answer perform(const Work& work) {
+  Answer perform(const Request& request) {
     try {
-      return worker_->perform(work);
+      return worker_->perform(request);
     } catch (const Error& error) {
-      const auto* statement = std::get_if<RunStatement>(&work);
+      const auto* statement = std::get_if<RunStatement>(&request);
       if (host_.logs_) server::log_failure("of a command", statement != nullptr ? statement->sql : "", error);
       throw;
     }
@@ -138,10 +142,10 @@ class Host::Visit {
     } catch (const std::exception& failure) {
       finished.failure = Failure::of(internal_error(failure.what()));
     }
-    if (worker_) finished.standing = worker_->standing();
+    if (worker_) finished.snapshot = worker_->snapshot();
     {
       const std::scoped_lock lock(host_.mutex_);
-      **seat_ = {false, finished.standing.replaceable, SteadyClock::now()};
+      **state_ = {false, finished.snapshot.replaceable, SteadyClock::now()};
     }
     busy_ = false;
     link_.send(finished);
@@ -150,15 +154,15 @@ class Host::Visit {
   Host& host_;
   server::Identity identity_;
   Link link_;
-  std::optional<std::list<Seat>::iterator> seat_;
+  std::optional<std::list<GuestState>::iterator> state_;
   std::shared_ptr<GuestConsole> console_;
-  std::optional<LocalWorker> worker_;
+  std::unique_ptr<Worker> worker_;
   std::atomic<bool> busy_{false};
   std::jthread thread_;
 };
 
-Host::Host(session::Instance& instance, const std::filesystem::path& directory, bool logs)
-    : instance_(instance), logs_(logs) {
+Host::Host(session::Instance& instance, const std::filesystem::path& directory, OpenWorker open_worker, bool logs)
+    : instance_(instance), open_worker_(std::move(open_worker)), logs_(logs) {
   if (directory.empty()) return;
   net::Descriptor socket;
   try {
@@ -176,14 +180,14 @@ Host::~Host() {
   if (listener_) std::filesystem::remove(socket_, ignored);
 }
 
-server::HttpResponse Host::welcome(const server::HttpRequest& request,
-                                   std::optional<std::chrono::seconds> longest_idle) {
+server::HttpResponse Host::accept_guest(const server::HttpRequest& request,
+                                        std::optional<std::chrono::seconds> longest_idle) {
   if (request.header("upgrade") != kProtocol) {
     throw server::Refusal(426, "The running Firn is of another version (" FIRN_VERSION "). Use the same for both.");
   }
   return {.headers = {{"Upgrade", std::string(kProtocol)}},
           .take_over = [this, identity = request.identity, longest_idle](net::Channel& channel) {
-            Visit(*this, channel, identity).run(longest_idle);
+            GuestSession(*this, channel, identity).run(longest_idle);
           }};
 }
 
@@ -194,11 +198,11 @@ server::HttpResponse Host::refuse(const server::HttpRequest& /*request*/, const 
 bool Host::try_to_close() {
   const net::Deadline now = SteadyClock::now();
   const std::scoped_lock lock(mutex_);
-  if (!turns_away_until_) turns_away_until_ = now + kTurningAway;
-  closed_ = closed_ || std::ranges::all_of(seats_, [&](const Seat& seat) {
-              return !seat.busy && seat.replaceable && seat.last_active + kPause < now;
+  if (!refuses_guests_until_) refuses_guests_until_ = now + kRefusalPeriod;
+  closed_ = closed_ || std::ranges::all_of(guests_, [&](const GuestState& guest) {
+              return !guest.busy && guest.replaceable && guest.last_active + kPause < now;
             });
   return closed_;
 }
 
-}  // namespace firn::cli::link
+}  // namespace firn::link

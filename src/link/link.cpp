@@ -1,20 +1,20 @@
 // On the wire, a message is its length and then its members in order. A number is eight bytes, lowest first; a text or
 // a list starts with its length, an optional with 0 or 1, and a variant with the index of its alternative.
-#include "cli/link/link.h"
+#include "link/link.h"
 
 #include <bit>
 #include <set>
 #include <type_traits>
 
-namespace firn::cli::link {
+namespace firn::link {
 namespace {
 
 constexpr std::size_t kNumberBytes = 8;
 constexpr std::size_t kMostMessageBytes = std::size_t{256} << 20U;
-/// The reader may be a person with a pager.
+/// A write may wait this long, since the reader may be a person with a pager.
 constexpr std::chrono::hours kLongestSilence{24};
 
-/// References to the members of a message or of a part of one.
+/// Returns references to the members of a message or of a part of one.
 template <class Record>
 auto members(Record& r) {
   using T = std::remove_const_t<Record>;
@@ -23,10 +23,10 @@ auto members(Record& r) {
   if constexpr (std::is_empty_v<T>) { return std::tie(); }
   else if constexpr (is_same_v<T, Location>) { return std::tie(r.line, r.position); }
   else if constexpr (is_same_v<T, execution::SessionContext>) { return std::tie(r.database, r.schema, r.warehouse, r.role); }
-  else if constexpr (is_same_v<T, Opening>) { return std::tie(r.context, r.parameters, r.format, r.shows_progress, r.needs_scheduler, r.strict, r.clock, r.mapped_urls, r.memory_limit_bytes, r.engine); }
+  else if constexpr (is_same_v<T, SessionOptions>) { return std::tie(r.context, r.parameters, r.format, r.shows_progress, r.needs_scheduler, r.strict, r.clock, r.mapped_urls, r.memory_limit_bytes, r.engine); }
   else if constexpr (is_same_v<T, RunStatement>) { return std::tie(r.sql, r.prints); }
-  else if constexpr (is_same_v<T, FileHints>) { return std::tie(r.delimiter, r.header, r.skipped_lines, r.decimal_comma, r.day_first, r.quotes, r.units_row, r.skips_totals, r.footer_rows, r.encoding, r.sheet, r.partitions, r.types); }
-  else if constexpr (is_same_v<T, InputFile>) { return std::tie(r.name, r.path, r.spooled); }
+  else if constexpr (is_same_v<T, ingest::loader::FileHints>) { return std::tie(r.delimiter, r.header, r.skipped_lines, r.decimal_comma, r.day_first, r.quotes, r.units_row, r.skips_totals, r.footer_rows, r.encoding, r.sheet, r.partitions, r.types); }
+  else if constexpr (is_same_v<T, ingest::loader::InputFile>) { return std::tie(r.name, r.path, r.spooled); }
   else if constexpr (is_same_v<T, LoadRequest>) { return std::tie(r.files, r.table, r.hints); }
   else if constexpr (is_same_v<T, VerifyTables>) { return std::tie(r.names, r.prints); }
   else if constexpr (is_same_v<T, BackUp>) { return std::tie(r.folder); }
@@ -42,7 +42,7 @@ auto members(Record& r) {
   else if constexpr (is_same_v<T, introspection::Proposal>) { return std::tie(r.name, r.query); }
   else if constexpr (is_same_v<T, introspection::Survey>) { return std::tie(r.name, r.exists, r.sources, r.plan, r.obstacle, r.warehouses, r.current_warehouse, r.stars, r.unqualified); }
   else if constexpr (is_same_v<T, introspection::SourceFacts>) { return std::tie(r.name, r.kind, r.change_tracking, r.owned, r.rows, r.lag, r.has_own_lag, r.warehouse); }
-  else if constexpr (is_same_v<T, Standing>) { return std::tie(r.context, r.parameters, r.in_transaction, r.replaceable); }
+  else if constexpr (is_same_v<T, SessionSnapshot>) { return std::tie(r.context, r.parameters, r.in_transaction, r.replaceable); }
   else if constexpr (is_same_v<T, Failure>) { return std::tie(r.number, r.sqlstate, r.message, r.location); }
   else if constexpr (is_same_v<T, Reply>) { return std::tie(r.failure, r.paths, r.size, r.bytes); }
   else if constexpr (is_same_v<T, Print>) { return std::tie(r.text, r.is_note); }
@@ -53,7 +53,7 @@ auto members(Record& r) {
   else if constexpr (is_same_v<T, Read>) { return std::tie(r.path, r.offset); }
   else if constexpr (is_same_v<T, Save>) { return std::tie(r.folder, r.name); }
   else if constexpr (is_same_v<T, Piece>) { return std::tie(r.bytes); }
-  else if constexpr (is_same_v<T, Finished>) { return std::tie(r.failure, r.answer, r.standing); }
+  else if constexpr (is_same_v<T, Finished>) { return std::tie(r.failure, r.answer, r.snapshot); }
   else { return std::tie(r.first, r.second); }
   // clang-format on
 }
@@ -175,7 +175,7 @@ Failure Failure::of(const Error& error) {
 }
 
 Error Failure::error() const {
-  // An ErrorCode points to its state, which must last.
+  // An ErrorCode only points to its SQLSTATE, so the text must last as long as the process.
   static std::mutex mutex;
   static std::set<std::string> states;
   constexpr std::size_t kStateLength = 5;
@@ -186,21 +186,21 @@ Error Failure::error() const {
 bool Link::send(const Message& message) {
   Writer body;
   body.put(message);
-  Writer framed;
-  framed.put(body.bytes);
+  Writer with_length;
+  with_length.put(body.bytes);
   const std::scoped_lock lock(sending_);
-  return channel_.write(framed.bytes, kLongestSilence) == net::Channel::Outcome::Done;
+  return channel_.write(with_length.bytes, kLongestSilence) == net::Channel::Outcome::Done;
 }
 
 std::optional<Message> Link::receive(net::Deadline deadline) {
   while (!closed_) {
-    Reader framed{pending_};
-    const std::uint64_t size = pending_.size() < kNumberBytes ? 0 : framed.number();
+    Reader unread{pending_};
+    const std::uint64_t size = pending_.size() < kNumberBytes ? 0 : unread.number();
     if (size > kMostMessageBytes) break;
-    if (size > 0 && size <= framed.bytes.size()) {
+    if (size > 0 && size <= unread.bytes.size()) {
       Message message;
       try {
-        Reader{framed.take(size)}.get(message);
+        Reader{unread.take(size)}.get(message);
       } catch (const Malformed&) {
         break;
       }
@@ -220,4 +220,4 @@ std::unique_ptr<std::istream> stream_of(std::function<std::string()> next) {
   return std::make_unique<PieceStream>(std::move(next));
 }
 
-}  // namespace firn::cli::link
+}  // namespace firn::link

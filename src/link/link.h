@@ -1,6 +1,6 @@
-// How a command (the guest) talks to the Firn that does its work (the host). An HTTP upgrade opens the link. The guest
-// then sends an Opening and pieces of Work. While the host works on one, it may use the guest's console; it ends each
-// with Finished.
+// How a command (the guest) talks to the Firn that holds the data (the host). An HTTP upgrade opens the link. The guest
+// then sends SessionOptions, and one Request at a time. While the host carries one out, it may use the guest's console.
+// It ends each with Finished.
 #pragma once
 
 #include <functional>
@@ -8,14 +8,14 @@
 #include <mutex>
 
 #include "base/error.h"
-#include "cli/work.h"
+#include "link/request.h"
 #include "net/socket.h"
 
-namespace firn::cli::link {
+namespace firn::link {
 
-/// Its number changes with any of the messages.
+/// The protocol's number must change whenever any of the messages does.
 inline constexpr std::string_view kProtocol = "firn-command/2";
-/// In the data directory.
+/// The name of the host's Unix socket in the data directory.
 inline constexpr const char* kSocketName = "SOCKET";
 inline constexpr std::size_t kPieceBytes = std::size_t{1} << 20U;
 
@@ -31,9 +31,9 @@ struct Failure {
   [[nodiscard]] Error error() const;
 };
 
-// From the guest.
+// The guest sends these messages.
 struct Cancel {};
-/// To Find, Measure, Read or Save.
+/// The guest's answer to Find, Measure, Read or Save.
 struct Reply {
   std::optional<Failure> failure;
   std::vector<std::string> paths;
@@ -41,7 +41,7 @@ struct Reply {
   std::string bytes;
 };
 
-// From the host.
+// The host sends these messages.
 struct Print {
   std::string text;
   bool is_note = false;
@@ -58,12 +58,12 @@ struct Find {
 struct Measure {
   std::string path;
 };
-/// At most kPieceBytes, and none at the end of the file.
+/// Asks for at most kPieceBytes of a file. The reply has no bytes at the end of the file.
 struct Read {
   std::string path;
   std::int64_t offset = 0;
 };
-/// Pieces follow, of which the last is empty.
+/// Asks the guest to save a file. Piece messages follow, of which the last is empty.
 struct Save {
   std::string folder, name;
 };
@@ -73,22 +73,22 @@ struct Piece {
 struct Finished {
   std::optional<Failure> failure;
   Answer answer;
-  Standing standing;
+  SessionSnapshot snapshot;
 };
-/// The host's last word. Whatever it has not answered, it has not started.
+/// The host's last message. It has not started any request that it has not answered.
 struct Goodbye {};
 
-using Message = std::variant<Opening, Work, Cancel, Reply, Print, Step, Progress, Find, Measure, Read, Save, Piece,
-                             Finished, Goodbye>;
+using Message = std::variant<SessionOptions, Request, Cancel, Reply, Print, Step, Progress, Find, Measure, Read, Save,
+                             Piece, Finished, Goodbye>;
 
-/// Any thread may send, and one may receive.
+/// Sends and receives messages on a channel. Any thread may send, and one may receive.
 class Link {
  public:
   explicit Link(net::Channel& channel) : channel_(channel) {}
 
   /// Returns false if the other end is gone.
   bool send(const Message& message);
-  /// Empty once the deadline passes or the link is closed. A malformed or oversized message closes it.
+  /// Returns nothing once the deadline passes or the link is closed. A malformed or oversized message closes it.
   std::optional<Message> receive(net::Deadline deadline = net::Deadline::max());
   [[nodiscard]] bool is_closed() const { return closed_; }
 
@@ -99,7 +99,7 @@ class Link {
   bool closed_ = false;
 };
 
-/// Reads what `next` gives, up to an empty piece. What that throws passes through.
+/// Returns a stream of the pieces that `next` gives, up to an empty one. Exceptions from `next` pass through.
 std::unique_ptr<std::istream> stream_of(std::function<std::string()> next);
 
-}  // namespace firn::cli::link
+}  // namespace firn::link

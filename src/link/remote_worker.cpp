@@ -1,4 +1,4 @@
-#include "cli/link/remote_worker.h"
+#include "link/remote_worker.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include "files/folder.h"
 #include "sql/parser.h"
 
-namespace firn::cli::link {
+namespace firn::link {
 namespace {
 
 SessionLost broken() {
@@ -17,10 +17,10 @@ SessionLost broken() {
 
 /// Whether a statement is a PUT or a GET of this local path.
 bool transfers(std::string_view text, sql::FileCommand::Verb verb, const std::string& local) {
-  const std::vector<sql::PipeStep> stages = sql::pipe_steps(text);
-  for (std::size_t i = 0; i < stages.size(); ++i) {
+  const std::vector<sql::PipeStep> steps = sql::pipe_steps(text);
+  for (std::size_t i = 0; i < steps.size(); ++i) {
     const sql::Statement statement =
-        sql::parse_statement(stages[i].text, [](const sql::Identifier&) { return "x"; }, {.piped = i});
+        sql::parse_statement(steps[i].text, [](const sql::Identifier&) { return "x"; }, {.piped = i});
     const auto* command = std::get_if<sql::FileCommand>(&statement.node);
     const auto* inner = std::get_if<sql::ExecuteImmediate>(&statement.node);
     if (command != nullptr && command->verb == verb && command->local == local) return true;
@@ -31,18 +31,18 @@ bool transfers(std::string_view text, sql::FileCommand::Verb verb, const std::st
 
 }  // namespace
 
-/// Does what the host asks during one piece of work. It touches no file but those that the work names.
-class RemoteWorker::Errands {
+/// Does what the host asks during one request. It touches no file but those that the request names.
+class RemoteWorker::Callbacks {
  public:
-  Errands(Link& link, Console& console, const Work& work) : link_(link), console_(console) {
-    if (const auto* statement = std::get_if<RunStatement>(&work)) sql_ = statement->sql;
-    if (const auto* load = std::get_if<LoadRequest>(&work)) {
-      for (const InputFile& file : load->files) readable_.insert(file.path);
+  Callbacks(Link& link, Console& console, const Request& request) : link_(link), console_(console) {
+    if (const auto* statement = std::get_if<RunStatement>(&request)) sql_ = statement->sql;
+    if (const auto* load = std::get_if<LoadRequest>(&request)) {
+      for (const auto& file : load->files) readable_.insert(file.path);
     }
-    if (const auto* backup = std::get_if<BackUp>(&work)) backup_folder_ = backup->folder;
+    if (const auto* backup = std::get_if<BackUp>(&request)) backup_folder_ = backup->folder;
   }
 
-  // Its last piece waits for the work to finish, so that a whole result is never followed by doubt about it.
+  // Each text is held until the next message, so that a whole result is never followed by doubt that it took effect.
   void operator()(const Print& print) { unprinted_ = print; }
   void flush() {
     const std::optional<Print> print = std::exchange(unprinted_, std::nullopt);
@@ -125,44 +125,46 @@ class RemoteWorker::Errands {
   std::optional<Print> unprinted_;
 };
 
-RemoteWorker::RemoteWorker(std::unique_ptr<net::Channel> channel, const Opening& opening, Console& console)
+RemoteWorker::RemoteWorker(std::unique_ptr<net::Channel> channel, const SessionOptions& session_options,
+                           Console& console)
     : channel_(std::move(channel)), link_(*channel_), console_(console) {
-  Errands errands(link_, console_, VerifyTables{});
+  Callbacks callbacks(link_, console_, VerifyTables{});
   try {
-    exchange(opening, errands);
+    exchange(session_options, callbacks);
   } catch (const SessionLost&) {
-    throw Dismissed();
+    throw HostClosed();
   }
 }
 
-Answer RemoteWorker::perform(const Work& work) {
-  Errands errands(link_, console_, work);
-  return exchange(work, errands);
+Answer RemoteWorker::perform(const Request& request) {
+  Callbacks callbacks(link_, console_, request);
+  return exchange(request, callbacks);
 }
 
-Answer RemoteWorker::exchange(const Message& request, Errands& errands) {
-  dismissed_ = dismissed_ || !link_.send(request);
-  if (dismissed_) throw Dismissed();
-  const bool is_work = std::holds_alternative<Work>(request);
-  const std::stop_callback cancel(is_work ? console_.step("Running").stop : std::stop_token(),
+Answer RemoteWorker::exchange(const Message& request, Callbacks& callbacks) {
+  host_closed_ = host_closed_ || !link_.send(request);
+  if (host_closed_) throw HostClosed();
+  const bool is_cancellable = std::holds_alternative<Request>(request);
+  const std::stop_callback cancel(is_cancellable ? console_.step("Running").stop : std::stop_token(),
                                   [this] { link_.send(Cancel{}); });
   while (const std::optional<Message> message = link_.receive()) {
-    errands.flush();
+    callbacks.flush();
     if (const auto* finished = std::get_if<Finished>(&*message)) {
-      standing_ = finished->standing;
+      snapshot_ = finished->snapshot;
       if (finished->failure) throw finished->failure->error();
       return finished->answer;
     }
-    dismissed_ = std::holds_alternative<Goodbye>(*message);
-    if (dismissed_) throw Dismissed();
-    std::visit(errands, *message);
+    host_closed_ = std::holds_alternative<Goodbye>(*message);
+    if (host_closed_) throw HostClosed();
+    std::visit(callbacks, *message);
   }
   throw broken();
 }
 
-bool RemoteWorker::is_dismissed() {
-  dismissed_ = dismissed_ || link_.receive(net::SteadyClock::now() + std::chrono::milliseconds(1)) || link_.is_closed();
-  return dismissed_;
+bool RemoteWorker::is_host_closed() {
+  host_closed_ =
+      host_closed_ || link_.receive(net::SteadyClock::now() + std::chrono::milliseconds(1)) || link_.is_closed();
+  return host_closed_;
 }
 
-}  // namespace firn::cli::link
+}  // namespace firn::link

@@ -1,39 +1,40 @@
+// The guest's end of the link.
 #pragma once
 
 #include <memory>
 
-#include "cli/link/link.h"
+#include "link/link.h"
 
-namespace firn::cli::link {
+namespace firn::link {
 
-/// The host has left, or is leaving, and did not start the work.
-struct Dismissed : std::exception {};
+/// Thrown when the host has exited, or is exiting, and did not start the request.
+struct HostClosed : std::exception {};
 
-/// A command's session has ended under it.
+/// Thrown when a command's session has ended while the command still needs it.
 struct SessionLost : Error {
   explicit SessionLost(const std::string& message) : Error(errc::kResource, message) {}
 };
 
-/// A session in a host's process. Besides the work's own errors, it throws Dismissed and SessionLost.
+/// A session in a host's process. Besides a request's own errors, it throws HostClosed and SessionLost.
 class RemoteWorker final : public Worker {
  public:
-  RemoteWorker(std::unique_ptr<net::Channel> channel, const Opening& opening, Console& console);
+  RemoteWorker(std::unique_ptr<net::Channel> channel, const SessionOptions& session_options, Console& console);
 
-  Answer perform(const Work& work) override;
-  [[nodiscard]] Standing standing() const override { return standing_; }
-  /// Between pieces of work, whether the host has left.
-  bool is_dismissed();
+  Answer perform(const Request& request) override;
+  [[nodiscard]] SessionSnapshot snapshot() const override { return snapshot_; }
+  /// Whether the host has exited. It may be called only between requests.
+  bool is_host_closed();
 
  private:
-  class Errands;
+  class Callbacks;
 
-  Answer exchange(const Message& request, Errands& errands);
+  Answer exchange(const Message& request, Callbacks& callbacks);
 
   std::unique_ptr<net::Channel> channel_;
   Link link_;
   Console& console_;
-  Standing standing_;
-  bool dismissed_ = false;
+  SessionSnapshot snapshot_;
+  bool host_closed_ = false;
 };
 
-}  // namespace firn::cli::link
+}  // namespace firn::link

@@ -1,4 +1,5 @@
-// What a command asks of Firn. It is plain data, since the Firn that does it may be another process.
+// What a command asks of Firn, and the interfaces of both ends. Requests are plain data, since the Firn that carries
+// them out may be another process.
 #pragma once
 
 #include <map>
@@ -8,12 +9,22 @@
 #include <vector>
 
 #include "base/watch.h"
-#include "cli/options.h"
 #include "execution/client_files.h"
+#include "execution/services.h"
+#include "execution/session_context.h"
+#include "ingest/loader/load_request.h"
 #include "introspection/health.h"
 #include "introspection/survey.h"
 
-namespace firn::cli {
+namespace firn::link {
+
+using ingest::loader::LoadRequest;
+
+/// The process's exit status.
+enum class Status : std::uint8_t { Success = 0, Failure = 1, Usage = 2 };
+
+/// The format of a command's output. Only `firn status` takes Mermaid.
+enum class Format : std::uint8_t { Table, Csv, Json, Mermaid };
 
 struct RunStatement {
   std::string sql;
@@ -21,13 +32,13 @@ struct RunStatement {
 };
 
 struct VerifyTables {
-  /// Empty is all.
+  /// An empty list means all dynamic tables.
   std::vector<std::string> names;
   bool prints = true;
 };
 
 struct BackUp {
-  /// Where the command is to save the files.
+  /// The folder in which the command is to save the files.
   std::string folder;
 };
 
@@ -36,12 +47,12 @@ struct CompleteWord {
   bool after_dot = false;
 };
 
-using Work = std::variant<RunStatement, LoadRequest, VerifyTables, CompleteWord, introspection::HealthQuestion,
-                          introspection::Proposal, BackUp>;
+using Request = std::variant<RunStatement, LoadRequest, VerifyTables, CompleteWord, introspection::HealthQuestion,
+                             introspection::Proposal, BackUp>;
 
 struct Answer {
   Status status = Status::Success;
-  /// In a few words: `3 rows in 1.2 ms`.
+  /// The outcome in a few words, such as `3 rows in 1.2 ms`.
   std::string summary;
   std::vector<std::string> completions;
   introspection::Health health;
@@ -49,8 +60,8 @@ struct Answer {
 };
 
 /// The state of a command's session.
-struct Standing {
-  /// Names as they are stored.
+struct SessionSnapshot {
+  /// The names are as they are stored.
   execution::SessionContext context;
   std::map<std::string, std::string> parameters;
   bool in_transaction = false;
@@ -59,14 +70,14 @@ struct Standing {
 };
 
 /// How a command's session starts.
-struct Opening {
-  /// Names as a user types them.
+struct SessionOptions {
+  /// The names are as a user types them.
   execution::SessionContext context;
   std::map<std::string, std::string> parameters;
   Format format = Format::Table;
   bool shows_progress = false;
   bool needs_scheduler = false;
-  // What it expects of a Firn that is already running.
+  // The remaining members are what the command expects of a Firn that is already running.
   bool strict = false;
   /// The start of a manual clock, in microseconds.
   std::optional<std::int64_t> clock;
@@ -78,21 +89,21 @@ struct Opening {
 /// The user's end of a command: their screen and their files.
 class Console : public execution::ClientFiles {
  public:
-  /// To standard output.
+  /// Writes to standard output.
   virtual void print(std::string_view text) = 0;
-  /// To standard error.
+  /// Writes to standard error.
   virtual void note(std::string_view text) = 0;
-  /// Starts a part of the work. The watch is good until the next part, or until something is printed.
+  /// Announces a step of the request. The watch is valid until the next step, or until something is printed.
   virtual Watch step(const std::string& label) = 0;
 };
 
-/// A session that does a command's work, one piece at a time.
+/// A session that carries out a command's requests, one at a time.
 class Worker {
  public:
   virtual ~Worker() = default;
-  /// Throws if the work fails.
-  virtual Answer perform(const Work& work) = 0;
-  [[nodiscard]] virtual Standing standing() const = 0;
+  /// Throws if the request fails.
+  virtual Answer perform(const Request& request) = 0;
+  [[nodiscard]] virtual SessionSnapshot snapshot() const = 0;
 };
 
-}  // namespace firn::cli
+}  // namespace firn::link

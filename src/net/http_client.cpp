@@ -1,32 +1,50 @@
 #include "net/http_client.h"
 
-#include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/string_body.hpp>
+#include <curl/curl.h>
 #include <fmt/core.h>
+#include <openssl/x509.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <csignal>
+#include <cstdlib>
+#include <system_error>
 
 #include "base/strings.h"
 
 namespace firn::net {
 namespace {
 
-namespace http = boost::beast::http;
-using Parser = http::response_parser<http::string_body>;
-
-constexpr std::uint64_t kMostBodyBytes = std::uint64_t{1} << 30U;
-constexpr std::uint32_t kMostHeadBytes = 1U << 20U;
-constexpr std::chrono::milliseconds kBetweenLooks{100};
+constexpr std::size_t kMostBodyBytes = std::size_t{1} << 30U;
 constexpr std::chrono::seconds kLongestConnect{5};
+constexpr int kPollMilliseconds = 100;
 
-std::string origin_of(const Url& url) { return (url.secure ? "https://" : "http://") + url.authority; }
+template <class Handle, auto Free>
+using Owned = std::unique_ptr<Handle, std::integral_constant<decltype(Free), Free>>;
 
-void feed(Parser& parser, std::string& pending) {
-  boost::beast::error_code error;
-  while (!pending.empty() && !parser.is_done() && !error)
-    pending.erase(0, parser.put(boost::asio::const_buffer(pending.data(), pending.size()), error));
-  if (error && error != http::error::need_more) throw NoReply("Its reply is not HTTP.", true);
+/// Throws if libcurl refuses the option, since most of them limit what a request may do.
+template <class Value>
+void set_option(CURL* easy, CURLoption option, Value value) {
+  if (const CURLcode code = curl_easy_setopt(easy, option, value); code != CURLE_OK)
+    throw Error(errc::kResource, fmt::format("Cannot set up an HTTP request: {}.", curl_easy_strerror(code)));
+}
+
+template <class Value>
+Value info_of(CURL* easy, CURLINFO info) {
+  Value value{};
+  curl_easy_getinfo(easy, info, &value);
+  return value;
+}
+
+std::size_t append_body(char* bytes, std::size_t /*one*/, std::size_t size, void* reply) noexcept {
+  std::string& body = static_cast<Reply*>(reply)->body;
+  if (body.size() + size > kMostBodyBytes) return 0;
+  try {
+    body.append(bytes, size);
+  } catch (const std::exception&) {
+    return 0;  // An exception cannot cross the C library, and this fails the transfer.
+  }
+  return size;
 }
 
 }  // namespace
@@ -44,56 +62,145 @@ std::optional<Url> Url::parse(const std::string& text) {
   return url;
 }
 
-void HttpClient::connect(const Url& url) {
-  std::unique_ptr<Channel> channel;
-  try {
-    channel = std::make_unique<Channel>(connect_to(url.host, url.port, std::min(patience_, kLongestConnect)));
-  } catch (const Error& error) {
-    throw NoReply(error.what(), false);
-  }
-  if (url.secure) {
-    // OpenSSL writes to a socket that the server may have closed.
-    std::ignore = std::signal(SIGPIPE, SIG_IGN);
-    channel->secure(url.host, SteadyClock::now() + patience_);
-  }
-  channel_ = std::move(channel);
-  origin_ = origin_of(url);
-}
+struct HttpClient::Handles {
+  Owned<curl_slist, curl_slist_free_all> headers;
+  /// The multi handle keeps the open connection, and unlike curl_easy_perform it can be woken to cancel.
+  Owned<CURLM, curl_multi_cleanup> multi{curl_multi_init()};
+  Owned<CURL, curl_easy_cleanup> easy{curl_easy_init()};
 
-Reply HttpClient::send(std::string_view method, const Url& url, std::string_view body, const std::stop_token& stop) {
-  if (!channel_ || origin_ != origin_of(url)) connect(url);
-  std::unique_ptr<Channel> channel = std::move(channel_);
-  const std::string request = fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\n{}Content-Length: {}\r\n\r\n{}", method,
-                                          url.target, url.authority, headers_, body.size(), body);
-  if (channel->write(request, patience_) != Channel::Outcome::Done) throw NoReply("The connection was lost.", true);
-  bool stays_open = false;
-  Reply reply = receive(*channel, stop, stays_open);
-  if (stays_open) channel_ = std::move(channel);
-  return reply;
-}
+  void add_header(std::string_view line) {
+    curl_slist* list = curl_slist_append(headers.get(), std::string(line).c_str());
+    if (list == nullptr) throw std::bad_alloc();
+    if (!headers) headers.reset(list);
+  }
+};
 
-Reply HttpClient::receive(Channel& channel, const std::stop_token& stop, bool& stays_open) const {
-  Parser parser;
-  parser.header_limit(kMostHeadBytes);
-  parser.body_limit(kMostBodyBytes);
-  std::string pending;
-  for (Deadline deadline = SteadyClock::now() + patience_; !parser.is_done();) {
-    if (stop.stop_requested()) throw cancelled_error();
-    const Channel::Outcome outcome = channel.read(pending, SteadyClock::now() + kBetweenLooks);
-    if (outcome == Channel::Outcome::Done) {
-      feed(parser, pending);
-      deadline = SteadyClock::now() + patience_;
-    } else if (outcome == Channel::Outcome::Closed) {
-      if (!parser.is_header_done() || !parser.need_eof()) throw NoReply("The connection was lost.", true);
-      break;
-    } else if (SteadyClock::now() > deadline) {
-      throw NoReply(fmt::format("It was silent for {} seconds.", patience_.count()), true);
+/// One request in progress. If it is destroyed before the reply is whole, libcurl closes the connection.
+class HttpClient::Transfer {
+ public:
+  explicit Transfer(const Handles& handles) : multi_(handles.multi.get()), easy_(handles.easy.get()) {
+    check(curl_multi_add_handle(multi_, easy_));
+  }
+  ~Transfer() { curl_multi_remove_handle(multi_, easy_); }
+  Transfer(const Transfer&) = delete;
+  Transfer& operator=(const Transfer&) = delete;
+
+  /// Returns libcurl's result. Throws if the transfer is stopped, or no byte moves for as long as `patience`.
+  CURLcode finish(std::chrono::seconds patience, const std::stop_token& stop) {
+    const std::stop_callback wake(stop, [this] { curl_multi_wakeup(multi_); });
+    curl_off_t moved = 0;
+    for (Deadline deadline = Deadline::max();;) {
+      if (stop.stop_requested()) throw cancelled_error();
+      int count = 0;
+      check(curl_multi_perform(multi_, &count));
+      if (const CURLMsg* done = curl_multi_info_read(multi_, &count)) return done->data.result;
+      if (const curl_off_t total = bytes_moved(); total != std::exchange(moved, total)) {
+        deadline = SteadyClock::now() + patience;
+      } else if (SteadyClock::now() > deadline) {
+        throw NoReply(fmt::format("It was silent for {} seconds.", patience.count()), true);
+      }
+      check(curl_multi_poll(multi_, nullptr, 0, kPollMilliseconds, nullptr));
     }
   }
-  stays_open = parser.is_done() && parser.keep_alive();
-  Reply reply{static_cast<int>(parser.get().result_int()), {}, std::move(parser.get().body())};
-  for (const auto& field : parser.get())
-    reply.headers[ascii_lower(std::string(field.name_string()))] = std::string(field.value());
+
+  [[noreturn]] void fail(CURLcode code, const Url& url) const {
+    const bool was_sent = info_of<long>(easy_, CURLINFO_REQUEST_SIZE) > 0;
+    const auto unreachable = [&](long cause) {
+      const std::string text = std::generic_category().message(static_cast<int>(cause));
+      return NoReply(fmt::format("Cannot connect to {} port {}: {}.", url.host, url.port, text), was_sent);
+    };
+    switch (code) {
+      case CURLE_COULDNT_RESOLVE_HOST:
+        throw NoReply(fmt::format("Cannot find the host '{}'.", url.host), was_sent);
+      case CURLE_COULDNT_CONNECT:
+        throw unreachable(info_of<long>(easy_, CURLINFO_OS_ERRNO));
+      case CURLE_OPERATION_TIMEDOUT:
+        throw unreachable(ETIMEDOUT);
+      case CURLE_SSL_CONNECT_ERROR:
+        throw no_tls_error(url.host);
+      case CURLE_SSL_CACERT_BADFILE:
+        throw untrusted_error(url.host, "the trusted certificates cannot be read");
+      case CURLE_PEER_FAILED_VERIFICATION: {
+        // libcurl checks the host's name itself, before it records OpenSSL's verdict on the chain.
+        const auto verdict = info_of<long>(easy_, CURLINFO_SSL_VERIFYRESULT);
+        throw untrusted_error(url.host, X509_verify_cert_error_string(
+                                            verdict > X509_V_ERR_UNSPECIFIED ? verdict : X509_V_ERR_HOSTNAME_MISMATCH));
+      }
+      case CURLE_UNSUPPORTED_PROTOCOL:
+      case CURLE_WEIRD_SERVER_REPLY:
+        throw NoReply("Its reply is not HTTP.", true);
+      case CURLE_WRITE_ERROR:
+        throw NoReply("Its reply is too large.", true);
+      default:
+        throw NoReply("The connection was lost.", true);
+    }
+  }
+
+ private:
+  static void check(CURLMcode code) {
+    if (code != CURLM_OK) throw NoReply(fmt::format("The request failed: {}.", curl_multi_strerror(code)), true);
+  }
+
+  /// This is zero until the connection is made, which has a timeout of its own.
+  [[nodiscard]] curl_off_t bytes_moved() const {
+    return info_of<long>(easy_, CURLINFO_REQUEST_SIZE) + info_of<curl_off_t>(easy_, CURLINFO_SIZE_UPLOAD_T) +
+           info_of<long>(easy_, CURLINFO_HEADER_SIZE) + info_of<curl_off_t>(easy_, CURLINFO_SIZE_DOWNLOAD_T);
+  }
+
+  CURLM* multi_;
+  CURL* easy_;
+};
+
+HttpClient::HttpClient(std::string_view headers, std::chrono::seconds patience) : patience_(patience) {
+  static const CURLcode kStarted = curl_global_init(CURL_GLOBAL_DEFAULT);
+  if (kStarted != CURLE_OK) throw Error(errc::kResource, "Cannot start libcurl.");
+  handles_ = std::make_unique<Handles>();
+  CURL* easy = handles_->easy.get();
+  if (easy == nullptr || !handles_->multi) throw std::bad_alloc();
+  for (const std::string_view line : split_text(headers, "\r\n")) {
+    if (!line.empty()) handles_->add_header(line);
+  }
+  // Otherwise libcurl would wait for the server's permission before it sends a large body.
+  handles_->add_header("Expect:");
+  set_option(easy, CURLOPT_HTTPHEADER, handles_->headers.get());
+  set_option(easy, CURLOPT_WRITEFUNCTION, append_body);
+  set_option(easy, CURLOPT_NOSIGNAL, 1L);
+  set_option(easy, CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
+  set_option(easy, CURLOPT_PATH_AS_IS, 1L);
+  set_option(easy, CURLOPT_CONNECTTIMEOUT,
+             static_cast<long>(std::clamp(patience, std::chrono::seconds(1), kLongestConnect).count()));
+  // An empty proxy overrides the environment's. Redirects are off by default, and a Url has no scheme but HTTP's two.
+  set_option(easy, CURLOPT_PROXY, "");
+  set_option(easy, CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
+  // libcurl does not read OpenSSL's variables itself.
+  if (const char* file = std::getenv("SSL_CERT_FILE"); file != nullptr && *file != '\0')
+    set_option(easy, CURLOPT_CAINFO, file);
+  if (const char* folder = std::getenv("SSL_CERT_DIR"); folder != nullptr && *folder != '\0')
+    set_option(easy, CURLOPT_CAPATH, folder);
+}
+
+HttpClient::~HttpClient() = default;
+
+Reply HttpClient::send(std::string_view method, const Url& url, std::string_view body, const std::stop_token& stop) {
+  // OpenSSL may write to a socket that the server has closed.
+  if (url.secure) std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  CURL* easy = handles_->easy.get();
+  Reply reply;
+  set_option(easy, CURLOPT_URL,
+             fmt::format("{}://{}{}", url.secure ? "https" : "http", url.authority, url.target).c_str());
+  set_option(easy, CURLOPT_WRITEDATA, &reply);
+  set_option(easy, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
+  // Given a null pointer, libcurl would read the body from standard input.
+  set_option(easy, CURLOPT_POSTFIELDS, body.empty() ? "" : body.data());
+  set_option(easy, CURLOPT_CUSTOMREQUEST, std::string(method).c_str());
+  // libcurl repeats a request if a reused connection closes without a reply, which could run a statement twice.
+  set_option(easy, CURLOPT_FRESH_CONNECT, method == "GET" ? 0L : 1L);
+
+  Transfer transfer(*handles_);
+  if (const CURLcode code = transfer.finish(patience_, stop); code != CURLE_OK) transfer.fail(code, url);
+  reply.status = static_cast<int>(info_of<long>(easy, CURLINFO_RESPONSE_CODE));
+  for (curl_header* header = nullptr; (header = curl_easy_nextheader(easy, CURLH_HEADER, -1, header)) != nullptr;)
+    reply.headers[ascii_lower(header->name)] = header->value;
   return reply;
 }
 

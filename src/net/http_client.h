@@ -1,6 +1,10 @@
+// An HTTP client on libcurl.
 #pragma once
 
+#include <chrono>
 #include <map>
+#include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 
@@ -14,43 +18,45 @@ struct Url {
   /// The host and port as they were written.
   std::string authority;
   std::string host, port;
-  /// The path and query; empty if there is none.
+  /// The path and query, which may be empty.
   std::string target;
 
-  /// Empty unless it is an http or https URL without a user.
+  /// Returns nothing unless the text is an http or https URL without a user.
   static std::optional<Url> parse(const std::string& text);
 };
 
 struct Reply {
   int status = 0;
-  /// By names in lower case.
+  /// The names of the headers are in lower case.
   std::map<std::string, std::string> headers;
   std::string body;
 };
 
-/// No reply came.
+/// A request got no reply. If it may have arrived, the server may have acted on it.
 struct NoReply : Error {
   NoReply(const std::string& why, bool maybe_sent) : Error(errc::kResource, why), may_have_arrived(maybe_sent) {}
   bool may_have_arrived;
 };
 
-/// Sends requests one after another, over one connection while it lasts. It never repeats a request by itself.
+/// Sends requests one after another, over one connection while it lasts. It contacts only the URL's host: it uses no
+/// proxy and follows no redirect. Only a GET is ever sent twice, when a reused connection turns out to be closed.
 class HttpClient {
  public:
-  /// `headers` are whole lines. A server may be silent for `patience`.
-  HttpClient(std::string headers, std::chrono::seconds patience) : headers_(std::move(headers)), patience_(patience) {}
+  /// `headers` are whole lines, which go with every request. A server may be silent for as long as `patience`.
+  HttpClient(std::string_view headers, std::chrono::seconds patience);
+  ~HttpClient();
+  HttpClient(const HttpClient&) = delete;
+  HttpClient& operator=(const HttpClient&) = delete;
 
-  /// Throws NoReply; or another Error if it is stopped, or the server's certificate is not trusted.
+  /// Throws NoReply if none comes, and another Error if it is stopped or the server's certificate is not trusted.
   Reply send(std::string_view method, const Url& url, std::string_view body, const std::stop_token& stop);
 
  private:
-  void connect(const Url& url);
-  Reply receive(Channel& channel, const std::stop_token& stop, bool& stays_open) const;
+  struct Handles;
+  class Transfer;
 
-  std::string headers_;
+  std::unique_ptr<Handles> handles_;
   std::chrono::seconds patience_;
-  std::string origin_;
-  std::unique_ptr<Channel> channel_;
 };
 
 }  // namespace firn::net

@@ -26,7 +26,8 @@ namespace {
 
 Descriptor new_socket(int family) { return Descriptor(socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)); }
 
-/// An address holds about a hundred bytes, so a longer path goes by way of its open folder.
+/// The address of a Unix socket. It holds about a hundred bytes, so a longer path goes through /proc and a descriptor
+/// of its folder.
 class UnixAddress {
  public:
   static constexpr socklen_t kSize = sizeof(sockaddr_un);
@@ -47,7 +48,7 @@ class UnixAddress {
   sockaddr_un address_{.sun_family = AF_UNIX};
 };
 
-/// Returns zero, or the cause of its failure.
+/// Waits for a connection in progress. Returns zero, or the errno of its failure.
 int await_connection(const Descriptor& socket, std::chrono::milliseconds patience) {
   pollfd wait{socket.get(), POLLOUT, 0};
   const int ready = poll(&wait, 1, static_cast<int>(patience.count()));
@@ -68,7 +69,7 @@ Descriptor listening(const sockaddr* address, socklen_t size, const std::string&
   return socket;
 }
 
-/// The numeric address and port of one end of a socket.
+/// Returns the numeric address and port of one end of a socket.
 std::pair<std::string, std::string> end_of(const Descriptor& socket, decltype(&getsockname) get) {
   sockaddr_storage address{};
   socklen_t size = sizeof address;
@@ -150,6 +151,16 @@ TlsContext load_tls(const std::filesystem::path& certificate, const std::filesys
   return context;
 }
 
+Error no_tls_error(std::string_view host) {
+  return {errc::kResource, fmt::format("The server at {} does not speak TLS.", host)};
+}
+
+Error untrusted_error(std::string_view host, std::string_view cause) {
+  return {errc::kResource,
+          fmt::format("The certificate of {} is not trusted: {}. $SSL_CERT_FILE names a file of those to trust.", host,
+                      cause)};
+}
+
 Channel::Channel(Descriptor socket, const TlsContext& tls, int interrupt)
     : socket_(std::move(socket)), interrupt_(interrupt) {
   const int on = 1;
@@ -206,10 +217,8 @@ void Channel::secure(const std::string& host, Deadline deadline) {
   std::size_t unused = 0;
   if (transfer([&] { return SSL_connect(tls_.get()); }, POLLOUT, deadline, unused) == Outcome::Done) return;
   const auto verdict = SSL_get_verify_result(tls_.get());
-  if (verdict == X509_V_OK) throw Error(errc::kResource, fmt::format("The server at {} does not speak TLS.", host));
-  throw Error(errc::kResource,
-              fmt::format("The certificate of {} is not trusted: {}. $SSL_CERT_FILE names a file of those to trust.",
-                          host, X509_verify_cert_error_string(verdict)));
+  if (verdict == X509_V_OK) throw no_tls_error(host);
+  throw untrusted_error(host, X509_verify_cert_error_string(verdict));
 }
 
 Channel::Outcome Channel::read(std::string& buffer, Deadline deadline) {

@@ -72,7 +72,7 @@ std::pair<ConnectionRef, std::string> Connections::renew(const std::string& mast
 
 template <class Test>
 std::size_t Connections::remove_if(const Test& test) {
-  // They roll back after the lock is released.
+  // The removed sessions roll back after the lock is released.
   std::vector<ConnectionRef> removed;
   const std::scoped_lock lock(mutex_);
   return std::erase_if(logins_, [&](const auto& entry) {

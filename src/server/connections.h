@@ -1,3 +1,4 @@
+// The sessions of drivers, and the tokens that identify them.
 #pragma once
 
 #include <atomic>
@@ -16,7 +17,7 @@ namespace firn::server {
 
 /// A client's session. It rolls back when the last reference to it goes.
 struct Connection {
-  /// `start` has names as a user types them. Throws if one is missing, unless it is the schema.
+  /// `start` has names as a user types them. Throws if any of them but the schema does not exist.
   Connection(session::Instance& instance, Identity who, const execution::SessionContext& start,
              const Fields& parameters, std::string driver);
 
@@ -24,13 +25,13 @@ struct Connection {
   void touch() { last_used = net::SteadyClock::now(); }
 
   Identity identity;
-  /// As the driver names itself.
+  /// The name and version that the driver gives for itself.
   std::string client, client_version;
-  /// Version 5 or later of the Python connector, which was rewritten and has habits of its own.
+  /// Whether the driver is version 5 or later of the Python connector, which was rewritten and behaves differently.
   bool is_python_5 = false;
   session::Session session;
   std::atomic<net::Deadline> last_used;
-  /// A session with a running statement does not expire.
+  /// The number of running statements. A session does not expire while it has one.
   std::atomic<int> running{0};
 };
 using ConnectionRef = std::shared_ptr<Connection>;
@@ -42,7 +43,7 @@ class Connections {
     std::string session, master;
   };
   struct Found {
-    /// Null if the token is unknown.
+    /// This is null if the token is unknown.
     ConnectionRef connection;
     bool expired = false;
   };
@@ -51,23 +52,23 @@ class Connections {
   explicit Connections(std::chrono::seconds timeout) : timeout_(timeout) {}
 
   [[nodiscard]] std::chrono::seconds timeout() const { return timeout_; }
-  /// How long a session token lasts before it must be renewed.
+  /// Returns how long a session token lasts before it must be renewed.
   [[nodiscard]] std::chrono::seconds token_life() const;
 
-  /// Throws if there are too many.
+  /// Throws if there are too many sessions.
   Tokens add(const ConnectionRef& connection);
   Found find(const std::string& session_token);
-  /// The connection and a new session token. Null if the master token is unknown.
+  /// Returns the connection and a new session token. The connection is null if the master token is unknown.
   std::pair<ConnectionRef, std::string> renew(const std::string& master_token);
   void remove(const Connection& connection);
-  /// Returns how many it removed.
+  /// Returns how many sessions it removed.
   std::size_t remove_idle();
   [[nodiscard]] std::vector<ConnectionRef> all();
 
  private:
   struct Login {
     ConnectionRef connection;
-    /// The latest few, since a driver's threads may each renew.
+    /// The latest few session tokens are kept, since a driver's threads may each renew.
     std::deque<std::string> tokens;
   };
   struct Token {
@@ -84,7 +85,7 @@ class Connections {
   std::unordered_map<std::string, Token> tokens_;
 };
 
-/// The token of `Authorization: Snowflake Token="..."`; empty for any other header.
+/// Returns the token of `Authorization: Snowflake Token="..."`, or an empty text for any other header.
 std::string session_token(std::string_view authorization);
 
 }  // namespace firn::server

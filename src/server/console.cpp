@@ -14,7 +14,7 @@
 namespace firn::server {
 namespace {
 
-/// The editor and the charts set styles from script.
+/// The content security policy allows inline styles, since the editor and the charts set them from script.
 constexpr const char* kPolicy =
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'none'";

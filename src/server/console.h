@@ -8,10 +8,10 @@
 
 namespace firn::server {
 
-/// As the console names itself when it logs in.
+/// The client name that the console gives when it logs in.
 inline constexpr std::string_view kConsoleClient = "FirnConsole";
 
-/// Empty if the path is not the console's.
+/// Returns nothing if the path is not one of the console's.
 std::optional<HttpResponse> serve_console(Services& services, const HttpRequest& request);
 
 }  // namespace firn::server

@@ -1,3 +1,4 @@
+// The web console's files, which are compiled into the program.
 #pragma once
 
 #include <span>
@@ -10,7 +11,7 @@ struct ConsoleFile {
   std::string_view gzipped;
 };
 
-/// What web/ builds. Its definition is generated.
+/// Returns the files that web/ builds. The build generates this function's definition.
 std::span<const ConsoleFile> console_files();
 
 }  // namespace firn::server

@@ -74,7 +74,7 @@ HttpResponse renew(Services& services, const HttpRequest& request) {
   return login_reply(*connection, services.connections, {token, master});
 }
 
-/// Its URL was made for whoever ran the query, and drivers send no token with it.
+/// Serves one chunk of a result. Drivers send no session token for it, so the query's own key authorizes the request.
 HttpResponse chunk(Services& services, const HttpRequest& request, std::string_view id, std::string_view number) {
   const QueryRef query = services.queries.find(std::string(id));
   const OutcomeRef outcome =

@@ -198,7 +198,7 @@ HttpResponse error_reply(const Error& error, std::string_view query_id) {
                      {"pos", std::to_string(place.position)},
                      {"internalError", "false"}};
   if (!query_id.empty()) data.emplace_back("queryId", json::string(query_id));
-  // This has the Python connector ask its `password_callback` for a new password, and log in again.
+  // This makes the Python connector ask its `password_callback` for a new password, and log in again.
   if (const auto* expired = dynamic_cast<const PasswordExpired*>(&error)) {
     data.emplace_back("nextAction", json::string("PWD_CHANGE"));
     data.emplace_back("inFlightCtx", json::string(expired->ticket()));

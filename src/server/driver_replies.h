@@ -11,11 +11,11 @@ namespace firn::server {
 inline constexpr const char* kChunkPath = "/results/";
 inline constexpr const char* kChunkKeyHeader = "x-firn-result-key";
 
-/// `data` is JSON.
+/// `data` must be JSON.
 HttpResponse success_reply(std::string_view data = json::kNull, std::string_view code = {});
 HttpResponse error_reply(const Error& error, std::string_view query_id = {});
 HttpResponse login_reply(const Connection& connection, const Connections& all, const Connections::Tokens& tokens);
-/// Its result or its error; or with a null `outcome`, where to ask again.
+/// Returns the query's result or error. With a null `outcome`, the reply says where to ask again.
 HttpResponse query_reply(const Query& query, const OutcomeRef& outcome, const HttpRequest& request,
                          bool detached = false);
 HttpResponse monitoring_reply(const QueryRef& query);

@@ -87,7 +87,7 @@ Outcome run_several(Queries& queries, const Query& query, const Submission& subm
                     const std::vector<sql::StatementText>& statements) {
   session::Session& session = submission.connection->session;
   Outcome whole;
-  // Describing one may need what an earlier one would have made, so none is.
+  // No statement is described, since describing one may need what an earlier one would have created.
   for (std::size_t i = 0; i < statements.size() && !request.describe_only; ++i) {
     const auto part = std::make_shared<Query>(*submission.connection, statements[i].text);
     const execution::ResultRef result =

@@ -17,7 +17,7 @@ bool is_address(const std::string& text) {
   return inet_pton(AF_INET, text.c_str(), &bytes) == 1 || inet_pton(AF_INET6, text.c_str(), &bytes) == 1;
 }
 
-/// A Host header without its port and brackets. Empty if it is malformed.
+/// Returns the Host header without its port and brackets.
 std::string host_name(const HttpRequest& request) {
   std::string host = ascii_lower(request.header("host"));
   if (const std::size_t end = host.find_last_not_of("0123456789"); end != std::string::npos && host[end] == ':') {

@@ -1,4 +1,4 @@
-// Who may reach the server. Pure functions.
+// Pure functions that decide who may reach the server.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace firn::server {
 
-/// Of a numeric address.
+/// `address` must be numeric.
 bool is_loopback(const std::string& address);
 
 struct Exposure {
@@ -17,14 +17,14 @@ struct Exposure {
   bool has_tls = false;
   bool tls_waived = false;
 };
-/// Throws unless a server may listen so.
+/// Throws unless a server may listen with these settings.
 void check_exposure(const Exposure& exposure);
 
 /// Throws Refusal if a web page may have sent the request: from another origin, or under a name that its owner has
 /// pointed at this machine. `names` are those that the server has besides `localhost` and its addresses.
 void check_host_and_origin(const HttpRequest& request, bool on_loopback, const std::vector<std::string>& names);
 
-/// The scheme, host and port by which the client knows the server.
+/// Returns the scheme, host and port by which the client knows the server.
 std::string base_url(const HttpRequest& request);
 /// Whether the client is on this machine, with no proxy between.
 bool is_local(const HttpRequest& request);

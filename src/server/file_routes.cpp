@@ -48,7 +48,7 @@ FileRoute best_route(const Connection& connection, const execution::Result& resu
   return connection.is_python() || is_node ? FileRoute::Url : FileRoute::SharedDisk;
 }
 
-/// A staged file that the PUT could write to, judging by its path alone.
+/// Returns a staged file that the PUT could write to, judging by its path alone.
 std::optional<std::string> file_in_the_way(const execution::Transfer& transfer) {
   const std::string pattern = base_name(transfer.local);
   const auto matches = [&](const std::string& name) {
@@ -84,7 +84,7 @@ void check_shared_disk(const Submission& submission, const execution::Result& re
   }
 }
 
-/// The row that the Python connector would make of a skipped file, without what only the local file can tell.
+/// Returns the row that the Python connector would show for a skipped file, less what only the local file can tell.
 std::optional<bind::Table> skipped_file(const execution::Transfer& transfer) {
   const std::string source = base_name(transfer.local);
   const bool compresses =

@@ -25,14 +25,14 @@ constexpr std::size_t kMostFileBytes = std::size_t{5} << 30U;
 constexpr int kUnusable = 422;
 /// Version 5 of the Python connector reports this as a skipped file. The other drivers fail the PUT.
 constexpr int kNameTaken = 412;
-/// Stands in a URL for a file's number, where the file's name follows.
+/// This stands in a URL in place of a file's number, when the file's name follows.
 constexpr std::string_view kNamed = "named";
 
 bool is_upload(const Outcome& outcome) { return outcome.result->verb == execution::Verb::Put; }
 
 bool has_token(FileRoute route) { return route == FileRoute::Token || route == FileRoute::TokenOrUrl; }
 
-/// Opens one file of one statement, or as a token, the folder of one PUT.
+/// Returns the signature that grants access to one file of one statement or, as a token, to the folder of one PUT.
 std::string signature(const Query& query, std::size_t file) {
   const std::string number = std::to_string(file);
   std::string digest(EVP_MAX_MD_SIZE, '\0');
@@ -49,7 +49,7 @@ std::string signature(const Query& query, std::size_t file) {
 struct Permit {
   OutcomeRef outcome;
   std::size_t file = 0;
-  /// Set if the driver made the URL from the name that its file is to have.
+  /// This is set if the driver made the URL from the name that its file is to have.
   std::optional<std::string> name;
 
   [[nodiscard]] const execution::Transfer& transfer() const { return *outcome->result->transfer; }
@@ -76,7 +76,7 @@ Permit permit_of(const Queries& queries, const HttpRequest& request) {
 /// A driver expands wildcards, and then repeats the PUT for each file with the name that it is to have in the stage.
 std::string upload_name(const Permit& permit) {
   const std::string& path = permit.name ? *permit.name : permit.transfer().local;
-  // Go's leaves the pattern, up to its last wildcard, in front of the name.
+  // Go's driver leaves the pattern, up to its last wildcard, in front of the name.
   const bool follows_pattern = permit.outcome->encoding.files == FileRoute::UrlAfterPattern;
   std::string name = path.substr(path.find_last_of(follows_pattern ? "/\\*?" : "/\\") + 1);
   if (name.empty() || name == "." || name == ".." || name.find('\0') != std::string::npos ||
@@ -103,7 +103,7 @@ bool has_same_content(const std::filesystem::path& one, const std::filesystem::p
   }
 }
 
-/// A file on its way in. The stage has none of it until it is whole.
+/// A file that is being uploaded. It enters the stage only once it is whole.
 class Upload final : public BodySink {
  public:
   Upload(Permit permit, const std::filesystem::path& working_folder)
@@ -120,7 +120,7 @@ class Upload final : public BodySink {
     // This driver does not repeat the PUT, so the statement lacks the suffix that compression adds.
     if (permit_.outcome->encoding.files == FileRoute::SingleUrl && start_ == kGzipMark && may_compress(transfer, name_))
       name_ += ".gz";
-    const std::optional<files::FileInfo> kept = land();
+    const std::optional<files::FileInfo> kept = move_into_stage();
     if (kept && !has_same_content(kept->path, working_.path())) {
       throw Refusal(kNameTaken, "The stage has a different file of this name. OVERWRITE = TRUE replaces it.");
     }
@@ -129,10 +129,10 @@ class Upload final : public BodySink {
  private:
   static constexpr std::string_view kGzipMark = "\x1F\x8B";
 
-  /// Moves the file into the stage, or else returns the file that keeps its name.
-  std::optional<files::FileInfo> land() {
-    static std::mutex landing;
-    const std::scoped_lock lock(landing);
+  /// Moves the file into the stage. If a file of that name may not be overwritten, it returns that file instead.
+  std::optional<files::FileInfo> move_into_stage() {
+    static std::mutex moving;
+    const std::scoped_lock lock(moving);
     std::optional<files::FileInfo> kept = permit_.transfer().overwrite ? std::nullopt : permit_.folder().find(name_);
     if (!kept) permit_.folder().adopt(working_.path(), name_);
     return kept;
@@ -149,7 +149,7 @@ HttpResponse download(const Permit& permit) {
   auto content = std::make_shared<std::ifstream>();
   if (file) content->open(file->path, std::ios::binary | std::ios::ate);
   if (!content->is_open()) throw Refusal(404, "The file is no longer in the stage.");
-  // Of the file that is open, since another may have taken its name.
+  // The size is taken from the open file, since another file may have taken its name.
   const auto size = static_cast<std::size_t>(content->tellg());
   content->seekg(0);
   return {.content_type = "application/octet-stream", .stream = std::move(content), .stream_bytes = size};
@@ -193,7 +193,7 @@ json::Members stage_members(const Query& query, const Outcome& outcome, const Ht
   stage.insert(stage.end(), {{"locationType", json::string("GCS")},
                              {"location", json::string("firn/")},
                              {"region", json::string("")},
-                             // Where a driver turns if it is left without a URL. The default is Google's.
+                             // A driver turns to this endpoint if it is left without a URL. The default is Google's.
                              {"endPoint", json::string(request.header("host"))},
                              {"useVirtualUrl", json::boolean(route == FileRoute::UrlWithoutGoogle)}});
   if (is_upload(outcome)) stage.emplace_back("presignedUrl", url(0));

@@ -11,10 +11,10 @@ namespace firn::server {
 
 inline constexpr std::string_view kFilesPath = "/files/";
 
-/// The members of a reply that tell the driver how to reach the stage.
+/// Returns the members of a reply that tell the driver how to reach the stage.
 json::Members stage_members(const Query& query, const Outcome& outcome, const HttpRequest& request);
 
-// The requests for a file's URL. Each throws Refusal.
+// These two handle the requests for a file's URL. Each may throw Refusal.
 /// Gives an upload its `sink`, and returns the most bytes that the body may have.
 std::size_t admit_file(const Queries& queries, const std::filesystem::path& working_folder, HttpRequest& head);
 HttpResponse serve_file(const Queries& queries, const HttpRequest& request);

@@ -19,7 +19,7 @@ namespace firn::server {
 
 struct Identity {
   execution::Login login;
-  /// Tells whose a statement is. On an open server it comes from the name that was given.
+  /// Identifies who owns a statement. On an open server it comes from the login name that was given.
   std::string owner;
 };
 
@@ -31,7 +31,7 @@ class BodySink {
  public:
   virtual ~BodySink() = default;
   virtual void write(std::string_view bytes) = 0;
-  /// For Routes::serve to call, since the body is whole by then.
+  /// Routes::serve calls this, since the body is whole by then.
   virtual void finish() = 0;
   /// Whether the body may take any time to arrive, so long as it keeps coming.
   [[nodiscard]] virtual bool may_take_long() const { return true; }
@@ -40,19 +40,19 @@ class BodySink {
 struct HttpRequest {
   std::string method, path;
   std::map<std::string, std::string> query;
-  /// By their names in lower case.
+  /// The names of the headers are in lower case.
   std::map<std::string, std::string> headers;
-  /// Inflated, if it was gzipped.
+  /// The body is already inflated, if it was gzipped.
   std::string body;
-  /// The client's numeric address. Empty on a Unix socket.
+  /// The client's numeric address, which is empty on a Unix socket.
   std::string peer;
   bool secure = false;
-  /// Who sent it, if Routes::admit found out.
+  /// The sender, if Routes::admit has identified one.
   Identity identity;
-  /// Gets the body in place of `body`, if Routes::admit sets it.
+  /// If Routes::admit sets a sink, the body goes there and not into `body`.
   std::shared_ptr<BodySink> sink;
 
-  /// Empty if there is none.
+  /// These two return an empty text for a name that the request lacks.
   [[nodiscard]] std::string header(const std::string& name) const { return find(headers, name); }
   [[nodiscard]] std::string parameter(const std::string& name) const { return find(query, name); }
 
@@ -68,30 +68,31 @@ struct HttpResponse {
   std::string body;
   std::string content_type = "application/json";
   std::map<std::string, std::string> headers;
-  /// If given, the connection changes to the protocol that the request asked for, and this speaks it to the end.
+  /// If this is set, the connection switches to the protocol that the request asked for, and this function serves it
+  /// until it closes.
   std::function<void(net::Channel&)> take_over;
-  /// Sent after `body`. May be null.
+  /// If this is not null, its contents are sent after `body`.
   std::shared_ptr<std::istream> stream;
   std::size_t stream_bytes = 0;
-  /// Follows the status. Some drivers show nothing else of a failed upload.
+  /// The reason phrase of the status line. Some drivers show nothing else about a failed upload.
   std::string reason;
 };
 
-/// A request that is refused before anything runs.
+/// Thrown for a request that is refused before anything runs.
 struct Refusal : std::runtime_error {
   Refusal(int http_status, const std::string& message) : std::runtime_error(message), status(http_status) {}
   int status;
 };
 
-/// What a listener serves. Called from many threads at once.
+/// The handlers that a listener serves. They are called from many threads at once.
 class Routes {
  public:
   virtual ~Routes() = default;
   /// Sees a request before its body is read, and returns the most bytes that the body may have. May throw Refusal.
   virtual std::size_t admit(HttpRequest& head) = 0;
-  /// May throw Refusal.
+  /// Answers a request whose body has arrived. It may throw Refusal.
   virtual HttpResponse serve(const HttpRequest& request) = 0;
-  /// `request` has whatever could be read of it.
+  /// Returns the reply to a refused request. `request` has only the parts that could be read.
   virtual HttpResponse refuse(const HttpRequest& request, const Refusal& refusal) = 0;
 };
 

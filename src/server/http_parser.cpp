@@ -62,7 +62,7 @@ struct HttpParser::Beast {
   }
 
   http::request_parser<http::string_body> parser;
-  /// How much of the body has gone to a sink.
+  /// The number of the body's bytes that have gone to a sink.
   std::size_t sunk = 0;
 };
 

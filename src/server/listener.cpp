@@ -18,7 +18,7 @@
 namespace firn::server {
 namespace {
 
-using Outcome = net::Channel::Outcome;
+using IoOutcome = net::Channel::Outcome;
 
 constexpr std::size_t kMostConnections = 1024;
 constexpr std::chrono::minutes kLongestIdle{10};
@@ -28,7 +28,8 @@ bool send_stream(net::Channel& channel, std::istream& stream, std::size_t bytes,
   std::string piece;
   for (std::size_t left = bytes; left > 0; left -= piece.size()) {
     piece.resize(std::min(left, std::size_t{1} << 18U));
-    if (!stream.read(piece.data(), std::ssize(piece)) || channel.write(piece, patience) != Outcome::Done) return false;
+    if (!stream.read(piece.data(), std::ssize(piece)) || channel.write(piece, patience) != IoOutcome::Done)
+      return false;
   }
   return true;
 }
@@ -46,7 +47,7 @@ bool send_response(net::Channel& channel, const HttpResponse& response, bool kee
   head += "\r\n";
   std::string_view body = with_body ? std::string_view(response.body) : "";
   if (body.size() <= kSmallBody) head += std::exchange(body, {});
-  return channel.write(head, patience) == Outcome::Done && channel.write(body, patience) == Outcome::Done &&
+  return channel.write(head, patience) == IoOutcome::Done && channel.write(body, patience) == IoOutcome::Done &&
          (!with_body || !response.stream || send_stream(channel, *response.stream, response.stream_bytes, patience));
 }
 
@@ -89,7 +90,7 @@ void Listener::converse(net::Descriptor socket) {
     net::Channel channel(std::move(socket), tls_, stopping_.get());
     std::string pending;
     for (std::chrono::seconds idle = timeout_;; idle = kLongestIdle) {
-      if (pending.empty() && channel.read(pending, net::SteadyClock::now() + idle) != Outcome::Done) return;
+      if (pending.empty() && channel.read(pending, net::SteadyClock::now() + idle) != IoOutcome::Done) return;
       pollfd stop{stopping_.get(), POLLIN, 0};
       if (poll(&stop, 1, 0) > 0 || !exchange(channel, pending, blank)) return;
     }
@@ -102,11 +103,11 @@ bool Listener::exchange(net::Channel& channel, std::string& pending, HttpRequest
   const net::Deadline deadline = net::SteadyClock::now() + timeout_;
   const auto read_more = [&] {
     const bool may_take_long = request.sink && request.sink->may_take_long();
-    const Outcome outcome = channel.read(pending, may_take_long ? net::SteadyClock::now() + timeout_ : deadline);
-    if (outcome == Outcome::TimedOut) {
+    const IoOutcome outcome = channel.read(pending, may_take_long ? net::SteadyClock::now() + timeout_ : deadline);
+    if (outcome == IoOutcome::TimedOut) {
       throw Refusal(408, fmt::format("The request did not arrive within {} seconds.", timeout_.count()));
     }
-    return outcome == Outcome::Done;
+    return outcome == IoOutcome::Done;
   };
   HttpParser parser;
   HttpResponse response;
@@ -126,14 +127,15 @@ bool Listener::exchange(net::Channel& channel, std::string& pending, HttpRequest
   } catch (const Refusal& refusal) {
     response = routes_.refuse(request, refusal);
   } catch (const Error& error) {
-    // Such as a full disk under an upload. After a dropped connection, a driver would try again and never learn why.
+    // The cause may be a full disk under an upload. If the connection were dropped instead, a driver would try again
+    // and never learn why.
     response = routes_.refuse(request, {422, error.what()});
   }
   if (response.take_over) {
     const std::string head =
         fmt::format("HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: {}\r\n\r\n",
                     response.headers.at("Upgrade"));
-    if (channel.write(head, timeout_) == Outcome::Done) response.take_over(channel);
+    if (channel.write(head, timeout_) == IoOutcome::Done) response.take_over(channel);
     return false;
   }
   const bool keep_alive = whole && parser.keeps_alive();

@@ -21,14 +21,14 @@ class Listener {
  private:
   void accept_all();
   void converse(net::Descriptor socket);
-  /// Returns whether the connection stays open.
+  /// Serves one request, and returns whether the connection stays open.
   bool exchange(net::Channel& channel, std::string& pending, HttpRequest request);
 
   net::Descriptor socket_;
   net::TlsContext tls_;
   Routes& routes_;
   std::chrono::seconds timeout_;
-  /// An event that is set once, at the end.
+  /// An event that is set once, when the listener stops.
   net::Descriptor stopping_;
   Threads connections_;
   std::jthread acceptor_;

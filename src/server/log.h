@@ -11,10 +11,10 @@ struct RefreshRecord;
 
 namespace firn::server {
 
-/// With the time before it, and kept to one line.
+/// Writes the text on one line, with the time before it.
 void log_line(std::string_view text);
 void log_refresh(const refresh::RefreshRecord& record);
-/// Leaves out the message wherever that might quote a secret from `sql`.
+/// Logs a failed statement, but leaves out the error's message wherever that might quote a secret from `sql`.
 void log_failure(std::string_view query_id, std::string_view sql, const Error& error);
 
 }  // namespace firn::server

@@ -20,7 +20,7 @@ constexpr std::chrono::milliseconds kFirstDelay{250};
 constexpr int kMostDoublings = 5;
 constexpr std::chrono::seconds kLongestWait{30};
 constexpr std::chrono::minutes kMemory{15};
-/// Each takes tens of megabytes.
+/// Few passwords are checked at once, since each check takes tens of megabytes.
 constexpr int kMostChecks = 4;
 constexpr std::chrono::minutes kTicketLife{5};
 constexpr std::size_t kLongestName = 255;
@@ -36,7 +36,7 @@ Identity identity_of(Login login) {
   return {std::move(login), std::move(owner)};
 }
 
-/// The login name that a JWT claims, or none if it is not valid.
+/// Returns the login name that a JWT claims, or an empty text if the JWT is not valid.
 std::string claimed_name(const std::string& jwt) {
   try {
     return access::subject_of_jwt(jwt, SystemClock().now());
@@ -99,7 +99,7 @@ Identity Logins::check(const Credentials& credentials) {
 
 Login Logins::check_password(const catalog::Catalog& catalog, const Credentials& credentials) {
   const catalog::User* user = access::user_with_login_name(catalog, credentials.login_name);
-  // With the id in it, a new user does not wait for the failures of an earlier one of the name.
+  // The key has the user's id, so that a new user does not wait for the failures of an earlier one with that name.
   const std::string key = fmt::format("{} {}", user != nullptr ? raw(user->id) : 0,
                                       utf8::upper(utf8::prefix(credentials.login_name, kLongestName)));
   if (!await_turn(key)) throw wrong_password();

@@ -65,14 +65,15 @@ class LimitedBody final : public std::streambuf {
  public:
   explicit LimitedBody(const Pieces& pieces) : pieces_(pieces) {}
 
-  /// Called after each token. The bytes of a value in an array of binds do not stay in memory.
+  /// The builder calls this after each token. Values in arrays of binds are counted apart, since they do not stay in
+  /// memory.
   void note_token(bool is_array_value) {
     const std::size_t position = total_ - static_cast<std::size_t>(egptr() - gptr());
     if (is_array_value) in_arrays_ += position - last_token_;
     last_token_ = position;
   }
 
-  /// The bytes that have arrived, and that the parser has not read.
+  /// Returns the bytes that have arrived, and that the parser has not read.
   [[nodiscard]] std::string_view unread() const { return {gptr(), egptr()}; }
   void skip(std::size_t bytes) { setg(eback(), gptr() + bytes, egptr()); }
 
@@ -131,7 +132,7 @@ class MessageBuilder final : public Json::json_sax_t {
   /// The object or array that the parser is in.
   enum class Part : std::uint8_t { Outside, Body, Parameters, Bindings, Binding, Values, Ignored };
 
-  /// What an object or array would be, if one began here.
+  /// Returns what an object or array would be, if one began here.
   [[nodiscard]] Part next_part() const {
     switch (parts_.back()) {
       case Part::Outside:

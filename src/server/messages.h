@@ -14,7 +14,7 @@ namespace firn::server {
 /// The scalar members of an object, as text. Nulls are left out.
 using Fields = std::map<std::string, std::string>;
 
-/// Empty if there is none.
+/// Returns an empty text if there is no such field.
 inline std::string field(const Fields& fields, const std::string& name) {
   const auto found = fields.find(name);
   return found == fields.end() ? "" : found->second;
@@ -22,21 +22,21 @@ inline std::string field(const Fields& fields, const std::string& name) {
 
 struct Message {
   Fields fields;
-  /// Those that Firn has, by their names in upper case. Drivers send many of their own.
+  /// The session parameters that Firn knows, by their names in upper case. Drivers also send many of their own.
   Fields parameters;
-  /// A lone value is an array of one.
+  /// A single bind value is held as an array of one.
   execution::BindArrays bindings;
   /// A login's CLIENT_ENVIRONMENT.
   Fields environment;
 };
 
 Message read_login(std::string_view body);
-/// Any other request.
+/// Reads the body of any request but a login.
 Message read_message(std::string_view body);
 
 inline constexpr std::size_t kMostMessageBytes = std::size_t{5} << 30U;
-/// The same, for a body of up to kMostMessageBytes. Its arrays of bind values go to files in `working_folder`, and the
-/// rest of it may have 64 MiB.
+/// Reads a body of up to kMostMessageBytes. Its arrays of bind values go to files in `working_folder`, and the rest of
+/// it may have 64 MiB.
 Message read_message(const Pieces& body, const std::filesystem::path& working_folder);
 
 }  // namespace firn::server

@@ -16,7 +16,7 @@ constexpr std::size_t kLongestText = 1000;
 constexpr std::size_t kMostRunning = 1024;
 constexpr std::size_t kMostKept = 50'000;
 constexpr std::size_t kMostMemory = std::size_t{128} << 20U;
-/// The counts of DML are always kept, for a repeated request.
+/// A result this small is always kept, so that a repeated DML request gets its counts.
 constexpr std::size_t kSmallResult = 1024;
 constexpr std::size_t kMostDisk = std::size_t{8} << 30U;
 constexpr std::chrono::hours kKeptFor{24};
@@ -72,7 +72,7 @@ Queries::Queries() : threads_(kMostRunning) {}
 QueryRef Queries::submit(Submission submission) {
   QueryRef query = std::make_shared<Query>(*submission.connection, submission.sql);
   const std::string request_key = submission.request_key;
-  const auto work = std::make_shared<Submission>(std::move(submission));
+  const auto submitted = std::make_shared<Submission>(std::move(submission));
   {
     const std::scoped_lock lock(mutex_);
     if (!request_key.empty()) {
@@ -81,16 +81,16 @@ QueryRef Queries::submit(Submission submission) {
     by_id_[query->id] = running_[query->id] = query;
     if (stopped_) query->cancel();
   }
-  ++work->connection->running;
-  const auto end = [this, query, work](Outcome outcome) {
-    if (outcome.error) log_failure(query->id, work->sql, *outcome.error);
-    work->connection->touch();
-    --work->connection->running;
+  ++submitted->connection->running;
+  const auto end = [this, query, submitted](Outcome outcome) {
+    if (outcome.error) log_failure(query->id, submitted->sql, *outcome.error);
+    submitted->connection->touch();
+    --submitted->connection->running;
     // A session that lasts for one request rolls back before its reply.
-    work->connection.reset();
-    keep(query, work->request_key, std::move(outcome));
+    submitted->connection.reset();
+    keep(query, submitted->request_key, std::move(outcome));
   };
-  if (!threads_.start([this, query, work, end] { end(execute(*this, *query, *work)); })) {
+  if (!threads_.start([this, query, submitted, end] { end(execute(*this, *query, *submitted)); })) {
     end({.error = Error(errc::kResource, "The server is running as many statements as it can."), .failed = true});
   }
   return query;

@@ -1,3 +1,4 @@
+// The server's running queries, and the outcomes that it keeps for clients to fetch.
 #pragma once
 
 #include <atomic>
@@ -20,14 +21,16 @@ namespace firn::server {
 /// How a driver moves the files of a PUT or GET.
 enum class FileRoute : std::uint8_t {
   SharedDisk,
-  Url,              ///< It repeats a PUT for each file, to get that file's URL.
-  SingleUrl,        ///< It uploads one file to the first URL.
-  UrlAfterPattern,  ///< As Url, but with part of the pattern left in front of the file's name.
-  /// As Url, but told to use Amazon's library, since Google's probes cloud metadata addresses as it starts.
+  Url,              ///< The driver repeats a PUT for each file, to get that file's URL.
+  SingleUrl,        ///< The driver uploads one file to the first URL.
+  UrlAfterPattern,  ///< This is like Url, but part of the pattern is left in front of the file's name.
+  /// This is like Url, but the driver is told to use Amazon's library, since Google's probes cloud metadata addresses
+  /// as it starts.
   UrlWithoutGoogle,
-  /// It makes each file's URL from its name, sends a token with it, and asks first whether the stage has that file.
+  /// The driver makes each file's URL from its name, sends a token with it, and asks first whether the stage has that
+  /// file.
   Token,
-  /// As Token, with a URL besides, since the PUT may be one that the driver repeats for a file of a wildcard.
+  /// This is like Token, with a URL besides, since the PUT may be one that the driver repeats for a file of a wildcard.
   TokenOrUrl
 };
 
@@ -35,10 +38,10 @@ enum class FileRoute : std::uint8_t {
 struct Encoding {
   bool arrow = false;
   CellStyle style;
-  /// Of each page, as it is sent. Exact for JSON, for which JDBC sets aside just that much.
+  /// The size of each page as it is sent. It is exact for JSON, since JDBC allocates just that much.
   std::vector<std::size_t> page_bytes;
   FileRoute files = FileRoute::SharedDisk;
-  /// The reply to a PUT has the row that reports the file as skipped, and no order to upload it.
+  /// Whether the reply to a PUT reports the file as skipped, and so does not ask for an upload.
   bool skips_upload = false;
 };
 
@@ -49,7 +52,7 @@ struct Outcome {
   Encoding encoding;
   /// The ids and kinds of its statements, if it could have several.
   std::vector<std::pair<std::string, execution::Verb>> parts;
-  bool failed = false;  ///< With an error and without this, its result is no longer kept.
+  bool failed = false;  ///< If there is an error but this is false, the result is no longer kept.
   Instant end;
 };
 using OutcomeRef = std::shared_ptr<const Outcome>;
@@ -59,11 +62,11 @@ class Query {
  public:
   Query(const Connection& connection, std::string_view text);
 
-  /// Null if it is still running after `patience`.
+  /// Returns the outcome, or null if the query is still running after `patience`.
   OutcomeRef wait(std::chrono::milliseconds patience = {}) const;
-  /// Until the session's later statements cannot overtake it.
+  /// Waits until the session's later statements can no longer overtake this one.
   void wait_for_start(std::chrono::milliseconds patience) const;
-  /// Returns whether it was running.
+  /// Returns whether the query was running.
   bool cancel();
 
   void start();
@@ -74,9 +77,9 @@ class Query {
   [[nodiscard]] std::stop_token stop_token() const { return stop_.get_token(); }
 
   const std::string id, owner;
-  /// Its beginning.
+  /// The beginning of the query's text.
   const std::string sql;
-  /// The secret that its chunks are fetched with.
+  /// The secret that a client needs to fetch the result's chunks.
   const std::string key;
   const SessionId session;
   const Instant created_on;
@@ -95,10 +98,10 @@ struct Submission {
   ConnectionRef connection;
   std::string sql;
   Message message;
-  /// A later submission with the same one gets the first's query. May be empty.
+  /// A later submission with the same key gets the first one's query. The key may be empty.
   std::string request_key;
   bool describe_only = false;
-  /// The client waits for the reply, and carries out a PUT or GET.
+  /// Whether the client waits for the reply, and carries out a PUT or GET.
   bool moves_files = false;
   bool is_local = false;
   CellStyle style;
@@ -113,17 +116,17 @@ class Queries {
   Queries& operator=(const Queries&) = delete;
 
   QueryRef submit(Submission submission);
-  /// Null if there is none.
+  /// Returns null if there is no such query.
   [[nodiscard]] QueryRef find(const std::string& id) const;
-  /// Also null if it is another's.
+  /// Also returns null if the query has another owner.
   [[nodiscard]] QueryRef find(const std::string& id, const std::string& owner) const;
   [[nodiscard]] QueryRef find_request(const std::string& request_key) const;
-  /// Returns how many were running.
+  /// Cancels a session's queries, and returns how many were running.
   int cancel_session(SessionId session, const std::string& owner, const Query* spared = nullptr);
-  /// Adds one of several statements, which has ended.
+  /// Adds a statement that has ended, from a request with several.
   void add_part(const QueryRef& part, Outcome outcome);
   void forget_old();
-  /// Cancels all, refuses more, and waits for their threads.
+  /// Cancels all queries, refuses new ones, and waits for their threads.
   void stop();
 
  private:
@@ -137,8 +140,8 @@ class Queries {
 
   mutable std::mutex mutex_;
   std::map<std::string, QueryRef> by_id_, by_request_, running_;
-  /// Those that have ended, oldest first. The ones whose rows or files go in later requests are counted apart, so that
-  /// a stream of small statements does not push them out.
+  /// The queries that have ended, oldest first. Those whose rows or files go in later requests are counted apart, so
+  /// that a stream of small statements does not push them out.
   std::deque<Kept> whole_, in_parts_;
 
   std::size_t memory_ = 0, disk_ = 0;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kMostBytesInMemory = std::size_t{1} << 20U;
 
-/// A body as it was sent. Only a large one gets a file.
+/// Stores a body as it was sent. Only a large body goes to a file.
 class StoredBody final : public BodySink {
  public:
   StoredBody(std::filesystem::path folder, bool gzipped) : folder_(std::move(folder)), gzipped_(gzipped) {}

@@ -1,3 +1,4 @@
+// The bodies of requests that submit statements, which may be very large.
 #pragma once
 
 #include <filesystem>
@@ -11,7 +12,7 @@ namespace firn::server {
 /// arrives, and is parsed from there. Returns the most bytes that the body may have. Throws Refusal.
 std::size_t admit_statement(HttpRequest& head, const std::filesystem::path& working_folder);
 
-/// Reads the body of a request, whether or not it was admitted so.
+/// Reads the body of a request, whether or not it went through `admit_statement`.
 Message read_statement(const HttpRequest& request);
 
 }  // namespace firn::server

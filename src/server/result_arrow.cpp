@@ -43,7 +43,7 @@ bool is_counted(const Type& type) {
   return type.kind == TypeKind::Time || (type.is_timestamp() && type.scale <= most_digits);
 }
 
-/// The members of a timestamp's struct. None if it is a plain count.
+/// Returns the members of a timestamp's struct, or none if the value is sent as a plain count.
 std::vector<const char*> parts_of(const Type& type) {
   const bool zoned = type.kind == TypeKind::TimestampTz;
   if (!type.is_timestamp() || (is_counted(type) && !zoned)) return {};

@@ -1,3 +1,4 @@
+// A result's rows in Arrow, the binary encoding of the driver protocol.
 #pragma once
 
 #include <string>
@@ -7,7 +8,7 @@
 
 namespace firn::server {
 
-/// Some of a result's rows as an Arrow IPC stream, in the layouts that Snowflake's drivers read.
+/// Returns some of a result's rows as an Arrow IPC stream, in the layouts that Snowflake's drivers read.
 std::string rows_arrow(const execution::Result& result, const ColumnBatch& batch);
 
 }  // namespace firn::server

@@ -16,7 +16,7 @@
 namespace firn::server {
 namespace {
 
-/// Seconds, with exactly `scale` digits after the point.
+/// Writes seconds, with exactly `scale` digits after the point.
 std::string seconds_text(Int128 nanoseconds, int scale) {
   return number_text(*rescale({nanoseconds, kNanosecondScale}, scale, Rounding::Floor), scale);
 }

@@ -16,24 +16,24 @@ class Instance;
 
 namespace firn::server {
 
-/// Where the command line connects.
+/// The path at which the command line opens its link.
 inline constexpr std::string_view kCommandPath = "/firn/command";
 
 struct ServerOptions {
   /// A numeric address, or `localhost`.
   std::string host = "127.0.0.1";
-  /// Zero takes any that is free.
+  /// Port zero takes any port that is free.
   int port = 8085;
   std::filesystem::path tls_certificate, tls_key;
   /// Lets an address other than loopback go without TLS.
   bool tls_waived = false;
   /// The names by which clients know the server, besides `localhost` and its addresses.
   std::vector<std::string> host_names;
-  /// Seconds of idleness after which a session ends.
+  /// A session ends after this many seconds of idleness.
   int session_timeout = 4 * 3600;
-  /// Seconds that a request has to arrive.
+  /// A request must arrive within this many seconds.
   int request_timeout = 60;
-  /// Answers a request at kCommandPath, whose sender has logged in. May be empty.
+  /// Answers a request at kCommandPath, whose sender has logged in. It may be empty.
   std::function<HttpResponse(const HttpRequest&)> serve_command;
 };
 
@@ -41,7 +41,7 @@ struct ServerOptions {
 /// must outlive it.
 class Server {
  public:
-  /// Throws if it may not or cannot listen.
+  /// Throws if the server may not or cannot listen.
   Server(session::Instance& instance, const ServerOptions& options);
   /// Cancels what is running, and rolls back every session.
   ~Server();
@@ -49,7 +49,7 @@ class Server {
   Server& operator=(const Server&) = delete;
 
   [[nodiscard]] std::string url() const;
-  /// Whether any login is accepted.
+  /// Whether the server is open, which means that it accepts any login.
   [[nodiscard]] bool is_open() const;
 
  private:

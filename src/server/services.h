@@ -1,3 +1,4 @@
+// The state that the server's protocols share, and their entry points.
 #pragma once
 
 #include "server/connections.h"
@@ -14,12 +15,12 @@ struct Services {
   Connections connections;
   Queries queries;
 
-  /// Cancels its statements. It rolls back once they have ended.
+  /// Cancels a session's statements. The session rolls back once they have ended.
   void end_session(const Connection& connection) {
     connections.remove(connection);
     queries.cancel_session(connection.session.id(), connection.identity.owner);
   }
-  /// Finds none if the session's user is gone.
+  /// Finds a session by its token. If its login is no longer valid, this ends it and finds none.
   Connections::Found find_session(const std::string& token) {
     Connections::Found found = connections.find(token);
     if (!found.connection || is_current(instance, found.connection->identity)) return found;
@@ -33,25 +34,26 @@ inline Error error_of(const Refusal& refusal) {
 }
 inline Refusal no_such_path() { return {404, "There is nothing at this path."}; }
 
-/// A request id is the client's own, so it counts only within `scope`. Empty if there is no id.
+/// Returns the key by which a repeated request is recognised, which is empty if there is no id. The client chooses the
+/// id, so it counts only within `scope`.
 inline std::string request_key(const std::string& scope, const std::string& request_id) {
   constexpr std::size_t kLongestId = 128;
   if (request_id.size() > kLongestId) throw Refusal(400, "The requestId is too long.");
   return request_id.empty() ? "" : scope + '\0' + request_id;
 }
 
-// driver_protocol.cpp
+// These are defined in driver_protocol.cpp.
 inline constexpr std::string_view kQueryPath = "/queries/v1/query-request";
-/// The requests of Snowflake's drivers. Throws Refusal for any other.
+/// Serves the requests of Snowflake's drivers, and throws Refusal for any other.
 HttpResponse serve_driver(Services& services, const HttpRequest& request);
 HttpResponse refuse_driver(const Refusal& refusal);
 
-// sql_api.cpp
+// These are defined in sql_api.cpp.
 inline constexpr std::string_view kSqlApiPath = "/api/v2/statements";
-/// Throws Refusal.
+/// Serves the requests of the SQL API. It may throw Refusal.
 HttpResponse serve_sql_api(Services& services, const HttpRequest& request);
 HttpResponse refuse_sql_api(const Refusal& refusal);
-/// Whom its Authorization header names. Throws Refusal if nobody.
+/// Returns whom the request's Authorization header identifies. Throws Refusal if it identifies nobody.
 Identity sql_api_identity(Services& services, const HttpRequest& request);
 
 }  // namespace firn::server

@@ -18,7 +18,7 @@
 namespace firn::server {
 namespace {
 
-constexpr std::chrono::seconds kLongestHold{45};
+constexpr std::chrono::seconds kLongestApiHold{45};
 
 std::string status_url(const Query& query) { return fmt::format("{}/{}", kSqlApiPath, query.id); }
 
@@ -38,7 +38,7 @@ HttpResponse failure(const Error& error, const Query* query = nullptr) {
           json::object(status_members(error.code().text(), error.code().sqlstate, error.what(), query))};
 }
 
-/// The rows of one partition, as an array.
+/// Returns the rows of one partition, as an array.
 std::string partition_json(const Outcome& outcome, std::size_t index) {
   const execution::Result& result = *outcome.result;
   return '[' + rows_json(result, page_of(result, index), outcome.encoding.style) + ']';
@@ -132,10 +132,10 @@ HttpResponse submit(Services& services, const HttpRequest& request, const Identi
        .message = std::move(message),
        .request_key = key,
        .style = style_of(request, parameters)});
-  return reply(*query, request.parameter("async") == "true" ? nullptr : query->wait(kLongestHold));
+  return reply(*query, request.parameter("async") == "true" ? nullptr : query->wait(kLongestApiHold));
 }
 
-HttpResponse route(Services& services, const HttpRequest& request) {
+HttpResponse route_api_request(Services& services, const HttpRequest& request) {
   const std::vector<std::string_view> path = split_text(std::string_view(request.path).substr(kSqlApiPath.size()), "/");
   const bool submits = request.path == kSqlApiPath || (path.size() == 2 && path[0].empty() && path[1].empty());
   const bool cancels = path.size() == 3 && path[2] == "cancel";
@@ -193,7 +193,7 @@ Identity sql_api_identity(Services& services, const HttpRequest& request) {
 
 HttpResponse serve_sql_api(Services& services, const HttpRequest& request) {
   try {
-    return route(services, request);
+    return route_api_request(services, request);
   } catch (const Error& error) {
     log_line(fmt::format("request from {} failed: {} {}", request.peer, error.code().text(), error.what()));
     return failure(error);

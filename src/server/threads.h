@@ -18,7 +18,7 @@ class Threads {
 
   /// Returns false if there is no thread to be had. `job` must not throw.
   bool start(std::function<void()> job);
-  /// Until every job has ended and is destroyed.
+  /// Waits until every job has ended and is destroyed.
   void wait();
 
  private:

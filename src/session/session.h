@@ -14,25 +14,14 @@
 #include "execution/result.h"
 #include "execution/session_state.h"
 #include "execution/settings.h"
+#include "ingest/loader/load_target.h"
 #include "plan/plan.h"
 #include "session/instance.h"
 
 namespace firn::session {
 
-/// Rows that come from outside SQL, with a name for each column of the plan.
-struct NamedRows {
-  plan::PlanRef plan;
-  std::vector<std::string> names;
-  /// If set, this is called once the rows are written. The load is undone if it throws.
-  std::function<void()> confirm;
-};
-
-struct LoadResult {
-  /// The table's qualified name.
-  std::string table;
-  std::int64_t rows = 0;
-  bool created = false;
-};
+using ingest::loader::LoadResult;
+using ingest::loader::NamedRows;
 
 /// One connection. Every failure is a firn::Error, after which the session is usable. Any number of threads may call
 /// `execute`, `id` and `settings` at once; the rest is for a thread that has the session to itself.

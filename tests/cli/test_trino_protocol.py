@@ -35,6 +35,7 @@ class Handler(BaseHTTPRequestHandler):
         page = {"id": "q", "stats": {}, **step} if isinstance(step, dict) else step
         body = page if isinstance(page, bytes) else json.dumps(page).encode()
         self.send_response(step if isinstance(step, int) else 200)
+        self.send_header("Location", "/elsewhere")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
@@ -182,6 +183,34 @@ def test_an_interrupt_cancels_the_query(firn, coordinator):
     ended.set()
     assert "000604" in said
     assert coordinator.seen()[-1] == "DELETE /page/1"
+
+
+def test_no_proxy_is_used_and_no_redirect_is_followed(firn, coordinator, monkeypatch):
+    with serving() as proxy:
+        for name in ("http_proxy", "all_proxy", "ALL_PROXY"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.server_port}")
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        coordinator.play(307)
+        assert "HTTP status 307" in failure(firn, "-c", SELECT)
+        assert (coordinator.seen(), proxy.seen()) == (["POST /v1/statement"], [])
+
+
+def test_a_silent_coordinator_is_given_up(firn, coordinator):
+    ended = threading.Event()
+    coordinator.play(lambda: ended.wait(60) and HANG_UP)
+    said = failure(firn, "-c", INSERT)
+    ended.set()
+    assert "silent for 2 seconds" in said
+    assert coordinator.seen() == ["POST /v1/statement"]
+
+
+def test_a_certificate_must_name_the_host(firn, certificate, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate.path))
+    with serving(certificate) as server:
+        url = server.url.replace("127.0.0.1", "localhost") + "&tls=true"
+        assert "not trusted: hostname mismatch" in failure(firn, "--engine", url, "-c", "SELECT 1")
+        assert not server.requests
 
 
 def test_an_unreachable_cluster_is_named_and_the_catalog_still_answers(firn):

@@ -1,8 +1,8 @@
 set(FIRN_FUZZ_CORE "" CACHE FILEPATH "A built libfirn_core.a. If given, the fuzz targets are built with libFuzzer.")
 
 set(src ${PROJECT_SOURCE_DIR}/src)
-file(GLOB survey_sources CONFIGURE_DEPENDS ${src}/cli/files/*.cpp)
-list(FILTER survey_sources INCLUDE REGEX "/cli/files/(survey|table_)")
+file(GLOB survey_sources CONFIGURE_DEPENDS ${src}/ingest/loader/*.cpp)
+list(FILTER survey_sources INCLUDE REGEX "/ingest/loader/(survey|table_)")
 
 if(FIRN_FUZZ_CORE)
   # Only the parsers are built again, with instruments. What else they call comes from the ordinary build.
@@ -31,10 +31,3 @@ foreach(name files formats json protocol sql)
   target_link_libraries(fuzz_${name} PRIVATE ${fuzz_libraries})
   add_dependencies(firn_fuzzers fuzz_${name})
 endforeach()
-
-if(NOT FIRN_FUZZ_CORE)
-  # The program's own objects, so that none is compiled twice.
-  target_link_libraries(fuzz_files PRIVATE
-    "$<FILTER:$<TARGET_OBJECTS:firn>,INCLUDE,/cli/files/(survey|table_)>" firn_core)
-  add_dependencies(fuzz_files firn)
-endif()

@@ -4,11 +4,11 @@
 
 #include "base/strings.h"
 #include "base/uuid.h"
-#include "cli/files/survey_parts.h"
 #include "files/avro_records.h"
 #include "files/byte_reader.h"
 #include "files/parquet_schema.h"
 #include "files/records.h"
+#include "ingest/loader/survey_parts.h"
 #include "target.h"
 
 namespace firn::fuzz {
@@ -65,17 +65,17 @@ void read_footer(std::string_view bytes) {
 void read(std::string_view bytes) {
   static const ScratchFolder folder;
   const std::string_view options = take_line(bytes);
-  const cli::SurveyRequest request{.path = folder.path / "file",
-                                   .copy = folder.path / "copy",
-                                   .depth = static_cast<cli::SurveyDepth>(bytes.size() % 4)};
+  const ingest::loader::SurveyRequest request{.path = folder.path / "file",
+                                              .copy = folder.path / "copy",
+                                              .depth = static_cast<ingest::loader::SurveyDepth>(bytes.size() % 4)};
   // Some file systems flush a file that is written over.
   fs::remove(request.path);
   fs::remove(request.copy);
   std::ofstream(request.path, std::ios::binary) << bytes;
   attempt([&] { read_staged(request.path, format_of(options)); });
-  attempt([&] { cli::survey_csv(request); });
-  attempt([&] { cli::survey_json(request); });
-  attempt([&] { cli::survey_workbook(request); });
+  attempt([&] { ingest::loader::survey_csv(request); });
+  attempt([&] { ingest::loader::survey_json(request); });
+  attempt([&] { ingest::loader::survey_workbook(request); });
   attempt([&] { files::avro_columns(request.path); });
   attempt([&] { read_footer(bytes); });
 }

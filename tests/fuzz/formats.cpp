@@ -6,6 +6,8 @@
 #include "types/convert.h"
 #include "types/field_text.h"
 #include "types/number_format.h"
+#include "types/number_reading.h"
+#include "types/number_writing.h"
 #include "types/value_text.h"
 
 namespace firn::fuzz {

@@ -10,10 +10,10 @@ namespace {
 
 constexpr std::size_t kMostBodyBytes = 2000;
 
-template <class Work>
-void attempt_request(const Work& work) {
+template <class Action>
+void attempt_request(const Action& action) {
   try {
-    attempt(work);
+    attempt(action);
   } catch (const server::Refusal& refusal) {
     require(refusal.status >= 400 && refusal.status != 500, "a refusal blames the request");
   }

@@ -28,11 +28,11 @@ inline void require(bool holds, const char* claim) {
   if (!holds) throw std::logic_error(std::string("It is not true that ") + claim);
 }
 
-/// Bad input may be refused. An internal error, or an exception of any other class, ends the run.
-template <class Work>
-void attempt(const Work& work) {
+/// Bad input may be refused. An internal error, or an exception of any other class, stops the fuzzer.
+template <class Action>
+void attempt(const Action& action) {
   try {
-    work();
+    action();
   } catch (const Error& error) {
     if (error.code() == errc::kInternal) throw;
   }

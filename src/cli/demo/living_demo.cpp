@@ -1,3 +1,4 @@
+// The demo that serves a pipeline whose sources keep changing.
 #include <fmt/core.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -7,10 +8,11 @@
 #include <cstdlib>
 
 #include "cli/demo/demo.h"
-#include "cli/link/host.h"
+#include "cli/local_worker.h"
 #include "cli/output.h"
 #include "cli/serve_command.h"
 #include "cli/supervisor.h"
+#include "link/host.h"
 #include "sql/splitter.h"
 
 namespace firn::cli {
@@ -77,7 +79,7 @@ WHERE free <= 0
 GROUP BY district;
 )";
 
-/// The oldest leave as new ones come, so that the demo can run for days.
+/// Returns SQL that adds trips and deletes the oldest, so that the demo can run for days.
 std::string arrivals(std::int64_t first, std::int64_t count) {
   return fmt::format(R"(
     INSERT INTO trips
@@ -93,7 +95,7 @@ void run_script(session::Session& session, std::string_view script, const std::s
   for (const sql::StatementText& statement : sql::split_script(script)) session.execute(statement.text, {stop});
 }
 
-/// Only for someone at a desktop. Returns the process that does it, if any.
+/// Opens the URL only if the user is at a desktop. Returns the process that opens it, if any.
 std::optional<pid_t> open_in_browser(std::string url) {
   if (isatty(STDOUT_FILENO) == 0 || (std::getenv("DISPLAY") == nullptr && std::getenv("WAYLAND_DISPLAY") == nullptr))
     return std::nullopt;
@@ -113,7 +115,7 @@ Status run_living_demo(const Options& options, const server::ServerOptions& serv
   session::Instance instance({.memory_limit_bytes = options.instance.memory_limit_bytes});
   session::Session session(instance);
   run_script(session, fmt::format("{}{}{}", kSources, arrivals(0, kTrips), kPipeline), stop);
-  link::Host host(instance, {});
+  link::Host host(instance, {}, open_guest_worker);
   const std::unique_ptr<server::Server> running = start_server(instance, host, server);
   print_text(fmt::format(
       "Open {} to watch a bike-hire pipeline, which gets {} a second. Ctrl-C ends it, and nothing is kept.\n",

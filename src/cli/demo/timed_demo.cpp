@@ -1,4 +1,4 @@
-// Every figure shown is measured as it runs.
+// The demo that times refreshes beside a rebuild. Every figure shown is measured as it runs.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -108,8 +108,8 @@ class Demo {
 
   Status verify() {
     for (const DemoTable& table : kPipeline) {
-      const Supervisor::Task task(supervisor_, "Verifying");
-      const auto found = instance_.dynamic_tables().verify(session_.relation(table.name).id, task.watch());
+      const Supervisor::Activity activity(supervisor_, "Verifying");
+      const auto found = instance_.dynamic_tables().verify(session_.relation(table.name).id, activity.watch());
       if (found.outcome == refresh::Verification::Outcome::Equal) continue;
       print_text(fmt::format("{} does not equal its query.\n", table.name));
       return Status::Failure;
@@ -122,8 +122,8 @@ class Demo {
 
  private:
   execution::ResultRef run(const std::string& sql) {
-    const Supervisor::Task task(supervisor_, "Working");
-    return session_.execute(sql, task.watch());
+    const Supervisor::Activity activity(supervisor_, "Working");
+    return session_.execute(sql, activity.watch());
   }
 
   void show_districts() {
@@ -132,7 +132,7 @@ class Demo {
     print_result(*run(sql), format_);
   }
 
-  /// The refreshes since `from` that had work to do, once the table is as fresh as `until`.
+  /// Waits until the table is as fresh as `until`, and returns the refreshes since `from` that had work to do.
   std::vector<refresh::RefreshRecord> refreshes(const DemoTable& table, Instant from, Instant until) {
     const ObjectId id = session_.relation(table.name).id;
     refresh::DynamicTables& tables = instance_.dynamic_tables();

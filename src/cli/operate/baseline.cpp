@@ -25,7 +25,7 @@ using markdown::Rows;
 
 constexpr const char* kConnectionFile = "_connection.md";
 
-/// No two names give the same, and none leads out of the folder.
+/// Makes a file name from an object's name. No two names give the same one, and none leads out of the folder.
 std::string file_name(std::string_view name) {
   constexpr std::size_t kLongest = 200;
   std::string safe;
@@ -68,7 +68,7 @@ Error cannot_write(const fs::path& path, std::string_view cause) {
           fmt::format("Cannot write '{}': {}. --baseline names another folder.", path.string(), cause)};
 }
 
-/// A failure leaves the old content.
+/// Replaces a file. A failure leaves the old content.
 void write_file(const fs::path& path, std::string_view text) {
   const fs::path draft = path.parent_path() / fmt::format(".draft-{}", getpid());
   std::ofstream file(draft, std::ios::binary);

@@ -21,12 +21,13 @@ class Baselines {
 
   /// Throws unless files can be written, so that this is known before a table is created.
   void prepare() const;
-  /// `all` has figures, and the table among its own. Returns the two files.
+  /// Writes the table's baseline and the connection's file, and returns their paths. `all` must have figures, and must
+  /// include the table.
   [[nodiscard]] std::vector<std::filesystem::path> record(const introspection::Health& all,
                                                           const introspection::TableHealth& table,
                                                           const Creation& creation) const;
-  /// A row for each figure of each table. With `whole`, `health` has every table, and a baseline without one is
-  /// reported.
+  /// Returns a row for each figure of each table. With `whole`, `health` has every table, and a baseline without a
+  /// table is reported.
   [[nodiscard]] execution::Result compare(const introspection::Health& health, bool whole) const;
 
  private:

@@ -6,7 +6,7 @@
 namespace firn::cli {
 
 struct StatusRequest {
-  /// Empty is all. Those upstream of them are shown too.
+  /// An empty list means all tables. The tables upstream of the named ones are shown too.
   std::vector<std::string> tables;
   bool watch = false;
   /// The folder of baselines to compare with.
@@ -18,7 +18,7 @@ struct WaitRequest {
   std::optional<Duration> timeout;
 };
 
-/// What is left empty is recommended, or asked for.
+/// The arguments of `firn create`. Whatever is left empty is recommended, or asked for.
 struct CreateRequest {
   std::string name, query;
   std::filesystem::path query_file;

@@ -133,7 +133,7 @@ class Guide {
     return true;
   }
 
-  /// Why the table cannot be created so; empty if it can.
+  /// Returns why the table cannot be created with these settings, or an empty text if it can.
   std::string fault_in_configuration() {
     if (!tracking_ && survey_.obstacle.empty() && configuration_.mode.value != "FULL")
       return "Any mode but FULL needs change tracking on every source.";

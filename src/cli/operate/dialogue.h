@@ -14,9 +14,9 @@ class Dialogue {
   Dialogue(Format format, bool yes) : format_(format), yes_(yes) {}
 
   void say(std::string_view text) const;
-  /// Empty for an empty answer, and at the end of the input.
+  /// Returns the user's answer, which is empty at the end of the input.
   std::string ask(std::string_view question);
-  /// One of the letters, of which the first approves. At the end of the input it is the last.
+  /// Returns the letter that the user chooses. The first letter approves, and the end of the input chooses the last.
   char choose(std::string_view question, std::string_view letters);
   bool approves(std::string_view question) { return choose(std::string(question) + " [y]es, [n]o:", "yn") == 'y'; }
   [[nodiscard]] bool has_ended() const { return yes_ || ended_; }

@@ -8,21 +8,21 @@ namespace firn::cli {
 
 /// Whether nothing has failed or is late.
 bool is_healthy(const introspection::Health& health);
-/// `ok`, `late`, `failed`, `upstream failed`, `suspended`, `undriven`, `waiting` or `unknown`: the most pressing that
-/// applies.
+/// Returns the most pressing state that applies: `ok`, `late`, `failed`, `upstream failed`, `suspended`, `undriven`,
+/// `waiting` or `unknown`.
 std::string_view state_of(const introspection::TableHealth& table);
-/// `1 minute`, `DOWNSTREAM (1 minute)`.
+/// Writes the target lag, as in `1 minute` or `DOWNSTREAM (1 minute)`.
 std::string target_text(const introspection::TableHealth& table);
-/// `INCREMENTAL +3 -1 in 8.2 ms`.
+/// Describes the last refresh, as in `INCREMENTAL +3 -1 in 8.2 ms`.
 std::string last_refresh_text(const introspection::TableHealth& table);
-/// With the table that caused it. Empty unless it is failing.
+/// Returns the error and the table that caused it, or an empty text unless the table is failing.
 std::string error_text(const introspection::TableHealth& table);
 std::vector<std::string> warnings_of(const introspection::Health& health);
 
-/// The graph from its sources down, with errors and warnings below it.
+/// Draws the graph from its sources down, with errors and warnings below it.
 std::string tree_text(const introspection::Health& health, bool coloured);
 std::string mermaid_text(const introspection::Health& health);
-/// One line.
+/// Writes the health as one line of JSON.
 std::string json_text(const introspection::Health& health);
 execution::Result health_rows(const introspection::Health& health);
 

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kIndent = "    ";
 
-/// Where a section's content begins and ends.
+/// Returns where a section's content begins and ends.
 std::optional<std::pair<std::size_t, std::size_t>> span_of(std::string_view page, std::string_view heading) {
   const std::string line = fmt::format("\n## {}\n", heading);
   const std::size_t found = page.find(line);
@@ -46,7 +46,7 @@ std::string list(const std::vector<std::string>& items) {
   return join_text(items, "", [](const std::string& item) { return "- " + escaped(item) + '\n'; });
 }
 
-// Indented and not fenced, so that no line of it can pass for a heading or end the block.
+// The block is indented and not fenced, so that no line of it can pass for a heading or end it.
 std::string code(std::string_view text) {
   return join_text(split_text(text, "\n"), "",
                    [](std::string_view line) { return fmt::format("{}{}\n", kIndent, line); });

@@ -1,3 +1,4 @@
+// `firn status`: it prints or watches the health of dynamic tables.
 #include <unistd.h>
 
 #include <cstdlib>
@@ -12,7 +13,7 @@
 namespace firn::cli {
 namespace {
 
-/// Longer than the pause after which a host lets go of its guests.
+/// The interval is longer than link::kPause, so that a watching guest does not keep its host from exiting.
 constexpr std::chrono::seconds kInterval{2};
 
 bool on_terminal() { return isatty(STDOUT_FILENO) != 0; }

@@ -1,3 +1,4 @@
+// Draws the graph of dynamic tables as a tree, for `firn status`.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -74,7 +75,7 @@ class Tree {
     std::string_view colour;
   };
 
-  /// A table that reads several stands in full under the first.
+  /// A table that reads several others is shown in full only under the first.
   void add(const TableHealth& table, const std::string& branch, const std::string& indent) {
     const std::string name = branch + one_line(table.name.qualified);
     if (!shown_.insert(&table).second) return lines_.push_back({{name, "(above)"}});

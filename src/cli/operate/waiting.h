@@ -1,3 +1,4 @@
+// Waits for dynamic tables to catch up with their sources.
 #pragma once
 
 #include "cli/attachment.h"
@@ -5,9 +6,9 @@
 namespace firn::cli {
 
 struct Patience {
-  /// Empty is for ever.
+  /// Without a timeout, the wait has no limit.
   std::optional<Duration> timeout;
-  /// The pause between two looks doubles up to this.
+  /// The pause between two checks doubles up to this.
   Duration longest_pause = std::chrono::milliseconds(200);
 };
 

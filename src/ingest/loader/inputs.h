@@ -1,50 +1,39 @@
-// From the names on a command line to files that the engine can read.
+// Makes the files of a load readable by the engine.
 #pragma once
 
-#include <cstdio>
 #include <deque>
 #include <filesystem>
-#include <memory>
+#include <functional>
 #include <string>
 #include <vector>
 
-#include "cli/work.h"
+#include "base/error.h"
+#include "base/watch.h"
+#include "execution/client_files.h"
 #include "files/folder.h"
+#include "ingest/loader/load_request.h"
 
-namespace firn::cli {
+namespace firn::ingest::loader {
 
-/// The files that the user's names stand for, on the command's side. A folder gives the files in and below it. Standard
-/// input and pipes are read to their end, since a load reads its files twice.
-class NamedFiles {
- public:
-  explicit NamedFiles(const std::vector<InputFile>& named);
-
-  [[nodiscard]] const std::vector<InputFile>& files() const { return files_; }
-  /// What was left out of the folders, in lines for the user.
-  [[nodiscard]] const std::string& notes() const { return notes_; }
-
- private:
-  using OwnedFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
-  void add_folder(const std::filesystem::path& folder);
-  void add_pipe(const std::string& name, std::FILE* pipe);
-
-  std::vector<InputFile> files_;
-  std::vector<OwnedFile> spools_;
-  std::string notes_;
+/// The side of a load that has the user's files and shows its progress.
+struct LoadClient {
+  execution::ClientFiles& files;
+  /// Whether the files' paths are this process's own. If not, the files are fetched through `files`.
+  bool is_local = false;
+  /// Announces a step of the load. The watch is valid until the next step.
+  std::function<Watch(const std::string& label)> step;
 };
 
-/// The files of a load, on the side of the Firn that does it. Each is where the engine can read it: not compressed or
-/// else gzipped, and with no wildcard in its path.
+/// The files of a load, in the process that does the loading. Each is fetched or unpacked as needed, so that the engine
+/// can read it: it is uncompressed or gzipped, and has no wildcard in its path.
 class Inputs {
  public:
-  /// With `are_local`, the files' paths are this process's own. Others are fetched through the console.
-  Inputs(const std::vector<InputFile>& files, bool are_local, Console& console,
-         const std::filesystem::path& working_folder);
+  Inputs(const std::vector<InputFile>& files, const LoadClient& client, const std::filesystem::path& working_folder);
 
   [[nodiscard]] const std::filesystem::path& path(std::size_t file) const { return paths_[file]; }
-  /// Where a file that the engine cannot read is rewritten.
+  /// Returns the path at which a file that the engine cannot parse is rewritten.
   [[nodiscard]] const std::filesystem::path& plain_copy(std::size_t file) const { return plain_copies_[file].path(); }
-  /// The error, with each file called as its user calls it.
+  /// Returns the error with each working path replaced by the user's name for the file.
   [[nodiscard]] Error renamed(const Error& error) const;
 
  private:
@@ -53,4 +42,4 @@ class Inputs {
   std::deque<files::WorkingFile> copies_, plain_copies_;
 };
 
-}  // namespace firn::cli
+}  // namespace firn::ingest::loader

@@ -1,17 +1,17 @@
-#include "cli/files/line_check.h"
+#include "ingest/loader/line_check.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "base/strings.h"
-#include "cli/files/table_rows.h"
 #include "files/byte_file.h"
+#include "ingest/loader/table_rows.h"
 
-namespace firn::cli {
+namespace firn::ingest::loader {
 namespace {
 
-constexpr std::size_t kPieceSize = std::size_t{1} << 18U;
-/// No label is longer.
+constexpr std::size_t kLinesPieceSize = std::size_t{1} << 18U;
+/// No label of totals or of a footer is longer than this.
 constexpr std::size_t kLabelSize = 64;
 
 class LineCheck {
@@ -68,7 +68,7 @@ bool has_only_data_lines(const Survey& sample, const std::stop_token& stop) {
   LineCheck check(sample);
   std::string cut_line;
   char last_byte = 0;
-  for (std::string piece = file.read(kPieceSize); !piece.empty(); piece = file.read(kPieceSize)) {
+  for (std::string piece = file.read(kLinesPieceSize); !piece.empty(); piece = file.read(kLinesPieceSize)) {
     if (stop.stop_requested()) throw cancelled_error();
     if (piece.find("\\\"") != std::string::npos || (last_byte == '\\' && piece.front() == '"')) return false;
     last_byte = piece.back();
@@ -83,4 +83,4 @@ bool has_only_data_lines(const Survey& sample, const std::stop_token& stop) {
   return check.take(cut_line) && check.ends_with_data();
 }
 
-}  // namespace firn::cli
+}  // namespace firn::ingest::loader

@@ -1,11 +1,12 @@
+// A quick check of the lines of a CSV file that its sample did not cover.
 #pragma once
 
-#include "cli/files/survey.h"
+#include "ingest/loader/survey.h"
 
-namespace firn::cli {
+namespace firn::ingest::loader {
 
-/// For a CSV file of which a sample was surveyed: whether no line looks like anything but a row of data. It reads only
-/// the start of each line, and so is many times faster than a survey, which must settle any doubt.
+/// Whether every line of a CSV file looks like a row of data. It reads only the start of each line, and so is many
+/// times faster than a survey, which must settle any doubt.
 bool has_only_data_lines(const Survey& sample, const std::stop_token& stop);
 
-}  // namespace firn::cli
+}  // namespace firn::ingest::loader

@@ -1,24 +1,24 @@
-#include "cli/files/load_notes.h"
+#include "ingest/loader/load_notes.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
+#include "base/count_text.h"
 #include "base/join.h"
 #include "base/strings.h"
-#include "cli/output.h"
 
-namespace firn::cli {
+namespace firn::ingest::loader {
 namespace {
 
 using Doubt = files::ColumnReading::Doubt;
 
-/// In the order of Skip.
+/// The reasons are in the order of Skip.
 constexpr std::array kSkipReasons{"above the table",      "of dashes", "of units",       "empty",
                                   "repeating the header", "of totals", "below the table"};
 
-/// The option as a shell takes it.
+/// Returns a --type option, quoted for a shell.
 std::string type_option(const std::string& column, std::string_view type) {
   const bool bare =
       std::ranges::all_of(column, [](char c) { return is_ascii_letter(c) || is_ascii_digit(c) || c == '_'; });
@@ -84,4 +84,4 @@ std::string doubt_text(const std::string& column, const files::ColumnReading& re
   return "";
 }
 
-}  // namespace firn::cli
+}  // namespace firn::ingest::loader

@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "cli/files/survey.h"
+#include "ingest/loader/survey.h"
 
-namespace firn::cli {
+namespace firn::ingest::loader {
 
-/// Sentences about the rows that were skipped, and about the file's quotes and names.
+/// Returns sentences about the rows that were skipped, and about the file's quotes and names.
 std::vector<std::string> notes_on(const Survey& file, const FileHints& hints);
-/// For a reading that needs a hint, the question to stop with. Otherwise, why the column is text.
+/// Returns the question to stop with, if the reading needs a hint. Otherwise it returns why the column is text.
 std::string doubt_text(const std::string& column, const files::ColumnReading& reading);
 
-}  // namespace firn::cli
+}  // namespace firn::ingest::loader

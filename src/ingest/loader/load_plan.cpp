@@ -1,4 +1,4 @@
-#include "cli/files/load_plan.h"
+#include "ingest/loader/load_plan.h"
 
 #include <fmt/core.h>
 
@@ -8,14 +8,14 @@
 
 #include "base/join.h"
 #include "base/strings.h"
-#include "cli/files/load_notes.h"
 #include "files/byte_file.h"
 #include "files/inference.h"
+#include "ingest/loader/load_notes.h"
 #include "plan/build.h"
 #include "sql/parser.h"
 #include "types/convert.h"
 
-namespace firn::cli {
+namespace firn::ingest::loader {
 namespace {
 
 using FileFormat = plan::FileSource::Format;
@@ -24,7 +24,7 @@ using plan::Function;
 
 constexpr int kNarrowDigits = 18;
 
-/// `Unit price` also matches UNIT_PRICE.
+/// Normalises a name, so that `Unit price` also matches UNIT_PRICE.
 std::string loose_name(std::string_view name) {
   std::string loose = fold_name(name);
   std::ranges::replace_if(loose, [](char c) { return c == ' ' || c == '-'; }, '_');
@@ -57,7 +57,7 @@ const catalog::Field* field_by_position(const Survey& file, std::size_t column, 
                                                  table.name, fields.size()));
 }
 
-/// For columns `a` and `A`, if the table has one for each. Otherwise null.
+/// Matches columns such as `a` and `A` by exact case, if the table has one for each. Otherwise it returns null.
 const catalog::Field* field_by_case(const Survey& file, const FileColumn& column, const catalog::Relation& table) {
   const auto exact = [&](const FileColumn& each) {
     const auto found = std::ranges::find(table.fields, each.written_name, &catalog::Field::name);
@@ -97,7 +97,7 @@ Type given_type(const std::string& column, const std::string& text) {
   }
 }
 
-/// An inferred type, with room for the rows of later files.
+/// Widens an inferred type, to leave room for the rows of later files.
 Type roomy(const Type& type) {
   constexpr int kSpareDigits = 3;
   if (type.kind == TypeKind::Null) return Type::varchar();
@@ -110,7 +110,7 @@ ExprRef cast(const ExprRef& value, const Type& type, const std::string& zone) {
   return value->type == type ? value : plan::call(Function::Cast, {value, plan::text(zone)}, type);
 }
 
-/// The columns that the survey's `scanned` describes, with JSON parsed.
+/// Plans a scan of the columns that the survey's `scanned` describes, with JSON parsed.
 plan::PlanRef scan(const Survey& file) {
   plan::Columns columns;
   for (const Type& type : file.scanned) columns.push_back(plan::Column::fresh(type));
@@ -206,8 +206,8 @@ std::vector<std::string> LoadPlan::remarks(std::size_t file) const {
   return found;
 }
 
-session::NamedRows LoadPlan::rows() const {
-  session::NamedRows named;
+NamedRows LoadPlan::rows() const {
+  NamedRows named;
   plan::Columns outputs;
   for (const Target& target : targets_) {
     named.names.push_back(target.name);
@@ -274,4 +274,4 @@ void LoadPlan::check(std::size_t file, std::int64_t line, std::size_t column,
                           fmt::format("line {}, column {} ({}): {}", line, column + 1, target.name, problem));
 }
 
-}  // namespace firn::cli
+}  // namespace firn::ingest::loader

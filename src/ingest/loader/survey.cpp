@@ -1,4 +1,4 @@
-#include "cli/files/survey.h"
+#include "ingest/loader/survey.h"
 
 #include <fmt/core.h>
 
@@ -7,12 +7,12 @@
 
 #include "base/strings.h"
 #include "base/words.h"
-#include "cli/files/survey_parts.h"
 #include "files/avro_records.h"
+#include "ingest/loader/survey_parts.h"
 #include "ingest/staged_file.h"
 #include "storage/transaction.h"
 
-namespace firn::cli {
+namespace firn::ingest::loader {
 namespace {
 
 namespace fs = std::filesystem;
@@ -54,7 +54,7 @@ Survey survey_avro(const SurveyRequest& request) {
   return survey;
 }
 
-/// In lower case, and without that of a compressed file.
+/// Returns a file's extension in lower case, ignoring that of its compression.
 std::string extension_of(const fs::path& name) {
   const std::string last = ascii_lower(name.extension().string());
   return is_one_of(last, ".gz .zst .zstd .bz2") ? ascii_lower(name.stem().extension().string()) : last;
@@ -174,4 +174,4 @@ Survey survey_file(const SurveyRequest& request, storage::Store& store) {
   return survey;
 }
 
-}  // namespace firn::cli
+}  // namespace firn::ingest::loader

@@ -7,26 +7,28 @@
 #include <string>
 #include <vector>
 
-#include "cli/options.h"
+#include "base/watch.h"
 #include "files/column_profile.h"
+#include "ingest/loader/load_request.h"
 #include "plan/file_source.h"
+#include "storage/store.h"
 
 // A survey reads a file to learn its columns, and how the engine should read its rows.
-namespace firn::cli {
+namespace firn::ingest::loader {
 
 struct FileColumn {
   /// `written` is the name as the file has it.
   explicit FileColumn(std::string written);
 
   std::string written_name;
-  /// Folded, and with a number after it if an earlier column has the same. Empty if the file gives none.
+  /// The folded name, with a number after it if an earlier column has the same. It is empty if the file gives none.
   std::string name;
-  /// The spellings of its key, in JSON and Avro.
+  /// In JSON and Avro, these are the spellings of the column's key.
   std::vector<std::string> keys;
   files::ColumnProfile profile;
-  /// Where the file declares one.
+  /// The type is set only where the file declares one.
   std::optional<Type> type;
-  /// For a column that comes from the name of a folder: its text in every row, or NULL.
+  /// A column that comes from the name of a folder has this value, a text or NULL, in every row.
   std::optional<Value> partition;
 };
 
@@ -43,8 +45,8 @@ struct Survey {
   bool whole = true;
   /// Whether the engine can read the file itself. If not, it needs a survey that makes a copy.
   bool plain = true;
-  bool positional = false;  ///< It has no header.
-  bool semicolons = false;  ///< They separate its fields.
+  bool positional = false;  ///< Whether the file has no header.
+  bool semicolons = false;  ///< Whether semicolons separate its fields.
   Quotes quotes = Quotes::Doubled;
   std::map<Skip, std::int64_t> skipped;
 
@@ -60,22 +62,22 @@ enum class SurveyDepth : std::uint8_t {
 };
 
 struct SurveyRequest {
-  /// Not compressed, or else gzipped. Its name has no wildcard.
+  /// The file must be uncompressed or gzipped, and its path must have no wildcard.
   std::filesystem::path path;
-  /// What the user calls the file. Its extension and its folders count.
+  /// The user's name for the file, whose extension suggests the format and whose folders may give columns.
   std::filesystem::path name;
   std::filesystem::path copy;
   FileHints hints;
   SurveyDepth depth = SurveyDepth::Sample;
   Watch watch;
-  /// If given, sees each field of a text file as the engine will. NULL has no text.
+  /// If this is set, it sees each field of a text file as the engine will. NULL has no text.
   std::function<void(std::int64_t line, std::size_t column, std::optional<std::string_view> text)> inspect;
 };
 
-/// Tells the format from the contents. Throws, naming the line, if the file is not well formed.
+/// Surveys a file, whose format it tells from the contents. Throws, naming the line, if the file is not well formed.
 Survey survey_file(const SurveyRequest& request, storage::Store& store);
 
-/// A name as `firn load` stores and matches it.
+/// Returns a name as `firn load` stores and matches it.
 std::string fold_name(std::string_view name);
 
-}  // namespace firn::cli
+}  // namespace firn::ingest::loader

@@ -1,13 +1,14 @@
+// The survey of a JSON file.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 
 #include "base/strings.h"
-#include "cli/files/survey_parts.h"
+#include "ingest/loader/survey_parts.h"
 #include "types/json.h"
 
-namespace firn::cli {
+namespace firn::ingest::loader {
 namespace {
 
 /// Any row may bring a new key, so this always reads the whole file. Besides JSON Lines it takes objects that span
@@ -87,4 +88,4 @@ class JsonSurveyor {
 
 Survey survey_json(const SurveyRequest& request) { return JsonSurveyor(request).run(); }
 
-}  // namespace firn::cli
+}  // namespace firn::ingest::loader

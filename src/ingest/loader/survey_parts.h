@@ -2,24 +2,24 @@
 
 #include <fstream>
 
-#include "cli/files/survey.h"
 #include "files/records.h"
 #include "files/text_file.h"
+#include "ingest/loader/survey.h"
 
 // What the surveys of each format share.
-namespace firn::cli {
+namespace firn::ingest::loader {
 
 Survey survey_csv(const SurveyRequest& request);
 Survey survey_workbook(const SurveyRequest& request);
 Survey survey_json(const SurveyRequest& request);
 
-/// The plain copy, if the request asks for one. Otherwise it takes text and drops it.
+/// Writes the rows in a form that the engine can read, if the request asks for a copy. Otherwise it discards them.
 class PlainCopy {
  public:
   explicit PlainCopy(const SurveyRequest& request);
   [[nodiscard]] bool is_wanted() const { return file_.is_open(); }
   void write(std::string_view bytes);
-  /// Says which file the source reads, and whether through gzip.
+  /// Sets the file that the source reads, and whether it is gzipped.
   void finish(plan::FileSource& source);
 
  private:
@@ -27,7 +27,7 @@ class PlainCopy {
   std::ofstream file_;
 };
 
-/// Now and then, reports progress and throws if the user has cancelled.
+/// Reports progress at intervals, and throws if the user has cancelled.
 void keep_watch(const Watch& watch, const files::RecordReader& reader, const files::Record& record);
 
-}  // namespace firn::cli
+}  // namespace firn::ingest::loader

@@ -5,11 +5,11 @@
 
 #include "base/join.h"
 #include "base/strings.h"
-#include "cli/files/survey_parts.h"
-#include "cli/files/table_rows.h"
 #include "files/workbook.h"
+#include "ingest/loader/survey_parts.h"
+#include "ingest/loader/table_rows.h"
 
-namespace firn::cli {
+namespace firn::ingest::loader {
 namespace {
 
 using files::Field;
@@ -85,7 +85,8 @@ class TableSurveyor {
   [[nodiscard]] RowFault fault(std::size_t column, std::string_view detail) const {
     std::vector<Quotes> alternatives;
     if (rows_.has_escaped_quote()) alternatives.push_back(Quotes::Backslash);
-    // Few writers of tabs know of quotes. Elsewhere, one that is never closed shows a file that was cut short.
+    // Few programs that write tab-separated files use quotes. In other files, a quote that is never closed shows that
+    // the file was cut short.
     const bool has_stray_quote = record_.fault && record_.fault->code == errc::kTextAfterQuote;
     if (has_stray_quote || (layout_.delimiter == '\t' && std::ranges::any_of(record_.fields, &Field::quoted)))
       alternatives.push_back(Quotes::None);
@@ -201,7 +202,7 @@ Survey survey_with(const SurveyRequest& request, Quotes quotes) {
   return TableSurveyor(request, layout, *open(layout.delimiter), quotes).run();
 }
 
-/// The one that the user names, or else the only one that is visible and has rows.
+/// Returns the sheet that the user names, or else the only one that is visible and has rows.
 const files::Workbook::Sheet& chosen_sheet(const files::Workbook& book, const SurveyRequest& request) {
   using Sheet = files::Workbook::Sheet;
   const std::string& wanted = request.hints.sheet;
@@ -249,4 +250,4 @@ Survey survey_workbook(const SurveyRequest& request) {
   return TableSurveyor(copying, layout, *book.read(sheet, decimal_comma), Quotes::Doubled).run();
 }
 
-}  // namespace firn::cli
+}  // namespace firn::ingest::loader

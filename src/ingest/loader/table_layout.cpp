@@ -1,4 +1,4 @@
-#include "cli/files/table_layout.h"
+#include "ingest/loader/table_layout.h"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include "base/words.h"
 #include "files/byte_file.h"
 
-namespace firn::cli {
+namespace firn::ingest::loader {
 namespace {
 
 using files::Field;
@@ -64,7 +64,7 @@ struct Trial {
     if (short_row && start.starts_with('#')) return true;
     if (filled_width(record) == 1 && (usual_width > 2 || !short_row))
       return has_full_row() && !lacks_second_name(index);
-    // Anything narrower than the table, if a blank line sets it apart.
+    // Any row that is narrower than the table is a title, if a blank line sets it apart.
     for (std::size_t i = index; i < std::min(records.size(), kMostTitleRecords); ++i) {
       if (filled_width(records[i]) == 0) return i != index + 1 || !is_header_of(index, i + 1);
       if (filled_width(records[i]) >= usual_width) break;
@@ -102,8 +102,8 @@ struct Trial {
   }
 };
 
-/// Stops at a quote that is out of place. Quotes seldom fit the wrong delimiter, and with the right one the survey
-/// reports it.
+/// Splits the first records by a delimiter, and stops at a quote that is out of place. Quotes seldom fit the wrong
+/// delimiter, and with the right one the survey reports the fault.
 Trial try_delimiter(const OpenCsv& open, char delimiter) {
   const auto reader = open(delimiter);
   std::vector<Record> records;
@@ -119,7 +119,7 @@ Trial best_trial(const OpenCsv& open) {
   for (const char candidate : {';', '\t', '|'}) {
     Trial trial = try_delimiter(open, candidate);
     const bool declared = !trial.records.empty() && trial.records[0].fields[0].text == "sep=";
-    // One that splits only a few rows is part of their text.
+    // A delimiter that splits only a few rows is part of their text.
     const bool widespread =
         trial.agreeing * 2 > trial.records.size() || (!trial.records.empty() && trial.records[0].fields.size() > 1);
     if (declared && trial.records[0].fields.size() > 1) return trial;
@@ -129,7 +129,7 @@ Trial best_trial(const OpenCsv& open) {
   return best;
 }
 
-/// The line of dashes that SQL shells and Markdown draw below a header.
+/// Whether a record is the line of dashes that SQL shells and Markdown draw below a header.
 bool is_rule(const Record& record) {
   std::string text;
   for (const Field& field : record.fields) text += field.text + ' ';
@@ -147,7 +147,7 @@ bool states_unit(const Field& field) {
 struct SecondRow {
   int units_over_values = 0, words_over_values = 0, other_words = 0;
 
-  /// `rows` begins with that row.
+  /// `rows` begins with the row below the header.
   explicit SecondRow(std::span<const Record> rows) {
     const std::vector<Field>& fields = rows.front().fields;
     for (std::size_t i = 0; i < fields.size(); ++i) {
@@ -262,4 +262,4 @@ TableLayout sheet_layout(const SurveyRequest& request, files::RecordReader& shee
   return layout;
 }
 
-}  // namespace firn::cli
+}  // namespace firn::ingest::loader

@@ -5,22 +5,22 @@
 #include <map>
 #include <memory>
 
-#include "cli/files/survey.h"
 #include "files/records.h"
+#include "ingest/loader/survey.h"
 
-namespace firn::cli {
+namespace firn::ingest::loader {
 
 struct TableLayout {
   char delimiter = ',';
-  /// Of the header, or the first row. Titles and blank lines may come before it.
+  /// The line of the header, or else of the first row. Titles and blank lines may come before it.
   std::int64_t first_line = 1;
   /// The lines below the header that still belong to it.
   std::map<std::int64_t, Skip> header_lines;
-  /// A space follows each delimiter.
+  /// Whether a space follows each delimiter.
   bool padded = false;
-  /// Every field is quoted, so `""` is how the file says nothing.
+  /// Whether every field is quoted, so that `""` stands for a missing value.
   bool all_quoted = false;
-  /// For a sheet, whose rows end with their last value: the number of columns.
+  /// The number of a sheet's columns. It is needed since a sheet's rows end with their last value.
   std::optional<std::size_t> sheet_width;
 };
 
@@ -29,9 +29,9 @@ using OpenCsv = std::function<std::unique_ptr<files::RecordReader>(char delimite
 TableLayout csv_layout(const SurveyRequest& request, const OpenCsv& open);
 TableLayout sheet_layout(const SurveyRequest& request, files::RecordReader& sheet);
 
-/// The number of fields up to the last that is not blank.
+/// Returns the number of fields up to the last that is not blank.
 std::size_t filled_width(const files::Record& record);
 /// Whether a field is a number or a date, and so hardly a column's name.
 bool looks_like_value(std::string_view text);
 
-}  // namespace firn::cli
+}  // namespace firn::ingest::loader

@@ -1,4 +1,4 @@
-#include "cli/files/table_rows.h"
+#include "ingest/loader/table_rows.h"
 
 #include <fmt/core.h>
 
@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "cli/files/survey_parts.h"
+#include "ingest/loader/survey_parts.h"
 #include "types/decimal.h"
 
-namespace firn::cli {
+namespace firn::ingest::loader {
 namespace {
 
 using files::Field;
@@ -20,7 +20,7 @@ using files::Record;
 constexpr std::int64_t kMostSummedRows = 1000;
 /// With fewer rows, a last value is too often their sum by chance.
 constexpr std::int64_t kLeastSummedRows = 3;
-/// How many rows of totals and footers may end a table.
+/// At most this many rows of totals and footers may end a table.
 constexpr std::size_t kLongestEnding = 4;
 
 bool is_label_among(std::string_view text, std::initializer_list<std::string_view> labels) {
@@ -206,4 +206,4 @@ void TableRows::add_to_sums(const Record& record) {
   for (std::size_t i = 0; i < record.fields.size(); ++i) sums_[i] += amount_in(record.fields[i]).value_or(0);
 }
 
-}  // namespace firn::cli
+}  // namespace firn::ingest::loader
