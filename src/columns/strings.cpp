@@ -1,15 +1,23 @@
 #include "columns/strings.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace firn {
 
 StringRef StringRef::of(std::string_view bytes) {
-  StringRef text{static_cast<std::uint32_t>(bytes.size()), {}};
-  bytes.copy(text.bytes.data(), text.is_inline() ? kMostInline : kPrefixBytes);
-  const char* address = bytes.data();
-  if (!text.is_inline()) std::memcpy(&text.bytes[kPrefixBytes], static_cast<const void*>(&address), sizeof address);
-  return text;
+  // The two halves are built in registers, since a struct that is written in pieces is slow to read back whole.
+  static_assert(std::endian::native == std::endian::little);
+  const auto piece = [&](std::size_t from, std::size_t to) {
+    std::uint64_t word = 0;
+    for (std::size_t i = std::min(to, bytes.size()); i > from; --i)
+      word = (word << 8U) | static_cast<unsigned char>(bytes[i - 1]);
+    return word;
+  };
+  const std::array<std::uint64_t, 2> halves{
+      static_cast<std::uint32_t>(bytes.size()) | (piece(0, kPrefixBytes) << 32U),
+      bytes.size() <= kMostInline ? piece(kPrefixBytes, kMostInline) : std::bit_cast<std::uint64_t>(bytes.data())};
+  return std::bit_cast<StringRef>(halves);
 }
 
 StringRef StringArena::keep(const StringRef& text) {

@@ -1,12 +1,20 @@
 #include "execution/binds/bind_array.h"
 
+#include <algorithm>
+
 #include "execution/result_pages.h"
 
 namespace firn::execution {
 namespace {
 
-/// A statement holds a page of each of its arrays at once, and may have thousands.
-constexpr std::size_t kArrayPageBytes = std::size_t{32} << 10U;
+/// A statement holds a page of each of its arrays at once, and may have thousands, so pages start small. They grow with
+/// their array, because each costs a visit to the file.
+std::size_t page_bytes(const ResultPages* pages) {
+  constexpr std::size_t kSmallest = std::size_t{32} << 10U;
+  constexpr std::size_t kLargest = std::size_t{256} << 10U;
+  constexpr std::size_t kArrayBytesPerPageByte = 32;
+  return std::clamp(pages != nullptr ? pages->bytes() / kArrayBytesPerPageByte : 0, kSmallest, kLargest);
+}
 
 BindText text_at(const ColumnBatch& batch, std::size_t row) {
   const ColumnVector& cells = batch.columns.front();
@@ -23,7 +31,10 @@ void BindArray::add(BindText text) {
     has_null_ = true;
   }
   ++size_;
-  if (tail_.bytes() >= kArrayPageBytes) spill();
+  // Measuring the page costs as much as adding a short value, so after one of those it is done only now and then.
+  constexpr std::size_t kShort = 64;
+  if (size_ % kShort != 0 && text.value_or("").size() <= kShort) return;
+  if (tail_.bytes() >= page_bytes(pages_.get())) spill();
 }
 
 void BindArray::spill() {
