@@ -5,6 +5,7 @@
 
 #include "execution/transactions.h"
 #include "objects/descriptor.h"
+#include "sql/lexer.h"
 
 namespace firn::objects {
 
@@ -42,9 +43,11 @@ execution::Result add_object(const execution::StatementContext& ctx, const sql::
                                          : execution::created(create.kind, object.name);
 }
 
-/// Renames the object if the statement says so, and has `change` do the rest to it.
+/// Renames the object if the statement says so, and has `change` do the rest to it. Refuses SWAP.
 template <class Kind, class Change>
 execution::Result alter_object(const execution::StatementContext& ctx, const sql::Alter& alter, const Change& change) {
+  if (alter.action == sql::Alter::Action::Swap)
+    throw sql::unsupported(fmt::format("ALTER {} ... SWAP", sql::keyword_of(alter.kind)), alter.other.location);
   execution::edit_catalog(ctx, [&](catalog::Catalog& catalog) {
     const bind::Names names = ctx.state.names(catalog, fmt::format("ALTER {}", sql::keyword_of(alter.kind)));
     Kind object = names.object<Kind>(alter.names.front());

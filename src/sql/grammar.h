@@ -74,6 +74,8 @@ AlterAccount alter_account(Cursor& in);
 ObjectKind object_kind(Cursor& in, std::string_view verb);
 /// Returns whether some kind of object, in Firn or only in Snowflake, has this word in its name.
 bool is_word_of_a_kind(std::string_view word);
+/// Returns the kind as SHOW and GRANT spell many of it, such as `DYNAMIC TABLES`. A final Y becomes IES.
+std::string plural_of(ObjectKind kind);
 /// Refuses `verb` and the kind of object that comes next, or gives a syntax error if Snowflake has no such kind.
 Error unsupported_kind(const Cursor& in, std::string_view verb);
 

@@ -36,7 +36,7 @@ std::optional<ObjectKind> plural_kind(Cursor& in) {
   const std::string words = words_until(in, "IN");
   if (!words.ends_with('S')) throw Error(not_plural);
   for (const KindSyntax& syntax : kObjectKinds) {
-    if (syntax.level != ObjectLevel::Account && words == fmt::format("{}S", syntax.keyword)) return syntax.kind;
+    if (syntax.level != ObjectLevel::Account && words == plural_of(syntax.kind)) return syntax.kind;
   }
   if (is_one_of(words.substr(words.rfind(' ') + 1),
                 "TABLES VIEWS PROCEDURES PIPES ALERTS POLICIES TAGS SECRETS STREAMLITS MODELS NOTEBOOKS SERVICES RULES "

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/words.h"
@@ -310,7 +311,13 @@ ObjectKind object_kind(Cursor& in, std::string_view verb) {
 }
 
 bool is_word_of_a_kind(std::string_view word) {
-  return is_one_of(word, kOtherKindWords) || is_one_of(word, "SCHEMA WAREHOUSE TEMPORARY EXCHANGE");
+  return std::ranges::any_of(kObjectKinds, [&](const KindSyntax& kind) { return is_one_of(word, kind.keyword); }) ||
+         is_one_of(word, kOtherKindWords) || is_one_of(word, "TEMPORARY EXCHANGE");
+}
+
+std::string plural_of(ObjectKind kind) {
+  const std::string keyword(keyword_of(kind));
+  return keyword.ends_with('Y') ? keyword.substr(0, keyword.size() - 1) + "IES" : keyword + 'S';
 }
 
 Create create(Cursor& in) {

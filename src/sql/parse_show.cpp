@@ -1,7 +1,5 @@
 // Parses SHOW and DESCRIBE.
 
-#include <fmt/core.h>
-
 #include <array>
 
 #include "sql/grammar.h"
@@ -28,7 +26,7 @@ Show::Subject subject(Cursor& in) {
     if (in.accept(words)) return kind;
   }
   for (const KindSyntax& syntax : kObjectKinds) {
-    if (in.accept(fmt::format("{}S", syntax.keyword))) return syntax.kind;
+    if (in.accept(plural_of(syntax.kind))) return syntax.kind;
   }
   if (in.accept("STORAGE INTEGRATIONS")) return ObjectKind::Integration;
   // Snowflake's listings are all plurals, so anything else is a typo.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "storage/json.h"
@@ -63,6 +64,13 @@ namespace {
 constexpr const char* kCounters = "counters";
 constexpr const char* kVersion = "version";
 constexpr const char* kOpenWrite = "open_write";
+
+template <class... Kinds>
+constexpr bool have_distinct_records(std::type_identity<std::variant<Kinds...>> /*kinds*/) {
+  constexpr std::array kNames{std::string_view(Kinds::kRecordKind)...};
+  return ((std::ranges::count(kNames, Kinds::kRecordKind) == 1) && ...);
+}
+static_assert(have_distinct_records(std::type_identity<catalog::AnyObject>{}), "Two kinds share a record name.");
 
 template <std::size_t Index = 0>
 void load_objects(engine::Engine& engine, catalog::Catalog& catalog) {

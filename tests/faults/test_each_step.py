@@ -29,7 +29,7 @@ UPDATE t SET v = 7 WHERE v = 2
 
 
 @dataclass
-class Work:
+class Scenario:
     """One transaction. Faults start after `before`. Without statements, the work is to open and close the directory."""
 
     statements: str = ""
@@ -42,29 +42,31 @@ class Work:
 OPEN = "BEGIN; UPDATE t SET v = v + 1; DELETE FROM u WHERE k = 1; INSERT OVERWRITE INTO t SELECT k, 2 * v FROM t"
 WARM = "ALTER DYNAMIC TABLE best REFRESH; DELETE FROM t WHERE k = 3; ALTER DYNAMIC TABLE best REFRESH"
 WORKS = {
-    "insert": Work("INSERT INTO t VALUES (4, 5)"),
-    "widening insert": Work("INSERT INTO t VALUES (4, 1e30)"),
-    "merge": Work(
+    "insert": Scenario("INSERT INTO t VALUES (4, 5)"),
+    "widening insert": Scenario("INSERT INTO t VALUES (4, 1e30)"),
+    "merge": Scenario(
         "MERGE INTO t USING u ON t.k = u.k WHEN MATCHED THEN UPDATE SET v = 0 "
         "WHEN NOT MATCHED THEN INSERT VALUES (u.k, 9)"
     ),
-    "truncate": Work("TRUNCATE TABLE t"),
-    "commit": Work(OPEN + "; COMMIT"),
-    "rollback": Work("ROLLBACK", before=OPEN),
-    "stream": Work("INSERT INTO t SELECT k, 0 FROM s"),
-    "load": Work("COPY INTO t FROM @%t", before="COPY INTO @%t FROM t"),
-    "replace": Work("CREATE OR REPLACE TABLE t AS SELECT k, -v AS v FROM t"),
-    "add column": Work("ALTER TABLE t ADD COLUMN w INT DEFAULT 6"),
-    "clone": Work("CREATE TABLE twin CLONE t"),
-    "drop": Work("DROP DYNAMIC TABLE best"),
-    "create dynamic table": Work("CREATE DYNAMIC TABLE more TARGET_LAG = '1 hour' AS SELECT COUNT(*) AS n FROM sums"),
-    "refresh": Work("ALTER DYNAMIC TABLE best REFRESH", before=WARM + "; UPDATE t SET v = -v"),
-    "reinitialize": Work(
+    "truncate": Scenario("TRUNCATE TABLE t"),
+    "commit": Scenario(OPEN + "; COMMIT"),
+    "rollback": Scenario("ROLLBACK", before=OPEN),
+    "stream": Scenario("INSERT INTO t SELECT k, 0 FROM s"),
+    "load": Scenario("COPY INTO t FROM @%t", before="COPY INTO @%t FROM t"),
+    "replace": Scenario("CREATE OR REPLACE TABLE t AS SELECT k, -v AS v FROM t"),
+    "add column": Scenario("ALTER TABLE t ADD COLUMN w INT DEFAULT 6"),
+    "clone": Scenario("CREATE TABLE twin CLONE t"),
+    "drop": Scenario("DROP DYNAMIC TABLE best"),
+    "create dynamic table": Scenario(
+        "CREATE DYNAMIC TABLE more TARGET_LAG = '1 hour' AS SELECT COUNT(*) AS n FROM sums"
+    ),
+    "refresh": Scenario("ALTER DYNAMIC TABLE best REFRESH", before=WARM + "; UPDATE t SET v = -v"),
+    "reinitialize": Scenario(
         "ALTER DYNAMIC TABLE best REFRESH", before="CREATE OR REPLACE TABLE u AS SELECT 1 AS k, 'z' AS name"
     ),
-    "scheduled refresh and clean-up": Work("CALL SYSTEM$ADVANCE_CLOCK('50 seconds')", before="TRUNCATE TABLE t"),
-    "recovery and checkpoint": Work(left_by_crash=OPEN),
-    "creation": Work(new_directory=True),
+    "scheduled refresh and clean-up": Scenario("CALL SYSTEM$ADVANCE_CLOCK('50 seconds')", before="TRUNCATE TABLE t"),
+    "recovery and checkpoint": Scenario(left_by_crash=OPEN),
+    "creation": Scenario(new_directory=True),
 }
 FAULTS = {
     "kill": (Action.KILL, Steps.ALL, 0),

@@ -146,7 +146,6 @@ Result alter_task(const StatementContext& ctx, const sql::Alter& alter) {
     if (alter.action == Action::Suspend || alter.action == Action::Resume) {
       return set_started(names.catalog(), task, alter.action == Action::Resume, ctx.store().now());
     }
-    if (alter.action == Action::Swap) throw sql::unsupported("ALTER TASK ... SWAP", alter.other.location);
     for (const sql::Option& option : alter.options) apply_option(task, option, names);
     apply_clauses(task, alter.task, alter.action != Action::Remove, names);
     check_task(names.catalog(), task);
