@@ -156,7 +156,8 @@ class ValueDecoder {
     const Int128 count = Int128{reader_.zigzag()} * type.unit;
     if (type.column.kind == TypeKind::Date) checked_time(count * kMicrosPerDay);
     if (type.column.is_timestamp()) checked_time(count / kNanosPerMicro);
-    if (type.column.kind == TypeKind::Time && (count < 0 || count >= kMicrosPerDay * kNanosPerMicro)) throw Malformed();
+    if (type.column.kind == TypeKind::Time && (count < 0 || count >= Int128{kMicrosPerDay} * kNanosPerMicro))
+      throw Malformed();
     return variant_of(count, type.column);
   }
 

@@ -69,7 +69,7 @@ std::string magnitude_pattern(const NumberFormat& format) {
     return whole_pattern(format) + fraction_pattern(format) + inner_pattern(format, format.places().size()) +
            (format.exponent_letters > 0 ? " *" + std::string(kExponentPattern) : "");
   }
-  const std::string digits = R"(([0-9]+\.?[0-9]*|\.[0-9]+))";
+  std::string digits = R"(([0-9]+\.?[0-9]*|\.[0-9]+))";
   if (format.notation == Positional) return digits;
   return digits + std::string(kExponentPattern) + (format.notation == Shorter ? "?" : "");
 }

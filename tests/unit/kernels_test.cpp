@@ -17,8 +17,8 @@ using Values = std::vector<Value>;
 using namespace std::string_literals;
 
 const Value kNull;
-const Type kText = Type::varchar();
-const Type kWhole = Type::number();
+constexpr Type kText = Type::varchar();
+constexpr Type kWhole = Type::number();
 
 Value number(Int128 digits) { return digits; }
 

@@ -53,7 +53,7 @@ ExprRef init_cap(const Invocation& call) {
 
 ExprRef token(const Invocation& call) {
   const auto from_zero = [&](const ExprRef& number) {
-    const ExprRef before = bind_arithmetic(Arithmetic::Subtract, number, plan::integer(1), call.context);
+    ExprRef before = bind_arithmetic(Arithmetic::Subtract, number, plan::integer(1), call.context);
     if (constant_integer(number).value_or(0) > 0) return before;
     return only_if(bind_comparison(Function::Greater, number, plan::integer(0), call.context), before);
   };
@@ -76,7 +76,7 @@ ExprRef upper_case(const Invocation& call) {
 ExprRef translate_characters(const Invocation& call) {
   const std::string* from = constant_text(call[1]);
   const std::string* to = constant_text(call[2]);
-  const ExprRef translated = call.to(Function::Translate, call[0]->type);
+  ExprRef translated = call.to(Function::Translate, call[0]->type);
   if (from != nullptr && to != nullptr && utf8::length(*to) <= utf8::length(*from)) return translated;
   const ExprRef is_longer = bind_comparison(Function::Greater, call.apply("LENGTH", {call[2]}),
                                             call.apply("LENGTH", {call[1]}), call.context);

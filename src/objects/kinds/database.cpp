@@ -80,7 +80,7 @@ std::string database_ddl(const DdlStyle& style, const catalog::AnyObject& object
 
 }  // namespace
 
-const Descriptor kDatabaseDescriptor{
+constexpr Descriptor kDatabaseDescriptor{
     .privileges = Privileges{"USAGE,MODIFY,MONITOR", "APPLYBUDGET CREATE EXECUTE REFERENCE_USAGE"},
     .runs_as_owner = false,
     .find = find_database,

@@ -284,7 +284,7 @@ void clone_dynamic_table(Clone& clone, catalog::AnyObject& copy, const catalog::
 
 }  // namespace
 
-const Descriptor kDynamicTableDescriptor{
+constexpr Descriptor kDynamicTableDescriptor{
     .privileges = Privileges{"SELECT,OPERATE,MONITOR", "INSERT UPDATE DELETE"},
     .runs_as_owner = true,
     .find = find_relation<sql::ObjectKind::DynamicTable>,

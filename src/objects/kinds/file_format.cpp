@@ -99,7 +99,7 @@ std::string file_format_ddl(const DdlStyle& style, const catalog::AnyObject& obj
 
 }  // namespace
 
-const Descriptor kFileFormatDescriptor{
+constexpr Descriptor kFileFormatDescriptor{
     .privileges = Privileges{"USAGE", ""},
     .runs_as_owner = false,
     .find = find_object<catalog::FileFormat>,

@@ -237,7 +237,7 @@ std::string function_ddl(const DdlStyle& style, const catalog::AnyObject& object
 
 }  // namespace
 
-const Descriptor kFunctionDescriptor{
+constexpr Descriptor kFunctionDescriptor{
     .privileges = Privileges{"USAGE", ""},
     .runs_as_owner = true,
     .find = find_object<catalog::Function>,

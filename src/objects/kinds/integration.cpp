@@ -101,7 +101,7 @@ bind::Table describe_integration(const DescribeRequest& request) {
 
 }  // namespace
 
-const Descriptor kIntegrationDescriptor{
+constexpr Descriptor kIntegrationDescriptor{
     .privileges = Privileges{"USAGE", "USE_ANY_ROLE"},
     .runs_as_owner = false,
     .find = find_object<catalog::Integration>,

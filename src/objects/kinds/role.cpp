@@ -109,7 +109,7 @@ bind::Table describe_role(const DescribeRequest& request) {
 
 }  // namespace
 
-const Descriptor kRoleDescriptor{
+constexpr Descriptor kRoleDescriptor{
     .privileges = Privileges{"", ""},
     .runs_as_owner = false,
     .find = find_role,

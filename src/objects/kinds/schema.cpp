@@ -135,7 +135,7 @@ std::string schema_ddl(const DdlStyle& style, const catalog::AnyObject& object) 
 
 }  // namespace
 
-const Descriptor kSchemaDescriptor{
+constexpr Descriptor kSchemaDescriptor{
     .privileges = Privileges{"USAGE,MODIFY,MONITOR", "ADD APPLYBUDGET CREATE EXECUTE"},
     .runs_as_owner = false,
     .find = find_schema,

@@ -82,7 +82,7 @@ std::string sequence_ddl(const DdlStyle& style, const catalog::AnyObject& object
 
 }  // namespace
 
-const Descriptor kSequenceDescriptor{
+constexpr Descriptor kSequenceDescriptor{
     .privileges = Privileges{"USAGE", ""},
     .runs_as_owner = false,
     .find = find_object<catalog::Sequence>,

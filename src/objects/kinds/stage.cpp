@@ -197,7 +197,7 @@ bind::Table describe_stage(const DescribeRequest& request) {
 
 }  // namespace
 
-const Descriptor kStageDescriptor{
+constexpr Descriptor kStageDescriptor{
     .privileges = Privileges{"USAGE,READ,WRITE", ""},
     .runs_as_owner = false,
     .find = find_object<catalog::Stage>,

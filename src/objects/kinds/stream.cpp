@@ -186,7 +186,7 @@ std::string stream_ddl(const DdlStyle& style, const catalog::AnyObject& object) 
 
 }  // namespace
 
-const Descriptor kStreamDescriptor{
+constexpr Descriptor kStreamDescriptor{
     .privileges = Privileges{"SELECT", ""},
     .runs_as_owner = false,
     .find = find_relation<sql::ObjectKind::Stream>,

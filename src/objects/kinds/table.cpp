@@ -158,7 +158,7 @@ std::string table_ddl(const DdlStyle& style, const catalog::AnyObject& object) {
 
 }  // namespace
 
-const Descriptor kTableDescriptor{
+constexpr Descriptor kTableDescriptor{
     .privileges = Privileges{"SELECT,INSERT,UPDATE,DELETE,TRUNCATE,REFERENCES", "APPLYBUDGET EVOLVE REBUILD"},
     .runs_as_owner = false,
     .find = find_relation<sql::ObjectKind::Table>,

@@ -228,7 +228,7 @@ std::string task_ddl(const DdlStyle& style, const catalog::AnyObject& object) {
 
 }  // namespace
 
-const Descriptor kTaskDescriptor{
+constexpr Descriptor kTaskDescriptor{
     .privileges = Privileges{"OPERATE,MONITOR", "APPLYBUDGET"},
     .runs_as_owner = true,
     .find = find_object<catalog::Task>,

@@ -272,7 +272,7 @@ bind::Table describe_user(const DescribeRequest& request) {
 
 }  // namespace
 
-const Descriptor kUserDescriptor{
+constexpr Descriptor kUserDescriptor{
     .privileges = Privileges{"MONITOR,MODIFY PROGRAMMATIC AUTHENTICATION METHODS", ""},
     .runs_as_owner = false,
     .find = find_user,

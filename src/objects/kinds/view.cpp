@@ -94,7 +94,7 @@ std::string view_ddl(const DdlStyle& style, const catalog::AnyObject& object) {
 
 }  // namespace
 
-const Descriptor kViewDescriptor{
+constexpr Descriptor kViewDescriptor{
     .privileges = Privileges{"SELECT,REFERENCES", "INSERT UPDATE DELETE TRUNCATE"},
     .runs_as_owner = true,
     .find = find_relation<sql::ObjectKind::View>,

@@ -160,7 +160,7 @@ bind::Table describe_warehouse(const DescribeRequest& request) {
 
 }  // namespace
 
-const Descriptor kWarehouseDescriptor{
+constexpr Descriptor kWarehouseDescriptor{
     .privileges = Privileges{"USAGE,OPERATE,MODIFY,MONITOR", "APPLYBUDGET"},
     .runs_as_owner = false,
     .find = find_object<catalog::Warehouse>,
