@@ -47,6 +47,7 @@ find_package(ZLIB REQUIRED)
 find_package(BZip2 REQUIRED)
 find_package(Cctz REQUIRED)
 find_path(CPP_JWT_INCLUDE_DIR jwt/jwt.hpp REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 pkg_check_modules(Re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(Utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
@@ -61,7 +62,7 @@ include(Console)
 
 add_library(firn_core STATIC ${core_sources} ${console_source})
 target_include_directories(firn_core PUBLIC src)
-target_include_directories(firn_core SYSTEM PRIVATE ${CPP_JWT_INCLUDE_DIR})
+target_include_directories(firn_core SYSTEM PRIVATE ${CPP_JWT_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 set_source_files_properties(src/bind/environment.cpp src/link/host.cpp
   PROPERTIES COMPILE_DEFINITIONS FIRN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(firn_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json DuckDB::DuckDB Threads::Threads)
@@ -71,8 +72,8 @@ target_link_libraries(firn_core PRIVATE Boost::headers CURL::libcurl Nanoarrow::
 target_link_libraries(firn_core PRIVATE BZip2::BZip2 PkgConfig::FileFormats)
 
 # Loops over columns gain from being vectorised.
-file(GLOB memory_sources CONFIGURE_DEPENDS src/columns/*.cpp src/engine/memory/*.cpp)
-set_source_files_properties(${memory_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+file(GLOB column_sources CONFIGURE_DEPENDS src/columns/*.cpp src/runtime/operators/*.cpp src/runtime/indexes/segment.cpp)
+set_source_files_properties(${column_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 add_executable(firn ${cli_sources})
 target_link_libraries(firn PRIVATE firn_core CLI11::CLI11 PkgConfig::Editline PkgConfig::Re2)

@@ -67,8 +67,11 @@ fuzz: all $(VENV)/ready
 	cmake --build build/fuzz --target firn_fuzzers -j $(JOBS)
 	FIRN_FUZZ_SECONDS=$(or $(SECONDS),60) $(PYTHON) -m pytest -n $(JOBS) tests/fuzz --long
 
+# Building that peer takes Rust and a quarter of an hour, so it is left out when other parts are chosen.
+bench: NEEDS_DBSP = $(or $(filter dbsp,$(ARGS)),$(if $(filter --only --help,$(ARGS)),,yes))
 bench: all $(VENV)/bench-ready .deps/tpc/ready
 	@scripts/install-postgresql
+	$(if $(NEEDS_DBSP),cargo build --quiet --release --locked --manifest-path bench/dbsp/Cargo.toml --target-dir .deps/dbsp)
 	PYTHONPATH=tests:python $(PYTHON) -m bench $(ARGS)
 
 bench-trino: all $(VENV)/bench-ready .deps/trino/ready

@@ -13,6 +13,10 @@ from bench import (
     binds,
     bulk,
     chains,
+    churn,
+    commits,
+    dbsp_peer,
+    deferred,
     limits,
     load,
     orders,
@@ -24,7 +28,7 @@ from bench import (
     serve,
     start,
     steady,
-    tpch,
+    tpc,
     trino,
 )
 from bench.options import parse
@@ -35,14 +39,19 @@ from bench.systems import seconds
 SHOP_PARTS: dict[str, Callable[[Shops, Namespace], None]] = {
     "scaling": scaling.run,
     "orders": orders.run,
+    "dbsp": dbsp_peer.run,
     "bulk": bulk.run,
     "restart": restart.run,
     "postgres": postgres.run,
-    "row": row.run,
     "auto": auto.run,
 }
 OTHER_PARTS: dict[str, Callable[[Path, Namespace], None]] = {
-    "tpch": tpch.run,
+    "row": row.run,
+    "deferred": deferred.run,
+    "churn": churn.run,
+    "commits": commits.run,
+    "tpch": partial(tpc.run, tpc.TPC_H),
+    "tpcds": partial(tpc.run, tpc.TPC_DS),
     "chains": chains.run,
     "steady": steady.run,
     "rules": lambda folder, options: rules.run(folder, options.rows, options.rounds),

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import mean
 
 from bench.history import refreshes, share_within_lag
-from bench.process import cpu_seconds, peak_memory_gib
+from bench.process import cpu_seconds, MemoryWatch
 from bench.report import print_heading, print_memory, print_row, verdict
 from bench.systems import Firn
 from support.client import Client
@@ -70,6 +70,7 @@ def write_in_turn(chains: list[Chain], end: float) -> list[bool]:
 
 def run(folder: Path, options: Namespace) -> None:
     with Firn(folder).connect() as client:
+        memory = MemoryWatch(client.pid)
         began = time.perf_counter()
         chains = [Chain(client, number, options.chain_length) for number in range(options.chains)]
         tables = [table for chain in chains for table in chain.tables]
@@ -91,4 +92,4 @@ def run(folder: Path, options: Namespace) -> None:
         print_row("Time within lag, for the worst table", f"{min(shares):.2%}", "")
         print_row("Writes at the end of their chain a second later", f"{sum(arrived)} of {len(arrived)}", "")
         print()
-        print_memory(peak_memory_gib(client.pid))
+        print_memory(memory.peak)

@@ -15,10 +15,14 @@ def parse(parts: Sequence[str], description: str | None) -> argparse.Namespace:
         "--only", nargs="+", choices=parts, default=usual, metavar="PART", help=f"of {', '.join(parts)}"
     )
     for name, default, meaning in [
-        ("--lines", 60_000_000, "order lines for orders, scaling, bulk and restart"),
+        ("--lines", 60_000_000, "order lines for orders, dbsp, scaling, bulk and restart"),
         ("--rounds", 3, "changes of each kind; the median counts"),
         ("--scaling-rounds", 21, "ten-order changes at each size"),
         ("--row-rounds", 500, "one-row changes"),
+        ("--row-table", 5_000_000, "rows in the table of the row part"),
+        ("--sustained-seconds", 300, "of changes back to back, in the deferred part"),
+        ("--churn-seconds", 120, "of updates back to back"),
+        ("--commits", 1_000_000, "commits in the commits part"),
         ("--chains", 50, "chains of dynamic tables"),
         ("--chain-length", 20, "dynamic tables in a chain"),
         ("--chain-seconds", 60, "of writes to the chains, after half as long idle"),
@@ -31,14 +35,15 @@ def parse(parts: Sequence[str], description: str | None) -> argparse.Namespace:
     ]:
         parser.add_argument(name, type=positive, default=default, metavar="N", help=f"{meaning} (default: {default})")
     for name, meaning in [
-        ("--small-lines", "order lines for scaling, postgres and row (default: a tenth of --lines)"),
+        ("--small-lines", "order lines for scaling, postgres and deferred (default: a tenth of --lines)"),
         ("--auto-lines", "order lines for auto (default: --small-lines)"),
     ]:
         parser.add_argument(name, type=positive, metavar="N", help=meaning)
     parser.add_argument("--scale", type=float, default=10.0, help="of TPC-H (default: 10)")
-    parser.add_argument(
-        "--queries", type=int, nargs="+", choices=range(1, 23), default=range(1, 23), metavar="N", help="of TPC-H"
-    )
+    parser.add_argument("--ds-scale", type=float, default=1.0, help="of TPC-DS (default: 1)")
+    parser.add_argument("--queries", type=positive, nargs="+", metavar="N", help="of TPC-H and TPC-DS (default: all)")
+    parser.add_argument("--earlier", type=Path, metavar="FIRN", help="another build, as the peer of the deferred part")
+    parser.add_argument("--dbsp", type=Path, default=Path(".deps/dbsp/release/dbsp-peer"), help="as `make bench` builds")
     parser.add_argument("--generator", type=Path, default=Path(".deps/tpc/bin/python"), help="as `make tpc` installs")
     parser.add_argument("--plot", type=Path, metavar="FILE.svg", help="plot the orders part's times")
     parser.add_argument("--folder", type=Path, default=Path("build"), help="where the data lies meanwhile")

@@ -10,7 +10,7 @@ from bench.report import at_least, at_most, milliseconds, print_heading, print_r
 from bench.shop import Shops, medians
 from bench.workload import PIPELINES, Changes
 
-MOST_BUILD_RATIO = 2
+MOST_BUILD_RATIO = 2.5
 APPENDED, SCATTERED = "appended and expired", "scattered updates"
 KINDS = {APPENDED: Changes.append_and_expire, SCATTERED: Changes.scatter}
 
@@ -21,17 +21,17 @@ class Case:
     kind: str
     count: int
     # The least geometric mean that is wanted.
-    target: int | None = None
+    target: int
 
 
 def cases(orders: int) -> list[Case]:
     return [
-        Case("10", APPENDED, 10),
-        Case("10", SCATTERED, 10),
-        Case("0.1%", APPENDED, orders // 1000, 100),
-        Case("0.1%", SCATTERED, orders // 1000, 30),
+        Case("10", APPENDED, 10, 800),
+        Case("10", SCATTERED, 10, 800),
+        Case("0.1%", APPENDED, orders // 1000, 150),
+        Case("0.1%", SCATTERED, orders // 1000, 75),
         Case("1%", APPENDED, orders // 100, 30),
-        Case("1%", SCATTERED, orders // 100, 12),
+        Case("1%", SCATTERED, orders // 100, 20),
     ]
 
 
@@ -45,7 +45,7 @@ def run(shops: Shops, options: Namespace) -> None:
     refreshes = {}
     for case in cases(shop.changes.orders):
         refreshes[case] = medians([shop.measure(KINDS[case.kind], case.count) for _ in range(options.rounds)])
-        if case.target:
+        if case.count > 10:
             shop.check()
     rebuilds = shop.rebuild_times()
 
@@ -53,12 +53,12 @@ def run(shops: Shops, options: Namespace) -> None:
     print_heading(["Orders changed, with their lines", *(each.title for each in PIPELINES), "Geometric mean", "Target"])
     for case, durations in refreshes.items():
         ratios = [rebuild / refresh for rebuild, refresh in zip(rebuilds, durations, strict=True)]
-        target = at_least(case.target, geometric_mean(ratios)) if case.target else ""
+        target = at_least(case.target, geometric_mean(ratios))
         print_row(f"{case.size}, {case.kind}", *cells(durations, ratios), target)
     print_row("DuckDB's rebuild", *map(milliseconds, rebuilds), "", "")
     ratios = [build / rebuild for build, rebuild in zip(shop.builds, rebuilds, strict=True)]
     target = at_most(MOST_BUILD_RATIO, geometric_mean(ratios))
-    print_row("Firn's first build, and times DuckDB's", *cells(shop.builds, ratios), target)
+    print_row("Firn's first build with its indexes, and times DuckDB's", *cells(shop.builds, ratios), target)
 
     if options.plot:
         # Only `make bench` installs its library.

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+import time
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
+from typing import NamedTuple
 
 
 def _counter(pid: int, file: str, name: str) -> int:
@@ -17,7 +20,29 @@ def peak_memory_gib(pid: int) -> float:
 
 
 def resident_bytes(pid: int) -> int:
-    return _counter(pid, "status", "VmRSS") * 1024
+    """Without mapped files, which the system takes back when it needs the room."""
+    return _counter(pid, "status", "RssAnon") * 1024
+
+
+class Memory(NamedTuple):
+    own_gib: float
+    mapped_gib: float
+
+
+class MemoryWatch:
+    """Linux keeps one peak for a process's own memory and its mapped files together, so the two are sampled."""
+
+    def __init__(self, pid: int) -> None:
+        self.peak = Memory(0, 0)
+        Thread(target=self._sample, args=[pid], daemon=True).start()
+
+    def _sample(self, pid: int) -> None:
+        # It ends with the process.
+        with suppress(OSError, IndexError):
+            while True:
+                now = (_counter(pid, "status", name) / 2**20 for name in ("RssAnon", "RssFile"))
+                self.peak = Memory(*map(max, self.peak, now))
+                time.sleep(0.05)
 
 
 def bytes_read(pid: int) -> int:
@@ -33,7 +58,7 @@ def cpu_seconds(pid: int) -> float:
 def folder_bytes(folder: Path) -> int:
     total = 0
     for path in folder.rglob("*"):
-        # A checkpoint removes the log.
+        # A checkpoint removes files.
         with suppress(FileNotFoundError):
             total += path.stat().st_size
     return total

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from bench.process import Memory
 from bench.systems import MEMORY_LIMIT_GB
 
 
@@ -19,7 +20,7 @@ def print_heading(columns: Sequence[str]) -> None:
 
 
 def milliseconds(seconds: float) -> str:
-    return f"{seconds * 1000:,.{1 if seconds < 0.01 else 0}f} ms"
+    return f"{seconds * 1000:,.{2 if seconds < 0.001 else 1 if seconds < 0.01 else 0}f} ms"
 
 
 def megabytes(size: int) -> str:
@@ -46,6 +47,7 @@ def at_most(target: float, ratio: float) -> str:
     return verdict(f"{target}x", ratio <= target)
 
 
-def print_memory(gib: float, where: str = "") -> None:
+def print_memory(peak: Memory, where: str = "") -> None:
     limit = MEMORY_LIMIT_GB * 10**9 / 2**30
-    print(f"Firn's peak memory{where}: {gib:.2f} GiB ({verdict(f'{limit:.2f} GiB', gib <= limit)}).")
+    target = verdict(f"{limit:.2f} GiB", peak.own_gib <= limit)
+    print(f"Firn's peak memory{where}: {peak.own_gib:.2f} GiB ({target}), and {peak.mapped_gib:.2f} GiB of mapped files.")

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from bench.process import peak_memory_gib
+from bench.process import Memory, MemoryWatch
 from bench.report import print_memory
 from bench.systems import Firn, Peer, copy_table, require_same, seconds, timed_refresh
 from bench.workload import LINES_PER_ORDER, PIPELINES, TABLES, Changes, generate
@@ -31,15 +31,16 @@ def load(peer: Peer, firn: Firn, changes: Changes) -> None:
 class Shop:
     """The sources and the four pipelines. DuckDB gets the changes only when its tables are next needed."""
 
-    def __init__(self, folder: Path, changes: Changes) -> None:
+    def __init__(self, folder: Path, changes: Changes, binary: Path | None = None) -> None:
         self.changes = changes
-        self.peer, self.firn = Peer(folder), Firn(folder)
+        self.peer, self.firn = Peer(folder), Firn(folder, binary=binary)
         load(self.peer, self.firn, changes)
         self.client = self.firn.connect()
         self.builds = [self.create(each.name, "INCREMENTAL", each.query) for each in PIPELINES]
         self._rebuilds: list[list[float]] = []
         self._pending: list[str] = []
-        self._earlier_peak = 0.0
+        self._is_checked = False
+        self._memory = [MemoryWatch(self.client.pid)]
 
     def create(self, table: str, mode: str, query: str) -> float:
         sql = f"CREATE OR REPLACE DYNAMIC TABLE {table} TARGET_LAG = DOWNSTREAM REFRESH_MODE = {mode} AS {query}"
@@ -49,6 +50,14 @@ class Shop:
         for sql in statements:
             self.client.execute(sql)
         self._pending += statements
+        self._is_checked = False
+
+    def change_both(self, sql: str) -> None:
+        """Runs a statement in DuckDB at once too. No earlier one may be waiting for DuckDB."""
+        assert not self._pending
+        self.client.execute(sql)
+        self.peer.execute(sql)
+        self._is_checked = False
 
     def measure(self, make: Callable[[Changes, int], list[str]], count: int) -> list[float]:
         """Changes `count` orders, and gives each pipeline's refresh time."""
@@ -64,7 +73,8 @@ class Shop:
 
     def check(self) -> None:
         """Requires that Firn's four tables equal DuckDB's, unless nothing has changed since they last did."""
-        if self._pending or not self._rebuilds:
+        if not self._is_checked:
+            self._is_checked = True
             self.rebuild()
             for each in PIPELINES:
                 require_same(self.client, self.peer, each.summary())
@@ -72,12 +82,12 @@ class Shop:
     def rebuild_times(self) -> list[float]:
         return medians(self._rebuilds)
 
-    def peak_memory_gib(self) -> float:
-        return max(self._earlier_peak, peak_memory_gib(self.client.pid))
+    def peak_memory(self) -> Memory:
+        return Memory(*map(max, zip(*(watch.peak for watch in self._memory), strict=True)))
 
-    def stop(self) -> None:
-        self._earlier_peak = self.peak_memory_gib()
-        self.client.close()
+    def connect_again(self) -> None:
+        self.client = self.firn.connect()
+        self._memory.append(MemoryWatch(self.client.pid))
 
 
 class Shops(ExitStack):
@@ -95,7 +105,7 @@ class Shops(ExitStack):
             folder.mkdir()
             orders = lines // LINES_PER_ORDER
             # Enough new orders for every part's appends.
-            spare = self._options.rounds * (orders // 80 + 10) + self._options.scaling_rounds * 20
+            spare = self._options.rounds * (orders // 70 + 40) + self._options.scaling_rounds * 20
             shop = self._shops[lines] = Shop(folder, Changes(orders, spare))
             self.callback(shop.peer.connection.close)
             self.callback(lambda: shop.client.kill())
@@ -103,5 +113,5 @@ class Shops(ExitStack):
 
     def print_memory(self) -> None:
         for lines, shop in self._shops.items():
-            print_memory(shop.peak_memory_gib(), f" on {lines:,} order lines")
+            print_memory(shop.peak_memory(), f" on {lines:,} order lines")
             print()

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from bench.history import refreshes, share_within_lag
-from bench.process import folder_bytes, peak_memory_gib, resident_bytes
+from bench.process import folder_bytes, MemoryWatch, resident_bytes
 from bench.report import at_most, megabytes, milliseconds, percentile, print_heading, print_memory, print_row, times
 from bench.shop import load
 from bench.systems import Firn, Peer
@@ -73,6 +73,7 @@ def run(folder: Path, options: Namespace) -> None:
     firn = Firn(folder)
     load(Peer(folder), firn, changes)
     with firn.connect() as client:
+        memory = MemoryWatch(client.pid)
         for table in TABLES:
             client.execute(f"ALTER TABLE {table} SET {NO_RETENTION}")
         for each in PIPELINES:
@@ -90,4 +91,4 @@ def run(folder: Path, options: Namespace) -> None:
         print_refreshes(client, start, end)
         print_sizes(sizes)
         print()
-        print_memory(peak_memory_gib(client.pid))
+        print_memory(memory.peak)

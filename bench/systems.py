@@ -28,7 +28,7 @@ class Peer:
     """Plain DuckDB, with its own types and settings."""
 
     def __init__(self, folder: Path) -> None:
-        self.connection = duckdb.connect(str(folder / "peer.db"))
+        self.connection = duckdb.connect(str(folder / "peer.db"), config={"autoinstall_known_extensions": False})
         self.connection.execute("SET enable_progress_bar = false")
 
     def execute(self, sql: str) -> list[tuple[object, ...]]:
@@ -43,16 +43,17 @@ class Peer:
 class Firn:
     """Firn, through its command line and its SQL."""
 
-    def __init__(self, folder: Path, options: Sequence[str] = ()) -> None:
+    def __init__(self, folder: Path, options: Sequence[str] = (), binary: Path | None = None) -> None:
+        self.binary = binary or firn_binary()
         self.folder = folder
         self.data = folder / "firn-data"
         self._options = ["--memory-limit", MEMORY_LIMIT, *options]
 
     def connect(self) -> Client:
-        return Client(self.data, self._options, timeout=3600)
+        return Client(self.data, self._options, timeout=3600, binary=self.binary)
 
     def load(self, file: Path, table: str) -> None:
-        command = [str(firn_binary()), "load", str(file), "--into", table, "--data", str(self.data), *self._options]
+        command = [str(self.binary), "load", str(file), "--into", table, "--data", str(self.data), *self._options]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 

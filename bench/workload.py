@@ -112,6 +112,19 @@ class Changes:
             ]
         return statements
 
+    def renew(self, count: int) -> list[str]:
+        """Does the same with copies of the oldest orders, under new ids, so that it needs no spare ones."""
+        self._oldest += count
+        oldest = f"< {self._oldest}"
+        return [
+            f"INSERT INTO orders SELECT id + {self.orders}, customer_id, placed + 2000, status, total "
+            f"FROM orders WHERE id {oldest}",
+            f"INSERT INTO lines SELECT order_id + {self.orders}, part, quantity, price, discount, flag, shipped + 2000 "
+            f"FROM lines WHERE order_id {oldest}",
+            f"DELETE FROM orders WHERE id {oldest}",
+            f"DELETE FROM lines WHERE order_id {oldest}",
+        ]
+
     def scatter(self, count: int) -> list[str]:
         """Updates `count` orders from all over the table, in columns that every pipeline reads."""
         self._rounds += 1

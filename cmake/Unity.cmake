@@ -12,8 +12,10 @@ set(unity_folders
   ingest ingest/loader
   introspection
   link
+  log
   objects objects/kinds
   refresh
+  runtime
   server
   session
   storage

@@ -12,7 +12,12 @@ namespace firn {
 /// Each of these is a faster way to the same result. Tests run with each on and off.
 enum class Optimization : std::uint8_t {
   InMemory,
-  Mirrors,
+  Indexes,
+  RecentChanges,
+  WriteBehind,
+  GroupCommit,
+  CompileOnce,
+  CommitWaves,
   KeyRanges,
   Clustering,
   NarrowIntegers,
@@ -24,10 +29,11 @@ enum class Optimization : std::uint8_t {
   NarrowGroups,
 };
 
-/// The optimizations' names, in the order of the enumerators.
+/// The optimizations' names, in the order of the enumerators. Users' scripts know indexes by the name `mirrors`.
 inline constexpr auto kOptimizationNames = std::to_array<std::string_view>(
-    {"in-memory", "mirrors", "key-ranges", "clustering", "narrow-integers", "cancel-updates", "kept-by-stamp",
-     "keep-winners", "rebuild-for-cost", "aggregate-first", "narrow-groups"});
+    {"in-memory", "mirrors", "recent-changes", "write-behind", "group-commit", "compile-once", "commit-waves",
+     "key-ranges", "clustering", "narrow-integers", "cancel-updates", "kept-by-stamp", "keep-winners",
+     "rebuild-for-cost", "aggregate-first", "narrow-groups"});
 
 /// The set of optimizations that are enabled. All are on by default.
 class Optimizations {

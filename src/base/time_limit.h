@@ -4,13 +4,28 @@
 
 #include <fmt/core.h>
 
-#include <thread>
+#include <chrono>
+#include <map>
 
 #include "base/error.h"
-#include "base/pause.h"
 #include "base/watch.h"
 
 namespace firn {
+
+/// Requests a stop after some time, unless it is destroyed first. One thread serves all alarms, since starting one
+/// takes longer than many statements do.
+class Alarm {
+ public:
+  using Queue = std::multimap<std::chrono::steady_clock::time_point, std::stop_source>;
+
+  Alarm(std::chrono::seconds delay, const std::stop_source& stop);
+  ~Alarm();
+  Alarm(const Alarm&) = delete;
+  Alarm& operator=(const Alarm&) = delete;
+
+ private:
+  Queue::iterator entry_;
+};
 
 /// Calls `action` with a watch that also cancels it after `seconds`, in which case this throws a timeout error. Zero
 /// means no limit.
@@ -19,9 +34,7 @@ auto with_time_limit(int seconds, const Watch& watch, const Action& action) {
   if (seconds == 0) return action(watch);
   std::stop_source stop;
   const std::stop_callback forward(watch.stop, [&] { stop.request_stop(); });
-  const std::jthread timer([&](const std::stop_token& finished) {
-    if (pause(std::chrono::seconds(seconds), finished)) stop.request_stop();
-  });
+  const Alarm alarm(std::chrono::seconds(seconds), stop);
   try {
     return action(Watch{stop.get_token(), watch.progress, watch.query_id});
   } catch (const Error& error) {

@@ -17,6 +17,7 @@
 #include "cli/output.h"
 #include "cli/serve_command.h"
 #include "files/text_file.h"
+#include "runtime/open.h"
 #include "types/value_text.h"
 
 namespace firn::cli {
@@ -69,7 +70,7 @@ void add_common_options(CLI::App& app, Options& options) {
       ->needs(url);
   const auto set_engine = [&](const std::string& address) {
     try {
-      engine::check_address(address);
+      runtime::check_address(address);
     } catch (const Error& error) {
       throw CLI::ValidationError("--engine", error.what());
     }

@@ -81,11 +81,7 @@ void ColumnBatch::append_to(std::vector<Row>& out, const std::vector<Type>& type
 }
 
 void ColumnBatch::clear() {
-  for (ColumnVector& column : columns) {
-    column.nulls.clear();
-    std::visit([](auto& all) { all.clear(); }, column.values);
-    column.narrow_if_possible();
-  }
+  for (ColumnVector& column : columns) column.clear();
   strings = {};
 }
 

@@ -90,6 +90,12 @@ void ColumnVector::append(const ColumnVector& more, StringArena* arena) {
   }
 }
 
+void ColumnVector::clear() {
+  nulls.clear();
+  std::visit([](auto& all) { all.clear(); }, values);
+  narrow_if_possible();
+}
+
 void ColumnVector::widen() {
   if (const auto* narrow = std::get_if<Words>(&values)) values = WideWords(narrow->begin(), narrow->end());
 }

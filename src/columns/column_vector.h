@@ -1,4 +1,4 @@
-// The values of one column in memory. Results, array binds, kernels and the operators of engine/memory/ all use it.
+// The values of one column in memory. Results, array binds, kernels and the operators of runtime/operators/ all use it.
 #pragma once
 
 #include <cstdint>
@@ -53,6 +53,8 @@ struct ColumnVector {
 
   /// Adds the rows of a vector of the same type. Long strings are copied into `arena` if there is one.
   void append(const ColumnVector& more, StringArena* arena = nullptr);
+  /// Removes the rows, and keeps their room.
+  void clear();
   void widen();
   void narrow_if_possible();
   /// Resets the value of each NULL, after a computation that took no notice of them.

@@ -13,6 +13,7 @@
 #include "base/watch.h"
 #include "engine/counter_source.h"
 #include "engine/row_stream.h"
+#include "log/record.h"
 #include "plan/changes.h"
 
 namespace firn::engine {
@@ -34,12 +35,15 @@ struct RowCounts {
   std::int64_t hidden = 0;
 };
 
-/// A piece of metadata. A later record with the same kind and key replaces it; one without a body removes it.
-struct Record {
-  std::string kind;
-  std::string key;
-  std::optional<std::string> body;
+using log::Record;
+
+/// What the store knows of a physical table on opening.
+struct StoredTable {
+  /// No committed write to it has a higher stamp.
+  Stamp highest = 0;
+  std::int64_t rows = 0;
 };
+using StoredTables = std::map<StorageId, StoredTable>;
 
 /// Thrown by a transaction that did nothing wrong and should be run again from its start.
 struct Retry : std::exception {
@@ -77,12 +81,10 @@ struct Exposure {
   std::string filter;
 };
 
-/// One engine transaction, used by one thread. Once it is destroyed, no scan shows anything of it unless `commit`
-/// returned; until then, only its stamps keep its rows from other readers. After any exception the only thing to do is
-/// destroy it. Every scan in a plan must have its state.
-class Transaction {
+/// Reads and writes tables. Every scan in a plan must have its state.
+class TableAccess {
  public:
-  virtual ~Transaction() = default;
+  virtual ~TableAccess() = default;
 
   virtual std::unique_ptr<RowStream> query(const plan::PlanRef& plan) = 0;
   /// Adds the rows to `batch` as they are computed, so that a result need not fit in memory.
@@ -107,9 +109,21 @@ class Transaction {
   virtual void purge(StorageId table, Stamp through) = 0;
   /// Brings every table from the layout of format 1, whose times counted microseconds, to the present one.
   virtual void upgrade_times() = 0;
+};
 
+/// One engine transaction, used by one thread at a time. Once it is destroyed, no scan shows anything of it unless
+/// `commit` or `suspend` returned; until then, only its stamps keep its rows from other readers. After any exception
+/// the only thing to do is destroy it.
+class Transaction : public TableAccess {
+ public:
+  /// Does what it can of a commit before its turn comes. No write may follow.
+  virtual void prepare() {}
+  /// Makes another prepared transaction's writes part of this one's commit. Returns false if that cannot be done.
+  virtual bool join(Transaction& /*other*/) { return false; }
   /// Makes the transaction's writes and the records durable together.
-  virtual void commit(const std::vector<Record>& records) = 0;
+  virtual void commit(std::vector<Record> records) = 0;
+  /// Does as `commit`, except that the writes and the records need not be durable until the next commit is.
+  virtual void suspend(std::vector<Record> records) { commit(std::move(records)); }
 };
 
 /// Stores versioned rows and runs plans. It is safe to call from any thread.
@@ -129,11 +143,13 @@ class Engine {
 
   /// Returns the current records of a kind, in the order they were written.
   virtual std::vector<Record> records(std::string_view kind) = 0;
-  /// This is called once, on opening, with each table to keep and a stamp as high as any in it. Drops the others.
-  /// Returns a stamp up to which none may be given out again.
-  virtual Stamp adopt(const std::map<StorageId, Stamp>& tables) = 0;
-  /// Does housekeeping that may hold up commits. Unless the system is `idle`, only what cannot wait is done.
-  virtual void maintain(bool idle) = 0;
+  /// This is called once, on opening, with each table to keep. Drops the others. Returns a stamp up to which none may
+  /// be given out again.
+  virtual Stamp adopt(const StoredTables& tables) = 0;
+  /// Gets ready for changes like these, by building the indexes that they would need, for about `budget` at most.
+  virtual void anticipate(const std::vector<plan::Changes>& /*changes*/, Duration /*budget*/, const Watch& /*watch*/) {}
+  /// Does now all the work that was put off: merges, index builds and checkpoints.
+  virtual void checkpoint(const Watch& watch) = 0;
   /// Fills an empty folder, within an open one, with the files of an engine that has all that is committed now.
   virtual void copy_to(const std::filesystem::path& folder, const Watch& watch) = 0;
 };
@@ -151,11 +167,8 @@ struct EngineOptions {
   std::vector<std::filesystem::path> open_folders;
   CounterSource counters;
   Optimizations optimizations;
+  /// Whether the directory is still of format 1, which had no log of its own.
+  bool is_format_1 = false;
 };
-
-/// Throws unless the address is one that could be opened.
-void check_address(std::string_view address);
-/// Throws if the directory belongs to another engine.
-std::unique_ptr<Engine> open_engine(const EngineOptions& options);
 
 }  // namespace firn::engine

@@ -14,8 +14,8 @@ struct Argument {
   Type type;
 };
 
-/// Whether `call` can compute the function with a result of this type. There is no kernel for logic, comparisons and
-/// sums, nor for the functions of engine/duckdb/scalar/native.cpp, other than Replace.
+/// Whether `call` can compute the function with a result of this type. There is no kernel for logic, comparisons,
+/// choices and sums, which the runtime computes itself.
 bool can_call(plan::Function function, const Type& result);
 
 /// Takes the arguments that plan/function.h describes, each with `rows` rows. One that a plan always has as a literal

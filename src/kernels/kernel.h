@@ -50,7 +50,7 @@ using Kernels = std::vector<Kernel>;
 /// Returns every kernel, by name.
 const std::map<std::string, Kernel, std::less<>>& all_kernels();
 std::string kernel_name(plan::Function function);
-/// Returns null if no kernel has the function's own name, as when DuckDB's function of that meaning is used.
+/// Returns null if no kernel has the function's own name.
 const Kernel* find_kernel(plan::Function function);
 
 /// Names the kernel for a cast. It takes the value, `conversion_code`, a time zone and a prefix for errors.
@@ -79,6 +79,7 @@ Kernels similarity_kernels();
 Kernels address_kernels();
 Kernels time_kernels();
 Kernels variant_kernels();
+Kernels standard_kernels();
 
 namespace adapt {
 

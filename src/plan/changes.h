@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <optional>
 
 #include "plan/plan.h"
@@ -27,14 +28,24 @@ struct Changes {
   std::optional<Previous> previous;
   /// For a refresh stage, this column says whether the row differs in its hidden columns alone.
   std::optional<Column> hidden_only;
-  /// About how many changed rows of other tables give rise to these. It is given only with `previous`, by a writer that
-  /// has the table to itself, and whose scans are of committed states or of its own statement's writes.
+  /// About how many changed rows of other tables give rise to these. Only a refresh gives it, and with `previous`.
   std::optional<std::int64_t> causes;
+  /// If there are any, the scans in `rows` have placeholders for these states, so that one plan serves many refreshes.
+  std::vector<TableState> states;
+  /// If this is set, an engine may keep here what it has compiled from `rows`. One thread uses it at a time.
+  std::shared_ptr<std::any> compiled;
 
   /// Makes the changes from a plan whose columns are the row id, `stays` and the fields.
   static Changes by_position(const PlanRef& rows) {
     return {rows, rows->columns.at(0), rows->columns.at(1), {rows->columns.begin() + 2, rows->columns.end()}};
   }
 };
+
+/// Returns a stand-in for the state at `position` in Changes::states. Stand-ins for states of one physical table have
+/// the same storage: `first_of_storage` is the position of the first such state.
+TableState placeholder(std::size_t position, std::size_t first_of_storage);
+/// These put the real states in place of the stand-ins. Without states they change nothing.
+Scan with_states(Scan scan, const std::vector<TableState>& states);
+PlanRef with_states(const PlanRef& plan, const std::vector<TableState>& states);
 
 }  // namespace firn::plan

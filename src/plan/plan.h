@@ -25,6 +25,8 @@ struct Scan {
   bool behind_boundary = false;
   /// Reads each row version that the state has seen written, whether or not it was removed since.
   bool with_removed = false;
+  /// Keeps only the row versions whose writing this snapshot has seen, which gives the rows that a change left alone.
+  std::optional<Snapshot> written_in;
 };
 struct Values {
   std::vector<Exprs> rows;

@@ -99,6 +99,7 @@ std::string TextWriter::scan(const Plan& plan, const Scan& node) {
   std::string text = "Scan " + (names_ ? names_(node.table) : std::to_string(raw(node.table)));
   if (node.state) text += fmt::format(" @{}", node.state->snapshot.highest);
   if (node.except) text += fmt::format(" not @{}", node.except->highest);
+  if (node.written_in) text += fmt::format(" since @{}", node.written_in->highest);
   if (node.with_removed) text += " with removed";
   for (std::size_t i = 0; i < node.fields.size(); ++i) {
     const FieldId field = node.fields[i];

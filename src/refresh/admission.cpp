@@ -32,7 +32,7 @@ void check_warehouses(const Graph& graph, const catalog::DynamicSettings& settin
 }
 
 void check_least_lag(std::optional<Duration> lag, bool strict) {
-  const Duration least = strict ? Duration(std::chrono::seconds(60)) : std::chrono::milliseconds(100);
+  const Duration least = strict ? Duration(std::chrono::seconds(60)) : std::chrono::milliseconds(10);
   if (!lag || *lag >= least) return;
   throw compilation_error(
       errc::kInvalidLag,

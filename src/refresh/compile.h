@@ -6,6 +6,7 @@
 #include "bind/definition.h"
 #include "delta/stage.h"
 #include "engine/engine.h"
+#include "refresh/change_plans.h"
 
 // Turns a dynamic table's bound query into the plan that its refreshes run.
 namespace firn::refresh {
@@ -36,6 +37,7 @@ struct Compiled {
   /// The refresh stages. There are none if the mode is FULL, or if `obstacle` says why there can be none.
   delta::Stages stages;
   std::optional<Error> obstacle;
+  std::shared_ptr<ChangePlans> change_plans = std::make_shared<ChangePlans>();
   /// The filters that, if selective, let the stages skip some groups. They are keyed by the hashes that a PlanShape
   /// has.
   std::map<std::uint64_t, plan::PlanRef> narrowing_filters;

@@ -107,7 +107,8 @@ struct DynamicTables::Parts {
 DynamicTables::DynamicTables(storage::Store& store, ScheduledTasks& tasks, ServiceOptions options)
     : parts_(std::make_unique<Parts>(store, tasks, std::move(options))) {
   parts_->graphs.current();
-  store.observe_catalog([parts = parts_.get(), scheduler = parts_->scheduler.get()] {
+  store.observe_commits([parts = parts_.get(), scheduler = parts_->scheduler.get()](const storage::Commit& commit) {
+    if (commit.edits.empty()) return scheduler->note_commit(commit.changes);
     parts->graphs.current();
     scheduler->wake();
   });
@@ -119,7 +120,7 @@ void DynamicTables::stop() {
   if (!parts_->scheduler) return;
   parts_->scheduler->stop();
   parts_->scheduler.reset();
-  parts_->store.observe_catalog(nullptr);
+  parts_->store.observe_commits(nullptr);
 }
 
 void DynamicTables::start_scheduler() {
@@ -130,8 +131,6 @@ void DynamicTables::start_scheduler() {
 bool DynamicTables::has_scheduler() const { return parts_->has_scheduler; }
 void DynamicTables::store_history() { parts_->journal.flush(); }
 storage::Holds DynamicTables::holds() const { return parts_->journal.holds(); }
-bool DynamicTables::is_idle() const { return parts_->scheduler->is_idle(); }
-bool DynamicTables::take_activity() { return parts_->scheduler->take_activity(); }
 
 Relation DynamicTables::create(Relation table, std::optional<ObjectId> replaces, const Watch& watch) {
   Parts& parts = *parts_;

@@ -47,10 +47,6 @@ class DynamicTables {
   void store_history();
   /// Returns the versions that refreshes have yet to read. Call `store_history` first, since those follow from it.
   [[nodiscard]] storage::Holds holds() const;
-  /// Whether no refresh is running or due soon, so that housekeeping would delay none.
-  [[nodiscard]] bool is_idle() const;
-  /// Whether scheduled refreshes have done work since the last call.
-  bool take_activity();
   /// Cancels the running refreshes and tasks. After that only `store_history`, `has_scheduler` and `holds` may be
   /// called.
   void stop();

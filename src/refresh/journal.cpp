@@ -13,6 +13,9 @@ namespace {
 constexpr std::chrono::days kHistoryKept{7};
 /// This is as many as one query can ask for. A series of NO_DATA refreshes counts once.
 constexpr std::size_t kMostSeriesKept = 10000;
+/// A long history is parsed when it is first read, or else after this long, so that it can expire.
+constexpr std::chrono::seconds kLongestUnparsed{30};
+constexpr std::size_t kFewestLeftUnparsed = 500;
 
 std::vector<std::string> triggers_between(const GraphRecord& old, const GraphRecord& now) {
   std::vector<std::string> triggers;
@@ -90,9 +93,20 @@ Journal::Journal(storage::Store& store, std::function<void(const RefreshRecord&)
     entry.progress = std::make_shared<const Progress>(std::move(progress));
   }
   for (const FailureCount& failures : state.failures) entries_[failures.table].failures = failures.count;
-  for (RefreshSeries& series : state.history) entries_[series.first.table].history.push_back(std::move(series));
+  unparsed_history_ = std::move(state.history);
   for (GraphRecord& span : state.spans) entries_[span.table].spans.push_back(std::move(span));
+  if (unparsed_history_.size() < kFewestLeftUnparsed) std::ignore = lock_with_history();
   add_interrupted();
+}
+
+std::unique_lock<std::mutex> Journal::lock_with_history() const {
+  std::unique_lock lock(mutex_);
+  if (unparsed_history_.empty()) return lock;
+  std::vector<RefreshSeries> older = parse_history(unparsed_history_);
+  unparsed_history_ = {};
+  for (RefreshSeries& series : std::views::reverse(older))
+    entries_[series.first.table].history.push_front(std::move(series));
+  return lock;
 }
 
 void Journal::add_interrupted() {
@@ -196,6 +210,11 @@ void Journal::queue_for_next_commit(const std::vector<NodeRef>& tables) {
 }
 
 void Journal::flush() {
+  std::unique_lock check(mutex_);
+  const bool must_expire = std::chrono::steady_clock::now() > opened_ + kLongestUnparsed ||
+                           unparsed_history_.size() > 2 * kMostSeriesKept * entries_.size();
+  check.unlock();
+  if (must_expire) std::ignore = lock_with_history();
   std::vector<std::string> ended;
   // This runs between commits, so that a table's earlier progress cannot be stored after its later one.
   store_.write_records([&](Instant /*last_commit*/, std::vector<engine::Record>& /*records*/) {
@@ -229,7 +248,7 @@ storage::Holds Journal::holds() const {
 }
 
 std::vector<RefreshRecord> Journal::refreshes(const HistoryFilter& filter) const {
-  const std::scoped_lock lock(mutex_);
+  const auto lock = lock_with_history();
   std::vector<Cursor> heap;
   for (const auto& [table, entry] : entries_) {
     std::size_t taken = 0;
@@ -258,7 +277,7 @@ std::vector<RefreshRecord> Journal::refreshes(const HistoryFilter& filter) const
 }
 
 std::optional<RefreshRecord> Journal::last_refresh(ObjectId table) const {
-  const std::scoped_lock lock(mutex_);
+  const auto lock = lock_with_history();
   const std::deque<RefreshSeries>& history = entry(table).history;
   return history.empty() ? std::nullopt : std::optional(history.back().at(history.back().count - 1));
 }
@@ -278,12 +297,12 @@ Instant Journal::span_start(ObjectId table) const {
 }
 
 std::optional<LagFigures> Journal::lag(ObjectId table, Instant since, Instant now) const {
-  const std::scoped_lock lock(mutex_);
+  const auto lock = lock_with_history();
   return measure_lag(entry(table).history, since, now);
 }
 
 RefreshTotals Journal::totals(ObjectId table, Instant since) const {
-  const std::scoped_lock lock(mutex_);
+  const auto lock = lock_with_history();
   RefreshTotals totals;
   for (const RefreshSeries& series : std::views::reverse(entry(table).history)) {
     const RefreshRecord& record = series.first;

@@ -67,11 +67,15 @@ class Journal {
   };
   [[nodiscard]] const Entry& entry(ObjectId table) const;
   void add_interrupted();
+  /// Locks the journal, with the history of earlier processes in it.
+  [[nodiscard]] std::unique_lock<std::mutex> lock_with_history() const;
 
   storage::Store& store_;
   std::function<void(const RefreshRecord&)> on_refresh_;
   mutable std::mutex mutex_;
-  std::map<ObjectId, Entry> entries_;
+  mutable std::map<ObjectId, Entry> entries_;
+  mutable std::vector<engine::Record> unparsed_history_;
+  std::chrono::steady_clock::time_point opened_ = std::chrono::steady_clock::now();
   StartedLog started_;
 };
 

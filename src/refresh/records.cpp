@@ -99,10 +99,17 @@ std::optional<RefreshSeries> parse_series(std::string_view text) {
 StoredState load_state(engine::Engine& engine) {
   using storage::load_all;
   StoredState state{load_all<Progress>(engine, kProgress), load_all<FailureCount>(engine, kFailureCount),
-                    load_all<RefreshSeries>(engine, kSeries), load_all<GraphRecord>(engine, kSpan)};
-  std::ranges::sort(state.history, {}, [](const RefreshSeries& series) { return series.first.data_timestamp; });
+                    engine.records(kSeries), load_all<GraphRecord>(engine, kSpan)};
   std::ranges::sort(state.spans, {}, &GraphRecord::valid_from);
   return state;
+}
+
+std::vector<RefreshSeries> parse_history(const std::vector<engine::Record>& records) {
+  std::vector<RefreshSeries> history;
+  history.reserve(records.size());
+  for (const engine::Record& record : records) history.push_back(nlohmann::json::parse(record.body.value_or("")));
+  std::ranges::sort(history, {}, [](const RefreshSeries& series) { return series.first.data_timestamp; });
+  return history;
 }
 
 }  // namespace firn::refresh

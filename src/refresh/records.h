@@ -69,10 +69,13 @@ std::optional<RefreshSeries> parse_series(std::string_view text);
 struct StoredState {
   std::vector<Progress> progress;
   std::vector<FailureCount> failures;
-  /// Both lists are oldest first.
-  std::vector<RefreshSeries> history;
+  /// The history is long and seldom wanted at once, so it is left for `parse_history`.
+  std::vector<engine::Record> history;
+  /// These are oldest first.
   std::vector<GraphRecord> spans;
 };
 StoredState load_state(engine::Engine& engine);
+/// Returns the series oldest first.
+std::vector<RefreshSeries> parse_history(const std::vector<engine::Record>& records);
 
 }  // namespace firn::refresh

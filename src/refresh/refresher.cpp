@@ -214,6 +214,39 @@ void Refresher::run(const Watch& watch) {
   }
   journal_.add(record_, std::make_shared<const Progress>(std::move(progress_)),
                record_.action != RefreshAction::NoData);
+  if (!previous_ && record_.action == RefreshAction::Incremental) prepare_for_changes(watch);
+}
+
+// The larger an input is, the sooner it is likely to change. Getting ready may take as long as the build itself did.
+void Refresher::prepare_for_changes(const Watch& watch) const {
+  constexpr std::int64_t kFewestRows = 100'000;
+  if (size_.rows < kFewestRows) return;
+  try {
+    const ProgressRef progress = journal_.progress(table_.id);
+    std::vector<storage::Version> stages;
+    for (const ObjectId id : progress->stages) stages.push_back(store_.ledger().version_at(id, Instant::max()).value());
+    stages.push_back(store_.ledger().version_at(table_.id, Instant::max()).value());
+    const auto version_of = [&](const Scan& scan) -> const storage::Version& {
+      return delta::is_stage(scan.table) ? stages.at(delta::stage_index(scan.table))
+                                         : after_.at({scan.table, scan.behind_boundary});
+    };
+    std::multimap<std::int64_t, Changes, std::greater<>> by_size;
+    for (std::size_t i = 0; i < plan_.stages.size(); ++i) {
+      for (const Scan& changed : inputs_of(plan_.stages[i])) {
+        const auto span_of = [&](const Scan& scan) -> delta::InputSpan {
+          const bool changes = scan.table == changed.table;
+          return {version_of(scan).state, version_of(scan).state, changes, changes, changes};
+        };
+        by_size.emplace(version_of(changed).rows, delta::stage_change(plan_.stages[i], stages[i].state,
+                                                                      {span_of, time_, time_, store_.optimizations()}));
+      }
+    }
+    std::vector<Changes> changes;
+    for (auto& [rows, change] : by_size) changes.push_back(std::move(change));
+    store_.engine().anticipate(changes, record_.execution, watch);
+  } catch (const std::exception&) {
+    return;  // The refresh has committed, and this only saves later ones some time.
+  }
 }
 
 bool Refresher::has_new_audit_values() const {
@@ -443,7 +476,9 @@ void Refresher::update_stages(storage::Statement& statement) {
     const storage::Target stored = target(done.size());
     const TableState before = statement.state_after(stored.id);
     const ExprRef frozen = stored.id == table_.id ? plan_.frozen.over(stage.stored, timestamp(time_)) : boolean(false);
-    Changes change = delta::stage_change(stage, before, interval(done), frozen);
+    const bool is_general = is_constant(frozen, false) && store_.optimizations().has(Optimization::CompileOnce);
+    Changes change = is_general ? plan_.change_plans->of(done.size(), stage, before, interval(done))
+                                : delta::stage_change(stage, before, interval(done), frozen);
     change.causes = causes;
     const storage::RowCounts counts = is_empty(change.rows) ? storage::RowCounts{} : statement.apply(stored, change);
     causes = std::max(causes, counts.inserted + counts.deleted + (2 * counts.updated));

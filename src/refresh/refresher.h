@@ -47,6 +47,8 @@ class Refresher {
   void take_steps(const Watch& watch);
   void commit_or_rebuild(const Watch& watch);
   void commit(const Watch& watch);
+  /// Has the engine get ready for a change of each input, after the first build.
+  void prepare_for_changes(const Watch& watch) const;
   void note_success(Instant committed, Duration execution);
   /// Whether the only cause of this refresh is a change to tables under secure views or functions.
   [[nodiscard]] bool only_concealed_inputs_changed() const;

@@ -5,16 +5,20 @@
 namespace firn::refresh {
 
 Duration period_for(Duration target_lag, Duration latency) {
-  constexpr Duration kShortest = Duration(std::chrono::seconds(48)) / 1024;
+  // Periods are 48 seconds times a power of two. Below this one they would not be whole microseconds.
+  constexpr Duration kLeastDoubled = Duration(std::chrono::seconds(48)) / 1024;
+  const Duration most = target_lag - (target_lag / 5);
+  if (most < kLeastDoubled) return most < kLeastDoubled / 5 ? kLeastDoubled / 15 : kLeastDoubled / 5;
   // A table that cannot meet its lag anyway gains little from a period under an eighth of it.
-  const Duration room = std::clamp(target_lag - (2 * latency), target_lag / 8, target_lag - (target_lag / 5));
-  Duration period = kShortest;
+  const Duration room = std::clamp(target_lag - (2 * latency), target_lag / 8, most);
+  Duration period = kLeastDoubled;
   while (period <= room / 2) period *= 2;
   return period;
 }
 
 Decision decide(const std::vector<Schedulable>& tables, Instant now) {
   Decision decision;
+  bool needs_present = false;
   std::vector<bool> stopped;
   stopped.reserve(tables.size());
   for (const Schedulable& table : tables) {
@@ -26,17 +30,21 @@ Decision decide(const std::vector<Schedulable>& tables, Instant now) {
     const Duration period = period_for(*table.target_lag, table.latency);
     const Instant tick = now - now.time_since_epoch() % period;
     decision.next = std::min(decision.next.value_or(Instant::max()), tick + period);
-    if (tick <= table.last_attempt) continue;
+    // Waves that commits start take at most half of a table's time, however often those come.
+    const Instant rested = table.last_attempt + (2 * table.latency);
+    if (table.has_new_input && rested > now) decision.next = std::min(*decision.next, rested);
+    if (tick <= table.last_attempt && (!table.has_new_input || rested > now)) continue;
     if (table.busy) {
       decision.passed_over = true;
       continue;
     }
     decision.due.push_back(position);
+    needs_present = needs_present || table.has_new_input;
     decision.tick = std::max(decision.tick.value_or(tick), tick);
   }
   // After a stop or a long refresh the tick is well past, and the present makes the fresher timestamp.
   constexpr std::chrono::milliseconds kRecent{40};
-  if (decision.tick && now - *decision.tick > kRecent) decision.tick.reset();
+  if (decision.tick && (needs_present || now - *decision.tick > kRecent)) decision.tick.reset();
   return decision;
 }
 

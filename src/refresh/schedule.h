@@ -20,6 +20,8 @@ struct Schedulable {
   /// How long the table's recent refreshes took, from data timestamp to commit.
   Duration latency{};
   bool busy = false;
+  /// Whether a commit has changed an input, and the table is to show that without waiting for a tick.
+  bool has_new_input = false;
 };
 
 struct Decision {
@@ -27,13 +29,13 @@ struct Decision {
   std::vector<std::size_t> due;
   /// The tick that they fell due at, if it is recent enough to be their data timestamp.
   std::optional<Instant> tick;
-  /// The next tick of any table.
+  /// When a table may next fall due.
   std::optional<Instant> next;
   /// Whether a table is due but still refreshing, so that it should be looked at again when it is done.
   bool passed_over = false;
 };
 
-/// Returns the longest period that leaves room for the refresh. Periods are 48 seconds times a power of two, and ticks
+/// Returns the longest period that leaves room for the refresh. Each period divides the next longer one, and ticks
 /// are their multiples, so each tick of a slower table is also one of every faster table's.
 Duration period_for(Duration target_lag, Duration latency);
 

@@ -10,6 +10,8 @@ namespace firn::refresh {
 namespace {
 
 constexpr int kFailuresToSuspend = 5;
+/// A table with a shorter lag than this is refreshed after a commit, as well as at its ticks.
+constexpr Duration kShortLag = std::chrono::seconds(1);
 /// A system clock that is set forward is noticed within this time.
 constexpr std::chrono::seconds kLongestSleep{1};
 
@@ -49,11 +51,41 @@ void Scheduler::wake() {
   woken_.notify_one();
 }
 
+void Scheduler::note_commit(const storage::PendingChanges& changes) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [table, change] : changes) {
+    for (auto [reader, end] = prompt_readers_.equal_range(table); reader != end; ++reader) {
+      const auto found = recent_.find(reader->second);
+      if (found == recent_.end() || std::exchange(found->second.has_new_input, true)) continue;
+      wake_pending_ = true;
+      woken_.notify_one();
+    }
+  }
+}
+
+void Scheduler::watch_inputs(const GraphRef& graph) {
+  if (std::exchange(watched_graph_, graph) == graph) return;
+  std::multimap<ObjectId, ObjectId> readers;
+  for (const NodeRef& node : graph->nodes()) {
+    if (node->table.dynamic().target_lag.value_or(kShortLag) >= kShortLag ||
+        !store_.optimizations().has(Optimization::CommitWaves))
+      continue;
+    for (const NodeRef& each : graph->closure({node->table.id})) {
+      for (const Input& input : each->compiled ? each->compiled->inputs : std::vector<Input>()) {
+        if (!each->upstream.contains(input.table)) readers.emplace(input.table, node->table.id);
+      }
+    }
+  }
+  const std::scoped_lock lock(mutex_);
+  prompt_readers_ = std::move(readers);
+}
+
 void Scheduler::keep_time(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     Instant next = Instant::max();
     try {
-      next_due_ = next = run_due().next.value_or(next);
+      watch_inputs(graphs_.current());
+      next = run_due().next.value_or(next);
       next = std::min(next, tasks_.start_due([this] { wake(); }).value_or(next));
     } catch (const std::exception&) {
       // After a failure such as a lack of memory, whatever was due is still due at the next check.
@@ -107,13 +139,18 @@ Scheduler::Tick Scheduler::run_due() {
                                                            {},
                                                            last.last_attempt,
                                                            last.latency,
-                                                           busy.contains(node->table.id)});
+                                                           busy.contains(node->table.id),
+                                                           last.has_new_input});
       for (const ObjectId input : node->upstream) table.upstream.push_back(graph->position_of(input));
     }
   }
   const Decision decision = decide(tables, store_.now());
   wake_when_idle_ = decision.passed_over;
   if (decision.due.empty()) return {nullptr, decision.next};
+  // A new timestamp has every commit so far. One that comes after the flag is cleared sets it again.
+  if (const std::scoped_lock lock(mutex_); !decision.tick) {
+    for (const std::size_t position : decision.due) recent(*graph->nodes()[position]).has_new_input = false;
+  }
 
   const auto make = [&](Wave& wave, const storage::ReadPoint& read_point, const GraphRef& then) {
     // If the catalog has just changed, so may what is due; the change wakes the timer again.
@@ -156,11 +193,6 @@ bool Scheduler::repeat_no_data(const std::vector<NodeRef>& nodes, Instant time) 
   return true;
 }
 
-bool Scheduler::is_idle() const {
-  constexpr std::chrono::milliseconds kShortestIdleTime{300};
-  return runner_.busy_tables().empty() && next_due_.load() - kShortestIdleTime > store_.now();
-}
-
 WaveRef Scheduler::submit(std::optional<Instant> tick, const WaveMaker& make) {
   const std::scoped_lock ordered(submit_mutex_);
   const storage::ReadPoint read_point = store_.take_timestamp(tick > last_timestamp_ ? tick : std::nullopt);
@@ -186,7 +218,6 @@ WaveRef Scheduler::run_now(const WaveMaker& make, const Watch& watch) {
 
 void Scheduler::note_end(const RefreshRecord& record, int failures) {
   const bool typical = record.action == RefreshAction::Incremental || record.action == RefreshAction::Full;
-  if (typical && record.trigger == RefreshTrigger::Scheduled) has_worked_ = true;
   if (typical && record.end && record.previous_data_timestamp) {
     const std::scoped_lock lock(mutex_);
     // The latency is the worst recent one, and decays by an eighth with each refresh.

@@ -29,16 +29,13 @@ class Scheduler {
   void stop();
   /// Makes the timer check again what is due.
   void wake();
+  /// Starts a wave for the tables with a short lag that read any of these, without waiting for their next tick.
+  void note_commit(const storage::PendingChanges& changes);
 
   /// Runs a wave at a new timestamp, and waits for it.
   WaveRef run_now(const WaveMaker& make, const Watch& watch);
   /// Moves a manual clock to `target`, stopping at each tick until its refreshes, and then its tasks, are done.
   void advance_to(Instant target, const Watch& watch);
-
-  /// Whether scheduled refreshes have done work since the last call.
-  bool take_activity() { return has_worked_.exchange(false); }
-  /// Whether no refresh is running and none is due for a while, so that housekeeping would delay none.
-  [[nodiscard]] bool is_idle() const;
 
   [[nodiscard]] const Runner& runner() const { return runner_; }
 
@@ -46,6 +43,7 @@ class Scheduler {
   struct Recent {
     Instant last_attempt;
     Duration latency{};
+    bool has_new_input = false;
   };
   struct Tick {
     WaveRef wave;
@@ -53,6 +51,7 @@ class Scheduler {
   };
 
   Tick run_due();
+  void watch_inputs(const GraphRef& graph);
   bool repeat_no_data(const std::vector<NodeRef>& nodes, Instant time);
   WaveRef submit(std::optional<Instant> tick, const WaveMaker& make);
   Recent& recent(const Node& node);
@@ -73,12 +72,14 @@ class Scheduler {
 
   std::mutex mutex_;
   std::map<ObjectId, Recent> recent_;
+  /// For each table, those with a short lag that read it, directly or not. Only the timer fills it, from
+  /// `watched_graph_`.
+  std::multimap<ObjectId, ObjectId> prompt_readers_;
+  GraphRef watched_graph_;
   std::condition_variable_any woken_;
   bool wake_pending_ = false;
   std::atomic<bool> wake_when_idle_{false};
 
-  std::atomic<bool> has_worked_{false};
-  std::atomic<Instant> next_due_{Instant::max()};
   Runner runner_;
   std::jthread timer_;
 };

@@ -105,11 +105,24 @@ UniqueKeys keys_of_filter(const catalog::Catalog& catalog, const Filter& node) {
   return keys;
 }
 
+/// EXCEPT and INTERSECT are bound as a count of the constants that mark each branch of a union. They have no GROUP BY.
+bool compares_sets(const Aggregate& node) {
+  const auto* extended = node.input->as<Project>();
+  const PlanRef& rows = extended != nullptr ? extended->input : node.input;
+  const auto* all = rows->as<UnionAll>();
+  const auto* first = all != nullptr ? all->inputs.front()->as<Project>() : nullptr;
+  const auto counts_mark = [&](const AggregateCall& call) {
+    return call.function == AggregateFunction::Count && std::ranges::equal(call.args, Exprs{ref(rows->columns.back())}, equal);
+  };
+  return first != nullptr && first->exprs.back()->as<Literal>() != nullptr && rows->columns.back().type.kind == TypeKind::Boolean &&
+         std::ranges::any_of(node.calls, counts_mark);
+}
+
 UniqueKeys keys_of(const catalog::Catalog& catalog, const PlanRef& rows) {
   if (const auto* node = rows->as<Scan>()) return keys_of_scan(catalog, *node, rows->columns);
   if (const auto* node = rows->as<Filter>()) return keys_of_filter(catalog, *node);
   if (const auto* node = rows->as<Aggregate>())
-    return node->keys.empty() ? UniqueKeys{} : UniqueKeys{ids_of(node->keys)};
+    return node->keys.empty() || compares_sets(*node) ? UniqueKeys{} : UniqueKeys{ids_of(node->keys)};
   std::map<ColumnId, ColumnId> counterparts;
   if (const auto* node = rows->as<Project>()) {
     for (std::size_t i = 0; i < node->exprs.size(); ++i) {

@@ -12,7 +12,8 @@ namespace {
 
 using Stopwatch = std::chrono::steady_clock;
 
-constexpr std::chrono::seconds kShortestInterval{5};
+constexpr std::chrono::milliseconds kShortestInterval{200};
+constexpr std::chrono::seconds kUsualInterval{5};
 constexpr std::chrono::minutes kLongestInterval{1};
 /// The interval is this many times as long as the last flush, so that storing the history of many tables takes a small
 /// share of the time.
@@ -23,14 +24,6 @@ void ignoring_failure(const std::function<void()>& chore) {
     chore();
   } catch (const std::exception&) {
     return;
-  }
-}
-
-/// Waits for a gap between refreshes, but for a second at most.
-void await_idle(const refresh::DynamicTables& tables, const std::stop_token& stop) {
-  constexpr int kLooks = 100;
-  for (int look = 0; look < kLooks && !tables.is_idle(); ++look) {
-    if (!pause(std::chrono::milliseconds(10), stop)) return;
   }
 }
 
@@ -62,17 +55,16 @@ void Housekeeper::free_space() {
 
 void Housekeeper::keep_tidy(const std::stop_token& stop) {
   refresh::DynamicTables& tables = services_.dynamic_tables;
-  for (Stopwatch::duration interval = kShortestInterval; pause(interval, stop);) {
-    await_idle(tables, stop);
+  for (Stopwatch::duration interval = kUsualInterval; pause(kShortestInterval, stop);) {
+    services_.store.await_garbage(std::chrono::duration_cast<Duration>(interval - kShortestInterval), stop);
+    if (stop.stop_requested()) return;
     ignoring_failure([&] {
       const auto start = Stopwatch::now();
       tables.store_history();
-      interval = std::clamp<Stopwatch::duration>((Stopwatch::now() - start) * kIntervalPerFlush, kShortestInterval,
+      interval = std::clamp<Stopwatch::duration>((Stopwatch::now() - start) * kIntervalPerFlush, kUsualInterval,
                                                  kLongestInterval);
       flush();
       free_space();
-      // A busy pipeline never leaves the store idle, so the gaps between its refreshes count as idle time.
-      if (tables.is_idle() && tables.take_activity()) services_.store.engine().maintain(true);
     });
   }
 }

@@ -8,7 +8,7 @@
 namespace firn::session {
 
 /// Stores the histories and logs that gather in memory, and frees the space of old row versions. It does so on a thread
-/// of its own every few seconds, between refreshes if it can.
+/// of its own every few seconds, and sooner after many rows have been removed.
 class Housekeeper {
  public:
   Housekeeper(const execution::Services& services, introspection::UsageLogs& logs);

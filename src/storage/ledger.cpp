@@ -39,6 +39,7 @@ void Ledger::restore(catalog::CatalogRef catalog, Instant last_commit, const std
   catalog_ = std::move(catalog);
   last_commit_ = earliest_read_point_ = last_commit;
   last_stamp_ = last_stamp;
+  page_ids_ = pages_.stored();
   for (const Version& version : versions) tables_[version.table].versions.push_back(version);
   // A version whose constants were amended is stored again, and so may come out of turn.
   for (auto& [table, history] : tables_) std::ranges::stable_sort(history.versions, {}, &Version::committed);
@@ -80,19 +81,33 @@ const std::deque<Version>& Ledger::versions_of(ObjectId table) const {
   return history == tables_.end() ? kNone : history->second.versions;
 }
 
+std::shared_ptr<const std::vector<Version>> Ledger::paged_after(const Version& version) const {
+  return page_ids_.contains(page_after(version)) ? pages_.read(page_after(version)) : nullptr;
+}
+
 std::optional<Version> Ledger::version_at(ObjectId table, Instant time) const {
   const std::scoped_lock lock(mutex_);
   const auto& versions = versions_of(table);
   const auto later = std::ranges::upper_bound(versions, time, {}, &Version::committed);
-  return later == versions.begin() ? std::nullopt : std::optional(*std::prev(later));
+  if (later == versions.begin()) return std::nullopt;
+  if (const auto page = paged_after(*std::prev(later))) {
+    const auto inner = std::ranges::upper_bound(*page, time, {}, &Version::committed);
+    if (inner != page->begin()) return *std::prev(inner);
+  }
+  return *std::prev(later);
 }
 
 std::optional<Version> Ledger::version_for(ObjectId table, Instant data_timestamp) const {
   const std::scoped_lock lock(mutex_);
   // The versions are not quite in timestamp order: DML on a frozen region may commit between a refresh's data timestamp
   // and its commit.
+  const auto is_early = [&](const Version& version) { return version.timestamp() <= data_timestamp; };
   for (const Version& version : std::views::reverse(versions_of(table))) {
-    if (version.timestamp() <= data_timestamp) return version;
+    if (!is_early(version)) continue;
+    if (const auto page = paged_after(version)) {
+      if (const auto inner = std::find_if(page->rbegin(), page->rend(), is_early); inner != page->rend()) return *inner;
+    }
+    return version;
   }
   return std::nullopt;
 }
@@ -101,10 +116,15 @@ std::optional<Version> Ledger::version_after(ObjectId table, Instant time) const
   const std::scoped_lock lock(mutex_);
   const auto& versions = versions_of(table);
   const auto later = std::ranges::upper_bound(versions, time, {}, &Version::committed);
+  if (const auto page = later == versions.begin() ? nullptr : paged_after(*std::prev(later))) {
+    const auto inner = std::ranges::upper_bound(*page, time, {}, &Version::committed);
+    if (inner != page->end()) return *inner;
+  }
   return later == versions.end() ? std::nullopt : std::optional(*later);
 }
 
 std::vector<Version> Ledger::last_version_per_storage(ObjectId table, Instant from, Instant to) const {
+  const std::optional<Version> last = version_at(table, to);
   const std::scoped_lock lock(mutex_);
   const auto& versions = versions_of(table);
   auto each = std::ranges::upper_bound(versions, from, {}, &Version::committed);
@@ -113,15 +133,22 @@ std::vector<Version> Ledger::last_version_per_storage(ObjectId table, Instant fr
   for (const auto end = std::ranges::upper_bound(versions, to, {}, &Version::committed); each < end; ++each) {
     if (each + 1 == end || each[1].state.storage != each->state.storage) found.push_back(*each);
   }
+  // A page lies within one physical table, but the very last version may be in one.
+  if (!found.empty() && last && last->committed > found.back().committed) found.back() = *last;
   return found;
 }
 
 std::optional<Instant> Ledger::commit_of(std::string_view query_id) const {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   for (const auto& [table, history] : tables_) {
     for (const Version& version : history.versions) {
-      if (std::ranges::find(version.statements, query_id) != version.statements.end()) return version.committed;
+      if (version.was_made_by(query_id)) return version.committed;
     }
+  }
+  const std::set<PageId> pages = page_ids_;
+  lock.unlock();
+  for (const PageId& page : std::views::reverse(pages)) {
+    if (const std::optional<Instant> committed = pages_.commit_of(page, query_id)) return committed;
   }
   return std::nullopt;
 }
@@ -160,9 +187,13 @@ void Ledger::abandon_stamp(ObjectId table, Stamp stamp) {
   tables_[table].open.erase(stamp);
 }
 
-Version Ledger::compose(ObjectId table, const PendingChange& change) const {
+Version Ledger::compose(ObjectId table, const PendingChange& change, const Unpublished& earlier) const {
   const History& history = tables_.at(table);
-  Version version = history.versions.empty() ? Version{table, change.owner} : history.versions.back();
+  const auto newest_first = std::views::reverse(earlier.versions);
+  const auto unpublished = std::ranges::find(newest_first, table, &Version::table);
+  Version version = unpublished != newest_first.end() ? *unpublished
+                    : history.versions.empty()        ? Version{table, change.owner}
+                                                      : history.versions.back();
   if (change.replaced) version.removed += std::exchange(version.rows, 0);
   version.rows += change.added - change.removed;
   version.added += change.added;
@@ -181,23 +212,29 @@ Version Ledger::compose(ObjectId table, const PendingChange& change) const {
   snapshot.excluded.clear();
   std::ranges::set_difference(std::ranges::subrange(history.open.begin(), history.open.upper_bound(snapshot.highest)),
                               change.stamps, std::back_inserter(snapshot.excluded));
+  std::erase_if(snapshot.excluded,
+                [&](Stamp stamp) { return std::ranges::count(earlier.stamps, std::pair(table, stamp)) > 0; });
   return version;
 }
 
-Version Ledger::next_version(ObjectId table, const PendingChange& change, Instant time) const {
+plan::TableState Ledger::state_after(ObjectId table, const PendingChange& change) const {
   const std::scoped_lock lock(mutex_);
-  Version version = compose(table, change);
+  return compose(table, change).state;
+}
+
+const Version& Ledger::add_version(Unpublished& group, ObjectId table, const PendingChange& change,
+                                   Instant time) const {
+  const std::scoped_lock lock(mutex_);
+  Version& version = group.versions.emplace_back(compose(table, change, group));
   version.committed = time;
+  for (const Stamp stamp : change.stamps) group.stamps.emplace_back(table, stamp);
   return version;
 }
 
-void Ledger::publish(Instant time, const PendingChanges& changes, const std::vector<Version>& versions,
-                     catalog::CatalogRef catalog) {
+void Ledger::publish(Instant time, Unpublished group, catalog::CatalogRef catalog) {
   const std::scoped_lock lock(mutex_);
-  for (const Version& version : versions) tables_[version.table].versions.push_back(version);
-  for (const auto& [table, change] : changes) {
-    for (const Stamp stamp : change.stamps) tables_[table].open.erase(stamp);
-  }
+  for (Version& version : group.versions) tables_[version.table].versions.push_back(std::move(version));
+  for (const auto& [table, stamp] : group.stamps) tables_[table].open.erase(stamp);
   if (catalog != catalog_) earliest_read_point_ = std::max(earliest_read_point_, time);
   catalog_ = std::move(catalog);
   last_commit_ = time;
@@ -252,7 +289,37 @@ Garbage Ledger::collect(Instant horizon, Instant now, Holds holds) {
     }
   }
   std::erase_if(tables_, [](const auto& entry) { return entry.second.versions.empty() && entry.second.open.empty(); });
+  for (const Version& version : garbage.versions) {
+    if (page_ids_.erase(page_after(version)) > 0) garbage.pages.push_back(page_after(version));
+  }
   return garbage;
+}
+
+std::vector<std::vector<Version>> Ledger::stretches_to_page() const {
+  constexpr std::ptrdiff_t kVersionsOfPage = 1024;
+  // Refreshes and streams mostly read the latest few.
+  constexpr std::ptrdiff_t kLatestKept = 256;
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::vector<Version>> stretches;
+  for (const auto& [table, history] : tables_) {
+    if (std::ssize(history.versions) < kVersionsOfPage + kLatestKept) continue;
+    auto first = history.versions.begin();
+    for (auto each = first + 1; each < history.versions.end() - kLatestKept; ++each) {
+      if (each->state.storage != first->state.storage || page_ids_.contains(page_after(each[-1]))) first = each;
+      if (each - first <= kVersionsOfPage) continue;
+      stretches.emplace_back(first, each + 1);
+      first = each;
+    }
+  }
+  return stretches;
+}
+
+void Ledger::note_page(const std::vector<Version>& stretch) {
+  const std::scoped_lock lock(mutex_);
+  std::deque<Version>& versions = tables_.at(stretch.front().table).versions;
+  const auto inner = std::ranges::upper_bound(versions, stretch.front().committed, {}, &Version::committed);
+  versions.erase(inner, inner + std::ssize(stretch) - 2);
+  page_ids_.insert(page_after(stretch.front()));
 }
 
 }  // namespace firn::storage

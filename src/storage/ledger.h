@@ -9,7 +9,7 @@
 #include <set>
 
 #include "catalog/catalog.h"
-#include "storage/version.h"
+#include "storage/version_pages.h"
 
 namespace firn::storage {
 
@@ -40,21 +40,30 @@ struct PendingChange {
 };
 using PendingChanges = std::map<ObjectId, PendingChange>;
 
+/// The versions that the commits of one group make, in order, and the stamps that they close.
+struct Unpublished {
+  std::vector<Version> versions;
+  std::vector<std::pair<ObjectId, Stamp>> stamps;
+};
+
 /// For each table, the commit time of the oldest version that some reader will come back to.
 using Holds = std::map<ObjectId, Instant>;
 
 /// The versions and rows that nobody can read any more, and that clean-up may free.
 struct Garbage {
   std::vector<Version> versions;
+  std::vector<PageId> pages;
   std::set<StorageId> tables;
   /// For each physical table, the row versions that were removed by stamps up to this one are dead.
   std::map<StorageId, Stamp> dead_rows;
 };
 
 /// The committed state, in memory: the catalog, each table's versions, and the stamps that are still open.
-/// Safe to call from any thread. It does no I/O, so a reader never waits for a commit.
+/// Safe to call from any thread. It writes nothing, so a reader never waits for a commit.
 class Ledger {
  public:
+  explicit Ledger(engine::Engine& engine) : pages_(engine) {}
+
   /// Sets the state that was read from disk. `last_stamp` must be at least as high as any stamp in use.
   void restore(catalog::CatalogRef catalog, Instant last_commit, const std::vector<Version>& versions,
                Stamp last_stamp);
@@ -90,15 +99,21 @@ class Ledger {
   Stamp open_stamp(ObjectId table);
   /// Closes a stamp under which no rows remain written or removed.
   void abandon_stamp(ObjectId table, Stamp stamp);
-  /// Returns the version that committing `change` now would make.
-  [[nodiscard]] Version next_version(ObjectId table, const PendingChange& change, Instant time) const;
-  void publish(Instant time, const PendingChanges& changes, const std::vector<Version>& versions,
-               catalog::CatalogRef catalog);
+  /// Returns the state that committing `change` now would give.
+  [[nodiscard]] plan::TableState state_after(ObjectId table, const PendingChange& change) const;
+  /// Adds the version that `change` makes on top of the group's earlier commits, and returns it.
+  const Version& add_version(Unpublished& group, ObjectId table, const PendingChange& change, Instant time) const;
+  /// `time` is that of the group's last commit.
+  void publish(Instant time, Unpublished group, catalog::CatalogRef catalog);
 
   /// Returns the earliest instant that any read point still needs. No read point can be made before it afterwards.
   Instant advance_horizon(Instant now);
   /// Forgets and returns the versions that `horizon`, retention periods, streams and `holds` no longer need.
   Garbage collect(Instant horizon, Instant now, Holds holds);
+  /// Returns the stretches of older versions that should each become a page.
+  [[nodiscard]] std::vector<std::vector<Version>> stretches_to_page() const;
+  /// Lets go of a stretch's inner versions, once their page is stored.
+  void note_page(const std::vector<Version>& stretch);
 
  private:
   struct History {
@@ -107,8 +122,10 @@ class Ledger {
     std::optional<Instant> found_dropped;
   };
   ReadPoint pinned(Instant time);
-  [[nodiscard]] Version compose(ObjectId table, const PendingChange& change) const;
+  [[nodiscard]] Version compose(ObjectId table, const PendingChange& change, const Unpublished& earlier = {}) const;
   [[nodiscard]] const std::deque<Version>& versions_of(ObjectId table) const;
+  /// Returns the versions that follow this one in a page, if any.
+  [[nodiscard]] std::shared_ptr<const std::vector<Version>> paged_after(const Version& version) const;
   [[nodiscard]] bool is_gone(const Version& latest, Instant now) const;
   void add_streams(Holds& holds) const;
 
@@ -119,6 +136,8 @@ class Ledger {
   Instant earliest_read_point_;
   Stamp last_stamp_ = 0;
   std::map<ObjectId, History> tables_;
+  mutable VersionPages pages_;
+  std::set<PageId> page_ids_;
   std::multiset<Instant> pins_;
 };
 

@@ -101,6 +101,8 @@ Record removal(Record record) {
   return record;
 }
 
+Version parse_version(std::string_view text) { return nlohmann::json::parse(text).get<Version>(); }
+
 std::optional<Counters> load_counters(engine::Engine& engine) {
   const auto found = load_all<Counters>(engine, kCounters);
   return found.empty() ? std::nullopt : std::optional(found.front());

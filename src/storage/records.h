@@ -29,9 +29,12 @@ Record to_record(const OpenWrite& write);
 /// Returns the record that removes `record`.
 Record removal(Record record);
 
+/// Reads the body of a version's record.
+Version parse_version(std::string_view text);
+
 std::optional<Counters> load_counters(engine::Engine& engine);
 catalog::Catalog load_catalog(engine::Engine& engine);
-/// Returns every stored table version, oldest first.
+/// Returns every stored table version that is not in a page, oldest first.
 std::vector<Version> load_versions(engine::Engine& engine);
 std::vector<OpenWrite> load_open_writes(engine::Engine& engine);
 

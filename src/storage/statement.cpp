@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "bind/clustering.h"
@@ -99,7 +100,7 @@ const Version& Statement::version_before(ObjectId table) {
 plan::TableState Statement::state_after(ObjectId table) {
   const auto change = commit_.changes.find(table);
   if (change == commit_.changes.end()) return version_before(table).state;
-  return store_.ledger().next_version(table, change->second, {}).state;
+  return store_.ledger().state_after(table, change->second);
 }
 
 plan::PlanRef Statement::resolve(const plan::PlanRef& node) {
@@ -164,7 +165,7 @@ std::int64_t Statement::replace(const Target& table, const plan::PlanRef& rows) 
 }
 
 RowCounts Statement::apply(const Target& table, plan::Changes changes) {
-  changes.rows = resolve_(changes.rows);
+  if (changes.states.empty()) changes.rows = resolve_(changes.rows);
   return write(table, std::nullopt, [&](StorageId storage, Stamp stamp) {
     return engine_transaction().apply(storage, table.layout, changes, stamp);
   });
@@ -172,10 +173,6 @@ RowCounts Statement::apply(const Target& table, plan::Changes changes) {
 
 std::int64_t Statement::replace(const catalog::Relation& table, const plan::PlanRef& rows) {
   return replace(Target::of(table), in_order(table, rows, catalog(), store_));
-}
-
-RowCounts Statement::apply(const catalog::Relation& table, const plan::PlanRef& changes) {
-  return apply(Target::of(table), plan::Changes::by_position(changes));
 }
 
 std::vector<Version> Statement::pin_each_storage(ObjectId table) {

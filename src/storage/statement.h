@@ -62,10 +62,8 @@ class Statement {
   /// Makes `rows` the table's whole contents, and returns how many. Also gives a new table its first contents, for
   /// which `rows` may be plan::empty.
   std::int64_t replace(const catalog::Relation& table, const plan::PlanRef& rows);
-  /// Inserts, updates and deletes rows. `changes` has a row id (NULL for a new row), a BOOLEAN that is false to delete
-  /// the row, and a column for each field. No row id comes twice. If it is a Spool that was queried before, it is not
-  /// computed again.
-  RowCounts apply(const catalog::Relation& table, const plan::PlanRef& changes);
+  /// Inserts, updates and deletes rows. A Spool among them that was queried before is not computed again.
+  RowCounts apply(const Target& table, plan::Changes changes);
 
   /// Changes the catalog at commit. `edit` gets a copy of the latest one, which may be newer than `catalog()`, and
   /// may throw to fail the statement. The rows of a table that leaves the catalog are removed in time.
@@ -87,9 +85,8 @@ class Statement {
   /// Writes the rows to a Parquet file, and returns how many it wrote.
   std::int64_t write_parquet(const plan::PlanRef& rows, const plan::ParquetOutput& file);
 
-  // A refresh writes through these overloads. `replace` may be given a leading column of row ids to keep.
+  // A refresh writes through the following methods. `replace` may be given a leading column of row ids to keep.
   std::int64_t replace(const Target& table, const plan::PlanRef& rows);
-  RowCounts apply(const Target& table, plan::Changes changes);
   /// Makes a version of the table that differs in its constants alone, unless this statement has written to it.
   void set_constants(Target table);
   /// Marks a refresh stage as no longer used, so that clean-up frees it.

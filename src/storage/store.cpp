@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <thread>
 
+#include "runtime/open.h"
 #include "storage/loads.h"
 #include "storage/migration.h"
 #include "storage/records.h"
@@ -14,6 +16,10 @@ namespace {
 
 /// How far a manual clock may take a directory that is in real use ahead of the system's clock.
 constexpr std::chrono::minutes kMostLead{15};
+/// Data timestamps are whole milliseconds, so that two of them also differ when displayed.
+constexpr std::chrono::milliseconds kTimestampStep{1};
+/// Rows that are purged before their merge never reach the column store, so a clean-up follows heavy writes closely.
+constexpr std::int64_t kRowsWorthCleanUp = 200'000;
 
 void record_differences(const catalog::Catalog& before, const catalog::Catalog& after, std::vector<Record>& records) {
   using Objects = catalog::Catalog::Objects;
@@ -57,10 +63,10 @@ Store::Store(StoreOptions options)
       stage_folders_(options.directory),
       clock_(std::move(options.clock)),
       optimizations_(options.optimizations),
-      engine_(engine::open_engine({options.engine, options.directory, options.readable_files,
-                                   options.memory_limit_bytes, with(options.mapped_folders, stage_folders_.root()),
-                                   [this](const engine::CounterDraw& draw) { return sequences_.draw(draw); },
-                                   optimizations_})) {
+      engine_(runtime::open_engine({options.engine, options.directory, options.readable_files,
+                                    options.memory_limit_bytes, with(options.mapped_folders, stage_folders_.root()),
+                                    [this](const engine::CounterDraw& draw) { return sequences_.draw(draw); },
+                                    optimizations_, directory_.version() == 1})) {
   if (!load_counters(*engine_)) directory_.require_unfilled();
   migrate(directory_, *engine_, migrations());
   recover();
@@ -87,7 +93,7 @@ void Store::recover() {
     clock_->advance_to(counters->last_time);
   }
   const std::vector<Version> versions = load_versions(*engine_);
-  std::map<StorageId, Stamp> tables;
+  engine::StoredTables tables;
   Stamp last_stamp = 0;
   std::map<ObjectId, Stamp> highest;
   for (const Version& version : versions) {
@@ -96,7 +102,7 @@ void Store::recover() {
   }
   // The transaction that retired a physical table may have written to it first, under a stamp past its last version's.
   for (const Version& version : versions) {
-    if (version.state.storage != StorageId{}) tables[version.state.storage] = highest[version.table];
+    if (version.state.storage != StorageId{}) tables[version.state.storage] = {highest[version.table], version.rows};
   }
   last_stamp = std::max(last_stamp, engine_->adopt(tables));
 
@@ -111,7 +117,7 @@ void Store::recover() {
   if (!removals.empty()) {
     const auto engine_transaction = engine_->begin({});
     for (const auto& [table, stamps] : unfinished) engine_transaction->undo(table, stamps);
-    engine_transaction->commit(removals);
+    engine_transaction->suspend(removals);
   }
   ledger_.restore(std::make_shared<catalog::Catalog>(load_catalog(*engine_)), last_time_, versions, last_stamp);
   if (const auto gone = sequences_.restore(*engine_, *catalog()); !gone.empty()) engine_->begin({})->commit(gone);
@@ -160,13 +166,16 @@ Instant Store::next_time(Duration resolution) {
 }
 
 ReadPoint Store::take_timestamp(std::optional<Instant> preferred) {
+  // More than one new timestamp in a millisecond would otherwise take commit times ever further ahead of the clock.
+  const Duration lead = last_time_.load() - clock_->now();
+  if (!preferred && lead > kTimestampStep)
+    std::this_thread::sleep_for(std::min<Duration>(lead - kTimestampStep, kTimestampStep));
   const std::scoped_lock lock(commit_mutex_);
   if (std::optional<ReadPoint> read_point = preferred ? ledger_.read_point_at(*preferred) : std::nullopt) {
     last_time_ = std::max(last_time_.load(), read_point->time);
     return *std::move(read_point);
   }
-  // Data timestamps are whole milliseconds, so that two of them also differ when displayed.
-  if (std::optional<ReadPoint> read_point = ledger_.read_point_at(next_time(std::chrono::milliseconds(1))))
+  if (std::optional<ReadPoint> read_point = ledger_.read_point_at(next_time(kTimestampStep)))
     return *std::move(read_point);
   throw internal_error("A new timestamp is older than the last commit.");
 }
@@ -177,44 +186,71 @@ ReadPoint Store::read_point() {
 }
 
 Instant Store::commit(engine::Transaction& engine_transaction, const Commit& commit) {
-  std::unique_lock lock(commit_mutex_);
+  engine_transaction.prepare();
+  // An edit of the catalog may fail, and reads the catalog as published, so it commits alone.
+  const auto can_join = [&](CommitRequest& first, CommitRequest& next) {
+    return optimizations_.has(Optimization::GroupCommit) && first.commit.edits.empty() && next.commit.edits.empty() &&
+           first.engine_transaction.join(next.engine_transaction);
+  };
+  CommitRequest request{engine_transaction, commit};
+  commit_queue_.run(request, can_join, std::bind_front(&Store::commit_group, this));
+  note_garbage(commit.changes);
+  for (const auto& action : commit.deferred.actions) action();
+  if (!commit.edits.empty()) stage_folders_.sweep(std::bind_front(&Store::is_known, this));
+  if (on_commit_) on_commit_(commit);
+  return request.time;
+}
+
+void Store::commit_group(const std::vector<CommitRequest*>& group) {
+  const std::scoped_lock lock(commit_mutex_);
   std::vector<Record> records;
   catalog::CatalogRef objects = ledger_.catalog();
-  if (!commit.edits.empty()) {
+  if (const std::vector<CatalogEdit>& edits = group.front()->commit.edits; !edits.empty()) {
     auto edited = std::make_shared<catalog::Catalog>(*objects);
     edited->forget_expired(now());
-    for (const CatalogEdit& edit : commit.edits) edit(*edited);
+    for (const CatalogEdit& edit : edits) edit(*edited);
     record_differences(*objects, *edited, records);
     objects = std::move(edited);
   }
 
   std::unique_lock timing(timing_mutex_);
-  const Instant time = committing_.emplace(next_time(Duration(1)));
+  for (CommitRequest* request : group) request->time = next_time(Duration(1));
+  committing_ = group.front()->time;
   timing.unlock();
   const auto settle = [](Store* store) {
     const std::scoped_lock again(store->timing_mutex_);
     store->committing_.reset();
   };
-  std::unique_ptr<Store, decltype(settle)> under_way(this, settle);
-  std::vector<Version> versions;
-  for (const auto& [table, change] : commit.changes) {
-    versions.push_back(ledger_.next_version(table, change, time));
-    if (!change.temporary) records.push_back(to_record(versions.back()));
+  const std::unique_ptr<Store, decltype(settle)> under_way(this, settle);
+  Unpublished versions;
+  for (const auto* request : group) {
+    const Commit& commit = request->commit;
+    for (const auto& [table, change] : commit.changes) {
+      const Version& version = ledger_.add_version(versions, table, change, request->time);
+      if (!change.temporary) records.push_back(to_record(version));
+    }
+    for (const RecordSource& source : commit.records) source(request->time, records);
+    records.insert(records.end(), commit.deferred.notes.begin(), commit.deferred.notes.end());
   }
-  for (const RecordSource& source : commit.records) source(time, records);
-  records.insert(records.end(), commit.deferred.notes.begin(), commit.deferred.notes.end());
   const std::int64_t drawn = sequences_.add_unsaved(records);
-  commit_with_backlog(&engine_transaction, std::move(records));
+  commit_with_backlog(&group.front()->engine_transaction, std::move(records));
   sequences_.saved(drawn);
-  ledger_.publish(time, commit.changes, versions, std::move(objects));
-  under_way.reset();
+  ledger_.publish(group.back()->time, std::move(versions), std::move(objects));
   is_new_ = false;
-  committed_since_clean_up_ = true;
-  lock.unlock();
-  for (const auto& action : commit.deferred.actions) action();
-  if (!commit.edits.empty()) stage_folders_.sweep(std::bind_front(&Store::is_known, this));
-  if (!commit.edits.empty() && on_catalog_change_) on_catalog_change_();
-  return time;
+}
+
+void Store::note_garbage(const PendingChanges& changes) {
+  // Versions also wait for a clean-up, to be paged, and a restart must read those that have not been.
+  constexpr std::int64_t kRowsForVersion = kRowsWorthCleanUp / 4096;
+  const std::scoped_lock lock(garbage_mutex_);
+  for (const auto& [table, change] : changes) garbage_ += kRowsForVersion + change.removed;
+  if (garbage_ >= kRowsWorthCleanUp) garbage_grown_.notify_one();
+}
+
+void Store::await_garbage(Duration longest, const std::stop_token& stop) {
+  std::unique_lock lock(garbage_mutex_);
+  garbage_grown_.wait_for(lock, stop, longest, [&] { return garbage_ >= kRowsWorthCleanUp; });
+  garbage_ = 0;
 }
 
 void Store::write_records(const RecordSource& source) {
@@ -233,7 +269,8 @@ void Store::commit_with_backlog(engine::Transaction* engine_transaction, std::ve
   lock.unlock();
   if (engine_transaction == nullptr && records.empty()) return;
   records.push_back(to_record(Counters{last_id_, last_time_, is_simulated_}));
-  engine_transaction != nullptr ? engine_transaction->commit(records) : engine_->begin({})->commit(records);
+  engine_transaction != nullptr ? engine_transaction->commit(std::move(records))
+                                : engine_->begin({})->commit(std::move(records));
   directory_.mark_filled();
   lock.lock();
   backlog_.erase(backlog_.begin(), backlog_.begin() + taken);
@@ -265,6 +302,7 @@ void Store::save_sequences() {
 void Store::free(const Garbage& garbage) {
   std::vector<Record> removals;
   for (const Version& version : garbage.versions) removals.push_back(removal(to_record(version)));
+  for (const PageId& page : garbage.pages) VersionPages::remove(page, removals);
   engine::until_done([&](const engine::Retry& previous) {
     const auto engine_transaction = engine_->begin({}, previous);
     for (const StorageId table : garbage.tables) engine_transaction->drop_table(table);
@@ -281,7 +319,12 @@ void Store::clean_up(const std::function<Holds()>& holds) {
   if (unfreed_.versions.empty()) unfreed_ = ledger_.collect(horizon, now(), holds());
   if (!unfreed_.versions.empty()) free(unfreed_);
   unfreed_ = {};
-  engine_->maintain(!committed_since_clean_up_.exchange(false));
+  for (const std::vector<Version>& stretch : ledger_.stretches_to_page()) {
+    std::vector<Record> records;
+    VersionPages::store(stretch, records);
+    engine_->begin({})->suspend(std::move(records));
+    ledger_.note_page(stretch);
+  }
 }
 
 }  // namespace firn::storage

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "catalog/catalog.h"
 #include "engine/engine.h"
+#include "storage/commit_queue.h"
 #include "storage/directory.h"
 #include "storage/ledger.h"
 #include "storage/locks.h"
@@ -90,8 +91,8 @@ class Store {
   ReadPoint take_timestamp(std::optional<Instant> preferred = std::nullopt);
   /// Returns a read point at the last commit.
   ReadPoint read_point();
-  /// Gives the commit its time, makes it durable together with `engine_transaction`, and publishes it. Commits run one
-  /// at a time.
+  /// Gives the commit its time, makes it durable together with `engine_transaction`, and publishes it. Commits that
+  /// wait at the same time share a sync.
   Instant commit(engine::Transaction& engine_transaction, const Commit& commit);
   /// Stores records that belong to no commit. It takes no commit time, and so does not move a manual clock.
   void write_records(const RecordSource& source);
@@ -106,10 +107,13 @@ class Store {
   /// points.
   void clean_up(const std::function<Holds()>& holds);
 
+  /// Waits for `longest`, or until so much has been committed that a clean-up is worth while.
+  void await_garbage(Duration longest, const std::stop_token& stop);
+
   /// Blocks clean-up, so that the rows of a dropped table are either all there or known to be gone.
   [[nodiscard]] std::unique_lock<std::mutex> pause_clean_up() { return std::unique_lock(clean_up_mutex_); }
-  /// Calls `observer` after each commit that edits the catalog, on its thread. Set it while nothing else runs.
-  void observe_catalog(std::function<void()> observer) { on_catalog_change_ = std::move(observer); }
+  /// Calls `observer` after each commit, on its thread. Set it while nothing else runs.
+  void observe_commits(std::function<void(const Commit&)> observer) { on_commit_ = std::move(observer); }
 
   StorageId new_storage_id();
   /// Returns the data directory, or an empty path if nothing is persisted.
@@ -125,9 +129,17 @@ class Store {
   void save_sequences();
 
  private:
+  struct CommitRequest {
+    engine::Transaction& engine_transaction;
+    const Commit& commit;
+    Instant time;
+  };
+
+  void commit_group(const std::vector<CommitRequest*>& group);
   void recover();
   /// Returns whether the object exists, or can be restored.
   [[nodiscard]] bool is_known(ObjectId id) const;
+  void note_garbage(const PendingChanges& changes);
   void free(const Garbage& garbage);
   Instant next_time(Duration resolution);
   void commit_with_backlog(engine::Transaction* engine_transaction, std::vector<engine::Record> records);
@@ -138,9 +150,10 @@ class Store {
   Optimizations optimizations_;
   Sequences sequences_;
   std::unique_ptr<engine::Engine> engine_;
-  Ledger ledger_;
+  Ledger ledger_{*engine_};
   Locks locks_;
-  std::function<void()> on_catalog_change_;
+  std::function<void(const Commit&)> on_commit_;
+  CommitQueue<CommitRequest> commit_queue_;
   std::mutex commit_mutex_;
   std::mutex clean_up_mutex_;
   Garbage unfreed_;
@@ -152,7 +165,10 @@ class Store {
   std::atomic<bool> is_new_{true};
   /// Whether the directory has only ever run under a manual clock.
   bool is_simulated_ = false;
-  std::atomic<bool> committed_since_clean_up_{false};
+  std::mutex garbage_mutex_;
+  std::condition_variable_any garbage_grown_;
+  /// This counts the rows that were removed, and some for each commit.
+  std::int64_t garbage_ = 0;
   std::mutex backlog_mutex_;
   std::vector<engine::Record> backlog_;
   std::mutex pending_rollbacks_mutex_;

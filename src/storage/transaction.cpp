@@ -96,7 +96,7 @@ void Transaction::suspend(Statement& statement) {
     for (const Stamp stamp : change.stamps)
       records.push_back(to_record(writes.emplace_back(OpenWrite{change.storage, stamp})));
   }
-  statement.engine_transaction().commit(records);
+  statement.engine_transaction().suspend(std::move(records));
   deferred_.add(part.deferred);
 
   statement.stamps_.clear();
@@ -159,7 +159,7 @@ void Transaction::undo(Statement& statement, const Savepoint& point) {
     written.erase(storage);
   }
   for (const auto& [storage, stamps] : written) statement.engine_transaction().undo(storage, stamps);
-  statement.engine_transaction().commit(removals(writes));
+  statement.engine_transaction().suspend(removals(writes));
 }
 
 void Transaction::end() {

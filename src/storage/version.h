@@ -46,6 +46,9 @@ struct Version {
   Instant amended_at;
 
   [[nodiscard]] Instant timestamp() const { return data_timestamp.value_or(committed); }
+  [[nodiscard]] bool was_made_by(std::string_view query_id) const {
+    return std::ranges::find(statements, query_id) != statements.end();
+  }
 };
 
 }  // namespace firn::storage

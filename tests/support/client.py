@@ -71,8 +71,10 @@ class Client:
         options: Sequence[str] = (),
         timeout: float = 120,
         environment: Mapping[str, str] | None = None,
+        binary: Path | None = None,
     ) -> None:
-        self._command = [str(firn_binary()), "sql", "--data", str(data), "--format", "json", "--continue", *options]
+        program = str(binary or firn_binary())
+        self._command = [program, "sql", "--data", str(data), "--format", "json", "--continue", *options]
         self._timeout = timeout
         self._environment = environment
         self._process = self._start()

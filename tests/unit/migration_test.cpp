@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/uuid.h"
+#include "runtime/open.h"
 
 namespace firn::storage {
 namespace {
@@ -19,7 +20,7 @@ TEST(Migration, GoesOnWhereItFailedAndKeepsOlderVersionsOut) {
   };
   {
     Directory directory(path);
-    const auto engine = engine::open_engine({.directory = path});
+    const auto engine = runtime::open_engine({.directory = path});
     std::vector<Migration> steps = migrations();
     steps.insert(steps.end(), {step(1), step(2)});
     EXPECT_THROW(migrate(directory, *engine, steps), Error);

@@ -31,13 +31,11 @@ struct Versions {
 
 /// Returns the rows that were written by the start of the span, or null if their stamps cannot tell.
 PlanRef untouched_rows(const Plan& plan, const InputSpan& span) {
-  if (span.before.storage != span.after.storage || !span.before.snapshot.excluded.empty()) return nullptr;
+  if (span.before.storage != span.after.storage) return nullptr;
   Scan scan = std::get<Scan>(plan.node);
   scan.state = span.after;
-  scan.fields.push_back(kStampField);
-  const Column stamp = Column::fresh(Type::counter());
-  const ExprRef old = compare(Function::LessEqual, ref(stamp), integer(span.before.snapshot.highest));
-  return keep(filter(make(std::move(scan), merge(plan.columns, {stamp})), old), plan.columns);
+  scan.written_in = span.before.snapshot;
+  return make(std::move(scan), plan.columns);
 }
 
 void describe_identity(const Plan& plan, const std::vector<Delta>& below, Delta& result) {

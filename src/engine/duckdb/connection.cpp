@@ -1,8 +1,7 @@
 #include "engine/duckdb/connection.h"
 
-#include <fmt/core.h>
-
 #include <chrono>
+#include <cstdio>
 #include <cstdlib>
 
 #include "engine/duckdb/database.h"
@@ -16,15 +15,10 @@ class Result final : public RowStream {
  public:
   Result(const Connection& connection, const std::string& sql, plan::Columns columns)
       : connection_(connection), columns_(std::move(columns)) {
-    static const bool kTrace = std::getenv("FIRN_TRACE") != nullptr;
-    const auto start = std::chrono::steady_clock::now();
+    const Trace trace(sql);
     const duckdb_state state = duckdb_query(connection.get(), sql.c_str(), result_.address());
     const char* error = state == DuckDBSuccess ? "" : duckdb_result_error(result_.address());
     if (error == nullptr) error = "";
-    if (kTrace) {
-      const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-      fmt::print(stderr, "{:9.2f} ms  {} {}\n", time.count(), sql, error);
-    }
     if (state == DuckDBSuccess) return;
     const duckdb_error_type type = duckdb_result_error_type(result_.address());
     connection.fail(type, with_source_of_failure(sql, type, error).c_str());
@@ -44,6 +38,13 @@ class Result final : public RowStream {
 };
 
 }  // namespace
+
+Trace::~Trace() {
+  static const bool kIsOn = std::getenv("FIRN_TRACE") != nullptr;
+  if (!kIsOn) return;
+  const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start_;
+  std::ignore = std::fprintf(stderr, "%9.2f ms  %s\n", time.count(), sql_.c_str());
+}
 
 Connection::Connection(Database& database) : database_(&database), lease_(database.lease()) { connect(lease_.get()); }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <string>
 #include <vector>
@@ -12,6 +13,19 @@
 namespace firn::engine::duck {
 
 class Database;
+
+/// Prints a statement and its time as it ends, if FIRN_TRACE is set.
+class Trace {
+ public:
+  explicit Trace(const std::string& sql) : sql_(sql) {}
+  ~Trace();
+  Trace(const Trace&) = delete;
+  Trace& operator=(const Trace&) = delete;
+
+ private:
+  const std::string& sql_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
 
 /// A connection to DuckDB. Closing it rolls back its transaction and drops its temporary tables.
 class Connection {

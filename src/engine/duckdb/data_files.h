@@ -1,16 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <filesystem>
-#include <memory>
 
 #include "base/error.h"
 
 namespace firn::engine::duck {
 
-/// DuckDB's files in a data directory, and a commit marker that tells whether they are whole. DuckDB itself takes a
-/// missing file for a new database, and a log that was cut for one that a crash ended.
+/// DuckDB's files in a data directory, and the checks that they are whole. DuckDB itself takes a missing file for a new
+/// database, and a log that was cut for one that a crash ended.
 class DataFiles {
  public:
   /// A data file starts with DuckDB's three headers.
@@ -21,6 +19,7 @@ class DataFiles {
 
   [[nodiscard]] const std::filesystem::path& data() const { return data_; }
   [[nodiscard]] const std::filesystem::path& log() const { return log_; }
+  [[nodiscard]] std::uintmax_t data_bytes() const;
   [[nodiscard]] std::uintmax_t log_bytes() const;
   /// Throws if the data file was removed while open, since what is written to it then is lost.
   void require_data() const;
@@ -28,16 +27,11 @@ class DataFiles {
   [[nodiscard]] bool cut_log(std::uintmax_t bytes) const;
 
   [[nodiscard]] bool has_commit_marker() const { return std::filesystem::exists(marker_); }
-  /// Throws if the commit marker knows of a later record than the last that the files have.
-  void check_commit_marker(std::int64_t last_record) const;
-  /// Call once the record is durable. The commit marker is never synced, so it may lag behind the files, but not lead.
-  void write_commit_marker(std::int64_t last_record);
-
-  [[nodiscard]] static Error damaged(const std::filesystem::path& file, std::string_view how);
+  /// Returns the error for files that lack a commit on which Firn's own log relies.
+  [[nodiscard]] Error lacks_commits() const;
 
  private:
   std::filesystem::path data_, log_, marker_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> open_marker_{nullptr, std::fclose};
 };
 
 }  // namespace firn::engine::duck

@@ -5,8 +5,9 @@
 
 #include <utility>
 
+#include "base/file.h"
+#include "engine/duckdb/commits.h"
 #include "engine/duckdb/connection.h"
-#include "engine/duckdb/records.h"
 #include "engine/duckdb/scalar/scalar.h"
 
 namespace firn::engine::duck {
@@ -31,18 +32,12 @@ bool has_given_up(duckdb_connection connection) {
   return message != nullptr && std::string_view(message).find("invalidated") != std::string_view::npos;
 }
 
-std::int64_t last_record_in(Connection& connection) {
-  const bool has_table = connection.number("SELECT count(*) FROM duckdb_tables() WHERE table_name = 'records'") > 0;
-  return has_table ? connection.number("SELECT max(number) FROM records") : 0;
-}
-
 /// A file that ends early would otherwise be noticed only when its last blocks are read.
 void require_all_blocks(Connection& connection, const std::filesystem::path& file) {
   const std::int64_t needed = connection.number(
       "SELECT max(greatest(used_blocks, (SELECT max(block_id) + 1 FROM pragma_metadata_info())) * block_size)::BIGINT "
       "FROM pragma_database_size()");
-  if (std::cmp_greater(needed, file_size(file) - DataFiles::kHeaderBytes))
-    throw DataFiles::damaged(file, "is truncated");
+  if (std::cmp_greater(needed, file_size(file) - DataFiles::kHeaderBytes)) throw damaged_file(file, "is truncated");
 }
 
 /// Whether the failure names DuckDB's WAL. Paths are left out, since a directory's name could have that word too.
@@ -55,7 +50,7 @@ bool blames_log(const Failure& failure, const DataFiles& files) {
 
 }  // namespace
 
-Database::Database(const std::filesystem::path& directory, Settings settings, SetUp set_up)
+Database::Database(const std::filesystem::path& directory, std::int64_t needed_commit, Settings settings, SetUp set_up)
     : files_(directory), settings_(std::move(settings)), set_up_(std::move(set_up)) {
   try {
     // The database is first opened read-only, since opening it for writing would drop whatever of the log cannot be
@@ -63,21 +58,20 @@ Database::Database(const std::filesystem::path& directory, Settings settings, Se
     if (files_.log_bytes() > 0) {
       const std::unique_ptr<Instance> untouched = open({{"access_mode", "READ_ONLY"}});
       Connection connection(untouched->get());
-      files_.check_commit_marker(last_record_in(connection));
+      if (last_commit_in(connection) < needed_commit) throw files_.lacks_commits();
       // A power cut can leave the start of a commit that names blocks which never reached the disk. So that such a
       // directory can still be opened, removing the commit marker skips this check.
       if (files_.has_commit_marker()) require_all_blocks(connection, files_.data());
     }
-    last_record_ = start();
+    last_commit_ = start(needed_commit);
   } catch (const Failure& failure) {
     if (std::optional<Error> cause = system_error_in(failure.what())) throw *std::move(cause);
     if (failure.type == DUCKDB_ERROR_OUT_OF_MEMORY || failure.says("Out of Memory"))
       throw translate_error(DUCKDB_ERROR_OUT_OF_MEMORY, "");
     if (failure.says("Could not set lock"))
       throw Error(errc::kResource, fmt::format("Another program has '{}' open.", files_.data().string()));
-    throw DataFiles::damaged(blames_log(failure, files_) ? files_.log() : files_.data(), "is truncated or damaged");
+    throw damaged_file(blames_log(failure, files_) ? files_.log() : files_.data(), "is truncated or damaged");
   }
-  files_.write_commit_marker(last_record_);
 }
 
 Database::~Database() {
@@ -103,13 +97,14 @@ std::unique_ptr<Database::Instance> Database::open(const Settings& more) const {
   return instance;
 }
 
-std::int64_t Database::start() {
+std::int64_t Database::start(std::int64_t needed_commit) {
   std::unique_ptr<Instance> instance = open({});
   Connection connection(instance->get());
   connection.execute(kKeepFileAsItIs);
   if (!files_.data().empty() && files_.log_bytes() == 0) require_all_blocks(connection, files_.data());
-  const std::int64_t last = last_record_in(connection);
-  files_.check_commit_marker(last);
+  const std::int64_t last = last_commit_in(connection);
+  if (last < needed_commit) throw files_.lacks_commits();
+  create_commits_table(connection);
   set_up_(connection);
   if (!damaged_) connection.execute("PRAGMA enable_checkpoint_on_shutdown");
   instance_ = std::move(instance);
@@ -125,7 +120,7 @@ void Database::reopen(std::unique_lock<std::mutex>& lock) {
   instance_.reset();
   if (sound_log_bytes_ && !files_.cut_log(*sound_log_bytes_)) throw Failure(*breakdown_);
   sound_log_bytes_.reset();
-  if (start() > last_record_) {
+  if (start(last_commit_) > last_commit_) {
     instance_.reset();
     throw Error(
         errc::kResource,
@@ -164,15 +159,15 @@ void Database::fail(duckdb_connection connection, const Failure& failure) {
 }
 
 void Database::require_writable() const {
-  if (damaged_) throw DataFiles::damaged(files_.data(), "is damaged");
+  if (damaged_) throw damaged_file(files_.data(), "is damaged");
+  files_.require_data();
 }
 
-void Database::commit(Connection& connection, const std::function<std::vector<const Record*>()>& make) {
+void Database::commit(Connection& connection, LogMark mark) {
   const std::scoped_lock one_at_a_time(commit_mutex_);
-  files_.require_data();
+  require_writable();
   if (const std::scoped_lock lock(mutex_); breakdown_) throw Failure(*breakdown_);
-  const std::vector<const Record*> records = make();
-  append_records(connection, last_record_ + 1, records);
+  note_commit(connection, last_commit_ + 1, mark);
   const std::uintmax_t sound = files_.log_bytes();
   try {
     connection.execute("COMMIT");
@@ -191,7 +186,7 @@ void Database::commit(Connection& connection, const std::function<std::vector<co
     }
     throw;
   }
-  files_.write_commit_marker(last_record_ += std::ssize(records));
+  ++last_commit_;
 }
 
 }  // namespace firn::engine::duck

@@ -7,9 +7,9 @@
 #include <optional>
 #include <vector>
 
+#include "engine/column_store.h"
 #include "engine/duckdb/data_files.h"
 #include "engine/duckdb/handle.h"
-#include "engine/engine.h"
 
 namespace firn::engine::duck {
 
@@ -23,8 +23,9 @@ class Database {
   /// The set-up runs each time that the database is opened.
   using SetUp = std::function<void(Connection&)>;
 
-  /// An empty path opens a database in memory. Throws, and writes nothing, if a file is not whole.
-  Database(const std::filesystem::path& directory, Settings settings, SetUp set_up);
+  /// An empty path opens a database in memory. Throws, and writes nothing, if a file is not whole or the
+  /// commit numbered `needed_commit` is missing.
+  Database(const std::filesystem::path& directory, std::int64_t needed_commit, Settings settings, SetUp set_up);
   ~Database();
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
@@ -35,21 +36,20 @@ class Database {
   [[noreturn]] void fail(duckdb_connection connection, const Failure& failure);
   /// True from when DuckDB gives up until it is open again, which waits for the statements that are running.
   [[nodiscard]] bool is_broken() const { return is_broken_; }
-  /// Throws once a file has been found damaged.
+  /// Throws once a file has been found missing or damaged.
   void require_writable() const;
 
-  /// Commits the connection's transaction with the records that `make` gives. Commits run one at a time.
-  void commit(Connection& connection, const std::function<std::vector<const Record*>()>& make);
-  /// Records are only ever appended, so that no two transactions conflict over one. The highest number wins.
-  [[nodiscard]] std::int64_t last_record() const { return last_record_; }
-  [[nodiscard]] std::uintmax_t log_bytes() const { return files_.log_bytes(); }
+  /// Commits the connection's transaction, with its row in the table `commits`. Commits run one at a time.
+  void commit(Connection& connection, LogMark mark);
+  [[nodiscard]] std::int64_t last_commit() const { return last_commit_; }
+  [[nodiscard]] const DataFiles& files() const { return files_; }
 
  private:
   using Instance = Handle<duckdb_database, duckdb_close>;
 
   [[nodiscard]] std::unique_ptr<Instance> open(const Settings& more) const;
-  /// Returns the number of the last record.
-  std::int64_t start();
+  /// Returns the number of the last commit, which must be at least `needed_commit`.
+  std::int64_t start(std::int64_t needed_commit);
   void reopen(std::unique_lock<std::mutex>& lock);
 
   DataFiles files_;
@@ -68,7 +68,7 @@ class Database {
   std::atomic<bool> damaged_{false};
 
   std::mutex commit_mutex_;
-  std::atomic<std::int64_t> last_record_{0};
+  std::atomic<std::int64_t> last_commit_{0};
 };
 
 }  // namespace firn::engine::duck

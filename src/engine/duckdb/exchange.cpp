@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstring>
 #include <limits>
@@ -18,6 +20,7 @@ namespace {
 
 constexpr const char* kCollect = "firn_collect";
 constexpr const char* kRows = "firn_rows";
+constexpr const char* kAbsent = "firn_absent";
 
 bool has_nanoseconds(const ColumnVector& times) {
   const auto is_fine = [](Int128 count) { return FineTime::of(count).nanos != 0; };
@@ -25,37 +28,35 @@ bool has_nanoseconds(const ColumnVector& times) {
   return wide != nullptr ? std::ranges::any_of(*wide, is_fine) : std::ranges::any_of(times.words(), is_fine);
 }
 
+/// Returns the object whose address is in the chunk's first vector.
+template <class T>
+T& addressed_by(duckdb_data_chunk chunk) {
+  return *std::bit_cast<T*>(static_cast<std::int64_t>(view_of(duckdb_data_chunk_get_vector(chunk, 0)).integer(0)));
+}
+
 /// Takes chunks from all of DuckDB's threads.
 struct Collector {
   const plan::Columns& columns;
-  Capacity left;
-  StringArena& arena;
-  std::mutex mutex;
-  std::vector<memory::RowSet> pieces;
-  bool overflowed = false;
+  const ChunkSink& sink;
+  std::atomic<std::int64_t> rows{0};
+  std::once_flag failed;
+  std::exception_ptr failure;
 
-  /// The chunk's first vector is the collector's address. Returns whether there was room.
+  /// Returns false if the sink has thrown.
   bool take(duckdb_data_chunk chunk) {
-    const std::size_t rows = duckdb_data_chunk_get_size(chunk);
+    const std::size_t count = duckdb_data_chunk_get_size(chunk);
     std::vector<ColumnVector> read;
     read.reserve(columns.size());
     for (std::size_t i = 0; i < columns.size(); ++i)
-      read.push_back(read_vector(duckdb_data_chunk_get_vector(chunk, i + 1), rows, columns[i].type));
-    const std::scoped_lock lock(mutex);
-    const std::size_t kept_before = arena.reserved_bytes();
-    std::size_t bytes = 0;
-    memory::RowSet& piece = pieces.emplace_back(rows);
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      if (auto* texts = std::get_if<Strings>(&read[i].values)) {
-        for (StringRef& text : *texts) text = text.is_inline() ? text : arena.keep(text);
-      }
-      bytes += read[i].bytes();
-      piece.set(columns[i].id, share(std::move(read[i])));
+      read.push_back(read_vector(duckdb_data_chunk_get_vector(chunk, i + 1), count, columns[i].type));
+    rows += static_cast<std::int64_t>(count);
+    try {
+      sink(std::move(read), count);
+      return true;
+    } catch (...) {
+      std::call_once(failed, [&] { failure = std::current_exception(); });
+      return false;
     }
-    bytes += arena.reserved_bytes() - kept_before;
-    overflowed = overflowed || rows > left.rows || bytes > left.bytes;
-    left = {left.rows - rows, left.bytes - bytes};
-    return !overflowed;
   }
 };
 
@@ -63,12 +64,20 @@ void collect_chunk(duckdb_function_info info, duckdb_data_chunk input, duckdb_ve
   const std::size_t rows = duckdb_data_chunk_get_size(input);
   if (rows == 0) return;
   try {
-    const auto address = static_cast<std::int64_t>(VectorReader(duckdb_data_chunk_get_vector(input, 0)).integer(0));
-    if (!std::bit_cast<Collector*>(address)->take(input)) duckdb_scalar_function_set_error(info, "over capacity");
+    if (!addressed_by<Collector>(input).take(input)) duckdb_scalar_function_set_error(info, "stopped by its reader");
     std::memset(duckdb_vector_get_data(output), 0, rows);
   } catch (...) {
     report_failure(info);
   }
+}
+
+void test_absence(duckdb_function_info /*info*/, duckdb_data_chunk input, duckdb_vector output) {
+  const std::size_t rows = duckdb_data_chunk_get_size(input);
+  if (rows == 0) return;
+  IdSet::Reader set(addressed_by<const IdSet>(input));
+  const auto* ids = static_cast<const std::int64_t*>(duckdb_vector_get_data(duckdb_data_chunk_get_vector(input, 1)));
+  auto* absent = static_cast<bool*>(duckdb_vector_get_data(output));
+  for (std::size_t row = 0; row < rows; ++row) absent[row] = !set.contains(ids[row]);
 }
 
 /// A number or a time stays as narrow as its values allow.
@@ -96,14 +105,14 @@ void bind_rows(duckdb_bind_info info) {
   try {
     const OwnedHandle<duckdb_value, duckdb_destroy_value> address(duckdb_bind_get_parameter(info, 0));
     const Offer& offer = *std::bit_cast<const Offer*>(duckdb_get_int64(address.get()));
-    auto bound = std::make_unique<Bound>(Bound{offer.row_set.rows()});
+    auto bound = std::make_unique<Bound>(Bound{offer.rows.rows});
     const auto add = [&](const std::string& name, const Type& type, const ColumnVectorRef& cells) {
       duckdb_bind_add_result_column(info, name.c_str(), type_of(type, *cells).get());
       bound->columns.push_back(cells);
       bound->types.push_back(type);
     };
-    for (const plan::Column& column : offer.columns)
-      add(print_column(column.id), column.type, offer.row_set[column.id]);
+    for (std::size_t i = 0; i < offer.columns.size(); ++i)
+      add(print_column(offer.columns[i].id), offer.columns[i].type, offer.rows.columns[i]);
     if (offer.columns.empty()) add("unused", Type::boolean(), share(ColumnVector::filled(false, {}, bound->rows)));
     duckdb_bind_set_cardinality(info, bound->rows, true);
     duckdb_bind_set_bind_data(info, bound.release(), destroy<Bound>);
@@ -166,6 +175,13 @@ void register_exchange(duckdb_connection connection) {
   duckdb_scalar_function_set_volatile(sink.get());
   duckdb_scalar_function_set_function(sink.get(), collect_chunk);
 
+  const OwnedHandle<duckdb_scalar_function, duckdb_destroy_scalar_function> absence(duckdb_create_scalar_function());
+  duckdb_scalar_function_set_name(absence.get(), kAbsent);
+  duckdb_scalar_function_add_parameter(absence.get(), plain_type(DUCKDB_TYPE_BIGINT).get());
+  duckdb_scalar_function_add_parameter(absence.get(), plain_type(DUCKDB_TYPE_BIGINT).get());
+  duckdb_scalar_function_set_return_type(absence.get(), plain_type(DUCKDB_TYPE_BOOLEAN).get());
+  duckdb_scalar_function_set_function(absence.get(), test_absence);
+
   const OwnedHandle<duckdb_table_function, duckdb_destroy_table_function> source(duckdb_create_table_function());
   duckdb_table_function_set_name(source.get(), kRows);
   duckdb_table_function_add_parameter(source.get(), plain_type(DUCKDB_TYPE_BIGINT).get());
@@ -174,27 +190,29 @@ void register_exchange(duckdb_connection connection) {
   duckdb_table_function_set_function(source.get(), read_rows);
 
   if (duckdb_register_scalar_function(connection, sink.get()) != DuckDBSuccess ||
+      duckdb_register_scalar_function(connection, absence.get()) != DuckDBSuccess ||
       duckdb_register_table_function(connection, source.get()) != DuckDBSuccess) {
     throw internal_error("The storage engine refused a function.");
   }
 }
 
-memory::RowSet collect(Connection& connection, const std::string& select, const plan::Columns& columns,
-                       Capacity capacity, StringArena& arena) {
-  Collector collector{columns, capacity, arena};
+void collect(Connection& connection, const std::string& select, const plan::Columns& columns, const ChunkSink& sink) {
+  Collector collector{columns, sink};
   std::string arguments = std::to_string(std::bit_cast<std::int64_t>(&collector));
   for (const plan::Column& column : columns) arguments += ',' + print_column(column.id);
   std::int64_t rows = 0;
   try {
-    // The rows are not fetched as a result, which DuckDB would copy twice and could not stop at the capacity.
+    // The rows are not fetched as a result, which DuckDB would copy twice and hand to one thread.
     rows = connection.number(fmt::format("SELECT count({}({})) FROM ({})", kCollect, arguments, select));
   } catch (const Failure&) {
-    if (collector.overflowed) throw OverCapacity();
+    if (collector.failure) std::rethrow_exception(collector.failure);
     throw;
   }
-  memory::RowSet row_set = memory::RowSet::stack(collector.pieces, columns);
-  if (std::cmp_not_equal(row_set.rows(), rows)) throw internal_error("Rows were lost on their way from the engine.");
-  return row_set;
+  if (collector.rows != rows) throw internal_error("Rows were lost on their way from the engine.");
+}
+
+std::string print_absence(std::string_view column, const IdSet& ids) {
+  return fmt::format("{}({},{})", kAbsent, std::bit_cast<std::int64_t>(&ids), column);
 }
 
 std::string Offer::item() const { return fmt::format("{}({})", kRows, std::bit_cast<std::int64_t>(this)); }

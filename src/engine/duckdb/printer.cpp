@@ -60,7 +60,7 @@ const char* join_words(JoinKind kind) {
 
 class Printer {
  public:
-  Printer(const Tables& tables, const SpoolNames& spools) : tables_(tables), spools_(spools) {}
+  Printer(Scans& scans, const SpoolNames& spools) : scans_(scans), spools_(spools) {}
 
   std::string statement(const PlanRef& plan) {
     const std::string body = select(plan);
@@ -187,8 +187,8 @@ class Printer {
     const Plan& plan = *ref;
     return std::visit(
         Overloaded{
-            [&](const Scan& n) {
-              const std::optional<std::string> sql = print_scan(n, plan.columns, tables_);
+            [&](const Scan&) {
+              const std::optional<std::string> sql = scans_.print(ref);
               return sql ? *sql : constant_rows(plan.columns, {});
             },
             [&](const Values& n) { return constant_rows(plan.columns, n.rows); },
@@ -214,7 +214,7 @@ class Printer {
         plan.node);
   }
 
-  const Tables& tables_;
+  Scans& scans_;
   const SpoolNames& spools_;
   int aliases_ = 0;
   std::vector<std::string> definitions_;
@@ -223,8 +223,8 @@ class Printer {
 
 }  // namespace
 
-std::string print_plan(const PlanRef& plan, const Tables& tables, const SpoolNames& spools) {
-  return Printer(tables, spools).statement(plan);
+std::string print_plan(const PlanRef& plan, Scans& scans, const SpoolNames& spools) {
+  return Printer(scans, spools).statement(plan);
 }
 
 }  // namespace firn::engine::duck

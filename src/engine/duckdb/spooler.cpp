@@ -35,14 +35,23 @@ bool trace(const PlanRef& plan, ColumnId column, Sources& sources) {
 
 }  // namespace
 
-Spooler::Spooler(Connection& connection, const Tables& tables)
-    : connection_(connection), tables_(tables), rewrite_([this](const PlanRef& node) { return step(node); }) {}
+Spooler::Spooler(Connection& connection, Scans& scans)
+    : connection_(connection), scans_(scans), rewrite_([this](const PlanRef& node) { return step(node); }) {}
 
 PlanRef Spooler::step(const PlanRef& node) {
   if (node->as<Spool>() != nullptr) return names_.contains(node) ? node : fill(node);
-  if (const auto* scan = node->as<Scan>()) return print_scan(*scan, {}, tables_) ? node : empty(node->columns);
+  if (node->as<Scan>() != nullptr) return scans_.print(node) ? node : empty(node->columns);
   if (const auto* join = node->as<Join>(); join != nullptr && join->kind == JoinKind::Semi) return tighten(node, *join);
   return node;
+}
+
+PlanRef Spooler::offer(RowBlock rows, const Columns& columns) {
+  if (rows.rows == 0) return empty(columns);
+  PlanRef held = make(Spool{empty(columns)}, columns);
+  sizes_[held] = static_cast<std::int64_t>(rows.rows);
+  for (std::size_t i = 0; i < columns.size(); ++i) has_null_[{held, columns[i].id}] = rows.columns[i]->has_null();
+  names_[held] = offers_.emplace_back(Offer{std::move(rows), columns}).item();
+  return held;
 }
 
 PlanRef Spooler::fill(const PlanRef& spool) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "engine/duckdb/connection.h"
 #include "engine/duckdb/printer.h"
 #include "plan/traverse.h"
@@ -10,11 +12,13 @@ namespace firn::engine::duck {
 /// DuckDB then plans with their true sizes, and whatever hangs on an empty one is never run.
 class Spooler {
  public:
-  Spooler(Connection& connection, const Tables& tables);
+  Spooler(Connection& connection, Scans& scans);
 
   /// Returns the plan with its spools filled, ready to print.
   plan::PlanRef prepare(const plan::PlanRef& plan) { return rewrite_(plan); }
-  [[nodiscard]] std::string print(const plan::PlanRef& prepared) const { return print_plan(prepared, tables_, names_); }
+  /// Returns a spool that is filled already, with rows in memory.
+  plan::PlanRef offer(RowBlock rows, const plan::Columns& columns);
+  [[nodiscard]] std::string print(const plan::PlanRef& prepared) const { return print_plan(prepared, scans_, names_); }
   [[nodiscard]] const std::string& table_of(const plan::PlanRef& spool) const { return names_.at(spool); }
 
   [[nodiscard]] std::int64_t rows_in(const plan::PlanRef& spool) const { return sizes_.at(spool); }
@@ -26,9 +30,10 @@ class Spooler {
   void look_for_nulls(const plan::PlanRef& spool, const plan::ColumnSet& columns);
 
   Connection& connection_;
-  const Tables& tables_;
+  Scans& scans_;
   plan::Rewriter rewrite_;
   SpoolNames names_;
+  std::deque<Offer> offers_;
   std::map<plan::PlanRef, std::int64_t> sizes_;
   std::map<std::pair<plan::PlanRef, plan::ColumnId>, bool> has_null_;
 };

@@ -38,6 +38,7 @@ duckdb_error_type kind_named_in(std::string_view message) {
 
 void stream_rows(const Connection& connection, const std::string& sql, const plan::Columns& columns, ColumnBatch& batch,
                  const BatchSink& sink) {
+  const Trace trace(sql);
   Handle<duckdb_prepared_statement, duckdb_destroy_prepare> prepared;
   if (duckdb_prepare(connection.get(), sql.c_str(), prepared.address()) != DuckDBSuccess) {
     // The C API gives no kind for an error of this step.

@@ -3,31 +3,11 @@
 #include <fmt/core.h>
 
 #include "base/join.h"
+#include "columns/column_vector.h"
 #include "engine/duckdb/scalar/scalar.h"
+#include "types/calendar.h"
 
 namespace firn::engine::duck {
-namespace {
-
-using plan::Snapshot;
-
-std::string within(std::string_view stamp, const Snapshot& snapshot) {
-  std::string bound = fmt::format("{} <= {}", stamp, snapshot.highest);
-  if (snapshot.excluded.empty()) return bound;
-  return fmt::format("{} AND {} NOT IN {}", bound, stamp, print_stamps(snapshot.excluded));
-}
-
-/// The condition starts with a plain bound, since only that prunes a scan.
-std::string outside(std::string_view stamp, const Snapshot& snapshot) {
-  const std::string bound = fmt::format("{} > {}", stamp, snapshot.complete_through());
-  return snapshot.excluded.empty() ? bound : fmt::format("{} AND NOT ({})", bound, within(stamp, snapshot));
-}
-
-std::string select(const std::string& list, const std::string& table, const std::vector<std::string>& conditions) {
-  return fmt::format("SELECT {} FROM {}{}{}", list, table, conditions.empty() ? "" : " WHERE ",
-                     join_text(conditions, " AND "));
-}
-
-}  // namespace
 
 std::string live_table(StorageId table) { return fmt::format("t{}", raw(table)); }
 std::string dead_table(StorageId table) { return fmt::format("d{}", raw(table)); }
@@ -45,40 +25,8 @@ std::string print_stamps(const std::vector<Stamp>& stamps) {
   return "(" + join_text(stamps, ",", [](Stamp stamp) { return std::to_string(stamp); }) + ")";
 }
 
-std::optional<std::string> print_scan(const plan::Scan& scan, const plan::Columns& columns, const Tables& tables) {
-  if (!scan.state) throw internal_error("A scan reached the engine without a snapshot.");
-  const auto& [table, snapshot] = *scan.state;
-  const TableFacts facts = tables.facts(table);
-  std::string list = columns.empty() ? "1" : "";
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    const FieldId field = scan.fields[i];
-    const bool present = field <= kRowIdField || facts.fields.contains(field);
-    list += fmt::format("{}{} {}", i == 0 ? "" : ",",
-                        present ? field_name(field) : print_expression(plan::null_of(columns[i].type), {}),
-                        print_column(columns[i].id));
-  }
-
-  std::vector<std::string> live;
-  if (facts.written > snapshot.complete_through()) live.push_back(within("born", snapshot));
-  if (scan.with_removed) {
-    if (scan.except) live.push_back(outside("born", *scan.except));
-    return select(list, live_table(table), live) + " UNION ALL " + select(list, dead_table(table), live);
-  }
-  std::vector<std::string> dead = live;
-  dead.push_back(outside("died", snapshot));
-  bool reads_live = true;
-  if (scan.except) {
-    reads_live = std::min(snapshot.highest, facts.written) > scan.except->complete_through();
-    live.push_back(outside("born", *scan.except));
-    const std::string gone = within("died", *scan.except);
-    dead.push_back(reads_live ? fmt::format("({} OR {})", live.back(), gone) : gone);
-  }
-
-  std::vector<std::string> parts;
-  if (reads_live) parts.push_back(select(list, live_table(table), live));
-  if (facts.removed > snapshot.complete_through()) parts.push_back(select(list, dead_table(table), dead));
-  if (parts.empty()) return std::nullopt;
-  return join_text(parts, " UNION ALL ");
+bool fits_narrow(Int128 value, const Type& type) {
+  return type.counts_nanoseconds() ? FineTime::of(value).nanos == 0 : fits_word(value);
 }
 
 std::string print_create(StorageId table, const Layout& layout, const std::set<FieldId>& wide) {

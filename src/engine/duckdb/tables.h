@@ -20,6 +20,7 @@ std::string field_name(FieldId field);
 /// NUMBER(38,0) nearly always fits 64 bits, where scans and joins run twice as fast, and so does a time without
 /// nanoseconds. Such a field is stored as BIGINT until a value needs more.
 bool may_be_narrow(const Type& type);
+bool fits_narrow(Int128 value, const Type& type);
 
 struct TableFacts {
   /// No version was written, or removed, under a higher stamp. Both are raised before the write, so that a transaction
@@ -56,8 +57,6 @@ class Tables {
   std::map<StorageId, TableFacts> facts_;
 };
 
-/// Returns the SELECT of a scan's row versions, or nothing if there can be none.
-std::optional<std::string> print_scan(const plan::Scan& scan, const plan::Columns& columns, const Tables& tables);
 std::string print_create(StorageId table, const Layout& layout, const std::set<FieldId>& wide);
 std::string print_drop(StorageId table);
 /// Returns an ALTER TABLE of both the live table and its history table.

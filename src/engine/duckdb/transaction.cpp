@@ -2,22 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/join.h"
-#include "engine/duckdb/changed_rows.h"
+#include "engine/duckdb/commits.h"
 #include "engine/duckdb/files.h"
-#include "engine/duckdb/small_change.h"
+#include "engine/duckdb/merge.h"
 #include "engine/duckdb/spooler.h"
 #include "engine/duckdb/streaming.h"
 #include "plan/build.h"
-#include "types/calendar.h"
 
 namespace firn::engine::duck {
 
 using namespace plan;
 
 namespace {
-
-constexpr std::size_t kRowsOfGroup = 122'880;
 
 /// Returns the error that a write raises on a value too wide for its column.
 std::string too_wide(StorageId table, FieldId field) {
@@ -47,36 +46,16 @@ std::string print_row_id(const std::optional<Column>& given) {
   return given ? fmt::format("coalesce({},{}())", print_column(given->id), kNewRowId) : fmt::format("{}()", kNewRowId);
 }
 
-bool fits_narrow(Int128 value, const Type& type) {
-  return type.counts_nanoseconds() ? FineTime::of(value).nanos == 0 : value == static_cast<std::int64_t>(value);
-}
-
-void require_removed(std::int64_t removed, auto named) {
-  if (std::cmp_not_equal(removed, named))
-    throw internal_error("A change removes a row twice, or one that is not there.");
-}
-
-struct RetryHints {
-  /// Whether a value did not fit where it was to be stored, so that the next attempt must find out which.
-  bool check_widths = false;
-  /// Fields of new tables that need their declared width.
-  std::set<FieldId> wide_fields;
-  /// Whether a small change has led to more rows than it was expected to.
-  bool many_rows = false;
-  /// The columns of a Parquet file that must be written in nanoseconds.
-  std::set<std::size_t> fine_columns;
-};
-
-class DuckTransaction final : public Transaction {
+class DuckTransaction final : public BulkTransaction {
  public:
-  DuckTransaction(SharedState& shared, const Watch& watch, const Retry& previous)
+  DuckTransaction(SharedState& shared, const Watch& watch, RetryHints& hints, OverlaySource overlays)
       : shared_(shared),
         stop_(watch.stop),
-        hints_(previous.hints.has_value() ? std::any_cast<RetryHints>(previous.hints) : RetryHints{}),
+        hints_(hints),
         writing_(shared.writers, std::defer_lock),
+        scans_(shared.tables, std::move(overlays)),
         connection_(shared.database),
-        spooler_(connection_, shared.tables),
-        mirror_access_(shared.mirrors, shared.tables, connection_),
+        spooler_(connection_, scans_),
         watched_(std::in_place, shared.monitor, connection_, watch) {
     if (watch.progress) {
       connection_.execute("SET enable_progress_bar_print=false; SET enable_progress_bar=true; SET progress_bar_time=0");
@@ -91,13 +70,33 @@ class DuckTransaction final : public Transaction {
         facts.wide.erase(added.second);
       });
     }
-    for (const StorageId table : forget_at_end_) {
-      shared_.tables.forget(table);
-      shared_.mirrors.forget(table);
-    }
+    for (const StorageId table : forget_at_end_) shared_.tables.forget(table);
   }
   DuckTransaction(const DuckTransaction&) = delete;
   DuckTransaction& operator=(const DuckTransaction&) = delete;
+
+  std::int64_t merged_position() override {
+    return guarded([&] { return highest_mark_in(connection_).merged; });
+  }
+
+  void renew() override {
+    guarded([&] { connection_.execute("COMMIT; BEGIN"); });
+    scans_.forget_overlays();
+  }
+
+  PlanRef offer(RowBlock rows, const Columns& columns) override { return spooler_.offer(std::move(rows), columns); }
+
+  void collect(const PlanRef& plan, const ChunkSink& sink) override {
+    guarded([&] {
+      const PlanRef prepared = spooler_.prepare(plan);
+      if (!is_empty(prepared)) duck::collect(connection_, spooler_.print(prepared), plan->columns, sink);
+    });
+  }
+
+  std::int64_t fill(const PlanRef& spool) override {
+    const PlanRef prepared = guarded([&] { return spooler_.prepare(spool); });
+    return is_empty(prepared) ? 0 : spooler_.rows_in(prepared);
+  }
 
   std::unique_ptr<RowStream> query(const PlanRef& plan) override {
     return guarded([&] { return connection_.query(spooler_.print(spooler_.prepare(plan)), plan->columns); });
@@ -143,12 +142,14 @@ class DuckTransaction final : public Transaction {
     const auto* number = std::get_if<Int128>(&std::get<Literal>(initial->node).value);
     const bool narrow = may_be_narrow(field.type) && !hints_.wide_fields.contains(field.id) &&
                         (number == nullptr || fits_narrow(*number, field.type));
+    // An earlier attempt may have added the column, and then failed to reach the log.
+    write(print_alter(table, "DROP COLUMN IF EXISTS " + field_name(field.id)));
     write(print_alter(table, fmt::format("ADD COLUMN {} {} DEFAULT {}", field_name(field.id),
                                          narrow ? "BIGINT" : print_type(field.type), print_expression(initial, {}))));
-    mirror_access_.note_write(table);
     added_.emplace_back(table, field.id);
     shared_.tables.update(table, [&](TableFacts& facts) {
       facts.fields.insert(field.id);
+      facts.wide.erase(field.id);
       if (may_be_narrow(field.type) && !narrow) facts.wide.insert(field.id);
     });
   }
@@ -173,12 +174,7 @@ class DuckTransaction final : public Transaction {
 
   RowCounts apply(StorageId table, const Layout& layout, const Changes& changes, Stamp stamp) override {
     return guarded([&] {
-      if (const std::optional<Capacity> capacity = capacity_for(changes)) {
-        SmallChange change(connection_, shared_.tables, mirror_access_, shared_.optimizations, *capacity,
-                           changes.causes.value_or(0));
-        return apply_rows(table, layout, changes, change.rows_of(changes.rows), stamp);
-      }
-      const PlanRef prepared = spooler_.prepare(spool(changes.rows));
+      const PlanRef prepared = spooler_.prepare(spool(with_states(changes.rows, changes.states)));
       if (is_empty(prepared)) return RowCounts{};
       const std::string& source = spooler_.table_of(prepared);
       const std::int64_t removed = remove(table, layout, changes, source, stamp);
@@ -192,6 +188,11 @@ class DuckTransaction final : public Transaction {
       }
       return counts;
     });
+  }
+
+  void merge(const NetChange& change) override {
+    join_writers();
+    guarded([&] { merge_change(connection_, shared_.tables, change, shared_.optimizations); });
   }
 
   void undo(StorageId table, const std::vector<Stamp>& stamps) override {
@@ -208,6 +209,9 @@ class DuckTransaction final : public Transaction {
   }
 
   void upgrade_times() override {
+    // The old table of records goes in the same commit, so that after a crash no table is upgraded twice.
+    if (!guarded([&] { return has_records_table(connection_); })) return;
+    guarded([&] { drop_records_table(connection_); });
     const std::string sql =
         "SELECT table_name, column_name, data_type FROM duckdb_columns() "
         "WHERE NOT internal AND table_name GLOB '[td][0-9]*' AND data_type IN ('TIME', 'TIMESTAMP', 'HUGEINT')";
@@ -217,64 +221,23 @@ class DuckTransaction final : public Transaction {
     for (const auto& [table, times] : tables) write(print_upgrade(table, times));
   }
 
-  void commit(const std::vector<Record>& records) override {
-    // It is now too late to cancel, since whoever made the records counts them as stored.
+  void commit(LogMark mark) override {
+    constexpr std::int64_t kCommitsKept = 100;
+    // Only a merge forgets commits, since merges run one at a time and so cannot conflict over a row.
+    const std::int64_t last = shared_.database.last_commit();
+    if (mark.merged > 0 && last - shared_.commits_forgotten_at > kCommitsKept) {
+      guarded([&] { forget_commits_before(connection_, std::exchange(shared_.commits_forgotten_at, last)); });
+    }
+    // It is now too late to cancel.
     watched_.reset();
     stop_ = {};
-    shared_.database.require_writable();
-    Record last_row_id{kRowIdRecord};
-    const auto all_records = [&] {
-      std::vector<const Record*> all;
-      all.reserve(records.size() + 1);
-      for (const Record& record : records) all.push_back(&record);
-      // The id is read once it is this commit's turn, so that the last record covers the ids of all earlier commits.
-      last_row_id.body = std::to_string(shared_.last_row_id);
-      if (inserted_) all.push_back(&last_row_id);
-      return all;
-    };
-    guarded([&] { shared_.database.commit(connection_, all_records); });
-    mirror_access_.note_commit();
+    guarded([&] { shared_.database.commit(connection_, mark); });
     forget_at_end_ = dropped_;
     added_.clear();
   }
 
  private:
-  /// Returns how much of a change may be held in memory, or nothing if the change is better left to DuckDB.
-  [[nodiscard]] std::optional<Capacity> capacity_for(const Changes& changes) const {
-    constexpr std::size_t kRowsForAnyChange = std::size_t{1} << 18U;
-    constexpr std::size_t kRowsForEachCause = 8;
-    constexpr std::size_t kWorkingBytesPerRow = 256;
-    if (!changes.causes || hints_.many_rows || !shared_.optimizations.has(Optimization::InMemory)) return std::nullopt;
-    const auto causes = static_cast<std::size_t>(*changes.causes);
-    const std::size_t most_rows = shared_.mirrors.budget() / kWorkingBytesPerRow;
-    if (causes > most_rows / 2) return std::nullopt;
-    return Capacity{std::min(most_rows, std::max(kRowsForAnyChange, kRowsForEachCause * causes)),
-                    shared_.mirrors.budget() / 4};
-  }
-
-  RowCounts apply_rows(StorageId table, const Layout& layout, const Changes& changes, const memory::RowSet& rows,
-                       Stamp stamp) {
-    if (rows.rows() == 0) return {};
-    const ChangedRows changed(layout, changes, rows, stamp, shared_.last_row_id);
-    // DuckDB would compress a whole row group at once, which takes three times as long as logging it. A checkpoint does
-    // it later.
-    if (rows.rows() >= kRowsOfGroup) connection_.execute("SET SESSION enable_optimistic_write=false");
-    mirror_access_.follow_write(table, stamp, changed.removed_ids(), changed.added_fields());
-    if (changed.removed.row_set.rows() > 0) {
-      note_removal(table, stamp);
-      connection_.execute(print_history_insert(table, layout, changes, stamp) + changed.removed.item());
-      require_removed(connection_.number(changed.print_deletion(table, shared_.optimizations)),
-                      changed.removed.row_set.rows());
-    }
-    if (changed.added.row_set.rows() > 0) {
-      insert(table, layout, print_column(changes.row_id.id), changes.fields, changed.added.item(), stamp);
-    }
-    return changed.counts;
-  }
-
   void note_removal(StorageId table, Stamp stamp) {
-    join_writers();
-    mirror_access_.note_write(table);
     shared_.tables.update(table, [&](TableFacts& facts) { facts.removed = std::max(facts.removed, stamp); });
   }
 
@@ -293,8 +256,6 @@ class DuckTransaction final : public Transaction {
     join_writers();
     const std::set<FieldId> wide = shared_.tables.facts(table).wide;
     shared_.tables.update(table, [&](TableFacts& facts) { facts.written = std::max(facts.written, stamp); });
-    inserted_ = true;
-    mirror_access_.note_write(table);
 
     std::string targets = "id,born";
     std::string list = fmt::format("{},{}", row_id, stamp);
@@ -325,14 +286,16 @@ class DuckTransaction final : public Transaction {
     const std::string deletion =
         fmt::format("DELETE FROM {} WHERE id IN (SELECT {} FROM {})", live_table(table), id, source);
     // RETURNING decompresses every column of each vector that has a deleted row, which scattered deletes make all.
-    const std::string first = changes.previous ? print_history_insert(table, layout, changes, stamp) + named
-                                               : "SELECT count(*) FROM " + named;
+    // It is needed if the table has fields that the change knows nothing of, such as dropped ones.
+    const bool has_previous = changes.previous && layout.size() == shared_.tables.facts(table).fields.size();
+    const std::string first =
+        has_previous ? print_history_insert(table, layout, changes, stamp) + named : "SELECT count(*) FROM " + named;
     const std::int64_t count = connection_.number(first);
     if (count == 0) return 0;
     note_removal(table, stamp);
     const std::string move = fmt::format("WITH gone AS ({} RETURNING *) INSERT INTO {} SELECT {}, * FROM gone",
                                          deletion, dead_table(table), stamp);
-    require_removed(connection_.number(changes.previous ? deletion : move), count);
+    require_removed(connection_.number(has_previous ? deletion : move), count);
     return count;
   }
 
@@ -345,9 +308,6 @@ class DuckTransaction final : public Transaction {
       } catch (const Failure& failure) {
         retry_if_curable(failure);
         throw;
-      } catch (const OverCapacity&) {
-        hints_.many_rows = true;
-        throw Retry(hints_);
       }
     });
   }
@@ -380,19 +340,17 @@ class DuckTransaction final : public Transaction {
     const std::scoped_lock alone(shared_.writers);
     const std::string action = fmt::format("ALTER {} TYPE {}", field_name(field), print_type(type));
     connection_.execute("BEGIN; " + print_alter(table, action));
-    // The commit gets a record, so that it is recognised after a fault.
-    const Record last_row_id{kRowIdRecord, "", std::to_string(shared_.last_row_id)};
-    shared_.database.commit(connection_, [&] { return std::vector{&last_row_id}; });
+    shared_.database.commit(connection_, {});
     shared_.tables.update(table, [&](TableFacts& facts) { facts.wide.insert(field); });
   }
 
   SharedState& shared_;
   std::stop_token stop_;
-  RetryHints hints_;
+  RetryHints& hints_;
   std::shared_lock<std::shared_mutex> writing_;
+  Scans scans_;
   Connection connection_;
   Spooler spooler_;
-  MirrorAccess mirror_access_;
   std::optional<Monitor::Scope> watched_;
   /// These are the tables that the transaction has created or, once it has committed, those that it has dropped.
   std::set<StorageId> forget_at_end_;
@@ -400,13 +358,13 @@ class DuckTransaction final : public Transaction {
   /// These are the fields that the transaction has added and not yet committed.
   std::vector<std::pair<StorageId, FieldId>> added_;
   std::map<std::pair<StorageId, FieldId>, Type> narrow_;
-  bool inserted_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Transaction> begin_transaction(SharedState& shared, const Watch& watch, const Retry& previous) {
-  return translated([&] { return std::make_unique<DuckTransaction>(shared, watch, previous); });
+std::unique_ptr<BulkTransaction> begin_transaction(SharedState& shared, const Watch& watch, RetryHints& hints,
+                                                   OverlaySource overlays) {
+  return translated([&] { return std::make_unique<DuckTransaction>(shared, watch, hints, std::move(overlays)); });
 }
 
 }  // namespace firn::engine::duck

@@ -1,4 +1,4 @@
-// The implementation of engine::Transaction on DuckDB.
+// The implementation of BulkTransaction on DuckDB.
 #pragma once
 
 #include <atomic>
@@ -6,7 +6,6 @@
 
 #include "engine/duckdb/connection.h"
 #include "engine/duckdb/database.h"
-#include "engine/duckdb/mirrors.h"
 #include "engine/duckdb/monitor.h"
 #include "engine/duckdb/tables.h"
 
@@ -14,15 +13,13 @@ namespace firn::engine::duck {
 
 /// The SQL function that gives each new row its id.
 inline constexpr const char* kNewRowId = "firn_new_row_id";
-/// The kind of the record that holds the last row id given out.
-inline constexpr const char* kRowIdRecord = "row_id";
 
 /// What the transactions on one database have in common.
 struct SharedState {
-  SharedState(const EngineOptions& options, Database::Settings settings, Database::SetUp set_up)
+  SharedState(const EngineOptions& options, std::int64_t needed_commit, Database::Settings settings,
+              Database::SetUp set_up)
       : optimizations(options.optimizations),
-        database(options.directory, std::move(settings), std::move(set_up)),
-        mirrors(database, tables, monitor, {options.memory_limit_bytes}) {}
+        database(options.directory, needed_commit, std::move(settings), std::move(set_up)) {}
 
   Optimizations optimizations;
 
@@ -32,9 +29,11 @@ struct SharedState {
   /// Each transaction shares this lock from its first write. It is held alone to change a column's type.
   std::shared_mutex writers;
   Monitor monitor{database};
-  Mirrors mirrors;
+  /// The last commit at the time that old rows of the table `commits` were last deleted.
+  std::int64_t commits_forgotten_at = 0;
 };
 
-std::unique_ptr<Transaction> begin_transaction(SharedState& shared, const Watch& watch, const Retry& previous);
+std::unique_ptr<BulkTransaction> begin_transaction(SharedState& shared, const Watch& watch, RetryHints& hints,
+                                                   OverlaySource overlays);
 
 }  // namespace firn::engine::duck

@@ -50,13 +50,14 @@ class TrinoEngine final : public Engine {
 
   std::vector<Record> records(std::string_view kind) override { return shared_.local->records(kind); }
 
-  Stamp adopt(const std::map<StorageId, Stamp>& tables) override {
+  Stamp adopt(const StoredTables& tables) override {
+    shared_.local->adopt({});
     const Stamp highest = shared_.inventory.adopt(tables);
     maintenance_.emplace(shared_);
     return highest;
   }
 
-  void maintain(bool idle) override { shared_.local->maintain(idle); }
+  void checkpoint(const Watch& watch) override { shared_.local->checkpoint(watch); }
 
   void copy_to(const std::filesystem::path& /*folder*/, const Watch& /*watch*/) override {
     throw Error(

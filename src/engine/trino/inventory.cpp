@@ -42,7 +42,7 @@ Inventory::Inventory(Engine& local, const Address& address, const std::string& s
   for (const Record& record : local.records(kRowId)) last_row_id_ = body_of<std::int64_t>(record);
 }
 
-Stamp Inventory::adopt(const std::map<StorageId, Stamp>& kept) {
+Stamp Inventory::adopt(const StoredTables& kept) {
   InventoryChange entries;
   for (const auto& [id, table] : tables_) {
     if (!kept.contains(id)) entries.dropped.insert(id);

@@ -45,7 +45,7 @@ class Inventory {
   Inventory(Engine& local, const Address& address, const std::string& schema);
 
   /// Does what Engine::adopt does.
-  Stamp adopt(const std::map<StorageId, Stamp>& kept);
+  Stamp adopt(const StoredTables& kept);
 
   /// Returns a name that neither this process nor an earlier one has used.
   std::string new_name(std::string_view prefix);

@@ -26,12 +26,6 @@ Sql within(std::string_view column, const Snapshot& snapshot, std::set<Stamp> le
   return fmt::format("{} <= {}{}", column, snapshot.highest, and_none_of(column, left_out));
 }
 
-bool includes(const Snapshot& later, const Snapshot& earlier) {
-  return later.highest >= earlier.highest && std::ranges::all_of(later.excluded, [&](Stamp stamp) {
-           return stamp > earlier.highest || std::ranges::find(earlier.excluded, stamp) != earlier.excluded.end();
-         });
-}
-
 std::vector<std::string> stored_names(const Writing& writing) {
   std::vector<std::string> names;
   for (const StoredField& field : writing.layout)
@@ -54,6 +48,7 @@ Sql print_visibility(const plan::Scan& scan, const std::set<Stamp>& void_stamps)
   const auto in = [&](std::string_view column, const Snapshot& of) { return within(column, of, void_stamps); };
   Sql condition = in("born", snapshot);
   if (!scan.with_removed) condition += fmt::format(" AND (died IS NULL OR NOT ({}))", in("died", snapshot));
+  if (scan.written_in) condition += " AND " + in("born", *scan.written_in);
   if (!scan.except) return condition;
   // Each leads with a plain bound, which is what skips files. An OR of the two would skip none.
   const Sql newer = fmt::format("born > {} AND NOT ({})", scan.except->complete_through(), in("born", *scan.except));

@@ -136,7 +136,7 @@ class TrinoTransaction final : public Transaction {
   RowCounts apply(StorageId id, const Layout& layout, const Changes& changes, Stamp stamp) override {
     Columns needed = merge({changes.row_id, changes.stays}, changes.fields);
     if (changes.hidden_only) needed = merge(needed, {*changes.hidden_only});
-    const auto [rows, count] = staging_.keep(keep(changes.rows, needed));
+    const auto [rows, count] = staging_.keep(keep(with_states(changes.rows, changes.states), needed));
     if (count == 0) return {};
     const Tally tally = tally_of(rows, changes);
     const Columns row = merge({changes.row_id}, changes.fields);
@@ -159,10 +159,14 @@ class TrinoTransaction final : public Transaction {
 
   void purge(StorageId id, Stamp through) override { entries_.needs[id].purge_through = through; }
 
-  // Iceberg's columns still count microseconds. See StoredColumn.
-  void upgrade_times() override {}
+  // Iceberg's columns still count microseconds (see StoredColumn), so only the local database has anything to upgrade.
+  void upgrade_times() override {
+    const std::unique_ptr<Transaction> local = shared_.local->begin({});
+    local->upgrade_times();
+    local->commit({});
+  }
 
-  void commit(const std::vector<Record>& records) override {
+  void commit(std::vector<Record> records) override {
     writer_.commit(std::move(entries_), records);
     entries_ = {};
     before_.clear();

@@ -16,6 +16,7 @@ namespace firn::execution {
 namespace {
 
 constexpr std::string_view kAdvanceClock = "SYSTEM$ADVANCE_CLOCK";
+constexpr std::string_view kCheckpoint = "SYSTEM$CHECKPOINT";
 
 /// Returns the value, as text, of an argument that reads no table.
 Value evaluate(const StatementContext& ctx, const sql::ExprPtr& expr) {
@@ -34,11 +35,19 @@ Result execute(const StatementContext& ctx, const sql::CallProcedure& procedure)
         .items = {{std::make_shared<const sql::Expr>(sql::Expr{call, call.name.location}), call.name.last()}}};
     return execute(ctx, std::make_shared<const sql::Query>(sql::Query{select}));
   }
+  if (call.name.parts.size() == 1 && call.name.last() == kCheckpoint) {
+    if (!call.args.empty())
+      throw compilation_error(errc::kWrongArguments, fmt::format("{} takes no argument.", kCheckpoint),
+                              call.name.location);
+    ctx.store().engine().checkpoint(ctx.watch);
+    return status();
+  }
   if (call.name.parts.size() > 1 || call.name.last() != kAdvanceClock) {
-    throw compilation_error(errc::kUnsupported,
-                            fmt::format("Unsupported feature 'stored procedures': {}{}", bind::display(call.name),
-                                        bind::did_you_mean(call.name.last(), {std::string(kAdvanceClock)})),
-                            call.name.location);
+    throw compilation_error(
+        errc::kUnsupported,
+        fmt::format("Unsupported feature 'stored procedures': {}{}", bind::display(call.name),
+                    bind::did_you_mean(call.name.last(), {std::string(kAdvanceClock), std::string(kCheckpoint)})),
+        call.name.location);
   }
   const Value text = call.args.size() == 1 ? evaluate(ctx, call.args.front()) : Value{};
   const auto duration = is_null(text) ? std::nullopt : parse_duration(std::get<std::string>(text));

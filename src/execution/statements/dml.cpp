@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "bind/dml.h"
+#include "delta/previous_versions.h"
 #include "delta/ties.h"
 #include "execution/binds/bind_columns.h"
 #include "execution/environment.h"
@@ -43,9 +46,21 @@ Result change_table(const StatementContext& ctx, const sql::Name& name, const st
   return result;
 }
 
+/// DML knows nothing of a dynamic table's hidden fields, so it cannot give that table's previous versions.
+plan::Changes changes_to(const catalog::Relation& table, const plan::PlanRef& bound) {
+  const plan::PlanRef rows = delta::break_ties(bound);
+  std::vector<FieldId> fields;
+  for (const catalog::Field& field : table.fields) fields.push_back(field.id);
+  if (table.kind() != catalog::RelationKind::DynamicTable) return delta::with_previous_versions(rows, fields);
+  plan::Changes changes = plan::Changes::by_position(rows);
+  changes.fields.resize(fields.size());
+  return changes;
+}
+
 storage::RowCounts apply_changes(const StatementContext& ctx, storage::Statement& statement,
-                                 const catalog::Relation& table, const plan::PlanRef& changes) {
-  return statement.apply(table, guard_changes(ctx, statement, table, changes));
+                                 const catalog::Relation& table, plan::Changes changes) {
+  changes.rows = guard_changes(ctx, statement, table, changes);
+  return statement.apply(storage::Target::of(table), std::move(changes));
 }
 
 plan::PlanRef rows_to_insert(const StatementContext& ctx, const bind::DmlContext& context, const sql::Insert& insert) {
@@ -56,10 +71,10 @@ plan::PlanRef rows_to_insert(const StatementContext& ctx, const bind::DmlContext
   return rows;
 }
 
-/// Counts the rows that an UPDATE joined to several others, which have more than 1 in their last column.
-std::int64_t count_multi_joined(storage::Statement& statement, const plan::PlanRef& changes) {
-  const plan::ExprRef several =
-      plan::compare(plan::Function::Greater, plan::ref(changes->columns.back()), plan::integer(1));
+/// Counts the rows that an UPDATE joined to several others, which have more than 1 in `matches`.
+std::int64_t count_multi_joined(storage::Statement& statement, const plan::PlanRef& changes,
+                                const plan::Column& matches) {
+  const plan::ExprRef several = plan::compare(plan::Function::Greater, plan::ref(matches), plan::integer(1));
   const auto rows = statement.fetch_all(plan::aggregate(plan::filter(changes, several), {}, {plan::count_rows()}));
   return static_cast<std::int64_t>(std::get<Int128>(rows.at(0).at(0)));
 }
@@ -94,12 +109,12 @@ Result execute(const StatementContext& ctx, const sql::Insert& insert) {
 
 Result execute(const StatementContext& ctx, const sql::Update& update) {
   const Change change = [&](storage::Statement& statement, const bind::DmlContext& context) {
-    plan::PlanRef changes = delta::break_ties(bind::bind_update(context, update));
+    const plan::PlanRef bound = bind::bind_update(context, update);
+    plan::Changes changes = changes_to(context.table, bound);
     std::int64_t multi_joined = 0;
     if (update.from) {
-      changes = plan::spool(changes);
-      multi_joined = count_multi_joined(statement, changes);
-      changes = plan::keep(changes, {changes->columns.begin(), changes->columns.end() - 1});
+      changes.rows = plan::spool(changes.rows);
+      multi_joined = count_multi_joined(statement, changes.rows, bound->columns.back());
     }
     if (multi_joined > 0 && ctx.state.parameters.error_on_nondeterministic_update) {
       throw Error(errc::kDuplicateRow, "Duplicate row detected during DML action");
@@ -112,7 +127,7 @@ Result execute(const StatementContext& ctx, const sql::Update& update) {
 
 Result execute(const StatementContext& ctx, const sql::Delete& statement) {
   const Change change = [&](storage::Statement& storage, const bind::DmlContext& context) {
-    const plan::PlanRef changes = delta::break_ties(bind::bind_delete(context, statement));
+    const plan::Changes changes = changes_to(context.table, bind::bind_delete(context, statement));
     return Counts{{"rows deleted", apply_changes(ctx, storage, context.table, changes).deleted}};
   };
   return change_table(ctx, statement.target.name, "DELETE", LockMode::Modify, change);
@@ -125,8 +140,8 @@ Result execute(const StatementContext& ctx, const sql::Merge& merge) {
   };
   const Change change = [&](storage::Statement& statement, const bind::DmlContext& context) {
     const bool pick_one = !ctx.state.parameters.error_on_nondeterministic_merge;
-    const auto done =
-        apply_changes(ctx, statement, context.table, delta::break_ties(bind::bind_merge(context, merge, pick_one)));
+    const auto done = apply_changes(ctx, statement, context.table,
+                                    changes_to(context.table, bind::bind_merge(context, merge, pick_one)));
     Counts counts;
     if (has(Action::Insert)) counts.emplace_back("rows inserted", done.inserted);
     if (has(Action::Update)) counts.emplace_back("rows updated", done.updated);

@@ -36,9 +36,9 @@ PlanRef guard_new_rows(const StatementContext& ctx, storage::Statement& statemen
 }
 
 PlanRef guard_changes(const StatementContext& ctx, storage::Statement& statement, const catalog::Relation& table,
-                      const PlanRef& changes) {
+                      const Changes& parts) {
+  const PlanRef& changes = parts.rows;
   if (table.kind() != catalog::RelationKind::DynamicTable) return changes;
-  const Changes parts = Changes::by_position(changes);
   Scan scan{table.id};
   for (const catalog::Field& field : table.fields) scan.fields.push_back(field.id);
   scan.fields.push_back(kRowIdField);

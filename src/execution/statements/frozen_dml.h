@@ -11,6 +11,6 @@ plan::PlanRef guard_new_rows(const StatementContext& ctx, storage::Statement& st
                              const plan::PlanRef& rows);
 /// `changes` has the columns that storage::Statement::apply takes.
 plan::PlanRef guard_changes(const StatementContext& ctx, storage::Statement& statement, const catalog::Relation& table,
-                            const plan::PlanRef& changes);
+                            const plan::Changes& parts);
 
 }  // namespace firn::execution

@@ -10,28 +10,6 @@ namespace {
 constexpr std::size_t kFirstPageBytes = std::size_t{128} << 10U;
 constexpr std::size_t kPageBytes = std::size_t{8} << 20U;
 
-/// Returns the row of a query such as SELECT 1 without using the engine. Pools and tools test connections with those.
-std::optional<Row> constant_row(const plan::Plan& plan) {
-  if (const auto* values = plan.as<plan::Values>()) {
-    return values->rows.size() == 1 && plan.columns.empty() ? std::optional(Row{}) : std::nullopt;
-  }
-  const auto* project = plan.as<plan::Project>();
-  const std::optional<Row> input = project != nullptr ? constant_row(*project->input) : std::nullopt;
-  if (!input) return std::nullopt;
-  const plan::Columns& columns = project->input->columns;
-  Row row;
-  for (const plan::ExprRef& expr : project->exprs) {
-    if (const auto* literal = expr->as<plan::Literal>()) {
-      row.push_back(literal->value);
-    } else if (const auto* column = expr->as<plan::ColumnRef>()) {
-      row.push_back(input->at(std::ranges::find(columns, column->id, &plan::Column::id) - columns.begin()));
-    } else {
-      return std::nullopt;
-    }
-  }
-  return row;
-}
-
 bool is_plain_star(const sql::Expr& expr) {
   const auto* star = expr.as<sql::Star>();
   return star != nullptr && star->table.parts.empty() && !star->ilike && star->exclude.empty() &&
@@ -43,10 +21,6 @@ bool is_plain_star(const sql::Expr& expr) {
 void fetch_rows(const StatementContext& ctx, storage::Statement& statement, const plan::PlanRef& plan, Result& result) {
   if (!ctx.state.request->paged) {
     result.rows = statement.fetch_all(plan);
-    return;
-  }
-  if (std::optional<Row> row = constant_row(*plan)) {
-    result.rows.push_back(*std::move(row));
     return;
   }
   ColumnBatch batch;

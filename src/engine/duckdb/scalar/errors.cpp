@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/file.h"
 #include "base/strings.h"
 #include "base/words.h"
 #include "engine/duckdb/files.h"
@@ -97,8 +98,7 @@ void report_failure(duckdb_function_info info, std::string_view origin,
 std::optional<Error> system_error_in(std::string_view message) {
   for (const int number : {ENOSPC, EDQUOT, EACCES, EPERM, EROFS, EFBIG, EMFILE, ENFILE, EIO}) {
     const std::string cause = std::generic_category().message(number);
-    if (message.find(cause) != std::string_view::npos)
-      return Error(errc::kResource, fmt::format("Cannot read or write the data directory: {}.", cause));
+    if (message.find(cause) != std::string_view::npos) return disk_error({number, std::generic_category()});
   }
   if (message.find("fsync failed") == std::string_view::npos) return std::nullopt;
   return Error(errc::kResource, "Cannot read or write the data directory: the disk failed to sync.");

@@ -5,10 +5,9 @@
 #include <array>
 #include <map>
 
-#include "base/strings.h"
 #include "engine/duckdb/scalar/register.h"
 #include "engine/duckdb/scalar/scalar.h"
-#include "types/json.h"
+#include "kernels/flatten.h"
 
 namespace firn::engine::duck {
 namespace {
@@ -16,45 +15,7 @@ namespace {
 using plan::Flatten;
 using Text = std::optional<std::string_view>;
 
-struct Entry {
-  std::optional<std::string> key;
-  std::optional<std::string> path;
-  std::optional<std::size_t> index;
-  Text element;
-  Text container;
-  idx_t ordinal = 0;
-};
-
-struct Walk {
-  bool recursive;
-  Flatten::Mode mode;
-  std::vector<Entry>& entries;
-
-  void expand(std::string_view container, const std::string& path) const {
-    if (mode != Flatten::Mode::Object) {
-      const std::vector<std::string_view> elements = json::elements(container);
-      for (std::size_t i = 0; i < elements.size(); ++i) {
-        if (elements[i] != json::kUndefined) add({{}, fmt::format("{}[{}]", path, i), i, elements[i], container});
-      }
-    }
-    if (mode != Flatten::Mode::Array) {
-      for (const auto& [key, value] : json::member_views(container)) add({key, step(path, key), {}, value, container});
-    }
-  }
-
-  void add(const Entry& entry) const {
-    entries.push_back(entry);
-    if (recursive) expand(entry.element.value_or(""), entry.path.value_or(""));
-  }
-
-  static std::string step(const std::string& path, const std::string& key) {
-    const bool plain = !key.empty() && !is_ascii_digit(key.front()) && std::ranges::all_of(key, [](char c) {
-      return is_ascii_letter(c) || is_ascii_digit(c) || c == '_';
-    });
-    if (!plain) return fmt::format("{}['{}']", path, key);
-    return path.empty() ? key : path + '.' + key;
-  }
-};
+using Entry = kernels::FlattenedRow;
 
 void write_entries(const std::vector<Entry>& entries, duckdb_vector list) {
   if (duckdb_list_vector_reserve(list, entries.size()) != DuckDBSuccess ||
@@ -89,18 +50,15 @@ void flatten_rows(duckdb_data_chunk input, duckdb_vector output) {
   const idx_t count = duckdb_data_chunk_get_size(input);
   if (count == 0) return;
   const VectorReader values = argument(0);
-  const std::string path(argument(1).text(0));
-  const bool outer = argument(2).boolean(0);
+  const Flatten options{.path = std::string(argument(1).text(0)),
+                        .outer = argument(2).boolean(0),
+                        .recursive = argument(3).boolean(0),
+                        .mode = static_cast<Flatten::Mode>(argument(4).integer(0))};
   std::vector<Entry> entries;
-  const Walk walk{argument(3).boolean(0), static_cast<Flatten::Mode>(argument(4).integer(0)), entries};
   auto* lists = static_cast<duckdb_list_entry*>(duckdb_vector_get_data(output));
   for (idx_t row = 0; row < count; ++row) {
     const idx_t start = entries.size();
-    const Text value = kernels::adapt::read<Text>(values, row);
-    if (value) walk.expand(*value, path);
-    if (outer && entries.size() == start)
-      entries.push_back({.path = value ? std::optional(path) : std::nullopt, .container = value});
-    for (idx_t i = start; i < entries.size(); ++i) entries[i].ordinal = i - start;
+    kernels::flatten(kernels::adapt::read<Text>(values, row), options, entries);
     lists[row] = {start, entries.size() - start};
   }
   write_entries(entries, output);

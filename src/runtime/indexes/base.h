@@ -1,0 +1,102 @@
+// An index's base: all the rows of one snapshot, in segments. A large base is a file, which is mapped and so takes
+// memory only while there is some to spare. The file is a cache. It is never synced, and each part has a checksum
+// instead.
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <thread>
+
+#include "base/file.h"
+#include "runtime/indexes/segment.h"
+
+namespace firn::runtime {
+
+/// Thrown when an index's file does not hold what was written to it.
+struct DamagedIndex : std::exception {};
+
+class IndexBase {
+ public:
+  /// Where a segment lies, and the words that it spans. Segments may overlap.
+  struct Part {
+    std::uint64_t offset, size, checksum;
+    std::int64_t least, greatest;
+  };
+
+  IndexBase(plan::TableState state, IndexShape shape) : state_(std::move(state)), shape_(std::move(shape)) {}
+  /// Reads the file's directory, and none of its rows. Throws DamagedIndex, or an Error.
+  static IndexBase open(const std::filesystem::path& path);
+
+  [[nodiscard]] const plan::TableState& state() const { return state_; }
+  [[nodiscard]] const IndexShape& shape() const { return shape_; }
+  [[nodiscard]] std::size_t rows() const { return rows_; }
+  /// Returns an empty path for a base in memory.
+  [[nodiscard]] const std::filesystem::path& file() const { return file_; }
+  [[nodiscard]] std::size_t heap_bytes() const { return heap_bytes_; }
+  /// Long strings that `find` returns last as long as this does.
+  [[nodiscard]] std::shared_ptr<const void> owner() const { return bytes_; }
+
+  /// Adds to `found` the rows that have one of the words, which must be in order, and whose id is not in `gone`. They
+  /// have these columns of the shape. Throws OverCapacity, or DamagedIndex.
+  void find(const Words& words, const IdSet& gone, const std::vector<std::size_t>& columns, std::size_t most_rows,
+            std::vector<RowBlock>& found);
+
+ private:
+  friend class IndexBuilder;
+
+  [[nodiscard]] std::string directory() const;
+  Segment segment(std::size_t number);
+  RowBlock find_in_parts(std::span<const std::int64_t> words, const IdSet& gone,
+                         const std::vector<std::size_t>& columns, std::size_t most_rows);
+
+  plan::TableState state_;
+  IndexShape shape_;
+  std::uint64_t rows_ = 0;
+  std::vector<Part> parts_;
+  /// A segment of a file that an earlier process wrote is checked when it is first read.
+  std::vector<std::atomic<bool>> is_unchecked_;
+  std::filesystem::path file_;
+  std::shared_ptr<const char> bytes_;
+  std::size_t heap_bytes_ = 0;
+};
+
+/// Makes a base from rows in any order. It sorts as many at a time as fit its buffers, and does not merge the results.
+class IndexBuilder {
+ public:
+  /// The file is made only if the base turns out to be large.
+  IndexBuilder(plan::TableState state, IndexShape shape, std::filesystem::path file, std::size_t buffer_bytes);
+  /// Removes the file, unless `finish` has returned.
+  ~IndexBuilder();
+  IndexBuilder(const IndexBuilder&) = delete;
+  IndexBuilder& operator=(const IndexBuilder&) = delete;
+
+  /// Takes rows with the shape's columns. It may be called from several threads at once.
+  void add(std::vector<ColumnVector> columns, std::size_t rows);
+  IndexBase finish();
+
+ private:
+  struct Run {
+    Words words;
+    std::vector<ColumnVector> columns;
+    StringArena strings;
+    bool is_sorted = true;
+  };
+
+  void flush(Run& run);
+  void store(std::string_view segment, IndexBase::Part part, std::size_t rows);
+
+  IndexBase base_;
+  std::filesystem::path path_;
+  std::size_t buffer_bytes_;
+  std::mutex mutex_;
+  std::map<std::thread::id, Run> runs_;
+  std::uint64_t size_ = 0;
+  std::string in_memory_;
+  std::optional<File> file_;
+};
+
+}  // namespace firn::runtime

@@ -1,0 +1,123 @@
+#include "runtime/indexes/recent_rows.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace firn::runtime {
+
+// Keys often come in order. Those that differ only in their last bits have their heads in one cache line.
+inline std::uint32_t& RecentRows::Chains::head_for(std::int64_t key) {
+  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  const auto bits = static_cast<std::uint64_t>(key);
+  return heads_[((((bits >> 4U) * kGoldenRatio) >> 32U) ^ (bits & 15U)) & (heads_.size() - 1)];
+}
+
+void RecentRows::Chains::link(std::size_t first) {
+  for (std::size_t row = first; row < entries_.size(); ++row) {
+    if (row + kLookAhead < entries_.size()) __builtin_prefetch(&head_for(entries_[row + kLookAhead].key));
+    entries_[row].next = std::exchange(head_for(entries_[row].key), static_cast<std::uint32_t>(row));
+  }
+}
+
+void RecentRows::Chains::add(const Words& keys) {
+  const std::size_t first = entries_.size();
+  entries_.resize(first + keys.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) entries_[first + i].key = keys[i];
+  if (entries_.size() <= heads_.size()) return link(first);
+  heads_.assign(2 * std::bit_ceil(entries_.size()), kNoRow);
+  link(0);
+}
+
+template <class Visit>
+void RecentRows::Chains::probe(const Words& keys, const Visit& visit) {
+  if (entries_.empty()) return;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (i + (2 * kLookAhead) < keys.size()) {
+      __builtin_prefetch(&head_for(keys[i + (2 * kLookAhead)]));
+      if (const std::uint32_t soon = head_for(keys[i + kLookAhead]); soon != kNoRow)
+        __builtin_prefetch(&entries_[soon]);
+    }
+    for (std::uint32_t* link = &head_for(keys[i]); *link != kNoRow;) {
+      Entry& entry = entries_[*link];
+      if (entry.key == keys[i] && !visit(*link)) {
+        *link = entry.next;
+      } else {
+        link = &entry.next;
+      }
+    }
+  }
+}
+
+std::size_t RecentRows::Chains::bytes() const {
+  return (heads_.size() * sizeof(std::uint32_t)) + (entries_.size() * sizeof(Entry));
+}
+
+RecentRows::RecentRows(const std::vector<Type>& types) : types_(types) {
+  for (const Type& type : types) columns_.push_back(blank(type, 0));
+}
+
+void RecentRows::insert(const RowBlock& rows, const Words& words) {
+  const auto add_columns = [&] {
+    for (std::size_t i = 0; i < columns_.size(); ++i) columns_[i].append(*rows.columns[i], &strings_);
+  };
+  const auto add_keys = [&] {
+    by_word_.add(words);
+    by_id_.add(rows.columns[IndexShape::kIdColumn]->words());
+  };
+  rows.rows < kFewestSharedRows / 4 ? (add_columns(), add_keys()) : run_both(add_keys, add_columns);
+  is_removed_.resize(is_removed_.size() + rows.rows);
+  live_ += rows.rows;
+}
+
+void RecentRows::remove(const Words& ids) {
+  by_id_.probe(ids, [&](std::uint32_t row) {
+    if (!is_removed_[row]) --live_;
+    is_removed_[row] = true;
+    return false;
+  });
+  constexpr std::size_t kFewestToCompact = 1024;
+  if (is_removed_.size() > (2 * live_) + kFewestToCompact) compact();
+}
+
+void RecentRows::compact() {
+  Rows kept;
+  Words words;
+  for (std::uint32_t row = 0; row < is_removed_.size(); ++row) {
+    if (is_removed_[row]) continue;
+    kept.push_back(row);
+    words.push_back(by_word_.key_of(row));
+  }
+  RowBlock rows{kept.size()};
+  for (const ColumnVector& column : columns_) rows.columns.push_back(share(gather(column, kept)));
+  RecentRows smaller(types_);
+  smaller.insert(rows, words);
+  *this = std::move(smaller);
+}
+
+RowBlock RecentRows::find(const Words& words, const std::vector<std::size_t>& columns, StringArena& arena) {
+  Rows rows;
+  by_word_.probe(words, [&](std::uint32_t row) {
+    if (!is_removed_[row]) rows.push_back(row);
+    return !is_removed_[row];
+  });
+  // The rows of one key then come as they were written.
+  std::ranges::reverse(rows);
+  RowBlock found{rows.size()};
+  for (std::size_t i = 0; i < columns.size() && !rows.empty(); ++i) {
+    ColumnVector values = gather(columns_[columns[i]], rows);
+    if (auto* texts = std::get_if<Strings>(&values.values)) {
+      for (StringRef& text : *texts) text = text.is_inline() ? text : arena.keep(text);
+    }
+    found.columns.push_back(share(std::move(values)));
+  }
+  return found;
+}
+
+std::size_t RecentRows::bytes() const {
+  std::size_t total = strings_.reserved_bytes() + by_word_.bytes() + by_id_.bytes();
+  for (const ColumnVector& column : columns_) total += column.bytes();
+  return total;
+}
+
+}  // namespace firn::runtime

@@ -1,0 +1,92 @@
+#include "runtime/operators/row_set.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace firn::runtime {
+
+const ColumnVectorRef& RowSet::Lazy::get() {
+  if (cells) return cells;
+  if (picks) {
+    cells = share(gather(*sources.front()->get(), *picks));
+  } else {
+    std::vector<ColumnVectorRef> pieces;
+    pieces.reserve(sources.size());
+    for (const LazyRef& source : sources) pieces.push_back(source->get());
+    cells = concatenated(pieces);
+  }
+  sources.clear();
+  picks.reset();
+  return cells;
+}
+
+RowSet::RowSet(const RowBlock& block, const plan::Columns& columns) : RowSet(block.rows, columns.size()) {
+  for (std::size_t i = 0; i < columns.size(); ++i) add(columns[i].id, block.columns[i]);
+}
+
+const RowSet::LazyRef& RowSet::find(plan::ColumnId id) const {
+  for (const auto& [own, column] : columns_) {
+    if (own == id) return column;
+  }
+  throw Declined();
+}
+
+const ColumnVectorRef& RowSet::operator[](plan::ColumnId id) const { return find(id)->get(); }
+
+std::vector<ColumnVectorRef> RowSet::keys(const plan::Columns& columns) const {
+  std::vector<ColumnVectorRef> all;
+  all.reserve(columns.size());
+  for (const plan::Column& column : columns) all.push_back(comparable((*this)[column.id], column.type));
+  return all;
+}
+
+RowBlock RowSet::block(const plan::Columns& columns) const {
+  RowBlock block{rows_};
+  block.columns.reserve(columns.size());
+  for (const plan::Column& column : columns) block.columns.push_back((*this)[column.id]);
+  return block;
+}
+
+void RowSet::set(plan::ColumnId id, ColumnVectorRef cells) {
+  std::erase_if(columns_, [&](const auto& entry) { return entry.first == id; });
+  add(id, std::move(cells));
+}
+
+void RowSet::add(plan::ColumnId id, ColumnVectorRef cells) {
+  columns_.emplace_back(id, std::make_shared<Lazy>(Lazy{std::move(cells)}));
+}
+
+void RowSet::add(plan::ColumnId id, const RowSet& source, plan::ColumnId source_id) {
+  columns_.emplace_back(id, source.find(source_id));
+}
+
+void RowSet::add_all(const RowSet& other) {
+  columns_.insert(columns_.end(), other.columns_.begin(), other.columns_.end());
+}
+
+RowSet RowSet::pick(Rows rows) const {
+  bool picks_all = rows.size() == rows_;
+  for (std::size_t i = 0; picks_all && i < rows_; ++i) picks_all = rows[i] == i;
+  if (picks_all) return *this;
+  RowSet result(rows.size(), columns_.size());
+  const auto picks = std::make_shared<const Rows>(std::move(rows));
+  for (const auto& [id, column] : columns_)
+    result.columns_.emplace_back(id, std::make_shared<Lazy>(Lazy{nullptr, {column}, picks}));
+  return result;
+}
+
+RowSet RowSet::stack(const std::vector<RowSet>& parts, const plan::Columns& columns) {
+  RowSet result(0, columns.size());
+  for (const RowSet& part : parts) result.rows_ += part.rows_;
+  for (const plan::Column& column : columns) {
+    Lazy whole;
+    for (const RowSet& part : parts) {
+      if (part.rows_ > 0) whole.sources.push_back(part.find(column.id));
+    }
+    if (whole.sources.empty()) whole.cells = share(blank(column.type, 0));
+    result.columns_.emplace_back(column.id, std::make_shared<Lazy>(std::move(whole)));
+  }
+  return result;
+}
+
+}  // namespace firn::runtime
