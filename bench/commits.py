@@ -29,7 +29,10 @@ def fill(folder: Path, commits: int) -> Firn:
         query = "SELECT kind, COUNT(*) AS n FROM events GROUP BY kind"
         print(f"CREATE DYNAMIC TABLE by_kind TARGET_LAG = DOWNSTREAM AS {query};", file=out)
         for i in range(1, commits + 1):
-            print(INSERT.format(i) + ";" + "ALTER DYNAMIC TABLE by_kind REFRESH;" * (i % COMMITS_PER_REFRESH == 0), file=out)
+            print(
+                INSERT.format(i) + ";" + "ALTER DYNAMIC TABLE by_kind REFRESH;" * (i % COMMITS_PER_REFRESH == 0),
+                file=out,
+            )
     command = [str(firn.binary), "sql", "--data", str(firn.data), "--format", "json", "-f", str(script)]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     return firn
@@ -51,11 +54,15 @@ def run(folder: Path, options: Namespace) -> None:
         for i in range(SAMPLES):
             samples["Commit"].append([seconds(partial(client.execute, INSERT.format(i))) for client in (few, many)])
             samples["Refresh"].append([timed_refresh(client, "by_kind") for client in (few, many)])
-        if [client.execute("SELECT SUM(n) FROM by_kind").value() for client in (few, many)] != [size + SAMPLES for size in sizes]:
+        if [client.execute("SELECT SUM(n) FROM by_kind").value() for client in (few, many)] != [
+            size + SAMPLES for size in sizes
+        ]:
             raise SystemExit("A commit is missing.")
 
     print(f"One-row commits at the default retention, with a refresh after every {COMMITS_PER_REFRESH}.")
     print_heading(["", *(f"After {size:,}" for size in sizes), "Ratio", "Target"])
     for title, pairs in samples.items():
         first, later = map(median, zip(*pairs, strict=True))
-        print_row(title, milliseconds(first), milliseconds(later), times(later / first), at_most(MOST_RATIO, later / first))
+        print_row(
+            title, milliseconds(first), milliseconds(later), times(later / first), at_most(MOST_RATIO, later / first)
+        )

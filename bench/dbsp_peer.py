@@ -58,7 +58,9 @@ class Circuit:
 
 @contextmanager
 def circuit(program: Path, pipeline: Pipeline) -> Iterator[Circuit]:
-    with subprocess.Popen([program, pipeline.name], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [program, pipeline.name], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             yield Circuit(pipeline, process)
         finally:
@@ -67,7 +69,9 @@ def circuit(program: Path, pipeline: Pipeline) -> Iterator[Circuit]:
 
 def export(peer: Peer, file: Path, table: str, source: str, weight: int) -> tuple[str, Path]:
     columns = ", ".join(f"({column})::BIGINT AS c{i}" for i, column in enumerate([*COLUMNS[table], str(weight)]))
-    numpy.column_stack(list(peer.connection.execute(f"SELECT {columns} FROM {source}").fetchnumpy().values())).tofile(file)
+    numpy.column_stack(list(peer.connection.execute(f"SELECT {columns} FROM {source}").fetchnumpy().values())).tofile(
+        file
+    )
     return table, file
 
 
@@ -118,7 +122,9 @@ def run(shops: Shops, options: Namespace) -> None:
             each.require_same(shop.peer)
 
     print(f"{options.lines:,} order lines. Each cell is Firn's refresh, and then dbsp's step.")
-    print_heading(["Orders changed, with their lines", *(each.title for each in PIPELINES), "Firn's time over dbsp's", "Target"])
+    print_heading(
+        ["Orders changed, with their lines", *(each.title for each in PIPELINES), "Firn's time over dbsp's", "Target"]
+    )
     for case, pairs in samples.items():
         ratio = geometric_mean(own / peer for own, peer in pairs)
         cells = [f"{milliseconds(own)}; {milliseconds(peer)}" for own, peer in pairs]

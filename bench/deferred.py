@@ -29,12 +29,15 @@ def open_shop(folder: Path, lines: int, rounds: int, binary: Path | None) -> Sho
 def refresh_and_read(shop: Shop, statements: list[str]) -> list[float]:
     shop.change(statements)
     return [
-        timed_refresh(shop.client, each.name) + seconds(partial(shop.client.execute, each.summary())) for each in PIPELINES
+        timed_refresh(shop.client, each.name) + seconds(partial(shop.client.execute, each.summary()))
+        for each in PIPELINES
     ]
 
 
 def print_reads(shops: list[Shop], options: Namespace) -> None:
-    print(f"{options.small_lines:,} order lines. A refresh and then a read of all its table's rows, as a geometric mean.")
+    print(
+        f"{options.small_lines:,} order lines. A refresh and then a read of all its table's rows, as a geometric mean."
+    )
     print_heading(["Orders changed, with their lines", "Firn", "The earlier Firn", "Ratio", "Target"])
     for case in cases(shops[0].changes.orders):
         rounds = [
@@ -42,7 +45,9 @@ def print_reads(shops: list[Shop], options: Namespace) -> None:
             for _ in range(options.rounds)
         ]
         own, *earlier = (geometric_mean(medians(list(samples))) for samples in zip(*rounds, strict=True))
-        compared = [milliseconds(earlier[0]), times(own / earlier[0]), at_most(1, own / earlier[0])] if earlier else [""] * 3
+        compared = (
+            [milliseconds(earlier[0]), times(own / earlier[0]), at_most(1, own / earlier[0])] if earlier else [""] * 3
+        )
         print_row(f"{case.size}, {case.kind}", milliseconds(own), *compared)
 
 

@@ -43,7 +43,9 @@ def parse(parts: Sequence[str], description: str | None) -> argparse.Namespace:
     parser.add_argument("--ds-scale", type=float, default=1.0, help="of TPC-DS (default: 1)")
     parser.add_argument("--queries", type=positive, nargs="+", metavar="N", help="of TPC-H and TPC-DS (default: all)")
     parser.add_argument("--earlier", type=Path, metavar="FIRN", help="another build, as the peer of the deferred part")
-    parser.add_argument("--dbsp", type=Path, default=Path(".deps/dbsp/release/dbsp-peer"), help="as `make bench` builds")
+    parser.add_argument(
+        "--dbsp", type=Path, default=Path(".deps/dbsp/release/dbsp-peer"), help="as `make bench` builds"
+    )
     parser.add_argument("--generator", type=Path, default=Path(".deps/tpc/bin/python"), help="as `make tpc` installs")
     parser.add_argument("--plot", type=Path, metavar="FILE.svg", help="plot the orders part's times")
     parser.add_argument("--folder", type=Path, default=Path("build"), help="where the data lies meanwhile")

@@ -50,4 +50,6 @@ def at_most(target: float, ratio: float) -> str:
 def print_memory(peak: Memory, where: str = "") -> None:
     limit = MEMORY_LIMIT_GB * 10**9 / 2**30
     target = verdict(f"{limit:.2f} GiB", peak.own_gib <= limit)
-    print(f"Firn's peak memory{where}: {peak.own_gib:.2f} GiB ({target}), and {peak.mapped_gib:.2f} GiB of mapped files.")
+    print(
+        f"Firn's peak memory{where}: {peak.own_gib:.2f} GiB ({target}), and {peak.mapped_gib:.2f} GiB of mapped files."
+    )

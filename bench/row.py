@@ -49,7 +49,9 @@ class Accounts:
         return seconds(partial(self.client.execute, self.next_insert()))
 
     def update(self) -> float:
-        self.updates.append(f"UPDATE accounts SET balance = balance + 1 WHERE id = {self._random.randrange(self._rows)}")
+        self.updates.append(
+            f"UPDATE accounts SET balance = balance + 1 WHERE id = {self._random.randrange(self._rows)}"
+        )
         return seconds(partial(self.client.execute, self.updates[-1]))
 
     def refresh(self, table: str) -> float:
@@ -131,7 +133,9 @@ def print_rates(firn: Firn, accounts: Accounts, rounds: int) -> None:
 
 
 def print_seed(client: Client, peer: Peer, rounds: int) -> None:
-    rows = ", ".join(f"({i}, 'Name {i}', {i % 997}.50, '2024-{1 + i % 12:02}-15', {i % 2 == 0})" for i in range(SEED_ROWS))
+    rows = ", ".join(
+        f"({i}, 'Name {i}', {i % 997}.50, '2024-{1 + i % 12:02}-15', {i % 2 == 0})" for i in range(SEED_ROWS)
+    )
     durations = []
     for execute in (client.execute, peer.execute):
         execute("CREATE TABLE seed (id BIGINT, name VARCHAR, price DECIMAL(9,2), day DATE, is_even BOOLEAN)")
@@ -139,7 +143,9 @@ def print_seed(client: Client, peer: Peer, rounds: int) -> None:
     require_same(client, peer, "SELECT COUNT(DISTINCT name), SUM(price * id), SUM(MONTH(day)) FROM seed WHERE is_even")
     ratio = durations[0] / durations[1]
     print_heading(["", "Firn", "DuckDB", "Ratio", "Target"])
-    print_row(f"`INSERT ... VALUES` of {SEED_ROWS:,} rows", *map(milliseconds, durations), times(ratio), at_most(1, ratio))
+    print_row(
+        f"`INSERT ... VALUES` of {SEED_ROWS:,} rows", *map(milliseconds, durations), times(ratio), at_most(1, ratio)
+    )
 
 
 def run(folder: Path, options: Namespace) -> None:

@@ -174,9 +174,7 @@ def print_query(query: Query) -> None:
     else:
         durations = map(milliseconds, (query.refresh, query.rebuild))
         firsts = map(milliseconds, (query.build, query.refreshes[0]))
-        print_row(
-            query.name, *durations, times(query.ratio), "/".join(sorted(query.actions)), *firsts
-        )
+        print_row(query.name, *durations, times(query.ratio), "/".join(sorted(query.actions)), *firsts)
 
 
 def print_summary(suite: Suite, queries: list[Query]) -> None:
@@ -188,7 +186,9 @@ def print_summary(suite: Suite, queries: list[Query]) -> None:
     for title, some in ((f"all {len(done)}", done), (f"the {len(changed)} whose inputs changed", changed)):
         if some:
             mean = geometric_mean(query.ratio for query in some)
-            print_row(f"Geometric mean of {title}", times(mean), at_least(suite.least_mean, mean) if some is changed else "")
+            print_row(
+                f"Geometric mean of {title}", times(mean), at_least(suite.least_mean, mean) if some is changed else ""
+            )
     if done:
         slowest = min(done, key=lambda query: query.ratio)
         print_row(f"The slowest, {slowest.name}", times(slowest.ratio), at_least(1, slowest.ratio))

@@ -112,10 +112,11 @@ bool compares_sets(const Aggregate& node) {
   const auto* all = rows->as<UnionAll>();
   const auto* first = all != nullptr ? all->inputs.front()->as<Project>() : nullptr;
   const auto counts_mark = [&](const AggregateCall& call) {
-    return call.function == AggregateFunction::Count && std::ranges::equal(call.args, Exprs{ref(rows->columns.back())}, equal);
+    return call.function == AggregateFunction::Count &&
+           std::ranges::equal(call.args, Exprs{ref(rows->columns.back())}, equal);
   };
-  return first != nullptr && first->exprs.back()->as<Literal>() != nullptr && rows->columns.back().type.kind == TypeKind::Boolean &&
-         std::ranges::any_of(node.calls, counts_mark);
+  return first != nullptr && first->exprs.back()->as<Literal>() != nullptr &&
+         rows->columns.back().type.kind == TypeKind::Boolean && std::ranges::any_of(node.calls, counts_mark);
 }
 
 UniqueKeys keys_of(const catalog::Catalog& catalog, const PlanRef& rows) {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/error.h"
 #include "kernels/call.h"
 #include "runtime/operators/numbers.h"
 #include "types/json.h"
-#include "base/error.h"
 
 namespace firn::runtime {
 
