@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import mean
 
 from bench.history import refreshes, share_within_lag
-from bench.process import cpu_seconds, MemoryWatch
+from bench.process import MemoryWatch, cpu_seconds
 from bench.report import print_heading, print_memory, print_row, verdict
 from bench.systems import Firn
 from support.client import Client

@@ -46,9 +46,8 @@ def run(folder: Path, options: Namespace) -> None:
         if client.execute("SELECT SUM(hits) FROM by_kind").value() != len(disk) * ROWS // 10:
             raise SystemExit("An update is missing.")
 
-    print(
-        f"{len(disk):,} updates of {ROWS // 10:,} rows in {options.churn_seconds} s. The rows have {megabytes(ROWS * ROW_BYTES)}."
-    )
+    print(f"{len(disk):,} updates of {ROWS // 10:,} rows in {options.churn_seconds} s.")
+    print(f"The rows have {megabytes(ROWS * ROW_BYTES)}.")
     print_heading(["Peak on disk, first half", "Second half", "Times the rows' size", "Target"])
     ratio = max(disk) / (ROWS * ROW_BYTES)
     half = len(disk) // 2

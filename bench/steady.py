@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from bench.history import refreshes, share_within_lag
-from bench.process import folder_bytes, MemoryWatch, resident_bytes
+from bench.process import MemoryWatch, folder_bytes, resident_bytes
 from bench.report import at_most, megabytes, milliseconds, percentile, print_heading, print_memory, print_row, times
 from bench.shop import load
 from bench.systems import Firn, Peer

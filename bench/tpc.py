@@ -135,7 +135,7 @@ def sample(client: Client, query: Query) -> None:
 
 
 def check(client: Client, peer: Peer, query: Query) -> None:
-    """TPC-DS's queries leave ties under a LIMIT, and divide, so DuckDB may rightly give other rows. Firn verifies those."""
+    """TPC-DS's queries leave ties under a LIMIT, and divide, so DuckDB may rightly differ. Firn verifies those."""
     if query.suite is TPC_H:
         order = ", ".join(str(i + 1) for i in range(query.columns))
         return require_same_rows(client, peer, f"SELECT * FROM {query.name} ORDER BY {order}")

@@ -3,18 +3,33 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <array>
+#include <functional>
+
 namespace firn {
+namespace {
+
+/// Checked bytes come after their checksum and their size.
+constexpr std::size_t kHeader = 2 * sizeof(std::uint64_t);
+
+}  // namespace
 
 std::uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
 void put_checked(std::string& out, std::string_view bytes) {
+  put_checked(out, [&](ByteWriter& /*writer*/) { out += bytes; });
+}
+
+void put_checked(std::string& out, const std::function<void(ByteWriter&)>& write) {
   ByteWriter writer(out);
-  writer.put(hash_bytes(bytes));
-  writer.put_text(bytes);
+  writer.extend(kHeader);
+  const std::size_t start = out.size();
+  write(writer);
+  const std::array<std::uint64_t, 2> header{hash_bytes(std::string_view(out).substr(start)), out.size() - start};
+  std::memcpy(&out[start - kHeader], header.data(), kHeader);
 }
 
 std::optional<std::string_view> take_checked(std::string_view& rest) {
-  constexpr std::size_t kHeader = 2 * sizeof(std::uint64_t);
   if (rest.size() < kHeader) return std::nullopt;
   ByteReader reader(rest);
   const auto checksum = reader.get<std::uint64_t>();

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -75,6 +76,8 @@ class ByteReader {
 
 /// Appends the bytes to `out`, after their size and checksum.
 void put_checked(std::string& out, std::string_view bytes);
+/// Does the same with the bytes that `write` puts.
+void put_checked(std::string& out, const std::function<void(ByteWriter&)>& write);
 /// Takes what `put_checked` wrote off the front of `rest`. Returns nothing, and takes nothing, if it is cut or damaged.
 std::optional<std::string_view> take_checked(std::string_view& rest);
 

@@ -14,6 +14,8 @@ struct ErrorCode {
   bool operator==(const ErrorCode& other) const { return number == other.number; }
   /// Whether a value or a file is at fault, and not the statement.
   [[nodiscard]] bool is_about_a_value() const { return number / 100'000 == 1; }
+  /// Whether an expression failed on the values that it met, which the SQL standard gives class 22.
+  [[nodiscard]] bool is_data_exception() const { return sqlstate[0] == '2' && sqlstate[1] == '2'; }
   /// Whether the message may quote rows, or the text of a view or function. Not every reader of a log or a history may
   /// see those.
   [[nodiscard]] bool may_quote_data() const;

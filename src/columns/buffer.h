@@ -6,10 +6,9 @@
 #include <utility>
 #include <vector>
 
-namespace firn {
+#include "columns/block_pool.h"
 
-/// Asks for large pages for a large block, which makes both filling it and reading it at random quicker.
-void prefer_large_pages(void* block, std::size_t bytes);
+namespace firn {
 
 /// This allocator leaves new elements uninitialized, since each is about to be written.
 template <class T>
@@ -19,10 +18,12 @@ struct Uninitialized : std::allocator<T> {
     using other = Uninitialized<U>;  // NOLINT(readability-identifier-naming)
   };
   T* allocate(std::size_t count) {
-    T* block = std::allocator<T>::allocate(count);
-    prefer_large_pages(block, count * sizeof(T));
-    return block;
+    return is_pooled(count) ? static_cast<T*>(take_block(count * sizeof(T))) : std::allocator<T>::allocate(count);
   }
+  void deallocate(T* block, std::size_t count) {
+    is_pooled(count) ? return_block(block) : std::allocator<T>::deallocate(block, count);
+  }
+  static bool is_pooled(std::size_t count) { return count * sizeof(T) >= kLeastPooledBytes; }
   template <class U, class... Args>
   void construct(U* place, Args&&... args) {
     if constexpr (sizeof...(Args) > 0) std::construct_at(place, std::forward<Args>(args)...);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "columns/capacity.h"
+
 namespace firn {
 
 StringRef StringRef::of(std::string_view bytes) {
@@ -30,6 +32,7 @@ StringRef StringArena::keep(const StringRef& text) {
 char* StringArena::allocate(std::size_t size) {
   constexpr std::size_t kFirstBlock = 1024;
   constexpr std::size_t kLargestBlock = std::size_t{1} << 20U;
+  if (size > room()) throw OverCapacity();
   // A block that a copy of the arena shares is not written again, since another thread may have that copy.
   if (blocks_.empty() || blocks_.back().use_count() > 1 || blocks_.back()->capacity() - blocks_.back()->size() < size) {
     blocks_.push_back(std::make_shared<Buffer<char>>());
@@ -41,6 +44,12 @@ char* StringArena::allocate(std::size_t size) {
   block.resize(start + size);
   used_bytes_ += size;
   return block.data() + start;
+}
+
+void StringArena::adopt(StringArena other) {
+  blocks_.insert(blocks_.begin(), other.blocks_.begin(), other.blocks_.end());
+  reserved_bytes_ += other.reserved_bytes_;
+  used_bytes_ += other.used_bytes_;
 }
 
 }  // namespace firn

@@ -1,9 +1,11 @@
 // How a column holds strings: sixteen bytes for each row, and an arena for the bytes of the long ones.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <limits>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -38,10 +40,18 @@ struct StringRef {
 /// An arena owns the bytes of long strings. A copy shares them, so that a copied batch outlives its original.
 class StringArena {
  public:
+  StringArena() = default;
+  /// This arena throws OverCapacity rather than grow past `limit`.
+  explicit StringArena(std::size_t limit) : limit_(limit) {}
+
   /// Returns the same string, with its bytes in the arena if it is long.
   StringRef keep(const StringRef& text);
   /// Returns room for `size` bytes, which never moves.
   char* allocate(std::size_t size);
+  /// Takes over the bytes of another arena.
+  void adopt(StringArena other);
+  /// Returns how many more bytes the limit allows.
+  [[nodiscard]] std::size_t room() const { return limit_ - std::min(limit_, used_bytes_); }
   [[nodiscard]] std::size_t reserved_bytes() const { return reserved_bytes_; }
   [[nodiscard]] std::size_t used_bytes() const { return used_bytes_; }
 
@@ -49,6 +59,7 @@ class StringArena {
   std::vector<std::shared_ptr<Buffer<char>>> blocks_;
   std::size_t reserved_bytes_ = 0;
   std::size_t used_bytes_ = 0;
+  std::size_t limit_ = std::numeric_limits<std::size_t>::max();
 };
 
 }  // namespace firn

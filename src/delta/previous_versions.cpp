@@ -16,7 +16,7 @@ class Carrier {
  public:
   Carrier(const std::vector<FieldId>& fields, const Columns& typed) : fields_(fields), typed_(typed) {}
 
-  /// The stamp, and then the fields.
+  /// Returns the stamp, and then the fields.
   [[nodiscard]] const Columns& carried() const { return carried_; }
 
   /// Returns null if the column is not a scan's row id, passed on unchanged.

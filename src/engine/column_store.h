@@ -10,7 +10,7 @@
 
 namespace firn::engine {
 
-/// What the next attempt of a statement should do differently.
+/// The hints say what the next attempt of a statement should do differently.
 struct RetryHints {
   /// Whether a value did not fit where it was to be stored, so that the next attempt must find out which.
   bool check_widths = false;
@@ -22,6 +22,8 @@ struct RetryHints {
   bool many_rows = false;
   /// Whether the log must be merged before the statement's first bulk write.
   bool merges_first = false;
+  /// Whether an attempt has failed on a value, and the log has been merged since.
+  bool has_merged_for_error = false;
 };
 
 /// How the logged changes that are not yet merged bear on one scan.
@@ -77,7 +79,7 @@ class BulkTransaction : public TableAccess {
   virtual void commit(LogMark mark) = 0;
 };
 
-/// Whether a checkpoint is wanted only if it cannot wait, whenever it is worth while, or in any case.
+/// A busy store makes a checkpoint only if that cannot wait, and an idle one whenever it is worth while.
 enum class Urgency : std::uint8_t { Busy, Idle, Now };
 
 /// It is safe to call from any thread.

@@ -122,8 +122,19 @@ class Transaction : public TableAccess {
   virtual bool join(Transaction& /*other*/) { return false; }
   /// Makes the transaction's writes and the records durable together.
   virtual void commit(std::vector<Record> records) = 0;
+  /// Does as `commit`, except that it may leave the sync to the next commit, or to Engine::sync.
+  virtual void commit_unsynced(std::vector<Record> records) { commit(std::move(records)); }
   /// Does as `commit`, except that the writes and the records need not be durable until the next commit is.
   virtual void suspend(std::vector<Record> records) { commit(std::move(records)); }
+  /// Is told of the error with which the transaction's work failed. Throws Retry if another attempt may do better.
+  virtual void reconsider(const Error& /*error*/) {}
+};
+
+/// The committed changes that an engine has yet to merge into its tables.
+struct Backlog {
+  std::int64_t bytes = 0;
+  /// Whether the last attempt to merge them failed.
+  bool is_failing = false;
 };
 
 /// Stores versioned rows and runs plans. It is safe to call from any thread.
@@ -148,11 +159,27 @@ class Engine {
   virtual Stamp adopt(const StoredTables& tables) = 0;
   /// Gets ready for changes like these, by building the indexes that they would need, for about `budget` at most.
   virtual void anticipate(const std::vector<plan::Changes>& /*changes*/, Duration /*budget*/, const Watch& /*watch*/) {}
+  /// Makes all unsynced commits durable. Nobody may be shown one before that. It costs nothing if there are none.
+  virtual void sync() {}
+  [[nodiscard]] virtual Backlog backlog() const { return {}; }
   /// Does now all the work that was put off: merges, index builds and checkpoints.
   virtual void checkpoint(const Watch& watch) = 0;
   /// Fills an empty folder, within an open one, with the files of an engine that has all that is committed now.
   virtual void copy_to(const std::filesystem::path& folder, const Watch& watch) = 0;
 };
+
+/// Runs a query in a transaction of its own.
+inline std::vector<Row> fetch_all(Engine& engine, const plan::PlanRef& plan, const Watch& watch = {}) {
+  return until_done([&](const Retry& previous) {
+    const std::unique_ptr<Transaction> transaction = engine.begin(watch, previous);
+    try {
+      return transaction->query(plan)->drain();
+    } catch (const Error& error) {
+      transaction->reconsider(error);
+      throw;
+    }
+  });
+}
 
 inline constexpr std::string_view kEmbedded = "embedded";
 

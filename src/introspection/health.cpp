@@ -108,7 +108,9 @@ class HealthReader {
 }  // namespace
 
 Health health_of(const SessionState& state, const HealthQuestion& question) {
-  return HealthReader(state, question).examine();
+  Health health = HealthReader(state, question).examine();
+  state.services.store.engine().sync();
+  return health;
 }
 
 }  // namespace firn::introspection

@@ -21,6 +21,16 @@ Position first_in(const fs::path& file) {
   return file.extension() == kSegmentSuffix ? std::strtoll(file.stem().c_str(), nullptr, kBase) : 0;
 }
 
+void encode_frame(const Frame& frame, std::string& out) {
+  const std::string records = encode(frame.records);
+  put_checked(out, [&](ByteWriter& writer) {
+    writer.put(frame.position);
+    writer.put(frame.store_commit);
+    writer.put_text(records);
+    writer.put_text(frame.payload);
+  });
+}
+
 Frame decode_frame(std::string_view bytes) {
   ByteReader in(bytes);
   Frame frame;
@@ -125,34 +135,31 @@ std::vector<Frame> Log::replay(std::int64_t store_commit) {
   return frames;
 }
 
-void Log::encode(const Frame& frame, std::string& out) const {
-  std::string bytes;
-  ByteWriter writer(bytes);
-  writer.put(end_ + 1);
-  writer.put(frame.store_commit);
-  writer.put_text(log::encode(frame.records));
-  writer.put_text(frame.payload);
-  put_checked(out, bytes);
-}
-
-Position Log::append(Frame frame) {
-  if (is_kept()) {
-    std::string frames = deferred_;
-    encode(frame, frames);
-    write(frames, end_ + 1);
+Position Log::append(Frame frame, Durability durability) {
+  const std::size_t start = unsynced_.size();
+  frame.position = end_ + 1;
+  try {
+    if (is_kept()) encode_frame(frame, unsynced_);
+    if (is_kept() && durability == Durability::Synced) sync_through(unsynced_.size(), frame.position);
+    if (is_kept() && durability == Durability::Written) {
+      write(unsynced_.size());
+      owed_bytes_ = unsynced_.size();
+      owed_position_ = frame.position;
+    }
+  } catch (...) {
+    unsynced_.resize(start);
+    throw;
   }
   records_.add(std::move(frame.records));
   return ++end_;
 }
 
-Position Log::defer(Frame frame) {
-  if (is_kept()) encode(frame, deferred_);
-  records_.add(std::move(frame.records));
-  return ++end_;
+void Log::sync() {
+  if (!unsynced_.empty()) sync_through(unsynced_.size(), end_);
 }
 
-void Log::sync() {
-  if (!deferred_.empty()) write(deferred_, end_);
+void Log::sync_written() {
+  if (owes_sync()) sync_through(owed_bytes_, owed_position_);
 }
 
 void Log::open_segment() {
@@ -173,32 +180,53 @@ void Log::open_segment() {
   }
 }
 
+// After a failed sync the system may have dropped any unsynced page, so those are then written again.
 void Log::cut_tail() {
-  file_.value().truncate(segment_bytes_);
+  const std::size_t kept = std::exchange(written_bytes_, 0);
+  file_.value().truncate(segment_bytes_ + kept);
   file_.value().sync();
+  written_bytes_ = kept;
   has_tail_ = false;
 }
 
-void Log::write(std::string_view frames, Position last) {
+// A failed frame is taken back at once, in case the process is killed next. If that fails too, the next write does it.
+void Log::take_back_tail() {
+  has_tail_ = true;
+  try {
+    cut_tail();
+  } catch (const Error&) {
+    return;
+  }
+}
+
+void Log::write(std::size_t bytes) {
   open_segment();
   const File& file = file_.value();
   if (file.is_removed()) throw damaged_file(file.path(), "is missing");
   if (has_tail_) cut_tail();
   try {
-    file.write_at(segment_bytes_, frames);
-    file.sync();
-  } catch (const Error& error) {
-    // The frames are taken back at once, in case the process is killed next. If that fails too, the next write does it.
-    has_tail_ = true;
-    try {
-      cut_tail();
-    } catch (const Error&) {
-      throw Error(error);
-    }
+    const std::string_view frames = std::string_view(unsynced_).substr(0, bytes);
+    file.write_at(segment_bytes_ + written_bytes_, frames.substr(written_bytes_));
+  } catch (const Error&) {
+    take_back_tail();
     throw;
   }
-  segment_bytes_ += frames.size();
-  deferred_ = {};
+  written_bytes_ = bytes;
+}
+
+void Log::sync_through(std::size_t bytes, Position last) {
+  write(bytes);
+  written_bytes_ = 0;
+  try {
+    file_.value().sync();
+  } catch (const Error&) {
+    take_back_tail();
+    throw;
+  }
+  segment_bytes_ += bytes;
+  // The swap gives back the room of a large frame.
+  unsynced_.substr(bytes).swap(unsynced_);
+  owed_position_ = 0;
   marker_.write(last);
 }
 

@@ -22,6 +22,15 @@ struct Frame {
   Position position = 0;
 };
 
+/// How safe a frame is once it has been added. Syncing one also syncs all before it.
+enum class Durability : std::uint8_t {
+  /// The frame waits in memory, so adding it cannot fail for want of a disk.
+  Deferred,
+  /// The frame has its room on the disk, and only lacks a sync.
+  Written,
+  Synced,
+};
+
 /// Only the methods that say so may run beside another.
 class Log {
  public:
@@ -46,15 +55,16 @@ class Log {
   [[nodiscard]] bool is_kept() const { return !folder_.empty(); }
   /// Returns the position of the last frame, deferred or not.
   [[nodiscard]] Position end() const { return end_; }
-  /// Makes the frame durable, with all deferred ones. If it throws, the frame is not in the log.
-  Position append(Frame frame);
-  /// Adds a frame that becomes durable with the next. It cannot fail for want of a disk.
-  Position defer(Frame frame);
-  /// Makes the deferred frames durable.
+  /// If this throws, the frame is not in the log.
+  Position append(Frame frame, Durability durability = Durability::Synced);
+  /// Makes all frames durable.
   void sync();
+  /// Makes the frames up to the last written one durable.
+  void sync_written();
 
   /// These may be called from any thread at any time. The sizes count from the start of the last checkpoint.
   [[nodiscard]] Records records(std::string_view kind) const { return records_.current(kind); }
+  [[nodiscard]] bool owes_sync() const { return owed_position_ > 0; }
   [[nodiscard]] std::size_t record_bytes() const { return records_.recent_bytes(); }
   [[nodiscard]] std::uint64_t frame_bytes() const { return segment_bytes_; }
 
@@ -76,9 +86,10 @@ class Log {
   /// Returns the position of each segment's first frame, in order.
   [[nodiscard]] std::vector<Position> segments() const;
   bool read_segment(Position first);
-  void encode(const Frame& frame, std::string& out) const;
   void open_segment();
-  void write(std::string_view frames, Position last);
+  void write(std::size_t bytes);
+  void sync_through(std::size_t bytes, Position last);
+  void take_back_tail();
   void cut_tail();
 
   std::filesystem::path folder_;
@@ -90,10 +101,16 @@ class Log {
   Position end_ = 0;
   Position segment_ = 1;
   std::optional<File> file_;
-  /// The size of the segment's sound frames. If `has_tail_`, a torn or failed frame may follow them.
+  /// The size of the segment's synced frames.
   std::atomic<std::uint64_t> segment_bytes_{0};
+  /// The frames that are not synced. The file has the first `written_bytes_` of them.
+  std::string unsynced_;
+  std::size_t written_bytes_ = 0;
+  /// Whether a torn or failed frame may follow those in the file.
   bool has_tail_ = false;
-  std::string deferred_;
+  /// The last unsynced frame that was added as Written, if any, and where it ends.
+  std::atomic<Position> owed_position_{0};
+  std::size_t owed_bytes_ = 0;
 };
 
 }  // namespace firn::log

@@ -24,7 +24,7 @@ Exprs quotable(const Plan& node) {
 
 bool raises(ErrorCode code, engine::Engine& engine, const PlanRef& plan, const Watch& watch) {
   try {
-    engine.begin(watch)->query(plan)->drain();
+    engine::fetch_all(engine, plan, watch);
     return false;
   } catch (const Error& error) {
     if (error.code() == errc::kCancelled) throw;

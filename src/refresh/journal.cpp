@@ -103,7 +103,7 @@ std::unique_lock<std::mutex> Journal::lock_with_history() const {
   std::unique_lock lock(mutex_);
   if (unparsed_history_.empty()) return lock;
   std::vector<RefreshSeries> older = parse_history(unparsed_history_);
-  unparsed_history_ = {};
+  std::exchange(unparsed_history_, {});
   for (RefreshSeries& series : std::views::reverse(older))
     entries_[series.first.table].history.push_front(std::move(series));
   return lock;

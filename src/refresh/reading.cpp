@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "delta/clock.h"
 #include "plan/build.h"
 #include "storage/statement.h"
@@ -62,7 +64,7 @@ Exprs evaluate(storage::Store& store, Exprs exprs) {
   if (std::ranges::all_of(exprs, [](const ExprRef& expr) { return expr->as<Literal>() != nullptr; })) return exprs;
   Assignments assignments;
   for (const ExprRef& expr : exprs) assignments.push_back(assign(expr));
-  const Row row = store.engine().begin({})->query(project(single_row(), assignments))->drain().at(0);
+  const Row row = engine::fetch_all(store.engine(), project(single_row(), assignments)).at(0);
   for (std::size_t i = 0; i < exprs.size(); ++i) exprs[i] = literal(row[i], exprs[i]->type);
   return exprs;
 }

@@ -27,8 +27,6 @@ using Stopwatch = std::chrono::steady_clock;
 
 Duration since(Stopwatch::time_point start) { return std::chrono::duration_cast<Duration>(Stopwatch::now() - start); }
 
-bool is_about_data(const Error& error) { return std::string_view(error.code().sqlstate).starts_with("22"); }
-
 std::string what_changed(const catalog::Catalog& catalog, const Node& node, Instant last_refresh) {
   for (const bind::Dependency& dependency : node.bound.dependencies) {
     const Relation& input = *catalog.get<Relation>(dependency.id);
@@ -169,7 +167,7 @@ void Refresher::read_clock() {
     clock_moved_ = holds(store_, moved);
   } catch (const Error& error) {
     // The query may guard the reading that fails, so only the refresh itself can tell whether that is an error.
-    if (!is_about_data(error)) throw;
+    if (!error.code().is_data_exception()) throw;
     clock_moved_ = true;
   }
   Exprs values;
@@ -276,7 +274,7 @@ void Refresher::take_steps(const Watch& watch) {
       journal_.adopt(std::make_shared<const Progress>(std::move(step.progress_)));
     } catch (const Error& error) {
       // The query has no answer at that instant. A later commit may have mended the row that it fails on.
-      if (!is_about_data(error)) throw;
+      if (!error.code().is_data_exception()) throw;
     }
     if (record.state != RefreshState::Succeeded || record_.action == RefreshAction::Full) continue;
     stepped_.inserted += record.rows_inserted;
@@ -299,7 +297,7 @@ void Refresher::commit_or_rebuild(const Watch& watch) {
   } catch (const Error& error) {
     // A change can bring an expression a row that the whole query never does, such as one that a join drops. Only
     // evaluating the query over all the rows can say whether the refresh is to fail.
-    if (from_scratch_ || record_.action == RefreshAction::Full || !is_about_data(error)) throw;
+    if (from_scratch_ || record_.action == RefreshAction::Full || !error.code().is_data_exception()) throw;
     rebuild_because(
         fmt::format("The change held a value that the query does not meet (error {}).", error.code().text()));
   }
@@ -326,6 +324,8 @@ void Refresher::commit(const Watch& watch) {
       build_stages(statement);
     } else if (record_.action != RefreshAction::NoData) {
       update_stages(statement);
+      if (request_.is_followed && !grows_ && store_.optimizations().has(Optimization::GroupCommit))
+        statement.leave_sync();
     }
     if (has_new_audit_values()) statement.set_constants(own_target({}));
     const std::optional<storage::Version> superseded = store_.ledger().version_at(table_.id, Instant::max());

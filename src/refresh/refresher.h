@@ -18,6 +18,8 @@ struct Request {
   /// Whether this is a step within a longer refresh, to the last commit before some rows froze. A step has no history
   /// row.
   bool is_step = false;
+  /// Whether a later refresh of the wave reads this one, and can sync for both.
+  bool is_followed = false;
 };
 
 /// Carries out one refresh. The constructor decides what to do, from metadata, and `run` does it. In this class a stage

@@ -49,6 +49,7 @@ void Wave::add(Request request, RefreshTrigger trigger) {
       .target_lag = request.create ? node.table.dynamic().target_lag : request.graph->target_lag(node.table.id)};
   job.shown = job.record;
   for (const ObjectId input : node.upstream) job.upstream.emplace_back(by_table_.at(input))->followers.push_back(&job);
+  for (Job* input : job.upstream) input->request.is_followed = true;
   job.waits_for = job.upstream.size();
   by_table_[node.table.id] = &job;
   job.request = std::move(request);
@@ -115,6 +116,7 @@ void Runner::run_worker() {
     ++wave->running;
     lock.unlock();
     const bool ended = advance(job);
+    if (ended && !job.request.is_followed) sync_wave();
     lock.lock();
     --wave->running;
     if (ended) finish(job);
@@ -124,6 +126,15 @@ void Runner::run_worker() {
     wave.reset();
     if (idle) hooks_.on_idle();
     lock.lock();
+  }
+}
+
+// The last refresh of a chain may have had nothing to commit.
+void Runner::sync_wave() {
+  try {
+    store_.engine().sync();
+  } catch (const Error&) {
+    return;  // The next statement tries again before it answers, and reports the failure.
   }
 }
 

@@ -85,6 +85,7 @@ class Runner {
   void run_worker();
   /// Runs a job as far as it can go. Returns false if the job has been left in its warehouse's queue.
   bool advance(Job& job);
+  void sync_wave();
   void start(Job& job);
   bool run_in_warehouse(Job& job);
   void end_with_error(Job& job, RefreshState state, const Error& cause);

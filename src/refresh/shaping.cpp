@@ -24,7 +24,7 @@ bool is_selective(storage::Store& store, const PlanRef& filter, const Watch& wat
   const std::int64_t too_many = version->rows / kRowsForEachKept;
   const PlanRef rows = reading(filter, {{{scan.table, scan.behind_boundary}, *version}}, read_point.time);
   const PlanRef count = aggregate(limit(keep(rows, {}), {}, too_many), {}, {count_rows()});
-  return as_int64(store.engine().begin(watch)->query(count)->drain().at(0).at(0)) < too_many;
+  return as_int64(engine::fetch_all(store.engine(), count, watch).at(0).at(0)) < too_many;
 }
 
 }  // namespace

@@ -61,7 +61,8 @@ Verification compare(storage::Store& store, const Node& node, const ProgressRef&
   const plan::PlanRef differences =
       delta::count_differences(active_rows(node.plan(), storage::stored_rows(all_fields, *version), time),
                                active_rows(node.plan(), reading(node.plan().whole, inputs, time), time));
-  const Row counts = store.engine().begin(watch)->query(differences)->drain().at(0);
+  store.engine().sync();
+  const Row counts = engine::fetch_all(store.engine(), differences, watch).at(0);
   result.missing = as_int64(counts[0]);
   result.extra = as_int64(counts[1]);
   result.outcome = result.missing + result.extra == 0 ? Outcome::Equal : Outcome::Different;

@@ -4,18 +4,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <exception>
+
+#include "columns/capacity.h"
 
 namespace firn::runtime {
-
-/// How much of one change, or of one step on the way to it, the runtime may hold.
-struct Capacity {
-  std::size_t rows = 0;
-  std::size_t bytes = 0;
-};
-
-/// Thrown when rows exceed their capacity. The column store then computes the change.
-struct OverCapacity : std::exception {};
 
 /// A table of no more rows takes about as long to index as to look a key up in by SQL.
 inline constexpr std::int64_t kMostRowsOfSmallTable = 100'000;
@@ -29,10 +21,12 @@ class Budgets {
 
   /// Recent changes take at most this much. So do the unmerged ones, most of which are among them.
   [[nodiscard]] std::size_t changes() const { return total_ / 8; }
-  /// This is for the parts of indexes that are not mapped from files.
+  /// The parts of indexes that are not mapped from files take at most this much.
   [[nodiscard]] std::size_t indexes() const { return total_ / 10; }
   /// Each thread that builds an index sorts this much at a time.
   [[nodiscard]] std::size_t sorting() const { return total_ / 40; }
+  /// This much of the memory that operators have freed is kept for them.
+  [[nodiscard]] std::size_t free_blocks() const { return total_ / 12; }
   [[nodiscard]] Capacity capacity() const { return {total_ / 1024, total_ / 16}; }
 
  private:

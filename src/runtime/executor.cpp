@@ -1,4 +1,7 @@
 #include "runtime/executor.h"
+/*T*/
+#include "plan/text.h"
+/*E*/
 
 #include <algorithm>
 #include <functional>
@@ -6,6 +9,7 @@
 
 #include "plan/build.h"
 #include "plan/traverse.h"
+#include "runtime/operators/morsels.h"
 
 namespace firn::runtime {
 
@@ -69,13 +73,36 @@ bool Executor::reads_stored_change(const Operator& op) {
   });
 }
 
-RowSet Executor::produce(const Operator& op) {
+/*T*/ RowSet Executor::produce(const Operator& op) {
+  static const bool on = getenv("OPS");
+  if (!on) return produce2(op);
+  static thread_local double inner = 0;
+  const double outer = inner;
+  inner = 0;
+  auto t = std::chrono::steady_clock::now();
+  RowSet r = produce2(op);
+  double ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - t).count();
+  if (ms - inner > atof(getenv("OPS"))) {
+    auto x = TextWriter().write(op.plan);
+    if (x.starts_with("spool")) x = x.substr(x.find_last_of('\n', x.size() - 2));
+    FILE* f = fopen("/tmp/dev/ops.log", "a");
+    auto* j = op.plan->as<Join>();
+    fprintf(f, "%zu %6.1f ms %8zu rows node%zu %s%s keys%zu\n", op.number, ms - inner, r.rows(), op.plan->node.index(),
+            j ? std::array{"Inner", "Left", "Full", "Semi", "Anti", "Mark", "AsOf"}[int(j->kind)] : "",
+            op.lookup ? " lookup" : "", op.condition ? op.condition->keys.size() : 0);
+    fclose(f);
+  }
+  inner = outer + ms;
+  return r;
+} /*E*/
+RowSet Executor::produce2(const Operator& op) {
   if (op.condition) return join(op);
   // The column store filters and sums up rows sooner than it hands them over.
   const bool sums_stored = op.plan->as<Aggregate>() != nullptr && !op.is_opaque && reads_stored_change(*op.inputs[0]);
   const bool is_union = op.plan->as<UnionAll>() != nullptr && !op.is_opaque;
   if (sums_stored || reads_stored_change(op) || (!is_union && reads_large_table(op))) return fetch(delegated(op));
   if (op.plan->as<Scan>() != nullptr) return read(op);
+  if (!op.pipeline.empty()) return run_pipeline(op.pipeline);
   std::vector<RowSet> inputs;
   inputs.reserve(op.inputs.size());
   for (const Operator* input : op.inputs) inputs.push_back(rows_of(*input));
@@ -98,6 +125,18 @@ RowSet Executor::compute(const Operator& op, const std::vector<RowSet>& inputs) 
   return fetch(map_inputs(op.plan, [&](const PlanRef& input) {
     return reader_.bulk().offer((rows++)->block(input->columns), input->columns);
   }));
+}
+
+RowSet Executor::run_pipeline(const std::vector<const Operator*>& pipeline) {
+  RowSet rows = rows_of(*pipeline.front()->inputs[0]);
+  std::vector<const Plan*> nodes;
+  for (const Operator* op : pipeline) nodes.push_back(op->plan.get());
+  try {
+    if (std::optional<RowSet> groups = aggregate_by_morsels(nodes, rows, workspace_)) return *std::move(groups);
+  } catch (const Declined&) {  // NOLINT(bugprone-empty-catch): the operator that declines is found below.
+  }
+  for (const Operator* op : pipeline) rows = compute(*op, {rows});
+  return rows;
 }
 
 RowSet Executor::join(const Operator& op) {

@@ -63,29 +63,28 @@ void LoggedChanges::take_in(log::Position position, Entries entries) {
   frames_.push_back(std::make_shared<const LoggedFrame>(LoggedFrame{position, std::move(entries)}));
 }
 
-log::Position LoggedChanges::add(log::Records records, Entries entries, std::string payload, bool is_deferred) {
+log::Position LoggedChanges::add(log::Records records, Entries entries, std::string payload,
+                                 log::Durability durability) {
+  if (durability != log::Durability::Deferred) store_.require_writable();
   const std::scoped_lock lock(log_mutex_);
   const std::int64_t row_id = std::max(store_.last_row_id(), logged_row_id_);
   if (row_id > logged_row_id_) records.push_back({kRowIdRecord, "", std::to_string(row_id)});
   log::Frame frame{store_.last_commit(), std::move(records), std::move(payload)};
-  const log::Position position = is_deferred ? log_.defer(std::move(frame)) : log_.append(std::move(frame));
+  const log::Position position = log_.append(std::move(frame), durability);
   logged_row_id_ = row_id;
   take_in(position, std::move(entries));
   return position;
 }
 
-log::Position LoggedChanges::commit(log::Records records, Entries entries, std::string payload) {
-  store_.require_writable();
-  return add(std::move(records), std::move(entries), std::move(payload), false);
-}
-
-void LoggedChanges::defer(log::Records records, Entries entries, std::string payload) {
-  add(std::move(records), std::move(entries), std::move(payload), true);
+void LoggedChanges::sync_written() {
+  if (!log_.owes_sync()) return;
+  const std::scoped_lock lock(log_mutex_);
+  log_.sync_written();
 }
 
 void LoggedChanges::defer(log::Records records, Entries entries) {
   std::string payload = encode_entries(entries);
-  defer(std::move(records), std::move(entries), std::move(payload));
+  add(std::move(records), std::move(entries), std::move(payload), log::Durability::Deferred);
 }
 
 LoggedChanges::View LoggedChanges::view() const {
@@ -106,7 +105,8 @@ LoggedChanges::Backlog LoggedChanges::backlog() const {
 LoggedChanges::Cut LoggedChanges::cut(bool rotates, const std::function<void()>& meanwhile) {
   store_.require_writable();
   const std::scoped_lock lock(log_mutex_);
-  rotates ? log_.rotate() : log_.sync();
+  log_.sync();
+  if (rotates) log_.rotate();
   if (meanwhile) meanwhile();
   return {view().frames, log_.end()};
 }

@@ -29,11 +29,12 @@ class LoggedChanges {
   /// Takes in the replayed changes to these tables, and drops the rest. Returns the highest stamp in any.
   Stamp adopt(const engine::StoredTables& tables);
 
-  /// Makes a commit durable, or throws and leaves nothing. `payload` is the encoded entries.
-  log::Position commit(log::Records records, Entries entries, std::string payload);
+  /// Adds a commit to the log, or throws and leaves nothing. `payload` is the encoded entries.
+  log::Position add(log::Records records, Entries entries, std::string payload, log::Durability durability);
   /// Adds a commit that becomes durable with the next. It cannot fail for want of a disk.
-  void defer(log::Records records, Entries entries, std::string payload);
   void defer(log::Records records, Entries entries = {});
+  /// Makes the commits durable that were added as Written.
+  void sync_written();
   [[nodiscard]] bool needs_payload() const { return log_.is_kept(); }
   [[nodiscard]] log::Records records(std::string_view kind) const { return log_.records(kind); }
 
@@ -67,7 +68,6 @@ class LoggedChanges {
   void finish_merge(log::Position position, const std::function<void()>& commit);
 
  private:
-  log::Position add(log::Records records, Entries entries, std::string payload, bool is_deferred);
   void take_in(log::Position position, Entries entries);
 
   log::Log& log_;

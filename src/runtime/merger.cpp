@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/pause.h"
+#include "base/thread_priority.h"
 #include "runtime/net_changes.h"
 
 namespace firn::runtime {
@@ -48,6 +49,7 @@ Merger::~Merger() {
 }
 
 void Merger::start() {
+  limit_free_blocks(budgets_.free_blocks());
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 
@@ -74,6 +76,10 @@ void Merger::apply(const LoggedChanges::Cut& cut) {
 
 void Merger::merge(bool wants_checkpoint) {
   const std::scoped_lock lock(mutex_);
+  merge_locked(wants_checkpoint);
+}
+
+void Merger::merge_locked(bool wants_checkpoint) {
   wants_checkpoint =
       wants_checkpoint || log_.frame_bytes() > kLogBytesToCheckpoint || log_.record_bytes() > kMostRecordBytes;
   const LoggedChanges::Cut cut = tiers_.logged.cut(wants_checkpoint);
@@ -94,8 +100,8 @@ void Merger::make_room() {
   if (is_due()) wake_.notify_one();
   if (!is_behind()) return;
   // The merge that is under way may be enough.
-  std::ignore = std::unique_lock(mutex_);
-  if (is_behind()) merge();
+  const std::scoped_lock lock(mutex_);
+  if (is_behind()) merge_locked(false);
 }
 
 void Merger::copy_to(const std::filesystem::path& folder, const Watch& watch) {
@@ -126,6 +132,7 @@ void Merger::share_memory() {
 }
 
 void Merger::run(const std::stop_token& stop) {
+  lower_thread_priority();
   std::int64_t last_commit = 0;
   Stopwatch::time_point busy_at;
   while (!stop.stop_requested()) {
@@ -134,11 +141,16 @@ void Merger::run(const std::stop_token& stop) {
       wake_.wait_for(lock, stop, kTick, [&] { return is_due(); });
     }
     if (stop.stop_requested()) return;
-    if (is_due() && !attempt([&] { merge(); })) pause(1s, stop);
+    is_failing_ = is_due() && !attempt([&] { merge(); });
+    if (is_failing_) pause(1s, stop);
     tiers_.recent.evict_old();
+    release_idle_blocks();
     attempt([&] { indexes_.maintain(); });
     attempt([&] { share_memory(); });
-    if (std::exchange(last_commit, tiers_.store.last_commit()) != last_commit) busy_at = Stopwatch::now();
+    if (const std::int64_t commit = tiers_.store.last_commit(); commit != last_commit) {
+      last_commit = commit;
+      busy_at = Stopwatch::now();
+    }
     const bool is_idle = Stopwatch::now() > std::max(busy_at, tiers_.logged.backlog().newest) + (2 * kPause);
     attempt([&] { tiers_.store.checkpoint(is_idle ? engine::Urgency::Idle : engine::Urgency::Busy); });
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -27,10 +28,13 @@ class Merger {
   /// A writer calls this before it logs more. If the merge has fallen behind, the writer waits for it, and gets its
   /// error.
   void make_room();
+  /// Returns whether the last merge in the background failed.
+  [[nodiscard]] bool is_failing() const { return is_failing_; }
   void copy_to(const std::filesystem::path& folder, const Watch& watch);
 
  private:
   void merge(bool wants_checkpoint);
+  void merge_locked(bool wants_checkpoint);
   void apply(const LoggedChanges::Cut& cut);
   [[nodiscard]] bool is_due() const;
   void share_memory();
@@ -43,6 +47,7 @@ class Merger {
   /// This is held for the whole of a merge.
   std::mutex mutex_;
   std::size_t left_memory_ = 0;
+  std::atomic<bool> is_failing_{false};
   std::mutex wake_mutex_;
   std::condition_variable_any wake_;
   std::jthread thread_;

@@ -47,11 +47,23 @@ void describe(Operator& op) {
   if (plan.as<Join>() != nullptr) describe_join(op);
 }
 
+std::vector<const Operator*> pipeline_to(const Operator& last) {
+  const auto feeds_one = [](const Operator& op) {
+    return op.readers == 1 && op.can_compute && (op.plan->as<Filter>() != nullptr || op.plan->as<Project>() != nullptr);
+  };
+  std::vector pipeline{&last};
+  while (feeds_one(*pipeline.front()->inputs[0])) pipeline.insert(pipeline.begin(), pipeline.front()->inputs[0]);
+  return pipeline;
+}
+
 }  // namespace
 
 Program::Program(const PlanRef& plan) {
   std::map<const Plan*, Operator*> known;
   add(plan, false, known);
+  for (Operator& op : operators_) {
+    if (op.plan->as<Aggregate>() != nullptr && op.can_compute) op.pipeline = pipeline_to(op);
+  }
 }
 
 Operator& Program::add(const PlanRef& plan, bool is_correlated, std::map<const Plan*, Operator*>& known) {

@@ -31,6 +31,9 @@ struct Operator {
   /// The scans of changes that it reads through nothing but filters, projections and unions.
   std::vector<const Operator*> changes;
 
+  /// For an aggregation, these are the filters and projections that feed it alone, and then itself.
+  std::vector<const Operator*> pipeline;
+
   std::optional<JoinCondition> condition;
   /// This is set for a join of few rows with a table in which they can be looked up.
   std::optional<Lookup> lookup;

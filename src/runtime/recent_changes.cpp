@@ -10,6 +10,8 @@ namespace {
 /// A refresh that comes later than this has the time to read its change by SQL.
 constexpr std::chrono::seconds kLongestKept{20};
 
+constexpr std::size_t kLeastLargeBytes = std::size_t{1} << 20U;
+
 Stamp stamp_of(const WriteRef& write) { return write->stamp; }
 
 std::int64_t growth_of(const Write& write) {
@@ -36,10 +38,10 @@ void RecentChanges::raise_floor(Table& table, Stamp floor) {
     bytes_ -= table.writes.front()->bytes;
 }
 
-void RecentChanges::evict_first() {
-  const auto table = tables_.find(arrivals_.front().table);
-  if (table != tables_.end()) raise_floor(table->second, arrivals_.front().stamp);
-  arrivals_.pop_front();
+void RecentChanges::evict_first(std::deque<Arrival>& arrivals) {
+  const auto table = tables_.find(arrivals.front().table);
+  if (table != tables_.end()) raise_floor(table->second, arrivals.front().stamp);
+  arrivals.pop_front();
 }
 
 void RecentChanges::add(const WriteRef& write) {
@@ -48,8 +50,10 @@ void RecentChanges::add(const WriteRef& write) {
   table.rows += growth_of(*write);
   if (write->stamp <= table.floor) return;
   table.writes.insert(std::ranges::upper_bound(table.writes, write->stamp, {}, stamp_of), write);
-  arrivals_.push_back({write->table, write->stamp, Stopwatch::now()});
-  for (bytes_ += write->bytes; bytes_ > budget_;) evict_first();
+  (write->bytes < kLeastLargeBytes ? small_arrivals_ : large_arrivals_)
+      .push_back({write->table, write->stamp, Stopwatch::now()});
+  for (bytes_ += write->bytes; bytes_ > budget_;)
+    evict_first(large_arrivals_.empty() ? small_arrivals_ : large_arrivals_);
 }
 
 void RecentChanges::note_bulk_write(StorageId table, Stamp stamp) {
@@ -89,8 +93,10 @@ void RecentChanges::forget(StorageId table) {
 
 void RecentChanges::evict_old() {
   const std::scoped_lock lock(mutex_);
-  for (const auto limit = Stopwatch::now() - kLongestKept; !arrivals_.empty() && arrivals_.front().time < limit;)
-    evict_first();
+  const auto limit = Stopwatch::now() - kLongestKept;
+  for (std::deque<Arrival>* arrivals : {&small_arrivals_, &large_arrivals_}) {
+    while (!arrivals->empty() && arrivals->front().time < limit) evict_first(*arrivals);
+  }
 }
 
 std::optional<Writes> RecentChanges::between(StorageId table, const plan::Snapshot& first,

@@ -51,12 +51,13 @@ class RecentChanges {
   };
 
   void raise_floor(Table& table, Stamp floor);
-  void evict_first();
+  void evict_first(std::deque<Arrival>& arrivals);
 
   std::size_t budget_;
   mutable std::mutex mutex_;
   std::map<StorageId, Table> tables_;
-  std::deque<Arrival> arrivals_;
+  /// When room is short the large writes go first, so that one of them does not push out many small ones.
+  std::deque<Arrival> small_arrivals_, large_arrivals_;
   std::size_t bytes_ = 0;
 };
 

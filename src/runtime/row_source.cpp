@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "plan/build.h"
+#include "plan/text.h"
 #include "plan/traverse.h"
 #include "runtime/speculation.h"
 
@@ -53,19 +54,27 @@ std::optional<RowSet> RowSource::by_lookups(const PlanRef& plan, bool needs_larg
   if (!program->is_self_contained()) return std::nullopt;
   reader_.keep(program);
   const Capacity capacity{kMostRowsOfStatement, parts_.budgets.capacity().bytes};
-  try {
+  const auto run = [&](Workspace& workspace) {
     return Executor(*program, {Executor::Purpose::Statement, capacity, parts_.optimizations}, reader_, parts_.indexes,
-                    workspace_)
+                    workspace)
         .run();
+  };
+  try {
+    if (any_node(plan, draws_numbers)) {
+      // A run that is declined half way would leave a gap in the sequence, so one that draws nothing comes first.
+      Workspace trial{StringArena(capacity.bytes), [](const engine::CounterDraw& draw) { return draw.start; }};
+      run(trial);
+    }
+    return run(workspace_);
   } catch (const Declined&) {
     return std::nullopt;
   } catch (const OverCapacity&) {
-    reader_.end_bulk();
+    if (!is_bulk_pinned_) reader_.end_bulk();
     return std::nullopt;
   }
 }
 
-std::optional<RowSet> RowSource::by_trying(const PlanRef& plan, bool keeps_order) {
+std::optional<RowSet> RowSource::by_speculation(const PlanRef& plan, bool keeps_order) {
   const Capacity most = parts_.budgets.capacity();
   const Capacity capacity{std::min(most.rows, kMostRowsLogged), most.bytes / 2};
   if (is_bulk_pinned_ || !is_worth_trying(plan, capacity.rows, std::bind_front(&TableReader::rows_in, &reader_)))
@@ -87,7 +96,7 @@ std::optional<RowSet> RowSource::of_query(const PlanRef& plan) {
 std::optional<RowSet> RowSource::of_insert(const PlanRef& rows) {
   if (!is_on()) return std::nullopt;
   std::optional<RowSet> found = by_lookups(rows, false);
-  return found ? found : by_trying(rows, true);
+  return found ? found : by_speculation(rows, true);
 }
 
 std::optional<RowSet> RowSource::of_update(PlanRef& rows) {
@@ -96,7 +105,7 @@ std::optional<RowSet> RowSource::of_update(PlanRef& rows) {
   const Capacity capacity = parts_.budgets.capacity();
   const std::size_t most_rows = std::min(capacity.rows, kMostRowsLogged);
   if (!is_bulk_pinned_ && is_worth_trying(rows, most_rows, std::bind_front(&TableReader::rows_in, &reader_)))
-    return by_trying(rows, false);
+    return by_speculation(rows, false);
   pin_bulk();
   rows = spool(rows);
   const auto count = static_cast<std::size_t>(reader_.bulk().fill(rows));
@@ -110,6 +119,7 @@ std::optional<RowSet> RowSource::of_refresh(const Changes& changes) {
   if (!is_on() || causes > most.rows / 2) return std::nullopt;
   const ProgramRef program = program_of(changes);
   reader_.keep(program);
+  if (getenv("PLANS")) fprintf(stderr, "%s\n\n", TextWriter().write(changes.rows).c_str());
   const Capacity capacity{std::min(most.rows, std::max(kRowsForAnyChange, kRowsForEachCause * causes)), most.bytes};
   return or_retry([&] {
     return Executor(*program, {Executor::Purpose::Refresh, capacity, parts_.optimizations, changes.states}, reader_,

@@ -11,7 +11,8 @@ namespace firn::runtime {
 /// column store is to run the plan after all. The rows last as long as this object and the reader.
 class RowSource {
  public:
-  RowSource(const Parts& parts, TableReader& reader) : parts_(parts), reader_(reader), workspace_{{}, parts.counters} {}
+  RowSource(const Parts& parts, TableReader& reader)
+      : parts_(parts), reader_(reader), workspace_{StringArena(parts.budgets.capacity().bytes), parts.counters} {}
 
   /// A query is run here if it reads no table, or only looks keys up in large ones.
   std::optional<RowSet> of_query(const plan::PlanRef& plan);
@@ -29,7 +30,7 @@ class RowSource {
  private:
   [[nodiscard]] bool is_on() const;
   std::optional<RowSet> by_lookups(const plan::PlanRef& plan, bool needs_large_tables);
-  std::optional<RowSet> by_trying(const plan::PlanRef& plan, bool keeps_order);
+  std::optional<RowSet> by_speculation(const plan::PlanRef& plan, bool keeps_order);
   /// Calls `compute`. If that passes its capacity, the statement starts again and leaves all to the column store.
   RowSet or_retry(const std::function<RowSet()>& compute);
 

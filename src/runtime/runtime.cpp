@@ -59,7 +59,9 @@ class Runtime final : public engine::Engine {
       const auto table = purged.find(StorageId{std::stoll(record.key)});
       if (table != purged.end()) table->second = std::stoll(record.body.value_or(""));
     }
-    if (parts_.optimizations.has(Optimization::Indexes)) indexes_.open(purged);
+    // An index may have been built at a snapshot whose last stamps never committed. If one of those were given out
+    // again, the index would take its rows for known.
+    highest = std::max(highest, indexes_.open(purged));
     for (const log::Record& record : log_.records(kUnfinishedRecord)) {
       const Undo write{StorageId{std::stoll(record.body.value_or(""))}, {std::stoll(record.key)}};
       highest = std::max(highest, write.stamps.front());
@@ -73,6 +75,12 @@ class Runtime final : public engine::Engine {
   void anticipate(const std::vector<plan::Changes>& changes, Duration budget, const Watch& watch) override {
     if (parts_.optimizations.has(Optimization::Indexes) && parts_.optimizations.has(Optimization::InMemory))
       build_likely_indexes(parts_, changes, budget, watch);
+  }
+
+  void sync() override { logged_.sync_written(); }
+
+  [[nodiscard]] engine::Backlog backlog() const override {
+    return {static_cast<std::int64_t>(logged_.backlog().bytes), merger_.is_failing()};
   }
 
   void checkpoint(const Watch& watch) override {

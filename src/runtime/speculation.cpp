@@ -20,7 +20,7 @@ bool has_part(const Plan& node, const std::function<bool(const Expr&)>& test) {
 /// A second run would leave a gap in a sequence, compute a spool that must be computed once, or read a file again.
 bool must_run_once(const Plan& node) {
   return node.as<FileScan>() != nullptr || node.as<Spool>() != nullptr || node.as<Recursive>() != nullptr ||
-         has_part(node, [](const Expr& part) { return part.call_of(Function::NextValue) != nullptr; });
+         draws_numbers(node);
 }
 
 /// Such a node does most of its work before it gives its first row.
@@ -32,6 +32,10 @@ bool is_blocking(const Plan& node) {
 }
 
 }  // namespace
+
+bool draws_numbers(const Plan& node) {
+  return has_part(node, [](const Expr& part) { return part.call_of(Function::NextValue) != nullptr; });
+}
 
 bool is_worth_trying(const PlanRef& plan, std::size_t most_rows, const RowsInTable& rows_in) {
   bool runs_once = false;

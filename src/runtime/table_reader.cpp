@@ -112,6 +112,7 @@ engine::Overlay TableReader::overlay_for(const plan::Plan& scan) {
   std::erase_if(overlay.undone, [&](Stamp stamp) { return std::ranges::binary_search(never_stored, stamp); });
   if (writes.empty()) return overlay;
 
+  has_read_unmerged_ = true;
   sort_by_stamp(writes);
   overlay.rows = versions_in(writes, node, scan.columns);
   auto removed = std::make_shared<IdSet>();

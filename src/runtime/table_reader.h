@@ -29,6 +29,7 @@ class TableReader {
   engine::RetryHints& hints() { return hints_; }
   StringArena& arena() { return arena_; }
   [[nodiscard]] std::int64_t rows_in(StorageId table) const { return tiers_.recent.rows(table); }
+  std::vector<std::shared_ptr<const void>>& owners() { return owners_; }
   /// Keeps an object for as long as the reader lives.
   void keep(std::shared_ptr<const void> owner) { owners_.push_back(std::move(owner)); }
 
@@ -51,6 +52,9 @@ class TableReader {
   /// Returns whether the column store's transaction lacks any logged change to the table's rows.
   [[nodiscard]] bool has_unmerged(StorageId table) const;
 
+  /// Returns whether a scan of the column store has had unmerged rows laid over it.
+  [[nodiscard]] bool has_read_unmerged() const { return has_read_unmerged_; }
+
   /// Returns a query's rows in any order. Throws OverCapacity, after which the column store's transaction cannot go on.
   RowBlock fetch(const plan::PlanRef& plan, Capacity capacity);
   /// Does as `fetch`, and keeps the rows in order.
@@ -69,6 +73,7 @@ class TableReader {
   std::map<StorageId, std::vector<Stamp>> own_stamps_;
   /// The frames that `bulk_` does not see merged.
   LoggedFrames unmerged_;
+  bool has_read_unmerged_ = false;
   std::unique_ptr<engine::BulkTransaction> bulk_;
 };
 

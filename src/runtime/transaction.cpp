@@ -16,6 +16,7 @@ using namespace plan;
 using engine::BulkTransaction;
 using engine::Layout;
 using engine::RowCounts;
+using log::Durability;
 
 namespace {
 
@@ -45,6 +46,18 @@ class ComputedRows final : public engine::RowStream {
   std::vector<Row> rows_;
 };
 
+/// Counts a string once for each row that has it, as a Write copies it.
+std::size_t bytes_of_text(const RowSet& rows, const Columns& columns) {
+  std::size_t bytes = 0;
+  for (const Column& column : columns) {
+    if (!holds_text(column.type)) continue;
+    if (const auto* texts = std::get_if<Strings>(&rows[column.id]->values)) {
+      for (const StringRef& text : *texts) bytes += text.size;
+    }
+  }
+  return bytes;
+}
+
 std::string id_text(StorageId table) { return std::to_string(raw(table)); }
 
 class RuntimeTransaction final : public engine::Transaction {
@@ -57,7 +70,7 @@ class RuntimeTransaction final : public engine::Transaction {
 
   ~RuntimeTransaction() override {
     reader_.end_bulk();
-    if (!is_committed_ && has_bulk_writes_) abandon();
+    if (!is_committed_ && has_bulk_writes()) abandon();
   }
   RuntimeTransaction(const RuntimeTransaction&) = delete;
   RuntimeTransaction& operator=(const RuntimeTransaction&) = delete;
@@ -82,7 +95,7 @@ class RuntimeTransaction final : public engine::Transaction {
   std::int64_t create_table(StorageId table, const Layout& layout, const PlanRef& rows, Stamp stamp) override {
     created_.insert(table);
     reader_.add_own_bulk_write(table, stamp);
-    const std::int64_t count = writing().create_table(table, layout, rows, stamp);
+    const std::int64_t count = bulk_for_write().create_table(table, layout, rows, stamp);
     parts_.tiers.recent.add_rows(table, count);
     return count;
   }
@@ -93,23 +106,23 @@ class RuntimeTransaction final : public engine::Transaction {
   }
 
   void add_field(StorageId table, const engine::StoredField& field, const ExprRef& initial) override {
-    rewriting(table).add_field(table, field, initial);
+    bulk_after_merge(table).add_field(table, field, initial);
     parts_.tiers.recent.evict(table);
     is_reshaped_ = true;
   }
 
   void widen_field(StorageId table, const engine::StoredField& field) override {
-    writing().widen_field(table, field);
+    bulk_for_write().widen_field(table, field);
     is_reshaped_ = true;
   }
 
   std::int64_t append(StorageId table, const Layout& layout, const PlanRef& rows, Stamp stamp) override {
     const std::optional<RowSet> known = rows->columns.size() == layout.size() ? source_.of_insert(rows) : std::nullopt;
-    if (known && writes_behind()) {
+    if (known && writes_behind(*known, rows->columns)) {
       if (const auto changed = added_rows(store(), table, layout, rows->columns, *known, stamp))
         return keep(*changed).inserted;
     }
-    BulkTransaction& bulk = writing();
+    BulkTransaction& bulk = bulk_for_write();
     reader_.add_own_bulk_write(table, stamp);
     const PlanRef source = known ? bulk.offer(known->block(rows->columns), rows->columns) : rows;
     return note_bulk_write(table, stamp, {bulk.append(table, layout, source, stamp)}).inserted;
@@ -119,12 +132,12 @@ class RuntimeTransaction final : public engine::Transaction {
     PlanRef rows = given.rows;
     std::optional<RowSet> known;
     if (given.previous) known = given.causes ? source_.of_refresh(given) : source_.of_update(rows);
-    if (known && writes_behind()) {
+    if (known && writes_behind(*known, rows->columns)) {
       if (const auto changed = changed_rows(store(), table, layout, given, *known, stamp)) return keep(*changed);
     }
     // A later stage of a large refresh is likely to need the merge too, and could then only start again.
     if (!known && given.causes) reader_.hints().merges_first = true;
-    BulkTransaction& bulk = rewriting(table);
+    BulkTransaction& bulk = bulk_after_merge(table);
     Changes changes = given;
     changes.rows = known ? bulk.offer(known->block(rows->columns), rows->columns) : rows;
     reader_.add_own_bulk_write(table, stamp);
@@ -140,7 +153,7 @@ class RuntimeTransaction final : public engine::Transaction {
     records_.push_back({kPurgedRecord, id_text(table), std::to_string(through)});
   }
 
-  void upgrade_times() override { writing().upgrade_times(); }
+  void upgrade_times() override { bulk_for_write().upgrade_times(); }
 
   void prepare() override {
     if (std::exchange(is_prepared_, true)) return;
@@ -157,12 +170,36 @@ class RuntimeTransaction final : public engine::Transaction {
     return true;
   }
 
-  void commit(std::vector<engine::Record> records) override { end(std::move(records), true); }
-  void suspend(std::vector<engine::Record> records) override { end(std::move(records), false); }
+  void commit(std::vector<engine::Record> records) override { end(std::move(records), Durability::Synced); }
+  void commit_unsynced(std::vector<engine::Record> records) override { end(std::move(records), Durability::Written); }
+  void suspend(std::vector<engine::Record> records) override { end(std::move(records), Durability::Deferred); }
+
+  // The column store may filter stored rows by a join's keys before an expression meets them, which it cannot do for
+  // unmerged ones. Whether a statement fails should not depend on when the last merge was.
+  void reconsider(const Error& error) override {
+    if (!error.code().is_data_exception() || !reader_.has_read_unmerged() || reader_.hints().has_merged_for_error)
+      return;
+    reader_.end_bulk();
+    try {
+      parts_.merger.merge();
+    } catch (const Error&) {
+      return;  // The first error stands.
+    }
+    reader_.hints().has_merged_for_error = true;
+    throw engine::Retry(reader_.hints());
+  }
 
  private:
+  /// How far the transaction's bulk writes have got. A commit of the column store that failed may still have stored
+  /// them.
+  enum class BulkState : std::uint8_t { Unwritten, Written, MaybeStored, Stored };
+
   [[nodiscard]] engine::ColumnStore& store() const { return parts_.tiers.store; }
-  [[nodiscard]] bool writes_behind() const { return parts_.optimizations.has(Optimization::WriteBehind); }
+  [[nodiscard]] bool writes_behind(const RowSet& rows, const Columns& columns) const {
+    return parts_.optimizations.has(Optimization::WriteBehind) &&
+           bytes_of_text(rows, columns) <= parts_.budgets.capacity().bytes;
+  }
+  [[nodiscard]] bool has_bulk_writes() const { return bulk_state_ != BulkState::Unwritten; }
 
   RowCounts keep(const ChangedRows& changed) {
     if (!changed.write) return {};
@@ -185,40 +222,42 @@ class RuntimeTransaction final : public engine::Transaction {
   }
 
   /// Returns the column store's transaction, for a write.
-  BulkTransaction& writing() {
-    if (reader_.hints().merges_first && !has_bulk_writes_ && !has_merged_) merge_first();
+  BulkTransaction& bulk_for_write() {
+    if (reader_.hints().merges_first && !has_bulk_writes() && !has_merged_) merge_first();
     source_.pin_bulk();
-    has_bulk_writes_ = true;
+    bulk_state_ = BulkState::Written;
     return reader_.bulk();
   }
 
-  /// Does the same for a write that needs all of the table's rows to be in the column store.
-  BulkTransaction& rewriting(StorageId table) {
+  /// Returns the column store's transaction, for a write that needs all of the table's rows to be in the column store.
+  BulkTransaction& bulk_after_merge(StorageId table) {
     const bool has_own = std::ranges::count(reader_.own_writes(), table, &Write::table) > 0;
     if (has_own || (!has_merged_ && reader_.has_unmerged(table))) {
       reader_.hints().merges_first = true;
       reader_.hints().many_rows = reader_.hints().many_rows || has_own;
-      if (has_own || has_bulk_writes_) throw engine::Retry(reader_.hints());
+      if (has_own || has_bulk_writes()) throw engine::Retry(reader_.hints());
     }
-    return writing();
+    return bulk_for_write();
   }
 
   void commit_bulk() {
-    if (has_bulk_writes_ && reader_.has_bulk()) {
+    if (bulk_state_ == BulkState::Written) {
+      if (!reader_.has_bulk()) throw internal_error("A bulk write has lost its transaction.");
       log::Records intents;
       for (const Undo& write : unfinished_) {
         intents.push_back({kUnfinishedRecord, std::to_string(write.stamps.front()), id_text(write.table)});
         records_.push_back({kUnfinishedRecord, intents.back().key});
       }
-      const log::Position needed = intents.empty() ? 0 : parts_.tiers.logged.commit(std::move(intents), {}, {});
-      may_be_stored_ = true;
+      const log::Position needed =
+          intents.empty() ? 0 : parts_.tiers.logged.add(std::move(intents), {}, {}, Durability::Synced);
+      bulk_state_ = BulkState::MaybeStored;
       reader_.bulk().commit({.needed = needed});
-      is_stored_ = true;
+      bulk_state_ = BulkState::Stored;
     }
     reader_.end_bulk();
   }
 
-  void end(log::Records records, bool syncs) {
+  void end(log::Records records, Durability durability) {
     prepare();
     commit_bulk();
     Entries entries;
@@ -229,10 +268,8 @@ class RuntimeTransaction final : public engine::Transaction {
       std::ranges::copy(each->entries_, std::back_inserter(entries));
       if (each != this) payload += each->payload_;
     }
-    LoggedChanges& logged = parts_.tiers.logged;
     if (!undos_.empty()) roll_back(parts_, undos_, {});
-    syncs ? void(logged.commit(std::move(records), std::move(entries), std::move(payload)))
-          : logged.defer(std::move(records), std::move(entries), std::move(payload));
+    parts_.tiers.logged.add(std::move(records), std::move(entries), std::move(payload), durability);
     for (RuntimeTransaction* each : joined_) each->note_commit();
   }
 
@@ -250,9 +287,9 @@ class RuntimeTransaction final : public engine::Transaction {
     for (const StorageId table : created_) {
       parts_.indexes.forget(table);
       parts_.tiers.recent.forget(table);
-      if (is_stored_) drops.emplace_back(Drop{table});
+      if (bulk_state_ == BulkState::Stored) drops.emplace_back(Drop{table});
     }
-    if (!may_be_stored_) return;
+    if (bulk_state_ == BulkState::Written) return;
     std::erase_if(records_, [](const log::Record& record) { return record.kind != kUnfinishedRecord; });
     roll_back(parts_, unfinished_, std::move(records_));
     if (!drops.empty()) parts_.tiers.logged.defer({}, std::move(drops));
@@ -262,7 +299,7 @@ class RuntimeTransaction final : public engine::Transaction {
   TableReader reader_;
   RowSource source_;
 
-  /// What the transaction's frame will hold.
+  /// These go into the transaction's frame of the log.
   Entries entries_;
   std::string payload_;
   log::Records records_;
@@ -273,12 +310,10 @@ class RuntimeTransaction final : public engine::Transaction {
   /// The bulk writes to tables that were there before.
   std::vector<Undo> unfinished_;
   std::map<StorageId, std::int64_t> growth_;
-  bool has_bulk_writes_ = false;
+  BulkState bulk_state_ = BulkState::Unwritten;
   bool has_merged_ = false;
   bool is_reshaped_ = false;
   bool is_prepared_ = false;
-  bool may_be_stored_ = false;
-  bool is_stored_ = false;
   bool is_committed_ = false;
 };
 

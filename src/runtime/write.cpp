@@ -71,6 +71,7 @@ void add_written(std::span<const WriteRef> writes, const plan::Scan& scan, const
 /// Adds the versions that the scan's snapshot still has, and that `except` has seen removed.
 void add_removed(std::span<const WriteRef> writes, const plan::Scan& scan, const plan::Columns& columns,
                  std::vector<RowBlock>& parts) {
+  if (scan.written_in) throw internal_error("A scan has both `except` and `written_in`.");
   const plan::Snapshot& snapshot = scan.state.value().snapshot;
   for (const WriteRef& write : writes) {
     if (write->removed.rows == 0 || snapshot.contains(write->stamp) || !scan.except.value().contains(write->stamp))

@@ -53,6 +53,8 @@ class Exposition {
 
 using Metric = Exposition::Metric;
 constexpr Metric kTables{"firn_dynamic_tables", "gauge", "How many dynamic tables there are."};
+constexpr Metric kUnmerged{"firn_unmerged_bytes", "gauge", "The size of the logged changes that wait for their merge."};
+constexpr Metric kMergeFailing{"firn_merge_failing", "gauge", "1 if the last merge failed."};
 constexpr Metric kLag{"firn_lag_seconds", "gauge", "Time since the table's data timestamp."};
 constexpr Metric kTarget{"firn_target_lag_seconds", "gauge",
                          "The table's target lag, or for DOWNSTREAM its consumers'."};
@@ -94,6 +96,12 @@ HttpResponse serve_metrics(Services& services, const HttpRequest& request) {
   const introspection::Health health = introspection::health_of(session.state(), {});
   Exposition out;
   out.count(kTables, "", std::ssize(health.tables));
+  // The backlog would tell anyone else when tables change that they may not read.
+  if (session.names(*services.instance.store().catalog()).access().has_role(catalog::kAccountAdmin)) {
+    const engine::Backlog backlog = services.instance.store().engine().backlog();
+    out.count(kUnmerged, "", backlog.bytes);
+    out.count(kMergeFailing, "", backlog.is_failing ? 1 : 0);
+  }
   for (const TableHealth& table : health.tables) {
     const std::string labels = fmt::format("{},{},{}", label("database", table.name.database),
                                            label("schema", table.name.schema), label("table", table.name.name));

@@ -196,6 +196,8 @@ ResultRef Session::execute(std::string_view sql, const Watch& watch, const Reque
         timeout_seconds(state), {watch.stop, watch.progress, query_id},
         [&](const Watch& limited) { return serve_request({state, limited, statement.text}, statement, reparse); });
     complete_result(state, statement, result);
+    // The result may show refreshes whose wave has not synced yet.
+    instance().store().engine().sync();
     result.query_id = query_id;
     result.bind_count = binds += statement.bind_count;
     result.settings = turn.settle();

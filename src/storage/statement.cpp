@@ -109,14 +109,20 @@ plan::PlanRef Statement::resolve(const plan::PlanRef& node) {
   return scan_of(node, version_before(scan->table));
 }
 
+// Rows that are read may leave the process before the statement ends, as in a file.
+engine::Transaction& Statement::reading_transaction() {
+  store_.engine().sync();
+  return engine_transaction();
+}
+
 std::unique_ptr<engine::RowStream> Statement::query(const plan::PlanRef& plan) {
-  return engine_transaction().query(resolve_(plan));
+  return reading_transaction().query(resolve_(plan));
 }
 
 std::vector<Row> Statement::fetch_all(const plan::PlanRef& plan) { return query(plan)->drain(); }
 
 void Statement::stream(const plan::PlanRef& plan, ColumnBatch& batch, const engine::BatchSink& sink) {
-  engine_transaction().stream(resolve_(plan), batch, sink);
+  reading_transaction().stream(resolve_(plan), batch, sink);
 }
 
 template <class Write>
@@ -215,7 +221,7 @@ std::vector<engine::Record> Statement::notes(std::string_view kind) const {
 }
 
 std::int64_t Statement::write_parquet(const plan::PlanRef& rows, const plan::ParquetOutput& file) {
-  return engine_transaction().write_parquet(resolve_(rows), file);
+  return reading_transaction().write_parquet(resolve_(rows), file);
 }
 
 void Statement::edit_catalog(CatalogEdit edit) { commit_.edits.push_back(std::move(edit)); }

@@ -94,6 +94,8 @@ class Statement {
   /// Returns a table's state with this statement's writes so far.
   plan::TableState state_after(ObjectId table);
   void add_records(RecordSource source);
+  /// Lets the commit leave its sync to the next refresh of its wave.
+  void leave_sync() { commit_.leaves_sync = true; }
 
  private:
   friend class Transaction;
@@ -104,6 +106,7 @@ class Statement {
   std::vector<Version> pin_each_storage(ObjectId table);
   plan::PlanRef resolve(const plan::PlanRef& node);
   engine::Transaction& engine_transaction();
+  engine::Transaction& reading_transaction();
 
   Transaction& transaction_;
   Store& store_;

@@ -233,7 +233,9 @@ void Store::commit_group(const std::vector<CommitRequest*>& group) {
     records.insert(records.end(), commit.deferred.notes.begin(), commit.deferred.notes.end());
   }
   const std::int64_t drawn = sequences_.add_unsaved(records);
-  commit_with_backlog(&group.front()->engine_transaction, std::move(records));
+  commit_with_backlog(
+      group.front()->engine_transaction, std::move(records),
+      std::ranges::all_of(group, [](const CommitRequest* request) { return request->commit.leaves_sync; }));
   sequences_.saved(drawn);
   ledger_.publish(group.back()->time, std::move(versions), std::move(objects));
   is_new_ = false;
@@ -258,19 +260,25 @@ void Store::write_records(const RecordSource& source) {
   std::vector<Record> records;
   source(last_time_, records);
   const std::int64_t drawn = sequences_.add_unsaved(records);
-  commit_with_backlog(nullptr, std::move(records));
+  std::unique_lock backlog(backlog_mutex_);
+  const bool has_records = !records.empty() || !backlog_.empty();
+  backlog.unlock();
+  if (has_records) commit_with_backlog(*engine_->begin({}), std::move(records));
   sequences_.saved(drawn);
 }
 
-void Store::commit_with_backlog(engine::Transaction* engine_transaction, std::vector<Record> records) {
+void Store::commit_with_backlog(engine::Transaction& engine_transaction, std::vector<Record> records,
+                                bool leaves_sync) {
   std::unique_lock lock(backlog_mutex_);
   const auto taken = std::ssize(backlog_);
   records.insert(records.begin(), backlog_.begin(), backlog_.end());
   lock.unlock();
-  if (engine_transaction == nullptr && records.empty()) return;
   records.push_back(to_record(Counters{last_id_, last_time_, is_simulated_}));
-  engine_transaction != nullptr ? engine_transaction->commit(std::move(records))
-                                : engine_->begin({})->commit(std::move(records));
+  if (leaves_sync) {
+    engine_transaction.commit_unsynced(std::move(records));
+  } else {
+    engine_transaction.commit(std::move(records));
+  }
   directory_.mark_filled();
   lock.lock();
   backlog_.erase(backlog_.begin(), backlog_.begin() + taken);

@@ -62,6 +62,8 @@ struct Commit {
   std::vector<CatalogEdit> edits;
   std::vector<RecordSource> records;
   Deferred deferred;
+  /// Whether the commit may be published before its sync. Whoever shows anything of it calls Engine::sync first.
+  bool leaves_sync = false;
 };
 
 /// A Store is an open data directory: the catalog and every table's versions. It is safe to call from any thread.
@@ -142,7 +144,8 @@ class Store {
   void note_garbage(const PendingChanges& changes);
   void free(const Garbage& garbage);
   Instant next_time(Duration resolution);
-  void commit_with_backlog(engine::Transaction* engine_transaction, std::vector<engine::Record> records);
+  void commit_with_backlog(engine::Transaction& engine_transaction, std::vector<engine::Record> records,
+                           bool leaves_sync = false);
 
   Directory directory_;
   StageFolders stage_folders_;

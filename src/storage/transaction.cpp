@@ -52,6 +52,7 @@ auto Transaction::attempt(const Watch& watch, const Body& body, Finish finish) {
     try {
       body(statement);
     } catch (const Error& error) {
+      if (statement.engine_transaction_) statement.engine_transaction_->reconsider(error);
       throw statement.redaction_.apply(error);
     }
     return std::invoke(finish, this, statement);

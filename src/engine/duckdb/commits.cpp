@@ -15,6 +15,7 @@ void destroy_appender(duckdb_appender* appender) {
   duckdb_appender_destroy(appender);
 }
 
+/// In a directory of format 1, the commits' numbers are in the table `records`.
 std::vector<Row> numbered_tables(Connection& connection) {
   return connection.fetch("SELECT table_name FROM duckdb_tables() WHERE table_name IN ('commits', 'records')",
                           {Type::varchar()});

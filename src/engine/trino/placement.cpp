@@ -50,7 +50,7 @@ Exprs evaluated(const Exprs& exprs, Engine& local) {
   std::ranges::transform(exprs, std::back_inserter(all), assign);
   Exprs results;
   try {
-    const std::vector<Row> rows = local.begin({})->query(project(single_row(), all))->drain();
+    const std::vector<Row> rows = fetch_all(local, project(single_row(), all));
     for (const Value& value : rows.at(0)) results.push_back(literal(value, exprs[results.size()]->type));
   } catch (const Error& error) {
     if (error.code() == errc::kResource) throw;

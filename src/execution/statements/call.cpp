@@ -39,6 +39,9 @@ Result execute(const StatementContext& ctx, const sql::CallProcedure& procedure)
     if (!call.args.empty())
       throw compilation_error(errc::kWrongArguments, fmt::format("{} takes no argument.", kCheckpoint),
                               call.name.location);
+    if (!ctx.state.names(*ctx.store().catalog(), "CALL").access().has_role(catalog::kAccountAdmin))
+      throw catalog::not_authorized(
+          fmt::format("Insufficient privileges to call {}. That takes the role ACCOUNTADMIN.", kCheckpoint));
     ctx.store().engine().checkpoint(ctx.watch);
     return status();
   }

@@ -1,7 +1,9 @@
 #include "runtime/indexes/index.h"
 
 #include <algorithm>
+#include <functional>
 
+#include "base/uuid.h"
 #include "plan/build.h"
 
 namespace firn::runtime {
@@ -22,21 +24,20 @@ RowBlock where(RowBlock block, const Words& values, Test test) {
 
 }  // namespace
 
-Index::Index(IndexBase base, const engine::ColumnStore& store, Capacity capacity)
-    : base_(std::move(base)),
-      store_(store),
+Index::Index(IndexRun base, const engine::ColumnStore& store, Capacity capacity)
+    : store_(store),
       capacity_(capacity),
-      snapshot_(base_.state().snapshot),
-      recent_(shape().types()),
-      bytes_(base_.heap_bytes()) {}
+      layers_(std::move(base)),
+      snapshot_(layers_.base().state().snapshot),
+      bytes_(layers_.heap_bytes()) {}
 
 plan::TableState Index::state() {
   const std::scoped_lock lock(mutex_);
-  return {base_.state().storage, snapshot_};
+  return {base().state().storage, snapshot_};
 }
 
 std::optional<Index::Difference> Index::recent_difference(TableReader& reader, const plan::Snapshot& to) const {
-  const StorageId table = base_.state().storage;
+  const StorageId table = base().state().storage;
   const plan::PlanRef added = shape().scan({table, to}, snapshot_);
   const auto& node = std::get<plan::Scan>(added->node);
   const std::optional<Writes> writes = reader.recent_writes(node);
@@ -48,31 +49,55 @@ std::optional<Index::Difference> Index::recent_difference(TableReader& reader, c
     });
   };
   if (!std::ranges::all_of(*writes, has_all_fields)) throw StaleIndex();
-  const plan::Scan removed{.fields = {kRowIdField}, .state = plan::TableState{table, snapshot_}, .except = to};
-  return Difference{versions_in(*writes, removed, {{{}, Type::counter()}}).columns.front(),
+  const plan::PlanRef removed = IndexShape().scan({table, snapshot_}, to);
+  return Difference{versions_in(*writes, std::get<plan::Scan>(removed->node), removed->columns),
                     versions_in(*writes, node, added->columns)};
 }
 
 Index::Difference Index::stored_difference(TableReader& reader, const plan::Snapshot& to) const {
-  const StorageId table = base_.state().storage;
+  const StorageId table = base().state().storage;
   // Whatever is purged after the column store's transaction has begun is still there for it.
   reader.bulk();
   if (store_.purged_through(table) > snapshot_.complete_through()) throw StaleIndex();
   const plan::PlanRef removed = IndexShape().scan({table, snapshot_}, to);
-  return {reader.fetch(removed, capacity_).columns[IndexShape::kIdColumn],
-          reader.fetch(shape().scan({table, to}, snapshot_), capacity_)};
+  return {reader.fetch(removed, capacity_), reader.fetch(shape().scan({table, to}, snapshot_), capacity_)};
 }
 
 void Index::apply(const Difference& difference, plan::Snapshot to) {
   // The index stays marked if it runs out of memory half way.
   is_stale_ = true;
-  if (base_.rows() > 0) gone_.insert(difference.removed->words());
-  recent_.remove(difference.removed->words());
-  if (difference.added.rows > 0) recent_.insert(difference.added, shape().words_of(difference.added));
+  const std::vector<ColumnVectorRef>& removed = difference.removed.columns;
+  layers_.remove(removed[IndexShape::kIdColumn]->words(), removed[IndexShape::kStampColumn]->words());
+  layers_.add(difference.added);
   snapshot_ = std::move(to);
   is_stale_ = false;
-  bytes_ = base_.heap_bytes() + gone_.bytes() + recent_.bytes();
-  recent_rows_ = recent_.rows();
+  note_size();
+}
+
+void Index::note_size() {
+  bytes_ = layers_.heap_bytes();
+  later_rows_ = layers_.later_rows();
+}
+
+void Index::merge_runs(const std::filesystem::path& folder, std::size_t buffer_bytes) {
+  std::unique_lock lock(mutex_);
+  const std::vector<Layers::Layer> merged = layers_.begin_merge();
+  if (merged.empty()) return;
+  lock.unlock();
+  std::optional<IndexRun> run;
+  try {
+    RunBuilder builder({}, shape(), folder / random_uuid(), buffer_bytes);
+    for (const Layers::Layer& layer : merged)
+      layer.run->read_all(layer.gone, std::bind_front(&RunBuilder::add, &builder));
+    run = builder.finish();
+    // The mapping keeps a removed file's contents.
+    if (!run->file().empty()) std::filesystem::remove(run->file());
+  } catch (const std::exception&) {
+    run.reset();
+  }
+  lock.lock();
+  layers_.finish_merge(merged, std::move(run));
+  note_size();
 }
 
 void Index::move_forward(TableReader& reader, const plan::Snapshot& snapshot) {
@@ -101,7 +126,7 @@ void Index::undo(TableReader& reader, const std::vector<Stamp>& stamps) {
   const std::scoped_lock lock(mutex_);
   if (!has_any(snapshot_)) return;
   // The base's file would outlast the correction.
-  is_stale_ = is_stale_ || has_any(base_.state().snapshot);
+  is_stale_ = is_stale_ || has_any(base().state().snapshot);
   plan::Snapshot to = plan::without(snapshot_, stamps);
   const std::optional<Difference> difference = is_stale_ ? std::nullopt : recent_difference(reader, to);
   is_stale_ = !difference;
@@ -126,15 +151,11 @@ std::optional<RowBlock> Index::find(TableReader& reader, const plan::Scan& scan,
   for (const FieldId field : scan.fields) columns.push_back(shape().column_of(field));
   if (scan.written_in) columns.push_back(IndexShape::kStampColumn);
   if (correction) columns.push_back(IndexShape::kIdColumn);
-  std::vector<RowBlock> parts;
-  base_.find(words, gone_, columns, most_rows, parts);
-  reader.keep(base_.owner());
-  parts.push_back(recent_.find(words, columns, reader.arena()));
-  std::erase_if(parts, [](const RowBlock& part) { return part.rows == 0; });
+  std::vector<RowBlock> parts = layers_.find(words, columns, most_rows, reader.owners(), reader.arena());
 
   if (correction) {
     IdSet removed;
-    removed.insert(correction->removed->words());
+    removed.insert(correction->removed.columns[IndexShape::kIdColumn]->words());
     for (RowBlock& part : parts) {
       part = where(part, part.columns.back()->words(),
                    [set = IdSet::Reader(removed)](std::int64_t id) mutable { return !set.contains(id); });

@@ -3,8 +3,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "runtime/indexes/base.h"
-#include "runtime/indexes/recent_rows.h"
+#include "runtime/indexes/layers.h"
 #include "runtime/table_reader.h"
 
 namespace firn::runtime {
@@ -12,21 +11,21 @@ namespace firn::runtime {
 /// Thrown when an index can no longer be brought up to date. It must be built again.
 struct StaleIndex : std::exception {};
 
-/// An index that carries its columns: a base, less the rows that have left since, and with those that have come.
+/// An index carries its columns, so a lookup needs no other read.
 ///
 /// It holds one snapshot, which a lookup moves forward. A reader of any other gets its answer corrected by the recent
 /// writes that lie between the two. So writers do nothing for an index, and all refreshes share it. It is safe to call
 /// from any thread.
 class Index {
  public:
-  /// Bringing the index forward may take a change of `capacity`.
-  Index(IndexBase base, const engine::ColumnStore& store, Capacity capacity);
+  /// The index becomes stale if a change that it must read from the column store exceeds `capacity`.
+  Index(IndexRun base, const engine::ColumnStore& store, Capacity capacity);
 
-  [[nodiscard]] const IndexBase& base() const { return base_; }
-  [[nodiscard]] const IndexShape& shape() const { return base_.shape(); }
+  [[nodiscard]] const IndexRun& base() const { return layers_.base(); }
+  [[nodiscard]] const IndexShape& shape() const { return base().shape(); }
   [[nodiscard]] plan::TableState state();
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
-  [[nodiscard]] std::size_t recent_rows() const { return recent_rows_; }
+  [[nodiscard]] std::size_t later_rows() const { return later_rows_; }
 
   /// Returns those of a scan's rows that have one of the key words, which must be in order. Returns nothing if the
   /// scan's snapshot is too far back. Throws OverCapacity, StaleIndex or DamagedIndex.
@@ -35,30 +34,30 @@ class Index {
   void advance(TableReader& reader, const plan::Snapshot& snapshot);
   /// Takes back writes that are about to be rolled back. Throws StaleIndex.
   void undo(TableReader& reader, const std::vector<Stamp>& stamps);
+  /// Merges the later runs, if they are many, into one. That is a nameless file in `folder` if it is large.
+  void merge_runs(const std::filesystem::path& folder, std::size_t buffer_bytes);
 
  private:
-  /// The rows to take away, as their ids, and those to add.
+  /// The rows by which two snapshots differ.
   struct Difference {
-    ColumnVectorRef removed;
-    RowBlock added;
+    /// The removed rows have only their stamps and their ids.
+    RowBlock removed, added;
   };
 
   std::optional<Difference> recent_difference(TableReader& reader, const plan::Snapshot& to) const;
   Difference stored_difference(TableReader& reader, const plan::Snapshot& to) const;
   void apply(const Difference& difference, plan::Snapshot to);
+  void note_size();
   void move_forward(TableReader& reader, const plan::Snapshot& snapshot);
 
-  IndexBase base_;
   const engine::ColumnStore& store_;
   Capacity capacity_;
   std::mutex mutex_;
+  Layers layers_;
   plan::Snapshot snapshot_;
-  /// The rows whose version in the base has been removed.
-  IdSet gone_;
-  RecentRows recent_;
   bool is_stale_ = false;
   std::atomic<std::size_t> bytes_;
-  std::atomic<std::size_t> recent_rows_{0};
+  std::atomic<std::size_t> later_rows_{0};
 };
 
 }  // namespace firn::runtime

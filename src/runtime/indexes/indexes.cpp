@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "base/thread_priority.h"
 #include "base/uuid.h"
 
 namespace firn::runtime {
@@ -18,7 +19,7 @@ using Stopwatch = std::chrono::steady_clock;
 constexpr const char* kIndexRecord = "index";
 constexpr auto kLongestUnused = 48h;
 constexpr auto kPauseAfterFailure = 1min;
-/// An index with fewer recent rows is never built again for their sake.
+/// An index with fewer rows outside its base is never built again for their sake.
 constexpr std::size_t kFewestToRebuild = 200'000;
 
 void remove_file(const fs::path& path) {
@@ -35,17 +36,19 @@ Indexes::Indexes(const Tiers& tiers, const fs::path& directory, Budgets budgets)
       budgets_(budgets),
       builder_([this](const std::stop_token& stop) { run_builds(stop); }) {}
 
-void Indexes::open(const std::map<StorageId, Stamp>& purged) {
-  if (!keeps_files_) return;
+Stamp Indexes::open(const std::map<StorageId, Stamp>& purged) {
+  Stamp highest = 0;
+  if (!keeps_files_) return highest;
   const std::scoped_lock lock(mutex_);
   std::set<fs::path> kept;
   log::Records removals;
   for (const log::Record& record : tiers_.logged.records(kIndexRecord)) {
     try {
-      IndexBase base = IndexBase::open(folder_ / record.key);
+      IndexRun base = IndexRun::open(folder_ / record.key);
       const auto table = purged.find(base.state().storage);
       if (table == purged.end() || table->second > base.state().snapshot.complete_through()) throw StaleIndex();
       kept.insert(base.file());
+      highest = std::max(highest, base.state().snapshot.highest);
       Slot& slot = slots_[{table->first, base.shape().key}];
       slot = {std::make_shared<Index>(std::move(base), tiers_.store, budgets_.capacity()), Stopwatch::now()};
     } catch (const std::exception&) {
@@ -58,6 +61,7 @@ void Indexes::open(const std::map<StorageId, Stamp>& purged) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_, no_folder)) {
     if (!kept.contains(entry.path())) remove_file(entry.path());
   }
+  return highest;
 }
 
 void Indexes::close() {
@@ -123,8 +127,8 @@ std::optional<RowBlock> Indexes::find(TableReader& reader, const plan::Scan& sca
 Indexes::IndexRef Indexes::scan_into_index(TableReader& reader, const Wanted& wanted) const {
   engine::BulkTransaction& bulk = reader.bulk();
   if (tiers_.store.purged_through(wanted.state.storage) > wanted.state.snapshot.complete_through()) throw StaleIndex();
-  IndexBuilder builder(wanted.state, wanted.shape, folder_ / (random_uuid() + ".index"), budgets_.sorting());
-  bulk.collect(wanted.shape.scan(wanted.state), std::bind_front(&IndexBuilder::add, &builder));
+  RunBuilder builder(wanted.state, wanted.shape, folder_ / (random_uuid() + ".index"), budgets_.sorting());
+  bulk.collect(wanted.shape.scan(wanted.state), std::bind_front(&RunBuilder::add, &builder));
   return std::make_shared<Index>(builder.finish(), tiers_.store, budgets_.capacity());
 }
 
@@ -168,6 +172,7 @@ void Indexes::await_builds(const Watch& watch) {
 }
 
 void Indexes::run_builds(const std::stop_token& stop) {
+  lower_thread_priority();
   std::unique_lock lock(mutex_);
   while (changed_.wait(lock, stop, [&] { return !queue_.empty(); }) && !stop.stop_requested()) {
     const Key key = std::move(queue_.front());
@@ -181,11 +186,9 @@ void Indexes::run_builds(const std::stop_token& stop) {
       const std::stop_callback on_closing(stop, [&] { cancel.request_stop(); });
       TableReader reader(tiers_, {cancel.get_token()});
       index = scan_into_index(reader, wanted);
-    } catch (const StaleIndex&) {
-      // The request has waited too long. The next miss brings a later snapshot.
-      has_failed = false;
-    } catch (const std::exception&) {
-      has_failed = true;
+    } catch (const std::exception& failure) {
+      // A request that is stale has only waited too long. The next miss brings a later snapshot.
+      has_failed = dynamic_cast<const StaleIndex*>(&failure) == nullptr;
     }
     lock.lock();
     if (cancel.stop_requested()) {
@@ -250,7 +253,18 @@ std::size_t Indexes::bytes() const {
   return total;
 }
 
+void Indexes::merge_runs() {
+  std::vector<IndexRef> grown;
+  std::unique_lock lock(mutex_);
+  for (const auto& [key, slot] : slots_) {
+    if (slot.index && slot.index->later_rows() > 0) grown.push_back(slot.index);
+  }
+  lock.unlock();
+  for (const IndexRef& index : grown) index->merge_runs(folder_, budgets_.sorting());
+}
+
 void Indexes::maintain() {
+  merge_runs();
   std::size_t total = bytes();
   const bool is_tight = total > budgets_.indexes() / 2;
   std::vector<IndexRef> grown;
@@ -261,7 +275,7 @@ void Indexes::maintain() {
     if (slot.index && slot.used < unused_since) replace(slot, nullptr);
     if (!slot.index) continue;
     if (total > budgets_.indexes()) held.push_back(&slot);
-    const std::size_t recent = slot.index->recent_rows();
+    const std::size_t recent = slot.index->later_rows();
     const bool has_grown = recent > kFewestToRebuild && recent > slot.index->base().rows() / 2;
     if (!slot.wanted && (has_grown || (is_tight && recent > 0 && slot.index->bytes() > total / 4)))
       grown.push_back(slot.index);

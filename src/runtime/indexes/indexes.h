@@ -19,8 +19,8 @@ class Indexes {
   Indexes& operator=(const Indexes&) = delete;
 
   /// Opens the files that are still of use, and removes the others. `purged` has each table, with the stamp up to which
-  /// its removed versions may be gone.
-  void open(const std::map<StorageId, Stamp>& purged);
+  /// its removed versions may be gone. Returns the highest stamp in the snapshot of any file.
+  Stamp open(const std::map<StorageId, Stamp>& purged);
   /// Ends any build, and lets go of every index. The files stay.
   void close();
 
@@ -40,7 +40,7 @@ class Indexes {
   void advance_through(StorageId table, Stamp stamp);
   void undo(const Undo& undo);
   void forget(StorageId table);
-  /// Builds again the indexes that have gained many rows, and drops those that are unused or do not fit.
+  /// Merges runs, builds again the indexes that have gained many rows, and drops those that are unused or do not fit.
   void maintain();
   [[nodiscard]] std::size_t bytes() const;
 
@@ -68,6 +68,7 @@ class Indexes {
   void replace(Slot& slot, IndexRef index);
   void request(Slot& slot, Wanted wanted);
   void discard(const IndexRef& index);
+  void merge_runs();
   void run_builds(const std::stop_token& stop);
 
   Tiers tiers_;

@@ -58,14 +58,9 @@ RecentRows::RecentRows(const std::vector<Type>& types) : types_(types) {
 }
 
 void RecentRows::insert(const RowBlock& rows, const Words& words) {
-  const auto add_columns = [&] {
-    for (std::size_t i = 0; i < columns_.size(); ++i) columns_[i].append(*rows.columns[i], &strings_);
-  };
-  const auto add_keys = [&] {
-    by_word_.add(words);
-    by_id_.add(rows.columns[IndexShape::kIdColumn]->words());
-  };
-  rows.rows < kFewestSharedRows / 4 ? (add_columns(), add_keys()) : run_both(add_keys, add_columns);
+  for (std::size_t i = 0; i < columns_.size(); ++i) columns_[i].append(*rows.columns[i], &strings_);
+  by_word_.add(words);
+  by_id_.add(rows.columns[IndexShape::kIdColumn]->words());
   is_removed_.resize(is_removed_.size() + rows.rows);
   live_ += rows.rows;
 }
@@ -80,18 +75,26 @@ void RecentRows::remove(const Words& ids) {
   if (is_removed_.size() > (2 * live_) + kFewestToCompact) compact();
 }
 
-void RecentRows::compact() {
-  Rows kept;
-  Words words;
+Rows RecentRows::live_rows() const {
+  Rows live;
   for (std::uint32_t row = 0; row < is_removed_.size(); ++row) {
-    if (is_removed_[row]) continue;
-    kept.push_back(row);
-    words.push_back(by_word_.key_of(row));
+    if (!is_removed_[row]) live.push_back(row);
   }
-  RowBlock rows{kept.size()};
-  for (const ColumnVector& column : columns_) rows.columns.push_back(share(gather(column, kept)));
+  return live;
+}
+
+RowBlock RecentRows::all() const {
+  const Rows live = live_rows();
+  RowBlock rows{live.size()};
+  for (const ColumnVector& column : columns_) rows.columns.push_back(share(gather(column, live)));
+  return rows;
+}
+
+void RecentRows::compact() {
+  Words words;
+  for (const std::uint32_t row : live_rows()) words.push_back(by_word_.key_of(row));
   RecentRows smaller(types_);
-  smaller.insert(rows, words);
+  smaller.insert(all(), words);
   *this = std::move(smaller);
 }
 

@@ -4,7 +4,7 @@
 
 namespace firn::runtime {
 
-/// The rows that an index has gained since its base, in hash tables by key word and by row id.
+/// The rows that an index has gained since its last run, in hash tables by key word and by row id.
 class RecentRows {
  public:
   explicit RecentRows(const std::vector<Type>& types);
@@ -15,6 +15,9 @@ class RecentRows {
   void remove(const Words& ids);
   /// Returns these columns of the rows that have one of the words. Long strings are copied into `arena`.
   RowBlock find(const Words& words, const std::vector<std::size_t>& columns, StringArena& arena);
+
+  /// Returns all the rows. Their long strings last as long as this object.
+  [[nodiscard]] RowBlock all() const;
 
   [[nodiscard]] std::size_t rows() const { return live_; }
   [[nodiscard]] std::size_t bytes() const;
@@ -44,6 +47,7 @@ class RecentRows {
     Buffer<Entry> entries_;
   };
 
+  [[nodiscard]] Rows live_rows() const;
   void compact();
 
   std::vector<Type> types_;

@@ -30,12 +30,8 @@ struct Segment::Lane {
 struct Segment::Column {
   /// Wide words take two lanes, for their halves. A short string lies in one, above its size. Any other has one for its
   /// place in the heap, and one for its size.
-  enum class Form : std::uint32_t {
-    Words,
-    WideWords,
-    ShortStrings,
-    Strings
-  };  // NOLINT(performance-enum-size): no padding.
+  // NOLINTNEXTLINE(performance-enum-size): the struct must have no padding.
+  enum class Form : std::uint32_t { Words, WideWords, ShortStrings, Strings };
 
   Form form;
   std::uint32_t lane;
@@ -184,10 +180,10 @@ class Packer {
 
 }  // namespace
 
-std::string pack_segment(const Words& words, const std::vector<ColumnVector>& columns,
+std::string pack_segment(const Words& words, const std::vector<const ColumnVector*>& columns,
                          std::span<const std::uint32_t> rows) {
   Packer packer(words, rows);
-  for (const ColumnVector& column : columns) packer.add(column);
+  for (const ColumnVector* column : columns) packer.add(*column);
   return packer.finish();
 }
 
@@ -230,6 +226,16 @@ void Segment::find(std::span<const std::int64_t> words, const IdSet& gone, std::
       if (!is_gone.contains(value(id_lane, row))) rows.push_back(row);
     }
   }
+}
+
+Rows Segment::live_rows(const IdSet& gone) const {
+  const Lane id_lane = lanes_[columns_[IndexShape::kIdColumn].lane];
+  IdSet::Reader is_gone(gone);
+  Rows rows;
+  for (std::uint32_t row = 0; row < directory_[header_->buckets]; ++row) {
+    if (!is_gone.contains(value(id_lane, row))) rows.push_back(row);
+  }
+  return rows;
 }
 
 void Segment::read(std::size_t column, std::span<const std::uint32_t> rows, ColumnVector& to) const {

@@ -15,7 +15,7 @@
 namespace firn::runtime {
 
 /// Packs these rows, which must be in the order of their words. There must be at least one.
-std::string pack_segment(const Words& words, const std::vector<ColumnVector>& columns,
+std::string pack_segment(const Words& words, const std::vector<const ColumnVector*>& columns,
                          std::span<const std::uint32_t> rows);
 
 /// Reads a packed segment in place.
@@ -27,6 +27,8 @@ class Segment {
   /// Adds to `rows` those that have one of the words, which must be in order, and whose id is not in `gone`. Stops soon
   /// after `rows` has more than `most`.
   void find(std::span<const std::int64_t> words, const IdSet& gone, std::size_t most, Rows& rows) const;
+  /// Returns all rows whose id is not in `gone`.
+  [[nodiscard]] Rows live_rows(const IdSet& gone) const;
   /// Appends these rows of one column. Long strings lie in the segment.
   void read(std::size_t column, std::span<const std::uint32_t> rows, ColumnVector& to) const;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/operators/vector_operations.h"
+#include "runtime/operators/key_codes.h"
 
 namespace firn::runtime {
 
@@ -28,17 +28,22 @@ class Groups {
   [[nodiscard]] Members members() const;
 
  private:
-  [[nodiscard]] std::size_t slot_for(std::uint64_t hash) const;
-  void prefetch(std::uint64_t hash) const { __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]); }
-  void grow();
+  /// Returns false if rows with different keys have one code.
+  bool group_by_codes();
+  [[nodiscard]] std::size_t home_of(std::uint64_t code) const;
+  [[nodiscard]] std::size_t slot_for(std::uint64_t code) const;
+  void grow(std::uint32_t groups);
   /// Replaces each group whose keys are not the row's with kNoRow. Returns whether there was one.
   bool drop_unequal(const std::vector<ColumnVectorRef>& keys, Rows& groups) const;
 
   std::vector<ColumnVectorRef> keys_;
+  KeyCoding coding_;
   Rows of_rows_, first_;
-  Hashes hashes_;
-  /// This hash table holds the groups, with linear probing.
+  /// The code of each group.
+  Codes codes_;
+  /// This table holds the groups. It has a slot for each code if those are few, and is otherwise a hash table.
   Rows slots_;
+  bool is_direct_ = false;
 };
 
 }  // namespace firn::runtime

@@ -39,12 +39,8 @@ class Helper {
   }
 
  private:
-  enum class State : std::int32_t {
-    Idle,
-    Offered,
-    Running,
-    Closing
-  };  // NOLINT(performance-enum-size): a futex's size.
+  // NOLINTNEXTLINE(performance-enum-size): a futex has this size.
+  enum class State : std::int32_t { Idle, Offered, Running, Closing };
 
   void set(State state) {
     state_ = state;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 
@@ -17,6 +18,15 @@ template <class Body>
 void in_halves(std::size_t rows, const Body& body) {
   if (rows < kFewestSharedRows) return body(std::size_t{0}, rows);
   run_both([&] { body(std::size_t{0}, rows / 2); }, [&] { body(rows / 2, rows); });
+}
+
+/// Does the same in blocks that fit the cache, for a body that makes several passes.
+template <class Body>
+void in_blocks(std::size_t rows, const Body& body) {
+  constexpr std::size_t kBlock = 2048;
+  in_halves(rows, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t first = begin; first < end; first += kBlock) body(first, std::min(first + kBlock, end));
+  });
 }
 
 }  // namespace firn::runtime

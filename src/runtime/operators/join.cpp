@@ -35,10 +35,25 @@ Rows match(const Groups& built, const Side& probing, const std::vector<JoinKey>&
   return groups;
 }
 
+/// `matches` has the one right row of each left row, or kNoRow.
+Pairs unique_pairs(Rows matches) {
+  Pairs pairs{Rows(matches.size()), std::move(matches)};
+  std::size_t count = 0;
+  for (std::uint32_t row = 0; row < pairs.left.size(); ++row) {
+    pairs.left[count] = row;
+    pairs.right[count] = pairs.right[row];
+    count += pairs.right[count] != kNoRow ? 1 : 0;
+  }
+  pairs.left.resize(count);
+  pairs.right.resize(count);
+  return pairs;
+}
+
 /// The pairs are in the order of the left rows.
 Pairs pair_up(const Side& left, const Side& right, const std::vector<JoinKey>& keys, std::size_t most_pairs) {
   const Groups built(right.keys, right.rows);
-  const Rows groups = match(built, left, keys);
+  Rows groups = match(built, left, keys);
+  if (built.count() == right.rows) return unique_pairs(std::move(groups));
   const auto [members, starts] = built.members();
   std::size_t count = 0;
   for (const std::uint32_t group : groups) count += group == kNoRow ? 0 : starts[group + 1] - starts[group];
@@ -78,11 +93,13 @@ Flags marked(const Rows& rows, std::size_t count) {
 }
 
 Rows rows_with(const Flags& flags, std::uint8_t wanted) {
-  Rows rows;
-  rows.reserve(flags.size());
+  Rows rows(flags.size());
+  std::size_t count = 0;
   for (std::uint32_t row = 0; row < flags.size(); ++row) {
-    if (flags[row] == wanted) rows.push_back(row);
+    rows[count] = row;
+    count += flags[row] == wanted ? 1 : 0;
   }
+  rows.resize(count);
   return rows;
 }
 

@@ -20,6 +20,31 @@ const ColumnVectorRef& RowSet::Lazy::get() {
   return cells;
 }
 
+std::size_t RowSet::Lazy::size() const {
+  if (cells || picks) return cells ? cells->size() : picks->size();
+  std::size_t rows = 0;
+  for (const LazyRef& source : sources) rows += source->size();
+  return rows;
+}
+
+void RowSet::Lazy::settle() {
+  for (const LazyRef& source : sources) picks ? void(source->get()) : source->settle();
+}
+
+ColumnVectorRef RowSet::Lazy::slice(std::size_t begin, std::size_t end) const {
+  if (cells) return share(range_of(*cells, begin, end));
+  if (picks) return share(gather(*sources.front()->cells, Rows(picks->data() + begin, picks->data() + end)));
+  std::vector<ColumnVectorRef> pieces;
+  std::size_t start = 0;
+  for (const LazyRef& source : sources) {
+    const std::size_t stop = start + source->size();
+    if (start < end && stop > begin)
+      pieces.push_back(source->slice(std::max(begin, start) - start, std::min(end, stop) - start));
+    start = stop;
+  }
+  return concatenated(pieces);
+}
+
 RowSet::RowSet(const RowBlock& block, const plan::Columns& columns) : RowSet(block.rows, columns.size()) {
   for (std::size_t i = 0; i < columns.size(); ++i) add(columns[i].id, block.columns[i]);
 }
@@ -72,6 +97,16 @@ RowSet RowSet::pick(Rows rows) const {
   const auto picks = std::make_shared<const Rows>(std::move(rows));
   for (const auto& [id, column] : columns_)
     result.columns_.emplace_back(id, std::make_shared<Lazy>(Lazy{nullptr, {column}, picks}));
+  return result;
+}
+
+void RowSet::settle(const plan::Columns& columns) const {
+  for (const plan::Column& column : columns) find(column.id)->settle();
+}
+
+RowSet RowSet::slice(const plan::Columns& columns, std::size_t begin, std::size_t end) const {
+  RowSet result(end - begin, columns.size());
+  for (const plan::Column& column : columns) result.add(column.id, find(column.id)->slice(begin, end));
   return result;
 }
 

@@ -34,6 +34,10 @@ class RowSet {
 
   /// Returns these rows, in this order. kNoRow gives a row of NULLs.
   [[nodiscard]] RowSet pick(Rows rows) const;
+  /// Readies these columns for `slice`.
+  void settle(const plan::Columns& columns) const;
+  /// Returns a copy of a range of the rows. Several threads may take slices at once.
+  [[nodiscard]] RowSet slice(const plan::Columns& columns, std::size_t begin, std::size_t end) const;
   /// Returns the rows of all `parts`, each of which has `columns`.
   static RowSet stack(const std::vector<RowSet>& parts, const plan::Columns& columns);
 
@@ -45,6 +49,11 @@ class RowSet {
     std::shared_ptr<const Rows> picks;
 
     const ColumnVectorRef& get();
+    [[nodiscard]] std::size_t size() const;
+    /// Makes all the columns from which this one picks rows.
+    void settle();
+    /// Returns a range of the rows of a settled column.
+    [[nodiscard]] ColumnVectorRef slice(std::size_t begin, std::size_t end) const;
   };
   using LazyRef = std::shared_ptr<Lazy>;
 

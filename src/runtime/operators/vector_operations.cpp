@@ -84,6 +84,13 @@ ColumnVector gather(const ColumnVector& cells, const Rows& rows) {
   return result;
 }
 
+ColumnVector range_of(const ColumnVector& cells, std::size_t begin, std::size_t end) {
+  const auto part = [&]<class Values>(const Values& all) { return Values(all.data() + begin, all.data() + end); };
+  ColumnVector result = std::visit([&](const auto& values) { return ColumnVector{part(values)}; }, cells.values);
+  if (!cells.nulls.empty()) result.nulls = part(cells.nulls);
+  return result;
+}
+
 ColumnVectorRef concatenated(const std::vector<ColumnVectorRef>& pieces) {
   if (pieces.size() == 1) return pieces.front();
   std::size_t rows = 0;
@@ -133,14 +140,11 @@ ColumnVectorRef comparable(const ColumnVectorRef& cells, const Type& type) {
 
 Hashes hash_rows(const std::vector<ColumnVectorRef>& columns, std::size_t rows) {
   constexpr std::uint64_t kSeed = 0x9e3779b97f4a7c15;
-  constexpr std::size_t kBlock = 2048;
   Hashes hashes(rows);
-  in_halves(rows, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t first = begin; first < end; first += kBlock) {
-      const std::span block(&hashes[first], std::min(kBlock, end - first));
-      std::ranges::fill(block, kSeed);
-      for (const ColumnVectorRef& column : columns) hash_into(block, *column, first, &column == &columns.back());
-    }
+  in_blocks(rows, [&](std::size_t begin, std::size_t end) {
+    const std::span block(&hashes[begin], end - begin);
+    std::ranges::fill(block, kSeed);
+    for (const ColumnVectorRef& column : columns) hash_into(block, *column, begin, &column == &columns.back());
   });
   return hashes;
 }

@@ -68,6 +68,8 @@ void scatter(const ColumnVector& values, const Rows& rows, ColumnVector& target)
 /// Returns the values at these positions. kNoRow gives NULL.
 ColumnVector gather(const ColumnVector& cells, const Rows& rows);
 
+ColumnVector range_of(const ColumnVector& cells, std::size_t begin, std::size_t end);
+
 /// Returns the rows of all the pieces, of which there must be at least one.
 ColumnVectorRef concatenated(const std::vector<ColumnVectorRef>& pieces);
 /// Returns the rows of all the blocks, which have columns of these types.

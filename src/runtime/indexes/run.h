@@ -1,4 +1,4 @@
-// An index's base: all the rows of one snapshot, in segments. A large base is a file, which is mapped and so takes
+// A run is some of an index's rows, in segments that never change. A large run is a file, which is mapped and so takes
 // memory only while there is some to spare. The file is a cache. It is never synced, and each part has a checksum
 // instead.
 #pragma once
@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "base/file.h"
+#include "engine/column_store.h"
 #include "runtime/indexes/segment.h"
 
 namespace firn::runtime {
@@ -19,34 +20,40 @@ namespace firn::runtime {
 /// Thrown when an index's file does not hold what was written to it.
 struct DamagedIndex : std::exception {};
 
-class IndexBase {
+class IndexRun {
  public:
-  /// Where a segment lies, and the words that it spans. Segments may overlap.
+  /// Where a segment lies, and the words that it spans. Segments may overlap. In memory, the offset is its number.
   struct Part {
     std::uint64_t offset, size, checksum;
     std::int64_t least, greatest;
   };
 
-  IndexBase(plan::TableState state, IndexShape shape) : state_(std::move(state)), shape_(std::move(shape)) {}
+  IndexRun(plan::TableState state, IndexShape shape) : state_(std::move(state)), shape_(std::move(shape)) {}
   /// Reads the file's directory, and none of its rows. Throws DamagedIndex, or an Error.
-  static IndexBase open(const std::filesystem::path& path);
+  static IndexRun open(const std::filesystem::path& path);
+  /// Makes a run in memory, on both cores. There must be at least two rows.
+  static IndexRun pack(plan::TableState state, IndexShape shape, const RowBlock& rows);
 
   [[nodiscard]] const plan::TableState& state() const { return state_; }
   [[nodiscard]] const IndexShape& shape() const { return shape_; }
   [[nodiscard]] std::size_t rows() const { return rows_; }
-  /// Returns an empty path for a base in memory.
+  /// Returns an empty path for a run in memory.
   [[nodiscard]] const std::filesystem::path& file() const { return file_; }
   [[nodiscard]] std::size_t heap_bytes() const { return heap_bytes_; }
   /// Long strings that `find` returns last as long as this does.
-  [[nodiscard]] std::shared_ptr<const void> owner() const { return bytes_; }
+  [[nodiscard]] std::shared_ptr<const void> owner() const {
+    return mapping_ ? std::shared_ptr<const void>(mapping_) : segments_;
+  }
 
   /// Adds to `found` the rows that have one of the words, which must be in order, and whose id is not in `gone`. They
   /// have these columns of the shape. Throws OverCapacity, or DamagedIndex.
   void find(const Words& words, const IdSet& gone, const std::vector<std::size_t>& columns, std::size_t most_rows,
             std::vector<RowBlock>& found);
+  /// Calls `sink` with all the columns of the rows whose id is not in `gone`, a segment at a time.
+  void read_all(const IdSet& gone, const engine::ChunkSink& sink);
 
  private:
-  friend class IndexBuilder;
+  friend class RunBuilder;
 
   [[nodiscard]] std::string directory() const;
   Segment segment(std::size_t number);
@@ -60,42 +67,42 @@ class IndexBase {
   /// A segment of a file that an earlier process wrote is checked when it is first read.
   std::vector<std::atomic<bool>> is_unchecked_;
   std::filesystem::path file_;
-  std::shared_ptr<const char> bytes_;
+  std::shared_ptr<const char> mapping_;
+  std::shared_ptr<std::vector<std::string>> segments_ = std::make_shared<std::vector<std::string>>();
   std::size_t heap_bytes_ = 0;
 };
 
-/// Makes a base from rows in any order. It sorts as many at a time as fit its buffers, and does not merge the results.
-class IndexBuilder {
+/// Makes a run from rows in any order. It sorts as many at a time as fit its buffers, and does not merge the results.
+class RunBuilder {
  public:
-  /// The file is made only if the base turns out to be large.
-  IndexBuilder(plan::TableState state, IndexShape shape, std::filesystem::path file, std::size_t buffer_bytes);
+  /// The file is made only if the run turns out to be large.
+  RunBuilder(plan::TableState state, IndexShape shape, std::filesystem::path file, std::size_t buffer_bytes);
   /// Removes the file, unless `finish` has returned.
-  ~IndexBuilder();
-  IndexBuilder(const IndexBuilder&) = delete;
-  IndexBuilder& operator=(const IndexBuilder&) = delete;
+  ~RunBuilder();
+  RunBuilder(const RunBuilder&) = delete;
+  RunBuilder& operator=(const RunBuilder&) = delete;
 
   /// Takes rows with the shape's columns. It may be called from several threads at once.
   void add(std::vector<ColumnVector> columns, std::size_t rows);
-  IndexBase finish();
+  IndexRun finish();
 
  private:
-  struct Run {
+  struct Batch {
     Words words;
     std::vector<ColumnVector> columns;
     StringArena strings;
     bool is_sorted = true;
   };
 
-  void flush(Run& run);
-  void store(std::string_view segment, IndexBase::Part part, std::size_t rows);
+  void flush(Batch& batch);
+  void store(std::string segment, IndexRun::Part part, std::size_t rows);
 
-  IndexBase base_;
+  IndexRun run_;
   std::filesystem::path path_;
   std::size_t buffer_bytes_;
   std::mutex mutex_;
-  std::map<std::thread::id, Run> runs_;
+  std::map<std::thread::id, Batch> batches_;
   std::uint64_t size_ = 0;
-  std::string in_memory_;
   std::optional<File> file_;
 };
 
