@@ -5,21 +5,29 @@ from __future__ import annotations
 import subprocess
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 import pytest
 
 from support.client import ProcessError
 from support.sql_file import Mismatch, play_file
 
+# The runtime computes an expression that reads no table, so these files run a second time to reach DuckDB.
+EXPRESSION_FOLDERS = {"functions", "semantics"}
+
 
 class SqlTest(pytest.Item):
+    def __init__(self, *, options: Sequence[str] = (), **node: Any) -> None:
+        super().__init__(**node)
+        self.options = options
+
     def runtest(self) -> None:
         with tempfile.TemporaryDirectory() as folder:
             try:
-                play_file(self.path, Path(folder) / "data")
+                play_file(self.path, Path(folder) / "data", self.options)
             except (Mismatch, ProcessError, FileNotFoundError) as fault:
                 raise pytest.fail.Exception(str(fault), pytrace=False) from None
 
@@ -30,6 +38,8 @@ class SqlTest(pytest.Item):
 class SqlFile(pytest.File):
     def collect(self) -> Iterator[SqlTest]:
         yield SqlTest.from_parent(self, name=self.path.stem)
+        if EXPRESSION_FOLDERS & set(self.path.relative_to(Path(__file__).parent).parts):
+            yield SqlTest.from_parent(self, name=f"{self.path.stem} in SQL", options=["--disable", "in-memory"])
 
 
 def pytest_collect_file(parent: pytest.Collector, file_path: Path) -> SqlFile | None:

@@ -155,6 +155,7 @@ Position Log::append(Frame frame, Durability durability) {
 }
 
 void Log::sync() {
+  records_.require_sound();
   if (!unsynced_.empty()) sync_through(unsynced_.size(), end_);
 }
 
@@ -200,6 +201,7 @@ void Log::take_back_tail() {
 }
 
 void Log::write(std::size_t bytes) {
+  records_.require_sound();
   open_segment();
   const File& file = file_.value();
   if (file.is_removed()) throw damaged_file(file.path(), "is missing");

@@ -42,20 +42,21 @@ void write_checked(const fs::path& path, std::string_view bytes) {
   file.sync();
 }
 
-std::string read_checked(const fs::path& path) {
+/// Returns nothing if the file is truncated or damaged.
+std::optional<std::string> read_checked(const fs::path& path) {
   const std::string whole = File(path, File::Mode::Read).read_all();
   std::string_view rest = whole;
   const std::optional<std::string_view> bytes = take_checked(rest);
-  if (!bytes) throw damaged_file(path, "is truncated or damaged");
-  return std::string(*bytes);
+  return bytes ? std::optional<std::string>(*bytes) : std::nullopt;
 }
 
 }  // namespace
 
 RecordStore::RecordStore(fs::path folder) : folder_(std::move(folder)) {
   if (folder_.empty() || !fs::exists(checkpoint_file())) return;
-  const std::string bytes = read_checked(checkpoint_file());
-  ByteReader in(bytes);
+  const std::optional<std::string> bytes = read_checked(checkpoint_file());
+  if (!bytes) throw damaged_file(checkpoint_file(), "is truncated or damaged");
+  ByteReader in(*bytes);
   opened_at_ = in.get<Checkpoint>();
   last_file_ = in.get<std::int64_t>();
   while (!in.is_done()) {
@@ -69,7 +70,17 @@ RecordStore::RecordStore(fs::path folder) : folder_(std::move(folder)) {
 fs::path RecordStore::file_of(const Run& run) const { return folder_ / fmt::format("{}{}", run.file, kRunSuffix); }
 
 Records RecordStore::read(const Run& run) const {
-  return run.file == 0 ? decode(*run.bytes) : decode(read_checked(file_of(run)));
+  if (run.file == 0) return decode(*run.bytes);
+  const std::optional<std::string> bytes = fs::exists(file_of(run)) ? read_checked(file_of(run)) : std::nullopt;
+  if (!bytes) {
+    damaged_run_ = run.file;
+    require_sound();
+  }
+  return decode(bytes.value());
+}
+
+void RecordStore::require_sound() const {
+  if (damaged_run_ != 0) throw damaged_file(file_of({.file = damaged_run_}), "is missing, truncated or damaged");
 }
 
 void RecordStore::add(Records records) {

@@ -2,6 +2,7 @@
 // ones of each kind lie in a few immutable runs, of which the large ones are files that are read only when asked for.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -43,6 +44,8 @@ class RecordStore {
   void freeze();
   /// Stores the frozen records. If it throws, they wait for the next call.
   void write_checkpoint(Checkpoint checkpoint);
+  /// Throws once a file of records has been found damaged.
+  void require_sound() const;
 
  private:
   struct Run {
@@ -62,6 +65,7 @@ class RecordStore {
 
   std::filesystem::path folder_;
   Checkpoint opened_at_;
+  mutable std::atomic<std::int64_t> damaged_run_{0};
   std::int64_t last_file_ = 0;
   /// Readers of runs share this lock, and it is held alone to remove their files.
   mutable std::shared_mutex files_mutex_;

@@ -84,6 +84,7 @@ class Runtime final : public engine::Engine {
   }
 
   void checkpoint(const Watch& watch) override {
+    indexes_.maintain();
     indexes_.await_builds(watch);
     merger_.checkpoint();
   }

@@ -82,8 +82,8 @@ void Directory::mark_filled() {
 void Directory::require_unfilled() const {
   if (!is_filled_) return;
   throw refusal(path_,
-                "has lost all its commits: 'data.db.wal' is missing or empty, or 'data.db' was replaced. Restore it "
-                "from a backup");
+                "has lost all its commits: the folder 'log' is missing or empty, or 'data.db' was replaced. Restore "
+                "it from a backup");
 }
 
 Directory::Directory(const fs::path& path) : path_(path) {

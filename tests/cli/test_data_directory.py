@@ -84,13 +84,16 @@ def test_a_directory_that_has_lost_its_data_is_refused(firn, command, is_emptied
     assert f"data.db' is {'truncated' if is_emptied else 'missing'}" in done.stderr
 
 
-def test_a_directory_whose_only_commits_were_in_a_lost_log_is_refused(firn):
+@pytest.mark.parametrize(
+    ("lost", "message"), [("*.wal", "has lost its log 'data.db.wal'"), ("log", "has lost all its commits")]
+)
+def test_a_directory_whose_only_commits_were_in_a_lost_log_is_refused(firn, lost, message):
     data = firn.folder / "firn-data"
     with Server(data):
         firn.query(FILL)
-        shutil.copytree(data, firn.folder / "copy", ignore=shutil.ignore_patterns("SOCKET", "COMMITTED", "*.wal"))
+        shutil.copytree(data, firn.folder / "copy", ignore=shutil.ignore_patterns("SOCKET", "COMMITTED", lost))
     for _ in range(2):
-        assert "lost all its commits: 'data.db.wal'" in firn("sql", "--data", "copy", "-c", "SELECT 1").stderr
+        assert message in firn("sql", "--data", "copy", "-c", "SELECT 1").stderr
     assert list((firn.folder / "copy").rglob("b_*"))
 
 

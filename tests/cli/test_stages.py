@@ -407,7 +407,7 @@ def test_no_path_leads_out_of_a_stage(lake):
 
 def test_credentials_are_not_stored(lake):
     assert lake("SHOW STAGES")[0][5] == "Y"
-    stored = b"".join(path.read_bytes() for path in (lake.folder / "data").iterdir() if path.is_file())
+    stored = b"".join(path.read_bytes() for path in (lake.folder / "data").rglob("*") if path.is_file())
     assert b"s3://acme/raw/" in stored
     assert b"hunter2" not in stored
 

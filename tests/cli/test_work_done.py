@@ -1,47 +1,41 @@
-"""How much a refresh asks of DuckDB, by its trace."""
+"""How much a small change asks of DuckDB, by its trace."""
 
+import os
 import re
-import subprocess
-import time
 
 import pytest
 
-from support.client import firn_binary
+from support.client import Client
 
-SETUP = """CREATE TABLE sites AS SELECT SEQ4() AS id, 'Site ' || SEQ4() AS name FROM TABLE(GENERATOR(ROWCOUNT => 3000));
-CREATE TABLE readings (site INT, kwh INT);
-CREATE DYNAMIC TABLE by_site TARGET_LAG = DOWNSTREAM AS
-SELECT name, SUM(kwh) AS kwh FROM readings JOIN sites ON id = site GROUP BY name;"""
+SETUP = [
+    "CREATE TABLE sites AS SELECT SEQ4() AS id, 'Site ' || SEQ4() AS name FROM TABLE(GENERATOR(ROWCOUNT => 150000))",
+    "CREATE TABLE readings (site INT, at TIMESTAMP, detail VARIANT)",
+    """CREATE DYNAMIC TABLE by_site TARGET_LAG = DOWNSTREAM REFRESH_MODE = INCREMENTAL AS
+    SELECT UPPER(name) AS name, DATE_TRUNC('day', at) AS day, SUM(detail:kwh::INT) AS kwh
+    FROM readings JOIN sites ON id = site GROUP BY ALL""",
+    """CREATE DYNAMIC TABLE best TARGET_LAG = DOWNSTREAM REFRESH_MODE = INCREMENTAL AS
+    SELECT * FROM by_site QUALIFY ROW_NUMBER() OVER (PARTITION BY day ORDER BY kwh DESC) = 1""",
+]
+WORK = [
+    "INSERT INTO readings SELECT 7, '2026-01-01 09:00', PARSE_JSON('{\"kwh\": 2}')",
+    "UPDATE sites SET name = name || '!' WHERE id = 7",
+    "ALTER DYNAMIC TABLE best REFRESH",
+    "SELECT name FROM sites WHERE id IN (7, 90000)",
+]
 
 
-@pytest.mark.parametrize(("off", "reads"), [([], 1), (["--disable", "mirrors"], 3)])
-def test_mirrors_leave_only_the_change_to_read(firn, monkeypatch, off, reads):
-    monkeypatch.setenv("FIRN_TRACE", "1")
-    trace = firn.folder / "trace"
-    command = [firn_binary(), "sql", "--data", ":memory:", "--format", "json", *off]
-    with (
-        trace.open("w") as log,
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, text=True) as shell,
-    ):
-
-        def run(script):
-            print(script, file=shell.stdin, flush=True)
-            for _ in range(script.count(";")):
-                assert "error" not in shell.stdout.readline()
-
-        def reads_of_a_refresh():
-            run("INSERT INTO readings VALUES (7, 1), (2000, 1);")
-            start = trace.stat().st_size
-            run("ALTER DYNAMIC TABLE by_site REFRESH;")
-            statements = trace.read_text()[start:]
-            assert "TEMP TABLE" not in statements
-            return len(re.findall(r"ms  SELECT", statements))
-
-        run(SETUP)
-        assert reads_of_a_refresh() >= 3
-        deadline = time.monotonic() + 60
-        while reads_of_a_refresh() != reads:
-            assert time.monotonic() < deadline
+@pytest.mark.parametrize(("off", "needs_sql"), [([], False), (["--disable", "mirrors"], True)])
+def test_a_small_change_and_its_refresh_issue_no_sql(capfd, off, needs_sql):
+    with Client(":memory:", off, environment={**os.environ, "FIRN_TRACE": "1"}) as client:
+        # The first rounds lead Firn to build its indexes.
+        for statement in [*SETUP, *[*WORK, "CALL SYSTEM$CHECKPOINT()"] * 3, *WORK]:
+            client.execute(statement)
+        capfd.readouterr()
+        for statement in WORK:
+            client.execute(statement)
+        # A merge may run in the background meanwhile, but it selects nothing.
+        assert bool(re.search(r"ms  (SELECT|WITH|CREATE)", capfd.readouterr().err)) == needs_sql
+        assert client.execute("SELECT name, kwh FROM best").rows == [("SITE 7!!!!!", 10)]
 
 
 def test_an_unknown_optimization_is_bad_usage(firn):

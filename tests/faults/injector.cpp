@@ -32,8 +32,19 @@ struct Control {
 
 Control* control = nullptr;
 const char* folder = nullptr;
-/// Where the bytes of DuckDB's log that were never synced begin; negative if there are none.
-std::atomic<off_t> unsynced_from{-1};
+
+/// The end of a log that has been written and not synced, which a power cut takes away.
+struct UnsyncedEnd {
+  std::array<char, 4096> path{};
+  /// This is negative if the log is synced.
+  std::atomic<off_t> start{-1};
+};
+UnsyncedEnd end_of_duckdb_log, end_of_own_log;
+
+UnsyncedEnd* unsynced_end_of(std::string_view path) {
+  if (path.ends_with(".wal")) return &end_of_duckdb_log;
+  return path.ends_with(".log") ? &end_of_own_log : nullptr;
+}
 
 [[gnu::constructor]] void start() {
   folder = std::getenv("FAULTS_FOLDER");
@@ -72,8 +83,9 @@ bool step(Kind kind) {
 }
 
 int fail() {
-  if (control->action == kCutPower && unsynced_from >= 0)
-    syscall(SYS_truncate, (std::string(folder) + "/data.db.wal").c_str(), unsynced_from.load());
+  for (const UnsyncedEnd* end : {&end_of_duckdb_log, &end_of_own_log}) {
+    if (control->action == kCutPower && end->start >= 0) syscall(SYS_truncate, end->path.data(), end->start.load());
+  }
   if (control->action == kKill || control->action == kCutPower) kill(getpid(), SIGKILL);
   errno = static_cast<int>(control->error);
   return -1;
@@ -83,11 +95,14 @@ template <class Write>
 ssize_t watched_write(int descriptor, std::size_t size, const Write& write) {
   const std::string path = path_of(descriptor);
   if (!is_watched(path)) return write(size);
-  if (struct stat facts{}; path.ends_with(".wal") && unsynced_from < 0 && fstat(descriptor, &facts) == 0)
-    unsynced_from = facts.st_size;
+  UnsyncedEnd* end = unsynced_end_of(path);
+  if (struct stat facts{}; end != nullptr && end->start < 0 && fstat(descriptor, &facts) == 0) {
+    end->path.at(path.copy(end->path.data(), end->path.size() - 1)) = 0;
+    end->start = facts.st_size;
+  }
   if (!step(kWrite)) return write(size);
   // It is torn, unless it fits a page.
-  if (size > 4096 || path.ends_with(".wal")) write(size / 2);
+  if (size > 4096 || end != nullptr) write(size / 2);
   return fail();
 }
 
@@ -95,7 +110,7 @@ template <class Sync>
 int watched_sync(int descriptor, const Sync& sync) {
   const std::string path = path_of(descriptor);
   if (is_watched(path) && step(kSync)) return fail();
-  if (path.ends_with(".wal")) unsynced_from = -1;
+  if (UnsyncedEnd* end = unsynced_end_of(path); end != nullptr && path == end->path.data()) end->start = -1;
   return sync(descriptor);
 }
 

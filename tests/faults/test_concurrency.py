@@ -74,6 +74,10 @@ class Crowd:
     def read(self, client, _):
         bank.check_totals(client)
 
+    def merge(self, client, random):
+        client.execute("CALL SYSTEM$CHECKPOINT()")
+        time.sleep(random.uniform(0, 0.5))
+
     def back_up(self, _, __):
         copy = self.folder / f"copy-{next(self.numbers)}"
         before = set(self.committed)
@@ -96,6 +100,7 @@ def test_all_at_once(tmp_path, amount, seed, record_property):
         crowd.refresh,
         crowd.change_schema,
         crowd.read,
+        crowd.merge,
         crowd.back_up,
     ]
 

@@ -37,10 +37,21 @@ class Scenario:
     # What a killed process ran last.
     left_by_crash: str = ""
     new_directory: bool = False
+    # What the directory has beyond the usual tables.
+    more_setup: str = ""
+    disabled: str = ""
 
 
 OPEN = "BEGIN; UPDATE t SET v = v + 1; DELETE FROM u WHERE k = 1; INSERT OVERWRITE INTO t SELECT k, 2 * v FROM t"
 WARM = "ALTER DYNAMIC TABLE best REFRESH; DELETE FROM t WHERE k = 3; ALTER DYNAMIC TABLE best REFRESH"
+CHECKPOINT = "CALL SYSTEM$CHECKPOINT()"
+# Its index is large enough to be a file.
+LARGE = """
+CREATE TABLE large AS SELECT SEQ4() AS k, 'The name of number ' || SEQ4() AS name
+  FROM TABLE(GENERATOR(ROWCOUNT => 110000));
+CREATE DYNAMIC TABLE named TARGET_LAG = DOWNSTREAM REFRESH_MODE = INCREMENTAL AS
+  SELECT v, name FROM t JOIN large USING (k)
+"""
 WORKS = {
     "insert": Scenario("INSERT INTO t VALUES (4, 5)"),
     "widening insert": Scenario("INSERT INTO t VALUES (4, 1e30)"),
@@ -48,9 +59,17 @@ WORKS = {
         "MERGE INTO t USING u ON t.k = u.k WHEN MATCHED THEN UPDATE SET v = 0 "
         "WHEN NOT MATCHED THEN INSERT VALUES (u.k, 9)"
     ),
+    "bulk update": Scenario("UPDATE t SET v = -v", before="INSERT INTO t VALUES (4, 5)", disabled="write-behind"),
+    "bulk commit": Scenario(OPEN + "; COMMIT", disabled="write-behind"),
+    "merge of the log": Scenario(CHECKPOINT, before=f"{WARM}; {OPEN}; ROLLBACK; UPDATE t SET v = -v"),
+    "merge of an open transaction": Scenario(f"{OPEN}; {CHECKPOINT}; COMMIT"),
+    "rollback of what is merged": Scenario(f"ROLLBACK; {CHECKPOINT}", before=f"{OPEN}; {CHECKPOINT}"),
+    "index build": Scenario(
+        f"ALTER DYNAMIC TABLE named REFRESH; {CHECKPOINT}", before="UPDATE t SET k = k + 1", more_setup=LARGE
+    ),
     "truncate": Scenario("TRUNCATE TABLE t"),
     "commit": Scenario(OPEN + "; COMMIT"),
-    "rollback": Scenario("ROLLBACK", before=OPEN),
+    "rollback": Scenario(f"ROLLBACK; {CHECKPOINT}", before=OPEN),
     "stream": Scenario("INSERT INTO t SELECT k, 0 FROM s"),
     "load": Scenario("COPY INTO t FROM @%t", before="COPY INTO @%t FROM t"),
     "replace": Scenario("CREATE OR REPLACE TABLE t AS SELECT k, -v AS v FROM t"),
@@ -66,6 +85,7 @@ WORKS = {
     ),
     "scheduled refresh and clean-up": Scenario("CALL SYSTEM$ADVANCE_CLOCK('50 seconds')", before="TRUNCATE TABLE t"),
     "recovery and checkpoint": Scenario(left_by_crash=OPEN),
+    "replay and merge": Scenario(left_by_crash=f"{WARM}; UPDATE t SET v = -v; {OPEN}; {CHECKPOINT}"),
     "creation": Scenario(new_directory=True),
 }
 FAULTS = {
@@ -110,7 +130,7 @@ class Trial:
         self.start.mkdir()
         if not work.new_directory:
             with Client(self.start, CLOCK) as client:
-                run(client, SETUP)
+                run(client, f"{SETUP}; {work.more_setup}")
                 client.restart()
                 run(client, work.left_by_crash)
                 client.kill() if work.left_by_crash else client.close()
@@ -124,8 +144,9 @@ class Trial:
     def open(self, fresh=False):
         if fresh:
             shutil.rmtree(self.data, ignore_errors=True)
-            shutil.copytree(self.start, self.data, ignore=shutil.ignore_patterns("SOCKET"))
-        return Client(self.data, CLOCK, environment=self.injector.environment)
+            shutil.copytree(self.start, self.data, ignore=shutil.ignore_patterns("SOCKET", "*.index"))
+        options = [*CLOCK, "--disable", self.work.disabled] if self.work.disabled else CLOCK
+        return Client(self.data, options, environment=self.injector.environment)
 
     def hit(self, action, steps, error, after):
         """Returns False if the work has no such step."""

@@ -35,6 +35,8 @@ def test_kill_at_random_moments(part, tmp_path, amount, seed, record_property):
                     in_doubt = {number}
                     client.execute("COMMIT")
                     acknowledged.add(number)
+                    if random.random() < 0.01:
+                        client.execute("CALL SYSTEM$CHECKPOINT()")
             killer.join()
             client.restart(crash=True)
             found = bank.check_books(client)
@@ -54,15 +56,16 @@ def test_a_refresh_that_was_cut_short_shows_in_history_and_counts_for_nothing(tm
     injector = Injector(tmp_path / "data")
     with Client(tmp_path / "data", ["--clock", "2026-01-01T00:00:00Z"], environment=injector.environment) as client:
         client.execute("CREATE TABLE t AS SELECT 1 AS n")
-        client.execute("CREATE DYNAMIC TABLE d TARGET_LAG = '1 minute' AS SELECT SUM(n) AS n FROM t")
+        client.execute("CREATE DYNAMIC TABLE d TARGET_LAG = '1 minute' AS SELECT MEDIAN(n) * 2 AS n FROM t")
         client.execute("INSERT INTO t VALUES (2)")
         for _ in range(6):
-            injector.arm(Action.KILL, Steps.STATEMENTS, after=2)
+            # DuckDB computes a median.
+            injector.arm(Action.KILL, Steps.STATEMENTS)
             with pytest.raises(ProcessError):
                 client.execute("CALL SYSTEM$ADVANCE_CLOCK('1 minute')")
             injector.disarm()
             client.restart(crash=True)
-            assert client.execute("SELECT n FROM d").value() == 1
+            assert client.execute("SELECT n FROM d").value() == 2
         client.execute("CALL SYSTEM$ADVANCE_CLOCK('1 minute')")
         client.restart()
         history = client.execute(f"SELECT state, state_message FROM {HISTORY} ORDER BY data_timestamp").rows

@@ -21,8 +21,10 @@ def anonymous(entry):
 with tempfile.TemporaryDirectory() as folder:
     subprocess.run([firn_binary(), "sql", "--data", folder, *CLOCK, "-f", HERE / "contents.sql"], check=True)
     with Client(folder, CLOCK) as client:
-        for statement in ["INSERT INTO shops (shop, name) VALUES (4, 'Quay')", "BEGIN", "DELETE FROM sales"]:
+        for statement in ["BEGIN", "DELETE FROM sales", "CALL SYSTEM$CHECKPOINT()"]:
             client.execute(statement)
+        with Client(folder) as other:
+            other.execute("INSERT INTO shops (shop, name) VALUES (4, 'Quay')")
         client.kill()
     version = Path(folder, "FORMAT").read_text().split()[1]
     with tarfile.open(HERE / f"{version}.tar.xz", "x:xz") as archive:

@@ -90,8 +90,9 @@ def test_stages_that_were_kept_by_name_go_to_the_users_of_that_time(data):
     assert len(list(data.rglob("GONE"))) == 1
 
 
+# The first format keeps its records where a test can edit them.
+@pytest.mark.parametrize("data", FIXTURES[:1], ids=lambda path: path.name, indirect=True)
 def test_hidden_state_that_another_plan_made_is_rebuilt_and_not_read(data):
-    Client(data, CLOCK).close()
     with duckdb.connect(data / "data.db") as stored:
         for number, body in stored.execute("SELECT number, body FROM records WHERE kind = 'progress'").fetchall():
             progress = json.loads(body)

@@ -27,7 +27,7 @@ def test_a_table_equals_its_query(seed, tmp_path, pytestconfig):
     restarts = seed % 10 == 0
     options = [*START_OPTION, *switches(seed)]
     with Client(tmp_path / "data" if restarts else ":memory:", options) as client:
-        trial = Trial(client, seed)
+        trial = Trial(client, seed, merge_chance=0.15 if seed % 3 == 0 else 0)
         try:
             trial.create_sources()
             for _ in range(PIPELINES_PER_SEED):

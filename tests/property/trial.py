@@ -20,13 +20,17 @@ class Table:
 class Trial:
     """One set of sources, and pipelines over them. It keeps what it ran, so that a failure can be replayed."""
 
-    def __init__(self, client, seed):
+    def __init__(self, client, seed, merge_chance=0.0):
+        self.merge_chance = merge_chance
+        self.merge_dice = Dice(seed)
         self.client = client
         self.dice = Dice(seed)
         self.tables = []
         self.script = []
 
     def run(self, sql):
+        if self.merge_dice.random() < self.merge_chance:
+            self.run("CALL SYSTEM$CHECKPOINT()")
         self.script.append(sql + ";")
         return self.client.execute(sql)
 

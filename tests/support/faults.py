@@ -14,7 +14,7 @@ from support.client import Client, firn_binary
 
 class Action(enum.IntEnum):
     KILL = 1
-    # The same, and what was written to the log but not synced is lost.
+    # The same, and what was written to a log but not synced is lost.
     CUT_POWER = 2
     FAIL_ONCE = 3
     KEEP_FAILING = 4

@@ -82,7 +82,7 @@ std::vector<Layers::Layer> Layers::begin_merge() {
   auto first = layers_.end();
   for (std::size_t rows = 0; first - 1 != layers_.begin() && (rows == 0 || first[-1].run->rows() <= 2 * rows);)
     rows += (--first)->run->rows();
-  if (std::cmp_less(layers_.end() - first, kFewestLayersToMerge)) return {};
+  if (gone_meanwhile_ || std::cmp_less(layers_.end() - first, kFewestLayersToMerge)) return {};
   gone_meanwhile_.emplace();
   return {first, layers_.end()};
 }

@@ -36,7 +36,8 @@ class Layers {
   std::vector<RowBlock> find(const Words& words, const std::vector<std::size_t>& columns, std::size_t most_rows,
                              std::vector<std::shared_ptr<const void>>& owners, StringArena& arena);
 
-  /// Returns a copy of the last layers if they are worth merging, and otherwise none. `finish_merge` must follow.
+  /// Returns a copy of the last layers if they are worth merging, and no merge is under way. If it returns any,
+  /// `finish_merge` must follow.
   std::vector<Layer> begin_merge();
   /// Puts a run in place of the layers that `begin_merge` returned. Without a run, they stay.
   void finish_merge(const std::vector<Layer>& merged, std::optional<IndexRun> run);
