@@ -62,7 +62,7 @@ Survey survey(const SessionState& state, const Proposal& proposal) {
       refresh::admit(*graph, table, old != nullptr ? std::optional(old->id) : std::nullopt, state.services.strict);
   found.name = node->name.qualified;
   found.obstacle = node->table.dynamic().mode_reason;
-  found.plan = state.services.dynamic_tables.explain(table, names.access());
+  found.plan = state.services.dynamic_tables.explain(table, names.access(), refresh::PlanLevel::Logical);
   for (const bind::Dependency& dependency : node->bound.dependencies) {
     const auto& source = *catalog.get<catalog::Relation>(dependency.id);
     if (names.sees(source) && dependency.secure_object.empty())

@@ -288,15 +288,15 @@ Verification DynamicTables::verify(ObjectId table, const Watch& watch) {
   return refresh::verify(parts_->store, parts_->journal, *existing(*parts_->graphs.current(), table), watch);
 }
 
-std::vector<std::string> DynamicTables::explain(ObjectId table, const catalog::Access& reader) const {
+std::vector<std::string> DynamicTables::explain(ObjectId table, const catalog::Access& reader, PlanLevel level) const {
   const GraphRef graph = parts_->graphs.current();
-  return refresh::explain(*existing(*graph, table), *graph->catalog(), reader);
+  return refresh::explain(*existing(*graph, table), *graph->catalog(), reader, level);
 }
 
-std::vector<std::string> DynamicTables::explain(Relation table, const catalog::Access& reader) const {
+std::vector<std::string> DynamicTables::explain(Relation table, const catalog::Access& reader, PlanLevel level) const {
   const GraphRef graph = parts_->graphs.current();
   const NodeRef node = admit_and_shape(parts_->store, *graph, table, std::nullopt, parts_->options.strict, {});
-  return refresh::explain(*node, *graph->catalog(), reader);
+  return refresh::explain(*node, *graph->catalog(), reader, level);
 }
 
 std::vector<RefreshRecord> DynamicTables::refresh_history(const HistoryFilter& filter) const {

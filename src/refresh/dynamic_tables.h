@@ -6,6 +6,7 @@
 #include "base/watch.h"
 #include "catalog/access.h"
 #include "refresh/history.h"
+#include "refresh/plan_level.h"
 #include "refresh/scheduled_tasks.h"
 #include "refresh/verify.h"
 #include "refresh/warehouses.h"
@@ -78,9 +79,10 @@ class DynamicTables {
   Verification verify(ObjectId table, const Watch& watch);
 
   /// Returns lines of text that say how the table is refreshed.
-  [[nodiscard]] std::vector<std::string> explain(ObjectId table, const catalog::Access& reader) const;
+  [[nodiscard]] std::vector<std::string> explain(ObjectId table, const catalog::Access& reader, PlanLevel level) const;
   /// Explains a table that has not been created. It throws what `create` would, short of running the query.
-  [[nodiscard]] std::vector<std::string> explain(catalog::Relation table, const catalog::Access& reader) const;
+  [[nodiscard]] std::vector<std::string> explain(catalog::Relation table, const catalog::Access& reader,
+                                                 PlanLevel level) const;
 
   /// Returns the refreshes newest first, including those that are waiting or running.
   [[nodiscard]] std::vector<RefreshRecord> refresh_history(const HistoryFilter& filter) const;

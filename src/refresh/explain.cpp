@@ -8,6 +8,7 @@
 #include "refresh/disclosure.h"
 #include "refresh/graph.h"
 #include "refresh/obstacles.h"
+#include "refresh/physical_plan.h"
 
 namespace firn::refresh {
 namespace {
@@ -42,7 +43,8 @@ std::string field_name(const std::vector<catalog::Field>& fields, FieldId id) {
 
 }  // namespace
 
-std::vector<std::string> explain(const Node& node, const catalog::Catalog& catalog, const catalog::Access& access) {
+std::vector<std::string> explain(const Node& node, const catalog::Catalog& catalog, const catalog::Access& access,
+                                 PlanLevel level) {
   if (node.error && node.error->code().may_quote_data() && !access.may_act_for(node.table.owner))
     throw Error(node.error->code(), withheld_message(node.error->code()));
   const Compiled& plan = node.plan();
@@ -53,6 +55,10 @@ std::vector<std::string> explain(const Node& node, const catalog::Catalog& catal
   const delta::InputNames names{[&](ObjectId table) { return catalog.qualified_name(input(table)); },
                                 [&](ObjectId table, FieldId field) { return field_name(input(table).fields, field); }};
   std::vector<std::string> lines{mode_line(node)};
+  if (level == PlanLevel::Physical) {
+    std::ranges::move(physical_plan(plan.stages, names), std::back_inserter(lines));
+    return lines;
+  }
   for (const delta::Step& step : delta::explain(plan.stages, names)) {
     if (step.depth == 0) {
       lines.push_back(

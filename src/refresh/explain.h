@@ -5,6 +5,7 @@
 
 #include "catalog/access.h"
 #include "catalog/catalog.h"
+#include "refresh/plan_level.h"
 
 // The text of EXPLAIN for a dynamic table.
 namespace firn::refresh {
@@ -13,6 +14,7 @@ struct Node;
 
 /// Returns lines that say how a table is refreshed, operator by operator, and whether Snowflake would do so
 /// incrementally.
-std::vector<std::string> explain(const Node& node, const catalog::Catalog& catalog, const catalog::Access& access);
+std::vector<std::string> explain(const Node& node, const catalog::Catalog& catalog, const catalog::Access& access,
+                                 PlanLevel level);
 
 }  // namespace firn::refresh

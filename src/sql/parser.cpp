@@ -61,10 +61,11 @@ std::optional<TransactionControl> transaction_control(Cursor& in) {
 
 Explain explain(Cursor& in) {
   const Location start = in.location();
-  if (in.accept("DYNAMIC TABLE")) return {in.name()};
+  const bool is_physical = in.accept("PHYSICAL");
+  if (in.accept("DYNAMIC TABLE")) return {in.name(), is_physical};
   if (in.accept("CREATE")) {
     Create create = grammar::create(in);
-    if (create.as<DynamicTableDefinition>() != nullptr) return {std::move(create)};
+    if (create.as<DynamicTableDefinition>() != nullptr) return {std::move(create), is_physical};
   }
   throw unsupported("EXPLAIN of anything but DYNAMIC TABLE name or CREATE DYNAMIC TABLE", start);
 }

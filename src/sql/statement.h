@@ -308,9 +308,10 @@ struct Describe {
   Name name;
   Signature signature;
 };
-/// EXPLAIN DYNAMIC TABLE name, or EXPLAIN CREATE DYNAMIC TABLE ...
+/// EXPLAIN [PHYSICAL] {DYNAMIC TABLE name | CREATE DYNAMIC TABLE ...}
 struct Explain {
   std::variant<Name, Create> table;
+  bool is_physical = false;
 };
 struct CallProcedure {
   Call call;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/durations.h"
 #include "base/words.h"
 #include "bind/definition.h"
@@ -310,14 +312,18 @@ void authorize(const StatementContext& ctx, const catalog::Catalog& catalog, con
 Result execute(const StatementContext& ctx, const sql::Explain& explain) {
   const catalog::CatalogRef catalog = ctx.store().catalog();
   const bind::Names names = ctx.state.names(*catalog, "EXPLAIN");
+  const auto level = explain.is_physical ? refresh::PlanLevel::Physical : refresh::PlanLevel::Logical;
+  if (explain.is_physical && !ctx.store().engine().is_at(engine::kEmbedded))
+    throw sql::unsupported("EXPLAIN PHYSICAL on Trino, which plans each statement itself");
   std::vector<std::string> lines;
   if (const auto* create = std::get_if<sql::Create>(&explain.table)) {
     catalog::Relation table = new_dynamic_table(ctx, *catalog, *create);
     complete(ctx, *catalog, *create, table);
-    lines = ctx.dynamic_tables().explain(std::move(table), names.access());
+    lines = ctx.dynamic_tables().explain(std::move(table), names.access(), level);
   } else {
     lines = ctx.dynamic_tables().explain(
-        relation_of_kind(names, std::get<sql::Name>(explain.table), sql::ObjectKind::DynamicTable).id, names.access());
+        relation_of_kind(names, std::get<sql::Name>(explain.table), sql::ObjectKind::DynamicTable).id, names.access(),
+        level);
   }
   Result result{.columns = {{"plan", Type::varchar()}}};
   for (std::string& line : lines) result.rows.push_back({std::move(line)});

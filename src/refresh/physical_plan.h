@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "delta/explain.h"
+
+namespace firn::refresh {
+
+/// Says, for a change of each input of each refresh stage, what the compiled plan looks up, what it reads whole, and
+/// what it leaves to DuckDB.
+std::vector<std::string> physical_plan(const delta::Stages& stages, const delta::InputNames& names);
+
+}  // namespace firn::refresh
