@@ -201,8 +201,9 @@ def run(suite: Suite, folder: Path, options: Namespace) -> None:
     described = json.loads((files / "suite.json").read_text())
     peer, firn = Peer(folder), Firn(folder)
     load(peer, firn, files, described["tables"])
+    # One query has an alias that DuckDB reserves.
     texts = {
-        f"Q{number}": text.strip().rstrip(";")
+        f"Q{number}": text.strip().rstrip(";").replace(") AT,", ') "AT",')
         for number, text in described["queries"].items()
         if not options.queries or int(number) in options.queries
     }
