@@ -1,5 +1,6 @@
 // Large blocks of memory for columns. A new page costs more than the operators spend on filling it, so a freed block is
-// kept for the next column of about its size. All functions are safe to call from any thread.
+// kept for the next column of about its size. Unlike the general allocator, the pool can give back the memory of a
+// thread that is idle. All functions are safe to call from any thread.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +8,7 @@
 namespace firn {
 
 /// The general allocator reuses smaller blocks well enough.
-inline constexpr std::size_t kLeastPooledBytes = std::size_t{256} << 10U;
+inline constexpr std::size_t kLeastPooledBytes = std::size_t{64} << 10U;
 
 void* take_block(std::size_t bytes);
 void return_block(void* block) noexcept;

@@ -9,6 +9,7 @@
 #include "link/guest_console.h"
 #include "server/log.h"
 #include "server/services.h"
+#include "server/threads.h"
 
 namespace firn::link {
 namespace {
@@ -53,9 +54,9 @@ class Host::GuestSession {
 
   // NOLINTNEXTLINE(bugprone-exception-escape): the message that it sends is never a variant without a value.
   ~GuestSession() {
-    thread_.request_stop();
+    stop_.request_stop();
     if (console_) console_->hang_up();
-    thread_ = {};
+    thread_.wait();
     worker_.reset();
     link_.send(Goodbye{});
     const std::scoped_lock lock(host_.mutex_);
@@ -105,7 +106,7 @@ class Host::GuestSession {
       console_->deliver(std::move(*reply));
       return true;
     }
-    thread_.request_stop();
+    stop_.request_stop();
     return std::holds_alternative<Cancel>(message);
   }
 
@@ -116,11 +117,12 @@ class Host::GuestSession {
       if (host_.closed_) return false;
       (*state_)->busy = true;
     }
-    thread_ = std::jthread([this, request = std::move(request)](const std::stop_token& stop) {
+    thread_.wait();
+    stop_ = {};
+    return thread_.start([this, request = std::move(request), stop = stop_.get_token()] {
       console_->begin(stop);
       finish([&] { return perform(request); });
     });
-    return true;
   }
 
   Answer perform(const Request& request) {
@@ -158,7 +160,8 @@ class Host::GuestSession {
   std::shared_ptr<GuestConsole> console_;
   std::unique_ptr<Worker> worker_;
   std::atomic<bool> busy_{false};
-  std::jthread thread_;
+  std::stop_source stop_;
+  server::Threads thread_{1};
 };
 
 Host::Host(session::Instance& instance, const std::filesystem::path& directory, OpenWorker open_worker, bool logs)

@@ -1,7 +1,4 @@
 #include "runtime/executor.h"
-/*T*/
-#include "plan/text.h"
-/*E*/
 
 #include <algorithm>
 #include <functional>
@@ -73,29 +70,7 @@ bool Executor::reads_stored_change(const Operator& op) {
   });
 }
 
-/*T*/ RowSet Executor::produce(const Operator& op) {
-  static const bool on = getenv("OPS");
-  if (!on) return produce2(op);
-  static thread_local double inner = 0;
-  const double outer = inner;
-  inner = 0;
-  auto t = std::chrono::steady_clock::now();
-  RowSet r = produce2(op);
-  double ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - t).count();
-  if (ms - inner > atof(getenv("OPS"))) {
-    auto x = TextWriter().write(op.plan);
-    if (x.starts_with("spool")) x = x.substr(x.find_last_of('\n', x.size() - 2));
-    FILE* f = fopen("/tmp/dev/ops.log", "a");
-    auto* j = op.plan->as<Join>();
-    fprintf(f, "%zu %6.1f ms %8zu rows node%zu %s%s keys%zu\n", op.number, ms - inner, r.rows(), op.plan->node.index(),
-            j ? std::array{"Inner", "Left", "Full", "Semi", "Anti", "Mark", "AsOf"}[int(j->kind)] : "",
-            op.lookup ? " lookup" : "", op.condition ? op.condition->keys.size() : 0);
-    fclose(f);
-  }
-  inner = outer + ms;
-  return r;
-} /*E*/
-RowSet Executor::produce2(const Operator& op) {
+RowSet Executor::produce(const Operator& op) {
   if (op.condition) return join(op);
   // The column store filters and sums up rows sooner than it hands them over.
   const bool sums_stored = op.plan->as<Aggregate>() != nullptr && !op.is_opaque && reads_stored_change(*op.inputs[0]);

@@ -39,7 +39,6 @@ class Executor {
 
   RowSet rows_of(const Operator& op);
   RowSet produce(const Operator& op);
-  RowSet produce2(const Operator& op);
   RowSet compute(const Operator& op, const std::vector<RowSet>& inputs);
   RowSet run_pipeline(const std::vector<const Operator*>& pipeline);
   RowSet join(const Operator& op);

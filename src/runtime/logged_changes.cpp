@@ -102,6 +102,11 @@ LoggedChanges::Backlog LoggedChanges::backlog() const {
   return backlog_;
 }
 
+void LoggedChanges::note_read(std::size_t rows) {
+  const std::scoped_lock lock(mutex_);
+  backlog_.rows_read += rows;
+}
+
 LoggedChanges::Cut LoggedChanges::cut(bool rotates, const std::function<void()>& meanwhile) {
   store_.require_writable();
   const std::scoped_lock lock(log_mutex_);
@@ -129,6 +134,7 @@ void LoggedChanges::finish_merge(log::Position position, const std::function<voi
     backlog_.bytes -= bytes_in(frames_.front()->entries);
   }
   backlog_.oldest = std::chrono::steady_clock::now();
+  backlog_.rows_read = 0;
 }
 
 }  // namespace firn::runtime

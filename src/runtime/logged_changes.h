@@ -50,10 +50,13 @@ class LoggedChanges {
   /// How much waits to be merged.
   struct Backlog {
     std::size_t entries = 0, bytes = 0;
+    /// How many unmerged rows scans have read since the last merge.
+    std::size_t rows_read = 0;
     /// When the first and the last of it came.
     Time oldest, newest;
   };
   [[nodiscard]] Backlog backlog() const;
+  void note_read(std::size_t rows);
 
   // Only the merger calls the following methods.
 

@@ -21,6 +21,9 @@ constexpr auto kLongestWait = 30s;
 /// Each query looks through the unmerged entries.
 constexpr std::size_t kMostEntries = 4096;
 constexpr std::size_t kEntriesToHoldBack = 8 * kMostEntries;
+/// Laying so many rows over scans takes about as long as a merge's fixed cost. A row for each word of the backlog
+/// stands for the rest.
+constexpr std::size_t kMostRowsRead = 2'000'000;
 /// Opening reads the log since its checkpoint, and parses the records.
 constexpr std::size_t kMostRecordBytes = std::size_t{2} << 20U;
 constexpr std::uint64_t kLogBytesToCheckpoint = std::uint64_t{4} << 20U;
@@ -117,8 +120,10 @@ bool Merger::is_due() const {
   if (log_.record_bytes() > kMostRecordBytes) return true;
   const LoggedChanges::Backlog backlog = tiers_.logged.backlog();
   const Stopwatch::time_point now = Stopwatch::now();
-  return backlog.entries > 0 && (backlog.entries > kMostEntries || backlog.bytes > budgets_.changes() / 2 ||
-                                 now > backlog.newest + kPause || now > backlog.oldest + kLongestWait);
+  return backlog.entries > 0 &&
+         (backlog.entries > kMostEntries || backlog.rows_read > kMostRowsRead + (backlog.bytes / 8) ||
+          backlog.bytes > budgets_.changes() / 2 || now > backlog.newest + kPause ||
+          now > backlog.oldest + kLongestWait);
 }
 
 // The share changes in coarse steps, since setting it is a statement.

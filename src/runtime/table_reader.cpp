@@ -116,10 +116,13 @@ engine::Overlay TableReader::overlay_for(const plan::Plan& scan) {
   sort_by_stamp(writes);
   overlay.rows = versions_in(writes, node, scan.columns);
   auto removed = std::make_shared<IdSet>();
+  std::size_t rows = 0;
   for (const WriteRef& write : writes) {
+    rows += write->removed.rows + write->added.rows;
     if (write->removed.rows > 0 && node.state.value().snapshot.contains(write->stamp))
       removed->insert(write->removed.columns[0]->words());
   }
+  tiers_.logged.note_read(rows);
   if (!removed->is_empty()) overlay.removed = std::move(removed);
   return overlay;
 }

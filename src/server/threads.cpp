@@ -1,35 +1,55 @@
 #include "server/threads.h"
 
 #include <algorithm>
+#include <chrono>
 #include <system_error>
 #include <utility>
 
 namespace firn::server {
 
+Threads::~Threads() {
+  std::unique_lock lock(mutex_);
+  is_closing_ = true;
+  queued_.notify_all();
+  ended_.wait(lock, [&] { return threads_.empty(); });
+}
+
 bool Threads::start(std::function<void()> job) {
   const std::scoped_lock lock(mutex_);
-  if (running_.size() >= most_) return false;
+  if (unfinished_ == most_) return false;
   try {
-    running_.emplace_back([this, job = std::move(job)]() mutable {
-      std::exchange(job, nullptr)();
-      std::jthread earlier;
-      const std::scoped_lock held(mutex_);
-      const auto self = std::ranges::find(running_, std::this_thread::get_id(), &std::jthread::get_id);
-      earlier = std::exchange(last_, std::move(*self));
-      running_.erase(self);
-      ended_.notify_all();
-    });
+    if (unfinished_ == threads_.size()) threads_.emplace_back([this] { serve(); });
   } catch (const std::system_error&) {
     return false;
   }
+  jobs_.push_back(std::move(job));
+  ++unfinished_;
+  queued_.notify_one();
   return true;
 }
 
 void Threads::wait() {
-  std::jthread last;
   std::unique_lock lock(mutex_);
-  ended_.wait(lock, [&] { return running_.empty(); });
-  last = std::move(last_);
+  ended_.wait(lock, [&] { return unfinished_ == 0; });
+}
+
+void Threads::serve() {
+  constexpr std::chrono::seconds kLongestIdle{2};
+  std::jthread earlier;
+  std::unique_lock lock(mutex_);
+  while (queued_.wait_for(lock, kLongestIdle, [&] { return !jobs_.empty() || is_closing_; }) && !jobs_.empty()) {
+    std::function<void()> job = std::move(jobs_.front());
+    jobs_.pop_front();
+    lock.unlock();
+    std::exchange(job, nullptr)();
+    lock.lock();
+    --unfinished_;
+    ended_.notify_all();
+  }
+  const auto own = std::ranges::find(threads_, std::this_thread::get_id(), &std::jthread::get_id);
+  earlier = std::exchange(last_, std::move(*own));
+  threads_.erase(own);
+  ended_.notify_all();
 }
 
 }  // namespace firn::server

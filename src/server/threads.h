@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <deque>
 #include <functional>
 #include <mutex>
 #include <thread>
@@ -8,11 +9,12 @@
 
 namespace firn::server {
 
-/// A bounded number of threads, each of which runs one job. Safe to call from any thread.
+/// A bounded number of threads, each of which runs one job at a time. Starting a thread takes as long as a small
+/// statement does, so one that is idle waits a while for the next job. Safe to call from any thread.
 class Threads {
  public:
   explicit Threads(std::size_t most) : most_(most) {}
-  ~Threads() { wait(); }
+  ~Threads();
   Threads(const Threads&) = delete;
   Threads& operator=(const Threads&) = delete;
 
@@ -22,10 +24,16 @@ class Threads {
   void wait();
 
  private:
+  void serve();
+
   std::size_t most_;
   std::mutex mutex_;
-  std::condition_variable ended_;
-  std::vector<std::jthread> running_;
+  std::condition_variable queued_, ended_;
+  std::deque<std::function<void()>> jobs_;
+  /// How many jobs are queued or running.
+  std::size_t unfinished_ = 0;
+  bool is_closing_ = false;
+  std::vector<std::jthread> threads_;
   /// The last thread to end, which the next one joins.
   std::jthread last_;
 };

@@ -205,7 +205,7 @@ class DuckStore final : public ColumnStore {
     constexpr std::uintmax_t kMost = 1U << 30U;
     const DataFiles& files = shared_.database.files();
     const std::uintmax_t bytes = files.log_bytes();
-    return bytes > kLeast && (urgency == Urgency::Idle || bytes > std::min(files.data_bytes() / 2, kMost));
+    return bytes > kLeast && (urgency == Urgency::Idle || bytes > std::min(files.data_bytes(), kMost));
   }
 
   /// Each transaction that began during the copy has the new file open too, and must end first.

@@ -48,9 +48,11 @@ std::string print_range(const KeyRanges::Range& range) {
                                    : fmt::format("id BETWEEN {} AND {}", range.first, range.last);
 }
 
-std::string print_deletion(StorageId table, const Offer& removed, const Optimizations& optimizations) {
+/// `set` has the removed rows' ids, and must outlive the statement.
+std::string print_deletion(StorageId table, const RowBlock& removed, const IdSet& set,
+                           const Optimizations& optimizations) {
   constexpr std::size_t kLongestList = 8;
-  const Words& ids = removed.rows.columns[0]->words();
+  const Words& ids = removed.columns[0]->words();
   std::vector<std::string> conditions;
   bool exact = false;
   if (optimizations.has(Optimization::KeyRanges)) {
@@ -59,15 +61,14 @@ std::string print_deletion(StorageId table, const Offer& removed, const Optimiza
     if (!exact && ids.size() <= kLongestList) {
       exact = true;
       conditions.push_back(fmt::format("id IN ({})", fmt::join(ids, ",")));
-    } else if (exact || ranges.ranges.size() > 1) {
+    } else {
       conditions.push_back('(' + join_text(ranges.ranges, " OR ", print_range) + ')');
     }
     // A row keeps its id through updates, so in a table that has many, only the stamps are in order.
-    const auto [oldest, newest] = std::ranges::minmax(removed.rows.columns[1]->words());
+    const auto [oldest, newest] = std::ranges::minmax(removed.columns[1]->words());
     conditions.push_back(fmt::format("born BETWEEN {} AND {}", oldest, newest));
   }
-  if (!exact)
-    conditions.push_back(fmt::format("id IN (SELECT {} FROM {})", print_column(removed.columns[0].id), removed.item()));
+  if (!exact) conditions.push_back("NOT " + print_absence("id", set));
   return fmt::format("DELETE FROM {} WHERE {}", live_table(table), join_text(conditions, " AND "));
 }
 
@@ -92,7 +93,9 @@ void merge_change(Connection& connection, Tables& tables, const NetChange& chang
   if (change.history.rows > 0)
     connection.execute(print_history(change, offer_of(change.history, 3, change.layout), unwritten));
   if (change.removed.rows > 0) {
-    require_removed(connection.number(print_deletion(change.table, offer_of(change.removed, 2), optimizations)),
+    IdSet ids;
+    ids.insert(change.removed.columns[0]->words());
+    require_removed(connection.number(print_deletion(change.table, change.removed, ids, optimizations)),
                     static_cast<std::int64_t>(change.removed.rows));
   }
   if (change.added.rows > 0) {
