@@ -13,8 +13,11 @@ namespace {
 /// `values` is null for COUNT(*).
 Words counts(const ColumnVector* values, const Rows& groups, std::size_t count) {
   Words totals(count, 0);
-  for (std::size_t row = 0; row < groups.size(); ++row)
-    totals[groups[row]] += values != nullptr && values->is_null(row) ? 0 : 1;
+  if (values == nullptr || values->nulls.empty()) {
+    for (const std::uint32_t group : groups) ++totals[group];
+  } else {
+    for (std::size_t row = 0; row < groups.size(); ++row) totals[groups[row]] += 1 - values->nulls[row];
+  }
   return totals;
 }
 

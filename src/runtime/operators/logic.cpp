@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <span>
 
 namespace firn::runtime {
 
@@ -49,9 +50,12 @@ ColumnVector connected(const ColumnVector& left, const ColumnVector& right, bool
   for (std::size_t row = 0; row < truths.size(); ++row)
     truths[row] = is_or ? first[row] | second[row] : first[row] & second[row];
   Buffer<std::uint8_t> nulls = either_null(left, right);
-  for (std::size_t row = 0; row < nulls.size(); ++row) {
-    if ((first[row] == decisive && !left.is_null(row)) || (second[row] == decisive && !right.is_null(row)))
-      nulls[row] = 0;
+  for (const ColumnVector* side : {&left, &right}) {
+    const std::int64_t* values = side->words().data();
+    const std::uint8_t* own_nulls = side->nulls.empty() ? nullptr : side->nulls.data();
+    const std::span unknown(nulls);
+    for (std::size_t row = 0; row < unknown.size(); ++row)
+      unknown[row] = values[row] == decisive && (own_nulls == nullptr || own_nulls[row] == 0) ? 0 : unknown[row];
   }
   return {std::move(truths), std::move(nulls)};
 }

@@ -1,6 +1,7 @@
 #include "runtime/operators/vector_operations.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -67,20 +68,30 @@ void scatter(const ColumnVector& values, const Rows& rows, ColumnVector& target)
 }
 
 ColumnVector gather(const ColumnVector& cells, const Rows& rows) {
-  ColumnVector result;
-  std::visit(
-      [&]<class Values>(const Values& from) {
-        Values picked(rows.size());
-        in_halves(rows.size(), [&](std::size_t begin, std::size_t end) {
-          for (std::size_t i = begin; i < end; ++i)
-            picked[i] = rows[i] == kNoRow ? typename Values::value_type{} : from[rows[i]];
-        });
-        result.values = std::move(picked);
-      },
-      cells.values);
-  if (cells.nulls.empty() && std::ranges::count(rows, kNoRow) == 0) return result;
-  result.nulls.resize(rows.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) result.nulls[i] = rows[i] == kNoRow || cells.is_null(rows[i]) ? 1 : 0;
+  std::atomic<bool> lacks_rows{false};
+  const auto picked = [&]<class Values>(const Values& all, typename Values::value_type missing) {
+    Values values(rows.size());
+    in_halves(rows.size(), [&](std::size_t begin, std::size_t end) {
+      // Local pointers tell the compiler that a store cannot move the arrays.
+      const auto* from = all.data();
+      const std::uint32_t* picks = rows.data();
+      auto* to = values.data();
+      bool lacks = false;
+      for (std::size_t i = begin; i < end; ++i) {
+        lacks |= picks[i] == kNoRow;
+        to[i] = picks[i] == kNoRow ? missing : from[picks[i]];
+      }
+      if (lacks) lacks_rows = true;
+    });
+    return values;
+  };
+  ColumnVector result = std::visit([&](const auto& values) { return ColumnVector{picked(values, {})}; }, cells.values);
+  if (!cells.nulls.empty()) {
+    result.nulls = picked(cells.nulls, 1);
+  } else if (lacks_rows) {
+    result.nulls.resize(rows.size());
+    std::ranges::transform(rows, result.nulls.begin(), [](std::uint32_t row) { return row == kNoRow; });
+  }
   return result;
 }
 
