@@ -69,7 +69,7 @@ Log::Log(const fs::path& directory)
 Log::~Log() {
   try {
     if (has_tail_ && file_) cut_tail();
-  } catch (const Error&) {
+  } catch (const std::exception&) {
     return;  // The disk still fails.
   }
 }

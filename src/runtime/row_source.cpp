@@ -4,7 +4,6 @@
 #include <functional>
 
 #include "plan/build.h"
-#include "plan/text.h"
 #include "plan/traverse.h"
 #include "runtime/speculation.h"
 
@@ -119,7 +118,6 @@ std::optional<RowSet> RowSource::of_refresh(const Changes& changes) {
   if (!is_on() || causes > most.rows / 2) return std::nullopt;
   const ProgramRef program = program_of(changes);
   reader_.keep(program);
-  if (getenv("PLANS")) fprintf(stderr, "%s\n\n", TextWriter().write(changes.rows).c_str());
   const Capacity capacity{std::min(most.rows, std::max(kRowsForAnyChange, kRowsForEachCause * causes)), most.bytes};
   return or_retry([&] {
     return Executor(*program, {Executor::Purpose::Refresh, capacity, parts_.optimizations, changes.states}, reader_,

@@ -119,7 +119,7 @@ class Packer {
       greatest = std::max(greatest, values[i]);
     }
     // A key of one number is its own word, and is not stored twice.
-    if (!lanes_.empty() && values == words()) return lanes_.push_back(Segment::Lane(lanes_.front()));
+    if (!lanes_.empty() && values == words()) return lanes_.push_back(lanes_.front());
     const auto base = static_cast<std::uint64_t>(least);
     auto width = static_cast<unsigned>(std::bit_width(static_cast<std::uint64_t>(greatest) - base));
     if (width > kMostUnalignedBits) {
