@@ -36,7 +36,10 @@ class Shop:
         self.peer, self.firn = Peer(folder), Firn(folder, binary=binary)
         load(self.peer, self.firn, changes)
         self.client = self.firn.connect()
-        self.builds = [self.create(each.name, "INCREMENTAL", each.query) for each in PIPELINES]
+        # A build's time includes the indexes that it has asked for. An earlier Firn may lack the procedure.
+        finish = partial(self.client.execute, "SELECT 1" if binary else "CALL SYSTEM$CHECKPOINT()")
+        finish()
+        self.builds = [self.create(each.name, "INCREMENTAL", each.query) + seconds(finish) for each in PIPELINES]
         self._rebuilds: list[list[float]] = []
         self._pending: list[str] = []
         self._is_checked = False

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/optimizations.h"
@@ -159,6 +160,8 @@ class Engine {
   virtual Stamp adopt(const StoredTables& tables) = 0;
   /// Gets ready for changes like these, by building the indexes that they would need, for about `budget` at most.
   virtual void anticipate(const std::vector<plan::Changes>& /*changes*/, Duration /*budget*/, const Watch& /*watch*/) {}
+  /// Says that only the past of these tables is still wanted, so that they need no indexes.
+  virtual void note_retired(const std::set<StorageId>& /*tables*/) {}
   /// Makes all unsynced commits durable. Nobody may be shown one before that. It costs nothing if there are none.
   virtual void sync() {}
   [[nodiscard]] virtual Backlog backlog() const { return {}; }

@@ -44,7 +44,7 @@ void build_likely_indexes(const Parts& parts, const std::vector<plan::Changes>& 
     const auto end = std::chrono::steady_clock::now() + (kTimeOfValue * rows * std::ssize(shape.fields));
     if (rows <= kMostRowsOfSmallTable || end > deadline || parts.indexes.has(state.storage, shape)) continue;
     parts.indexes.note_miss(state, shape, 1);
-    parts.indexes.await_builds(watch);
+    parts.indexes.await_builds(watch, deadline);
   }
 }
 

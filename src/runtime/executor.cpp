@@ -174,20 +174,33 @@ RowSet Executor::look_up(const Operator& join, const RowSet& few) {
   const Scan scan = scan_of(*lookup.scan);
   const std::size_t most = most_rows(*lookup.scan);
   std::optional<RowBlock> rows = from_index(scan, lookup.index, wanted->words(), most);
-  if (!rows) {
-    const auto offer = std::bind_front(&engine::BulkTransaction::offer, &reader_.bulk());
-    const PlanRef plan =
-        wanted->in_store(make(scan, lookup.scan->columns), setting_.optimizations.has(Optimization::KeyRanges), offer);
-    rows = reader_.fetch(plan, setting_.capacity);
-    const TableState& state = scan.state.value();
-    const bool is_selective =
-        is_small(state.storage) || std::cmp_less(rows->rows * kLeastSelectivity, reader_.rows_in(state.storage));
-    if (is_selective && setting_.optimizations.has(Optimization::Indexes)) {
-      indexes_.note_miss({state.storage, reader_.without_own(state)}, lookup.index,
-                         setting_.purpose == Purpose::Refresh ? 1 : kMissesOfStatement);
-    }
-  }
+  if (!rows) rows = from_store(lookup, scan, *wanted);
   return run_over(table, {*rows, lookup.scan->columns});
+}
+
+RowBlock Executor::from_store(const Lookup& lookup, const Scan& scan, const WantedKeys& wanted) {
+  const TableState& state = scan.state.value();
+  const bool is_statement = setting_.purpose == Purpose::Statement;
+  if (is_statement && indexes_.is_unselective(state.storage, lookup.index.key)) throw Declined();
+  const auto offer = std::bind_front(&engine::BulkTransaction::offer, &reader_.bulk());
+  const PlanRef plan =
+      wanted.in_store(make(scan, lookup.scan->columns), setting_.optimizations.has(Optimization::KeyRanges), offer);
+  RowBlock rows;
+  try {
+    rows = reader_.fetch(plan, setting_.capacity);
+  } catch (const OverCapacity&) {
+    if (is_statement) indexes_.note_unselective(state.storage, lookup.index.key);
+    throw;
+  }
+  const bool is_selective =
+      is_small(state.storage) || std::cmp_less(rows.rows * kLeastSelectivity, reader_.rows_in(state.storage));
+  if (!is_selective) {
+    if (is_statement) indexes_.note_unselective(state.storage, lookup.index.key);
+  } else if (setting_.optimizations.has(Optimization::Indexes)) {
+    indexes_.note_miss({state.storage, reader_.without_own(state)}, lookup.index,
+                       is_statement ? kMissesOfStatement : 1);
+  }
+  return rows;
 }
 
 RowSet Executor::run_over(const Operator& op, const RowSet& scanned) {

@@ -44,6 +44,8 @@ class Executor {
   RowSet join(const Operator& op);
   RowSet read(const Operator& scan);
   RowSet look_up(const Operator& join, const RowSet& few);
+  /// Asks the column store for the rows of a lookup that no index serves.
+  RowBlock from_store(const Lookup& lookup, const plan::Scan& scan, const WantedKeys& wanted);
   /// Runs the filters and projections from a lookup's scan up to `op`.
   RowSet run_over(const Operator& op, const RowSet& scanned);
   std::optional<RowBlock> from_index(const plan::Scan& scan, const IndexShape& shape, const Words& words,

@@ -77,6 +77,10 @@ class Runtime final : public engine::Engine {
       build_likely_indexes(parts_, changes, budget, watch);
   }
 
+  void note_retired(const std::set<StorageId>& tables) override {
+    for (const StorageId table : tables) indexes_.forget(table);
+  }
+
   void sync() override { logged_.sync_written(); }
 
   [[nodiscard]] engine::Backlog backlog() const override {

@@ -295,6 +295,20 @@ Garbage Ledger::collect(Instant horizon, Instant now, Holds holds) {
   return garbage;
 }
 
+std::set<StorageId> Ledger::retired_tables() const {
+  const std::scoped_lock lock(mutex_);
+  std::set<StorageId> retired;
+  for (const auto& [table, history] : tables_) {
+    if (history.versions.empty()) continue;
+    const Version& latest = history.versions.back();
+    const bool is_dropped = !catalog_->objects().contains(latest.owner != ObjectId{} ? latest.owner : table);
+    for (const Version& version : history.versions) {
+      if (is_dropped || version.state.storage != latest.state.storage) retired.insert(version.state.storage);
+    }
+  }
+  return retired;
+}
+
 std::vector<std::vector<Version>> Ledger::stretches_to_page() const {
   constexpr std::ptrdiff_t kVersionsOfPage = 1024;
   // Refreshes and streams mostly read the latest few.

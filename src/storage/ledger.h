@@ -114,6 +114,8 @@ class Ledger {
   [[nodiscard]] std::vector<std::vector<Version>> stretches_to_page() const;
   /// Lets go of a stretch's inner versions, once their page is stored.
   void note_page(const std::vector<Version>& stretch);
+  /// Returns the physical tables that are kept only for Time Travel and UNDROP.
+  [[nodiscard]] std::set<StorageId> retired_tables() const;
 
  private:
   struct History {

@@ -327,6 +327,7 @@ void Store::clean_up(const std::function<Holds()>& holds) {
   if (unfreed_.versions.empty()) unfreed_ = ledger_.collect(horizon, now(), holds());
   if (!unfreed_.versions.empty()) free(unfreed_);
   unfreed_ = {};
+  engine_->note_retired(ledger_.retired_tables());
   for (const std::vector<Version>& stretch : ledger_.stretches_to_page()) {
     std::vector<Record> records;
     VersionPages::store(stretch, records);

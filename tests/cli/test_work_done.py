@@ -38,6 +38,27 @@ def test_a_small_change_and_its_refresh_issue_no_sql(capfd, off, needs_sql):
         assert client.execute("SELECT name, kwh FROM best").rows == [("SITE 7!!!!!", 10)]
 
 
+def test_a_value_that_matches_many_rows_is_not_looked_up_again(capfd):
+    with Client(":memory:", environment={**os.environ, "FIRN_TRACE": "1"}) as client:
+        client.execute("CREATE TABLE t AS SELECT SEQ4() % 3 AS k FROM TABLE(GENERATOR(ROWCOUNT => 150000))")
+        for _ in range(2):
+            capfd.readouterr()
+            assert client.execute("SELECT COUNT(*) FROM t WHERE k = 1").value() == 50_000
+        assert len(re.findall(r"ms  SELECT", capfd.readouterr().err)) == 1
+
+
+def test_a_dropped_table_keeps_no_index(tmp_path):
+    with Client(tmp_path, ["--clock", "2026-01-01T00:00:00Z"]) as client:
+        for statement in [*SETUP, *[*WORK, "CALL SYSTEM$CHECKPOINT()"] * 3]:
+            client.execute(statement)
+        assert list(tmp_path.glob("indexes/*"))
+        client.execute("DROP TABLE sites")
+        client.execute("CALL SYSTEM$ADVANCE_CLOCK('10 seconds')")
+        assert not list(tmp_path.glob("indexes/*"))
+        client.execute("UNDROP TABLE sites")
+        assert client.execute("SELECT name FROM sites WHERE id = 7").value() == "Site 7!!!"
+
+
 def test_an_unknown_optimization_is_bad_usage(firn):
     done = firn("sql", "--disable", "mirrors,speed", "-c", "SELECT 1")
     assert done.returncode == 2

@@ -166,9 +166,21 @@ void Indexes::note_miss(const plan::TableState& state, const IndexShape& shape, 
   if (++slot.misses >= patience) request(slot, {state, shape});
 }
 
-void Indexes::await_builds(const Watch& watch) {
+void Indexes::note_unselective(StorageId table, const KeyFields& key) {
+  const std::scoped_lock lock(mutex_);
+  slots_[{table, key}].unselective_until = Stopwatch::now() + kPauseAfterFailure;
+}
+
+bool Indexes::is_unselective(StorageId table, const KeyFields& key) const {
+  const std::scoped_lock lock(mutex_);
+  const auto slot = slots_.find({table, key});
+  return slot != slots_.end() && Stopwatch::now() < slot->second.unselective_until;
+}
+
+void Indexes::await_builds(const Watch& watch, Time deadline) {
   std::unique_lock lock(mutex_);
-  if (!changed_.wait(lock, watch.stop, [&] { return queue_.empty() && !building_; })) throw cancelled_error();
+  changed_.wait_until(lock, watch.stop, deadline, [&] { return queue_.empty() && !building_; });
+  if (watch.stop.stop_requested()) throw cancelled_error();
 }
 
 void Indexes::run_builds(const std::stop_token& stop) {

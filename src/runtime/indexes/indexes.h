@@ -33,8 +33,12 @@ class Indexes {
   void build(TableReader& reader, const plan::TableState& state, IndexShape shape);
   /// Asks for an index in the background, once it has been missed `patience` times.
   void note_miss(const plan::TableState& state, const IndexShape& shape, int patience);
-  /// Returns when no build is waiting or running.
-  void await_builds(const Watch& watch);
+  /// Says that a statement's lookup found too many rows for an index to be of use. `is_unselective` then says so for a
+  /// while.
+  void note_unselective(StorageId table, const KeyFields& key);
+  [[nodiscard]] bool is_unselective(StorageId table, const KeyFields& key) const;
+  /// Returns when no build is waiting or running, or at the deadline.
+  void await_builds(const Watch& watch, std::chrono::steady_clock::time_point deadline = Time::max());
 
   /// Brings the table's indexes past the stamps whose removed versions are about to be purged.
   void advance_through(StorageId table, Stamp stamp);
@@ -60,6 +64,7 @@ class Indexes {
     std::optional<Wanted> wanted;
     /// After a build has failed, none is tried until then.
     Time refused_until;
+    Time unselective_until;
   };
 
   [[nodiscard]] std::vector<IndexRef> indexes_of(StorageId table) const;
