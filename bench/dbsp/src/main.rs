@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use dbsp::typed_batch::IndexedZSetReader;
 use dbsp::utils::{Tup2, Tup3, Tup4, Tup5};
-use dbsp::{DBSPHandle, OrdZSet, OutputHandle, RootCircuit, Runtime, Stream, ZSetHandle, ZWeight};
+use dbsp::{DBSPHandle, OrdZSet, RootCircuit, Runtime, Stream, ZSetHandle, ZWeight};
 
 /// The order, quantity, price in cents, discount in hundredths, and flag.
 type Line = Tup5<i64, i64, i64, i64, u8>;
@@ -28,9 +28,10 @@ fn summarize<T>(rows: &Rows<T>, terms: fn(&T) -> [i128; 3]) -> Summarize
 where
     T: dbsp::DBData,
 {
-    let output: OutputHandle<OrdZSet<T>> = rows.output();
+    // A transaction may take several steps.
+    let output = rows.accumulate_output();
     Box::new(move |sums| {
-        for (row, (), weight) in output.consolidate().iter() {
+        for (row, (), weight) in output.concat().consolidate().iter() {
             sums[0] += i128::from(weight);
             for (sum, term) in sums[1..].iter_mut().zip(terms(&row)) {
                 *sum += term * i128::from(weight);
