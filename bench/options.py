@@ -28,7 +28,7 @@ def parse(parts: Sequence[str], description: str | None) -> argparse.Namespace:
         ("--chain-seconds", 60, "of writes to the chains, after half as long idle"),
         ("--steady-lines", 1_000_000, "order lines under steady writes"),
         ("--steady-seconds", 1200, "of steady writes"),
-        ("--rows", 10_000_000, "rows for rules and serve"),
+        ("--rows", 10_000_000, "rows for rules, growth and serve"),
         ("--bind-rows", 1_000_000, "rows for binds"),
         ("--trino-lines", 40_000_000, "order lines on Trino"),
         ("--megabytes", 1000, "of CSV to load"),

@@ -28,11 +28,12 @@ class Suite:
     families: list[dict[str, str]]
     facts: str
     least_mean: int
+    least_each: int
     # So many tables exist at a time, which bounds the disk that their stored stages take.
     group: int
 
 
-TPC_H = Suite("tpch", "TPC-H", [{"orders": "o_orderkey", "lineitem": "l_orderkey"}], "orders", 25, 6)
+TPC_H = Suite("tpch", "TPC-H", [{"orders": "o_orderkey", "lineitem": "l_orderkey"}], "orders", 40, 5, 6)
 TPC_DS = Suite(
     "tpcds",
     "TPC-DS",
@@ -42,7 +43,8 @@ TPC_DS = Suite(
         {"web_sales": "ws_order_number", "web_returns": "wr_order_number"},
     ],
     "sales and returns",
-    5,
+    10,
+    1,
     20,
 )
 
@@ -191,7 +193,7 @@ def print_summary(suite: Suite, queries: list[Query]) -> None:
             )
     if done:
         slowest = min(done, key=lambda query: query.ratio)
-        print_row(f"The slowest, {slowest.name}", times(slowest.ratio), at_least(1, slowest.ratio))
+        print_row(f"The slowest, {slowest.name}", times(slowest.ratio), at_least(suite.least_each, slowest.ratio))
         print_row("Slower than the rebuild", f"{sum(query.ratio < 1 for query in done)} queries", "")
 
 

@@ -58,6 +58,7 @@ class ByteReader {
   explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
 
   [[nodiscard]] bool is_done() const { return rest_.empty(); }
+  [[nodiscard]] std::size_t left() const { return rest_.size(); }
   std::string_view take(std::size_t size) {
     if (size > rest_.size()) throw internal_error("Stored bytes end early.");
     const std::string_view taken = rest_.substr(0, size);

@@ -64,6 +64,23 @@ Changes change_by_value(const PlanRef& stored, const PlanRef& fresh) {
       merge({row_id, stays}, compared(stored)))));
 }
 
+Changes change_by_key(const PlanRef& stored, const PlanRef& fresh, const Columns& key) {
+  const Unmatched rows(stored, fresh);
+  const Columns columns = compared(stored);
+  const Column& row_id = stored->columns.back();
+  // Where a key repeats, its rows are paired one to one and the rest stay alone.
+  const PlanRef arriving = number_rows(rows.missing, key);
+  const Column& number = arriving->columns.back();
+  const PlanRef numbered = number_rows(keep(rows.extra, merge(key, {row_id})), key);
+  const Copy leaving(numbered);
+  const PlanRef pairs =
+      join(JoinKind::Full, arriving, leaving.plan,
+           all_of({leaving.same(key), compare(Function::Equal, ref(number), leaving[numbered->columns.back()])}));
+  const Assignment stays = assign(is_not_null(ref(number)));
+  return Changes::by_position(
+      spool(keep(extend(pairs, {stays}), merge({column_of(leaving[row_id]), stays.column}, columns))));
+}
+
 PlanRef inherit_row_ids(const PlanRef& stored, const PlanRef& fresh, const Columns& common) {
   const PlanRef old = number_rows(stored, compared(stored));
   const PlanRef rows = number_rows(fresh, common);

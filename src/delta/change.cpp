@@ -6,6 +6,7 @@
 #include "delta/rules/groups.h"
 #include "delta/rules/lookup.h"
 #include "delta/rules/partitions.h"
+#include "delta/rules/windows.h"
 
 namespace firn::delta {
 
@@ -14,7 +15,9 @@ using namespace plan;
 namespace {
 
 Revision recompute(const RefreshStage& stage, const Delta& input, const PlanRef& stored, const Columns& keys) {
-  PlanRef fresh = stage.run_core(look_up(input.after, Lookup::by_columns(input.change, keys)));
+  const PlanRef rows = look_up(input.after, Lookup::by_columns(input.change, keys));
+  // Percentiles read their rows twice.
+  PlanRef fresh = stage.run_core(stage.percentiles.empty() || keys.empty() ? rows : spool(rows));
   // An aggregate without keys has a row even when the change turns out to be empty and nothing is read.
   if (keys.empty()) fresh = matching(fresh, input.change, {});
   return {matching(stored, input.change, keys), fresh};
@@ -40,21 +43,30 @@ Revision apply_change(const RefreshStage& stage, const Delta& input, const PlanR
           input.half(true)};
 }
 
-Revision revise(const RefreshStage& stage, const Delta& input, const PlanRef& stored, bool keeps_winners) {
+/// `has_all_rows` is false if frozen rows are left out of the stored ones, which then cannot stand for their input.
+Revision revise(const RefreshStage& stage, const Delta& input, const PlanRef& stored, const Interval& interval,
+                bool has_all_rows) {
   switch (stage.strategy) {
     case Strategy::ApplyChange:
+    case Strategy::Recurse:
       return apply_change(stage, input, stored);
     case Strategy::FoldGroups:
-      return fold_groups(stage, input, stored);
+      if (stage.percentiles.empty() || (interval.seeks && can_count_rows(input.after)))
+        return fold_groups(stage, input, stored, interval.seeks);
+      [[fallthrough]];
     case Strategy::RecomputeGroups:
       return recompute(stage, input, stored, stage.identity);
-    case Strategy::RecomputePartitions:
-      return recompute(stage, input, stored, std::get<Window>(stage.core->node).partition);
+    case Strategy::ReviseWindows:
+      if (has_all_rows && interval.seeks) return revise_windows(stage, input, stored);
+      break;
     case Strategy::KeepTop:
-      if (!keeps_winners) return recompute(stage, input, stored, std::get<Window>(stage.core->node).partition);
-      return revise_top(stage, input, stored);
+      if (has_all_rows && interval.optimizations.has(Optimization::KeepWinners))
+        return revise_top(stage, input, stored, interval.seeks);
+      break;
+    case Strategy::RecomputePartitions:
+      break;
   }
-  throw internal_error("A stage has no strategy.");
+  return recompute(stage, input, stored, std::get<Window>(stage.core->node).partition);
 }
 
 /// Pairs stale and fresh rows by identity, and keeps the pairs that differ.
@@ -93,7 +105,10 @@ Changes differences(const RefreshStage& stage, const Revision& revision, const C
 
 Changes stage_change(const RefreshStage& stage, const TableState& stored, const Interval& interval,
                      const ExprRef& frozen) {
-  const Delta input = differentiate(stage, interval);
+  Delta input = differentiate(stage, interval);
+  if (interval.depth)
+    input.change =
+        spool(filter(input.change, compare(Function::Equal, ref(stage.stored.back()), integer(*interval.depth))));
   if (input.unchanged()) return {empty({})};
   const Column row_id = Column::fresh(Type::counter());
   const Column stamp = Column::fresh(Type::counter());
@@ -102,9 +117,11 @@ Changes stage_change(const RefreshStage& stage, const TableState& stored, const 
   const bool has_all_rows = is_constant(frozen, false);
   const ExprRef active = has_all_rows ? boolean(true) : negation(frozen);
   const PlanRef rows = filter(make(std::move(scan), merge(stage.stored, {row_id, stamp})), active);
-  // Frozen rows are left out of the stored ones, which then cannot say what ranks on top.
-  const bool keeps_winners = has_all_rows && interval.optimizations.has(Optimization::KeepWinners);
-  return differences(stage, revise(stage, input, rows, keeps_winners), row_id, stamp, active);
+  return differences(stage, revise(stage, input, rows, interval, has_all_rows), row_id, stamp, active);
+}
+
+PlanRef changed_depths(const RefreshStage& stage, const Interval& interval) {
+  return distinct(differentiate(stage, interval).change, {stage.stored.back()});
 }
 
 PlanRef at_end(const PlanRef& plan, const Interval& interval) {

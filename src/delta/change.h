@@ -18,6 +18,8 @@ struct InputSpan {
   bool has_deletes = false;
   /// Whether one row can have been both removed and written, that is, updated.
   bool has_updates = false;
+  /// About how many rows the table has, which decides the order of joins.
+  std::int64_t rows = 0;
 };
 
 /// The changes that one refresh covers: those of each input, and that of the clock.
@@ -27,6 +29,11 @@ struct Interval {
   /// The clock at both ends. They are equal if no expression of the clock in the query has changed its value.
   Instant before, after;
   Optimizations optimizations;
+  /// Whether rules should seek single rows in ordered indexes. Without those, or after a large change, it is quicker to
+  /// compute the touched groups again.
+  bool seeks = false;
+  /// A recursion is refreshed one depth at a time. Its own span is then that of the write to the depth before.
+  std::optional<std::int64_t> depth;
 };
 
 /// Returns the rows to write and delete in a refresh stage. A row whose identity stays keeps its id, and one that does
@@ -34,6 +41,9 @@ struct Interval {
 /// `frozen`, a condition on the stored columns, is true.
 plan::Changes stage_change(const RefreshStage& stage, const plan::TableState& stored, const Interval& interval,
                            const plan::ExprRef& frozen = plan::boolean(false));
+
+/// Returns a plan of the depths at which the change of its inputs alone would change a recursion's stage.
+plan::PlanRef changed_depths(const RefreshStage& stage, const Interval& interval);
 
 /// Returns the plan with its scans and its clock at the end of the interval.
 plan::PlanRef at_end(const plan::PlanRef& plan, const Interval& interval);

@@ -33,14 +33,13 @@ PlanRef stand_in(const Columns& columns) {
   return values({row}, columns);
 }
 
-/// Returns whether a join compares a stored column as it is, which lets the scan skip what lies outside the keys.
+/// Returns whether a join finds rows of a table in an index.
 bool is_keyed_scan(const Join& node) {
-  const auto is_stored = [&](const ExprRef& conjunct) {
-    const auto key = as_equality(conjunct, ids_of(node.left->columns), ids_of(node.right->columns));
-    return key && key->first->as<ColumnRef>() != nullptr;
+  const auto is_key = [&](const ExprRef& conjunct) {
+    return as_equality(conjunct, ids_of(node.left->columns), ids_of(node.right->columns)).has_value();
   };
-  return node.kind == JoinKind::Semi && node.left->as<Scan>() != nullptr &&
-         std::ranges::any_of(conjuncts(node.on), is_stored);
+  return node.kind == JoinKind::Semi && is_one_scan(node.left) &&
+         (node.seek || std::ranges::any_of(conjuncts(node.on), is_key));
 }
 
 bool has_extremes(const Aggregate& node) { return std::ranges::any_of(node.calls, is_extreme); }
@@ -60,7 +59,8 @@ class Explainer {
   std::vector<Step> run() {
     for (const RefreshStage& stage : stages_) {
       ++stage_;
-      for_each_node(stage.build(), [&](const PlanRef& node) { name_columns(*node); });
+      for (const PlanRef& part : {stage.input, stage.build()})
+        for_each_node(part, [&](const PlanRef& node) { name_columns(*node); });
       const bool stateful = stage.strategy != Strategy::ApplyChange;
       if (stateful) add_core(stage);
       add_tree(stage.input, stateful ? 1 : 0);
@@ -104,27 +104,40 @@ class Explainer {
     steps_.push_back({stage_, depth, std::move(operation), std::move(on_change)});
   }
 
+  [[nodiscard]] std::string groups_rule(const RefreshStage& stage, const Aggregate& node) const {
+    const bool total = node.keys.empty();
+    const bool has_percentiles = !stage.percentiles.empty();
+    if (stage.strategy == Strategy::RecomputeGroups || (has_percentiles && !can_count_rows(stage.input)))
+      return (total ? kEverything : "recomputes the touched groups") + std::string(finding(stage, node.keys));
+    std::string rule = fmt::format("{} to stored counts and totals", kApplies);
+    if (has_percentiles) rule += "; moves a percentile along an ordered index";
+    return has_extremes(node) ? rule + finding_again(stage, node.keys, "an extreme", true) : rule;
+  }
+
+  [[nodiscard]] std::string finding_again(const RefreshStage& stage, const Columns& keys, std::string_view what,
+                                          bool is_counted) const {
+    if (is_counted && can_count_rows(stage.input)) return fmt::format("; seeks the next when {} leaves", what);
+    return fmt::format("; rereads {} when {} leaves{}", keys.empty() ? "its whole input" : "a group", what,
+                       finding(stage, keys));
+  }
+
   void add_core(const RefreshStage& stage) {
-    if (const auto* node = stage.core->as<Aggregate>()) {
-      const bool total = node->keys.empty();
-      std::string rule = total ? kEverything : "recomputes the touched groups";
-      if (stage.strategy == Strategy::FoldGroups) rule = fmt::format("{} to stored counts and totals", kApplies);
-      if (stage.strategy == Strategy::FoldGroups && has_extremes(*node)) {
-        rule +=
-            total ? "; rereads its whole input when an extreme leaves" : "; rereads a group when its extreme leaves";
-      }
-      if (stage.strategy == Strategy::RecomputeGroups || has_extremes(*node)) rule += finding(stage, node->keys);
-      return add(0, "Aggregate" + by(node->keys), rule);
-    }
-    const Columns& partition = std::get<Window>(stage.core->node).partition;
+    if (stage.strategy == Strategy::Recurse)
+      return add(0, "Recursion", fmt::format("{} to one depth after another", kApplies));
+    if (const auto* node = stage.core->as<Aggregate>())
+      return add(0, "Aggregate" + by(node->keys), groups_rule(stage, *node));
+    const auto& node = std::get<Window>(stage.core->node);
+    const Columns& partition = node.partition;
+    if (stage.strategy == Strategy::ReviseWindows)
+      return add(0, "Window" + by(partition), "recomputes the rows that the change can reach, from an ordered index");
     if (stage.strategy == Strategy::RecomputePartitions) {
       return add(
           0, "Window" + by(partition),
           partition.empty() ? kEverything : fmt::format("recomputes the touched groups{}", finding(stage, partition)));
     }
+    const bool is_counted = node.calls.front().call.function != AggregateFunction::DenseRank || stage.top == 1;
     add(0, fmt::format("Top {}{}", stage.top, by(partition)),
-        fmt::format("{} to the stored winners; rereads {} when a winner leaves{}", kApplies,
-                    partition.empty() ? "its whole input" : "a group", finding(stage, partition)));
+        fmt::format("{} to the stored winners{}", kApplies, finding_again(stage, partition, "a winner", is_counted)));
   }
 
   /// Returns whether the plan has few rows whatever the tables hold.
@@ -169,14 +182,20 @@ class Explainer {
       }
     }
     const std::string operation = fmt::format("{} join", kKinds.at(static_cast<std::size_t>(node.kind)));
-    if (!keys.empty()) {
+    const bool has_range = Lookup::by_condition(node.left, stand_in(node.right->columns), node.on).seek.has_value();
+    if (!keys.empty() || has_range) {
       const auto scans = [&](const PlanRef& side, const PlanRef& other) {
         return can_change(other) &&
                scans_all(look_up(side, Lookup::by_condition(side, stand_in(other->columns), node.on)));
       };
       const bool slow = scans(node.left, node.right) || scans(node.right, node.left);
-      return add(depth, operation + " on " + join_text(keys, ", "),
-                 fmt::format("{}, looking up its matches by key{}", kApplies, slow ? kScans : ""));
+      const bool crosses = has_range && node.kind >= JoinKind::Semi && node.kind <= JoinKind::Mark &&
+                           SimpleMatch::of(node.on, node.left->columns, node.right->columns);
+      const char* means = has_range ? "looking up its matches by range" : "looking up its matches by key";
+      return add(
+          depth, operation + " on " + (keys.empty() ? "a range" : join_text(keys, ", ")),
+          fmt::format("{}, {}{}", kApplies, crosses ? "reading the rows between the old bound and the new" : means,
+                      slow ? kScans : ""));
     }
     const bool left = can_change(node.right) && !is_small(node.left);
     const bool right = can_change(node.left) && !is_small(node.right);

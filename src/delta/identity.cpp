@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/overloaded.h"
+#include "delta/relational.h"
 #include "plan/build.h"
 #include "plan/traverse.h"
 
@@ -57,11 +58,7 @@ std::map<ColumnId, ExprRef> fill_slots(const Ordering& branch, Ordering& slots) 
 
 }  // namespace
 
-Columns Identified::identity() const {
-  Columns columns;
-  for (const SortKey& key : order) columns.push_back(key.column);
-  return columns;
-}
+Columns Identified::identity() const { return columns_of(order); }
 
 Ordering then_by(Ordering order, const Ordering& more) {
   for (const SortKey& key : more) {
@@ -71,7 +68,8 @@ Ordering then_by(Ordering order, const Ordering& more) {
 }
 
 Identified Identifier::operator()(const PlanRef& plan) {
-  Identified result = identify(plan);
+  const auto given = assumed_.find(plan);
+  Identified result = given != assumed_.end() ? Identified{plan, ascending(given->second)} : identify(plan);
   identities_[result.plan] = result.identity();
   return result;
 }

@@ -24,6 +24,8 @@ using Identities = std::map<plan::PlanRef, plan::Columns>;
 class Identifier {
  public:
   Identified operator()(const plan::PlanRef& plan);
+  /// Says that these columns tell a plan's rows apart.
+  void assume(const plan::PlanRef& plan, plan::Columns identity) { assumed_[plan] = std::move(identity); }
   /// Returns the identity of each plan that this has returned.
   [[nodiscard]] const Identities& identities() const { return identities_; }
 
@@ -35,7 +37,7 @@ class Identifier {
   Identified of_leading_inputs(const plan::PlanRef& plan, std::size_t count, plan::Ordering order = {});
 
   std::map<plan::PlanRef, Identified> definitions_;
-  Identities identities_;
+  Identities assumed_, identities_;
 };
 
 /// Returns `order`, then the keys of `more` on other columns.

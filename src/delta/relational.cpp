@@ -87,4 +87,53 @@ std::optional<Equality> as_equality(const ExprRef& conjunct, const ColumnSet& fi
   return std::nullopt;
 }
 
+ExprRef Inequality::test(ExprRef own, ExprRef other) const {
+  if (!first_is_above) own.swap(other);
+  return compare(is_strict ? Function::Greater : Function::GreaterEqual, std::move(own), std::move(other));
+}
+
+std::optional<Inequality> as_inequality(const ExprRef& conjunct, const ColumnSet& first, const ColumnSet& second) {
+  const auto is = [&](Function function) { return conjunct->call_of(function) != nullptr; };
+  const bool is_greater = is(Function::Greater) || is(Function::GreaterEqual);
+  if ((!is_greater && !is(Function::Less) && !is(Function::LessEqual)) || can_fail(conjunct)) return std::nullopt;
+  const Exprs& sides = children(*conjunct);
+  if (sides[0]->type.kind != sides[1]->type.kind || sides[0]->type.is_semi_structured()) return std::nullopt;
+  const std::optional<Equality> pair = as_equality(compare(Function::Equal, sides[0], sides[1]), first, second);
+  if (!pair) return std::nullopt;
+  return Inequality{pair->first, pair->second, is_greater == (pair->first == sides[0]),
+                    is(Function::Greater) || is(Function::Less)};
+}
+
+std::optional<SimpleMatch> SimpleMatch::of(const ExprRef& on, const Columns& first, const Columns& second) {
+  const ColumnSet own = ids_of(first);
+  const ColumnSet other = ids_of(second);
+  SimpleMatch match;
+  for (const ExprRef& conjunct : conjuncts(on)) {
+    if (std::optional<Equality> key = as_equality(conjunct, own, other)) {
+      match.keys.push_back(*std::move(key));
+    } else if (!reads_only(conjunct, own)) {
+      if (match.bound) return std::nullopt;
+      match.bound = as_inequality(conjunct, own, other);
+      if (!match.bound) return std::nullopt;
+    }
+  }
+  return match;
+}
+
+bool is_one_scan(const PlanRef& plan) {
+  const bool passes = plan->as<Project>() != nullptr || plan->as<Filter>() != nullptr;
+  return passes ? is_one_scan(inputs(*plan).front()) : plan->as<Scan>() != nullptr;
+}
+
+Ordering reversed(Ordering order) {
+  for (SortKey& key : order) key = {key.column, !key.descending, !key.nulls_first};
+  return order;
+}
+
+Columns columns_of(const Ordering& order) {
+  Columns columns;
+  for (const SortKey& key : order) columns.push_back(key.column);
+  return columns;
+}
+
 }  // namespace firn::delta

@@ -60,6 +60,34 @@ struct Equality {
 std::optional<Equality> as_equality(const plan::ExprRef& conjunct, const plan::ColumnSet& first,
                                     const plan::ColumnSet& second);
 
+/// A conjunct of a join's condition that says an expression of one side is above or below one of the other.
+struct Inequality {
+  plan::ExprRef first, second;
+  bool first_is_above = false;
+  bool is_strict = false;
+
+  /// Returns the same comparison of two other values.
+  [[nodiscard]] plan::ExprRef test(plan::ExprRef own, plan::ExprRef other) const;
+};
+/// Returns nothing for a comparison that can fail, or whose values have no plain order.
+std::optional<Inequality> as_inequality(const plan::ExprRef& conjunct, const plan::ColumnSet& first,
+                                        const plan::ColumnSet& second);
+
+/// A join's condition that is nothing but equalities, at most one inequality, and tests of its first side alone. Of the
+/// rows of the second side that have one key, one can then stand for all.
+struct SimpleMatch {
+  std::vector<Equality> keys;
+  std::optional<Inequality> bound;
+
+  static std::optional<SimpleMatch> of(const plan::ExprRef& on, const plan::Columns& first,
+                                       const plan::Columns& second);
+};
+
+/// Returns whether the plan is filters and projections over one scan.
+bool is_one_scan(const plan::PlanRef& plan);
+plan::Ordering reversed(plan::Ordering order);
+plan::Columns columns_of(const plan::Ordering& order);
+
 /// This is thrown if a query cannot be refreshed incrementally. The message says why, as a sentence.
 struct NoRule : std::runtime_error {
   using std::runtime_error::runtime_error;

@@ -1,9 +1,8 @@
 #pragma once
 
-// Cuts a dynamic table's query into refresh stages, each of which stores its rows. "Stage" below means one of those.
+// A dynamic table's query is cut into refresh stages, each of which stores its rows. "Stage" below means one of those.
 
 #include "delta/identity.h"
-#include "delta/prepare/passes.h"
 #include "plan/build.h"
 #include "plan/text.h"
 
@@ -15,7 +14,17 @@ enum class Strategy : std::uint8_t {
   FoldGroups,           ///< Adds the change to stored counts, sums and extremes.
   RecomputeGroups,      ///< Aggregates the touched groups again.
   RecomputePartitions,  ///< Runs the window over the touched partitions again.
+  ReviseWindows,        ///< Runs the window over the rows that a change can affect.
+  Recurse,              ///< Applies the change to a recursion, one depth after another.
   KeepTop,              ///< Compares the change with the stored top rows.
+};
+
+/// What a group stores for a percentile: its value, and how many values there are in all, below it, and up to it.
+struct Percentile {
+  plan::AggregateCall call;
+  plan::Column value, count;
+  plan::Column below = plan::Column::fresh(Type::counter());
+  plan::Column through = plan::Column::fresh(Type::counter());
 };
 
 /// A refresh stage is a piece of a query whose rows are stored: joins, filters and projections, under at most one
@@ -25,8 +34,11 @@ struct RefreshStage {
   /// The stateless part. It reads tables and earlier stages, and carries its rows' identity.
   plan::PlanRef input;
   Identities identities;
-  /// The Aggregate or Window over `input`; for ApplyChange, `input` itself.
+  /// The Aggregate or Window over `input`; for ApplyChange, `input` itself. For Recurse it is the recursion,
+  /// and `input` is its anchor and its step, which reads this stage.
   plan::PlanRef core;
+  /// For FoldGroups, these are kept beside the calls of the core.
+  std::vector<Percentile> percentiles;
   /// For KeepTop, the worst rank that is kept.
   std::int64_t top = 0;
   /// Columns computed from the core's, in layers that each read those before.
@@ -39,6 +51,8 @@ struct RefreshStage {
   /// The stored columns by which a row is known from one refresh to the next.
   plan::Columns identity;
 
+  /// Returns the core's columns, and those of the percentiles.
+  [[nodiscard]] plan::Columns state() const;
   /// Adds the computed columns to rows that have the core's columns.
   [[nodiscard]] plan::PlanRef with_projections(plan::PlanRef rows) const;
   /// Returns the stored form of rows that have the core's columns.
@@ -59,17 +73,10 @@ inline ObjectId stage_table(std::size_t index) { return ObjectId{-1 - static_cas
 inline bool is_stage(ObjectId table) { return raw(table) < 0; }
 inline std::size_t stage_index(ObjectId table) { return static_cast<std::size_t>(-1 - raw(table)); }
 
-/// The rewrites that change what is stored, and no result.
-struct Rewrites {
-  bool aggregates_first = false;
-  /// Says whether a filter keeps few rows. It is null if no filter does.
-  FilterTest is_selective;
-};
+/// The ids of hidden fields start far above those of any table's own columns.
+inline FieldId hidden_field(std::size_t index) { return static_cast<FieldId>(1'000'000 + index); }
 
-/// Prepares a query and cuts it at each stateful operator. Its ties must be broken already, and `fields` says where
-/// each of its columns is stored. Throws NoRule.
-Stages cut_into_stages(const plan::PlanRef& query, const std::vector<FieldId>& fields, const Rewrites& rewrites = {});
-
+std::string to_text(const RefreshStage& stage, plan::TextWriter::Types types);
 std::string to_text(const Stages& stages, plan::TextWriter::Types types);
 
 }  // namespace firn::delta

@@ -9,7 +9,7 @@ namespace firn::delta {
 using namespace plan;
 
 Ordering storage_order(const RefreshStage& stage) {
-  if (stage.strategy == Strategy::ApplyChange) return {};
+  if (stage.strategy == Strategy::ApplyChange || stage.strategy == Strategy::Recurse) return {};
   const auto* window = stage.core->as<Window>();
   const Columns& keys = window != nullptr ? window->partition : stage.identity;
   // Only the first key can prune a scan.

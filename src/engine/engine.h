@@ -117,6 +117,10 @@ class TableAccess {
 /// the only thing to do is destroy it.
 class Transaction : public TableAccess {
  public:
+  /// Does as `query`, for a part of a refresh that starts from a change of about `causes` rows.
+  virtual std::unique_ptr<RowStream> query_change(const plan::PlanRef& plan, std::int64_t /*causes*/) {
+    return query(plan);
+  }
   /// Does what it can of a commit before its turn comes. No write may follow.
   virtual void prepare() {}
   /// Makes another prepared transaction's writes part of this one's commit. Returns false if that cannot be done.

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/bytes.h"
 #include "kernels/kernel.h"
 #include "types/json.h"
 #include "types/time_zone.h"
@@ -63,11 +64,24 @@ std::string hash_form(Text variant) {
   return form.append(variant.substr(copied));
 }
 
+/// Dynamic tables store this hash, so it must never change. It has 59 bits, so that it fits eighteen digits.
+void path_hashes(Arguments args, ColumnWriter& out, std::size_t rows) {
+  std::string bytes;
+  for (std::size_t row = 0; row < rows; ++row) {
+    bytes.clear();
+    for (const ColumnView& arg : args)
+      ByteWriter(bytes).put(static_cast<std::int64_t>(arg.is_null(row) ? -1 : arg.integer(row)));
+    out.set_integer(row, hash_bytes(bytes) >> 5U);
+  }
+}
+
 }  // namespace
 
 Kernels hash_kernels() {
-  return {kernel(Function::Hash, hash_text), kernel(Function::HashForm, hash_form),
-          kernel(Function::Fraction, fraction)};
+  return {kernel(Function::Hash, hash_text),
+          kernel(Function::HashForm, hash_form),
+          kernel(Function::Fraction, fraction),
+          {kernel_name(Function::PathHash), Kernel::Result::Integer, Kernel::kVariadic, path_hashes}};
 }
 
 }  // namespace firn::kernels

@@ -7,7 +7,7 @@ const std::map<std::string, Kernel, std::less<>>& all_kernels() {
     std::map<std::string, Kernel, std::less<>> all;
     for (const auto family :
          {conversion_kernels, number_kernels, bit_kernels, hash_kernels, text_kernels, encoding_kernels, regexp_kernels,
-          similarity_kernels, address_kernels, time_kernels, variant_kernels, standard_kernels}) {
+          similarity_kernels, address_kernels, time_kernels, variant_kernels, statistic_kernels, standard_kernels}) {
       for (const Kernel& kernel : family()) all.emplace(kernel.name, kernel);
     }
     return all;

@@ -79,6 +79,7 @@ Kernels similarity_kernels();
 Kernels address_kernels();
 Kernels time_kernels();
 Kernels variant_kernels();
+Kernels statistic_kernels();
 Kernels standard_kernels();
 
 namespace adapt {

@@ -32,9 +32,16 @@ Columns fresh_like(const Columns& columns) {
 }
 
 Columns merge(Columns first, const Columns& second) {
-  for (const Column& column : second) {
-    if (std::ranges::find(first, column) == first.end()) first.push_back(column);
+  constexpr std::size_t kMostSearched = 32;
+  if (second.size() <= kMostSearched) {
+    for (const Column& column : second) {
+      if (std::ranges::find(first, column) == first.end()) first.push_back(column);
+    }
+    return first;
   }
+  ColumnSet known;
+  for (const Column& column : first) known.insert(column.id);
+  std::ranges::copy_if(second, std::back_inserter(first), [&](const Column& c) { return known.insert(c.id).second; });
   return first;
 }
 
@@ -107,6 +114,14 @@ PlanRef join(JoinKind kind, PlanRef left, PlanRef right, ExprRef on) {
   return make(Join{kind, std::move(left), std::move(right), std::move(on)}, std::move(columns));
 }
 
+PlanRef seek_join(PlanRef left, PlanRef right, ExprRef on, Seek seek) {
+  Columns columns = left->columns;
+  if (is_empty(left) || is_empty(right)) return empty(std::move(columns));
+  return make(Join{JoinKind::Semi, std::move(left), std::move(right), std::move(on),
+                   std::make_shared<const Seek>(std::move(seek))},
+              std::move(columns));
+}
+
 PlanRef mark_join(PlanRef left, PlanRef right, ExprRef on, const Column& mark) {
   if (is_empty(left) || is_empty(right)) return extend(std::move(left), {{mark, boolean(false)}});
   Columns columns = concat(left->columns, {mark});
@@ -114,7 +129,9 @@ PlanRef mark_join(PlanRef left, PlanRef right, ExprRef on, const Column& mark) {
 }
 
 PlanRef join_like(const Plan& original, PlanRef left, PlanRef right, ExprRef on) {
-  const JoinKind kind = std::get<Join>(original.node).kind;
+  const auto& node = std::get<Join>(original.node);
+  if (node.seek) return seek_join(std::move(left), std::move(right), std::move(on), *node.seek);
+  const JoinKind kind = node.kind;
   return kind == JoinKind::Mark ? mark_join(std::move(left), std::move(right), std::move(on), original.columns.back())
                                 : join(kind, std::move(left), std::move(right), std::move(on));
 }

@@ -44,6 +44,7 @@ PlanRef pad(PlanRef input, const Columns& missing);
 PlanRef rename(PlanRef input, const Columns& columns);
 /// `kind` may be any but Mark, which `mark_join` builds.
 PlanRef join(JoinKind kind, PlanRef left, PlanRef right, ExprRef on);
+PlanRef seek_join(PlanRef left, PlanRef right, ExprRef on, Seek seek);
 PlanRef mark_join(PlanRef left, PlanRef right, ExprRef on, const Column& mark);
 /// Returns a join of the same kind as `original`, and with its mark column if it has one.
 PlanRef join_like(const Plan& original, PlanRef left, PlanRef right, ExprRef on);

@@ -10,6 +10,17 @@ namespace firn::plan {
 /// The hidden field that holds the stamp of the write that made a row version.
 inline constexpr FieldId kStampField{-1};
 
+/// What one operator of a plan took to run, without its inputs.
+struct Measure {
+  enum class Means : std::uint8_t { InMemory, Lookup, OrderedLookup, ColumnStore };
+
+  const Plan* node = nullptr;
+  Means means{};
+  std::size_t rows = 0;
+  std::chrono::nanoseconds time{};
+};
+using Measures = std::vector<Measure>;
+
 /// Rows to insert, update and delete in one table. No row id comes twice.
 struct Changes {
   /// The row versions that are replaced or deleted. An engine that is given them need not read them.
@@ -34,6 +45,8 @@ struct Changes {
   std::vector<TableState> states;
   /// If this is set, an engine may keep here what it has compiled from `rows`. One thread uses it at a time.
   std::shared_ptr<std::any> compiled;
+  /// If this is set, an engine that runs the operators of `rows` one by one lists them here as they finish.
+  Measures* measures = nullptr;
 
   /// Makes the changes from a plan whose columns are the row id, `stays` and the fields.
   static Changes by_position(const PlanRef& rows) {

@@ -225,12 +225,29 @@ enum class Behaviour : std::uint8_t {
   X(ObjectInsert, Fallible)       \
   X(ObjectSelect, Total)
 
+// Only the embedded engine has these, with which refreshes keep statistics and recursions. Moments are the BINARY form
+// of types/moments.h, and NULL stands for those of no values.
+//
+//   AddMoments                two moments, and whether to subtract the second
+//   FromMoments               moments, and a Statistic by its number
+//   PercentileRank            a count, a fraction, whether it is discrete, and whether the high rank is wanted
+//   PathHash                  whole numbers: a hash of them that a counter holds
+//   Interpolate...            the values at those two ranks, the count and the fraction
+#define FIRN_REFRESH_FUNCTIONS(X) \
+  X(AddMoments, Total)            \
+  X(FromMoments, Total)           \
+  X(PercentileRank, Total)        \
+  X(PathHash, Total)              \
+  X(Interpolate, Total)           \
+  X(InterpolateFloat, Total)
+
 #define FIRN_SCALAR_FUNCTIONS(X) \
   FIRN_CORE_FUNCTIONS(X)         \
   FIRN_NUMBER_FUNCTIONS(X)       \
   FIRN_TEXT_FUNCTIONS(X)         \
   FIRN_TIME_FUNCTIONS(X)         \
-  FIRN_VARIANT_FUNCTIONS(X)
+  FIRN_VARIANT_FUNCTIONS(X)      \
+  FIRN_REFRESH_FUNCTIONS(X)
 
 enum class Function : std::uint16_t {
 #define FIRN_ENUMERATOR(name, behaviour) name,
@@ -247,6 +264,7 @@ enum class Function : std::uint16_t {
 //   Mode                  the least of the most frequent values
 //   Percentile...         the value, then a FLOAT literal: the fraction, negative to count from the top
 //   Lag, Lead             the value, the offset, the default
+//   Moments...            the moments of FLOATs up to a degree, of pairs of them, or of other moments; never NULL
 #define FIRN_AGGREGATE_FUNCTIONS(X) \
   X(Count, false)                   \
   X(Sum, false)                     \
@@ -266,6 +284,11 @@ enum class Function : std::uint16_t {
   X(Correlation, false)             \
   X(Skew, false)                    \
   X(Kurtosis, false)                \
+  X(Moments1, false)                \
+  X(Moments2, false)                \
+  X(Moments4, false)                \
+  X(MomentsOfPairs, false)          \
+  X(MomentsOfMoments, false)        \
   X(BitAnd, false)                  \
   X(BitOr, false)                   \
   X(BitXor, false)                  \

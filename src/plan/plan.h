@@ -57,19 +57,43 @@ enum class JoinKind : std::uint8_t {
   Mark,  ///< The left rows, and a last column that says whether each has a match. It is never NULL.
   AsOf,  ///< A left join to the nearest match. The condition is equalities and one inequality.
 };
+struct SortKey {
+  Column column;
+  bool descending = false;
+  bool nulls_first = false;
+
+  bool operator==(const SortKey&) const = default;
+};
+using Ordering = std::vector<SortKey>;
+
+/// Consecutive rows in the order of a Seek. Its values are columns of the join's right side, or literals.
+struct Stretch {
+  bool backward = false;
+  /// The values of the order's leading columns at which it starts, and at which it ends. Without any, it starts with
+  /// the first row or ends with the last. Rows that have these values are in it, unless `skips_from` is set.
+  Exprs from, to;
+  bool skips_from = false;
+  /// If this is set, it ends after so many rows, and `with_ties` after all that tie with the last of those.
+  ExprRef count;
+  bool with_ties = false;
+};
+/// A Seek says which of a semi join's rows are needed: some stretches of the matches of each right row. An engine gives
+/// either just those or all the matches, so that one without an ordered index can ignore it.
+struct Seek {
+  Ordering order;
+  std::vector<Stretch> stretches;
+  /// If this is set, a row is an interval from the order's only column to this one. There is then one stretch, which
+  /// has `from` and `to`, and holds at least the intervals that overlap those.
+  std::optional<Column> interval_end;
+};
+
 /// The right side of an inner or left join may read the left side's columns: that is LATERAL.
 struct Join {
   JoinKind kind;
   PlanRef left, right;
   ExprRef on;
+  std::shared_ptr<const Seek> seek;
 };
-
-struct SortKey {
-  Column column;
-  bool descending = false;
-  bool nulls_first = false;
-};
-using Ordering = std::vector<SortKey>;
 
 struct AggregateCall {
   AggregateFunction function;

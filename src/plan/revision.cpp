@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plan/statistics.h"
 #include "plan/traverse.h"
 #include "types/calendar.h"
 
@@ -101,8 +102,20 @@ bool has_first_revision(const Plan& node) {
                              [](const ExprRef& expr) { return contains(expr, is_of_first_revision); });
 }
 
+/// Revision 2 computes statistics of FLOATs, and percentiles, with one rounding.
+bool has_second_revision(const Plan& node) {
+  const auto is_revised = [](const AggregateCall& call) { return moments_for(call) || is_percentile(call); };
+  const auto* aggregate = node.as<Aggregate>();
+  const auto* window = node.as<Window>();
+  return (aggregate != nullptr && std::ranges::any_of(aggregate->calls, is_revised)) ||
+         (window != nullptr && std::ranges::any_of(window->calls, is_revised, &WindowCall::call));
+}
+
 }  // namespace
 
-int revision_of(const PlanRef& plan) { return any_node(plan, has_first_revision) ? 1 : 0; }
+int revision_of(const PlanRef& plan) {
+  if (any_node(plan, has_second_revision)) return 2;
+  return any_node(plan, has_first_revision) ? 1 : 0;
+}
 
 }  // namespace firn::plan

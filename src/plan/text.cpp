@@ -127,6 +127,21 @@ std::string TextWriter::ordering(const Ordering& order) {
          });
 }
 
+std::string TextWriter::seek(const Seek& node) {
+  std::string text = " seek" + ordering(node.order);
+  if (node.interval_end) text += " until " + write(*node.interval_end);
+  for (const Stretch& stretch : node.stretches) {
+    text += stretch.backward ? "; back" : "; on";
+    const auto add = [&](const char* name, const Exprs& values) {
+      if (!values.empty()) text += name + join_text(values, " ", [&](const ExprRef& value) { return write(value); });
+    };
+    add(stretch.skips_from ? " past " : " from ", stretch.from);
+    add(" to ", stretch.to);
+    if (stretch.count) add(stretch.with_ties ? " with ties " : " first ", {stretch.count});
+  }
+  return text;
+}
+
 std::string TextWriter::aggregate_call(const AggregateCall& call) {
   const std::string args = join_text(call.args, ", ", [&](const ExprRef& arg) { return write(arg); });
   return fmt::format("{}({}{}{})", name_of(call.function), call.distinct ? "distinct " : "", args,
@@ -161,49 +176,50 @@ std::string TextWriter::line(const Plan& plan) {
     return " (" + join_text(cells, ", ", [&](const ExprRef& cell) { return write(cell); }) + ")";
   };
   // Arguments are evaluated in no fixed order, so whatever numbers a new column is a statement of its own.
-  return std::visit(Overloaded{[&](const Scan& n) { return scan(plan, n); },
-                               [&](const Values& n) {
-                                 const std::string head = (n.rows.empty() ? "Empty " : "Values ") + outputs();
-                                 return head + join_text(n.rows, "", row);
-                               },
-                               [&](const Series& n) { return fmt::format("Series {} {}", outputs(), n.count); },
-                               [&](const FileScan&) { return "FileScan " + outputs(); },
-                               [&](const Filter& n) { return "Filter " + write(n.predicate); },
-                               [&](const Project& n) { return projection(plan, n); },
-                               [&](const Join& n) {
-                                 const std::string mark =
-                                     n.kind == JoinKind::Mark ? write(plan.columns.back()) + "=" : "";
-                                 return fmt::format("{}Join {}{}", word(n.kind, kJoins), mark, write(n.on));
-                               },
-                               [&](const Aggregate& n) {
-                                 const std::string head = fmt::format("Aggregate [{}]", write(n.keys));
-                                 return head + results(plan, n.calls, &TextWriter::aggregate_call);
-                               },
-                               [&](const Window& n) {
-                                 const std::string head = fmt::format("Window [{}]", write(n.partition));
-                                 return head + results(plan, n.calls, &TextWriter::window_call);
-                               },
-                               [&](const UnionAll&) { return "UnionAll " + outputs(); },
-                               [&](const Sort& n) { return "Sort" + ordering(n.order); },
-                               [&](const Limit& n) {
-                                 return fmt::format("Limit {} offset {}{}", n.count ? std::to_string(*n.count) : "all",
-                                                    n.offset, ordering(n.order));
-                               },
-                               [&](const Flatten& n) {
-                                 const std::string head = fmt::format(
-                                     "Flatten {} {:?} {}{}{} ", write(n.value), n.path, word(n.mode, kFlattenModes),
-                                     n.outer ? " outer" : "", n.recursive ? " recursive" : "");
-                                 return head + outputs();
-                               },
-                               [&](const Shared& n) {
-                                 const std::string name = name_of_part(n.definition, "shared");
-                                 return name + " " + outputs();
-                               },
-                               [&](const Recursive&) { return "Recursive " + outputs(); },
-                               [&](const Recurrence&) { return "Recurrence " + outputs(); },
-                               [&](const Spool& n) { return name_of_part(n.input, "spool"); },
-                               [&](const Barrier&) { return std::string("Barrier"); }},
-                    plan.node);
+  return std::visit(
+      Overloaded{[&](const Scan& n) { return scan(plan, n); },
+                 [&](const Values& n) {
+                   const std::string head = (n.rows.empty() ? "Empty " : "Values ") + outputs();
+                   return head + join_text(n.rows, "", row);
+                 },
+                 [&](const Series& n) { return fmt::format("Series {} {}", outputs(), n.count); },
+                 [&](const FileScan&) { return "FileScan " + outputs(); },
+                 [&](const Filter& n) { return "Filter " + write(n.predicate); },
+                 [&](const Project& n) { return projection(plan, n); },
+                 [&](const Join& n) {
+                   const std::string mark = n.kind == JoinKind::Mark ? write(plan.columns.back()) + "=" : "";
+                   const std::string head = fmt::format("{}Join {}{}", word(n.kind, kJoins), mark, write(n.on));
+                   return n.seek ? head + seek(*n.seek) : head;
+                 },
+                 [&](const Aggregate& n) {
+                   const std::string head = fmt::format("Aggregate [{}]", write(n.keys));
+                   return head + results(plan, n.calls, &TextWriter::aggregate_call);
+                 },
+                 [&](const Window& n) {
+                   const std::string head = fmt::format("Window [{}]", write(n.partition));
+                   return head + results(plan, n.calls, &TextWriter::window_call);
+                 },
+                 [&](const UnionAll&) { return "UnionAll " + outputs(); },
+                 [&](const Sort& n) { return "Sort" + ordering(n.order); },
+                 [&](const Limit& n) {
+                   return fmt::format("Limit {} offset {}{}", n.count ? std::to_string(*n.count) : "all", n.offset,
+                                      ordering(n.order));
+                 },
+                 [&](const Flatten& n) {
+                   const std::string head =
+                       fmt::format("Flatten {} {:?} {}{}{} ", write(n.value), n.path, word(n.mode, kFlattenModes),
+                                   n.outer ? " outer" : "", n.recursive ? " recursive" : "");
+                   return head + outputs();
+                 },
+                 [&](const Shared& n) {
+                   const std::string name = name_of_part(n.definition, "shared");
+                   return name + " " + outputs();
+                 },
+                 [&](const Recursive&) { return "Recursive " + outputs(); },
+                 [&](const Recurrence&) { return "Recurrence " + outputs(); },
+                 [&](const Spool& n) { return name_of_part(n.input, "spool"); },
+                 [&](const Barrier&) { return std::string("Barrier"); }},
+      plan.node);
 }
 
 }  // namespace firn::plan

@@ -33,6 +33,7 @@ class TextWriter {
   std::string scan(const Plan& plan, const Scan& node);
   std::string projection(const Plan& plan, const Project& node);
   std::string ordering(const Ordering& order);
+  std::string seek(const Seek& node);
   std::string aggregate_call(const AggregateCall& call);
   std::string window_call(const WindowCall& call);
   template <class Call, class ToText>

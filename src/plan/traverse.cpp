@@ -245,6 +245,23 @@ ExprRef replace_columns(const ExprRef& expr, const std::map<ColumnId, ExprRef>& 
   return shallow(map_subqueries(expr, std::ref(inside)));
 }
 
+bool spans_partition(const WindowCall& call) {
+  const auto reaches = [&](const Frame::Bound& bound, Frame::Edge end) {
+    return bound.edge == end || (call.order.empty() && !call.frame->rows);
+  };
+  return call.frame && reaches(call.frame->start, Frame::Edge::UnboundedPreceding) &&
+         reaches(call.frame->end, Frame::Edge::UnboundedFollowing);
+}
+
+std::optional<std::int64_t> whole_number(const ExprRef& expr) {
+  constexpr Int128 kEndless = Int128{1} << 40U;
+  const auto* literal = expr->as<Literal>();
+  const Int128* value =
+      literal != nullptr && expr->type.kind == TypeKind::Number ? std::get_if<Int128>(&literal->value) : nullptr;
+  if (value == nullptr || expr->type.scale != 0) return std::nullopt;
+  return static_cast<std::int64_t>(std::clamp(*value, -kEndless, kEndless));
+}
+
 bool has_subquery(const ExprRef& expr) {
   return contains(expr, [](const Expr& part) { return part.as<Subquery>() != nullptr; });
 }

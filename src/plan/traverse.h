@@ -50,6 +50,11 @@ bool reads_any(const ExprRef& expr, const ColumnSet& columns);
 /// Returns the expression with columns replaced, inside its subqueries too.
 ExprRef replace_columns(const ExprRef& expr, const std::map<ColumnId, ExprRef>& replacements);
 
+/// Returns whether each row's frame is its whole partition.
+bool spans_partition(const WindowCall& call);
+/// Returns the value of a literal that is a whole number. One beyond any count of rows is cut to 2^40.
+std::optional<std::int64_t> whole_number(const ExprRef& expr);
+
 bool has_subquery(const ExprRef& expr);
 bool is_volatile(const ExprRef& expr);
 bool is_volatile(const PlanRef& plan);

@@ -1,6 +1,9 @@
 #include "refresh/change_plans.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "delta/clock.h"
@@ -48,12 +51,14 @@ Changes ChangePlans::of(std::size_t position, const delta::RefreshStage& stage, 
 
   std::vector<TableState> states{stored};
   std::vector<delta::InputSpan> spans;
-  std::string key;
+  std::string key = fmt::format("{} {}", interval.seeks, interval.depth.value_or(-1));
   for (const Scan& input : known.inputs) {
     delta::InputSpan& span = spans.emplace_back(interval.span_of(input));
     const bool is_replaced = span.before.storage != span.after.storage;
     key += static_cast<char>((span.has_inserts ? 1 : 0) | (span.has_deletes ? 2 : 0) | (span.has_updates ? 4 : 0) |
                              (is_replaced ? 8 : 0));
+    // The order of joins is chosen again when a table has grown severalfold.
+    key += static_cast<char>(std::bit_width(static_cast<std::uint64_t>(span.rows)) / 3);
     const std::size_t first = states.size();
     states.push_back(std::exchange(span.before, placeholder(first, first)));
     states.push_back(std::exchange(span.after, placeholder(first + 1, is_replaced ? first + 1 : first)));

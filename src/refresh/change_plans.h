@@ -22,7 +22,7 @@ class ChangePlans {
     std::vector<plan::Scan> inputs;
     /// A plan for such a stage has the time in it.
     bool reads_clock = false;
-    /// The key has a byte for each input, which says how that has changed.
+    /// The key says how each input has changed, and about how large it is.
     std::map<std::string, plan::Changes> plans;
   };
 

@@ -22,7 +22,9 @@ struct ChangeSize {
 std::optional<std::string> reason_to_prefer_rebuild(const Costs& costs, const delta::Stages& stages, ChangeSize size,
                                                     bool has_consumers);
 
-Costs after_build(Costs costs, ChangeSize size, Duration time);
+/// A build from nothing has a new plan or new inputs, so it forgets the other timings.
+Costs after_build(ChangeSize size, Duration time);
+Costs after_rebuild(Costs costs, ChangeSize size, Duration time);
 Costs after_refresh(Costs costs, ChangeSize size, Duration time);
 
 }  // namespace firn::refresh

@@ -7,6 +7,7 @@
 
 #include "catalog/columns.h"
 #include "delta/clock.h"
+#include "delta/cut.h"
 #include "delta/lineage.h"
 #include "delta/prepare/passes.h"
 #include "delta/relational.h"
@@ -68,23 +69,28 @@ bool reads_audit_across_boundary(const PlanRef& plan, const InputPlans& compiled
   });
 }
 
-/// Returns the filter without its table's id, so that it hashes the same in a clone, or after the table is replaced.
-PlanRef anonymous(const PlanRef& filter) {
-  const auto* scan = filter->as<Scan>();
-  return scan != nullptr ? make(Scan{.fields = scan->fields}, filter->columns) : map_inputs(filter, anonymous);
+/// Returns a hash of a plan without its tables' ids, which is the same in a clone, or after a table is replaced.
+std::uint64_t anonymous_hash(const PlanRef& plan) {
+  return stable_hash(TextWriter(TextWriter::Types::Omitted, [](ObjectId /*table*/) { return "0"; }).write(plan));
 }
 
 void cut(const bind::BoundDefinition& bound, const catalog::PlanShape& shape, Compiled& compiled) {
   const auto is_selective = [&](const PlanRef& filter) {
-    const std::uint64_t hash = stable_hash(TextWriter().write(anonymous(filter)));
+    const std::uint64_t hash = anonymous_hash(filter);
     compiled.narrowing_filters[hash] = filter;
     return shape.selective_filters.contains(hash);
+  };
+  const auto repeats_often = [&](const PlanRef& keys) {
+    const std::uint64_t hash = anonymous_hash(keys);
+    compiled.groupings[hash] = keys;
+    return shape.long_groups.contains(hash);
   };
   try {
     if (compiled.never_unchanged)
       throw delta::NoRule("A table behind a refresh boundary has a column that reads the clock.");
-    compiled.stages =
-        delta::cut_into_stages(compiled.stored, compiled.stored_fields(), {shape.aggregates_first, is_selective});
+    compiled.stages = delta::cut_into_stages(
+        compiled.stored, compiled.stored_fields(),
+        {shape.aggregates_first, shape.folds_statistics, shape.recurses, is_selective, repeats_often});
   } catch (const delta::NoRule& no_rule) {
     compiled.obstacle = firn_obstacle(bound, no_rule.what());
   }
@@ -96,7 +102,11 @@ std::string identity_text(const bind::BoundDefinition& bound, const Compiled& co
   std::string text =
       compiled.stages.empty() ? TextWriter(kTypes).write(compiled.stored) : delta::to_text(compiled.stages, kTypes);
   for (const FieldId field : compiled.stored_fields()) text += fmt::format(" f{}", raw(field));
-  for (const bind::Dependency& dependency : bound.dependencies) text += fmt::format(" {}", raw(dependency.id));
+  // A view is in the plan already, so one that is made again with the same meaning changes nothing.
+  for (const bind::Dependency& dependency : bound.dependencies) {
+    if (std::ranges::count(compiled.inputs, dependency.id, &Input::table) > 0)
+      text += fmt::format(" {}", raw(dependency.id));
+  }
   for (const catalog::Field& field : compiled.fields)
     text += fmt::format(" {} {} {}", raw(field.id), field.name, to_string(field.type));
   if (const int revision = revision_of(compiled.stored); revision > 0) text += fmt::format(" revision {}", revision);
@@ -171,7 +181,7 @@ std::optional<Compiled::Growth> growth_of(const Compiled& compiled, const catalo
   if (compiled.stages.size() != 1 || table.fields.empty() || compiled.fields.size() <= table.fields.size())
     return std::nullopt;
   Compiled::Growth growth;
-  Compiled before{.frozen = compiled.frozen};
+  Compiled before{.inputs = compiled.inputs, .frozen = compiled.frozen};
   Columns old_columns;
   for (std::size_t i = 0; i < compiled.fields.size(); ++i) {
     if (catalog::find_field(table.fields, compiled.fields[i].id) != nullptr) {

@@ -7,6 +7,7 @@
 #include "delta/stage.h"
 #include "engine/engine.h"
 #include "refresh/change_plans.h"
+#include "refresh/profile.h"
 
 // Turns a dynamic table's bound query into the plan that its refreshes run.
 namespace firn::refresh {
@@ -38,9 +39,12 @@ struct Compiled {
   delta::Stages stages;
   std::optional<Error> obstacle;
   std::shared_ptr<ChangePlans> change_plans = std::make_shared<ChangePlans>();
+  std::shared_ptr<LastProfile> last_profile = std::make_shared<LastProfile>();
   /// The filters that, if selective, let the stages skip some groups. They are keyed by the hashes that a PlanShape
   /// has.
   std::map<std::uint64_t, plan::PlanRef> narrowing_filters;
+  /// Likewise the keys of the groups that, if long, are worth storing for an ordered index.
+  std::map<std::uint64_t, plan::PlanRef> groupings;
 
   /// Stored rows and state are valid only for the plan that made them.
   std::uint64_t plan_hash = 0;

@@ -55,6 +55,11 @@ std::vector<std::string> explain(const Node& node, const catalog::Catalog& catal
   const delta::InputNames names{[&](ObjectId table) { return catalog.qualified_name(input(table)); },
                                 [&](ObjectId table, FieldId field) { return field_name(input(table).fields, field); }};
   std::vector<std::string> lines{mode_line(node)};
+  if (level == PlanLevel::Measured) {
+    if (!plan.stages.empty())
+      std::ranges::move(plan.last_profile->text(plan.stages.size(), names), std::back_inserter(lines));
+    return lines;
+  }
   if (level == PlanLevel::Physical) {
     std::ranges::move(physical_plan(plan.stages, names), std::back_inserter(lines));
     return lines;

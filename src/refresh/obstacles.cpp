@@ -87,9 +87,7 @@ const catalog::Relation* dynamic_table(const bind::Dependency& dependency, const
 }  // namespace
 
 Error firn_obstacle(const bind::BoundDefinition& bound, std::string_view no_rule) {
-  const auto found = std::ranges::find_if(bound.constructs, [](const Construct& construct) {
-    return construct.kind == Kind::VolatileFunction || construct.kind == Kind::RecursiveCte;
-  });
+  const auto found = std::ranges::find(bound.constructs, Kind::VolatileFunction, &Construct::kind);
   return found != bound.constructs.end() ? obstacle_of(*found) : Error(errc::kNotIncremental, std::string(no_rule));
 }
 

@@ -16,18 +16,20 @@ namespace {
 
 bool is_users_table(const Scan& scan) { return raw(scan.table) > 0; }
 
-std::string source_name(const Scan& scan, const delta::InputNames& names) {
-  if (is_users_table(scan)) return names.table(scan.table);
-  return delta::is_stage(scan.table) ? fmt::format("stage {}", delta::stage_index(scan.table) + 1) : "its own rows";
-}
-
 std::string lookup_text(const runtime::Lookup& lookup, const delta::InputNames& names) {
   const auto& scan = std::get<Scan>(lookup.scan->node);
-  const auto field_name = [&](FieldId field) {
-    return field == kRowIdField ? "row id" : names.field(scan.table, field);
+  const auto field_name = [&](const ExprRef& term) -> std::string {
+    const std::optional<FieldId> field = runtime::field_of(term);
+    if (!field) return "a computed value";
+    return *field == kRowIdField ? "row id" : names.field(scan.table, *field);
   };
-  return fmt::format("Looks up {} in an index{}", source_name(scan, names),
-                     is_users_table(scan) ? " on " + join_text(lookup.index.key, ", ", field_name) : "");
+  const runtime::IndexKey& key = lookup.ordered ? lookup.ordered->index.key : lookup.index.key;
+  std::string text =
+      fmt::format("Looks up {} in an {}index", source_name(scan, names), key.is_ordered ? "ordered " : "");
+  if (!is_users_table(scan)) return text;
+  Exprs terms = key.equal;
+  for (const auto& term : key.order) terms.push_back(term.value);
+  return terms.empty() ? text : text + " on " + join_text(terms, ", ", field_name);
 }
 
 const char* operator_name(const Plan& node) {
@@ -54,6 +56,11 @@ std::set<std::string> needs_of(const runtime::Program& program, const delta::Inp
 
 }  // namespace
 
+std::string source_name(const Scan& scan, const delta::InputNames& names) {
+  if (is_users_table(scan)) return names.table(scan.table);
+  return delta::is_stage(scan.table) ? fmt::format("stage {}", delta::stage_index(scan.table) + 1) : "its own rows";
+}
+
 std::vector<std::string> physical_plan(const delta::Stages& stages, const delta::InputNames& names) {
   std::vector<std::string> lines;
   for (std::size_t i = 0; i < stages.size(); ++i) {
@@ -63,7 +70,8 @@ std::vector<std::string> physical_plan(const delta::Stages& stages, const delta:
         const bool changes = scan.table == changed.table;
         return {placeholder(1, 1), placeholder(2, 1), changes, changes, changes};
       };
-      const runtime::Program program(delta::stage_change(stages[i], placeholder(0, 0), {span_of}).rows);
+      const runtime::Program program(
+          delta::stage_change(stages[i], placeholder(0, 0), {.span_of = span_of, .seeks = true}).rows);
       lines.push_back("  A change of " + source_name(changed, names));
       for (const std::string& need : needs_of(program, names)) lines.push_back("    " + need);
     }

@@ -11,4 +11,7 @@ namespace firn::refresh {
 /// what it leaves to DuckDB.
 std::vector<std::string> physical_plan(const delta::Stages& stages, const delta::InputNames& names);
 
+/// Names what a scan in a change plan reads.
+std::string source_name(const plan::Scan& scan, const delta::InputNames& names);
+
 }  // namespace firn::refresh

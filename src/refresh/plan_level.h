@@ -4,7 +4,8 @@
 
 namespace firn::refresh {
 
-/// EXPLAIN shows either each operator's rule, or the indexes and SQL that the runtime needs to carry the rules out.
-enum class PlanLevel : std::uint8_t { Logical, Physical };
+/// EXPLAIN shows each operator's rule, the indexes and SQL that the runtime needs to carry the rules out, or what the
+/// last refresh took.
+enum class PlanLevel : std::uint8_t { Logical, Physical, Measured };
 
 }  // namespace firn::refresh

@@ -82,7 +82,9 @@ delta::InputSpan span_between(const TableState& before, const TableState& after,
 }
 
 delta::InputSpan span_between(const storage::Version& then, const storage::Version& now) {
-  return span_between(then.state, now.state, visible_change(then, now), now.updated > then.updated);
+  delta::InputSpan span = span_between(then.state, now.state, visible_change(then, now), now.updated > then.updated);
+  span.rows = now.rows;
+  return span;
 }
 
 bool holds(storage::Store& store, const ExprRef& condition) {

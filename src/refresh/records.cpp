@@ -9,7 +9,8 @@
 namespace firn::refresh {
 
 FIRN_STORED(Position, table, committed)
-FIRN_STORED(Costs, build, built_from, slowness)
+FIRN_STORED(Timing, time, rows)
+FIRN_STORED(Costs, build, built_from, rebuild, refreshes, rebuilds_in_a_row)
 FIRN_STORED(Progress, table, data_timestamp, plan_hash, fields, positions, stages, audit, thaws, costs)
 FIRN_STORED(FailureCount, table, count)
 FIRN_STORED(ChangedInput, name, kind, rows_added, rows_removed)

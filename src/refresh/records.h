@@ -15,13 +15,23 @@ struct Position {
   bool operator==(const Position&) const = default;
 };
 
-/// What refreshing a table has cost so far. Zero means unknown.
+/// How long some work took, and how many rows it had. Zero rows means that it has not been timed.
+struct Timing {
+  Duration time{};
+  std::int64_t rows = 0;
+};
+
+/// What refreshing a table has cost so far.
 struct Costs {
-  /// The time of the last build, and how many rows its inputs had.
+  /// The time of the last build from nothing, and how many rows its inputs had.
   Duration build{};
   std::int64_t built_from = 0;
-  /// How many times longer a refresh takes over a changed row than a build takes over any row, in hundredths.
-  std::int64_t slowness = 0;
+  /// The same for the last rebuild by choice.
+  Timing rebuild;
+  /// The latest refreshes that were slow or large, oldest first, with the rows that had changed.
+  std::vector<Timing> refreshes;
+  /// How many rebuilds have been chosen since a refresh from a change was last the quicker.
+  std::int64_t rebuilds_in_a_row = 0;
 };
 
 /// Where the last successful refresh left a table. It commits with the rows.

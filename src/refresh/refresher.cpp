@@ -13,6 +13,7 @@
 #include "refresh/disclosure.h"
 #include "refresh/frozen.h"
 #include "refresh/replace.h"
+#include "refresh/stage_updates.h"
 #include "storage/records.h"
 #include "storage/transaction.h"
 
@@ -36,19 +37,22 @@ std::string what_changed(const catalog::Catalog& catalog, const Node& node, Inst
   return "The query's inputs, their columns or its plan have changed.";
 }
 
-const bind::Dependency* untracked_input(const catalog::Catalog& catalog, const Node& node) {
+using Dependencies = std::vector<const bind::Dependency*>;
+
+Dependencies untracked_inputs(const catalog::Catalog& catalog, const Node& node) {
+  Dependencies untracked;
   for (const bind::Dependency& dependency : node.bound.dependencies) {
     const auto* input = catalog.get<Relation>(dependency.id);
     if (input != nullptr && input->kind() != catalog::RelationKind::DynamicTable && !input->change_tracking)
-      return &dependency;
+      untracked.push_back(&dependency);
   }
-  return nullptr;
+  return untracked;
 }
 
 }  // namespace
 
 void track_changes(catalog::Catalog& catalog, const Node& node) {
-  while (const bind::Dependency* input = untracked_input(catalog, node)) {
+  for (const bind::Dependency* input : untracked_inputs(catalog, node)) {
     Relation tracked = *catalog.get<Relation>(input->id);
     tracked.change_tracking = true;
     catalog.put(std::move(tracked));
@@ -105,7 +109,11 @@ void Refresher::decide() {
   }
 
   const catalog::CatalogRef latest = store_.catalog();
-  if (const bind::Dependency* input = full ? nullptr : untracked_input(*latest, *request_.node)) {
+  for (const bind::Dependency* input : full ? Dependencies() : untracked_inputs(*latest, *request_.node)) {
+    // A view that was made again starts without change tracking, and gets it as the first one did.
+    const Relation& relation = *latest->get<Relation>(input->id);
+    has_new_view_ = relation.kind() == catalog::RelationKind::View && relation.created_on > table_.created_on;
+    if (has_new_view_) continue;
     throw Error(
         errc::kChangeTrackingOff,
         fmt::format("Change tracking is not enabled or has been missing for the time range requested on table {}.",
@@ -233,10 +241,11 @@ void Refresher::prepare_for_changes(const Watch& watch) const {
       for (const Scan& changed : inputs_of(plan_.stages[i])) {
         const auto span_of = [&](const Scan& scan) -> delta::InputSpan {
           const bool changes = scan.table == changed.table;
-          return {version_of(scan).state, version_of(scan).state, changes, changes, changes};
+          return {version_of(scan).state, version_of(scan).state, changes, changes, changes, version_of(scan).rows};
         };
-        by_size.emplace(version_of(changed).rows, delta::stage_change(plan_.stages[i], stages[i].state,
-                                                                      {span_of, time_, time_, store_.optimizations()}));
+        by_size.emplace(version_of(changed).rows,
+                        delta::stage_change(plan_.stages[i], stages[i].state,
+                                            {span_of, time_, time_, store_.optimizations(), has_indexes()}));
       }
     }
     std::vector<Changes> changes;
@@ -294,6 +303,9 @@ void Refresher::commit_or_rebuild(const Watch& watch) {
   const RefreshRecord decided = record_;
   try {
     return commit(watch);
+  } catch (const RecursionTooDeep&) {
+    rebuild_because(
+        fmt::format("The change reached more than {} levels of a recursion.", RecursionTooDeep::kMostDepths));
   } catch (const Error& error) {
     // A change can bring an expression a row that the whole query never does, such as one that a join drops. Only
     // evaluating the query over all the rows can say whether the refresh is to fail.
@@ -355,8 +367,10 @@ void Refresher::note_success(Instant committed, Duration execution) {
   // A build that pairs its rows with the old ones says little about a plain one.
   if (!from_scratch_) {
     progress_.costs = after_refresh(progress_.costs, size_, execution);
-  } else if (!previous_ || (!by_choice_ && !request_.graph->has_consumers(table_.id))) {
-    progress_.costs = after_build(progress_.costs, size_, execution);
+  } else if (by_choice_) {
+    progress_.costs = after_rebuild(progress_.costs, size_, execution);
+  } else if (!previous_ || !request_.graph->has_consumers(table_.id)) {
+    progress_.costs = after_build(size_, execution);
   }
 }
 
@@ -376,7 +390,11 @@ void Refresher::reshape_storage(storage::Statement& statement) {
 
 void Refresher::update_catalog(storage::Statement& statement) {
   if (request_.create) return statement.edit_catalog(request_.create);
-  if (!from_scratch_ && !grows_) return;
+  if (!from_scratch_ && !grows_) {
+    if (has_new_view_)
+      statement.edit_catalog([&](catalog::Catalog& catalog) { track_changes(catalog, *request_.node); });
+    return;
+  }
   statement.edit_catalog([&](catalog::Catalog& catalog) {
     if (record_.action != RefreshAction::Full) track_changes(catalog, *request_.node);
     const auto* current = catalog.get<Relation>(table_.id);
@@ -410,8 +428,8 @@ storage::Target Refresher::target(std::size_t stage) const {
   return {.id = progress_.stages.at(stage), .layout = std::move(layout), .owner = table_.id};
 }
 
-delta::Interval Refresher::interval(const std::vector<delta::InputSpan>& stages) const {
-  const auto span_of = [this, &stages](const Scan& scan) -> delta::InputSpan {
+delta::Interval Refresher::interval(std::vector<delta::InputSpan> stages) const {
+  const auto span_of = [this, stages = std::move(stages)](const Scan& scan) -> delta::InputSpan {
     if (delta::is_stage(scan.table)) return stages.at(delta::stage_index(scan.table));
     const Input input{scan.table, scan.behind_boundary};
     const storage::Version& now = after_.at(input);
@@ -470,24 +488,19 @@ void Refresher::build_stages(storage::Statement& statement) {
 }
 
 void Refresher::update_stages(storage::Statement& statement) {
-  std::vector<delta::InputSpan> done;
-  std::int64_t causes = size_.changed;
-  for (const delta::RefreshStage& stage : plan_.stages) {
-    const storage::Target stored = target(done.size());
-    const TableState before = statement.state_after(stored.id);
-    const ExprRef frozen = stored.id == table_.id ? plan_.frozen.over(stage.stored, timestamp(time_)) : boolean(false);
-    const bool is_general = is_constant(frozen, false) && store_.optimizations().has(Optimization::CompileOnce);
-    Changes change = is_general ? plan_.change_plans->of(done.size(), stage, before, interval(done))
-                                : delta::stage_change(stage, before, interval(done), frozen);
-    change.causes = causes;
-    const storage::RowCounts counts = is_empty(change.rows) ? storage::RowCounts{} : statement.apply(stored, change);
-    causes = std::max(causes, counts.inserted + counts.deleted + (2 * counts.updated));
+  StageUpdates updates(statement, plan_, interval({}), size_.changed, has_indexes());
+  for (std::size_t i = 0; i < plan_.stages.size(); ++i) {
+    const storage::Target stored = target(i);
+    const ExprRef frozen =
+        stored.id == table_.id ? plan_.frozen.over(plan_.stages[i].stored, timestamp(time_)) : boolean(false);
+    const storage::RowCounts counts = updates.update(stored, statement.rows_before(stored.id), frozen);
     // Each stage overwrites these counts, so the record ends with those of the last stage, which is the table.
     record_.rows_inserted = counts.inserted + counts.updated - counts.hidden;
     record_.rows_deleted = counts.deleted + counts.updated - counts.hidden;
-    done.push_back(span_between(before, statement.state_after(stored.id), {record_.rows_inserted, record_.rows_deleted},
-                                counts.updated > 0));
   }
+  plan_.last_profile->set(updates.take_profile());
 }
+
+bool Refresher::has_indexes() const { return store_.engine().is_at(engine::kEmbedded); }
 
 }  // namespace firn::refresh

@@ -65,7 +65,8 @@ class Refresher {
 
   [[nodiscard]] storage::Target target(std::size_t stage) const;
   [[nodiscard]] storage::Target own_target(engine::Layout layout) const;
-  [[nodiscard]] delta::Interval interval(const std::vector<delta::InputSpan>& stages) const;
+  [[nodiscard]] delta::Interval interval(std::vector<delta::InputSpan> stages) const;
+  [[nodiscard]] bool has_indexes() const;
 
   storage::Store& store_;
   Journal& journal_;
@@ -84,6 +85,7 @@ class Refresher {
   /// Whether the table gains columns that are NULL in all its rows so far.
   bool grows_ = false;
   bool clock_moved_ = false;
+  bool has_new_view_ = false;
   /// Whether a rebuild was chosen only because it is quicker, so that the stored rows have the plan's identities.
   bool by_choice_ = false;
   ChangeSize size_;

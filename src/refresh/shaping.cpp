@@ -27,18 +27,48 @@ bool is_selective(storage::Store& store, const PlanRef& filter, const Watch& wat
   return as_int64(engine::fetch_all(store.engine(), count, watch).at(0).at(0)) < too_many;
 }
 
+/// Returns whether some key has many of the first rows.
+bool has_long_groups(storage::Store& store, const Compiled& compiled, const PlanRef& keys, const Watch& watch) {
+  constexpr std::int64_t kRowsOfSample = 100'000;
+  constexpr std::int64_t kFewestRowsOfLongGroup = 500;
+  const storage::ReadPoint read_point = store.read_point();
+  Versions versions;
+  for (const Input& input : compiled.inputs) {
+    const std::optional<storage::Version> version = store.ledger().version_at(input.table, read_point.time);
+    if (!version) return false;
+    versions[input] = *version;
+  }
+  const PlanRef sample = limit(reading(keys, versions, read_point.time), {}, kRowsOfSample);
+  const PlanRef groups = aggregate(sample, keys->columns, {count_rows()});
+  const ExprRef is_long = compare(Function::GreaterEqual, ref(groups->columns.back()), integer(kFewestRowsOfLongGroup));
+  try {
+    return !engine::fetch_all(store.engine(), limit(filter(groups, is_long), {}, 1), watch).empty();
+  } catch (const Error& error) {
+    // Whether the query fails is for its first refresh to say.
+    if (!error.code().is_data_exception()) throw;
+    return false;
+  }
+}
+
 }  // namespace
 
 NodeRef admit_and_shape(storage::Store& store, const Graph& graph, catalog::Relation& table,
                         std::optional<ObjectId> replaces, bool strict, const Watch& watch) {
   catalog::PlanShape& shape = table.dynamic().shape;
-  shape = {.aggregates_first = store.optimizations().has(Optimization::AggregateFirst)};
+  const bool is_embedded = store.engine().is_at(engine::kEmbedded);
+  shape = {.aggregates_first = store.optimizations().has(Optimization::AggregateFirst),
+           .folds_statistics = is_embedded && store.optimizations().has(Optimization::FoldStatistics),
+           .recurses = is_embedded};
   NodeRef node = admit(graph, table, replaces, strict);
-  if (!store.optimizations().has(Optimization::NarrowGroups)) return node;
   for (const auto& [hash, filter] : node->plan().narrowing_filters) {
-    if (is_selective(store, filter, watch)) shape.selective_filters.insert(hash);
+    if (store.optimizations().has(Optimization::NarrowGroups) && is_selective(store, filter, watch))
+      shape.selective_filters.insert(hash);
   }
-  return shape.selective_filters.empty() ? node : admit(graph, table, replaces, strict);
+  if (!shape.selective_filters.empty()) node = admit(graph, table, replaces, strict);
+  for (const auto& [hash, keys] : node->plan().groupings) {
+    if (is_embedded && has_long_groups(store, node->plan(), keys, watch)) shape.long_groups.insert(hash);
+  }
+  return shape.long_groups.empty() ? node : admit(graph, table, replaces, strict);
 }
 
 }  // namespace firn::refresh

@@ -11,6 +11,10 @@ namespace firn::runtime {
 
 /// A table of no more rows takes about as long to index as to look a key up in by SQL.
 inline constexpr std::int64_t kMostRowsOfSmallTable = 100'000;
+/// It is quicker to read a key's rows whole than to seek among them if they are no more than this on average, or if
+/// those of all the wanted keys together are no more than the second number.
+inline constexpr std::size_t kMostRowsOfShortGroup = 64;
+inline constexpr std::size_t kRowsReadAnyway = 512;
 
 /// The runtime's shares of the memory limit. What it holds for long is taken from DuckDB's share.
 class Budgets {

@@ -14,11 +14,6 @@ using namespace plan;
 
 namespace {
 
-/// An index that carries every column doubles a table, so a statement's key must prove to be in regular use.
-constexpr int kMissesOfStatement = 3;
-/// A lookup that finds more than this share of a table is as well served by a scan.
-constexpr std::int64_t kLeastSelectivity = 8;
-
 /// Whether a join has no rows if this side has none.
 bool needs_rows(JoinKind kind, bool is_left) {
   return is_left ? kind != JoinKind::Full : kind == JoinKind::Inner || kind == JoinKind::Semi;
@@ -30,9 +25,10 @@ Executor::Executor(const Program& program, Setting setting, TableReader& reader,
     : program_(program),
       setting_(std::move(setting)),
       reader_(reader),
-      indexes_(indexes),
       workspace_(workspace),
-      results_(program.operators().size()) {}
+      finder_(setting_, reader, indexes, workspace),
+      results_(program.operators().size()),
+      fetches_(reader.fetches()) {}
 
 Scan Executor::scan_of(const Plan& scan) const { return with_states(std::get<Scan>(scan.node), setting_.states); }
 
@@ -45,8 +41,12 @@ RowSet Executor::rows_of(const Operator& op) {
   const auto bytes = [&] { return result.rows.value().rows() * op.plan->columns.size() * sizeof(std::int64_t); };
   if (!result.rows) {
     if (reader_.watch().stop.stop_requested()) throw cancelled_error();
-    if (op.readers <= 1) return produce(op);
-    result.rows = produce(op);
+    RowSet rows = produce(op);
+    // The time of an operator that only arranges columns goes to the next.
+    if (op.plan->as<Project>() == nullptr && op.plan->as<Spool>() == nullptr && op.plan->as<UnionAll>() == nullptr)
+      measure(*op.plan, Measure::Means::InMemory, rows.rows());
+    if (op.readers <= 1) return rows;
+    result.rows = std::move(rows);
     held_bytes_ += bytes();
     if (held_bytes_ + workspace_.arena.reserved_bytes() > 2 * setting_.capacity.bytes) throw OverCapacity();
   }
@@ -55,10 +55,18 @@ RowSet Executor::rows_of(const Operator& op) {
   return *std::exchange(result.rows, std::nullopt);
 }
 
+void Executor::measure(const Plan& node, Measure::Means means, std::size_t rows) {
+  const bool has_fetched = std::exchange(fetches_, reader_.fetches()) != reader_.fetches();
+  if (setting_.measures == nullptr || (rows == 0 && means == Measure::Means::InMemory && !has_fetched)) return;
+  const auto now = std::chrono::steady_clock::now();
+  setting_.measures->push_back(
+      {&node, has_fetched ? Measure::Means::ColumnStore : means, rows, now - std::exchange(measured_, now)});
+}
+
 bool Executor::reads_large_table(const Operator& op) const {
   return std::ranges::any_of(op.read_whole, [&](const Operator* source) {
     return !source->whole || !setting_.optimizations.has(Optimization::Indexes) ||
-           !is_small(scan_of(*source->plan).state.value().storage);
+           !finder_.is_small(scan_of(*source->plan).state.value().storage);
   });
 }
 
@@ -146,19 +154,8 @@ RowSet Executor::read(const Operator& scan) {
   const Scan node = scan_of(*scan.plan);
   const Columns& columns = scan.plan->columns;
   if (node.except) return {versions_in(writes_.at(&scan).value(), node, columns), columns};
-  const std::optional<RowBlock> rows = from_index(node, scan.whole.value(), Words(1, 0), most_rows(*scan.plan));
+  const std::optional<RowBlock> rows = finder_.from_index(node, scan.whole.value(), Words(1, 0), most_rows(*scan.plan));
   return rows ? RowSet(*rows, columns) : fetch(scan.plan);
-}
-
-std::optional<RowBlock> Executor::from_index(const Scan& scan, const IndexShape& shape, const Words& words,
-                                             std::size_t most) {
-  if (!setting_.optimizations.has(Optimization::Indexes)) return std::nullopt;
-  std::optional<RowBlock> rows = indexes_.find(reader_, scan, shape, words, most);
-  const TableState& state = scan.state.value();
-  if (rows || setting_.purpose != Purpose::Refresh || !is_small(state.storage) || indexes_.has(state.storage, shape))
-    return rows;
-  indexes_.build(reader_, state, shape);
-  return indexes_.find(reader_, scan, shape, words, most);
 }
 
 RowSet Executor::look_up(const Operator& join, const RowSet& few) {
@@ -171,36 +168,10 @@ RowSet Executor::look_up(const Operator& join, const RowSet& few) {
     return fetch(table.plan);
   }
   if (wanted->is_empty()) return table.no_rows;
-  const Scan scan = scan_of(*lookup.scan);
-  const std::size_t most = most_rows(*lookup.scan);
-  std::optional<RowBlock> rows = from_index(scan, lookup.index, wanted->words(), most);
-  if (!rows) rows = from_store(lookup, scan, *wanted);
-  return run_over(table, {*rows, lookup.scan->columns});
-}
-
-RowBlock Executor::from_store(const Lookup& lookup, const Scan& scan, const WantedKeys& wanted) {
-  const TableState& state = scan.state.value();
-  const bool is_statement = setting_.purpose == Purpose::Statement;
-  if (is_statement && indexes_.is_unselective(state.storage, lookup.index.key)) throw Declined();
-  const auto offer = std::bind_front(&engine::BulkTransaction::offer, &reader_.bulk());
-  const PlanRef plan =
-      wanted.in_store(make(scan, lookup.scan->columns), setting_.optimizations.has(Optimization::KeyRanges), offer);
-  RowBlock rows;
-  try {
-    rows = reader_.fetch(plan, setting_.capacity);
-  } catch (const OverCapacity&) {
-    if (is_statement) indexes_.note_unselective(state.storage, lookup.index.key);
-    throw;
-  }
-  const bool is_selective =
-      is_small(state.storage) || std::cmp_less(rows.rows * kLeastSelectivity, reader_.rows_in(state.storage));
-  if (!is_selective) {
-    if (is_statement) indexes_.note_unselective(state.storage, lookup.index.key);
-  } else if (setting_.optimizations.has(Optimization::Indexes)) {
-    indexes_.note_miss({state.storage, reader_.without_own(state)}, lookup.index,
-                       is_statement ? kMissesOfStatement : 1);
-  }
-  return rows;
+  const RowBlock rows = finder_.find(lookup, scan_of(*lookup.scan), *wanted, most_rows(*lookup.scan));
+  const bool is_ordered = lookup.ordered && finder_.has_index(scan_of(*lookup.scan), lookup.ordered->index);
+  measure(*lookup.scan, is_ordered ? Measure::Means::OrderedLookup : Measure::Means::Lookup, rows.rows);
+  return run_over(table, {rows, lookup.scan->columns});
 }
 
 RowSet Executor::run_over(const Operator& op, const RowSet& scanned) {

@@ -1,10 +1,9 @@
 #include "runtime/lookup.h"
 
 #include <algorithm>
-#include <functional>
 #include <map>
+#include <ranges>
 
-#include "columns/key_ranges.h"
 #include "plan/build.h"
 #include "plan/traverse.h"
 #include "runtime/operators/casts.h"
@@ -15,6 +14,8 @@ using namespace plan;
 
 namespace {
 
+using Replacements = std::map<ColumnId, ExprRef>;
+
 PlanRef below_rows(const PlanRef& plan) {
   return plan->as<Project>() != nullptr || plan->as<Filter>() != nullptr ? below_rows(inputs(*plan).front()) : plan;
 }
@@ -23,49 +24,93 @@ bool same_form(const Type& first, const Type& second) {
   return first.kind == second.kind && first.scale == second.scale;
 }
 
-/// Returns the position of the scan's column whose values an expression over `plan` has.
-std::optional<std::size_t> origin_of(const ExprRef& expr, const PlanRef& plan) {
-  // ByInstants changes only values that hold an instant, and no such value is looked up.
-  if (const Call* key = expr->call_of(Function::ByInstants)) return origin_of(key->args[0], plan);
-  if (const Call* cast = expr->call_of(Function::Cast)) {
-    const bool keeps_value = expr->type.kind == TypeKind::Number || expr->type.kind == TypeKind::Varchar;
-    return keeps_value && same_form(expr->type, cast->args[0]->type) && !can_fail(expr) ? origin_of(cast->args[0], plan)
-                                                                                        : std::nullopt;
+/// Returns an expression of the rows of `plan`, which is filters and projections over a scan, as one of that scan's
+/// columns. Returns null if it reads any other column, or grows too large.
+ExprRef over_scan(const ExprRef& expr, const PlanRef& plan) {
+  constexpr int kMostParts = 1000;
+  int parts = 0;
+  if (contains(expr, [&](const Expr& /*part*/) { return ++parts > kMostParts; })) return nullptr;
+  if (const auto* node = plan->as<Filter>()) return over_scan(expr, node->input);
+  ColumnSet read = columns_read(expr);
+  const auto* node = plan->as<Project>();
+  Replacements definitions;
+  for (std::size_t i = 0; i < plan->columns.size(); ++i) {
+    if (read.erase(plan->columns[i].id) > 0 && node != nullptr) definitions[plan->columns[i].id] = node->exprs[i];
   }
-  const auto* column = expr->as<ColumnRef>();
-  if (column == nullptr) return std::nullopt;
-  const auto position = std::ranges::find(plan->columns, column->id, &Column::id) - plan->columns.begin();
-  if (position == std::ssize(plan->columns)) return std::nullopt;
-  if (const auto* node = plan->as<Filter>()) return origin_of(expr, node->input);
-  if (const auto* node = plan->as<Project>()) return origin_of(node->exprs[position], node->input);
-  return position;
+  if (!read.empty()) return nullptr;
+  return node == nullptr ? expr : over_scan(replace_columns(expr, definitions), node->input);
 }
 
-/// A wanted number may have more digits than any in the table.
-Type with_room_for(const Type& type, const Type& wanted) {
-  const bool lacks_digits = leading_digits(wanted) > leading_digits(type);
-  return type.kind == TypeKind::Number && lacks_digits ? Type::number(kMaxPrecision, type.scale) : type;
+/// Returns the conjuncts of the filters in `plan` as expressions of its scan, lowest first, or nothing if one has none.
+std::optional<Exprs> filters_of(const PlanRef& plan) {
+  if (plan->as<Scan>() != nullptr) return Exprs{};
+  std::optional<Exprs> filters = filters_of(inputs(*plan).front());
+  const auto* node = plan->as<Filter>();
+  for (const ExprRef& conjunct : filters&& node != nullptr ? conjuncts(node->predicate) : Exprs{}) {
+    const ExprRef test = over_scan(conjunct, plan);
+    if (!test || !can_evaluate(test)) return std::nullopt;
+    filters->push_back(test);
+  }
+  return filters;
 }
 
-bool has_ranges(const Type& type, const ColumnVector& cells) {
-  if (!std::holds_alternative<Words>(cells.values) || cells.has_null()) return false;
-  // A literal can have only the years 1 to 9999.
-  const auto is_writable = [](std::int64_t day) { return day >= -719162 && day <= 2932896; };
-  if (type.kind == TypeKind::Date) return std::ranges::all_of(cells.words(), is_writable);
-  return type.kind == TypeKind::Number || type.kind == TypeKind::TimestampNtz || type.kind == TypeKind::TimestampLtz;
+/// Strips the casts that change no value. For an equality it strips ByInstants too, which changes only values that hold
+/// an instant, since no such value is looked up.
+ExprRef bare(const ExprRef& expr, bool is_equated) {
+  if (const Call* key = expr->call_of(Function::ByInstants); key != nullptr && is_equated)
+    return bare(key->args[0], true);
+  const Call* cast = expr->call_of(Function::Cast);
+  const bool keeps_value =
+      cast != nullptr && (expr->type.kind == TypeKind::Number || expr->type.kind == TypeKind::Varchar);
+  return keeps_value && same_form(expr->type, cast->args[0]->type) && !can_fail(expr) ? bare(cast->args[0], is_equated)
+                                                                                      : expr;
 }
 
-ExprRef within(const Column& column, const KeyRanges& ranges) {
-  const auto test = [&](Function comparison, std::int64_t bound) {
-    return compare(comparison, ref(column), literal(Int128{bound}, column.type));
+/// Returns what an index must hold for an expression of the table's rows, or null if none can.
+ExprRef indexable(const ExprRef& expr, const PlanRef& table, bool is_equated) {
+  ExprRef term = over_scan(expr, table);
+  if (!term) return nullptr;
+  term = bare(term, is_equated);
+  if (can_fail(term)) {
+    // It need not have a value in a row that the query drops.
+    const std::optional<Exprs> filters = filters_of(table);
+    if (!filters) return nullptr;
+    for (const ExprRef& test : std::views::reverse(*filters)) term = if_else(test, term, null_of(term->type));
+  }
+  // The clock comes as such a literal, so the next refresh would want another index.
+  const auto is_instant = [](const Expr& part) {
+    return part.as<Literal>() != nullptr && part.type.kind == TypeKind::TimestampLtz;
   };
-  Exprs alternatives;
-  for (const auto& [first, last] : ranges.ranges) {
-    alternatives.push_back(first == last
-                               ? test(Function::Equal, first)
-                               : all_of({test(Function::GreaterEqual, first), test(Function::LessEqual, last)}));
+  return can_evaluate(term) && !is_volatile(term) && !contains(term, is_instant) ? term : nullptr;
+}
+
+/// Returns an expression of the scan's columns as a term of an index's key.
+ExprRef as_term(const ExprRef& expr, const Plan& scan) {
+  return substitute(expr, [&](const ExprRef& part) -> ExprRef {
+    const auto* column = part->as<ColumnRef>();
+    if (column == nullptr) return nullptr;
+    const auto position = std::ranges::find(scan.columns, column->id, &Column::id) - scan.columns.begin();
+    return ref(key_column(std::get<Scan>(scan.node).fields[position], part->type));
+  });
+}
+
+std::optional<Lookup::Ordered> ordered_for(const Join& join, const Plan& scan, IndexKey key) {
+  const Seek& seek = *join.seek;
+  std::optional<Exprs> filters = filters_of(join.left);
+  if (!filters) return std::nullopt;
+  const auto term_for = [&](const Column& column) {
+    const ExprRef term = indexable(ref(column), join.left, false);
+    return term ? as_term(term, scan) : nullptr;
+  };
+  const bool is_reversed = !seek.order.empty() && seek.order.front().descending;
+  key.is_ordered = true;
+  for (const SortKey& each : seek.order) {
+    key.order.push_back({term_for(each.column), each.descending != is_reversed, each.nulls_first != is_reversed});
+    if (!key.order.back().value) return std::nullopt;
   }
-  return any_of(alternatives);
+  if (seek.interval_end) key.interval_end = term_for(*seek.interval_end);
+  if (seek.interval_end && !key.interval_end) return std::nullopt;
+  return Lookup::Ordered{join.seek, IndexShape::of(scan, std::move(key)), is_reversed, *std::move(filters)};
 }
 
 bool is_fixed(const ExprRef& expr) { return columns_read(expr).empty() && !has_subquery(expr) && !is_volatile(expr); }
@@ -77,7 +122,10 @@ Exprs compared_with_constants(const ExprRef& condition, const PlanRef& table) {
   Exprs sides = children(*condition);
   if (sides.size() == 2 && is_fixed(sides[0])) std::swap(sides[0], sides[1]);
   const auto is_key = [&](const ExprRef& value) { return is_fixed(value) && same_form(value->type, sides[1]->type); };
-  return origin_of(sides[0], table) && std::all_of(sides.begin() + 1, sides.end(), is_key) ? sides : Exprs{};
+  const ExprRef own = over_scan(sides[0], table);
+  return own && bare(own, true)->as<ColumnRef>() != nullptr && std::all_of(sides.begin() + 1, sides.end(), is_key)
+             ? sides
+             : Exprs{};
 }
 
 PlanRef joined_to_constants(const PlanRef& plan) {
@@ -107,76 +155,27 @@ std::optional<Lookup> Lookup::of(const Join& join, const JoinCondition& conditio
   Lookup lookup{few_on_left, below_rows(table)};
   const auto* scan = lookup.scan->as<Scan>();
   if (!drops_unmatched || scan == nullptr || scan->except || scan->with_removed) return std::nullopt;
-  std::map<FieldId, Key> keys;
+  std::map<std::string, Key> keys;
   for (const JoinKey& key : condition.keys) {
     const ExprRef& value = few_on_left ? key.left : key.right;
-    const std::optional<std::size_t> position = origin_of(few_on_left ? key.right : key.left, table);
-    if (!position || !can_evaluate(value)) continue;
-    const Column& column = lookup.scan->columns[*position];
-    if (value->type.kind == column.type.kind && conforms(value->type, column.type))
-      keys.try_emplace(scan->fields[*position], Key{column, value, key.null_safe});
+    const ExprRef own = indexable(few_on_left ? key.right : key.left, table, true);
+    if (!own || (columns_read(own).empty() && !join.seek)) continue;
+    if (can_evaluate(value) && value->type.kind == own->type.kind && conforms(value->type, own->type))
+      keys.try_emplace(term_name(as_term(own, *lookup.scan)), Key{own, value, key.null_safe});
   }
-  if (keys.empty()) return std::nullopt;
-  KeyFields fields;
-  for (auto& [field, key] : keys) {
-    fields.push_back(field);
+  IndexKey index_key;
+  for (auto& [name, key] : keys) {
+    index_key.equal.push_back(as_term(key.own, *lookup.scan));
     lookup.keys.push_back(std::move(key));
   }
-  lookup.index = IndexShape::of(*lookup.scan, std::move(fields));
+  // A Seek counts matches, so the index must know all that makes one.
+  if (join.seek && !few_on_left && keys.size() == condition.keys.size() && !condition.rest)
+    lookup.ordered = ordered_for(join, *lookup.scan, index_key);
+  if (keys.empty() && !lookup.ordered) return std::nullopt;
+  lookup.index = IndexShape::of(*lookup.scan, std::move(index_key));
   return lookup;
 }
 
 PlanRef with_lookups(const PlanRef& plan) { return Rewriter(joined_to_constants)(plan); }
-
-WantedKeys::WantedKeys(const Lookup& lookup, const RowSet& few, Workspace& workspace)
-    : lookup_(lookup), keys_{few.rows()} {
-  Buffer<std::uint8_t> cannot_match;
-  for (const Lookup::Key& key : lookup.keys) {
-    const Type& type = key.column.type;
-    const ColumnVector& values =
-        *keys_.columns.emplace_back(conformed(evaluate(key.value, few, workspace), key.value->type, type));
-    if (type.is_semi_structured() && has_instants(values)) throw Declined();
-    if (!key.null_safe && values.has_null()) cannot_match = either_null({{}, std::move(cannot_match)}, values);
-  }
-  if (cannot_match.empty()) return;
-  Rows rows;
-  for (std::uint32_t row = 0; row < cannot_match.size(); ++row) {
-    if (cannot_match[row] == 0) rows.push_back(row);
-  }
-  keys_ = gather(keys_, rows);
-}
-
-std::vector<ColumnVectorRef> WantedKeys::comparable_keys() const {
-  std::vector<ColumnVectorRef> keys;
-  keys.reserve(keys_.columns.size());
-  for (std::size_t i = 0; i < keys_.columns.size(); ++i)
-    keys.push_back(comparable(keys_.columns[i], lookup_.keys[i].column.type));
-  return keys;
-}
-
-Words WantedKeys::words() const { return sorted_distinct(key_words(comparable_keys(), keys_.rows)); }
-
-PlanRef WantedKeys::in_store(const PlanRef& scan, bool uses_ranges,
-                             const std::function<PlanRef(RowBlock, const Columns&)>& offer) const {
-  // Reading several times the wanted rows takes less time than having DuckDB join.
-  constexpr Int128 kMostSlack = 8;
-  Columns columns;
-  Exprs bounds;
-  Exprs matches;
-  for (std::size_t i = 0; i < keys_.columns.size(); ++i) {
-    const Lookup::Key& key = lookup_.keys[i];
-    const ColumnVector& values = *keys_.columns[i];
-    const Column& column = columns.emplace_back(Column::fresh(with_room_for(key.column.type, key.value->type)));
-    // A null-safe comparison prunes no scan.
-    matches.push_back(compare(values.has_null() ? Function::Same : Function::Equal, ref(key.column), ref(column)));
-    if (!uses_ranges || !has_ranges(column.type, values)) continue;
-    const KeyRanges ranges(values.words());
-    const ExprRef bound = within({key.column.id, column.type}, ranges);
-    if (keys_.columns.size() == 1 && ranges.span() <= kMostSlack * keys_.rows) return filter(scan, bound);
-    // A join finds the least and the greatest itself.
-    if (ranges.ranges.size() > 1) bounds.push_back(bound);
-  }
-  return join(JoinKind::Semi, filter(scan, all_of(bounds)), offer(keys_, columns), all_of(matches));
-}
 
 }  // namespace firn::runtime

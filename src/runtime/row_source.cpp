@@ -54,8 +54,7 @@ std::optional<RowSet> RowSource::by_lookups(const PlanRef& plan, bool needs_larg
   reader_.keep(program);
   const Capacity capacity{kMostRowsOfStatement, parts_.budgets.capacity().bytes};
   const auto run = [&](Workspace& workspace) {
-    return Executor(*program, {Executor::Purpose::Statement, capacity, parts_.optimizations}, reader_, parts_.indexes,
-                    workspace)
+    return Executor(*program, {Purpose::Statement, capacity, parts_.optimizations}, reader_, parts_.indexes, workspace)
         .run();
   };
   try {
@@ -120,8 +119,8 @@ std::optional<RowSet> RowSource::of_refresh(const Changes& changes) {
   reader_.keep(program);
   const Capacity capacity{std::min(most.rows, std::max(kRowsForAnyChange, kRowsForEachCause * causes)), most.bytes};
   return or_retry([&] {
-    return Executor(*program, {Executor::Purpose::Refresh, capacity, parts_.optimizations, changes.states}, reader_,
-                    parts_.indexes, workspace_)
+    return Executor(*program, {Purpose::Refresh, capacity, parts_.optimizations, changes.states, changes.measures},
+                    reader_, parts_.indexes, workspace_)
         .run();
   });
 }

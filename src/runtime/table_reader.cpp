@@ -128,6 +128,7 @@ engine::Overlay TableReader::overlay_for(const plan::Plan& scan) {
 }
 
 RowBlock TableReader::fetch(const plan::PlanRef& plan, Capacity capacity) {
+  ++fetches_;
   std::mutex mutex;
   std::vector<RowBlock> pieces;
   Capacity used;

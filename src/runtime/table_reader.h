@@ -55,6 +55,8 @@ class TableReader {
   /// Returns whether a scan of the column store has had unmerged rows laid over it.
   [[nodiscard]] bool has_read_unmerged() const { return has_read_unmerged_; }
 
+  /// Returns how often `fetch` has been called.
+  [[nodiscard]] std::size_t fetches() const { return fetches_; }
   /// Returns a query's rows in any order. Throws OverCapacity, after which the column store's transaction cannot go on.
   RowBlock fetch(const plan::PlanRef& plan, Capacity capacity);
   /// Does as `fetch`, and keeps the rows in order.
@@ -74,6 +76,7 @@ class TableReader {
   /// The frames that `bulk_` does not see merged.
   LoggedFrames unmerged_;
   bool has_read_unmerged_ = false;
+  std::size_t fetches_ = 0;
   std::unique_ptr<engine::BulkTransaction> bulk_;
 };
 

@@ -80,6 +80,11 @@ class RuntimeTransaction final : public engine::Transaction {
     return rows ? std::make_unique<ComputedRows>(*rows, plan->columns) : reader_.bulk().query(plan);
   }
 
+  std::unique_ptr<engine::RowStream> query_change(const PlanRef& plan, std::int64_t causes) override {
+    const std::optional<RowSet> rows = source_.of_refresh({.rows = plan, .causes = causes});
+    return rows ? std::make_unique<ComputedRows>(*rows, plan->columns) : query(plan);
+  }
+
   void stream(const PlanRef& plan, ColumnBatch& batch, const engine::BatchSink& sink) override {
     const std::optional<RowSet> rows = source_.of_query(plan);
     if (!rows) return reader_.bulk().stream(plan, batch, sink);

@@ -61,6 +61,7 @@ std::optional<TransactionControl> transaction_control(Cursor& in) {
 
 Explain explain(Cursor& in) {
   const Location start = in.location();
+  if (in.accept("ANALYZE DYNAMIC TABLE")) return {.table = in.name(), .is_measured = true};
   const bool is_physical = in.accept("PHYSICAL");
   if (in.accept("DYNAMIC TABLE")) return {in.name(), is_physical};
   if (in.accept("CREATE")) {

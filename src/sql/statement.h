@@ -308,10 +308,11 @@ struct Describe {
   Name name;
   Signature signature;
 };
-/// EXPLAIN [PHYSICAL] {DYNAMIC TABLE name | CREATE DYNAMIC TABLE ...}
+/// EXPLAIN [PHYSICAL] {DYNAMIC TABLE name | CREATE DYNAMIC TABLE ...}, or EXPLAIN ANALYZE DYNAMIC TABLE name
 struct Explain {
   std::variant<Name, Create> table;
   bool is_physical = false;
+  bool is_measured = false;
 };
 struct CallProcedure {
   Call call;

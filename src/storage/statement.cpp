@@ -7,6 +7,7 @@
 
 #include "bind/clustering.h"
 #include "plan/build.h"
+#include "storage/reload.h"
 #include "storage/transaction.h"
 
 namespace firn::storage {
@@ -179,6 +180,32 @@ RowCounts Statement::apply(const Target& table, plan::Changes changes) {
 
 std::int64_t Statement::replace(const catalog::Relation& table, const plan::PlanRef& rows) {
   return replace(Target::of(table), in_order(table, rows, catalog(), store_));
+}
+
+std::int64_t Statement::overwrite(const catalog::Relation& table, const plan::PlanRef& rows) {
+  const Version& old = version_before(table.id);
+  const std::optional<plan::Changes> changes = changes_of_reload(catalog(), table, old, rows);
+  if (!changes) return replace(table, rows);
+  const RowCounts counts = apply(Target::of(table), *changes);
+  return old.rows + counts.inserted - counts.deleted;
+}
+
+void Statement::net_reload(ObjectId id, const Version& committed, PendingChange& change) {
+  const auto* table = catalog().get<catalog::Relation>(id);
+  if (table == nullptr || !table->has_rows() || version_before(id).rows == 0) return;
+  const engine::Layout layout = Target::of(*table).layout;
+  const plan::PlanRef reloaded = stored_rows(layout, version_before(id));
+  const plan::PlanRef rows = plan::keep(reloaded, {reloaded->columns.begin(), reloaded->columns.end() - 1});
+  const std::optional<plan::Changes> changes = changes_of_reload(catalog(), *table, committed, rows);
+  if (!changes) return;
+  const Stamp stamp = stamps_.emplace_back(id, store_.ledger().open_stamp(id)).second;
+  const RowCounts counts = engine_transaction().apply(committed.state.storage, layout, *changes, stamp);
+  change.storage = committed.state.storage;
+  change.replaced = false;
+  change.stamps.push_back(stamp);
+  change.added = counts.inserted + counts.updated;
+  change.removed = counts.deleted + counts.updated;
+  change.updated = counts.updated;
 }
 
 std::vector<Version> Statement::pin_each_storage(ObjectId table) {

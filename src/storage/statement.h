@@ -62,6 +62,8 @@ class Statement {
   /// Makes `rows` the table's whole contents, and returns how many. Also gives a new table its first contents, for
   /// which `rows` may be plan::empty.
   std::int64_t replace(const catalog::Relation& table, const plan::PlanRef& rows);
+  /// Does as `replace` for a table that has rows already, perhaps by writing only those that differ (storage/reload.h).
+  std::int64_t overwrite(const catalog::Relation& table, const plan::PlanRef& rows);
   /// Inserts, updates and deletes rows. A Spool among them that was queried before is not computed again.
   RowCounts apply(const Target& table, plan::Changes changes);
 
@@ -93,6 +95,11 @@ class Statement {
   void discard(ObjectId stage);
   /// Returns a table's state with this statement's writes so far.
   plan::TableState state_after(ObjectId table);
+  std::int64_t rows_before(ObjectId table) { return version_before(table).rows; }
+  /// Runs a query whose scans have their states, and that starts from a change of about `causes` rows.
+  std::vector<Row> fetch_change(const plan::PlanRef& plan, std::int64_t causes) {
+    return engine_transaction().query_change(plan, causes)->drain();
+  }
   void add_records(RecordSource source);
   /// Lets the commit leave its sync to the next refresh of its wave.
   void leave_sync() { commit_.leaves_sync = true; }
@@ -101,6 +108,9 @@ class Statement {
   friend class Transaction;
   template <class Write>
   RowCounts write(const Target& table, std::optional<StorageId> replacement, Write action, bool keeps_ids = false);
+  /// If it can, turns the transaction's `change`, which has replaced the table's rows, into a write of those that
+  /// differ.
+  void net_reload(ObjectId id, const Version& committed, PendingChange& change);
   const Version& version_before(ObjectId table);
   /// Returns the table's last version in each of its physical tables, and keeps clean-up from freeing them.
   std::vector<Version> pin_each_storage(ObjectId table);

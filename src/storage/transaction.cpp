@@ -109,6 +109,14 @@ void Transaction::suspend(Statement& statement) {
 std::optional<Instant> Transaction::publish(Statement& statement) {
   Commit whole = statement.commit_;
   whole.changes = changes_;
+  for (auto& [table, change] : whole.changes) {
+    const auto committed = change.replaced ? store_.ledger().version_at(table, Instant::max()) : std::nullopt;
+    // Rows that were written before the table was emptied would come back with their stamps.
+    if (committed && !statement.commit_.changes.contains(table) &&
+        std::ranges::count(open_writes_, committed->state.storage, &OpenWrite::storage) == 0) {
+      statement.net_reload(table, *committed, change);
+    }
+  }
   whole.deferred = deferred_;
   whole.deferred.add(statement.commit_.deferred);
   for (const auto& [table, change] : statement.commit_.changes) absorb(whole.changes[table], change);

@@ -79,6 +79,7 @@ class Queries:
             *(self.distinct, self.aggregate, self.aggregate, self.summed_matches, self.window, self.top, self.cte),
             *(self.where_subquery, self.where_subquery, self.select_subquery, self.lateral, self.as_of),
             *(self.set_operation, self.grouping_sets, self.pivot, self.unpivot, self.limit, self.flatten, self.clock),
+            *(self.framed_window, self.framed_window, self.statistics, self.compared_with_total, self.recursion),
         ]
 
     def query(self, budget: int) -> str:
@@ -110,6 +111,9 @@ class Queries:
             f"{x}.a + 1 = {y}.b",
             f"{x}.a IS NOT DISTINCT FROM {y}.a",
             f"{x}.a < {y}.b",
+            f"{x}.{one('a', 'c')} BETWEEN {y}.a AND {y}.b",
+            f"{y}.c BETWEEN {x}.a - 1 AND {x}.a + 1",
+            f"{x}.a::STRING = LENGTH({y}.s)::STRING",
             f"({equal} OR {x}.s = {y}.s)",
         )
 
@@ -184,6 +188,67 @@ class Queries:
         )
         inner = f"SELECT a, {whole} OVER ({over}), {decimal}, s FROM {self.source(budget)}"
         return f"SELECT * FROM ({inner}) AS t(a, b, c, s)"
+
+    def framed_call(self) -> str:
+        """A window call that gives a number, and reads only a part of its partition."""
+        one = self.dice.one
+        over = f"{self.partition()} ORDER BY {self.ordering()}"
+        total = one("SUM(c)", "SUM(b)", "COUNT(*)", "COUNT(c)", "AVG(c)", "MIN(c)", "MAX(b)", "SUM(c::FLOAT)")
+        frame = one(
+            "",
+            "ROWS UNBOUNDED PRECEDING",
+            "ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING",
+            "ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING",
+            "RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING",
+            "ROWS BETWEEN 2 PRECEDING AND CURRENT ROW",
+            "ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING",
+            "ROWS BETWEEN 1 FOLLOWING AND 2 FOLLOWING",
+        )
+        value = f"{one('FIRST_VALUE', 'LAST_VALUE')}(c) {one('', 'IGNORE NULLS')}"
+        near = one("1 PRECEDING AND CURRENT ROW", "1 PRECEDING AND 1 FOLLOWING", "2 PRECEDING AND 1 PRECEDING")
+        return one(
+            f"{total} OVER ({over} {frame})",
+            f"{total} OVER ({over} {frame})",
+            f"{total} OVER ({self.partition()} ORDER BY b {one('', 'DESC')} RANGE BETWEEN {near})",
+            f"{value} OVER ({over} {frame})",
+            f"{one('LAG', 'LEAD')}({one('c', 'c, 2', 'c, 1, b')}) {one('', '', 'IGNORE NULLS')} OVER ({over})",
+            f"{one('ROW_NUMBER', 'RANK', 'DENSE_RANK')}() OVER ({over})",
+        )
+
+    def framed_window(self, budget: int) -> str:
+        calls = f"({self.framed_call()})::INT, ({self.framed_call()})::NUMBER(20,2)"
+        return f"SELECT a, x AS b, y AS c, s FROM (SELECT a, s, {calls} FROM {self.source(budget)}) AS t(a, s, x, y)"
+
+    def statistics(self, budget: int) -> str:
+        one = self.dice.one
+        key, grouping = self.dice.choice([("a", "GROUP BY a"), ("a % 2", "GROUP BY a % 2"), ("1", "")])
+        within = f"({one('0', '0.1', '0.5', '0.75', '1')}) WITHIN GROUP (ORDER BY {one('b', 'c', 'c::FLOAT')} {one('', 'DESC')})"
+        calls = [f"PERCENTILE_CONT{within}", f"PERCENTILE_DISC{within}", "MEDIAN(b)", "MIN(c)", "AVG(c::FLOAT)"]
+        calls += ["STDDEV(c)", "VAR_POP(b)", "COVAR_POP(b, c)", "CORR(b, c)", "SKEW(c)", "VARIANCE(DISTINCT c)"]
+        first, second = self.dice.sample(calls, 2)
+        inner = f"SELECT {key}, {first}::INT, {second}::NUMBER(20,2), MAX(s) FROM {self.source(budget)} {grouping}"
+        return f"SELECT * FROM ({inner}) AS t(a, b, c, s)"
+
+    def compared_with_total(self, budget: int) -> str:
+        one = self.dice.one
+        source = self.source(budget)
+        test = f"x.c {one('>', '>=', '<', '<=')} {one('', '0.5 *')}"
+        total = one("AVG", "SUM", "MAX", "COUNT")
+        return one(
+            f"SELECT * FROM {source} x QUALIFY {test} {total}(b) OVER ({self.partition()})",
+            f"SELECT * FROM {source} x WHERE {test} (SELECT {total}(b) FROM {source} y {one('', 'WHERE y.a = x.a')})",
+        )
+
+    def recursion(self, budget: int) -> str:
+        """The depth is in `b`, which ends the recursion although the links have cycles."""
+        one = self.dice.one
+        anchor, links = self.pair(budget)
+        name = self.alias()
+        step = f"SELECT {one('y.b', 'y.a')}, x.b + 1, {one('y.c', 'x.c + y.c')}, {one('x.s', 'y.s')}"
+        rows = f"FROM {name} x {one('', '', 'LEFT')} JOIN {links} y ON x.a = y.a WHERE x.b < 2"
+        steps = one(f"{step} {rows}", f"{step} {rows} UNION ALL SELECT a, b + 2, c, s FROM {name} WHERE b = 0")
+        first = f"SELECT a, 0, c, s FROM {anchor} WHERE {self.dice.test()}"
+        return f"WITH RECURSIVE {name} (a, b, c, s) AS ({first} UNION ALL {steps}) SELECT * FROM {name}"
 
     def top(self, budget: int) -> str:
         one = self.dice.one

@@ -17,7 +17,9 @@ def pytest_generate_tests(metafunc):
 
 
 def switches(seed):
-    """Half the seeds have every optimization, a quarter have none, and the rest have some."""
+    """A quarter of the seeds each have every optimization, none, some, and ordered indexes even for small groups."""
+    if seed % 4 == 2:
+        return ["--disable", "whole-groups"]
     dice = Dice(seed)
     off = [name for name in optimizations() if seed % 4 == 3 or (seed % 4 == 1 and dice.random() < 0.4)]
     return ["--disable", ",".join(off)] if off else []

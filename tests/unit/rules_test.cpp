@@ -42,7 +42,7 @@ std::string plan_text(const std::string& changes, const std::string& query) {
   const catalog::Catalog catalog = two_tables();
   catalog::Relation table{{.id = ObjectId{5}, .parent = kSchema, .name = "D"}, catalog::DynamicTable{}};
   table.definition().query = query;
-  table.dynamic().shape.aggregates_first = true;
+  table.dynamic().shape = {.aggregates_first = true, .folds_statistics = true, .recurses = true};
   const refresh::CompiledRef compiled = refresh::compile(catalog, table, bind::bind_definition(catalog, table),
                                                          [](const refresh::Input&) { return nullptr; });
   if (compiled->obstacle) return std::string("FULL: ") + compiled->obstacle->what() + "\n";
@@ -59,7 +59,8 @@ std::string plan_text(const std::string& changes, const std::string& query) {
     const std::string name = name_of(scan.table);
     return delta::InputSpan{{{}, {1}}, {{}, {2}}, has(name) || has(name + "+"), has(name), has(name)};
   };
-  const delta::Interval interval{span_of, Instant(Duration(has("clock") ? 100 : 200)), Instant(Duration(200))};
+  const delta::Interval interval{
+      span_of, Instant(Duration(has("clock") ? 100 : 200)), Instant(Duration(200)), {}, true};
   return plan::TextWriter({}, name_of).write(delta::stage_change(compiled->stages.front(), {{}, {1}}, interval).rows);
 }
 

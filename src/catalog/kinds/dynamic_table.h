@@ -18,8 +18,13 @@ struct PlanShape {
   bool aggregates_first = false;
   /// The filters, by a hash of each, that kept few of their table's rows.
   std::set<std::uint64_t> selective_filters;
+  /// The groupings, by a hash of each, in which many rows had one key.
+  std::set<std::uint64_t> long_groups;
+  /// These need the embedded engine.
+  bool folds_statistics = false;
+  bool recurses = false;
 
-  FIRN_STORED_MEMBERS(aggregates_first, selective_filters)
+  FIRN_STORED_MEMBERS(aggregates_first, selective_filters, long_groups, folds_statistics, recurses)
 };
 
 struct DynamicSettings {

@@ -1,4 +1,6 @@
 // Removes the columns that nothing reads. Besides saving time, this lets an update to such a column cancel at the scan.
+#include <algorithm>
+
 #include "delta/prepare/passes.h"
 #include "delta/relational.h"
 
@@ -19,6 +21,38 @@ std::vector<Item> needed(const std::vector<Item>& items, const PlanRef& plan, co
   return kept;
 }
 
+/// Returns whether no two of the plan's rows agree on these columns.
+bool is_unique_by(const PlanRef& plan, const ColumnSet& columns) {
+  if (const auto* node = plan->as<Aggregate>()) return std::ranges::includes(columns, ids_of(node->keys));
+  if (const auto* node = plan->as<Filter>()) return is_unique_by(node->input, columns);
+  const auto* node = plan->as<Project>();
+  if (node == nullptr) return false;
+  ColumnSet below;
+  for (const auto& [column, expr] : assignments_of(*plan)) {
+    if (columns.contains(column.id) && expr->as<ColumnRef>() != nullptr) below.insert(column_of(expr).id);
+  }
+  return is_unique_by(node->input, below);
+}
+
+/// Returns an inner join as a semi join if it only compares each row with a total. Otherwise a new total would replace
+/// every joined row, and not only those that cross it.
+PlanRef as_comparison(const PlanRef& plan, const Join& node, const ColumnSet& wanted) {
+  if (node.kind != JoinKind::Inner) return plan;
+  for (const auto& [rows, totals] : {std::pair(node.left, node.right), std::pair(node.right, node.left)}) {
+    if (std::ranges::any_of(totals->columns, [&](const Column& column) { return wanted.contains(column.id); }))
+      continue;
+    const std::optional<SimpleMatch> match = SimpleMatch::of(node.on, rows->columns, totals->columns);
+    if (!match || !match->bound || !outer_columns(node.right).empty()) continue;
+    ColumnSet keys;
+    for (const Equality& key : match->keys) {
+      if (const ExprRef value = without_widening(key.second); value->as<ColumnRef>() != nullptr)
+        keys.insert(column_of(value).id);
+    }
+    if (is_unique_by(totals, keys)) return join(JoinKind::Semi, rows, totals, node.on);
+  }
+  return plan;
+}
+
 /// Returns the node itself without the columns that nobody wants.
 PlanRef narrowed(const PlanRef& plan, const ColumnSet& wanted) {
   const auto results = [&](std::size_t count) { return needed(last_columns(plan, count), plan, wanted); };
@@ -32,6 +66,7 @@ PlanRef narrowed(const PlanRef& plan, const ColumnSet& wanted) {
     for (const Exprs& row : node->rows) rows.push_back(needed(row, plan, wanted));
     return values(std::move(rows), results(plan->columns.size()));
   }
+  if (const auto* node = plan->as<Join>()) return as_comparison(plan, *node, wanted);
   if (const auto* node = plan->as<Project>()) return project(node->input, needed(assignments_of(*plan), plan, wanted));
   if (const auto* node = plan->as<Aggregate>()) {
     return aggregate(node->input, node->keys, needed(node->calls, plan, wanted), results(node->calls.size()));
@@ -50,8 +85,10 @@ PlanRef prune(const PlanRef& plan, ColumnSet wanted) {
       branches.push_back(prune_columns(branch, needed(branch->columns, plan, wanted)));
     return union_all(std::move(branches), needed(plan->columns, plan, wanted));
   }
-  // These are left whole: their inputs match by position, and a shared one must stay shared.
-  if (plan->as<Shared>() != nullptr || plan->as<Recursive>() != nullptr) return plan;
+  if (plan->as<Shared>() != nullptr) return plan;
+  // Any column of a recursion may be read by its next round.
+  if (plan->as<Recursive>() != nullptr)
+    return map_inputs(plan, [](const PlanRef& input) { return prune_columns(input, input->columns); });
   const PlanRef node = narrowed(plan, wanted);
   if (const std::vector<PlanRef> below = inputs(*plan); below.size() == 1 && node == below.front())
     return prune(node, wanted);

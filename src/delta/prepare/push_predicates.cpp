@@ -1,6 +1,7 @@
 // Pushes predicates toward the scans. A predicate that can fail moves nowhere: below a join or another filter it would
 // meet rows that the query keeps from it.
 #include <algorithm>
+#include <array>
 
 #include "delta/clock.h"
 #include "delta/prepare/passes.h"
@@ -53,12 +54,36 @@ void gather(const PlanRef& plan, std::vector<PlanRef>& leaves, Exprs& predicates
   std::ranges::copy(factored(node->on), std::back_inserter(predicates));
 }
 
+bool is_aggregated(const PlanRef& plan) {
+  const bool passes = plan->as<Project>() != nullptr || plan->as<Filter>() != nullptr;
+  return passes ? is_aggregated(inputs(*plan).front()) : plan->as<Aggregate>() != nullptr;
+}
+
+/// Returns whether the expression is NULL wherever all these columns are.
+bool is_null_with(const ExprRef& expr, const ColumnSet& columns) {
+  using enum Function;
+  constexpr std::array kStrict{Equal, NotEqual, Less,     LessEqual, Greater, GreaterEqual,
+                               Add,   Subtract, Multiply, Divide,    Negate,  Cast};
+  if (const auto* column = expr->as<ColumnRef>()) return columns.contains(column->id);
+  const auto* node = expr->as<Call>();
+  return node != nullptr && std::ranges::count(kStrict, node->function) > 0 &&
+         std::ranges::any_of(node->args, [&](const ExprRef& arg) { return is_null_with(arg, columns); });
+}
+
 PlanRef push_into_inner_joins(const PlanRef& plan, const Exprs& from_above) {
   std::vector<PlanRef> leaves;
   Exprs predicates;
   gather(plan, leaves, predicates);
   std::ranges::copy(from_above, std::back_inserter(predicates));
   for (PlanRef& leaf : leaves) leaf = push(leaf, take_movable(predicates, leaf->columns));
+  // A total that is compared with comes last, so that no later join needs its columns.
+  const ColumnSet all = ids_of(plan->columns);
+  std::ranges::stable_partition(leaves, [&](const PlanRef& leaf) {
+    return !is_aggregated(leaf) ||
+           std::ranges::none_of(predicates, [&, own = ids_of(leaf->columns)](const ExprRef& each) {
+             return as_inequality(each, own, all).has_value();
+           });
+  });
 
   PlanRef joined = leaves.front();
   leaves.erase(leaves.begin());
@@ -82,6 +107,11 @@ PlanRef push_into_inner_joins(const PlanRef& plan, const Exprs& from_above) {
 
 PlanRef push_into_join(const PlanRef& plan, const Join& node, Exprs predicates) {
   if (node.kind == JoinKind::Inner) return push_into_inner_joins(plan, predicates);
+  const auto drops_padded = [right = ids_of(node.right->columns)](const ExprRef& each) {
+    return !can_fail(each) && is_null_with(each, right);
+  };
+  if (node.kind == JoinKind::Left && !can_fail(node.on) && std::ranges::any_of(predicates, drops_padded))
+    return push_into_inner_joins(join(JoinKind::Inner, node.left, node.right, node.on), predicates);
   Exprs on = factored(node.on);
   const bool full = node.kind == JoinKind::Full;
   const PlanRef left = push(node.left, full ? Exprs{} : take_movable(predicates, node.left->columns));
@@ -135,6 +165,7 @@ PlanRef push(const PlanRef& plan, Exprs predicates) {
     std::ranges::copy(predicates, std::back_inserter(all));
     return filter(push(node->input, std::move(all)), all_of(fallible));
   }
+  if (plan->as<Shared>() != nullptr) return filter(plan, all_of(predicates));
   if (const auto* node = plan->as<Join>()) return push_into_join(plan, *node, std::move(predicates));
   if (plan->as<UnionAll>() != nullptr) return push_into_union(plan, std::move(predicates));
   const Exprs moved = take_for_input(plan, predicates);

@@ -12,25 +12,6 @@ using namespace plan;
 
 namespace {
 
-/// This limits a plan with its CTEs inlined. Later passes walk each use of a CTE separately, and CTEs that each read
-/// the last one twice double that every time.
-constexpr std::size_t kMostOperators = 20000;
-
-std::size_t tree_size(const PlanRef& plan) {
-  std::map<PlanRef, std::size_t> sizes;
-  for_each_node(plan, [&](const PlanRef& node) {
-    std::size_t size = 1;
-    const auto add = [&](const PlanRef& below) {
-      size = std::min(size + sizes[below], kMostOperators + 1);
-      return below;
-    };
-    std::ranges::for_each(inputs(*node), add);
-    for (const ExprRef& expr : expressions(*node)) map_subqueries(expr, add);
-    sizes[node] = size;
-  });
-  return sizes[plan];
-}
-
 PlanRef ranked_slice(const Limit& node) {
   const PlanRef numbered = number_rows(node.input, {}, node.order);
   const ExprRef number = ref(numbered->columns.back());
@@ -76,11 +57,11 @@ PlanRef without_clock_keys(const PlanRef& plan, const Aggregate& node) {
 
 PlanRef simplify(const PlanRef& plan) {
   if (const auto* node = plan->as<Aggregate>()) return without_clock_keys(plan, *node);
-  if (const auto* node = plan->as<Shared>()) return rename(node->definition, plan->columns);
   if (const auto* node = plan->as<Sort>()) return node->input;
   if (const auto* node = plan->as<Limit>()) return ranked_slice(*node);
   if (const auto* node = plan->as<Values>()) return projected_rows(plan, *node);
-  if (plan->as<Recursive>() != nullptr) throw NoRule("A recursive CTE has no incremental rule.");
+  if (plan->as<Recursive>() != nullptr && !outer_columns(plan).empty())
+    throw NoRule("A recursive CTE that reads the columns of an enclosing query has no incremental rule.");
   if (plan->as<FileScan>() != nullptr) throw NoRule("Changes to files cannot be tracked.");
   return plan;
 }
@@ -89,22 +70,19 @@ PlanRef simplify(const PlanRef& plan) {
 
 PlanRef simplify_operators(const PlanRef& plan) {
   if (is_volatile(plan)) throw NoRule("A function that gives another result on each call has no incremental rule.");
-  if (tree_size(plan) > kMostOperators) throw NoRule("The query is too large once its CTEs are written out.");
   return Rewriter(simplify)(plan);
 }
 
 PlanRef hoist_clock(const PlanRef& plan) {
-  return Rewriter([](const PlanRef& node) {
-    const auto* found = node->as<Join>();
-    if (found == nullptr || !reads_clock(found->on)) return node;
-    Assignments readings;
-    Join hoisted = *found;
-    hoisted.on = substitute(found->on, [&](const ExprRef& part) {
-      return is_clock_only(part) ? ref(readings.emplace_back(assign(part)).column) : nullptr;
-    });
-    hoisted.left = extend(found->left, readings);
-    return keep(join_like(*node, hoisted.left, hoisted.right, hoisted.on), node->columns);
-  })(plan);
+  if (plan->as<Shared>() != nullptr) return plan;
+  PlanRef node = map_inputs(plan, hoist_clock);
+  const auto* found = node->as<Join>();
+  if (found == nullptr || !reads_clock(found->on)) return node;
+  Assignments readings;
+  const ExprRef on = substitute(found->on, [&](const ExprRef& part) {
+    return is_clock_only(part) ? ref(readings.emplace_back(assign(part)).column) : nullptr;
+  });
+  return keep(join_like(*node, extend(found->left, readings), found->right, on), node->columns);
 }
 
 }  // namespace firn::delta

@@ -18,7 +18,7 @@ bool needs_values(const AggregateCall& call) { return call.distinct && !is_extre
 
 bool can_split(AggregateCall call) {
   call.distinct = false;
-  return is_foldable(call);
+  return is_foldable(call) && call.args.size() <= 1;
 }
 
 /// The input once for each distinct argument, which is NULL in the other copies. Plain calls read the first copy.

@@ -1,6 +1,7 @@
 #include "delta/prepare/two_steps.h"
 
 #include "delta/rules/groups.h"
+#include "plan/statistics.h"
 
 namespace firn::delta {
 
@@ -18,6 +19,7 @@ ExprRef add_up(const AggregateCall& call, const PartialResult& partial, CallList
     const ExprRef count = add_up({AggregateFunction::Count, call.args, Type::counter()}, partial, upper);
     return average(add_up(sum_for(call), partial, upper), count, call.type);
   }
+  if (is_moments(call)) return upper.add({AggregateFunction::MomentsOfMoments, {partial(call)}, call.type});
   const ExprRef total =
       upper.add({is_extreme(call) ? call.function : AggregateFunction::Sum, {partial(call)}, call.type});
   return call.function == AggregateFunction::Count ? coalesce(total, integer(0)) : total;

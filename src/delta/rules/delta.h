@@ -4,6 +4,7 @@
 
 #include "delta/change.h"
 #include "delta/relational.h"
+#include "delta/rules/lookup.h"
 
 namespace firn::delta {
 
@@ -35,13 +36,16 @@ struct Delta {
   [[nodiscard]] plan::PlanRef half(bool inserted) const;
   /// Returns those of `rows`, a part of `after`, that are not in the change.
   [[nodiscard]] plan::PlanRef kept(const plan::PlanRef& rows) const;
+  /// Returns the kept rows that the lookup needs.
+  [[nodiscard]] plan::PlanRef kept(const Lookup& lookup) const;
+  /// Returns the kept rows that may meet `on` with one of `others`.
+  [[nodiscard]] plan::PlanRef partners(const plan::PlanRef& others, const plan::ExprRef& on) const {
+    return kept(Lookup::by_condition(after, others, on));
+  }
 };
 
 /// Returns the delta of a refresh stage's stateless part.
 Delta differentiate(const RefreshStage& stage, const Interval& interval);
-
-/// Returns the change of a join, with `sign` after the join's columns.
-plan::PlanRef join_change(const plan::Plan& plan, const Delta& left, const Delta& right, const plan::Column& sign);
 
 /// The result of a stage's rule. `stale` has the stored rows that may be outdated, with their ids and stamps, and
 /// `fresh` has the core's rows that replace them.

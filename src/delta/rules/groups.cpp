@@ -1,11 +1,13 @@
-// A group's new count or sum is the stored one, plus that of the inserted rows, less that of the deleted ones. It is
-// gone when its row count reaches zero, and a sum is NULL when its count of values does. An extreme takes in the
-// inserted rows, and its group is read again only if it was deleted and nothing as good came.
+// A group's new count, sum or moments are the stored ones, plus those of the inserted rows, less those of the deleted
+// ones. It is gone when its row count reaches zero, and a sum is NULL when its count of values does. An extreme takes
+// in the inserted rows, and must be found again only if it was deleted and nothing as good came.
 #include "delta/rules/groups.h"
 
 #include <algorithm>
 
-#include "delta/rules/lookup.h"
+#include "delta/rules/extremes.h"
+#include "delta/rules/percentiles.h"
+#include "plan/statistics.h"
 #include "plan/traverse.h"
 
 namespace firn::delta {
@@ -53,7 +55,10 @@ struct Summary {
     for (const AggregateCall& each : node.calls) {
       by_call.emplace_back();
       const ExprRef value = ref(*half++);
-      if (!is_extreme(each)) {
+      if (is_moments(each)) {
+        add(AggregateFunction::MomentsOfMoments, if_else(inserted, value, add_moments(null_of(each.type), value, true)),
+            each.type);
+      } else if (!is_extreme(each)) {
         add(AggregateFunction::Sum, if_else(inserted, value, call(Function::Negate, {value}, value->type)), each.type);
       } else {
         add(each.function, if_else(inserted, value, null_of(value->type)), each.type);
@@ -90,6 +95,10 @@ PlanRef folded(const RefreshStage& stage, const Summary& summary, const Copy& ol
       losses.push_back(all_of({is_as_good(each, summary.by_call[i].back(), stored), negation(replaced)}));
       continue;
     }
+    if (is_moments(each)) {
+      rest.push_back({results[i], add_moments(stored, added)});
+      continue;
+    }
     const ExprRef total =
         call(Function::Coalesce, {call(Function::Add, {stored, added}, each.type), stored, added}, each.type);
     if (each.function == AggregateFunction::Count) {
@@ -117,6 +126,7 @@ bool is_extreme(const AggregateCall& call) {
 }
 
 bool is_foldable(const AggregateCall& call) {
+  if (is_moments(call)) return !call.distinct;
   if (call.args.size() > 1) return false;
   switch (call.function) {
     case AggregateFunction::Count:
@@ -144,10 +154,18 @@ ExprRef average(const ExprRef& sum, const ExprRef& count, const Type& type) {
   return call(Function::Divide, {sum, divisor}, type);
 }
 
-Columns plan_groups(RefreshStage& stage) {
+bool can_fold(const Aggregate& node, bool with_percentiles) {
+  // Each percentile adds a few joins to every refresh.
+  const std::ptrdiff_t most_percentiles = with_percentiles ? 8 : 0;
+  return std::ranges::all_of(node.calls,
+                             [](const AggregateCall& call) { return is_foldable(call) || is_percentile(call); }) &&
+         std::ranges::count_if(node.calls, is_percentile) <= most_percentiles;
+}
+
+Columns plan_groups(RefreshStage& stage, bool with_percentiles) {
   const Aggregate node = std::get<Aggregate>(stage.core->node);
   stage.identity = node.keys;
-  if (!std::ranges::all_of(node.calls, is_foldable)) {
+  if (!can_fold(node, with_percentiles)) {
     stage.strategy = Strategy::RecomputeGroups;
     return node.keys;
   }
@@ -169,6 +187,10 @@ Columns plan_groups(RefreshStage& stage) {
   Assignments derived;
   for (std::size_t i = 0; i < node.calls.size(); ++i) {
     const AggregateCall& each = node.calls[i];
+    if (is_percentile(each)) {
+      stage.percentiles.push_back({each, outputs[i], column_of(state(count_of({each.args.front()})))});
+      continue;
+    }
     const bool averages = each.function == AggregateFunction::Avg;
     const ExprRef count = averages || each.function == AggregateFunction::Sum ? state(count_of(each.args)) : nullptr;
     const ExprRef value = averages ? average(state(sum_for(each)), count, each.type) : state(each);
@@ -177,18 +199,18 @@ Columns plan_groups(RefreshStage& stage) {
   stage.strategy = Strategy::FoldGroups;
   stage.core = aggregate(node.input, node.keys, std::move(calls), std::move(results));
   if (!derived.empty()) stage.projections.push_back(std::move(derived));
-  return stage.core->columns;
+  return stage.state();
 }
 
 bool only_adds_up(const RefreshStage& stage) {
-  if (stage.strategy != Strategy::FoldGroups ||
+  if (stage.strategy != Strategy::FoldGroups || !stage.percentiles.empty() ||
       std::ranges::any_of(std::get<Aggregate>(stage.core->node).calls, is_extreme))
     return false;
   return !any_node(stage.input,
                    [](const Plan& node) { return node.as<Join>() != nullptr || node.as<Flatten>() != nullptr; });
 }
 
-Revision fold_groups(const RefreshStage& stage, const Delta& input, const PlanRef& stored) {
+Revision fold_groups(const RefreshStage& stage, const Delta& input, const PlanRef& stored, bool seeks) {
   const auto& node = std::get<Aggregate>(stage.core->node);
   const Summary summary(node, input);
   const PlanRef touched = matching(stored, summary.rows, node.keys);
@@ -197,20 +219,17 @@ Revision fold_groups(const RefreshStage& stage, const Delta& input, const PlanRe
                                : compare(Function::Greater, ref(stage.core->columns[node.keys.size()]), integer(0));
   const bool has_extremes = std::ranges::any_of(node.calls, is_extreme);
   // Pairing evaluates the projections on the groups that are gone too, which is harmless only if they cannot fail.
-  if (!has_extremes && !projections_can_fail(stage)) {
+  if (!has_extremes && stage.percentiles.empty() && !projections_can_fail(stage)) {
     const Copy old(touched);
     return {.fresh = folded(stage, summary, old), .paired = Revision::Paired{old, has_rows}};
   }
 
   const PlanRef stale = spool(touched);
-  const PlanRef groups = filter(folded(stage, summary, Copy(stale, stage.core->columns)), has_rows);
-  if (!has_extremes) return {stale, groups};
-  const Column& lost = groups->columns.back();
-  const PlanRef to_reread = spool(keep(filter(groups, ref(lost)), merge(node.keys, {lost})));
-  PlanRef reread = stage.run_core(look_up(input.after, Lookup::by_columns(to_reread, node.keys)));
-  // An aggregate without keys has a row even when nothing was read.
-  if (node.keys.empty()) reread = matching(reread, to_reread, {});
-  return {stale, stack({filter(groups, negation(ref(lost))), reread}, stage.core->columns)};
+  const Copy old(stale, stage.state());
+  PlanRef groups = filter(folded(stage, summary, old), has_rows);
+  const Column lost = groups->columns.back();
+  for (const Percentile& each : stage.percentiles) groups = with_moved_percentile(each, node.keys, input, groups, old);
+  return {stale, has_extremes ? with_found_extremes(stage, input, groups, lost, seeks) : groups};
 }
 
 }  // namespace firn::delta

@@ -1,11 +1,11 @@
 // Inserted rows can only push others down. So a partition's new winners are among its stored winners and its inserted
-// rows, unless a winner has left or moved; only then is the partition read again.
+// rows, unless a winner has left or moved; only then are its first rows read again, from an ordered index.
 #include "delta/rules/partitions.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "delta/rules/lookup.h"
+#include "delta/rules/windows.h"
 
 namespace firn::delta {
 
@@ -26,13 +26,6 @@ bool is_whole(const Type& type) { return type.kind == TypeKind::Number && type.s
 bool is_column(const ExprRef& expr, const Column& column) {
   const Call* cast = expr->call_of(Function::Cast);
   return equal(cast != nullptr && is_whole(expr->type) && !can_fail(expr) ? cast->args.front() : expr, ref(column));
-}
-
-std::optional<std::int64_t> whole_number(const ExprRef& expr) {
-  const auto* constant = expr->as<Literal>();
-  if (constant == nullptr || !is_whole(expr->type) || firn::is_null(constant->value)) return std::nullopt;
-  constexpr Int128 kLargest = std::numeric_limits<std::int64_t>::max() / 16;
-  return static_cast<std::int64_t>(std::clamp<Int128>(std::get<Int128>(constant->value), -1, kLargest));
 }
 
 bool numbers_rows(const Window& node) { return node.calls.front().call.function == AggregateFunction::RowNumber; }
@@ -63,6 +56,7 @@ std::optional<std::int64_t> top_of(const PlanRef& plan) {
 
 Columns plan_partitions(RefreshStage& stage, std::optional<std::int64_t> top) {
   const auto& node = std::get<Window>(stage.core->node);
+  if (!top && can_revise(node)) return plan_windows(stage);
   if (!top) {
     stage.strategy = Strategy::RecomputePartitions;
     return merge(node.partition, stage.identity);
@@ -82,7 +76,7 @@ PlanRef winners(const RefreshStage& stage, const PlanRef& rows) {
   return keep_top(map_inputs(stage.core, [&](const PlanRef& /*input*/) { return contenders; }), stage.top);
 }
 
-Revision revise_top(const RefreshStage& stage, const Delta& input, const PlanRef& stored) {
+Revision revise_top(const RefreshStage& stage, const Delta& input, const PlanRef& stored, bool seeks) {
   const auto& node = std::get<Window>(stage.core->node);
   const Columns& columns = stage.input->columns;
   const PlanRef stale = spool(matching(stored, input.change, node.partition));
@@ -92,7 +86,12 @@ Revision revise_top(const RefreshStage& stage, const Delta& input, const PlanRef
   const PlanRef gone = spool(without(matching(stale, input.half(false), input.identity), input.half(true), standing));
 
   const PlanRef known = stack({without(stale, input.half(false), input.identity), input.half(true)}, columns);
-  const PlanRef reread = look_up(input.after, Lookup::by_columns(gone, node.partition));
+  // Any number of rows may have the first few dense ranks.
+  const WindowCall& rank = node.calls.front();
+  const bool is_counted = seeks && (rank.call.function != AggregateFunction::DenseRank || stage.top == 1);
+  const Stretch first{.count = integer(stage.top), .with_ties = !numbers_rows(node)};
+  const SeekRequest request = is_counted ? SeekRequest::in(rank.order, {first}) : SeekRequest{};
+  const PlanRef reread = look_up(input.after, Lookup::by_columns(gone, node.partition, request));
   return {stale, winners(stage, stack({without(known, gone, node.partition), reread}, columns))};
 }
 

@@ -2,7 +2,7 @@
 
 #include "delta/rules/delta.h"
 
-// The rules for windows, and for the best rows of each partition.
+// The rule for the best rows of each partition, and the choice among the rules for windows.
 namespace firn::delta {
 
 struct RankBound {
@@ -23,6 +23,6 @@ plan::Columns plan_partitions(RefreshStage& stage, std::optional<std::int64_t> t
 /// Returns the top-ranked `rows` in each partition of a KeepTop stage, with their ranks.
 plan::PlanRef winners(const RefreshStage& stage, const plan::PlanRef& rows);
 /// Merges the change into the stored top rows. `stored` is the stage's rows, under the ids of `stage.stored`.
-Revision revise_top(const RefreshStage& stage, const Delta& input, const plan::PlanRef& stored);
+Revision revise_top(const RefreshStage& stage, const Delta& input, const plan::PlanRef& stored, bool seeks);
 
 }  // namespace firn::delta

@@ -5,6 +5,8 @@
 #include "delta/clock.h"
 #include "delta/rules/delta.h"
 #include "delta/rules/groups.h"
+#include "delta/rules/inner_joins.h"
+#include "delta/rules/joins.h"
 
 namespace firn::delta {
 
@@ -62,6 +64,9 @@ class Differentiator {
         cancels_updates_(interval.optimizations.has(Optimization::CancelUpdates) && !only_adds_up(stage)) {}
 
   Delta operator()(const PlanRef& plan) {
+    if (interval_.optimizations.has(Optimization::OrderJoins)) {
+      if (const std::optional<JoinGraph> graph = JoinGraph::of(plan)) return of_joins(plan, *graph);
+    }
     std::vector<Delta> below;
     Delta result;
     result.after = map_inputs(plan, [&](const PlanRef& input) { return below.emplace_back((*this)(input)).after; });
@@ -69,8 +74,7 @@ class Differentiator {
                        ? at_end(plan, interval_)
                        : map_expressions(result.after, [&](const ExprRef& e) { return at_time(e, interval_.after); });
     result.sign = below.size() == 1 ? below.front().sign : Column::fresh(Type::boolean());
-    if (const auto known = stage_.identities.find(plan); known != stage_.identities.end())
-      result.identity = known->second;
+    result.identity = identity_of(plan);
     if (const auto* scan = plan->as<Scan>()) {
       describe_scan(*plan, interval_.span_of(*scan), result);
     } else {
@@ -83,6 +87,22 @@ class Differentiator {
   }
 
  private:
+  [[nodiscard]] Columns identity_of(const PlanRef& plan) const {
+    const auto known = stage_.identities.find(plan);
+    return known != stage_.identities.end() ? known->second : Columns{};
+  }
+
+  Delta of_joins(const PlanRef& plan, const JoinGraph& graph) {
+    std::vector<Delta> below;
+    std::vector<PlanRef> after;
+    for (const PlanRef& leaf : graph.leaves) after.push_back(below.emplace_back((*this)(leaf)).after);
+    Delta result{.after = graph.over(after), .sign = Column::fresh(Type::boolean()), .identity = identity_of(plan)};
+    result.change = graph.change(below, result.sign, [&](const Scan& scan) { return interval_.span_of(scan).rows; });
+    describe_identity(*plan, below, result);
+    if (result.unchanged()) result.only_kept = {result.after, empty(result.after->columns)};
+    return result;
+  }
+
   /// Fills in the delta of a scan. The change leaves out the updates that changed no column read here.
   void describe_scan(const Plan& plan, const InputSpan& span, Delta& result) const {
     const Versions versions(plan, span, result.sign);
@@ -109,7 +129,7 @@ class Differentiator {
   PlanRef change_of(const PlanRef& plan, const std::vector<Delta>& below, const Column& sign) const {
     if (const auto* node = plan->as<Filter>()) return filter_change(node->predicate, below[0]);
     if (plan->as<Project>() != nullptr) return project_change(plan, below[0]);
-    if (plan->as<Join>() != nullptr) return join_change(*plan, below[0], below[1], sign);
+    if (plan->as<Join>() != nullptr) return join_change(*plan, below[0], below[1], sign, interval_.seeks);
     if (plan->as<Barrier>() != nullptr) return barrier(below[0].change);
     if (plan->as<Flatten>() != nullptr)
       return spool(map_inputs(plan, [&](const PlanRef& /*input*/) { return below[0].change; }));
@@ -177,6 +197,13 @@ PlanRef net_change(const PlanRef& deleted, const PlanRef& inserted, const Column
 PlanRef Delta::half(bool inserted) const { return filter(change, inserted ? ref(sign) : negation(ref(sign))); }
 
 PlanRef Delta::kept(const PlanRef& rows) const { return without(rows, half(true), identity, identity_nulls); }
+
+PlanRef Delta::kept(const Lookup& lookup) const {
+  if (only_kept)
+    return stack({look_up(only_kept->untouched, lookup), look_up(only_kept->rewritten, lookup)}, after->columns);
+  // A count of rows could be used up by the inserted ones.
+  return kept(look_up(after, lookup.counts_rows() ? lookup.without_seek() : lookup));
+}
 
 Delta differentiate(const RefreshStage& stage, const Interval& interval) {
   return Differentiator(stage, interval)(stage.input);

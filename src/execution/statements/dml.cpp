@@ -102,7 +102,7 @@ Result execute(const StatementContext& ctx, const sql::Insert& insert) {
                       [&](storage::Statement& statement, const bind::DmlContext& context) {
                         const plan::PlanRef rows = guard_new_rows(
                             ctx, statement, context.table, delta::break_ties(rows_to_insert(ctx, context, insert)));
-                        return Counts{{"rows inserted", insert.overwrite ? statement.replace(context.table, rows)
+                        return Counts{{"rows inserted", insert.overwrite ? statement.overwrite(context.table, rows)
                                                                          : statement.append(context.table, rows)}};
                       });
 }

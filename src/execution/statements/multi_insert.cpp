@@ -1,4 +1,3 @@
-
 #include "execution/statements/multi_insert.h"
 
 #include <algorithm>
@@ -55,7 +54,7 @@ Result execute(const StatementContext& ctx, const sql::MultiInsert& insert) {
     for (const catalog::Relation* table : tables) {
       const plan::PlanRef rows = rows_for({names, environment, *table}, source, insert);
       result.rows.front().emplace_back(
-          Int128{insert.overwrite ? statement.replace(*table, rows) : statement.append(*table, rows)});
+          Int128{insert.overwrite ? statement.overwrite(*table, rows) : statement.append(*table, rows)});
       result.columns.push_back(
           {"number of rows inserted" + (tables.size() > 1 ? " into " + table->name : ""), Type::number(19)});
     }

@@ -312,7 +312,8 @@ void authorize(const StatementContext& ctx, const catalog::Catalog& catalog, con
 Result execute(const StatementContext& ctx, const sql::Explain& explain) {
   const catalog::CatalogRef catalog = ctx.store().catalog();
   const bind::Names names = ctx.state.names(*catalog, "EXPLAIN");
-  const auto level = explain.is_physical ? refresh::PlanLevel::Physical : refresh::PlanLevel::Logical;
+  auto level = explain.is_physical ? refresh::PlanLevel::Physical : refresh::PlanLevel::Logical;
+  if (explain.is_measured) level = refresh::PlanLevel::Measured;
   if (explain.is_physical && !ctx.store().engine().is_at(engine::kEmbedded))
     throw sql::unsupported("EXPLAIN PHYSICAL on Trino, which plans each statement itself");
   std::vector<std::string> lines;

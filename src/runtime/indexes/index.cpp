@@ -134,7 +134,7 @@ void Index::undo(TableReader& reader, const std::vector<Stamp>& stamps) {
   apply(*difference, std::move(to));
 }
 
-std::optional<RowBlock> Index::find(TableReader& reader, const plan::Scan& scan, const Words& words,
+std::optional<RowBlock> Index::find(TableReader& reader, const plan::Scan& scan, const WantedRows& wanted,
                                     std::size_t most_rows) {
   const plan::TableState& state = scan.state.value();
   const std::scoped_lock lock(mutex_);
@@ -145,7 +145,38 @@ std::optional<RowBlock> Index::find(TableReader& reader, const plan::Scan& scan,
     correction = recent_difference(reader, state.snapshot);
     if (!correction) return std::nullopt;
   }
+  if (const auto* words = std::get_if<Words>(&wanted)) return find_words(reader, scan, *words, correction, most_rows);
+  return find_spans(reader, scan, std::get<WantedSpans>(wanted), correction, most_rows);
+}
 
+RowBlock Index::find_spans(TableReader& reader, const plan::Scan& scan, const WantedSpans& wanted,
+                           const std::optional<Difference>& correction, std::size_t most_rows) {
+  RecentRows added(shape());
+  Walk walk{.parts = layers_.sorted(reader.owners(), reader.arena()), .most_rows = most_rows};
+  for (const FieldId field : scan.fields) {
+    walk.columns.push_back(shape().column_of(field));
+    walk.types.push_back(shape().fields.at(field));
+  }
+  const std::size_t own_parts = walk.parts.size();
+  IdSet removed;
+  if (correction) {
+    removed.insert(correction->removed.columns[IndexShape::kIdColumn]->words());
+    StringArena sort_keys;
+    added.insert(shape().with_sort_keys(correction->added, sort_keys), shape().words_of(correction->added));
+    walk.parts.push_back(added.sorted(reader.arena()));
+  }
+  if (correction || scan.written_in) {
+    walk.is_visible = [&, set = IdSet::Reader(removed)](std::size_t part, std::int64_t position) mutable {
+      const SortedRows& rows = *walk.parts[part];
+      return (part == own_parts || !set.contains(rows.word(IndexShape::kIdColumn, position))) &&
+             (!scan.written_in || scan.written_in->contains(rows.word(IndexShape::kStampColumn, position)));
+    };
+  }
+  return walk.find(wanted);
+}
+
+RowBlock Index::find_words(TableReader& reader, const plan::Scan& scan, const Words& words,
+                           const std::optional<Difference>& correction, std::size_t most_rows) {
   // The scan's columns are followed by the stamp and the row id, if they are needed to choose rows.
   std::vector<std::size_t> columns;
   for (const FieldId field : scan.fields) columns.push_back(shape().column_of(field));

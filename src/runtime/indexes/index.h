@@ -2,14 +2,19 @@
 
 #include <atomic>
 #include <mutex>
+#include <variant>
 
 #include "runtime/indexes/layers.h"
+#include "runtime/indexes/walk.h"
 #include "runtime/table_reader.h"
 
 namespace firn::runtime {
 
 /// Thrown when an index can no longer be brought up to date. It must be built again.
 struct StaleIndex : std::exception {};
+
+/// An unordered index is asked for key words, which must be in order, and an ordered one for spans.
+using WantedRows = std::variant<Words, WantedSpans>;
 
 /// An index carries its columns, so a lookup needs no other read.
 ///
@@ -27,9 +32,10 @@ class Index {
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] std::size_t later_rows() const { return later_rows_; }
 
-  /// Returns those of a scan's rows that have one of the key words, which must be in order. Returns nothing if the
-  /// scan's snapshot is too far back. Throws OverCapacity, StaleIndex or DamagedIndex.
-  std::optional<RowBlock> find(TableReader& reader, const plan::Scan& scan, const Words& words, std::size_t most_rows);
+  /// Returns the wanted ones of a scan's rows, or nothing if the scan's snapshot is too far back. Throws OverCapacity,
+  /// Declined, StaleIndex or DamagedIndex.
+  std::optional<RowBlock> find(TableReader& reader, const plan::Scan& scan, const WantedRows& wanted,
+                               std::size_t most_rows);
   /// Takes in the stamps of a snapshot whose writes are all in the log. Throws StaleIndex or OverCapacity.
   void advance(TableReader& reader, const plan::Snapshot& snapshot);
   /// Takes back writes that are about to be rolled back. Throws StaleIndex.
@@ -46,6 +52,11 @@ class Index {
 
   std::optional<Difference> recent_difference(TableReader& reader, const plan::Snapshot& to) const;
   Difference stored_difference(TableReader& reader, const plan::Snapshot& to) const;
+  // `correction` leads from the index's snapshot to the scan's.
+  RowBlock find_words(TableReader& reader, const plan::Scan& scan, const Words& words,
+                      const std::optional<Difference>& correction, std::size_t most_rows);
+  RowBlock find_spans(TableReader& reader, const plan::Scan& scan, const WantedSpans& wanted,
+                      const std::optional<Difference>& correction, std::size_t most_rows);
   void apply(const Difference& difference, plan::Snapshot to);
   void note_size();
   void move_forward(TableReader& reader, const plan::Snapshot& snapshot);

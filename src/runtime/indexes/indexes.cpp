@@ -49,7 +49,7 @@ Stamp Indexes::open(const std::map<StorageId, Stamp>& purged) {
       if (table == purged.end() || table->second > base.state().snapshot.complete_through()) throw StaleIndex();
       kept.insert(base.file());
       highest = std::max(highest, base.state().snapshot.highest);
-      Slot& slot = slots_[{table->first, base.shape().key}];
+      Slot& slot = slots_[{table->first, base.shape().name}];
       slot = {std::make_shared<Index>(std::move(base), tiers_.store, budgets_.capacity()), Stopwatch::now()};
     } catch (const std::exception&) {
       // It is built again when it is next missed.
@@ -85,10 +85,11 @@ void Indexes::replace(Slot& slot, IndexRef index) {
     records.push_back({kIndexRecord, slot.index->base().file().filename()});
     remove_file(slot.index->base().file());
   }
-  if (index && !index->base().file().empty()) records.push_back({kIndexRecord, index->base().file().filename(), ""});
+  const bool outlasts = keeps_files_ && index && !index->shape().key.is_computed();
+  if (outlasts && !index->base().file().empty()) records.push_back({kIndexRecord, index->base().file().filename(), ""});
   if (keeps_files_ && !records.empty()) tiers_.logged.defer(std::move(records));
   // The mapping keeps a removed file's contents.
-  if (index && !keeps_files_) remove_file(index->base().file());
+  if (index && !outlasts) remove_file(index->base().file());
   slot.index = std::move(index);
   slot.used = Stopwatch::now();
   slot.misses = 0;
@@ -96,26 +97,28 @@ void Indexes::replace(Slot& slot, IndexRef index) {
 
 void Indexes::discard(const IndexRef& index) {
   const std::scoped_lock lock(mutex_);
-  const auto slot = slots_.find({index->base().state().storage, index->shape().key});
+  const auto slot = slots_.find({index->base().state().storage, index->shape().name});
   if (slot != slots_.end() && slot->second.index == index) replace(slot->second, nullptr);
 }
 
 bool Indexes::has(StorageId table, const IndexShape& shape) const {
   const std::scoped_lock lock(mutex_);
-  const auto slot = slots_.find({table, shape.key});
+  const auto slot = slots_.find({table, shape.name});
   return slot != slots_.end() && slot->second.index && slot->second.index->shape().covers(shape);
 }
 
 std::optional<RowBlock> Indexes::find(TableReader& reader, const plan::Scan& scan, const IndexShape& shape,
-                                      const Words& words, std::size_t most_rows) {
+                                      const WantedRows& wanted, std::size_t most_rows) {
   std::unique_lock lock(mutex_);
-  const auto slot = slots_.find({scan.state.value().storage, shape.key});
+  const auto slot = slots_.find({scan.state.value().storage, shape.name});
   if (slot == slots_.end() || !slot->second.index || !slot->second.index->shape().covers(shape)) return std::nullopt;
   const IndexRef index = slot->second.index;
   slot->second.used = Stopwatch::now();
   lock.unlock();
   try {
-    return index->find(reader, scan, words, most_rows);
+    return index->find(reader, scan, wanted, most_rows);
+  } catch (const Declined&) {
+    discard(index);
   } catch (const StaleIndex&) {
     discard(index);
   } catch (const DamagedIndex&) {
@@ -128,23 +131,33 @@ Indexes::IndexRef Indexes::scan_into_index(TableReader& reader, const Wanted& wa
   engine::BulkTransaction& bulk = reader.bulk();
   if (tiers_.store.purged_through(wanted.state.storage) > wanted.state.snapshot.complete_through()) throw StaleIndex();
   RunBuilder builder(wanted.state, wanted.shape, folder_ / (random_uuid() + ".index"), budgets_.sorting());
-  bulk.collect(wanted.shape.scan(wanted.state), std::bind_front(&RunBuilder::add, &builder));
+  std::atomic<bool> is_declined{false};
+  bulk.collect(wanted.shape.scan(wanted.state), [&](std::vector<ColumnVector> columns, std::size_t rows) {
+    try {
+      if (!is_declined) builder.add(std::move(columns), rows);
+    } catch (const Declined&) {
+      is_declined = true;  // To throw here would end the reader's transaction.
+    }
+  });
+  if (is_declined) return nullptr;
   return std::make_shared<Index>(builder.finish(), tiers_.store, budgets_.capacity());
 }
 
 void Indexes::build(TableReader& reader, const plan::TableState& state, IndexShape shape) {
   std::unique_lock lock(mutex_);
-  const Key key{state.storage, shape.key};
+  const Key key{state.storage, shape.name};
+  if (Stopwatch::now() < slots_[key].refused_until) return;
   if (const IndexRef& old = slots_[key].index) shape.add(old->shape());
   lock.unlock();
   IndexRef index = scan_into_index(reader, {{state.storage, reader.without_own(state)}, std::move(shape)});
   lock.lock();
+  if (!index) slots_[key].refused_until = Stopwatch::now() + kPauseAfterFailure;
   replace(slots_[key], std::move(index));
 }
 
 void Indexes::request(Slot& slot, Wanted wanted) {
   if (Stopwatch::now() < slot.refused_until) return;
-  if (building_ && building_->state.storage == wanted.state.storage && building_->shape.key == wanted.shape.key) {
+  if (building_ && building_->state.storage == wanted.state.storage && building_->shape.name == wanted.shape.name) {
     if (building_->shape.covers(wanted.shape)) return;
     wanted.shape.add(building_->shape);
   }
@@ -152,7 +165,7 @@ void Indexes::request(Slot& slot, Wanted wanted) {
   if (slot.wanted) {
     wanted.shape.add(slot.wanted->shape);
   } else {
-    queue_.emplace_back(wanted.state.storage, wanted.shape.key);
+    queue_.emplace_back(wanted.state.storage, wanted.shape.name);
   }
   slot.wanted = std::move(wanted);
   changed_.notify_all();
@@ -160,20 +173,20 @@ void Indexes::request(Slot& slot, Wanted wanted) {
 
 void Indexes::note_miss(const plan::TableState& state, const IndexShape& shape, int patience) {
   const std::scoped_lock lock(mutex_);
-  Slot& slot = slots_[{state.storage, shape.key}];
+  Slot& slot = slots_[{state.storage, shape.name}];
   // An index that has the fields was missed only because the reader is far behind it.
   if (slot.index && slot.index->shape().covers(shape)) return;
   if (++slot.misses >= patience) request(slot, {state, shape});
 }
 
-void Indexes::note_unselective(StorageId table, const KeyFields& key) {
+void Indexes::note_unselective(StorageId table, const IndexShape& shape) {
   const std::scoped_lock lock(mutex_);
-  slots_[{table, key}].unselective_until = Stopwatch::now() + kPauseAfterFailure;
+  slots_[{table, shape.name}].unselective_until = Stopwatch::now() + kPauseAfterFailure;
 }
 
-bool Indexes::is_unselective(StorageId table, const KeyFields& key) const {
+bool Indexes::is_unselective(StorageId table, const IndexShape& shape) const {
   const std::scoped_lock lock(mutex_);
-  const auto slot = slots_.find({table, key});
+  const auto slot = slots_.find({table, shape.name});
   return slot != slots_.end() && Stopwatch::now() < slot->second.unselective_until;
 }
 
@@ -198,6 +211,7 @@ void Indexes::run_builds(const std::stop_token& stop) {
       const std::stop_callback on_closing(stop, [&] { cancel.request_stop(); });
       TableReader reader(tiers_, {cancel.get_token()});
       index = scan_into_index(reader, wanted);
+      has_failed = !index;
     } catch (const std::exception& failure) {
       // A request that is stale has only waited too long. The next miss brings a later snapshot.
       has_failed = dynamic_cast<const StaleIndex*>(&failure) == nullptr;
@@ -301,7 +315,7 @@ void Indexes::maintain() {
   for (const IndexRef& index : grown) {
     const plan::TableState state = index->state();
     const std::scoped_lock again(mutex_);
-    const auto slot = slots_.find({state.storage, index->shape().key});
+    const auto slot = slots_.find({state.storage, index->shape().name});
     if (slot != slots_.end() && slot->second.index == index) request(slot->second, {state, index->shape()});
   }
 }

@@ -24,19 +24,18 @@ class Indexes {
   /// Ends any build, and lets go of every index. The files stay.
   void close();
 
-  /// Returns those of a scan's rows that have one of the key words, which must be in order, or nothing if no index
-  /// serves. Throws OverCapacity.
-  std::optional<RowBlock> find(TableReader& reader, const plan::Scan& scan, const IndexShape& shape, const Words& words,
-                               std::size_t most_rows);
+  /// Returns the wanted ones of a scan's rows, or nothing if no index serves. Throws OverCapacity.
+  std::optional<RowBlock> find(TableReader& reader, const plan::Scan& scan, const IndexShape& shape,
+                               const WantedRows& wanted, std::size_t most_rows);
   [[nodiscard]] bool has(StorageId table, const IndexShape& shape) const;
-  /// Builds an index now, on the reader's transaction.
+  /// Builds an index now, on the reader's transaction, unless its key cannot be computed.
   void build(TableReader& reader, const plan::TableState& state, IndexShape shape);
   /// Asks for an index in the background, once it has been missed `patience` times.
   void note_miss(const plan::TableState& state, const IndexShape& shape, int patience);
   /// Says that a statement's lookup found too many rows for an index to be of use. `is_unselective` then says so for a
   /// while.
-  void note_unselective(StorageId table, const KeyFields& key);
-  [[nodiscard]] bool is_unselective(StorageId table, const KeyFields& key) const;
+  void note_unselective(StorageId table, const IndexShape& shape);
+  [[nodiscard]] bool is_unselective(StorageId table, const IndexShape& shape) const;
   /// Returns when no build is waiting or running, or at the deadline.
   void await_builds(const Watch& watch, std::chrono::steady_clock::time_point deadline = Time::max());
 
@@ -50,7 +49,7 @@ class Indexes {
 
  private:
   using Time = std::chrono::steady_clock::time_point;
-  using Key = std::pair<StorageId, KeyFields>;
+  using Key = std::pair<StorageId, std::string>;
   using IndexRef = std::shared_ptr<Index>;
 
   struct Wanted {
@@ -68,6 +67,7 @@ class Indexes {
   };
 
   [[nodiscard]] std::vector<IndexRef> indexes_of(StorageId table) const;
+  /// Returns null if the key cannot be computed for some row.
   [[nodiscard]] IndexRef scan_into_index(TableReader& reader, const Wanted& wanted) const;
   /// These two require the lock.
   void replace(Slot& slot, IndexRef index);

@@ -24,7 +24,7 @@ Words ids_written_between(const Words& ids, const Words& stamps, Stamp oldest, S
 
 }  // namespace
 
-Layers::Layers(IndexRun base) : recent_(base.shape().types()) {
+Layers::Layers(IndexRun base) : recent_(base.shape()) {
   const Stamp newest = base.state().snapshot.highest;
   base_ = layers_.emplace_back(Layer{std::make_shared<IndexRun>(std::move(base)), 0, newest}).run;
 }
@@ -56,12 +56,14 @@ void Layers::add_run(const RowBlock& rows) {
   layers_.push_back({std::make_shared<IndexRun>(IndexRun::pack({}, base_->shape(), rows)), oldest, newest});
 }
 
-void Layers::add(const RowBlock& rows) {
+void Layers::add(const RowBlock& scanned) {
+  StringArena sort_keys;
+  const RowBlock rows = base_->shape().with_sort_keys(scanned, sort_keys);
   if (rows.rows >= kFewestRowsOfRun) return add_run(rows);
   if (rows.rows > 0) recent_.insert(rows, base_->shape().words_of(rows));
   if (recent_.rows() < 4 * kFewestRowsOfRun) return;
   add_run(recent_.all());
-  recent_ = RecentRows(base_->shape().types());
+  recent_ = RecentRows(base_->shape());
 }
 
 std::vector<RowBlock> Layers::find(const Words& words, const std::vector<std::size_t>& columns, std::size_t most_rows,
@@ -73,6 +75,16 @@ std::vector<RowBlock> Layers::find(const Words& words, const std::vector<std::si
   }
   parts.push_back(recent_.find(words, columns, arena));
   std::erase_if(parts, [](const RowBlock& part) { return part.rows == 0; });
+  return parts;
+}
+
+SortedParts Layers::sorted(std::vector<std::shared_ptr<const void>>& owners, StringArena& arena) {
+  SortedParts parts;
+  for (const Layer& layer : layers_) {
+    layer.run->add_sorted_rows(layer.gone, parts);
+    owners.push_back(layer.run->owner());
+  }
+  parts.push_back(recent_.sorted(arena));
   return parts;
 }
 

@@ -30,11 +30,14 @@ class Layers {
 
   /// Removes the row versions that have these ids, and were written by these stamps.
   void remove(const Words& ids, const Words& stamps);
-  void add(const RowBlock& rows);
+  /// Throws Declined.
+  void add(const RowBlock& scanned);
   /// Returns these columns of the rows that have one of the words, in several blocks. `owners` and `arena` keep their
   /// long strings. Throws OverCapacity, or DamagedIndex.
   std::vector<RowBlock> find(const Words& words, const std::vector<std::size_t>& columns, std::size_t most_rows,
                              std::vector<std::shared_ptr<const void>>& owners, StringArena& arena);
+  /// Returns an ordered index's rows, for as long as they do not change. Throws DamagedIndex.
+  SortedParts sorted(std::vector<std::shared_ptr<const void>>& owners, StringArena& arena);
 
   /// Returns a copy of the last layers if they are worth merging, and no merge is under way. If it returns any,
   /// `finish_merge` must follow.

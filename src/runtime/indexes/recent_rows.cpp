@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 #include <utility>
+
+#include "runtime/indexes/sort_keys.h"
 
 namespace firn::runtime {
 
@@ -53,12 +56,59 @@ std::size_t RecentRows::Chains::bytes() const {
   return (heads_.size() * sizeof(std::uint32_t)) + (entries_.size() * sizeof(Entry));
 }
 
-RecentRows::RecentRows(const std::vector<Type>& types) : types_(types) {
+class RecentRows::InOrder final : public SortedRows {
+ public:
+  InOrder(const RecentRows& rows, StringArena& arena) : rows_(rows), arena_(arena) {}
+
+  [[nodiscard]] std::int64_t size() const override { return std::ssize(rows_.order_); }
+  [[nodiscard]] StringRef key(std::int64_t position) const override {
+    return rows_.sort_keys()[rows_.order_[position]];
+  }
+  [[nodiscard]] std::int64_t word(std::size_t column, std::int64_t position) const override {
+    return rows_.columns_[column].words()[rows_.order_[position]];
+  }
+  std::int64_t next_live(std::int64_t position, std::int64_t step, std::int64_t stop) override {
+    while (position * step < stop * step && rows_.is_removed_[rows_.order_[position]]) position += step;
+    return position;
+  }
+  void read(std::size_t column, std::span<const std::uint32_t> positions, ColumnVector& to) const override {
+    Rows rows(positions.size());
+    std::ranges::transform(positions, rows.begin(), [&](std::uint32_t position) { return rows_.order_[position]; });
+    to.append(gather(rows_.columns_[column], rows), &arena_);
+  }
+
+ private:
+  const RecentRows& rows_;
+  StringArena& arena_;
+};
+
+std::unique_ptr<SortedRows> RecentRows::sorted(StringArena& arena) const {
+  return std::make_unique<InOrder>(*this, arena);
+}
+
+// The lists are merged from their ends, so rows that come in order move none of the earlier ones.
+void RecentRows::add_to_order(const Strings& keys) {
+  const auto first = static_cast<std::uint32_t>(order_.size());
+  order_.resize(first + keys.size());
+  auto old_end = order_.begin() + first;
+  auto written = order_.end();
+  const Rows added = sorted_rows(keys);
+  for (const std::uint32_t row : std::views::reverse(added)) {
+    const auto later =
+        std::upper_bound(order_.begin(), old_end, keys[row],
+                         [&](const StringRef& key, std::uint32_t old) { return key < sort_keys()[old]; });
+    written = std::copy_backward(later, std::exchange(old_end, later), written);
+    *--written = first + row;
+  }
+}
+
+RecentRows::RecentRows(const std::vector<Type>& types, bool is_ordered) : types_(types), is_ordered_(is_ordered) {
   for (const Type& type : types) columns_.push_back(blank(type, 0));
 }
 
 void RecentRows::insert(const RowBlock& rows, const Words& words) {
   for (std::size_t i = 0; i < columns_.size(); ++i) columns_[i].append(*rows.columns[i], &strings_);
+  if (is_ordered_) add_to_order(std::get<Strings>(rows.columns.back()->values));
   by_word_.add(words);
   by_id_.add(rows.columns[IndexShape::kIdColumn]->words());
   is_removed_.resize(is_removed_.size() + rows.rows);
@@ -93,7 +143,7 @@ RowBlock RecentRows::all() const {
 void RecentRows::compact() {
   Words words;
   for (const std::uint32_t row : live_rows()) words.push_back(by_word_.key_of(row));
-  RecentRows smaller(types_);
+  RecentRows smaller(types_, is_ordered_);
   smaller.insert(all(), words);
   *this = std::move(smaller);
 }
@@ -118,7 +168,8 @@ RowBlock RecentRows::find(const Words& words, const std::vector<std::size_t>& co
 }
 
 std::size_t RecentRows::bytes() const {
-  std::size_t total = strings_.reserved_bytes() + by_word_.bytes() + by_id_.bytes();
+  std::size_t total =
+      strings_.reserved_bytes() + by_word_.bytes() + by_id_.bytes() + (order_.size() * sizeof(std::uint32_t));
   for (const ColumnVector& column : columns_) total += column.bytes();
   return total;
 }

@@ -1,13 +1,15 @@
 #pragma once
 
 #include "runtime/indexes/shape.h"
+#include "runtime/indexes/sorted_rows.h"
 
 namespace firn::runtime {
 
-/// The rows that an index has gained since its last run, in hash tables by key word and by row id.
+/// The rows that an index has gained since its last run, in hash tables by key word and by row id. Those of an
+/// ordered index are kept in order too.
 class RecentRows {
  public:
-  explicit RecentRows(const std::vector<Type>& types);
+  explicit RecentRows(const IndexShape& shape) : RecentRows(shape.types(), shape.key.is_ordered) {}
 
   /// `rows` has the index's columns, and `words` their key words.
   void insert(const RowBlock& rows, const Words& words);
@@ -15,6 +17,9 @@ class RecentRows {
   void remove(const Words& ids);
   /// Returns these columns of the rows that have one of the words. Long strings are copied into `arena`.
   RowBlock find(const Words& words, const std::vector<std::size_t>& columns, StringArena& arena);
+
+  /// The result reads this object, and copies long strings into `arena`.
+  [[nodiscard]] std::unique_ptr<SortedRows> sorted(StringArena& arena) const;
 
   /// Returns all the rows. Their long strings last as long as this object.
   [[nodiscard]] RowBlock all() const;
@@ -47,10 +52,18 @@ class RecentRows {
     Buffer<Entry> entries_;
   };
 
+  class InOrder;
+
+  RecentRows(const std::vector<Type>& types, bool is_ordered);
+  [[nodiscard]] const Strings& sort_keys() const { return std::get<Strings>(columns_.back().values); }
+  /// Adds the last rows, which have these sort keys, to `order_`.
+  void add_to_order(const Strings& keys);
   [[nodiscard]] Rows live_rows() const;
   void compact();
 
   std::vector<Type> types_;
+  bool is_ordered_;
+  Rows order_;
   std::vector<ColumnVector> columns_;
   StringArena strings_;
   Chains by_word_, by_id_;

@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "runtime/budgets.h"
+#include "runtime/indexes/sort_keys.h"
 
 namespace firn::runtime {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// A file of another version is built again. Raise this with any change to segments or to key words.
-constexpr std::uint32_t kFileVersion = 1;
+constexpr std::uint32_t kFileVersion = 2;
 constexpr std::size_t kRowsOfSegment = 61'440;
 constexpr std::size_t kMostBytesInMemory = std::size_t{2} << 20U;
 /// Looking fewer words up takes less time than it does to wake a thread.
@@ -33,6 +34,44 @@ std::vector<Item> get_all(ByteReader& in) {
   return items;
 }
 
+/// A term of a key, as a file has it. The file of a computed key is never opened again, and has none.
+struct StoredTerm {
+  FieldId field;
+  bool sorts, descending, nulls_first, unused;
+};
+
+std::vector<StoredTerm> stored_terms(const IndexKey& key) {
+  std::vector<StoredTerm> terms;
+  if (key.is_computed()) return terms;
+  for (const plan::ExprRef& term : key.equal) terms.push_back({field_of(term).value()});
+  for (const auto& term : key.order)
+    terms.push_back({field_of(term.value).value(), true, term.descending, term.nulls_first});
+  return terms;
+}
+
+IndexKey key_of(const std::vector<StoredTerm>& terms, bool is_ordered, const std::map<FieldId, Type>& fields) {
+  IndexKey key{.is_ordered = is_ordered};
+  for (const StoredTerm& term : terms) {
+    const plan::ExprRef value = plan::ref(key_column(term.field, fields.at(term.field)));
+    if (term.sorts) {
+      key.order.push_back({value, term.descending, term.nulls_first});
+    } else {
+      key.equal.push_back(value);
+    }
+  }
+  return key;
+}
+
+/// Returns the order in which an index keeps some rows, from their key words and their last column.
+Rows index_order(const IndexShape& shape, const Words& words, const ColumnVector& last) {
+  return shape.key.is_ordered ? sorted_rows(std::get<Strings>(last.values)) : sorted_rows(words);
+}
+
+template <class Values>
+bool continues_order(const Values& earlier, const Values& later) {
+  return (earlier.empty() || earlier.back() <= later.front()) && std::is_sorted(later.begin(), later.end());
+}
+
 }  // namespace
 
 // A file ends with its directory, and then the place where that starts.
@@ -43,7 +82,8 @@ std::string IndexRun::directory() const {
   out.put(state_.storage);
   out.put(state_.snapshot.highest);
   put_all(out, state_.snapshot.excluded);
-  put_all(out, shape_.key);
+  put_all(out, stored_terms(shape_.key));
+  out.put(shape_.key.is_ordered);
   out.put(rows_);
   put_all(out, parts_);
   for (const auto& [field, type] : shape_.fields) {
@@ -69,7 +109,8 @@ IndexRun IndexRun::open(const fs::path& path) {
   run.state_.storage = in.get<StorageId>();
   run.state_.snapshot.highest = in.get<Stamp>();
   run.state_.snapshot.excluded = get_all<Stamp>(in);
-  run.shape_.key = get_all<FieldId>(in);
+  const auto terms = get_all<StoredTerm>(in);
+  const bool is_ordered = in.get<bool>();
   run.rows_ = in.get<std::uint64_t>();
   run.parts_ = get_all<Part>(in);
   while (!in.is_done()) {
@@ -77,6 +118,8 @@ IndexRun IndexRun::open(const fs::path& path) {
     type.kind = static_cast<TypeKind>(in.get<int>());
     for (int* part : {&type.precision, &type.scale, &type.length}) *part = in.get<int>();
   }
+  run.shape_.key = key_of(terms, is_ordered, run.shape_.fields);
+  run.shape_.name = run.shape_.key.name();
   run.is_unchecked_ = std::vector<std::atomic<bool>>(run.parts_.size());
   for (std::atomic<bool>& flag : run.is_unchecked_) flag = true;
   return run;
@@ -85,7 +128,7 @@ IndexRun IndexRun::open(const fs::path& path) {
 IndexRun IndexRun::pack(plan::TableState state, IndexShape shape, const RowBlock& rows) {
   IndexRun run(std::move(state), std::move(shape));
   const Words words = run.shape_.words_of(rows);
-  const Rows order = sorted_rows(words);
+  const Rows order = index_order(run.shape_, words, *rows.columns.back());
   std::vector<const ColumnVector*> columns;
   for (const ColumnVectorRef& column : rows.columns) columns.push_back(column.get());
   const std::size_t half = (rows.rows / kRowsOfSegment) + 1;
@@ -152,6 +195,16 @@ void IndexRun::find(const Words& words, const IdSet& gone, const std::vector<std
   found.push_back(std::move(second));
 }
 
+void IndexRun::add_sorted_rows(const IdSet& gone, SortedParts& parts) {
+  if (sequences_.empty()) {
+    std::vector<Segment> segments;
+    segments.reserve(parts_.size());
+    for (std::size_t number = 0; number < parts_.size(); ++number) segments.push_back(segment(number));
+    sequences_ = SegmentSequence::of(std::move(segments));
+  }
+  for (SegmentSequence& sequence : sequences_) parts.push_back(sequence.rows(gone));
+}
+
 void IndexRun::read_all(const IdSet& gone, const engine::ChunkSink& sink) {
   for (std::size_t number = 0; number < parts_.size(); ++number) {
     const Segment stored = segment(number);
@@ -179,13 +232,17 @@ void RunBuilder::add(std::vector<ColumnVector> columns, std::size_t rows) {
   lock.unlock();
   RowBlock chunk{rows};
   for (ColumnVector& column : columns) chunk.columns.push_back(share(std::move(column)));
+  StringArena sort_keys;
+  chunk = run_.shape().with_sort_keys(std::move(chunk), sort_keys);
   const Words words = run_.shape().words_of(chunk);
-  batch.is_sorted =
-      batch.is_sorted && (batch.words.empty() || batch.words.back() <= words.front()) && std::ranges::is_sorted(words);
-  batch.words.insert(batch.words.end(), words.begin(), words.end());
   if (batch.columns.empty()) {
     for (const Type& type : run_.shape().types()) batch.columns.push_back(blank(type, 0));
   }
+  batch.is_sorted =
+      batch.is_sorted && (run_.shape().key.is_ordered ? continues_order(std::get<Strings>(batch.columns.back().values),
+                                                                        std::get<Strings>(chunk.columns.back()->values))
+                                                      : continues_order(batch.words, words));
+  batch.words.insert(batch.words.end(), words.begin(), words.end());
   std::size_t bytes = batch.words.size() * sizeof(std::int64_t);
   for (std::size_t i = 0; i < batch.columns.size(); ++i) {
     batch.columns[i].append(*chunk.columns[i], &batch.strings);
@@ -197,7 +254,8 @@ void RunBuilder::add(std::vector<ColumnVector> columns, std::size_t rows) {
 }
 
 void RunBuilder::flush(Batch& batch) {
-  const Rows order = sorted_rows(batch.words);
+  if (batch.words.empty()) return;
+  const Rows order = index_order(run_.shape(), batch.words, batch.columns.back());
   std::vector<const ColumnVector*> columns;
   for (const ColumnVector& column : batch.columns) columns.push_back(&column);
   for (std::span rest(order); !rest.empty();) {

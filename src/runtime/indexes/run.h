@@ -13,7 +13,7 @@
 
 #include "base/file.h"
 #include "engine/column_store.h"
-#include "runtime/indexes/segment.h"
+#include "runtime/indexes/sequence.h"
 
 namespace firn::runtime {
 
@@ -49,6 +49,8 @@ class IndexRun {
   /// have these columns of the shape. Throws OverCapacity, or DamagedIndex.
   void find(const Words& words, const IdSet& gone, const std::vector<std::size_t>& columns, std::size_t most_rows,
             std::vector<RowBlock>& found);
+  /// Adds an ordered run's rows whose id is not in `gone`, which may only grow from call to call. Throws DamagedIndex.
+  void add_sorted_rows(const IdSet& gone, SortedParts& parts);
   /// Calls `sink` with all the columns of the rows whose id is not in `gone`, a segment at a time.
   void read_all(const IdSet& gone, const engine::ChunkSink& sink);
 
@@ -70,6 +72,8 @@ class IndexRun {
   std::shared_ptr<const char> mapping_;
   std::shared_ptr<std::vector<std::string>> segments_ = std::make_shared<std::vector<std::string>>();
   std::size_t heap_bytes_ = 0;
+  /// These are made when an ordered run is first read.
+  std::vector<SegmentSequence> sequences_;
 };
 
 /// Makes a run from rows in any order. It sorts as many at a time as fit its buffers, and does not merge the results.
@@ -82,7 +86,8 @@ class RunBuilder {
   RunBuilder(const RunBuilder&) = delete;
   RunBuilder& operator=(const RunBuilder&) = delete;
 
-  /// Takes rows with the shape's columns. It may be called from several threads at once.
+  /// Takes rows with the shape's columns, which may lack their sort keys. It may be called from several threads at
+  /// once. Throws Declined.
   void add(std::vector<ColumnVector> columns, std::size_t rows);
   IndexRun finish();
 

@@ -200,6 +200,22 @@ inline std::int64_t Segment::value(const Lane& lane, std::uint32_t row) const {
   return static_cast<std::int64_t>(lane.base + ((bits >> lane.bit) & lane.mask));
 }
 
+inline StringRef Segment::text(const Column& stored, std::uint32_t row) const {
+  const auto bits = static_cast<std::uint64_t>(value(lanes_[stored.lane], row));
+  if (stored.form == Form::Strings)
+    return StringRef::of({heap_ + bits, static_cast<std::size_t>(value(lanes_[stored.lane + 1], row))});
+  const std::uint64_t bytes = bits >> kSizeBits;
+  return std::bit_cast<StringRef>(std::array{(bits & kLongestShort) | (bytes << 32U), bytes >> 32U});
+}
+
+std::uint32_t Segment::rows() const { return directory_[header_->buckets]; }
+
+std::int64_t Segment::word(std::size_t column, std::uint32_t row) const {
+  return value(lanes_[columns_[column].lane], row);
+}
+
+StringRef Segment::sort_key(std::uint32_t row) const { return text(columns_[header_->columns - 1], row); }
+
 void Segment::find(std::span<const std::int64_t> words, const IdSet& gone, std::size_t most, Rows& rows) const {
   const Lane word_lane = lanes_[0];
   const Lane id_lane = lanes_[columns_[IndexShape::kIdColumn].lane];
@@ -251,13 +267,7 @@ void Segment::read(std::size_t column, std::span<const std::uint32_t> rows, Colu
     if (stored.form == Form::Words) return value(first, row);
     return (Int128{value(lanes_[stored.lane + 1], row)} << 64) | static_cast<std::uint64_t>(value(first, row));
   };
-  const auto text_at = [&](std::uint32_t row) {
-    const auto bits = static_cast<std::uint64_t>(value(first, row));
-    if (stored.form == Form::Strings)
-      return StringRef::of({heap_ + bits, static_cast<std::size_t>(value(lanes_[stored.lane + 1], row))});
-    const std::uint64_t bytes = bits >> kSizeBits;
-    return std::bit_cast<StringRef>(std::array{(bits & kLongestShort) | (bytes << 32U), bytes >> 32U});
-  };
+  const auto text_at = [&](std::uint32_t row) { return text(stored, row); };
   std::visit(
       Overloaded{[&](Words& values) { append(values, [&](std::uint32_t row) { return value(first, row); }); },
                  [&](WideWords& values) { append(values, wide_at); }, [&](Strings& texts) { append(texts, text_at); }},

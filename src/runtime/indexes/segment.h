@@ -32,12 +32,19 @@ class Segment {
   /// Appends these rows of one column. Long strings lie in the segment.
   void read(std::size_t column, std::span<const std::uint32_t> rows, ColumnVector& to) const;
 
+  [[nodiscard]] std::uint32_t rows() const;
+  /// Returns a row's stamp or its id.
+  [[nodiscard]] std::int64_t word(std::size_t column, std::uint32_t row) const;
+  /// Returns a row's last column, which in an ordered index is its sort key.
+  [[nodiscard]] StringRef sort_key(std::uint32_t row) const;
+
   struct Header;
   struct Lane;
   struct Column;
 
  private:
   [[nodiscard]] std::int64_t value(const Lane& lane, std::uint32_t row) const;
+  [[nodiscard]] StringRef text(const Column& stored, std::uint32_t row) const;
 
   const Header* header_;
   const Lane* lanes_;

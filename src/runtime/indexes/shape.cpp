@@ -1,37 +1,42 @@
 #include "runtime/indexes/shape.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <numeric>
 
 #include "plan/build.h"
+#include "runtime/indexes/sort_keys.h"
+#include "runtime/operators/casts.h"
+#include "runtime/operators/evaluate.h"
 
 namespace firn::runtime {
 namespace {
 
-/// A least-significant-digit radix sort of items whose keys are below 2^`bits`.
-template <class Item, class KeyOf>
-void radix_sort(Buffer<Item>& items, int bits, const KeyOf& key_of) {
-  constexpr int kDigitBits = 11;
-  constexpr std::uint64_t kDigitMask = (1U << kDigitBits) - 1;
-  Buffer<Item> other(items.size());
-  for (int shift = 0; shift < bits; shift += kDigitBits) {
-    std::array<std::uint32_t, kDigitMask + 1> starts{};
-    for (const Item& item : items) ++starts[(key_of(item) >> shift) & kDigitMask];
-    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
-    for (const Item& item : items) other[starts[(key_of(item) >> shift) & kDigitMask]++] = item;
-    items.swap(other);
+/// Evaluates the terms of a key on an index's rows.
+class Terms {
+ public:
+  Terms(const IndexShape& shape, const RowBlock& rows) : rows_(rows.rows, shape.fields.size()) {
+    auto column = rows.columns.begin();
+    for (const auto& [field, type] : shape.fields) rows_.add(key_column(field, type).id, *column++);
   }
-}
 
-/// Fewer items are sorted sooner by comparison.
-constexpr std::size_t kFewestForRadix = 512;
+  std::vector<ColumnVectorRef> to_equate(const plan::Exprs& terms) {
+    std::vector<ColumnVectorRef> values;
+    for (const plan::ExprRef& term : terms) values.push_back(comparable(evaluate(term, rows_, workspace_), term->type));
+    return values;
+  }
+  ColumnVectorRef to_sort(const plan::ExprRef& term) {
+    return sortable(evaluate(term, rows_, workspace_), term->type, workspace_.arena);
+  }
+
+ private:
+  RowSet rows_;
+  Workspace workspace_;
+};
 
 }  // namespace
 
-IndexShape IndexShape::of(const plan::Plan& scan, KeyFields key) {
-  IndexShape shape{std::move(key)};
+IndexShape IndexShape::of(const plan::Plan& scan, IndexKey key) {
+  IndexShape shape{.name = key.name()};
+  shape.key = std::move(key);
   const std::vector<FieldId>& fields = std::get<plan::Scan>(scan.node).fields;
   for (std::size_t i = 0; i < fields.size(); ++i) shape.fields.emplace(fields[i], scan.columns[i].type);
   return shape;
@@ -53,6 +58,7 @@ std::vector<Type> IndexShape::types() const {
   std::vector<Type> all;
   all.reserve(fields.size());
   for (const auto& [field, type] : fields) all.push_back(type);
+  if (key.is_ordered) all.push_back(Type::binary());
   return all;
 }
 
@@ -67,64 +73,32 @@ plan::PlanRef IndexShape::scan(const plan::TableState& state, std::optional<plan
 }
 
 Words IndexShape::words_of(const RowBlock& rows) const {
-  std::vector<ColumnVectorRef> keys;
-  keys.reserve(key.size());
-  for (const FieldId field : key) keys.push_back(comparable(rows.columns[column_of(field)], fields.at(field)));
-  return key_words(keys, rows.rows);
+  return key.is_ordered ? Words(rows.rows, 0) : key_words(Terms(*this, rows).to_equate(key.equal), rows.rows);
 }
 
-Words key_words(const std::vector<ColumnVectorRef>& keys, std::size_t rows) {
-  if (keys.empty()) return Words(rows, 0);
-  if (keys.size() == 1) {
-    if (const auto* words = std::get_if<Words>(&keys[0]->values)) return *words;
-    if (const auto* wide = std::get_if<WideWords>(&keys[0]->values)) return {wide->begin(), wide->end()};
+RowBlock IndexShape::with_sort_keys(RowBlock rows, StringArena& arena) const {
+  if (!key.is_ordered || rows.columns.size() > fields.size()) return rows;
+  Terms terms(*this, rows);
+  const std::vector<ColumnVectorRef> equal = terms.to_equate(key.equal);
+  std::vector<ColumnVectorRef> order;
+  order.reserve(key.order.size());
+  for (const IndexKey::SortTerm& term : key.order) order.push_back(terms.to_sort(term.value));
+  const ColumnVectorRef ends = key.interval_end ? terms.to_sort(key.interval_end) : nullptr;
+  Strings keys(rows.rows);
+  std::string bytes;
+  for (std::size_t row = 0; row < rows.rows; ++row) {
+    bytes.clear();
+    for (const ColumnVectorRef& values : equal) append_term(bytes, *values, row);
+    if (ends) {
+      const bool is_empty = ends->is_null(row) || order[0]->is_null(row);
+      bytes += static_cast<char>(is_empty ? kNoInterval : length_class(order[0]->integer(row), ends->integer(row)));
+    }
+    for (std::size_t i = 0; i < order.size(); ++i)
+      append_term(bytes, *order[i], row, key.order[i].descending, key.order[i].nulls_first);
+    keys[row] = arena.keep(StringRef::of(bytes));
   }
-  // A shorter hash is sorted sooner, and takes less room.
-  const Hashes hashes = hash_rows(keys, rows);
-  Words words(rows);
-  std::ranges::transform(hashes, words.begin(), [](std::uint64_t hash) { return static_cast<std::uint32_t>(hash); });
-  return words;
-}
-
-Rows sorted_rows(const Words& words) {
-  Rows rows(words.size());
-  std::iota(rows.begin(), rows.end(), 0);
-  if (std::ranges::is_sorted(words)) return rows;
-  if (words.size() < kFewestForRadix) {
-    std::ranges::stable_sort(rows, {}, [&](std::uint32_t row) { return words[row]; });
-    return rows;
-  }
-  const auto [least, greatest] = std::ranges::minmax(words);
-  const auto distance = [base = static_cast<std::uint64_t>(least)](std::int64_t word) {
-    return static_cast<std::uint64_t>(word) - base;
-  };
-  const auto bits = static_cast<int>(std::bit_width(distance(greatest)));
-  if (bits > 32) {
-    radix_sort(rows, bits, [&](std::uint32_t row) { return distance(words[row]); });
-    return rows;
-  }
-  // A word that travels with its row is not looked up in each pass.
-  Buffer<std::uint64_t> pairs(words.size());
-  for (std::size_t row = 0; row < pairs.size(); ++row) pairs[row] = (distance(words[row]) << 32U) | row;
-  radix_sort(pairs, bits, [](std::uint64_t pair) { return pair >> 32U; });
-  std::ranges::transform(pairs, rows.begin(), [](std::uint64_t pair) { return static_cast<std::uint32_t>(pair); });
+  rows.columns.push_back(share({std::move(keys)}));
   return rows;
-}
-
-Words sorted_distinct(Words words) {
-  words.erase(std::ranges::unique(words).begin(), words.end());
-  if (std::ranges::is_sorted(words)) return words;
-  if (words.size() < kFewestForRadix) {
-    std::ranges::sort(words);
-  } else {
-    const auto [least, greatest] = std::ranges::minmax(words);
-    const auto distance = [base = static_cast<std::uint64_t>(least)](std::int64_t word) {
-      return static_cast<std::uint64_t>(word) - base;
-    };
-    radix_sort(words, static_cast<int>(std::bit_width(distance(greatest))), distance);
-  }
-  words.erase(std::ranges::unique(words).begin(), words.end());
-  return words;
 }
 
 }  // namespace firn::runtime

@@ -1,8 +1,9 @@
-// COUNT, SUM of exact numbers, MIN and MAX.
+// Aggregation, and COUNT, SUM of exact numbers, MIN and MAX.
 #include "runtime/operators/casts.h"
 #include "runtime/operators/groups.h"
 #include "runtime/operators/numbers.h"
 #include "runtime/operators/operators.h"
+#include "runtime/operators/statistics.h"
 
 namespace firn::runtime {
 
@@ -56,7 +57,9 @@ Rows extremes(const ColumnVector& keys, bool greatest, const Rows& groups, std::
 }  // namespace
 
 bool can_aggregate(const AggregateCall& call) {
-  if (call.distinct || call.args.size() > 1) return false;
+  if (call.distinct) return false;
+  if (is_moments(call) || is_percentile(call)) return true;
+  if (call.args.size() > 1) return false;
   if (call.function == AggregateFunction::Sum) return call.type.kind == TypeKind::Number;
   const bool is_extreme = call.function == AggregateFunction::Min || call.function == AggregateFunction::Max;
   return is_extreme ? !call.type.is_semi_structured() : call.function == AggregateFunction::Count;
@@ -64,9 +67,11 @@ bool can_aggregate(const AggregateCall& call) {
 
 ColumnVector aggregated(const AggregateCall& call, const RowSet& input, const Rows& groups, std::size_t count,
                         Workspace& workspace) {
+  if (is_moments(call)) return moments_by_group(MomentsReader(call, input, workspace), groups, count, workspace.arena);
   const ColumnVectorRef values = call.args.empty() ? nullptr : evaluate(call.args[0], input, workspace);
   if (call.function == AggregateFunction::Count) return {counts(values.get(), groups, count)};
   const ColumnVectorRef typed = conformed(values, call.args[0]->type, call.type);
+  if (is_percentile(call)) return percentiles_by_group(call, *typed, groups, count, workspace.arena);
   if (call.function != AggregateFunction::Sum) {
     return gather(*typed,
                   extremes(*comparable(typed, call.type), call.function == AggregateFunction::Max, groups, count));

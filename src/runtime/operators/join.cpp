@@ -1,5 +1,6 @@
 // A hash join: one side is grouped by its keys, and each row of the other finds its group.
 #include <algorithm>
+#include <utility>
 
 #include "plan/traverse.h"
 #include "runtime/operators/casts.h"
@@ -68,6 +69,46 @@ Pairs pair_up(const Side& left, const Side& right, const std::vector<JoinKey>& k
     }
   }
   return pairs;
+}
+
+/// Returns the right row that an ASOF join gives each left row, or kNoRow. `nearness` is its inequality.
+Rows nearest(const Join& node, const ExprRef& nearness, const RowSet& left, const RowSet& right, const Groups& built,
+             Rows groups, Workspace& workspace) {
+  const auto is = [&](Function function) { return nearness->call_of(function) != nullptr; };
+  const Exprs& sides = children(*nearness);
+  const bool first_is_less = is(Function::Less) || is(Function::LessEqual);
+  if (!first_is_less && !is(Function::Greater) && !is(Function::GreaterEqual)) throw Declined();
+  const bool right_is_first = reads_any(sides[0], ids_of(node.right->columns));
+  const Type type = common_type(sides[0]->type, sides[1]->type);
+  const auto values_of = [&](const ExprRef& side, const RowSet& rows) {
+    return sortable(conformed(evaluate(side, rows, workspace), side->type, type), type, workspace.arena);
+  };
+  const ColumnVectorRef own = values_of(sides[right_is_first ? 1 : 0], left);
+  const ColumnVectorRef other = values_of(sides[right_is_first ? 0 : 1], right);
+  const bool is_strict = is(Function::Less) || is(Function::Greater);
+  Groups::Members members = built.members();
+  with_both(*own, *other, [&](const auto& wanted, const auto& times) {
+    // Each group is sorted so that the rows which pass the inequality come first, and the nearest of them last.
+    const auto is_further = [&](const auto& a, const auto& b) {
+      return first_is_less == right_is_first ? a < b : b < a;
+    };
+    const auto comes_first = [&](std::uint32_t a, std::uint32_t b) {
+      return !other->is_null(a) && (other->is_null(b) || is_further(times[a], times[b]));
+    };
+    const auto start_of = [&](std::size_t group) { return members.rows.begin() + members.starts[group]; };
+    for (std::size_t group = 0; group < built.count(); ++group)
+      std::sort(start_of(group), start_of(group + 1), comes_first);
+    for (std::size_t row = 0; row < groups.size(); ++row) {
+      const std::uint32_t group = std::exchange(groups[row], kNoRow);
+      if (group == kNoRow || own->is_null(row)) continue;
+      const auto end = std::partition_point(start_of(group), start_of(group + 1), [&](std::uint32_t each) {
+        return !other->is_null(each) &&
+               (is_strict ? is_further(times[each], wanted[row]) : !is_further(wanted[row], times[each]));
+      });
+      if (end != start_of(group)) groups[row] = end[-1];
+    }
+  });
+  return groups;
 }
 
 RowSet side_by_side(const RowSet& left, const RowSet& right, Pairs pairs) {
@@ -147,6 +188,14 @@ RowSet run_join(const Plan& plan, const JoinCondition& condition, const RowSet& 
     const Type type = common_type(key.left->type, key.right->type);
     first.keys.push_back(comparable(conformed(evaluate(key.left, left, workspace), key.left->type, type), type));
     second.keys.push_back(comparable(conformed(evaluate(key.right, right, workspace), key.right->type, type), type));
+  }
+  if (node.kind == JoinKind::AsOf) {
+    if (!condition.rest) throw Declined();
+    const Groups built(second.keys, second.rows);
+    RowSet both = left;
+    both.add_all(
+        right.pick(nearest(node, condition.rest, left, right, built, match(built, first, condition.keys), workspace)));
+    return both;
   }
   const bool only_tests = node.kind == JoinKind::Semi || node.kind == JoinKind::Anti || node.kind == JoinKind::Mark;
   if (only_tests && !condition.rest) {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "plan/build.h"
+#include "plan/statistics.h"
 #include "plan/traverse.h"
 #include "runtime/operators/operators.h"
 
@@ -36,6 +37,7 @@ Plan combining(const Plan& partial) {
   auto column = partial.columns.begin() + std::ssize(node.keys);
   for (AggregateCall& call : node.calls) {
     if (call.function == AggregateFunction::Count) call.function = AggregateFunction::Sum;
+    if (is_moments(call)) call.function = AggregateFunction::MomentsOfMoments;
     call.args = {ref(*column++)};
   }
   return total;
@@ -47,8 +49,9 @@ std::optional<RowSet> aggregate_by_morsels(std::span<const Plan* const> pipeline
                                            Workspace& workspace) {
   std::vector<RowSet> results((source.rows() + kRowsOfMorsel - 1) / kRowsOfMorsel);
   if (results.size() < kFewestMorsels) return std::nullopt;
-  const Columns columns = columns_needed(pipeline);
   const Plan& aggregation = *pipeline.back();
+  if (std::ranges::any_of(std::get<Aggregate>(aggregation.node).calls, is_percentile)) return std::nullopt;
+  const Columns columns = columns_needed(pipeline);
   const auto run = [&](std::size_t morsel, Workspace& own) {
     const std::size_t begin = morsel * kRowsOfMorsel;
     std::vector rows{source.slice(columns, begin, std::min(begin + kRowsOfMorsel, source.rows()))};

@@ -66,7 +66,7 @@ RowSet united(const Plan& plan, const std::vector<RowSet>& inputs) {
 bool can_run(const Plan& plan) {
   if (const auto* node = plan.as<Filter>()) return can_evaluate(node->predicate);
   if (const auto* node = plan.as<Project>()) return std::ranges::all_of(node->exprs, can_evaluate);
-  if (const auto* node = plan.as<Join>()) return node->kind != JoinKind::AsOf && can_evaluate(node->on);
+  if (const auto* node = plan.as<Join>()) return can_evaluate(node->on);
   if (const auto* node = plan.as<Aggregate>()) return std::ranges::all_of(node->calls, can_aggregate);
   if (const auto* node = plan.as<Window>()) return std::ranges::all_of(node->calls, can_run_window);
   if (const auto* node = plan.as<Values>()) {

@@ -37,10 +37,11 @@ ColumnVector aggregated(const plan::AggregateCall& call, const RowSet& input, co
                         Workspace& workspace);
 RowSet run_aggregate(const plan::Plan& plan, const RowSet& input, Workspace& workspace);
 
-// These are defined in ranking.cpp.
-bool can_run_window(const plan::WindowCall& call);
+// These are defined in window.cpp.
+bool can_run_window(const plan::WindowCall& window);
 RowSet run_window(const plan::Plan& plan, const RowSet& input, Workspace& workspace);
-/// Returns a slice of the rows in `order`. Rows that tie stay in the order they have.
+
+// This is defined in limit.cpp. It returns a slice of the rows in `order`. Rows that tie stay in the order they have.
 RowSet run_limit(const plan::Limit& limit, const RowSet& input, StringArena& arena);
 
 // This is defined in flatten.cpp.

@@ -6,9 +6,12 @@
 
 #include "base/join.h"
 #include "base/strings.h"
+#include "engine/duckdb/scalar/aggregates.h"
 #include "engine/duckdb/scalar/native.h"
 #include "engine/duckdb/scalar/register.h"
 #include "engine/duckdb/scalar/scalar.h"
+#include "plan/statistics.h"
+#include "plan/traverse.h"
 #include "types/value_text.h"
 
 namespace firn::engine::duck {
@@ -41,20 +44,6 @@ std::string_view native_name(plan::AggregateFunction function) {
       return "quantile_cont";
     case PercentileDisc:
       return "quantile_disc";
-    case VarianceSample:
-      return "var_samp";
-    case VariancePopulation:
-      return "var_pop";
-    case CovarianceSample:
-      return "covar_samp";
-    case CovariancePopulation:
-      return "covar_pop";
-    case Correlation:
-      return "corr";
-    case Skew:
-      return "skewness";
-    case Kurtosis:
-      return "kurtosis";
     case BitAnd:
       return "bit_and";
     case BitOr:
@@ -83,8 +72,9 @@ std::string_view native_name(plan::AggregateFunction function) {
       return "last_value";
     case NthValue:
       return "nth_value";
+    default:
+      return "";
   }
-  return "";
 }
 
 class AggregatePrinter {
@@ -98,11 +88,16 @@ class AggregatePrinter {
   [[nodiscard]] std::string print() const {
     const std::string_view name = native_name(call_.function);
     const std::string all = join_text(args_, ",");
+    if (plan::is_moments(call_)) return apply(moments_function(call_.function), all);
+    if (const std::optional<plan::AggregateCall> moments = plan::moments_for(call_)) {
+      return fmt::format("{}({},{})", kernels::kernel_name(plan::Function::FromMoments),
+                         apply(moments_function(moments->function), all), static_cast<int>(plan::statistic_of(call_)));
+    }
     switch (call_.function) {
       case Count:
         return apply(name, all.empty() ? "*" : all);
       case Sum:
-        return call_.type.kind == TypeKind::Float ? sum() : sum() + "::" + print_type(call_.type);
+        return apply(name, all) + "::" + print_type(call_.type);
       case Avg:
         return average();
       case Min:
@@ -118,15 +113,10 @@ class AggregatePrinter {
         return apply(name, all + within_group());
       case Mode:
         return apply(name, all + " ORDER BY " + all);
-      case VarianceSample:
-      case VariancePopulation:
-      case CovarianceSample:
-      case CovariancePopulation:
-      case Correlation:
-      case Skew:
-      case Kurtosis:
-        // Rounding depends on the order of the rows, so they get one. Over a window that would take quadratic time.
-        return apply(name, over_.empty() ? all + " ORDER BY " + all : all);
+      case PercentileCont:
+      case PercentileDisc:
+        // Over a window, Firn's own would copy the values of each row's frame.
+        return plan::is_percentile(call_) && over_.empty() ? percentile() : apply(name, all);
       case BitAnd:
       case BitOr:
       case BitXor:
@@ -152,15 +142,17 @@ class AggregatePrinter {
     return call_.order.empty() ? "" : " ORDER BY " + print_ordering(call_.order);
   }
 
-  [[nodiscard]] std::string sum() const {
-    return apply(call_.type.kind == TypeKind::Float && over_.empty() ? kFloatSumFunction : "sum", args_[0]);
+  [[nodiscard]] std::string average() const {
+    return fmt::format("{}({}({},{},{}))", number_function(call_.type), kernels::kernel_name(plan::Function::Divide),
+                       apply("sum", args_[0]), apply("count", args_[0]), call_.type.scale);
   }
 
-  [[nodiscard]] std::string average() const {
-    const std::string count = apply("count", args_[0]);
-    if (call_.type.kind == TypeKind::Float) return fmt::format("({}/{})", sum(), count);
-    return fmt::format("{}({}({},{},{}))", number_function(call_.type), kernels::kernel_name(plan::Function::Divide),
-                       sum(), count, call_.type.scale);
+  [[nodiscard]] std::string percentile() const {
+    const bool is_float = call_.type.kind == TypeKind::Float;
+    const std::string value = call_.type.scale == 0 ? args_[0] : args_[0] + "::" + print_type(call_.type);
+    const std::string found = apply(percentile_function(is_float),
+                                    fmt::format("{},{},{}", value, args_[1], call_.function == PercentileDisc));
+    return is_float ? found : fmt::format("{}({})", number_function(call_.type), found);
   }
 
   /// The default of LAG or LEAD is cast to the value's type, which must then be the wider one.
@@ -238,7 +230,11 @@ std::string print_window(const plan::WindowCall& call, const plan::Columns& part
                       join_text(partition, ",", [](const plan::Column& c) { return print_column(c.id); }));
   }
   if (!call.order.empty()) clauses.push_back("ORDER BY " + print_ordering(call.order));
-  if (call.frame) {
+  const bool is_own = plan::is_moments(call.call) || plan::moments_for(call.call);
+  if (is_own && plan::spans_partition(call)) {
+    // Over a frame that DuckDB knows to be constant, its C API hands an aggregate one state as if it were an array.
+    clauses.emplace_back("ROWS BETWEEN UNBOUNDED PRECEDING AND 1099511627776 FOLLOWING");
+  } else if (call.frame) {
     clauses.push_back(fmt::format("{} BETWEEN {} AND {}", call.frame->rows ? "ROWS" : "RANGE",
                                   print_bound(call.frame->start, call.order),
                                   print_bound(call.frame->end, call.order)));

@@ -4,8 +4,8 @@
 
 #include <array>
 #include <atomic>
-#include <cmath>
 
+#include "engine/duckdb/scalar/aggregates.h"
 #include "engine/duckdb/scalar/flatten.h"
 #include "engine/duckdb/scalar/lists.h"
 #include "engine/duckdb/scalar/parquet_values.h"
@@ -35,10 +35,6 @@ ScalarFunction declare(std::string_view name, const OwnedType& result, duckdb_sc
   duckdb_scalar_function_set_special_handling(function.get());
   duckdb_scalar_function_set_function(function.get(), body);
   return function;
-}
-
-void check_registered(duckdb_state state) {
-  if (state != DuckDBSuccess) throw internal_error("The engine refused a built-in function.");
 }
 
 void add(duckdb_connection connection, const ScalarFunction& function) {
@@ -177,68 +173,11 @@ void add_next_value(duckdb_connection connection, const CounterSource& counters)
   add(connection, function);
 }
 
-/// A sum that carries its rounding error along, which doubles its precision. Rounded to a FLOAT it is then the same in
-/// whatever order the rows come, unless terms some 2^50 times its size cancel.
-struct FloatSum {
-  double high = 0;
-  double low = 0;
-  bool any = false;
-
-  void add(double term) {
-    const double sum = high + term;
-    const double taken = sum - high;
-    low += (high - (sum - taken)) + (term - taken);
-    high = sum;
-  }
-  static FloatSum& of(duckdb_aggregate_state state) { return *reinterpret_cast<FloatSum*>(state); }
-};
-
-void update_sums(duckdb_function_info /*info*/, duckdb_data_chunk input, duckdb_aggregate_state* states) {
-  const VectorReader terms(duckdb_data_chunk_get_vector(input, 0));
-  const idx_t count = duckdb_data_chunk_get_size(input);
-  for (idx_t row = 0; row < count; ++row) {
-    if (terms.is_null(row)) continue;
-    FloatSum& sum = FloatSum::of(states[row]);
-    sum.add(terms.floating(row));
-    sum.any = true;
-  }
-}
-
-void combine_sums(duckdb_function_info /*info*/, duckdb_aggregate_state* sources, duckdb_aggregate_state* targets,
-                  idx_t count) {
-  for (idx_t i = 0; i < count; ++i) {
-    const FloatSum& source = FloatSum::of(sources[i]);
-    FloatSum& target = FloatSum::of(targets[i]);
-    target.add(source.high);
-    target.low += source.low;
-    target.any = target.any || source.any;
-  }
-}
-
-void finish_sums(duckdb_function_info /*info*/, duckdb_aggregate_state* states, duckdb_vector result, idx_t count,
-                 idx_t offset) {
-  VectorWriter out(result);
-  for (idx_t i = 0; i < count; ++i) {
-    const FloatSum& sum = FloatSum::of(states[i]);
-    out.set_floating(offset + i, std::isfinite(sum.high) ? sum.high + sum.low : sum.high);
-    if (!sum.any) out.set_null(offset + i);
-  }
-}
-
-void add_float_sum(duckdb_connection connection) {
-  const OwnedHandle<duckdb_aggregate_function, duckdb_destroy_aggregate_function> function(
-      duckdb_create_aggregate_function());
-  duckdb_aggregate_function_set_name(function.get(), std::string(kFloatSumFunction).c_str());
-  duckdb_aggregate_function_add_parameter(function.get(), plain_type(DUCKDB_TYPE_DOUBLE).get());
-  duckdb_aggregate_function_set_return_type(function.get(), plain_type(DUCKDB_TYPE_DOUBLE).get());
-  duckdb_aggregate_function_set_functions(
-      function.get(), [](duckdb_function_info) -> idx_t { return sizeof(FloatSum); },
-      [](duckdb_function_info, duckdb_aggregate_state state) { std::construct_at(&FloatSum::of(state)); }, update_sums,
-      combine_sums, finish_sums);
-  check_registered(duckdb_register_aggregate_function(connection, function.get()));
-}
-
 }  // namespace
+
+void check_registered(duckdb_state state) {
+  if (state != DuckDBSuccess) throw internal_error("The engine refused a built-in function.");
+}
 
 std::string time_function(std::string_view kernel, TimeForm form) {
   constexpr std::array kSuffixes{"_date", "_us", "_ns", ""};
@@ -255,7 +194,7 @@ void register_functions(duckdb_connection connection, const CounterSource& count
   add_numbers(connection);
   add_sequence(connection);
   add_next_value(connection, counters);
-  add_float_sum(connection);
+  register_aggregates(connection);
   const OwnedType text = plain_type(DUCKDB_TYPE_VARCHAR);
   add(connection, declare(kToListFunction, OwnedType(duckdb_create_list_type(text.get())), run_to_list));
   add(connection, declare(kFromListFunction, text, run_from_list));

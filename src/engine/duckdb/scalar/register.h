@@ -20,12 +20,13 @@ std::string time_function(std::string_view kernel, TimeForm form);
 /// Names the function that turns a kernel's Digits into a value of this type.
 std::string number_function(const Type& type);
 
-inline constexpr std::string_view kFloatSumFunction = "firn_sum_float";
 inline constexpr std::string_view kSameTimeFunction = "firn_same_time";
 inline constexpr std::string_view kWholeMicrosFunction = "firn_whole_micros";
 inline constexpr std::string_view kParquetTimeFunction = "firn_parquet_time";
 inline constexpr std::string_view kParquetNanosFunction = "firn_parquet_nanos";
 inline constexpr std::string_view kFlattenFunction = "firn_flatten";
+
+void check_registered(duckdb_state state);
 
 /// Reports the exception being handled to DuckDB, in a form that translate_error reads back.
 void report_failure(duckdb_function_info info, std::string_view origin = {},
