@@ -50,7 +50,7 @@ pipelines: all $(VENV)/ready
 
 faults: unit-tests $(VENV)/ready
 	FIRN_SIMULATIONS=2000 build/tests/firn_unit_tests --gtest_filter='ScheduleSimulation.*'
-	$(PYTHON) -m pytest -n $(JOBS) tests/faults tests/property/test_large_changes.py --long
+	$(PYTHON) -m pytest -n $(JOBS) tests/faults tests/property/test_large_changes.py tests/property/test_long_groups.py --long
 
 sanitize: TESTS = tests/sql tests/property tests/formats tests/faults/test_concurrency.py tests/faults/test_each_step.py
 # The one left out runs 50,000 statements, for which this build is too slow.

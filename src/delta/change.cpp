@@ -51,13 +51,13 @@ Revision revise(const RefreshStage& stage, const Delta& input, const PlanRef& st
     case Strategy::Recurse:
       return apply_change(stage, input, stored);
     case Strategy::FoldGroups:
-      if (stage.percentiles.empty() || (interval.seeks && can_count_rows(input.after)))
+      if (stage.percentiles.empty() || (interval.seeks && !interval.is_large && can_count_rows(input.after)))
         return fold_groups(stage, input, stored, interval.seeks);
       [[fallthrough]];
     case Strategy::RecomputeGroups:
       return recompute(stage, input, stored, stage.identity);
     case Strategy::ReviseWindows:
-      if (has_all_rows && interval.seeks) return revise_windows(stage, input, stored);
+      if (has_all_rows && interval.seeks && !interval.is_large) return revise_windows(stage, input, stored);
       break;
     case Strategy::KeepTop:
       if (has_all_rows && interval.optimizations.has(Optimization::KeepWinners))

@@ -29,9 +29,10 @@ struct Interval {
   /// The clock at both ends. They are equal if no expression of the clock in the query has changed its value.
   Instant before, after;
   Optimizations optimizations;
-  /// Whether rules should seek single rows in ordered indexes. Without those, or after a large change, it is quicker to
-  /// compute the touched groups again.
+  /// Whether the engine has ordered indexes, in which rules can seek single rows.
   bool seeks = false;
+  /// Whether so many rows have changed that it is quicker to compute their groups again than to seek for each.
+  bool is_large = false;
   /// A recursion is refreshed one depth at a time. Its own span is then that of the write to the depth before.
   std::optional<std::int64_t> depth;
 };

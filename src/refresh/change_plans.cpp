@@ -51,7 +51,7 @@ Changes ChangePlans::of(std::size_t position, const delta::RefreshStage& stage, 
 
   std::vector<TableState> states{stored};
   std::vector<delta::InputSpan> spans;
-  std::string key = fmt::format("{} {}", interval.seeks, interval.depth.value_or(-1));
+  std::string key = fmt::format("{} {}", interval.is_large, interval.depth.value_or(-1));
   for (const Scan& input : known.inputs) {
     delta::InputSpan& span = spans.emplace_back(interval.span_of(input));
     const bool is_replaced = span.before.storage != span.after.storage;

@@ -25,17 +25,15 @@ delta::InputSpan span_of_write(const TableState& before, const TableState& after
 delta::Interval StageUpdates::interval() const {
   // Seeking costs about so many times as much for each changed row as computing a group again does for each of its
   // rows.
-  constexpr std::int64_t kCostOfSeek = 20;
+  constexpr std::int64_t kCostOfSeek = 8;
   constexpr std::int64_t kFewestOfLargeChange = 10'000;
   delta::Interval interval = inputs_;
   interval.span_of = [this](const Scan& scan) {
     return delta::is_stage(scan.table) ? spans_.at(delta::stage_index(scan.table)) : inputs_.span_of(scan);
   };
   interval.seeks = has_indexes_ && interval.optimizations.has(Optimization::Seeks);
-  if (interval.seeks && causes_ >= kFewestOfLargeChange) {
-    interval.seeks = std::ranges::any_of(
-        inputs_of(stage()), [&](const Scan& scan) { return interval.span_of(scan).rows > kCostOfSeek * causes_; });
-  }
+  const auto is_far_larger = [&](const Scan& scan) { return interval.span_of(scan).rows > kCostOfSeek * causes_; };
+  interval.is_large = causes_ >= kFewestOfLargeChange && std::ranges::none_of(inputs_of(stage()), is_far_larger);
   return interval;
 }
 

@@ -13,8 +13,10 @@ namespace {
 
 /// An index that carries every column doubles a table, so a statement's key must prove to be in regular use.
 constexpr int kMissesOfStatement = 3;
-/// A lookup that finds more than this share of a table is as well served by a scan.
-constexpr std::int64_t kLeastSelectivity = 8;
+/// A lookup that finds more than one in so many of a table's rows is as well served by a scan. A refresh must fetch the
+/// rows of that scan, which a statement need not.
+constexpr std::int64_t kLeastSelectivityOfStatement = 8;
+constexpr std::int64_t kLeastSelectivityOfRefresh = 4;
 
 }  // namespace
 
@@ -97,8 +99,9 @@ RowBlock RowFinder::from_store(const Lookup& lookup, const Scan& scan, const Wan
     if (is_statement) indexes_.note_unselective(state.storage, lookup.index);
     throw;
   }
+  const std::int64_t selectivity = is_statement ? kLeastSelectivityOfStatement : kLeastSelectivityOfRefresh;
   const bool is_selective =
-      is_small(state.storage) || std::cmp_less(rows.rows * kLeastSelectivity, reader_.rows_in(state.storage));
+      is_small(state.storage) || std::cmp_less(rows.rows * selectivity, reader_.rows_in(state.storage));
   if (!is_selective) {
     if (is_statement) indexes_.note_unselective(state.storage, lookup.index);
   } else {

@@ -104,7 +104,8 @@ PlanRef WantedKeys::in_store(const PlanRef& scan, bool uses_ranges,
     if (!uses_ranges || key.own->as<ColumnRef>() == nullptr || !has_ranges(column.type, values)) continue;
     const KeyRanges ranges(values.words());
     const ExprRef bound = within(key.own, column.type, ranges);
-    if (keys_.columns.size() == 1 && ranges.span() <= kMostSlack * keys_.rows) return filter(scan, bound);
+    if (keys_.columns.size() == 1 && ranges.span() <= kMostSlack * sorted_distinct(values.words()).size())
+      return filter(scan, bound);
     // A join finds the least and the greatest itself.
     if (ranges.ranges.size() > 1) bounds.push_back(bound);
   }

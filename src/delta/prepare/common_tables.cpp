@@ -42,6 +42,8 @@ bool is_worth_storing(const PlanRef& plan) {
   if (std::ranges::any_of(expressions(*plan), has_subquery)) return true;
   if (treats_rows_alone(plan) || plan->as<UnionAll>() != nullptr || plan->as<Barrier>() != nullptr)
     return std::ranges::any_of(inputs(*plan), is_worth_storing);
+  // A single row of totals stays in sight of the rules for comparisons. Its copies come out as the same stage anyway.
+  if (const auto* node = plan->as<Aggregate>()) return !node->keys.empty();
   return !inputs(*plan).empty() && plan->as<Shared>() == nullptr && plan->as<Recursive>() == nullptr;
 }
 

@@ -54,5 +54,7 @@ plan::PlanRef split_distinct_aggregates(const plan::PlanRef& plan);
 plan::PlanRef prune_columns(const plan::PlanRef& plan, const plan::Columns& wanted);
 /// Stores the rows of a join where a rule above it must find a few of very many, since only stored rows have indexes.
 plan::PlanRef store_for_seeks(const plan::PlanRef& plan, const Rewrites& rewrites);
+/// Stores the rows of a very long chain of joins at intervals.
+plan::PlanRef split_long_joins(const plan::PlanRef& plan);
 
 }  // namespace firn::delta

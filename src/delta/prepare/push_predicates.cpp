@@ -54,9 +54,9 @@ void gather(const PlanRef& plan, std::vector<PlanRef>& leaves, Exprs& predicates
   std::ranges::copy(factored(node->on), std::back_inserter(predicates));
 }
 
-bool is_aggregated(const PlanRef& plan) {
+const Aggregate* aggregate_under(const PlanRef& plan) {
   const bool passes = plan->as<Project>() != nullptr || plan->as<Filter>() != nullptr;
-  return passes ? is_aggregated(inputs(*plan).front()) : plan->as<Aggregate>() != nullptr;
+  return passes ? aggregate_under(inputs(*plan).front()) : plan->as<Aggregate>();
 }
 
 /// Returns whether the expression is NULL wherever all these columns are.
@@ -76,13 +76,15 @@ PlanRef push_into_inner_joins(const PlanRef& plan, const Exprs& from_above) {
   gather(plan, leaves, predicates);
   std::ranges::copy(from_above, std::back_inserter(predicates));
   for (PlanRef& leaf : leaves) leaf = push(leaf, take_movable(predicates, leaf->columns));
-  // A total that is compared with comes last, so that no later join needs its columns.
+  // A total that is compared with comes last, so that no later join needs its columns. Of two, the coarser is the
+  // total.
   const ColumnSet all = ids_of(plan->columns);
-  std::ranges::stable_partition(leaves, [&](const PlanRef& leaf) {
-    return !is_aggregated(leaf) ||
-           std::ranges::none_of(predicates, [&, own = ids_of(leaf->columns)](const ExprRef& each) {
-             return as_inequality(each, own, all).has_value();
-           });
+  std::ranges::stable_sort(leaves, std::greater<>(), [&](const PlanRef& leaf) {
+    const Aggregate* total = aggregate_under(leaf);
+    const auto compares = [&](const ExprRef& each) {
+      return as_inequality(each, ids_of(leaf->columns), all).has_value();
+    };
+    return total != nullptr && std::ranges::any_of(predicates, compares) ? total->keys.size() : all.size() + 1;
   });
 
   PlanRef joined = leaves.front();

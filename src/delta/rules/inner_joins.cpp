@@ -14,9 +14,6 @@ using namespace plan;
 
 namespace {
 
-/// The terms together take a number of joins that is the square of this.
-constexpr std::size_t kMostLeaves = 20;
-
 bool is_free_join(const PlanRef& plan) {
   const auto* node = plan->as<Join>();
   return node != nullptr && node->kind == JoinKind::Inner && !can_fail(node->on);

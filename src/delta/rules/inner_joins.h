@@ -10,6 +10,9 @@ using RowsOfScan = std::function<std::int64_t(const plan::Scan&)>;
 
 /// Three or more inputs of inner joins, which may be joined in any order.
 struct JoinGraph {
+  /// A change of all the leaves takes a number of joins that is the square of theirs.
+  static constexpr std::size_t kMostLeaves = 20;
+
   plan::PlanRef root;
   std::vector<plan::PlanRef> leaves;
   /// The conjuncts of all the conditions, and the column behind each of the root's. Both read the leaves.

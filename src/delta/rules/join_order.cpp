@@ -3,6 +3,7 @@
 #include "delta/rules/join_order.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace firn::delta {
 
@@ -115,8 +116,10 @@ std::vector<JoinStep> JoinOrder::from(std::size_t first) const {
   }
   std::vector<JoinStep> steps;
   while (!rest.empty()) {
-    const auto next = std::ranges::min_element(
-        rest, {}, [&](std::size_t leaf) { return std::pair(fan_out(known, leaf), sizes_[leaf].rows); });
+    // The sizes are guesses, and a wrong one costs most in a cross join.
+    const auto next = std::ranges::min_element(rest, {}, [&](std::size_t leaf) {
+      return std::tuple(links(known, leaf).empty(), fan_out(known, leaf), sizes_[leaf].rows);
+    });
     Exprs on = links(known, *next);
     for (const ExprRef& condition : steps.empty() ? graph_.conditions : Exprs{}) {
       if (reads_only(condition, known)) on.push_back(condition);

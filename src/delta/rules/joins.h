@@ -4,7 +4,7 @@
 
 namespace firn::delta {
 
-/// Returns the change of a join, with `sign` after the join's columns. `seeks` is as in Interval.
+/// Returns the change of a join, with `sign` after the join's columns. It uses ordered indexes if `seeks` is set.
 plan::PlanRef join_change(const plan::Plan& plan, const Delta& left, const Delta& right, const plan::Column& sign,
                           bool seeks);
 

@@ -115,7 +115,8 @@ Lookup Lookup::by_condition(const PlanRef& target, const PlanRef& source, const 
     if (auto key = as_equality(conjunct, own, other)) keys.push_back(*std::move(key));
     if (auto bound = as_inequality(conjunct, own, other)) bounds.push_back(*std::move(bound));
   }
-  const Range range = narrowest_range(bounds);
+  // Beside a key, a single bound spares too few rows to pay for an ordered index.
+  const Range range = keys.empty() || bounds.size() > 1 ? narrowest_range(bounds) : Range{};
   return by_keys(filter(source, range.is_known), std::move(keys), range.request);
 }
 

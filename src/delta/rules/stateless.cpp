@@ -129,7 +129,8 @@ class Differentiator {
   PlanRef change_of(const PlanRef& plan, const std::vector<Delta>& below, const Column& sign) const {
     if (const auto* node = plan->as<Filter>()) return filter_change(node->predicate, below[0]);
     if (plan->as<Project>() != nullptr) return project_change(plan, below[0]);
-    if (plan->as<Join>() != nullptr) return join_change(*plan, below[0], below[1], sign, interval_.seeks);
+    if (plan->as<Join>() != nullptr)
+      return join_change(*plan, below[0], below[1], sign, interval_.seeks && !interval_.is_large);
     if (plan->as<Barrier>() != nullptr) return barrier(below[0].change);
     if (plan->as<Flatten>() != nullptr)
       return spool(map_inputs(plan, [&](const PlanRef& /*input*/) { return below[0].change; }));
