@@ -8,6 +8,20 @@
 #include "types/json.h"
 
 namespace firn::bind {
+namespace {
+
+plan::PlanRef without_commit_times(const plan::PlanRef& rows, const plan::ColumnSet& unread) {
+  return plan::Rewriter([&](const plan::PlanRef& node) {
+    const auto* scan = node->as<plan::Scan>();
+    for (std::size_t i = 0; scan != nullptr && i < scan->fields.size(); ++i) {
+      if (unread.contains(node->columns[i].id))
+        return plan::scan_knowing(node, {{scan->fields[i], plan::null_of(node->columns[i].type)}});
+    }
+    return node;
+  })(rows);
+}
+
+}  // namespace
 
 plan::ExprRef Binder::clock(Location location) {
   if (!place_.in_filter) note(Construct::Kind::ClockInSelectList, std::string(place_.function), location);
@@ -60,6 +74,7 @@ plan::ExprRef Binder::use(plan::ExprRef column, Location location) {
   if (source == nullptr) return column;
   if (const auto guarded = guarded_columns_.find(source->id); guarded != guarded_columns_.end())
     reader_.require(*guarded->second, "SELECT");
+  unread_commit_times_.erase(source->id);
   if (unread_sequences_.erase(source->id) > 0) note(Construct::Kind::FlattenSequence, "SEQ", location);
   return column;
 }
@@ -69,6 +84,7 @@ plan::PlanRef Binder::finish(const plan::PlanRef& bound) const {
     if (const std::optional<Error> refusal = unsupported_subquery(bound)) throw Error(*refusal);
   }
   plan::PlanRef plan = secure_objects_.empty() ? bound : plan::filter_below_barriers(bound);
+  if (!unread_commit_times_.empty()) plan = without_commit_times(plan, unread_commit_times_);
   if (unread_sequences_.empty()) return plan;
   plan::ColumnSet unread;
   for (const auto& [seq, result] : unread_sequences_) unread.insert(result);

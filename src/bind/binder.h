@@ -17,6 +17,7 @@
 namespace firn::bind {
 
 struct CommonTable;
+struct CustomSources;
 
 /// Gives a variable another value until the end of a block.
 template <class T>
@@ -40,6 +41,8 @@ struct Place {
   bool behind_boundary = false;
   /// The name of the outermost secure view or function; empty outside any.
   std::string secure_object;
+  /// This is set in the statement of REFRESH USING, but not in the views and functions that it reads.
+  CustomSources* custom = nullptr;
 
   /// Whether the body of a new view or function is being checked, and will not be run.
   bool only_checking = false;
@@ -90,6 +93,8 @@ class Binder final : public ScalarEnvironment {
   /// Registers FLATTEN's SEQ and the window result it comes from. `finish` drops that window unless SEQ was passed to
   /// `use`.
   void add_sequence(const plan::Column& seq, const plan::Column& result) { unread_sequences_[seq.id] = result.id; }
+  /// Registers a scan's METADATA$ROW_LAST_COMMIT_TIME, which `finish` removes unless it was passed to `use`.
+  void add_commit_time(const plan::Column& column) { unread_commit_times_.insert(column.id); }
   /// From now on `use` throws for these columns, unless the statement's roles have SELECT on their table.
   void require_select_to_use(const catalog::Relation& table, const plan::Columns& columns);
   /// Call this for each column that the statement's text reads.
@@ -98,7 +103,7 @@ class Binder final : public ScalarEnvironment {
   template <class Expand>
   auto expand_securely(const catalog::Object& object, const Expand& expand);
   /// Completes the statement's whole plan. It applies strict mode's limits on subqueries, copies filters below
-  /// barriers, and drops the windows behind any SEQ that nothing reads.
+  /// barriers, and drops the commit times and the windows behind any SEQ that nothing reads.
   [[nodiscard]] plan::PlanRef finish(const plan::PlanRef& bound) const;
 
   [[nodiscard]] const std::vector<Dependency>& dependencies() const { return dependencies_; }
@@ -119,6 +124,7 @@ class Binder final : public ScalarEnvironment {
   std::set<ObjectId> routines_;
   std::vector<InlinedCall> inlined_calls_;
   std::map<plan::ColumnId, plan::ColumnId> unread_sequences_;
+  plan::ColumnSet unread_commit_times_;
   std::set<ObjectId> secure_objects_;
   std::map<plan::ColumnId, const catalog::Relation*> guarded_columns_;
 };
@@ -206,6 +212,10 @@ void apply_aliases(NamedColumns& columns, const sql::TableRef& table);
 Source bind_history(Binder& binder, const catalog::Relation& relation, const sql::NamedTable& table);
 Instant bind_time_point(Binder& binder, const sql::TimePoint& point);
 Source bind_stream(Binder& binder, const catalog::Relation& stream, Location location);
+/// Returns the relation's own columns, and a plan of just those.
+Source visible_rows(Binder& binder, const catalog::Relation& relation, Location location);
+/// Returns `changes`, which has the form that Past gives, with the names of `rows` and the METADATA$ columns.
+Source with_metadata(Source rows, const plan::PlanRef& changes);
 
 // joins.cpp
 Source bind_join(Binder& binder, const sql::Join& join, Location location, const Scope* outer);

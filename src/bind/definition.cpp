@@ -7,6 +7,8 @@
 #include "bind/binder.h"
 #include "bind/clustering.h"
 #include "bind/coercion.h"
+#include "bind/custom_sources.h"
+#include "catalog/columns.h"
 #include "plan/build.h"
 #include "plan/traverse.h"
 #include "sql/parser.h"
@@ -94,12 +96,8 @@ bool is_harmless(const plan::ExprRef& key) {
   return !plan::can_fail(key) && !plan::is_volatile(key) && !plan::contains(key, is_risky);
 }
 
-}  // namespace
-
-BoundDefinition bind_definition(const catalog::Catalog& catalog, const catalog::Relation& table, SessionId creator) {
-  DefinitionEnvironment environment(table);
-  Binder binder(Names::inside(catalog, table, creator), environment);
-  BoundQuery bound = describe_stored(binder, bind_stored_query(binder, table), table.definition().declared);
+BoundDefinition definition_of(BoundQuery bound, Binder& binder, const DefinitionEnvironment& environment) {
+  const catalog::Catalog& catalog = binder.place().names.catalog();
   for (const Dependency& dependency : bound.dependencies) {
     const auto* input = catalog.get<catalog::Relation>(dependency.id);
     if (input->is_temporary()) throw refusal(fmt::format("'{}', which is temporary", input->name), std::nullopt);
@@ -110,6 +108,46 @@ BoundDefinition bind_definition(const catalog::Catalog& catalog, const catalog::
   }
   return {std::move(bound.plan), std::move(bound.fields), std::move(bound.dependencies), binder.constructs(),
           binder.routines(),     binder.fragilities(),    binder.secure_objects(),       environment.redaction()};
+}
+
+plan::PlanRef as_inserts(const plan::PlanRef& rows, const catalog::Relation& /*source*/, bool /*append_only*/) {
+  return plan::extend(
+      rows, {plan::assign(plan::boolean(true)), plan::assign(plan::boolean(false)), plan::assign(plan::text(""))});
+}
+
+}  // namespace
+
+BoundDefinition bind_definition(const catalog::Catalog& catalog, const catalog::Relation& table, SessionId creator) {
+  if (table.is_custom_incremental()) return bind_custom_refresh(catalog, table, as_inserts, creator);
+  DefinitionEnvironment environment(table);
+  Binder binder(Names::inside(catalog, table, creator), environment);
+  return definition_of(describe_stored(binder, bind_stored_query(binder, table), table.definition().declared), binder,
+                       environment);
+}
+
+BoundDefinition bind_custom_refresh(const catalog::Catalog& catalog, const catalog::Relation& table,
+                                    const ChangeReader& read_changes, SessionId creator) {
+  CustomSources sources{table, read_changes};
+  std::vector<catalog::Field> fields = table.definition().declared;
+  // A column is known by its name alone, so a new one never takes over the values of one that is dropped.
+  for (catalog::Field& field : fields) field.origin = field.name;
+  catalog::set_fields(sources.self, catalog::succeed_fields(table, std::move(fields)));
+  sources.self.name = kSelf;
+
+  DefinitionEnvironment environment(table);
+  Binder binder(Names::inside(catalog, table, creator), environment);
+  binder.place().custom = &sources;
+  BoundDefinition::Write write{};
+  const plan::PlanRef rows = bind_refresh_statement(binder, write);
+  if (std::ranges::count(binder.dependencies(), table.id, &Dependency::id) > 0) {
+    throw compilation_error(errc::kInvalidDynamicTable,
+                            fmt::format("REFRESH USING can read '{}' only under the name SELF.", table.name));
+  }
+  BoundDefinition bound = definition_of({rows, sources.self.fields, binder.dependencies()}, binder, environment);
+  bound.write = write;
+  bound.consumed = std::move(sources.consumed);
+  bound.append_only = std::move(sources.append_only);
+  return bound;
 }
 
 plan::ExprRef RowTest::over(const plan::Columns& columns, const plan::ExprRef& clock) const {
@@ -193,7 +231,7 @@ plan::PlanRef bind_backfill(const catalog::Catalog& catalog, const catalog::Rela
     converted.push_back(
         plan::assign(assignment_cast(value, fields[i].type, table.name, fields[i].name, binder.at({}))));
   }
-  return plan::project(rows.plan, converted);
+  return binder.finish(plan::project(rows.plan, converted));
 }
 
 }  // namespace firn::bind

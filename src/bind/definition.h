@@ -2,6 +2,7 @@
 
 // Binds a dynamic table's definition, and reports what the query reads and uses.
 
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -72,7 +73,11 @@ struct RowTest {
 };
 
 struct BoundDefinition {
-  /// The plan has one column for each field. Views are inlined, and the clock is Function::Clock.
+  /// How the statement of REFRESH USING writes its plan's rows. For Apply they are changes, as bind/dml.h has them.
+  enum class Write : std::uint8_t { Replace, Append, Apply };
+
+  /// The plan has one column for each field, unless `write` is Apply. Views are inlined, and the clock is
+  /// Function::Clock.
   plan::PlanRef plan;
   /// The names, types and comments, after the column list is applied. Ids count from 1.
   std::vector<catalog::Field> fields;
@@ -85,6 +90,10 @@ struct BoundDefinition {
   /// The secure views and functions that it uses, and what their errors must keep from the table's owner.
   std::set<ObjectId> secure_objects;
   Redaction redaction;
+
+  Write write = Write::Replace;
+  /// The tables and views that REFRESH USING reads through CHANGES, and those of them that it reads as APPEND_ONLY.
+  std::set<ObjectId> consumed, append_only;
 };
 
 /// Parses and binds a dynamic table's query, which needs no session. `table` need not be in the catalog.
@@ -92,6 +101,14 @@ struct BoundDefinition {
 /// Only with the `creator`'s session can it tell a temporary table from a missing or shadowed one.
 BoundDefinition bind_definition(const catalog::Catalog& catalog, const catalog::Relation& table,
                                 SessionId creator = {});
+
+/// Returns the changes of a table or view, given the plan of its rows, in the form that Past gives.
+using ChangeReader =
+    std::function<plan::PlanRef(const plan::PlanRef& rows, const catalog::Relation& source, bool append_only)>;
+/// Binds the statement of a custom incremental table for one refresh. `bind_definition` binds it too, but there each
+/// CHANGES gives all the rows of its source.
+BoundDefinition bind_custom_refresh(const catalog::Catalog& catalog, const catalog::Relation& table,
+                                    const ChangeReader& read_changes, SessionId creator = {});
 
 /// Binds a dynamic table's FROZEN WHERE as if the table had these fields. The condition is FALSE if it has none.
 RowTest bind_frozen_region(const catalog::Catalog& catalog, const catalog::Relation& table,

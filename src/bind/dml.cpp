@@ -2,6 +2,7 @@
 
 #include "bind/dml.h"
 
+#include "bind/common_tables.h"
 #include "bind/dml_target.h"
 
 namespace firn::bind {
@@ -17,7 +18,7 @@ plan::PlanRef fill_fields(DmlTarget& target, const plan::PlanRef& rows, const st
   for (std::size_t field = 0; field < values.size(); ++field) {
     if (!values[field]) values[field] = target.default_of(field);
   }
-  return target.output(rows, {}, values);
+  return target.checked_rows(rows, {}, values);
 }
 
 /// Binds the VALUES of an INSERT. Each value goes straight to its field's type, so the rows need not agree on one.
@@ -45,10 +46,7 @@ Source matching_rows(Binder& binder, Source rows, const sql::TableRefPtr& from, 
   return rows;
 }
 
-}  // namespace
-
-plan::PlanRef bind_insert(const DmlContext& context, const sql::Insert& insert) {
-  DmlTarget target(context);
+plan::PlanRef inserted_rows(DmlTarget& target, const sql::Insert& insert) {
   const sql::Query& query = *insert.rows;
   const auto* values = std::get_if<sql::Values>(&query.body);
   if (values != nullptr && query.with.empty() && query.order_by.empty() && !query.limit) {
@@ -58,6 +56,36 @@ plan::PlanRef bind_insert(const DmlContext& context, const sql::Insert& insert) 
   const plan::PlanRef rows = bind_query(target.binder(), query, nullptr).plan;
   return fill_fields(target, rows, target.fields_named(insert.columns, rows->columns.size(), query.location),
                      query.location);
+}
+
+/// Returns the changes that delete the rows with these ids.
+plan::PlanRef deletes_of(const DmlTarget& target, const plan::PlanRef& rows, const plan::Column& row_id) {
+  plan::Assignments changes{{row_id, plan::ref(row_id)}, plan::assign(plan::boolean(false))};
+  for (const catalog::Field& field : target.fields()) changes.push_back(plan::assign(plan::null_of(field.type)));
+  return plan::project(rows, changes);
+}
+
+}  // namespace
+
+plan::PlanRef bind_insert(const DmlContext& context, const sql::Insert& insert) {
+  DmlTarget target(context);
+  return target.binder().finish(inserted_rows(target, insert));
+}
+
+plan::PlanRef bind_partial_overwrite(const DmlContext& context, const sql::Insert& insert) {
+  const sql::Deleting& deleting = insert.deleting.value();
+  DmlTarget target(context);
+  const CommonTable delta{.syntax = deleting.delta ? &*deleting.delta : nullptr};
+  const Scoped in_scope(target.binder().place().common_tables, deleting.delta ? &delta : nullptr);
+  const Source table = target.scan({insert.table, deleting.target_alias});
+  const plan::Column row_id = table.plan->columns.front();
+  const plan::PlanRef deletes =
+      deletes_of(target, matching_rows(target.binder(), table, nullptr, deleting.where).plan, row_id);
+  const plan::PlanRef rows = inserted_rows(target, insert);
+  plan::Assignments inserts{plan::assign(plan::null_of(row_id.type)), plan::assign(plan::boolean(true))};
+  for (const plan::Column& column : rows->columns) inserts.push_back({column, plan::ref(column)});
+  return target.binder().finish(
+      plan::union_all({deletes, plan::project(rows, inserts)}, plan::fresh_like(deletes->columns)));
 }
 
 Source bind_multi_source(const Names& names, Environment& environment, const sql::MultiInsert& insert) {
@@ -80,17 +108,18 @@ plan::PlanRef bind_into(const DmlContext& context, const Source& rows, const sql
   const auto indexes =
       target.fields_named(into.columns, into.values.empty() ? rows.columns.size() : into.values.size(), location);
   if (into.values.empty())
-    return fill_fields(target, plan::keep(rows.plan, plan_columns(rows.columns)), indexes, location);
+    return target.binder().finish(
+        fill_fields(target, plan::keep(rows.plan, plan_columns(rows.columns)), indexes, location));
   plan::Assignments values;
   for (std::size_t i = 0; i < indexes.size(); ++i) {
     values.push_back(plan::assign(target.bind_value(indexes[i], *into.values[i], {&rows.columns, nullptr, "VALUES"})));
   }
-  return fill_fields(target, plan::project(rows.plan, values), indexes, location);
+  return target.binder().finish(fill_fields(target, plan::project(rows.plan, values), indexes, location));
 }
 
 plan::PlanRef bind_append(const DmlContext& context, const plan::PlanRef& rows, const sql::Identifiers& columns) {
   DmlTarget target(context);
-  return fill_fields(target, rows, target.fields_named(columns, rows->columns.size(), {}), {});
+  return target.binder().finish(fill_fields(target, rows, target.fields_named(columns, rows->columns.size(), {}), {}));
 }
 
 plan::PlanRef bind_update(const DmlContext& context, const sql::Update& update) {
@@ -124,9 +153,7 @@ plan::PlanRef bind_delete(const DmlContext& context, const sql::Delete& statemen
   const plan::Column row_id = table.plan->columns.front();
   plan::PlanRef rows = matching_rows(target.binder(), table, statement.from, statement.where).plan;
   if (statement.from) rows = plan::distinct(rows, {row_id});
-  plan::Assignments changes{{row_id, plan::ref(row_id)}, plan::assign(plan::boolean(false))};
-  for (const catalog::Field& field : target.fields()) changes.push_back(plan::assign(plan::null_of(field.type)));
-  return target.binder().finish(plan::project(rows, changes));
+  return target.binder().finish(deletes_of(target, rows, row_id));
 }
 
 plan::ExprRef bind_default(const DmlContext& context, std::size_t field) {

@@ -8,11 +8,15 @@
 // DML, as the plans that storage::Statement takes. Each plan fails on a value that its column cannot hold.
 namespace firn::bind {
 
+class Binder;
+
 /// Where a DML statement is bound, and the table that its target resolved to.
 struct DmlContext {
   const Names& names;
   Environment& environment;
   const catalog::Relation& table;
+  /// If this is set, it binds the statement, and so collects what that reads.
+  Binder* binder = nullptr;
 };
 
 /// Returns the rows to insert, with a column for each field.
@@ -31,6 +35,8 @@ plan::PlanRef bind_into(const DmlContext& context, const Source& rows, const sql
 /// With FROM, a last column counts the rows of FROM that each target row joined.
 plan::PlanRef bind_update(const DmlContext& context, const sql::Update& update);
 plan::PlanRef bind_delete(const DmlContext& context, const sql::Delete& statement);
+/// Binds INSERT OVERWRITE ... DELETING WHERE.
+plan::PlanRef bind_partial_overwrite(const DmlContext& context, const sql::Insert& insert);
 /// If several source rows would change one target row, it fails, or with `pick_one` takes one of them.
 plan::PlanRef bind_merge(const DmlContext& context, const sql::Merge& merge, bool pick_one);
 

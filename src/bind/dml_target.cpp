@@ -105,6 +105,11 @@ plan::ExprRef DmlTarget::checked(plan::ExprRef value, const plan::Columns& row, 
 
 plan::PlanRef DmlTarget::output(const plan::PlanRef& rows, const plan::Exprs& before, const plan::Exprs& values,
                                 const plan::Exprs& after, const plan::ExprRef& stays) {
+  return binder_.finish(checked_rows(rows, before, values, after, stays));
+}
+
+plan::PlanRef DmlTarget::checked_rows(const plan::PlanRef& rows, const plan::Exprs& before, const plan::Exprs& values,
+                                      const plan::Exprs& after, const plan::ExprRef& stays) {
   plan::Assignments computed;
   plan::Assignments outputs;
   plan::Columns row;
@@ -130,7 +135,7 @@ plan::PlanRef DmlTarget::output(const plan::PlanRef& rows, const plan::Exprs& be
   }
   if (has_checks) outputs.back().expr = checked(outputs.back().expr, row, values, stays);
   for (const plan::ExprRef& expr : after) outputs.push_back(plan::assign(expr));
-  return binder_.finish(plan::project(plan::extend(rows, computed), outputs));
+  return plan::project(plan::extend(rows, computed), outputs);
 }
 
 plan::PlanRef number_matches(const plan::PlanRef& rows, const plan::Column& row_id, const plan::Ordering& order,

@@ -8,7 +8,9 @@ namespace firn::bind {
 /// The table that a DML statement writes: its fields by name, and the values that they may hold.
 class DmlTarget {
  public:
-  explicit DmlTarget(const DmlContext& context) : binder_(context.names, context.environment), table_(context.table) {}
+  explicit DmlTarget(const DmlContext& context)
+      : binder_(context.binder != nullptr ? *context.binder : own_binder_.emplace(context.names, context.environment)),
+        table_(context.table) {}
 
   [[nodiscard]] Binder& binder() { return binder_; }
   [[nodiscard]] const std::vector<catalog::Field>& fields() const { return table_.fields; }
@@ -28,6 +30,10 @@ class DmlTarget {
   /// field, or a broken CHECK constraint, in a row for which `stays` is true.
   [[nodiscard]] plan::PlanRef output(const plan::PlanRef& rows, const plan::Exprs& before, const plan::Exprs& values,
                                      const plan::Exprs& after = {}, const plan::ExprRef& stays = plan::boolean(true));
+  /// Does as `output` for a part of a larger plan, which the caller passes to Binder::finish.
+  [[nodiscard]] plan::PlanRef checked_rows(const plan::PlanRef& rows, const plan::Exprs& before,
+                                           const plan::Exprs& values, const plan::Exprs& after = {},
+                                           const plan::ExprRef& stays = plan::boolean(true));
 
  private:
   /// Returns an expression that gives `value`, but fails if `row`, which has a column for each of `values`, breaks a
@@ -39,7 +45,8 @@ class DmlTarget {
   [[nodiscard]] bool tells_of_stored_values(const plan::ExprRef& check, const plan::Columns& row,
                                             const plan::Exprs& values) const;
 
-  Binder binder_;
+  std::optional<Binder> own_binder_;
+  Binder& binder_;
   const catalog::Relation& table_;
   plan::ColumnSet scanned_;
   std::map<std::size_t, plan::ExprRef> defaults_;

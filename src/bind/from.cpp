@@ -6,6 +6,7 @@
 #include "base/overloaded.h"
 #include "bind/binder.h"
 #include "bind/common_tables.h"
+#include "bind/custom_sources.h"
 #include "sql/lexer.h"
 
 namespace firn::bind {
@@ -44,7 +45,7 @@ Source expand_view(Binder& binder, const catalog::Relation& view, Location locat
 }
 
 Source information_view(Binder& binder, const sql::NamedTable& table) {
-  if (table.at) throw sql::unsupported("Time Travel on INFORMATION_SCHEMA", table.name.location);
+  if (table.at || table.changes) throw sql::unsupported("Time Travel on INFORMATION_SCHEMA", table.name.location);
   const catalog::Database& database = binder.place().names.database(container_of(container_of(table.name)));
   Source rows =
       source_of(binder.environment().information_view(database.id, binder.place().names.path().session, table.name));
@@ -53,7 +54,7 @@ Source information_view(Binder& binder, const sql::NamedTable& table) {
 }
 
 Source usage_view(Binder& binder, const sql::NamedTable& table) {
-  if (table.at) throw sql::unsupported("Time Travel on ACCOUNT_USAGE", table.name.location);
+  if (table.at || table.changes) throw sql::unsupported("Time Travel on ACCOUNT_USAGE", table.name.location);
   Source rows = source_of(binder.environment().usage_view(binder.place().names, table.name));
   qualify(rows.columns, {kSystemDatabase, kAccountUsage, table.name.last()});
   return rows;
@@ -63,7 +64,7 @@ Source bind_named(Binder& binder, const sql::NamedTable& table) {
   Place& place = binder.place();
   const Scoped boundary(place.behind_boundary, place.behind_boundary || table.behind_boundary);
   if (const CommonTable* common = find_common_table(place.common_tables, table.name)) {
-    if (table.at) {
+    if (table.at || table.changes) {
       throw compilation_error(errc::kMisplaced, "AT, BEFORE and CHANGES cannot be used on a common table expression.",
                               table.name.location);
     }
@@ -71,6 +72,9 @@ Source bind_named(Binder& binder, const sql::NamedTable& table) {
     qualify(rows.columns, table.name.parts);
     return rows;
   }
+  // A SQL function is inlined, and its body must mean the same wherever it is called.
+  const bool is_custom = place.custom != nullptr && place.overloads.empty();
+  if (is_custom && names_self(table.name)) return bind_self(binder, table);
   const bool in_use = table.name.parts.size() == 1 && place.names.path().schema == kInformationSchema;
   if (is_in_information_schema(table.name) || in_use) return information_view(binder, table);
   if (place.names.is_account_usage(container_of(table.name))) return usage_view(binder, table);
@@ -86,7 +90,9 @@ Source bind_named(Binder& binder, const sql::NamedTable& table) {
   const catalog::Relation& relation =
       place.names.relation(place.names.as_queried(table.name), "Object", std::move(common_names));
   if (table.name.parts.size() < 3) binder.note({Fragility::Kind::UnqualifiedName, table.name.location, relation.id});
-  return table.at ? bind_history(binder, relation, table) : bind_relation(binder, relation, table.name.location);
+  if (is_custom && table.changes) return bind_refresh_changes(binder, relation, table);
+  return table.at || table.changes ? bind_history(binder, relation, table)
+                                   : bind_relation(binder, relation, table.name.location);
 }
 
 /// Adds METADATA$IS_FROZEN. A refresh cannot read it, since rows become frozen without any change being recorded.
@@ -128,7 +134,8 @@ Source bind_relation(Binder& binder, const catalog::Relation& relation, Location
 }
 
 Source scan_table(Binder& binder, const catalog::Relation& table, bool with_row_id) {
-  binder.depend_on(table);
+  const CustomSources* custom = binder.place().custom;
+  if (custom == nullptr || &table != &custom->self) binder.depend_on(table);
   plan::Scan scan{.table = table.id, .behind_boundary = binder.place().behind_boundary};
   plan::Columns columns;
   if (with_row_id) {
@@ -140,6 +147,11 @@ Source scan_table(Binder& binder, const catalog::Relation& table, bool with_row_
     scan.fields.push_back(field.id);
     columns.push_back(plan::Column::fresh(field.type));
     rows.columns.push_back({field.name, columns.back()});
+  }
+  if (table.row_timestamp) {
+    scan.fields.push_back(table.commit_time_field());
+    binder.add_commit_time(columns.emplace_back(plan::Column::fresh(Type::timestamp_ltz())));
+    rows.columns.push_back({.name = catalog::kCommitTimeColumn, .column = columns.back(), .hidden = true});
   }
   rows.plan = plan::make(std::move(scan), std::move(columns));
   if (table.kind() == catalog::RelationKind::DynamicTable && binder.environment().has_session()) {

@@ -29,7 +29,8 @@ Moment moment_of(Binder& binder, const sql::TimePoint& point) {
   return {bind_time_point(binder, point), point.kind == Kind::Stream};
 }
 
-/// Returns the relation's own columns, and a plan of just those.
+}  // namespace
+
 Source visible_rows(Binder& binder, const Relation& relation, Location location) {
   Source rows = bind_relation(binder, relation, location);
   std::erase_if(rows.columns, [](const NamedColumn& column) { return column.hidden; });
@@ -53,8 +54,6 @@ Source with_metadata(Source rows, const plan::PlanRef& changes) {
   rows.plan = plan::keep(plan::extend(changes, {action}), plan_columns(rows.columns));
   return rows;
 }
-
-}  // namespace
 
 Instant bind_time_point(Binder& binder, const sql::TimePoint& point) {
   constexpr int kOffsetPrecision = 18;
@@ -80,6 +79,9 @@ Instant bind_time_point(Binder& binder, const sql::TimePoint& point) {
 
 Source bind_history(Binder& binder, const Relation& relation, const sql::NamedTable& table) {
   const Location location = table.name.location;
+  if (table.changes && !table.at) {
+    throw compilation_error(errc::kSyntax, "CHANGES needs AT (...) or BEFORE (...) to say since when.", location);
+  }
   Past& past = binder.environment().past(table.changes ? "CHANGES" : kTimeTravel, location);
   if (relation.kind() == RelationKind::Stream) {
     throw compilation_error(errc::kMisplaced, "AT, BEFORE and CHANGES cannot be used on a stream.", location);
@@ -117,6 +119,17 @@ plan::PlanRef bind_origin(const Names& names, Environment& environment, const Re
                           const std::optional<sql::TimePoint>& at) {
   Binder binder(names, environment);
   const plan::PlanRef rows = visible_rows(binder, relation, {}).plan;
+  return at ? environment.past(kTimeTravel, {}).rows_at(rows, moment_of(binder, *at)) : rows;
+}
+
+plan::PlanRef bind_origin_with_commit_times(const Names& names, Environment& environment, const Relation& table,
+                                            const std::optional<sql::TimePoint>& at) {
+  Binder binder(names, environment);
+  const Source all = bind_relation(binder, table, {});
+  plan::Columns columns;
+  for (const NamedColumn* column : columns_of(all.columns, {})) columns.push_back(column->column);
+  columns.push_back(column_named(all.columns, {catalog::kCommitTimeColumn}).column);
+  const plan::PlanRef rows = plan::keep(all.plan, columns);
   return at ? environment.past(kTimeTravel, {}).rows_at(rows, moment_of(binder, *at)) : rows;
 }
 

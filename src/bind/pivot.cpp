@@ -84,6 +84,7 @@ Source bind_pivot(Binder& binder, const sql::Pivot& pivot, const Scope* outer) {
                               ? plan::boolean(true)
                               : bind_expression(binder, *call.args.front(), {&input.columns, outer, "PIVOT"});
   const plan::Column column = column_named(input.columns, pivot.column).column;
+  binder.use(plan::ref(column), pivot.column.location);
 
   Groups groups(input);
   SelectList outputs;
@@ -128,6 +129,7 @@ Source bind_unpivot(Binder& binder, const sql::Unpivot& unpivot, Location locati
     if (written == nullptr)
       throw compilation_error(errc::kMisplaced, "UNPIVOT takes the names of columns.", item.expr->location);
     const plan::Column column = column_named(rows.columns, {written->name.last(), item.expr->location}).column;
+    binder.use(plan::ref(column), item.expr->location);
     names.push_back({plan::integer(std::ssize(names)), plan::text(item.alias.value_or(written->name.last()))});
     branches.emplace_back(names.back().front(), plan::ref(column));
     std::erase_if(rows.columns, [&](const NamedColumn& other) { return other.column == column; });

@@ -103,6 +103,7 @@ Source bind_stored_query(Binder& binder, const catalog::Relation& relation) {
   const Scoped own_names(place.names, place.names.inside(relation));
   const Scoped<const CommonTable*> no_tables(place.common_tables, nullptr);
   const Scoped no_parameters(place.parameters, {});
+  const Scoped<CustomSources*> no_self(place.custom, nullptr);
   return as_declared(binder, bind_query(binder, *query, nullptr), definition.declared, query->location);
 }
 

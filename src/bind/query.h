@@ -27,6 +27,9 @@ BoundQuery bind_view(const Names& names, Environment& environment, const catalog
 /// Binds a table's or view's rows, now or `at` a past instant.
 plan::PlanRef bind_origin(const Names& names, Environment& environment, const catalog::Relation& relation,
                           const std::optional<sql::TimePoint>& at);
+/// Does the same for a table with ROW_TIMESTAMP, and adds each row's commit time as a last column.
+plan::PlanRef bind_origin_with_commit_times(const Names& names, Environment& environment,
+                                            const catalog::Relation& table, const std::optional<sql::TimePoint>& at);
 /// Returns the instant that AT or BEFORE names.
 Instant bind_instant(const Names& names, Environment& environment, const sql::TimePoint& point);
 /// Throws if two fields have the same name.

@@ -6,6 +6,11 @@
 
 namespace firn::catalog {
 
+/// The fields from this one on stand for METADATA$ROW_LAST_COMMIT_TIME, which storage/commit_times.h supplies.
+inline constexpr FieldId kFirstCommitTimeField{2'000'000'000};
+inline constexpr const char* kCommitTimeColumn = "METADATA$ROW_LAST_COMMIT_TIME";
+constexpr bool is_commit_time(FieldId field) { return field >= kFirstCommitTimeField; }
+
 /// How a sequence or an AUTOINCREMENT field counts. storage/ knows how far it has come.
 struct Numbering {
   std::int64_t start = 1;

@@ -55,6 +55,8 @@ std::string_view name_of(RefreshMode mode) {
       return "INCREMENTAL";
     case RefreshMode::Adaptive:
       return "ADAPTIVE";
+    case RefreshMode::CustomIncremental:
+      return "CUSTOM_INCREMENTAL";
     case RefreshMode::Full:
       break;
   }

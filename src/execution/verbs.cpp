@@ -16,7 +16,7 @@ Verb verb_of(const sql::Statement& statement) {
                  [](const sql::Unload&) { return Verb::Unload; },
                  [](const AnyOf<sql::Use, sql::UseSecondaryRoles> auto&) { return Verb::Use; },
                  [](const AnyOf<sql::Show, sql::ShowGrants, sql::ShowAccessTokens> auto&) { return Verb::Show; },
-                 [](const AnyOf<sql::Describe, sql::Explain> auto&) { return Verb::Describe; },
+                 [](const AnyOf<sql::Describe, sql::Explain, sql::ExplainChanges> auto&) { return Verb::Describe; },
                  [](const AnyOf<sql::AlterSession, sql::SetVariables> auto&) { return Verb::AlterSession; },
                  [](const sql::TransactionControl&) { return Verb::Transaction; },
                  [](const AnyOf<sql::Create, sql::Drop, sql::Undrop, sql::Alter, sql::Truncate, sql::AlterAccount,

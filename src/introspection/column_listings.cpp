@@ -1,8 +1,11 @@
 #include "introspection/column_listings.h"
 
+#include <fmt/core.h>
+
 #include "catalog/columns.h"
 #include "objects/numbering.h"
 #include "objects/show.h"
+#include "refresh/unique_keys.h"
 #include "types/json.h"
 
 namespace firn::introspection {
@@ -34,21 +37,28 @@ std::string type_json(const catalog::Field& field) {
 }  // namespace
 
 bind::Table list_keys(const catalog::Catalog& catalog, const std::vector<const catalog::Relation*>& relations,
-                      catalog::Key::Kind kind) {
+                      catalog::Key::Kind kind, const refresh::Graph* graph) {
   Listing rows(
       "created_on:time database_name schema_name table_name column_name key_sequence:number constraint_name rely "
       "comment");
   for (const catalog::Relation* table : relations) {
+    const auto add = [&](const std::string& column, std::size_t position, const std::string& key, bool rely) {
+      rows.add(objects::object_cells(catalog, *table), {{"table_name", table->name},
+                                                        {"column_name", column},
+                                                        {"key_sequence", static_cast<std::int64_t>(position + 1)},
+                                                        {"constraint_name", key},
+                                                        {"rely", rely ? "true" : "false"},
+                                                        {"comment", std::optional<std::string>()}});
+    };
     for (const catalog::Key& key : table->keys) {
-      for (std::size_t i = 0; key.kind == kind && i < key.fields.size(); ++i) {
-        rows.add(objects::object_cells(catalog, *table),
-                 {{"table_name", table->name},
-                  {"column_name", catalog::find_field(table->fields, key.fields[i])->name},
-                  {"key_sequence", static_cast<std::int64_t>(i + 1)},
-                  {"constraint_name", key_name(*table, key)},
-                  {"rely", key.rely ? "true" : "false"},
-                  {"comment", std::optional<std::string>()}});
-      }
+      for (std::size_t i = 0; key.kind == kind && i < key.fields.size(); ++i)
+        add(catalog::find_field(table->fields, key.fields[i])->name, i, key_name(*table, key), key.rely);
+    }
+    if (graph == nullptr) continue;
+    int count = 0;
+    for (const std::vector<std::string>& key : refresh::derived_keys(*graph, table->id)) {
+      const std::string name = fmt::format("SYS_CONSTRAINT_DERIVED_{}_{}", raw(table->id), ++count);
+      for (std::size_t i = 0; i < key.size(); ++i) add(key[i], i, name, true);
     }
   }
   return rows.take();

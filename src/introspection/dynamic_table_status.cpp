@@ -58,11 +58,24 @@ std::ptrdiff_t urgency(const TableRow& row) {
   return std::ranges::find(kOrder, row.status.last_completed->state) - kOrder.begin();
 }
 
+/// Snowflake's other recommendations are about query shapes that are slow there, and are not in Firn.
+std::optional<std::string> recommendations(const Relation& table) {
+  const catalog::DynamicSettings& settings = table.dynamic();
+  if (settings.configured_mode != catalog::RefreshMode::Auto || settings.mode != catalog::RefreshMode::Full)
+    return std::nullopt;
+  const std::string found = json::object(
+      {{"code", json::string("AUTO_RESOLVED_TO_FULL_REFRESH")},
+       {"info", json::string(settings.mode_reason)},
+       {"remedy", json::string("Change the query, or set REFRESH_MODE = FULL if each refresh may recompute it.")}});
+  return json::object({{"recommendations", json::array({found})}});
+}
+
 Cells status_cells(const TableRow& row, const std::optional<refresh::LagFigures>& lag, const Seconds& seconds) {
   Cells cells{{"TARGET_LAG_SEC", seconds(row.status.target_lag)},
               {"TARGET_LAG_TYPE", lag_type(row.table->dynamic())},
               {"SCHEDULING_STATE", scheduling_state(row.table->dynamic())},
               {"LATEST_DATA_TIMESTAMP", row.status.data_timestamp},
+              {"RECOMMENDATIONS", recommendations(*row.table)},
               {"EXECUTING_REFRESH_QUERY_ID", unless_empty(row.status.executing_query_id)}};
   if (lag) {
     const std::int64_t ratio = std::llround(lag->within_target_ratio * std::pow(10, Listing::kRatioDigits));
@@ -107,7 +120,8 @@ bind::Table dynamic_tables(const SessionState& state, const Row& args) {
       "NAME SCHEMA_NAME DATABASE_NAME QUALIFIED_NAME TARGET_LAG_SEC:seconds TARGET_LAG_TYPE "
       "SCHEDULING_STATE:object MEAN_LAG_SEC:seconds MAXIMUM_LAG_SEC:seconds TIME_ABOVE_TARGET_LAG_SEC:seconds "
       "TIME_WITHIN_TARGET_LAG_RATIO:ratio LATEST_DATA_TIMESTAMP:time LAST_COMPLETED_REFRESH_STATE "
-      "LAST_COMPLETED_REFRESH_STATE_CODE LAST_COMPLETED_REFRESH_STATE_MESSAGE EXECUTING_REFRESH_QUERY_ID",
+      "LAST_COMPLETED_REFRESH_STATE_CODE LAST_COMPLETED_REFRESH_STATE_MESSAGE EXECUTING_REFRESH_QUERY_ID "
+      "EXECUTE_AS_USER SECONDARY_ROLE_NAMES RECOMMENDATIONS:object",
       seconds.digits());
   for (TableRow& row : found) {
     if (auto& last = row.status.last_completed) withhold_messages(state, {&*last, 1});
@@ -142,7 +156,8 @@ bind::Table graph_history(const SessionState& state, const Row& args) {
   const Seconds seconds(*state.services.store.catalog());
   Listing rows(
       "NAME SCHEMA_NAME DATABASE_NAME QUALIFIED_NAME INPUTS:array TARGET_LAG_TYPE TARGET_LAG_SEC:seconds "
-      "QUERY_TEXT VALID_FROM:time VALID_TO:time SCHEDULING_STATE:object ALTER_TRIGGER:array",
+      "QUERY_TEXT VALID_FROM:time VALID_TO:time SCHEDULING_STATE:object ALTER_TRIGGER:array EXECUTE_AS_USER "
+      "SECONDARY_ROLE_NAMES",
       seconds.digits());
   for (const refresh::GraphRecord& record : state.services.dynamic_tables.graph_history()) {
     if (record.valid_from > to || (record.valid_to && *record.valid_to <= from) || !named(record.name) ||

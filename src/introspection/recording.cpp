@@ -52,9 +52,11 @@ std::string type_of(const sql::Statement& statement) {
           },
           [](const sql::AlterSession&) -> Text { return "ALTER_SESSION"; },
           [&](const AnyOf<sql::Insert, sql::Update, sql::Delete, sql::Merge, sql::CopyIntoTable, sql::Drop, sql::Undrop,
-                          sql::ExecuteTask, sql::Use, sql::SetVariables, sql::Show, sql::Explain, sql::CallProcedure,
-                          sql::ExecuteImmediate, sql::AlterAccount, sql::Grant, sql::GrantRole, sql::ShowGrants,
-                          sql::UseSecondaryRoles, sql::ShowAccessTokens> auto&) { return first_word(statement.text); }},
+                          sql::ExecuteTask, sql::Use, sql::SetVariables, sql::Show, sql::Explain, sql::ExplainChanges,
+                          sql::CallProcedure, sql::ExecuteImmediate, sql::AlterAccount, sql::Grant, sql::GrantRole,
+                          sql::ShowGrants, sql::UseSecondaryRoles, sql::ShowAccessTokens> auto&) {
+            return first_word(statement.text);
+          }},
       statement.node);
 }
 

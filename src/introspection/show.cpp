@@ -65,7 +65,8 @@ bind::Table other_listing(const objects::ShowRequest& request, sql::Show::Listin
     case Kind::PrimaryKeys:
       return list_keys(names.catalog(), objects::relations_in_scope(request), catalog::Key::Kind::Primary);
     case Kind::UniqueKeys:
-      return list_keys(names.catalog(), objects::relations_in_scope(request), catalog::Key::Kind::Unique);
+      return list_keys(names.catalog(), objects::relations_in_scope(request), catalog::Key::Kind::Unique,
+                       ctx.dynamic_tables().graph().get());
     case Kind::ImportedKeys:
       return objects::list_foreign_keys(names, objects::relations_in_scope(request),
                                         objects::objects_within<catalog::Relation>(names, {}));

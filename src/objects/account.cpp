@@ -2,6 +2,7 @@
 
 #include "access/credentials.h"
 #include "access/roles.h"
+#include "execution/options.h"
 #include "execution/transactions.h"
 #include "objects/privileges.h"
 
@@ -29,6 +30,17 @@ void add_default_objects(storage::Store& store, catalog::Catalog& catalog) {
   }
 }
 
+Result set_row_timestamp_default(const StatementContext& ctx, const sql::Options& options) {
+  if (options.size() > 1)
+    throw compilation_error(errc::kInvalidValue, "ROW_TIMESTAMP_DEFAULT is set by itself.", options.front().location);
+  edit_catalog(ctx, [&](catalog::Catalog& catalog) {
+    catalog::Account account = account_of(catalog);
+    account.row_timestamp_default = flag_of(options.front(), false);
+    catalog.put(std::move(account));
+  });
+  return status();
+}
+
 }  // namespace
 
 void authorize(const StatementContext& ctx, const catalog::Catalog& catalog, const sql::AlterAccount& /*alter*/) {
@@ -39,6 +51,8 @@ Result execute(const StatementContext& ctx, const sql::AlterAccount& alter) {
   commit_open(ctx.state);
   if (std::ranges::count(alter.options, "REQUIRE_LOGIN", &sql::Option::name) > 0)
     return access::set_login_requirement(ctx, alter.options);
+  if (find_option(alter.options, "ROW_TIMESTAMP_DEFAULT") != nullptr)
+    return set_row_timestamp_default(ctx, alter.options);
   AccountParameters& account = ctx.state.services.account_parameters;
   account.alter(alter.options);
   ctx.state.parameters.inherit(account.parameters());

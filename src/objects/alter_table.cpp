@@ -292,6 +292,7 @@ Result redefine_table(const StatementContext& ctx, const Relation& old, const sq
     table.fields = current.fields;
     table.last_field = current.last_field;
     table.change_tracking = table.change_tracking || current.change_tracking;
+    keep_row_timestamp(table, current, create);
     Reshaper reshaper(ctx, statement, table);
     for (const sql::TableChange& change : changes_towards(current, definition)) reshaper.apply(change);
     return reshaper.finish();

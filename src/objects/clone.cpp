@@ -89,8 +89,14 @@ bool Clone::may_copy(const AnyObject& any) const {
   return statement_.catalog().objects().contains(object.id) && descriptor_of(any).may_copy(access, any);
 }
 
-void Clone::copy_rows(const storage::Target& target, const catalog::Relation& source) {
-  statement_.replace(target, bind::bind_origin(ctx_.state.names(sources_, "CLONE"), environment_, source, origin_.at));
+void Clone::copy_rows(storage::Target target, const catalog::Relation& copy, const catalog::Relation& source) {
+  const bind::Names names = ctx_.state.names(sources_, "CLONE");
+  if (!source.row_timestamp || !copy.row_timestamp) {
+    statement_.replace(target, bind::bind_origin(names, environment_, source, origin_.at));
+    return;
+  }
+  target.layout.push_back({copy.commit_time_field(), Type::timestamp_ltz()});
+  statement_.replace(target, bind::bind_origin_with_commit_times(names, environment_, source, origin_.at));
 }
 
 void Clone::refuse_options(const catalog::Object& source) const {

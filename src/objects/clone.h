@@ -35,7 +35,8 @@ class Clone {
   /// How many objects the roles see, but may not copy.
   [[nodiscard]] int left_out() const { return left_out_; }
 
-  void copy_rows(const storage::Target& target, const catalog::Relation& source);
+  /// Writes the rows of `source`, with their commit times, to the target of `copy`.
+  void copy_rows(storage::Target target, const catalog::Relation& copy, const catalog::Relation& source);
   /// Applies the statement's TRANSIENT and its options to the copy, if the source is the root.
   template <class Kind, class Apply>
   void apply_options(Kind& copy, const catalog::Object& source, const Apply& apply) const {

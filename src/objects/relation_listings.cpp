@@ -55,8 +55,9 @@ Cells relation_cells(const ShowRequest& request, const Relation& relation) {
                              {"bytes", size.bytes},
                              {"retention_time", std::to_string(relation.retention_days)},
                              {"change_tracking", relation.change_tracking ? "ON" : "OFF"},
+                             {"row_timestamp", relation.row_timestamp ? "ON" : "OFF"},
                              {"is_dynamic", y_n(relation.kind() == RelationKind::DynamicTable)}});
-  for (const char* column : {"automatic_clustering", "search_optimization", "row_timestamp", "error_logging"}) {
+  for (const char* column : {"automatic_clustering", "search_optimization", "error_logging"}) {
     cells.emplace_back(column, "OFF");
   }
   for (const char* column : {"is_external", "enable_schema_evolution", "is_event", "is_hybrid", "is_iceberg",

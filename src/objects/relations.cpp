@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/words.h"
 #include "execution/options.h"
 #include "execution/transactions.h"
 #include "objects/alter_table.h"
@@ -21,6 +20,11 @@ namespace {
 
 using catalog::Relation;
 using Action = sql::Alter::Action;
+
+void set_row_timestamp(Relation& table, bool is_on) {
+  if (table.row_timestamp && !is_on) ++table.row_timestamp_resets;
+  table.row_timestamp = is_on;
+}
 
 void swap_tables(catalog::Catalog& catalog, Relation first, Relation second) {
   if (first.kind() != second.kind() || first.session != second.session) {
@@ -39,8 +43,7 @@ void swap_tables(catalog::Catalog& catalog, Relation first, Relation second) {
 
 void apply_relation_option(Relation& relation, const sql::Option& option) {
   const bool has_no_effect =
-      option.name == "LOG_LEVEL" ||
-      (is_one_of(option.name, "ENABLE_SCHEMA_EVOLUTION ROW_TIMESTAMP") && !flag_of(option, false));
+      option.name == "LOG_LEVEL" || (option.name == "ENABLE_SCHEMA_EVOLUTION" && !flag_of(option, false));
   if (option.name == "COMMENT") {
     relation.comment = option.value.value_or("");
   } else if (option.name == "CHANGE_TRACKING") {
@@ -53,9 +56,20 @@ void apply_relation_option(Relation& relation, const sql::Option& option) {
 }
 
 bool apply_storage_option(Relation& table, const sql::Option& option) {
-  if (option.name != "CLUSTER_BY") return apply_retention_option(table, option);
-  table.cluster_by = option.value.value_or("");
+  if (option.name == "ROW_TIMESTAMP") {
+    set_row_timestamp(table, flag_of(option, false));
+  } else if (option.name == "CLUSTER_BY") {
+    table.cluster_by = option.value.value_or("");
+  } else {
+    return apply_retention_option(table, option);
+  }
   return true;
+}
+
+void keep_row_timestamp(Relation& table, const Relation& old, const sql::Create& create) {
+  table.row_timestamp = old.row_timestamp;
+  table.row_timestamp_resets = old.row_timestamp_resets;
+  if (const sql::Option* option = find_option(create.options, "ROW_TIMESTAMP")) apply_storage_option(table, *option);
 }
 
 const catalog::Object& altered_object(const bind::Names& names, const sql::Name& name, const sql::Alter& alter) {
@@ -72,6 +86,10 @@ Relation new_relation(const StatementContext& ctx, const catalog::Catalog& catal
   relation.retention_days =
       relation.transient || create.temporary ? std::min(schema.retention_days, 1) : schema.retention_days;
   relation.max_extension_days = schema.max_extension_days;
+  relation.row_timestamp =
+      relation.has_rows() &&
+      schema.row_timestamp_default.value_or(
+          catalog.database_of(relation).row_timestamp_default.value_or(account_of(catalog).row_timestamp_default));
   for (const sql::Option& option : create.options) apply(relation, option);
   return relation;
 }
@@ -107,6 +125,21 @@ void put_new(const StatementContext& ctx, catalog::Catalog& catalog, const Relat
   catalog.put(relation);
 }
 
+void edit_relation(const StatementContext& ctx, catalog::Catalog& catalog, const sql::Alter& alter, ApplyOption apply) {
+  const bind::Names names = ctx.state.names(catalog, fmt::format("ALTER {}", sql::keyword_of(alter.kind)));
+  Relation relation = relation_of_kind(names, alter.names.front(), alter.kind);
+  if (alter.action == Action::Swap) {
+    swap_tables(catalog, relation, relation_of_kind(names, alter.other, alter.kind));
+    return;
+  }
+  if (alter.action == Action::Rename) {
+    relation.parent = names.schema(bind::container_of(alter.other)).id;
+    relation.name = alter.other.last();
+  }
+  for (const sql::Option& option : alter.options) apply(relation, option);
+  catalog.put(std::move(relation));
+}
+
 Result alter_relation(const StatementContext& ctx, const sql::Alter& alter, ApplyOption apply) {
   const std::string action = fmt::format("ALTER {}", sql::keyword_of(alter.kind));
   const catalog::CatalogRef before = ctx.store().catalog();
@@ -118,21 +151,7 @@ Result alter_relation(const StatementContext& ctx, const sql::Alter& alter, Appl
 
   std::vector<ObjectId> locked = tables_in(*before, found.id);
   if (alter.action == Action::Swap && !locked.empty()) locked.push_back(names_before.relation(alter.other, "Table").id);
-  const auto edit = [&](catalog::Catalog& catalog) {
-    const bind::Names names = ctx.state.names(catalog, action);
-    Relation relation = relation_of_kind(names, alter.names.front(), alter.kind);
-    if (alter.action == Action::Swap) {
-      swap_tables(catalog, relation, relation_of_kind(names, alter.other, alter.kind));
-      return;
-    }
-    if (alter.action == Action::Rename) {
-      relation.parent = names.schema(bind::container_of(alter.other)).id;
-      relation.name = alter.other.last();
-    }
-    for (const sql::Option& option : alter.options) apply(relation, option);
-    catalog.put(std::move(relation));
-  };
-  edit_catalog(ctx, edit, locked);
+  edit_catalog(ctx, [&](catalog::Catalog& catalog) { edit_relation(ctx, catalog, alter, apply); }, locked);
   return status();
 }
 

@@ -12,6 +12,8 @@ using ApplyOption = void (*)(catalog::Relation&, const sql::Option&);
 void apply_relation_option(catalog::Relation& relation, const sql::Option& option);
 /// Applies an option that goes with stored rows, and returns whether it was one.
 bool apply_storage_option(catalog::Relation& table, const sql::Option& option);
+/// CREATE OR ALTER leaves ROW_TIMESTAMP as it was, unless the statement sets it.
+void keep_row_timestamp(catalog::Relation& table, const catalog::Relation& old, const sql::Create& create);
 
 template <sql::ObjectKind Kind>
 const catalog::Object& find_relation(const bind::Names& names, const sql::Name& name) {
@@ -33,6 +35,9 @@ const catalog::Relation* name_holder(const catalog::Catalog& catalog, const cata
 /// Adds a relation in place of the one that has its name, if the statement allows for that.
 void put_new(const execution::StatementContext& ctx, catalog::Catalog& catalog, const catalog::Relation& relation,
              const sql::Create& create);
+/// Makes in `catalog` the change of an ALTER that renames or swaps a relation, or sets its options.
+void edit_relation(const execution::StatementContext& ctx, catalog::Catalog& catalog, const sql::Alter& alter,
+                   ApplyOption apply);
 /// Renames, swaps or reshapes a relation, or applies options to it.
 execution::Result alter_relation(const execution::StatementContext& ctx, const sql::Alter& alter, ApplyOption apply);
 bool may_copy_with_select(const catalog::Access& access, const catalog::AnyObject& object);

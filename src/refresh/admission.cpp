@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "catalog/access.h"
 #include "catalog/columns.h"
+#include "refresh/custom_changes.h"
 #include "refresh/disclosure.h"
 #include "refresh/frozen.h"
 #include "refresh/obstacles.h"
@@ -75,9 +76,10 @@ void check_inputs(const Graph& graph, const Node& node, std::optional<ObjectId> 
         errc::kInvalidDynamicTable,
         fmt::format("Dynamic table '{}' would be part of a cycle: it would depend on itself.", node.name.qualified));
   }
-  if (const auto refusal = strict ? snowflake_refusal(node.bound, *graph.catalog()) : std::nullopt) {
-    throw compilation_error(refusal->code(), refusal->what());
-  }
+  if (!strict) return;
+  const auto refusal = node.table.is_custom_incremental() ? snowflake_refusal_of_custom(node.bound)
+                                                          : snowflake_refusal(node.bound, *graph.catalog());
+  if (refusal) throw compilation_error(refusal->code(), refusal->what());
 }
 
 /// Returns an error if an input lacks change tracking and the table's owner may not turn it on, which takes ownership.
@@ -85,7 +87,7 @@ std::optional<Error> tracking_obstacle(const Graph& graph, const Node& node) {
   const catalog::Access access(*graph.catalog(), {node.table.owner});
   for (const bind::Dependency& dependency : node.bound.dependencies) {
     const auto& input = *graph.catalog()->get<catalog::Relation>(dependency.id);
-    if (input.change_tracking || access.owns(input)) continue;
+    if (input.change_tracking || access.owns(input) || !node.reads_changes_of(input.id)) continue;
     return Error(
         errc::kNotAuthorized,
         fmt::format(
@@ -93,6 +95,26 @@ std::optional<Error> tracking_obstacle(const Graph& graph, const Node& node) {
             input_name(*graph.catalog(), dependency)));
   }
   return std::nullopt;
+}
+
+void check_custom_settings(const catalog::DynamicSettings& settings) {
+  const RefreshMode mode = settings.configured_mode;
+  if (!settings.is_custom && mode == RefreshMode::CustomIncremental)
+    throw compilation_error(errc::kInvalidCombination, "REFRESH_MODE = CUSTOM_INCREMENTAL needs REFRESH USING.");
+  if (!settings.is_custom) return;
+  if (mode != RefreshMode::Auto && mode != RefreshMode::CustomIncremental) {
+    throw compilation_error(errc::kInvalidCombination,
+                            fmt::format("REFRESH USING cannot be used with REFRESH_MODE = {}.", name_of(mode)));
+  }
+  if (!settings.frozen_where.empty())
+    throw compilation_error(errc::kInvalidCombination, "REFRESH USING cannot be used with FROZEN WHERE.");
+}
+
+void admit_custom(const Graph& graph, const Node& node, catalog::Relation& table) {
+  check_changes_are_readable(*graph.catalog(), node.table);
+  if (const std::optional<Error> obstacle = tracking_obstacle(graph, node)) throw Error(*obstacle);
+  table.dynamic().mode = RefreshMode::CustomIncremental;
+  table.dynamic().append_only_inputs = node.bound.append_only;
 }
 
 void resolve_mode(catalog::Relation& table, const std::optional<Error>& obstacle) {
@@ -115,6 +137,7 @@ void resolve_mode(catalog::Relation& table, const std::optional<Error>& obstacle
 NodeRef admit(const Graph& graph, catalog::Relation table, std::optional<ObjectId> replaces, bool strict) {
   check_least_lag(table.dynamic().target_lag, strict);
   check_warehouses(graph, table.dynamic(), {});
+  check_custom_settings(table.dynamic());
   table.dynamic().mode = table.dynamic().configured_mode;
   Node node = *graph.trial(table);
   check_inputs(graph, node, replaces, strict);
@@ -123,10 +146,14 @@ NodeRef admit(const Graph& graph, catalog::Relation table, std::optional<ObjectI
     const catalog::Access access(*graph.catalog(), {table.owner});
     for (const ObjectId input : node.upstream) access.require_indirectly(graph.find(input)->table, "OPERATE");
   }
-  const std::optional<Error> theirs =
-      strict ? snowflake_obstacle(node.bound, *graph.catalog(), table.dynamic().configured_mode) : std::nullopt;
-  const std::optional<Error> ours = node.plan().obstacle ? node.plan().obstacle : tracking_obstacle(graph, node);
-  resolve_mode(table, theirs ? theirs : ours);
+  if (table.is_custom_incremental()) {
+    admit_custom(graph, node, table);
+  } else {
+    const std::optional<Error> theirs =
+        strict ? snowflake_obstacle(node.bound, *graph.catalog(), table.dynamic().configured_mode) : std::nullopt;
+    const std::optional<Error> ours = node.plan().obstacle ? node.plan().obstacle : tracking_obstacle(graph, node);
+    resolve_mode(table, theirs ? theirs : ours);
+  }
   catalog::set_fields(table, node.plan().fields);
   table.change_tracking = true;
   if (table.dynamic().mode == RefreshMode::Full && !node.plan().stages.empty()) return graph.trial(table);
@@ -164,6 +191,7 @@ void check_new_columns(const catalog::Relation& old, const catalog::Relation& ta
 }
 
 void check_change(const Graph& graph, const Node& node, const catalog::DynamicSettings& settings, bool strict) {
+  check_custom_settings(settings);
   check_warehouses(graph, settings, node.table.dynamic());
   if (settings.target_lag == node.table.dynamic().target_lag) return;
   check_least_lag(settings.target_lag, strict);

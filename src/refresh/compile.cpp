@@ -135,6 +135,9 @@ void plan_refresh(Compiled& compiled, const bind::BoundDefinition& bound, const 
                   const InputPlans& compiled_input) {
   split_audit_columns(compiled);
   compiled.never_unchanged = reads_audit_across_boundary(compiled.stored, compiled_input);
+  compiled.reads_commit_times = any_node(compiled.stored, [](const Plan& node) {
+    return node.as<Scan>() != nullptr && std::ranges::any_of(node.as<Scan>()->fields, catalog::is_commit_time);
+  });
   if (settings.mode != catalog::RefreshMode::Full) cut(bound, settings.shape, compiled);
   compiled.clock_readings = delta::clock_readings(compiled.stages.empty() ? compiled.stored : empty({}));
   for (const delta::RefreshStage& stage : compiled.stages) {
@@ -201,6 +204,24 @@ std::optional<Compiled::Growth> growth_of(const Compiled& compiled, const catalo
   return growth;
 }
 
+/// A custom incremental table has no refresh stages. Each refresh binds its statement to the changes of that time.
+CompiledRef compile_custom(const catalog::Catalog& catalog, const catalog::Relation& table,
+                           const bind::BoundDefinition& bound) {
+  auto compiled = std::make_shared<Compiled>();
+  compiled->fields = bound.fields;
+  for (const catalog::Field& field : bound.fields) compiled->layout.push_back({field.id, field.type});
+  std::set<Input> inputs;
+  for (const bind::Dependency& dependency : bound.dependencies) {
+    const auto& input = *catalog.get<catalog::Relation>(dependency.id);
+    if (input.has_rows()) inputs.insert({input.id, dependency.behind_boundary || is_detached(table, input)});
+  }
+  compiled->inputs.assign(inputs.begin(), inputs.end());
+  compiled->whole = compiled->stored = bound.plan;
+  compiled->frozen = {{}, boolean(false)};
+  compiled->plan_hash = stable_hash(table.definition().query);
+  return compiled;
+}
+
 }  // namespace
 
 std::vector<FieldId> Compiled::stored_fields() const {
@@ -211,6 +232,7 @@ std::vector<FieldId> Compiled::stored_fields() const {
 
 CompiledRef compile(const catalog::Catalog& catalog, const catalog::Relation& table, const bind::BoundDefinition& bound,
                     const InputPlans& compiled_input) {
+  if (table.is_custom_incremental()) return compile_custom(catalog, table, bound);
   auto compiled = std::make_shared<Compiled>();
   compiled->fields = catalog::succeed_fields(table, with_origins(bound));
   compiled->frozen = bind::bind_frozen_region(catalog, table, compiled->fields);

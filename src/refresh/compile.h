@@ -34,8 +34,10 @@ struct Compiled {
   plan::Exprs clock_readings;
   /// Whether the query reads an audit column behind a refresh boundary. Such a value changes without a new version.
   bool never_unchanged = false;
+  bool reads_commit_times = false;
 
-  /// The refresh stages. There are none if the mode is FULL, or if `obstacle` says why there can be none.
+  /// The refresh stages. There are none if the mode is FULL or CUSTOM_INCREMENTAL, or if `obstacle` says why there can
+  /// be none.
   delta::Stages stages;
   std::optional<Error> obstacle;
   std::shared_ptr<ChangePlans> change_plans = std::make_shared<ChangePlans>();

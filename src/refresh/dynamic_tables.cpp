@@ -6,10 +6,12 @@
 
 #include "base/error.h"
 #include "catalog/columns.h"
+#include "plan/build.h"
 #include "refresh/admission.h"
 #include "refresh/disclosure.h"
 #include "refresh/explain.h"
 #include "refresh/reading.h"
+#include "refresh/refresher.h"
 #include "refresh/scheduler.h"
 #include "refresh/shaping.h"
 #include "storage/transaction.h"
@@ -74,6 +76,12 @@ storage::CatalogEdit adding(const NodeRef& node, std::optional<ObjectId> replace
   };
 }
 
+/// Whether the table is to get another frozen region, before which it must catch up.
+bool freezes_other_rows(const Graph& graph, const Relation& next) {
+  const std::string& region = next.dynamic().frozen_where;
+  return !region.empty() && region != existing(graph, next.id)->table.dynamic().frozen_where;
+}
+
 }  // namespace
 
 struct DynamicTables::Parts {
@@ -84,6 +92,64 @@ struct DynamicTables::Parts {
     store.check_clock_move(store.now() + duration);
     scheduler->advance_to(store.now() + duration, watch);
     options.on_clock_moved();
+  }
+
+  /// Checks a table that is to be created, and chooses its plan's shape.
+  NodeRef admit_new(const Graph& graph, Relation& table, std::optional<ObjectId> replaces, const Watch& watch) {
+    NodeRef node = admit_and_shape(store, graph, table, replaces, options.strict, watch);
+    check_engine(store, *node);
+    Relation admitted = node->table;
+    settle_frozen_region(store, *graph.catalog(), nullptr, admitted);
+    if (table.dynamic().backfill != ObjectId{}) bind::bind_backfill(*graph.catalog(), admitted, admitted.fields);
+    return node;
+  }
+
+  struct Redefinition {
+    NodeRef node;
+    Relation table;
+
+    void put_in(catalog::Catalog& catalog) const {
+      catalog.put(table);
+      if (table.dynamic().mode != catalog::RefreshMode::Full) track_changes(catalog, *node);
+    }
+  };
+
+  /// Checks what CREATE OR ALTER makes of an existing table.
+  Redefinition admit_again(const Graph& graph, Relation table, const Watch& watch) {
+    const NodeRef old = existing(graph, table.id);
+    table.dynamic().shape = old->table.dynamic().shape;
+    NodeRef node = admit(graph, table, table.id, options.strict);
+    // The old plan shape is kept if the plan is unchanged, since another shape would reinitialize the table needlessly.
+    if (!old->compiled || old->compiled->plan_hash != node->plan().plan_hash)
+      node = admit_and_shape(store, graph, table, table.id, options.strict, watch);
+    check_engine(store, *node);
+    Relation next = node->table;
+    check_new_columns(old->table, next);
+    settle_frozen_region(store, *graph.catalog(), &old->table, next);
+    return {node, std::move(next)};
+  }
+
+  void alter_in(catalog::Catalog& catalog, const Graph& graph, ObjectId table,
+                const std::function<void(Relation&)>& change) {
+    const auto* old = catalog.get<Relation>(table);
+    if (old == nullptr) return;
+    Relation altered = *old;
+    change(altered);
+    check_change(graph, *existing(graph, table), altered.dynamic(), options.strict);
+    if (altered.dynamic().frozen_where != old->dynamic().frozen_where) {
+      if (!altered.dynamic().frozen_where.empty()) std::ignore = graph.trial(altered);
+      settle_frozen_region(store, catalog, old, altered);
+    }
+    catalog.put(std::move(altered));
+  }
+
+  Prediction predict(const Graph& graph, ObjectId table, const storage::CatalogEdit& edit,
+                     const catalog::Access& reader) {
+    const auto edited = std::make_shared<catalog::Catalog>(*graph.catalog());
+    edit(*edited);
+    const auto after = std::make_shared<const Graph>(edited, &graph);
+    return predict_refresh(store, journal, after, table, reader,
+                           freezes_other_rows(graph, existing(*after, table)->table));
   }
 
   void try_to_store_history() {
@@ -135,11 +201,7 @@ storage::Holds DynamicTables::holds() const { return parts_->journal.holds(); }
 Relation DynamicTables::create(Relation table, std::optional<ObjectId> replaces, const Watch& watch) {
   Parts& parts = *parts_;
   GraphRef admitted_in = parts.graphs.current();
-  NodeRef node = admit_and_shape(parts.store, *admitted_in, table, replaces, parts.options.strict, watch);
-  check_engine(parts.store, *node);
-  Relation admitted = node->table;
-  settle_frozen_region(parts.store, *admitted_in->catalog(), nullptr, admitted);
-  if (table.dynamic().backfill != ObjectId{}) bind::bind_backfill(*admitted_in->catalog(), admitted, admitted.fields);
+  NodeRef node = parts.admit_new(*admitted_in, table, replaces, watch);
   if (table.dynamic().initialize_on_create) {
     const auto make = [&](Wave& wave, const storage::ReadPoint& read_point, const GraphRef& graph) {
       if (graph != admitted_in) node = admit(*graph, table, replaces, parts.options.strict);
@@ -159,22 +221,17 @@ void DynamicTables::redefine(Relation table, Duration lock_timeout, const Watch&
   catch_up_before_freezing(table, watch);
   const GraphRef graph = parts_->graphs.current();
   const NodeRef old = existing(*graph, table.id);
-  const bool strict = parts_->options.strict;
-  table.dynamic().shape = old->table.dynamic().shape;
-  NodeRef node = admit(*graph, table, table.id, strict);
-  // The old plan shape is kept if the plan is unchanged, since another shape would reinitialize the table needlessly.
-  if (!old->compiled || old->compiled->plan_hash != node->plan().plan_hash)
-    node = admit_and_shape(parts_->store, *graph, table, table.id, strict, watch);
-  check_engine(parts_->store, *node);
-  Relation next = node->table;
-  check_new_columns(old->table, next);
-  settle_frozen_region(parts_->store, *graph->catalog(), &old->table, next);
+  Parts::Redefinition admitted = parts_->admit_again(*graph, std::move(table), watch);
+  Relation& next = admitted.table;
   storage::Transaction transaction(parts_->store);
   transaction.lock(next.id, storage::LockMode::Exclusive, lock_timeout, watch);
   transaction.run_and_commit({}, [&](storage::Statement& statement) {
     for (catalog::Field& field : next.fields) {
       const catalog::Field* before = catalog::find_field(old->table.fields, field.id);
       if (before == nullptr) field.added_on = statement.now();
+      // Any other table gets its new fields when it is rebuilt.
+      if (before == nullptr && next.is_custom_incremental())
+        statement.add_field(next.id, {field.id, field.type}, plan::null_of(field.type));
       if (before != nullptr && before->type != field.type) statement.widen_field(next.id, {field.id, field.type});
     }
     statement.edit_catalog([&](catalog::Catalog& catalog) {
@@ -182,16 +239,18 @@ void DynamicTables::redefine(Relation table, Duration lock_timeout, const Watch&
       if (current == nullptr || current != graph->catalog()->get<Relation>(next.id)) {
         throw Error(errc::kLockConflict, "The dynamic table changed while it was being altered. Try again.");
       }
-      catalog.put(next);
-      if (next.dynamic().mode != catalog::RefreshMode::Full) track_changes(catalog, *node);
+      admitted.put_in(catalog);
     });
   });
   parts_->graphs.settle_suspensions();
 }
 
-void DynamicTables::note_clone(storage::Statement& statement, ObjectId clone, Instant data_timestamp) {
-  const auto progress = std::make_shared<const Progress>(Progress{clone, data_timestamp});
-  statement.add_records([this, progress](Instant /*time*/, std::vector<engine::Record>& records) {
+void DynamicTables::note_clone(storage::Statement& statement, const storage::Target& clone) {
+  statement.add_records([this, clone](Instant time, std::vector<engine::Record>& records) {
+    const auto progress = std::make_shared<Progress>(Progress{clone.id, clone.data_timestamp.value()});
+    // The positions keep clean-up from the changes that a custom incremental clone has yet to read.
+    for (const storage::Offset& offset : clone.offsets.value_or(storage::Offsets{}))
+      progress->positions.push_back({offset.input, std::min(offset.committed, time)});
     records.push_back(to_record(*progress));
     parts_->journal.adopt(progress);
   });
@@ -212,8 +271,7 @@ Instant DynamicTables::require_current(const Relation& table) const {
 
 void DynamicTables::catch_up_before_freezing(const Relation& next, const Watch& watch) {
   const GraphRef graph = parts_->graphs.current();
-  const std::string& region = next.dynamic().frozen_where;
-  if (region.empty() || region == existing(*graph, next.id)->table.dynamic().frozen_where) return;
+  if (!freezes_other_rows(*graph, next)) return;
   const auto is_behind = [&](const NodeRef& node) {
     const ProgressRef progress = parts_->journal.progress(node->table.id);
     return node->compiled && progress && !has_read_all(parts_->store, *node->compiled, *progress);
@@ -232,19 +290,7 @@ void DynamicTables::alter(ObjectId table, const std::function<void(Relation&)>& 
   change(next);
   catch_up_before_freezing(next, watch);
   const GraphRef graph = parts_->graphs.current();
-  const NodeRef node = existing(*graph, table);
-  edit_catalog(parts_->store, [&](catalog::Catalog& catalog) {
-    const auto* old = catalog.get<Relation>(table);
-    if (old == nullptr) return;
-    Relation altered = *old;
-    change(altered);
-    check_change(*graph, *node, altered.dynamic(), parts_->options.strict);
-    if (altered.dynamic().frozen_where != old->dynamic().frozen_where) {
-      if (!altered.dynamic().frozen_where.empty()) std::ignore = graph->trial(altered);
-      settle_frozen_region(parts_->store, catalog, old, altered);
-    }
-    catalog.put(std::move(altered));
-  });
+  edit_catalog(parts_->store, [&](catalog::Catalog& catalog) { parts_->alter_in(catalog, *graph, table, change); });
   parts_->graphs.settle_suspensions();
 }
 
@@ -297,6 +343,30 @@ std::vector<std::string> DynamicTables::explain(Relation table, const catalog::A
   const GraphRef graph = parts_->graphs.current();
   const NodeRef node = admit_and_shape(parts_->store, *graph, table, std::nullopt, parts_->options.strict, {});
   return refresh::explain(*node, *graph->catalog(), reader, level);
+}
+
+Prediction DynamicTables::predict_create(Relation table, std::optional<ObjectId> replaces, const Watch& watch) const {
+  const NodeRef node = parts_->admit_new(*parts_->graphs.current(), table, replaces, watch);
+  return {node->table.dynamic().mode, node->table.dynamic().mode_reason};
+}
+
+Prediction DynamicTables::predict_redefine(Relation table, const catalog::Access& reader, const Watch& watch) const {
+  const GraphRef graph = parts_->graphs.current();
+  const Parts::Redefinition admitted = parts_->admit_again(*graph, std::move(table), watch);
+  return parts_->predict(
+      *graph, admitted.table.id, [&](catalog::Catalog& catalog) { admitted.put_in(catalog); }, reader);
+}
+
+Prediction DynamicTables::predict_alter(ObjectId table, const std::function<void(Relation&)>& change,
+                                        const catalog::Access& reader) const {
+  const GraphRef graph = parts_->graphs.current();
+  return parts_->predict(
+      *graph, table, [&](catalog::Catalog& catalog) { parts_->alter_in(catalog, *graph, table, change); }, reader);
+}
+
+Prediction DynamicTables::predict(ObjectId table, const storage::CatalogEdit& edit,
+                                  const catalog::Access& reader) const {
+  return parts_->predict(*parts_->graphs.current(), table, edit, reader);
 }
 
 std::vector<RefreshRecord> DynamicTables::refresh_history(const HistoryFilter& filter) const {

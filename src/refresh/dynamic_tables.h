@@ -7,6 +7,7 @@
 #include "catalog/access.h"
 #include "refresh/history.h"
 #include "refresh/plan_level.h"
+#include "refresh/prediction.h"
 #include "refresh/scheduled_tasks.h"
 #include "refresh/verify.h"
 #include "refresh/warehouses.h"
@@ -57,9 +58,9 @@ class DynamicTables {
   catalog::Relation create(catalog::Relation table, std::optional<ObjectId> replaces, const Watch& watch);
   /// Runs CREATE OR ALTER: gives an existing table the query and settings of `table`, which has its id and its fields.
   void redefine(catalog::Relation table, Duration lock_timeout, const Watch& watch);
-  /// Adds the progress of a clone, whose rows are for this timestamp, to the statement's commit. The clone's first
-  /// refresh reinitializes it.
-  void note_clone(storage::Statement& statement, ObjectId clone, Instant data_timestamp);
+  /// Adds the progress of a clone, which is written to this target, to the statement's commit. The clone's first
+  /// refresh reinitializes it, unless it is custom incremental and so goes on from its offsets.
+  void note_clone(storage::Statement& statement, const storage::Target& clone);
   /// Checks a clone's lag and warehouses, against those of its source.
   void check_clone(ObjectId source, const catalog::DynamicSettings& settings) const;
   /// Returns the table's data timestamp. Throws unless its stored rows fit its definition, as DML on frozen rows needs.
@@ -83,6 +84,17 @@ class DynamicTables {
   /// Explains a table that has not been created. It throws what `create` would, short of running the query.
   [[nodiscard]] std::vector<std::string> explain(catalog::Relation table, const catalog::Access& reader,
                                                  PlanLevel level) const;
+
+  // These say what a table's next refresh would do after `create`, `redefine`, `alter` or any other edit of the
+  // catalog. They throw what that change would, short of running a query, and apply nothing.
+  [[nodiscard]] Prediction predict_create(catalog::Relation table, std::optional<ObjectId> replaces,
+                                          const Watch& watch) const;
+  [[nodiscard]] Prediction predict_redefine(catalog::Relation table, const catalog::Access& reader,
+                                            const Watch& watch) const;
+  [[nodiscard]] Prediction predict_alter(ObjectId table, const std::function<void(catalog::Relation&)>& change,
+                                         const catalog::Access& reader) const;
+  [[nodiscard]] Prediction predict(ObjectId table, const storage::CatalogEdit& edit,
+                                   const catalog::Access& reader) const;
 
   /// Returns the refreshes newest first, including those that are waiting or running.
   [[nodiscard]] std::vector<RefreshRecord> refresh_history(const HistoryFilter& filter) const;

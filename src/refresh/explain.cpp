@@ -21,6 +21,7 @@ std::string mode_line(const Node& node) {
     return fmt::format("Refresh mode: FULL, which recomputes everything. {}",
                        settings.mode_reason.empty() ? "REFRESH_MODE = FULL asks for it." : settings.mode_reason);
   }
+  if (settings.is_custom) return "Refresh mode: CUSTOM_INCREMENTAL, which runs the statement of REFRESH USING.";
   const char* mode = settings.mode == RefreshMode::Adaptive ? "ADAPTIVE" : "INCREMENTAL";
   const std::optional<Error>& obstacle = node.plan().obstacle;
   return fmt::format("Refresh mode: {}{}", mode,
@@ -37,7 +38,20 @@ std::string snowflake_line(const Node& node, const catalog::Catalog& catalog) {
   return "Snowflake can refresh this query incrementally.";
 }
 
+std::vector<std::string> custom_lines(const Node& node, const catalog::Catalog& catalog) {
+  std::vector<std::string> lines{mode_line(node)};
+  for (const bind::Dependency& input : node.bound.dependencies) {
+    const char* changes = node.bound.append_only.contains(input.id) ? "the rows inserted" : "the changes";
+    lines.push_back(fmt::format("  {}: reads {}", catalog.qualified_name(*catalog.get<catalog::Relation>(input.id)),
+                                node.bound.consumed.contains(input.id)
+                                    ? fmt::format("{} since the last refresh", changes)
+                                    : "the rows at the data timestamp"));
+  }
+  return lines;
+}
+
 std::string field_name(const std::vector<catalog::Field>& fields, FieldId id) {
+  if (catalog::is_commit_time(id)) return catalog::kCommitTimeColumn;
   return catalog::display_name(std::ranges::find(fields, id, &catalog::Field::id)->name);
 }
 
@@ -51,6 +65,7 @@ std::vector<std::string> explain(const Node& node, const catalog::Catalog& catal
   if (!may_see_plan(access, catalog, node)) {
     return {mode_line(node), "The plan uses a secure view or function, so only that object's owner is shown it."};
   }
+  if (node.table.is_custom_incremental()) return custom_lines(node, catalog);
   const auto input = [&](ObjectId table) -> const catalog::Relation& { return *catalog.get<catalog::Relation>(table); };
   const delta::InputNames names{[&](ObjectId table) { return catalog.qualified_name(input(table)); },
                                 [&](ObjectId table, FieldId field) { return field_name(input(table).fields, field); }};

@@ -43,6 +43,9 @@ Graph::Graph(catalog::CatalogRef catalog, const Graph* previous) : catalog_(std:
   std::map<ObjectId, Duration> demanded;
   for (const NodeRef& node : std::views::reverse(order_)) {
     for (const auto& [input, compiled] : node->compiled_inputs) consumed_.insert(input);
+    // These must keep their row ids even while the statement does not bind, or it would take their rows for new ones.
+    const std::set<ObjectId>& append_only = node->table.dynamic().append_only_inputs;
+    consumed_.insert(append_only.begin(), append_only.end());
     std::optional<Duration> lag = node->table.dynamic().target_lag;
     if (const auto found = demanded.find(node->table.id); !lag && found != demanded.end()) lag = found->second;
     if (!lag) continue;

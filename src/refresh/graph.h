@@ -24,6 +24,10 @@ struct Node {
   std::vector<std::shared_ptr<const catalog::AnyObject>> sources;
   std::vector<std::pair<ObjectId, CompiledRef>> compiled_inputs;
 
+  /// Whether a refresh that is not FULL reads this dependency's changes, and so needs its change tracking.
+  [[nodiscard]] bool reads_changes_of(ObjectId input) const {
+    return !table.is_custom_incremental() || bound.consumed.contains(input);
+  }
   /// Returns the compiled query, or throws `error` if there is one.
   [[nodiscard]] const Compiled& plan() const;
 };

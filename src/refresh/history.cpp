@@ -32,6 +32,8 @@ const char* name_of(RefreshAction action) {
       return "FULL";
     case RefreshAction::Reinitialize:
       return "REINITIALIZE";
+    case RefreshAction::CustomIncremental:
+      return "CUSTOM_INCREMENTAL";
     case RefreshAction::None:
       break;
   }

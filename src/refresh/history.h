@@ -12,7 +12,7 @@ namespace firn::refresh {
 
 enum class RefreshState : std::uint8_t { Scheduled, Executing, Succeeded, Failed, Cancelled, UpstreamFailed, Skipped };
 /// None means that the refresh ended before it chose an action.
-enum class RefreshAction : std::uint8_t { None, NoData, Incremental, Full, Reinitialize };
+enum class RefreshAction : std::uint8_t { None, NoData, Incremental, Full, Reinitialize, CustomIncremental };
 enum class RefreshTrigger : std::uint8_t { Scheduled, Manual, Creation };
 
 /// A table's or task's name at some moment. History keeps it through renames and drops.

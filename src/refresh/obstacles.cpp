@@ -136,4 +136,11 @@ std::optional<Error> snowflake_refusal(const bind::BoundDefinition& bound, const
   return bind::unsupported_subquery(bound.plan);
 }
 
+std::optional<Error> snowflake_refusal_of_custom(const bind::BoundDefinition& bound) {
+  const auto found = std::ranges::find(bound.constructs, Kind::TableFunction, &Construct::kind);
+  if (found == bound.constructs.end()) return bind::unsupported_subquery(bound.plan);
+  return Error(errc::kInvalidDynamicTable,
+               fmt::format("REFRESH USING does not support the table function {}.", place(*found)));
+}
+
 }  // namespace firn::refresh

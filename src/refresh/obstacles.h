@@ -16,5 +16,7 @@ std::optional<Error> snowflake_obstacle(const bind::BoundDefinition& bound, cons
 
 /// Returns what makes Snowflake refuse the query in any mode.
 std::optional<Error> snowflake_refusal(const bind::BoundDefinition& bound, const catalog::Catalog& catalog);
+/// Returns why Snowflake would refuse the statement of REFRESH USING.
+std::optional<Error> snowflake_refusal_of_custom(const bind::BoundDefinition& bound);
 
 }  // namespace firn::refresh

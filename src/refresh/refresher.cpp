@@ -43,7 +43,8 @@ Dependencies untracked_inputs(const catalog::Catalog& catalog, const Node& node)
   Dependencies untracked;
   for (const bind::Dependency& dependency : node.bound.dependencies) {
     const auto* input = catalog.get<Relation>(dependency.id);
-    if (input != nullptr && input->kind() != catalog::RelationKind::DynamicTable && !input->change_tracking)
+    if (input != nullptr && input->kind() != catalog::RelationKind::DynamicTable && !input->change_tracking &&
+        node.reads_changes_of(input->id))
       untracked.push_back(&dependency);
   }
   return untracked;
@@ -226,7 +227,7 @@ void Refresher::run(const Watch& watch) {
 // The larger an input is, the sooner it is likely to change. Getting ready may take as long as the build itself did.
 void Refresher::prepare_for_changes(const Watch& watch) const {
   constexpr std::int64_t kFewestRows = 100'000;
-  if (size_.rows < kFewestRows) return;
+  if (size_.rows < kFewestRows || plan_.reads_commit_times) return;
   try {
     const ProgressRef progress = journal_.progress(table_.id);
     std::vector<storage::Version> stages;
@@ -488,6 +489,7 @@ void Refresher::build_stages(storage::Statement& statement) {
 }
 
 void Refresher::update_stages(storage::Statement& statement) {
+  if (plan_.reads_commit_times) statement.expect_commit_times();
   StageUpdates updates(statement, plan_, interval({}), size_.changed, has_indexes());
   for (std::size_t i = 0; i < plan_.stages.size(); ++i) {
     const storage::Target stored = target(i);

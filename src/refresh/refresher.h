@@ -4,35 +4,19 @@
 #include "refresh/choice.h"
 #include "refresh/journal.h"
 #include "refresh/reading.h"
+#include "refresh/refresh.h"
 #include "storage/statement.h"
 
 namespace firn::refresh {
 
-/// One table to refresh at one timestamp, after everything upstream of it.
-struct Request {
-  GraphRef graph;
-  NodeRef node;
-  storage::ReadPoint read_point;
-  /// If the table is being created, this adds it to the catalog in the same commit as its rows.
-  storage::CatalogEdit create;
-  /// Whether this is a step within a longer refresh, to the last commit before some rows froze. A step has no history
-  /// row.
-  bool is_step = false;
-  /// Whether a later refresh of the wave reads this one, and can sync for both.
-  bool is_followed = false;
-};
-
-/// Carries out one refresh. The constructor decides what to do, from metadata, and `run` does it. In this class a stage
-/// is a refresh stage.
-class Refresher {
+/// Refreshes a table that a query defines. In this class a stage is a refresh stage.
+class Refresher final : public Refresh {
  public:
-  /// Fills in `record`, now and as it runs. Throws if the table cannot be refreshed.
   Refresher(storage::Store& store, Journal& journal, Request request, RefreshRecord& record);
 
-  [[nodiscard]] bool needs_warehouse() const { return record_.action != RefreshAction::NoData; }
-  [[nodiscard]] bool initializes() const { return from_scratch_; }
-  /// Commits rows, hidden state, positions and history together, or throws and leaves all as it was.
-  void run(const Watch& watch);
+  [[nodiscard]] bool needs_warehouse() const override { return record_.action != RefreshAction::NoData; }
+  [[nodiscard]] bool initializes() const override { return from_scratch_; }
+  void run(const Watch& watch) override;
 
  private:
   void decide();

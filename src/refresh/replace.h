@@ -24,9 +24,10 @@ struct Replacement {
   /// `rows` has a column for each field of `target`. The counts are of all rows outside the frozen region.
   storage::RowCounts write(storage::Statement& statement, const storage::Target& target,
                            const plan::PlanRef& rows) const;
+  /// Returns the rows of BACKFILL FROM, with a last column of row ids that is NULL.
+  [[nodiscard]] plan::PlanRef backfill(storage::Statement& statement) const;
 
  private:
-  [[nodiscard]] plan::PlanRef backfill(storage::Statement& statement) const;
   [[nodiscard]] plan::PlanRef with_row_ids(const plan::PlanRef& rows, const plan::PlanRef& old) const;
 };
 

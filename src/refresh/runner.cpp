@@ -1,14 +1,11 @@
 #include "refresh/runner.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "base/error.h"
 #include "base/time_limit.h"
 #include "base/uuid.h"
-#include "catalog/access.h"
 #include "refresh/disclosure.h"
 
 namespace firn::refresh {
@@ -17,18 +14,7 @@ namespace {
 using Stopwatch = std::chrono::steady_clock;
 
 const catalog::Warehouse& warehouse_of(const Job& job, const catalog::Catalog& catalog) {
-  const Node& node = *job.request.node;
-  const catalog::DynamicSettings& settings = node.table.dynamic();
-  const bool initializes = job.refresher && job.refresher->initializes() && !settings.initialization_warehouse.empty();
-  const std::string& name = initializes ? settings.initialization_warehouse : settings.warehouse;
-  const catalog::Warehouse* warehouse = catalog.find_warehouse(name);
-  if (warehouse == nullptr) {
-    throw Error(errc::kWarehouseMissing,
-                fmt::format("Dynamic Table '{}' could not be refreshed because warehouse '{}' is missing.",
-                            node.name.qualified, name));
-  }
-  catalog::Access(catalog, {node.table.owner}).require(*warehouse, catalog::kUsage);
-  return *warehouse;
+  return warehouse_for(*job.request.node, catalog, job.refresher && job.refresher->initializes());
 }
 
 bool has_failed(const Job* job) { return job->record.state != RefreshState::Succeeded; }
@@ -150,7 +136,7 @@ bool Runner::advance(Job& job) {
       job.request.graph = hooks_.graph_for(job);
       if (NodeRef node = job.request.graph->find(job.record.table)) job.request.node = std::move(node);
       warehouse_of(job, *job.request.read_point.catalog);
-      job.refresher.emplace(store_, journal_, job.request, job.record);
+      job.refresher = decide_refresh(store_, journal_, job.request, job.record);
     }
     if (!job.refresher->needs_warehouse()) {
       job.refresher->run({});
@@ -212,7 +198,7 @@ bool Runner::run_in_warehouse(Job& job) {
   if (!job.request.create) journal_.note_start(job.record);
   with_time_limit(warehouse.statement_timeout_seconds,
                   {job.wave->stop.get_token(), job.wave->progress, job.record.query_id},
-                  [&](const Watch& watch) { job.refresher.value().run(watch); });
+                  [&](const Watch& watch) { job.refresher->run(watch); });
   return true;
 }
 

@@ -4,7 +4,7 @@
 #include <deque>
 #include <thread>
 
-#include "refresh/refresher.h"
+#include "refresh/refresh.h"
 #include "refresh/warehouses.h"
 
 // The worker threads that run refreshes, in dependency order.
@@ -23,7 +23,7 @@ struct Job {
   /// The jobs that wait for this one: those downstream of it, and the same table's next.
   std::vector<Job*> followers;
   std::size_t waits_for = 0;
-  std::optional<Refresher> refresher;
+  std::unique_ptr<Refresh> refresher;
   /// The warehouse in which the job has asked for a slot, and since when.
   ObjectId warehouse{};
   std::optional<std::chrono::steady_clock::time_point> queued_since;

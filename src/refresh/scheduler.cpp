@@ -217,7 +217,8 @@ WaveRef Scheduler::run_now(const WaveMaker& make, const Watch& watch) {
 }
 
 void Scheduler::note_end(const RefreshRecord& record, int failures) {
-  const bool typical = record.action == RefreshAction::Incremental || record.action == RefreshAction::Full;
+  const bool typical = record.action == RefreshAction::Incremental || record.action == RefreshAction::Full ||
+                       record.action == RefreshAction::CustomIncremental;
   if (typical && record.end && record.previous_data_timestamp) {
     const std::scoped_lock lock(mutex_);
     // The latency is the worst recent one, and decays by an eighth with each refresh.

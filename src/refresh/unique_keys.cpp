@@ -6,6 +6,7 @@
 #include "bind/instants.h"
 #include "plan/build.h"
 #include "plan/traverse.h"
+#include "refresh/graph.h"
 
 namespace firn::refresh {
 
@@ -30,7 +31,7 @@ UniqueKeys translated(const UniqueKeys& keys, const std::map<ColumnId, ColumnId>
 
 UniqueKeys keys_of_scan(const catalog::Catalog& catalog, const Scan& scan, const Columns& columns) {
   const catalog::Relation& table = *catalog.get<catalog::Relation>(scan.table);
-  const bool is_dynamic = table.kind() == catalog::RelationKind::DynamicTable;
+  const bool is_dynamic = table.kind() == catalog::RelationKind::DynamicTable && !table.is_custom_incremental();
   const PlanRef query = is_dynamic ? bind::bind_definition(catalog, table).plan : nullptr;
   UniqueKeys keys = is_dynamic ? keys_of(catalog, query) : UniqueKeys{};
   std::map<FieldId, ColumnId> stand_ins;
@@ -141,7 +142,32 @@ UniqueKeys keys_of(const catalog::Catalog& catalog, const PlanRef& rows) {
   return keeps_rows ? keys_of(catalog, inputs(*rows).front()) : UniqueKeys{};
 }
 
+/// Whether the table and all that it reads compile, so that none is part of a cycle.
+bool compiles_throughout(const Graph& graph, ObjectId table, std::set<ObjectId>& seen) {
+  const NodeRef node = graph.find(table);
+  if (!node || node->error) return false;
+  return !seen.insert(table).second || std::ranges::all_of(node->compiled_inputs, [&](const auto& input) {
+    return compiles_throughout(graph, input.first, seen);
+  });
+}
+
 }  // namespace
+
+std::vector<std::vector<std::string>> derived_keys(const Graph& graph, ObjectId table) {
+  if (std::set<ObjectId> seen; !compiles_throughout(graph, table, seen)) return {};
+  const NodeRef node = graph.find(table);
+  if (node->table.is_custom_incremental()) return {};
+  const bind::BoundDefinition& bound = node->bound;
+  std::vector<std::vector<std::string>> keys;
+  for (ColumnSet key : keys_of(*graph.catalog(), bound.plan)) {
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < bound.fields.size(); ++i) {
+      if (key.erase(bound.plan->columns[i].id) > 0) names.push_back(bound.fields[i].name);
+    }
+    if (!names.empty() && std::ranges::find(keys, names) == keys.end()) keys.push_back(std::move(names));
+  }
+  return keys;
+}
 
 bool has_derived_key(const catalog::Catalog& catalog, const catalog::Relation& table) {
   const auto is_relied_on = [](const catalog::Key& key) { return key.kind == catalog::Key::Kind::Primary && key.rely; };

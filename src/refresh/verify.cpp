@@ -18,6 +18,7 @@ using Outcome = Verification::Outcome;
 const char* reason_to_skip(storage::Store& store, const Node& node, const Progress& progress) {
   const Compiled& plan = node.plan();
   const catalog::Relation& table = node.table;
+  if (table.is_custom_incremental()) return "it is custom incremental, and so has no query to equal";
   if (plan.plan_hash != progress.plan_hash) return "its query or an input has changed since its last refresh";
   if (table.dynamic().thaws != progress.thaws) return "its frozen region has narrowed since its last refresh";
   if (plan::is_volatile(plan.whole) || plan.never_unchanged) return "its query gives another result each time";
@@ -62,7 +63,7 @@ Verification compare(storage::Store& store, const Node& node, const ProgressRef&
       delta::count_differences(active_rows(node.plan(), storage::stored_rows(all_fields, *version), time),
                                active_rows(node.plan(), reading(node.plan().whole, inputs, time), time));
   store.engine().sync();
-  const Row counts = engine::fetch_all(store.engine(), differences, watch).at(0);
+  const Row counts = engine::fetch_all(store.engine(), store.commit_times().supply(differences), watch).at(0);
   result.missing = as_int64(counts[0]);
   result.extra = as_int64(counts[1]);
   result.outcome = result.missing + result.extra == 0 ? Outcome::Equal : Outcome::Different;

@@ -42,7 +42,7 @@ class ArrayExecution {
 
   Result execute(const sql::Statement& statement) {
     if (request_.sends_time_counts) find_time_counts(statement);
-    if (const auto* insert = std::get_if<sql::Insert>(&statement.node)) {
+    if (const auto* insert = std::get_if<sql::Insert>(&statement.node); insert != nullptr && !insert->deleting) {
       if (std::optional<BindColumns> columns = as_columns(*insert)) {
         request_.columns = &*columns;
         return dispatch(statement);
@@ -138,7 +138,10 @@ class ArrayExecution {
         continue;
       }
       // INSERT OVERWRITE replaces the table's rows with those of the whole array.
-      if (auto* insert = std::get_if<sql::Insert>(&statement.node)) insert->overwrite = false;
+      if (auto* insert = std::get_if<sql::Insert>(&statement.node)) {
+        insert->overwrite = false;
+        insert->deleting.reset();
+      }
       const Row counts = dispatch(statement).rows.at(0);
       for (std::size_t i = 0; i < counts.size(); ++i) std::get<Int128>(total.rows.at(0).at(i)) += as_int64(counts[i]);
     }

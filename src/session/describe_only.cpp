@@ -64,7 +64,9 @@ Result with_columns(const StatementContext& ctx, const sql::Statement& statement
 plan::PlanRef bind_dml(const StatementContext& ctx, const sql::Statement& statement) {
   using Target = const bind::DmlContext&;
   if (const auto* insert = std::get_if<sql::Insert>(&statement.node))
-    return bind_for_table(ctx, insert->table, "INSERT", [&](Target at) { return bind::bind_insert(at, *insert); });
+    return bind_for_table(ctx, insert->table, "INSERT", [&](Target at) {
+      return insert->deleting ? bind::bind_partial_overwrite(at, *insert) : bind::bind_insert(at, *insert);
+    });
   if (const auto* update = std::get_if<sql::Update>(&statement.node))
     return bind_for_table(ctx, update->target.name, "UPDATE",
                           [&](Target at) { return bind::bind_update(at, *update); });

@@ -19,6 +19,7 @@
 #include "objects/authorize.h"
 #include "objects/ddl.h"
 #include "objects/describe.h"
+#include "objects/explain_changes.h"
 #include "objects/grants.h"
 #include "objects/kinds/dynamic_table.h"
 #include "objects/kinds/task.h"

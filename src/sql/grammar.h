@@ -113,6 +113,8 @@ bool task_action(Cursor& in, Alter& alter);
 std::optional<TimePoint> time_point(Cursor& in);
 /// Reads AT or BEFORE, and CHANGES (...) with its END, into `table`.
 void history_clauses(Cursor& in, NamedTable& table);
+/// Reads what follows START AT.
+TimePoint start_point(Cursor& in);
 Origin origin(Cursor& in);
 
 /// Refuses a policy, tag or other attachment, if one comes next.

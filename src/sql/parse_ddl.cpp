@@ -87,8 +87,7 @@ Option frozen_where(Cursor& in) {
 
 void refuse_clauses(const Cursor& in) {
   refuse_attachments(in);
-  in.refuse({"START AT", "REQUIRE USER", "EXECUTE AS", "REFRESH USING", "FROM SHARE", "FROM BACKUP", "FROM LISTING",
-             "AS REPLICA", "PARTITION BY"});
+  in.refuse({"REQUIRE USER", "EXECUTE AS", "FROM SHARE", "FROM BACKUP", "FROM LISTING", "AS REPLICA", "PARTITION BY"});
 }
 
 /// Reads the column list, if there is one, and the options after it.
@@ -129,14 +128,36 @@ ViewDefinition view_definition(Cursor& in, Options& options) {
   return view;
 }
 
+/// Reads what follows REFRESH USING.
+StoredQuery refresh_statement(Cursor& in) {
+  constexpr std::string_view kAdvice = "REFRESH USING takes one MERGE INTO SELF or INSERT INTO SELF.";
+  in.expect("(");
+  const Token& first = in.peek();
+  if (!in.at("MERGE INTO SELF") && !in.at("INSERT INTO SELF") && !in.at("INSERT OVERWRITE INTO SELF"))
+    throw in.unexpected(kAdvice);
+  const Name target = in.next().value == "MERGE" ? merge(in).target.name : insert(in).table;
+  if (target.parts.size() > 1) throw syntax_error(target.location, target.last(), kAdvice);
+  const StoredQuery statement{in.text_from(first), first.location};
+  if (!in.accept(")")) throw in.unexpected(kAdvice);
+  return statement;
+}
+
 DynamicTableDefinition dynamic_table_definition(Cursor& in, Options& options) {
   DynamicTableDefinition table;
   columns_and_options(in, table, options);
-  if (in.accept("BACKFILL FROM")) {
-    table.backfill = origin(in);
-    create_options(in, options);
+  for (;; create_options(in, options)) {
+    if (!table.backfill && in.accept("BACKFILL FROM")) {
+      table.backfill = origin(in);
+    } else if (!table.start_at && in.accept("START AT")) {
+      const Token& first = in.peek();
+      table.start_at = start_point(in);
+      table.start_text = in.text_from(first);
+    } else {
+      break;
+    }
   }
-  table.query = stored_query(in);
+  table.is_custom = in.accept("REFRESH USING");
+  table.query = table.is_custom ? refresh_statement(in) : stored_query(in);
   return table;
 }
 
@@ -197,6 +218,7 @@ void check_modifiers(const Create& create, Location location) {
 
 void set_options(Cursor& in, Alter& alter) {
   refuse_clauses(in);
+  in.refuse({"START AT", "BACKFILL FROM", "REFRESH USING"});
   if (in.at("SECURE")) {
     alter.options.push_back({"SECURE", "TRUE", false, in.next().location});
     return;

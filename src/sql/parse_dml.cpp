@@ -30,6 +30,22 @@ std::vector<MultiInsert::Into> into_clauses(Cursor& in) {
   return targets;
 }
 
+Deleting deleting(Cursor& in) {
+  Deleting clauses;
+  if (in.accept("AS")) clauses.target_alias = in.identifier().name;
+  if (in.accept("USING (")) {
+    QueryPtr rows = query(in);
+    in.expect(")");
+    if (in.at("DELETING WHERE")) throw in.unexpected("The query of USING needs an alias.");
+    in.accept("AS");
+    clauses.delta = CommonTable{.name = in.identifier(), .query = std::move(rows)};
+  }
+  in.expect("DELETING WHERE (");
+  clauses.where = expression(in);
+  in.expect(")");
+  return clauses;
+}
+
 void merge_insert(Cursor& in, MergeClause& clause) {
   clause.action = MergeClause::Action::Insert;
   in.expect("INSERT");
@@ -73,6 +89,8 @@ Insert insert(Cursor& in) {
   Insert insert{.overwrite = in.accept("OVERWRITE")};
   in.expect("INTO");
   insert.table = in.name();
+  if (!insert.overwrite && in.at("DELETING WHERE")) throw in.unexpected("DELETING WHERE needs INSERT OVERWRITE.");
+  if (insert.overwrite && in.at_any("AS USING DELETING")) insert.deleting = deleting(in);
   if (in.at("(") && in.at_identifier(1)) insert.columns = in.parenthesized_list(target_column);
   insert.rows = query(in);
   return insert;

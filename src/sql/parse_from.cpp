@@ -100,7 +100,8 @@ TableRef primary(Cursor& in) {
       table.node = NamedTable{std::move(name)};
     }
   }
-  if (auto* named = std::get_if<NamedTable>(&table.node); named != nullptr && !named->at && !table.alias)
+  if (auto* named = std::get_if<NamedTable>(&table.node);
+      named != nullptr && !named->at && !named->changes && !table.alias)
     history_clauses(in, *named);
   return table;
 }

@@ -33,16 +33,21 @@ std::optional<TimePoint> time_point(Cursor& in) {
 }
 
 void history_clauses(Cursor& in, NamedTable& table) {
-  if (in.accept("CHANGES ( INFORMATION =>")) {
+  if (in.accept("CHANGES ( )")) {
+    table.changes = ChangesClause{};
+  } else if (in.accept("CHANGES ( INFORMATION =>")) {
     table.changes = ChangesClause{.append_only = in.accept("APPEND_ONLY")};
     if (!table.changes->append_only) in.expect("DEFAULT");
     in.expect(")");
   }
   table.at = time_point(in);
-  if (!table.changes) return;
+  if (!table.changes || !in.at("END (")) return;
   if (!table.at) throw in.unexpected("CHANGES needs AT (...) or BEFORE (...) to say since when.");
-  if (in.accept("END")) table.changes->end = point_in_parentheses(in, false);
+  in.next();
+  table.changes->end = point_in_parentheses(in, false);
 }
+
+TimePoint start_point(Cursor& in) { return point_in_parentheses(in, false); }
 
 Origin origin(Cursor& in) {
   Origin origin{in.name()};

@@ -71,6 +71,28 @@ Explain explain(Cursor& in) {
   throw unsupported("EXPLAIN of anything but DYNAMIC TABLE name or CREATE DYNAMIC TABLE", start);
 }
 
+ExplainChanges explain_changes(Cursor& in) {
+  ExplainChanges explain;
+  if (in.accept("USING JSON")) {
+    explain.format = ExplainChanges::Format::Json;
+  } else if (in.accept("USING TEXT")) {
+    explain.format = ExplainChanges::Format::Text;
+  } else if (in.accept("USING")) {
+    in.expect("TABULAR");
+  }
+  const Location start = in.location();
+  if (in.accept("CREATE")) {
+    explain.statement = grammar::create(in);
+  } else if (in.accept("ALTER")) {
+    explain.statement = grammar::alter(in);
+  } else if (in.accept("DROP")) {
+    explain.statement = grammar::drop(in);
+  }
+  if (std::visit([](const auto& statement) { return statement.kind; }, explain.statement) != ObjectKind::DynamicTable)
+    throw unsupported("EXPLAIN CHANGES of anything but CREATE, ALTER or DROP DYNAMIC TABLE", start);
+  return explain;
+}
+
 ExecuteImmediate execute_immediate(Cursor& in) {
   if (in.at("FROM")) throw unsupported("EXECUTE IMMEDIATE FROM", in.location());
   ExecuteImmediate statement{in.string()};
@@ -141,6 +163,7 @@ Statement::Node grammar::statement(Cursor& in) {
   if (in.accept("UNSET")) return SetVariables{variable_names(in)};
   if (in.accept("SHOW")) return in.at("GRANTS") || in.at("FUTURE GRANTS") ? Statement::Node(show_grants(in)) : show(in);
   if (in.accept_any("DESC DESCRIBE")) return describe(in);
+  if (in.accept("EXPLAIN CHANGES")) return explain_changes(in);
   if (in.accept("EXPLAIN")) return sql::explain(in);
   if (in.accept("CALL")) return CallProcedure{call(in, in.name())};
   if (const auto control = transaction_control(in)) return *control;
@@ -162,6 +185,10 @@ Statement parse_statement(std::string_view text, const VariableText& variables, 
 
 QueryPtr parse_query(std::string_view text, Location start, const Conventions& conventions) {
   return parse_whole(text, {conventions, 0, start}, grammar::query);
+}
+
+Statement::Node parse_refresh_statement(std::string_view text, Location start, const Conventions& conventions) {
+  return parse_whole(text, {conventions, 0, start}, grammar::statement);
 }
 
 ExprPtr parse_expression(std::string_view text, const Conventions& conventions) {

@@ -35,6 +35,8 @@ std::vector<PipeStep> pipe_steps(std::string_view text);
 Statement parse_statement(std::string_view text, const VariableText& variables = {}, const Reading& reading = {});
 /// Parses a stored query, whose first token stands at `start`.
 QueryPtr parse_query(std::string_view text, Location start = {}, const Conventions& conventions = {});
+/// Does the same for the stored statement of REFRESH USING.
+Statement::Node parse_refresh_statement(std::string_view text, Location start, const Conventions& conventions);
 ExprPtr parse_expression(std::string_view text, const Conventions& conventions = {});
 /// Parses the body of a SQL function. That is an expression, or a query, which is returned as a scalar subquery.
 ExprPtr parse_function_body(std::string_view text, const Conventions& conventions);

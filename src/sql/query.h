@@ -25,7 +25,7 @@ struct NamedTable {
   Name name;
   bool behind_boundary = false;
   std::optional<TimePoint> at;
-  std::optional<ChangesClause> changes;  ///< CHANGES reads the changes since `at`.
+  std::optional<ChangesClause> changes;  ///< CHANGES reads the changes since `at`, or else since the last refresh.
 };
 /// `@stage/path`, `@%table/path`, `@~/path`, or a cloud URL.
 struct StageLocation {

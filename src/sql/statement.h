@@ -16,11 +16,19 @@ struct Assignment {
   ExprPtr value;
 };
 
+/// The clauses with which INSERT OVERWRITE replaces only some rows.
+struct Deleting {
+  std::optional<std::string> target_alias;
+  /// The relation of USING, which both the condition and the inserted query can read.
+  std::optional<CommonTable> delta;
+  ExprPtr where;
+};
 struct Insert {
   Name table;
   bool overwrite = false;
   Identifiers columns;
   QueryPtr rows;
+  std::optional<Deleting> deleting;
 };
 /// INSERT ALL and INSERT FIRST.
 struct MultiInsert {
@@ -147,8 +155,12 @@ struct ViewDefinition : ColumnList {
 };
 
 struct DynamicTableDefinition : ColumnList {
+  /// The query of AS, or the statement of REFRESH USING if `is_custom` is set.
   StoredQuery query;
+  bool is_custom = false;
   std::optional<Origin> backfill;
+  std::optional<TimePoint> start_at;
+  std::string_view start_text;  ///< The parentheses of START AT, as typed.
 };
 
 struct StreamDefinition {
@@ -314,6 +326,12 @@ struct Explain {
   bool is_physical = false;
   bool is_measured = false;
 };
+/// EXPLAIN CHANGES of a statement on a dynamic table.
+struct ExplainChanges {
+  enum class Format : std::uint8_t { Tabular, Json, Text };
+  Format format{};
+  std::variant<Create, Alter, Drop> statement;
+};
 struct CallProcedure {
   Call call;
 };
@@ -393,7 +411,7 @@ struct Statement {
       std::variant<QueryPtr, CopyIntoTable, Unload, FileCommand, Insert, Update, Delete, Merge, Truncate, Create, Drop,
                    Undrop, Alter, ExecuteTask, Use, SetVariables, Show, Describe, Explain, CallProcedure,
                    TransactionControl, MultiInsert, ExecuteImmediate, AlterSession, AlterAccount, Grant, GrantRole,
-                   ShowGrants, UseSecondaryRoles, AlterAccessToken, ShowAccessTokens>;
+                   ShowGrants, UseSecondaryRoles, AlterAccessToken, ShowAccessTokens, ExplainChanges>;
   Node node;
   std::string_view text;  ///< The statement's text, from its first token to its last.
   std::size_t bind_count = 0;

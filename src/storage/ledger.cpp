@@ -204,6 +204,7 @@ Version Ledger::compose(ObjectId table, const PendingChange& change, const Unpub
   version.statements = change.statements;
   version.constants = change.constants;
   version.first_constants.reset();
+  if (change.offsets) version.offsets = *change.offsets;
   version.state.storage = change.storage;
 
   // A transaction's stamps are in the order it took them, which is ascending.
@@ -227,6 +228,9 @@ const Version& Ledger::add_version(Unpublished& group, ObjectId table, const Pen
   const std::scoped_lock lock(mutex_);
   Version& version = group.versions.emplace_back(compose(table, change, group));
   version.committed = time;
+  for (Offset& offset : version.offsets) {
+    if (offset.committed == Offset::kThisCommit) offset.committed = time;
+  }
   for (const Stamp stamp : change.stamps) group.stamps.emplace_back(table, stamp);
   return version;
 }

@@ -37,6 +37,9 @@ struct PendingChange {
   std::int64_t hidden = 0;
   std::optional<Instant> data_timestamp;
   Constants constants;
+  std::optional<Offsets> offsets;  ///< If this is empty, the table keeps its offsets.
+  /// Whether the rows are a clone's, and have the commit times of their source in a field.
+  bool has_commit_times = false;
 };
 using PendingChanges = std::map<ObjectId, PendingChange>;
 

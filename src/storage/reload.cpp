@@ -9,9 +9,10 @@
 namespace firn::storage {
 namespace {
 
-/// Such a stream takes no updates, so it would miss the reloaded rows.
-bool has_append_only_stream(const catalog::Catalog& catalog, ObjectId table) {
+/// Such a stream or custom incremental table takes no updates, so it would miss the reloaded rows.
+bool has_append_only_reader(const catalog::Catalog& catalog, ObjectId table) {
   return std::ranges::any_of(catalog.all<catalog::Relation>(), [&](const catalog::Relation* relation) {
+    if (relation->is_custom_incremental()) return relation->dynamic().append_only_inputs.contains(table);
     const auto* stream = relation->as<catalog::Stream>();
     return stream != nullptr && stream->append_only && std::ranges::count(stream->base_tables, table) > 0;
   });
@@ -24,7 +25,7 @@ std::optional<plan::Changes> changes_of_reload(const catalog::Catalog& catalog, 
   const auto key = std::ranges::find_if(
       table.keys, [](const catalog::Key& each) { return each.kind == catalog::Key::Kind::Primary && each.rely; });
   if (key == table.keys.end() || table.kind() != catalog::RelationKind::Table || !table.change_tracking ||
-      old.rows == 0 || plan::is_empty(rows) || has_append_only_stream(catalog, table.id)) {
+      old.rows == 0 || plan::is_empty(rows) || has_append_only_reader(catalog, table.id)) {
     return std::nullopt;
   }
   const plan::PlanRef stored = stored_rows(Target::of(table).layout, old);

@@ -106,8 +106,9 @@ plan::TableState Statement::state_after(ObjectId table) {
 
 plan::PlanRef Statement::resolve(const plan::PlanRef& node) {
   const auto* scan = node->as<plan::Scan>();
-  if (scan == nullptr || scan->state) return node;
-  return scan_of(node, version_before(scan->table));
+  if (scan == nullptr) return node;
+  const plan::PlanRef rows = scan->state ? node : scan_of(node, version_before(scan->table));
+  return std::ranges::any_of(scan->fields, catalog::is_commit_time) ? store_.commit_times().supply(rows) : rows;
 }
 
 // Rows that are read may leave the process before the statement ends, as in a file.
@@ -143,7 +144,9 @@ RowCounts Statement::write(const Target& table, std::optional<StorageId> replace
       .updated = counts.updated + (keeps_ids ? counts.inserted : 0),
       .hidden = counts.hidden,
       .data_timestamp = table.data_timestamp,
-      .constants = table.constants};
+      .constants = table.constants,
+      .offsets = table.offsets,
+      .has_commit_times = !table.layout.empty() && catalog::is_commit_time(table.layout.back().id)};
   if (change.replaced || table.has_new_constants || change.added + change.removed > 0) {
     absorb(commit_.changes[table.id], change);
   } else {
@@ -154,13 +157,15 @@ RowCounts Statement::write(const Target& table, std::optional<StorageId> replace
   return counts;
 }
 
-std::int64_t Statement::append(const catalog::Relation& table, const plan::PlanRef& rows) {
-  const Target target = Target::of(table);
+std::int64_t Statement::append(const Target& table, const plan::PlanRef& rows) {
   const auto add = [&](StorageId storage, Stamp stamp) {
-    return RowCounts{
-        engine_transaction().append(storage, target.layout, resolve_(in_order(table, rows, catalog(), store_)), stamp)};
+    return RowCounts{engine_transaction().append(storage, table.layout, resolve_(rows), stamp)};
   };
-  return write(target, std::nullopt, add).inserted;
+  return write(table, std::nullopt, add).inserted;
+}
+
+std::int64_t Statement::append(const catalog::Relation& table, const plan::PlanRef& rows) {
+  return append(Target::of(table), in_order(table, rows, catalog(), store_));
 }
 
 std::int64_t Statement::replace(const Target& table, const plan::PlanRef& rows) {
@@ -172,6 +177,12 @@ std::int64_t Statement::replace(const Target& table, const plan::PlanRef& rows) 
 }
 
 RowCounts Statement::apply(const Target& table, plan::Changes changes) {
+  if (reads_commit_times_) {
+    // The commit times differ from one refresh to the next, so the plan is a new one each time.
+    changes.rows = plan::with_states(changes.rows, std::exchange(changes.states, {}));
+    changes.compiled = nullptr;
+    changes.measures = nullptr;
+  }
   if (changes.states.empty()) changes.rows = resolve_(changes.rows);
   return write(table, std::nullopt, [&](StorageId storage, Stamp stamp) {
     return engine_transaction().apply(storage, table.layout, changes, stamp);

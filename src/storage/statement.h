@@ -25,8 +25,9 @@ struct Target {
   /// For a dynamic table, the instant that these rows are for.
   std::optional<Instant> data_timestamp;
   Constants constants;
-  /// Whether a write makes a new version even if it changes no row, because the constants are new.
+  /// Whether a write makes a new version even if it changes no row, because the constants or offsets are new.
   bool has_new_constants = false;
+  std::optional<Offsets> offsets;
 
   static Target of(const catalog::Relation& table);
 };
@@ -89,7 +90,9 @@ class Statement {
 
   // A refresh writes through the following methods. `replace` may be given a leading column of row ids to keep.
   std::int64_t replace(const Target& table, const plan::PlanRef& rows);
-  /// Makes a version of the table that differs in its constants alone, unless this statement has written to it.
+  std::int64_t append(const Target& table, const plan::PlanRef& rows);
+  /// Makes a version of the table that differs in its constants and offsets alone, unless this statement has written to
+  /// it.
   void set_constants(Target table);
   /// Marks a refresh stage as no longer used, so that clean-up frees it.
   void discard(ObjectId stage);
@@ -98,8 +101,10 @@ class Statement {
   std::int64_t rows_before(ObjectId table) { return version_before(table).rows; }
   /// Runs a query whose scans have their states, and that starts from a change of about `causes` rows.
   std::vector<Row> fetch_change(const plan::PlanRef& plan, std::int64_t causes) {
-    return engine_transaction().query_change(plan, causes)->drain();
+    return engine_transaction().query_change(reads_commit_times_ ? resolve_(plan) : plan, causes)->drain();
   }
+  /// Says that the change plans to come read commit times. Other change plans go to the engine without a look at them.
+  void expect_commit_times() { reads_commit_times_ = true; }
   void add_records(RecordSource source);
   /// Lets the commit leave its sync to the next refresh of its wave.
   void leave_sync() { commit_.leaves_sync = true; }
@@ -128,6 +133,7 @@ class Statement {
   ReadPoint read_point_;
   std::vector<std::shared_ptr<const void>> pins_;
   plan::Rewriter resolve_;
+  bool reads_commit_times_ = false;
   bind::Redaction redaction_;
   std::unique_ptr<engine::Transaction> engine_transaction_;
   /// What this statement alone adds to the transaction's commit.

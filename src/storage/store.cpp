@@ -40,6 +40,12 @@ void record_differences(const catalog::Catalog& before, const catalog::Catalog& 
   }
 }
 
+/// With ROW_TIMESTAMP, an update of hidden columns alone changes the commit time, which a reader may use.
+PendingChange all_visible(PendingChange change) {
+  change.hidden = 0;
+  return change;
+}
+
 std::vector<std::filesystem::path> with(std::vector<std::filesystem::path> folders, const std::filesystem::path& more) {
   folders.push_back(more);
   return folders;
@@ -121,6 +127,7 @@ void Store::recover() {
   }
   ledger_.restore(std::make_shared<catalog::Catalog>(load_catalog(*engine_)), last_time_, versions, last_stamp);
   if (const auto gone = sequences_.restore(*engine_, *catalog()); !gone.empty()) engine_->begin({})->commit(gone);
+  if (const auto gone = commit_times_.restore(*engine_, *catalog()); !gone.empty()) engine_->begin({})->commit(gone);
 }
 
 bool Store::is_new() const { return is_new_; }
@@ -226,7 +233,11 @@ void Store::commit_group(const std::vector<CommitRequest*>& group) {
   for (const auto* request : group) {
     const Commit& commit = request->commit;
     for (const auto& [table, change] : commit.changes) {
-      const Version& version = ledger_.add_version(versions, table, change, request->time);
+      const auto* relation = objects->get<catalog::Relation>(table);
+      const bool has_times = relation != nullptr && relation->row_timestamp;
+      if (has_times && !change.has_commit_times) commit_times_.add(*relation, change.stamps, request->time, records);
+      const Version& version = has_times ? ledger_.add_version(versions, table, all_visible(change), request->time)
+                                         : ledger_.add_version(versions, table, change, request->time);
       if (!change.temporary) records.push_back(to_record(version));
     }
     for (const RecordSource& source : commit.records) source(request->time, records);

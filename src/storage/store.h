@@ -11,6 +11,7 @@
 #include "catalog/catalog.h"
 #include "engine/engine.h"
 #include "storage/commit_queue.h"
+#include "storage/commit_times.h"
 #include "storage/directory.h"
 #include "storage/ledger.h"
 #include "storage/locks.h"
@@ -125,6 +126,7 @@ class Store {
   [[nodiscard]] engine::Engine& engine() const { return *engine_; }
   [[nodiscard]] const StageFolders& stage_folders() const { return stage_folders_; }
   Ledger& ledger() { return ledger_; }
+  [[nodiscard]] const CommitTimes& commit_times() const { return commit_times_; }
   Locks& locks() { return locks_; }
   Sequences& sequences() { return sequences_; }
   /// Makes the numbers drawn so far durable. A commit does so too.
@@ -155,6 +157,7 @@ class Store {
   std::unique_ptr<engine::Engine> engine_;
   Ledger ledger_{*engine_};
   Locks locks_;
+  CommitTimes commit_times_;
   std::function<void(const Commit&)> on_commit_;
   CommitQueue<CommitRequest> commit_queue_;
   std::mutex commit_mutex_;

@@ -18,6 +18,21 @@ inline bool are_same(const Constants& a, const Constants& b) {
       a, b, [](const auto& x, const auto& y) { return x.first == y.first && plan::equal(x.second, y.second); });
 }
 
+/// The version of an input that a custom incremental table has read.
+struct Offset {
+  /// In a write, this stands for the time of the write's own commit.
+  static constexpr Instant kThisCommit = Instant::max();
+
+  ObjectId input{};
+  /// This means nothing for a view, which has no versions.
+  Instant committed;
+  /// Whether the table reads the input's changes, and not only its rows.
+  bool is_consumed = false;
+
+  bool operator==(const Offset&) const = default;
+};
+using Offsets = std::vector<Offset>;
+
 /// A Version is a table as one commit left it. Each commit stores one for every table that it changed.
 struct Version {
   ObjectId table{};
@@ -44,6 +59,8 @@ struct Version {
   /// If the constants have changed without a commit, these say what they were at the commit and when they last changed.
   std::optional<Constants> first_constants;
   Instant amended_at;
+  /// How far the rows of a custom incremental table reflect its inputs. A clone of any version can go on from there.
+  Offsets offsets;
 
   [[nodiscard]] Instant timestamp() const { return data_timestamp.value_or(committed); }
   [[nodiscard]] bool was_made_by(std::string_view query_id) const {

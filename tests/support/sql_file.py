@@ -11,6 +11,9 @@ from pathlib import Path
 
 from support.client import Cell, Client, ProcessError, Result, StatementError
 
+CUSTOM_TABLE = re.compile(
+    r"CREATE\s+(?:\w+\s+){0,3}DYNAMIC\s+TABLE\s+([\w.]+).*\sREFRESH\s+USING", re.IGNORECASE | re.DOTALL
+)
 DYNAMIC_TABLE = re.compile(
     r"CREATE\s+(?:\w+\s+){0,3}DYNAMIC\s+(?:ICEBERG\s+)?TABLE\s+(?:IF\s+NOT\s+EXISTS\s+)?([\w.]+).*?\sAS\s+(?=SELECT|WITH|\()(.*)",
     re.IGNORECASE | re.DOTALL,
@@ -77,6 +80,7 @@ class Player:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._queries: dict[str, str] = {}
+        self._custom: set[str] = set()
 
     def play(self, record: Record) -> None:
         text = "\n".join(record.body)
@@ -106,7 +110,10 @@ class Player:
     def _run(self, script: str) -> None:
         for sql in filter(None, map(str.strip, re.split(r";$", script, flags=re.MULTILINE))):
             self._execute(sql)
-            if created := DYNAMIC_TABLE.match(sql):
+            if custom := CUSTOM_TABLE.match(sql):
+                self._custom.add(custom[1].upper())
+            elif created := DYNAMIC_TABLE.match(sql):
+                self._custom.discard(created[1].upper())
                 self._queries[created[1].upper()] = created[2]
 
     def _fail(self, sql: str, pattern: str) -> None:
@@ -152,11 +159,13 @@ class Player:
             raise Mismatch(f"{expression} should give {expected}, but gave {actual}")
 
     def _refresh(self, table: str, expected: str) -> None:
-        if table.upper() not in self._queries:
-            raise Mismatch(f"no `run` record has created the dynamic table {table}")
         action = self._client.refresh(table)
         if action not in expected.split("|"):
             raise Mismatch(f"the refresh of {table} should be {expected}, but was {action}")
+        if table.upper() in self._custom or action == "CUSTOM_INCREMENTAL":
+            return
+        if table.upper() not in self._queries:
+            raise Mismatch(f"no `run` record has created the dynamic table {table}")
         missing, extra = self._client.difference(table, self._queries[table.upper()])
         if missing or extra:
             raise Mismatch(f"{table} differs from its query: it lacks {missing}, and should not have {extra}")

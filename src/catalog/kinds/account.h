@@ -10,8 +10,9 @@ struct Account : Object {
   std::optional<bool> requires_login;
   /// The session that last made logins required, which stays connected. It is not stored.
   SessionId closed_by{};
+  bool row_timestamp_default = false;
 
-  FIRN_STORED_OBJECT("account", requires_login)
+  FIRN_STORED_OBJECT("account", requires_login, row_timestamp_default)
 };
 
 }  // namespace firn::catalog

@@ -14,8 +14,10 @@ struct Database : Object {
   bool sets_retention = false;
   int max_extension_days = kDefaultExtensionDays;
   bool sets_extension = false;
+  std::optional<bool> row_timestamp_default;  ///< If this is unset, the account's applies.
 
-  FIRN_STORED_OBJECT("database", transient, retention_days, sets_retention, max_extension_days, sets_extension)
+  FIRN_STORED_OBJECT("database", transient, retention_days, sets_retention, max_extension_days, sets_extension,
+                     row_timestamp_default)
 };
 
 }  // namespace firn::catalog

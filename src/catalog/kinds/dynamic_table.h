@@ -8,7 +8,7 @@
 
 namespace firn::catalog {
 
-enum class RefreshMode : std::uint8_t { Auto, Incremental, Adaptive, Full };
+enum class RefreshMode : std::uint8_t { Auto, Incremental, Adaptive, Full, CustomIncremental };
 
 enum class SuspendReason : std::uint8_t { None, User, Errors, UpstreamUser, UpstreamErrors, Cloned, UpstreamCloned };
 
@@ -42,6 +42,11 @@ struct DynamicSettings {
   std::string backfill_name;
   std::optional<Instant> backfill_at;
   bool is_clone = false;
+  /// Whether the definition is the statement of REFRESH USING, and not a query.
+  bool is_custom = false;
+  /// The instant from which a backfilled custom table reads changes, and its START AT as typed.
+  std::optional<Instant> start_at;
+  std::string start_text;
 
   // The rest is set by refresh/.
   RefreshMode mode = RefreshMode::Auto;  ///< What AUTO resolved to; otherwise as configured.
@@ -52,12 +57,15 @@ struct DynamicSettings {
   /// How often the frozen region was narrowed. Each time, the table must be rebuilt.
   int thaws = 0;
   PlanShape shape;
+  /// The tables that a custom table reads with CHANGES(INFORMATION => APPEND_ONLY).
+  std::set<ObjectId> append_only_inputs;
 
   [[nodiscard]] bool is_scheduled() const { return scheduler.value_or(true); }
 
   FIRN_STORED_MEMBERS(target_lag, warehouse, configured_mode, initialize_on_create, mode, mode_reason, suspended,
                       suspended_on, resumed_on, scheduler, initialization_warehouse, frozen_where, backfill,
-                      backfill_name, backfill_at, is_clone, thaws, shape)
+                      backfill_name, backfill_at, is_clone, thaws, shape, is_custom, start_at, start_text,
+                      append_only_inputs)
 };
 
 /// What a dynamic table has besides what every Relation has.

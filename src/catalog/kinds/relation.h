@@ -29,6 +29,9 @@ struct Relation : Object {
   int max_extension_days = kDefaultExtensionDays;
   bool sets_extension = false;  ///< If false, the extension follows that of the schema.
   std::string cluster_by;
+  bool row_timestamp = false;
+  /// How often ROW_TIMESTAMP was turned off. Each time, the commit times so far are forgotten.
+  int row_timestamp_resets = 0;
 
   [[nodiscard]] RelationKind kind() const { return static_cast<RelationKind>(payload.index()); }
   /// Returns the payload if it is of this kind, and otherwise null.
@@ -37,6 +40,13 @@ struct Relation : Object {
     return std::get_if<Kind>(&payload);
   }
   [[nodiscard]] bool has_rows() const { return as<Table>() != nullptr || as<DynamicTable>() != nullptr; }
+  [[nodiscard]] bool is_custom_incremental() const {
+    return as<DynamicTable>() != nullptr && as<DynamicTable>()->settings.is_custom;
+  }
+  /// Returns the field under which a scan reads METADATA$ROW_LAST_COMMIT_TIME.
+  [[nodiscard]] FieldId commit_time_field() const {
+    return static_cast<FieldId>(raw(kFirstCommitTimeField) + row_timestamp_resets);
+  }
   [[nodiscard]] bool is_secure() const { return as<View>() != nullptr && as<View>()->secure; }
 
   // Each of these requires a relation of a kind that has what it returns.
@@ -55,7 +65,7 @@ struct Relation : Object {
 
   // storage/records.cpp stores the payload beside these.
   FIRN_STORED_OBJECT("relation", fields, last_field, keys, transient, change_tracking, retention_days, sets_retention,
-                     max_extension_days, sets_extension, cluster_by)
+                     max_extension_days, sets_extension, cluster_by, row_timestamp, row_timestamp_resets)
 };
 
 }  // namespace firn::catalog

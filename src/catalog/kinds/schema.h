@@ -16,8 +16,10 @@ struct Schema : Object {
   bool sets_extension = false;  ///< If false, the extension follows that of the database.
   /// With managed access, the schema's owner grants privileges on its objects, and their own owners do not.
   bool managed = false;
+  std::optional<bool> row_timestamp_default;  ///< If this is unset, the database's applies.
 
-  FIRN_STORED_OBJECT("schema", transient, retention_days, sets_retention, max_extension_days, sets_extension, managed)
+  FIRN_STORED_OBJECT("schema", transient, retention_days, sets_retention, max_extension_days, sets_extension, managed,
+                     row_timestamp_default)
 };
 
 }  // namespace firn::catalog

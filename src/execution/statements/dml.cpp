@@ -51,7 +51,7 @@ plan::Changes changes_to(const catalog::Relation& table, const plan::PlanRef& bo
   const plan::PlanRef rows = delta::break_ties(bound);
   std::vector<FieldId> fields;
   for (const catalog::Field& field : table.fields) fields.push_back(field.id);
-  if (table.kind() != catalog::RelationKind::DynamicTable) return delta::with_previous_versions(rows, fields);
+  if (!equals_a_query(table)) return delta::with_previous_versions(rows, fields);
   plan::Changes changes = plan::Changes::by_position(rows);
   changes.fields.resize(fields.size());
   return changes;
@@ -79,12 +79,20 @@ std::int64_t count_multi_joined(storage::Statement& statement, const plan::PlanR
   return static_cast<std::int64_t>(std::get<Int128>(rows.at(0).at(0)));
 }
 
+Result overwrite_some_rows(const StatementContext& ctx, const sql::Insert& insert) {
+  const Change change = [&](storage::Statement& statement, const bind::DmlContext& context) {
+    const plan::Changes changes = changes_to(context.table, bind::bind_partial_overwrite(context, insert));
+    return Counts{{"rows inserted", apply_changes(ctx, statement, context.table, changes).inserted}};
+  };
+  return change_table(ctx, insert.table, "INSERT", LockMode::Exclusive, change);
+}
+
 }  // namespace
 
 const catalog::Relation& dml_target(const bind::Names& names, const sql::Name& name, std::string_view verb,
                                     bool checks_frozen) {
   const catalog::Relation& table = names.relation(name, "Table");
-  if (table.kind() == catalog::RelationKind::DynamicTable && (!checks_frozen || table.dynamic().frozen_where.empty())) {
+  if (equals_a_query(table) && (!checks_frozen || table.dynamic().frozen_where.empty())) {
     throw Error(errc::kDmlOnDynamicTable,
                 fmt::format("SQL Compilation error: Invalid Operation {} on Dynamic Table", verb), name.location);
   }
@@ -98,6 +106,7 @@ const catalog::Relation& dml_target(const bind::Names& names, const sql::Name& n
 }
 
 Result execute(const StatementContext& ctx, const sql::Insert& insert) {
+  if (insert.deleting) return overwrite_some_rows(ctx, insert);
   return change_table(ctx, insert.table, "INSERT", insert.overwrite ? LockMode::Exclusive : LockMode::Append,
                       [&](storage::Statement& statement, const bind::DmlContext& context) {
                         const plan::PlanRef rows = guard_new_rows(
@@ -155,6 +164,7 @@ Result execute(const StatementContext& ctx, const sql::Truncate& truncate) {
   if (has_nothing_to_truncate(ctx.state.names(*ctx.store().catalog(), "TRUNCATE"), truncate)) return status();
   change_table(ctx, truncate.table, "TRUNCATE", LockMode::Exclusive,
                [](storage::Statement& statement, const bind::DmlContext& context) {
+                 statement.state_after(context.table.id);  // Throws if it is not initialized.
                  statement.replace(context.table, no_rows(context.table));
                  storage::forget_loads(statement, context.table.id);
                  return Counts{};

@@ -28,9 +28,13 @@ PlanRef requiring(const PlanRef& rows, const ExprRef& condition, const catalog::
 
 }  // namespace
 
+bool equals_a_query(const catalog::Relation& table) {
+  return table.kind() == catalog::RelationKind::DynamicTable && !table.is_custom_incremental();
+}
+
 PlanRef guard_new_rows(const StatementContext& ctx, storage::Statement& statement, const catalog::Relation& table,
                        const PlanRef& rows) {
-  if (table.kind() != catalog::RelationKind::DynamicTable) return rows;
+  if (!equals_a_query(table)) return rows;
   // The rows are spooled, so that the check meets no row that the statement's own filters drop.
   return requiring(spool(rows), is_frozen(ctx, statement, table, rows->columns), table);
 }
@@ -38,7 +42,7 @@ PlanRef guard_new_rows(const StatementContext& ctx, storage::Statement& statemen
 PlanRef guard_changes(const StatementContext& ctx, storage::Statement& statement, const catalog::Relation& table,
                       const Changes& parts) {
   const PlanRef& changes = parts.rows;
-  if (table.kind() != catalog::RelationKind::DynamicTable) return changes;
+  if (!equals_a_query(table)) return changes;
   Scan scan{table.id};
   for (const catalog::Field& field : table.fields) scan.fields.push_back(field.id);
   scan.fields.push_back(kRowIdField);

@@ -6,6 +6,9 @@
 // they return the plan unchanged.
 namespace firn::execution {
 
+/// Whether this is a dynamic table that a query defines. DML may change any row of a custom incremental one.
+bool equals_a_query(const catalog::Relation& table);
+
 /// `rows` has a column for each field.
 plan::PlanRef guard_new_rows(const StatementContext& ctx, storage::Statement& statement, const catalog::Relation& table,
                              const plan::PlanRef& rows);

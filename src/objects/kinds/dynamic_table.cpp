@@ -77,9 +77,8 @@ void apply_dynamic_option(catalog::Relation& table, const sql::Option& option) {
 /// Applies any option of a dynamic table, including those that only CREATE accepts.
 void apply_new_dynamic_option(catalog::Relation& table, const sql::Option& option) {
   if (option.name == "REFRESH_MODE") {
-    if (word_of(option) == "CUSTOM_INCREMENTAL") throw sql::unsupported("CUSTOM_INCREMENTAL", option.location);
     table.dynamic().configured_mode =
-        static_cast<catalog::RefreshMode>(choice_of(option, "AUTO INCREMENTAL ADAPTIVE FULL"));
+        static_cast<catalog::RefreshMode>(choice_of(option, "AUTO INCREMENTAL ADAPTIVE FULL CUSTOM_INCREMENTAL"));
   } else if (option.name == "INITIALIZE") {
     table.dynamic().initialize_on_create = choice_of(option, "ON_CREATE ON_SCHEDULE") == 0;
   } else {
@@ -92,6 +91,17 @@ catalog::Relation new_dynamic_table(const StatementContext& ctx, const catalog::
   const auto& definition = std::get<sql::DynamicTableDefinition>(create.definition);
   catalog::Relation table = new_relation(ctx, catalog, create, catalog::DynamicTable{}, apply_new_dynamic_option);
   table.definition() = stored_definition(ctx, create, definition, definition.query);
+  table.dynamic().is_custom = definition.is_custom;
+  table.dynamic().start_text = definition.start_text;
+  const auto is_untyped = [](const sql::ColumnDefinition& column) { return column.type.kind == TypeKind::Null; };
+  if (definition.is_custom && (definition.columns.empty() || std::ranges::any_of(definition.columns, is_untyped))) {
+    throw compilation_error(errc::kBadColumnList, "REFRESH USING needs a column list, with a type for each column.",
+                            create.name.location);
+  }
+  if (definition.start_at && (!definition.is_custom || !definition.backfill)) {
+    throw compilation_error(errc::kMissingOption, "START AT needs BACKFILL FROM and REFRESH USING.",
+                            definition.start_at->value->location);
+  }
   return table;
 }
 
@@ -102,7 +112,7 @@ std::string statistics_of(const refresh::RefreshRecord& record) {
 }
 
 void find_backfill(const StatementContext& ctx, const sql::Origin& origin, catalog::Relation& table) {
-  if (table.dynamic().frozen_where.empty()) {
+  if (table.dynamic().frozen_where.empty() && !table.is_custom_incremental()) {
     throw compilation_error(errc::kMissingOption, "BACKFILL FROM copies the frozen rows, so it needs FROZEN WHERE.",
                             origin.name.location);
   }
@@ -118,8 +128,46 @@ void find_backfill(const StatementContext& ctx, const sql::Origin& origin, catal
   });
 }
 
+/// Finds the instant from which a new custom incremental table that is backfilled reads its sources' changes.
+void find_start(const StatementContext& ctx, const sql::Create& create, catalog::Relation& table) {
+  const auto& definition = std::get<sql::DynamicTableDefinition>(create.definition);
+  if (!definition.is_custom || !definition.backfill) return;
+  catalog::DynamicSettings& settings = table.dynamic();
+  read(ctx, [&](storage::Statement& statement) {
+    // Both are as of creation. For a table that is initialized at once, that is its first data timestamp.
+    if (!settings.initialize_on_create) {
+      settings.start_at = statement.now();
+      settings.backfill_at = settings.backfill_at.value_or(statement.now());
+    }
+    if (!definition.start_at) return;
+    StatementEnvironment environment(ctx.state, statement);
+    const bind::Names names = ctx.state.names(statement.catalog(), "CREATE DYNAMIC TABLE");
+    const Instant start = bind::bind_instant(names, environment, *definition.start_at);
+    if (start > statement.now())
+      throw Error(errc::kFutureData, "START AT cannot be in the future.", definition.start_at->value->location);
+    settings.start_at = start;
+  });
+}
+
+/// BACKFILL FROM and START AT matter only at creation, so CREATE OR ALTER may repeat them or leave them out.
+void keep_start(catalog::DynamicSettings& settings, const catalog::DynamicSettings& old) {
+  if (!settings.start_text.empty() && settings.start_text != old.start_text)
+    throw compilation_error(errc::kUnsupported, "CREATE OR ALTER cannot change START AT.");
+  if (settings.backfill_name.empty()) settings.backfill_name = old.backfill_name;
+  settings.backfill = old.backfill;
+  settings.backfill_at = old.backfill_at;
+  settings.start_at = old.start_at;
+  settings.start_text = old.start_text;
+}
+
 /// Returns `table` as CREATE OR ALTER puts it in place of `old`. Whatever the statement cannot set stays as it was.
-catalog::Relation in_place_of(const catalog::Relation& old, catalog::Relation table) {
+catalog::Relation in_place_of(const catalog::Relation& old, catalog::Relation table, const sql::Create& create) {
+  if (table.is_custom_incremental() != old.is_custom_incremental()) {
+    throw compilation_error(errc::kUnsupported,
+                            "CREATE OR ALTER cannot change between AS and REFRESH USING. Use CREATE OR REPLACE.");
+  }
+  if (table.is_custom_incremental()) keep_start(table.dynamic(), old.dynamic());
+  keep_row_timestamp(table, old, create);
   if (table.transient != old.transient || table.dynamic().backfill_name != old.dynamic().backfill_name) {
     throw compilation_error(errc::kUnsupported, "CREATE OR ALTER cannot change TRANSIENT or BACKFILL FROM.");
   }
@@ -159,10 +207,11 @@ Result create_dynamic_table(const StatementContext& ctx, const sql::Create& crea
   if (holder != nullptr && create.if_not_exists) return already_exists(table.name);
   complete(ctx, *before, create, table);
   if (holder != nullptr && create.or_alter) {
-    ctx.dynamic_tables().redefine(in_place_of(*holder, std::move(table)),
+    ctx.dynamic_tables().redefine(in_place_of(*holder, std::move(table), create),
                                   std::chrono::seconds(ctx.state.parameters.lock_timeout_seconds), ctx.watch);
     return status();
   }
+  find_start(ctx, create, table);
   table = ctx.dynamic_tables().create(table, holder != nullptr ? std::optional(holder->id) : std::nullopt, ctx.watch);
   Result result = created(create.kind, table.name);
   if (!table.dynamic().mode_reason.empty()) {
@@ -202,6 +251,14 @@ Result refresh_dynamic_tables(const StatementContext& ctx, const sql::Alter& alt
   return result_of(rows.take());
 }
 
+void set_options(Relation& table, const sql::Options& options) {
+  const bool had_lag = table.dynamic().is_scheduled();
+  for (const sql::Option& option : options) apply_dynamic_option(table, option);
+  settle_scheduler(table.dynamic(), options);
+  if (table.dynamic().is_scheduled() && !had_lag && find_option(options, "TARGET_LAG LAG") == nullptr)
+    throw missing_option("TARGET_LAG");
+}
+
 /// Runs SUSPEND, RESUME, SET and UNSET.
 void change_settings(const StatementContext& ctx, ObjectId table, const sql::Alter& alter) {
   if (alter.action == sql::Alter::Action::Suspend) {
@@ -209,18 +266,7 @@ void change_settings(const StatementContext& ctx, ObjectId table, const sql::Alt
   } else if (alter.action == sql::Alter::Action::Resume) {
     ctx.dynamic_tables().resume(table);
   } else {
-    ctx.dynamic_tables().alter(
-        table,
-        [&](catalog::Relation& relation) {
-          const bool had_lag = relation.dynamic().is_scheduled();
-          for (const sql::Option& option : alter.options) apply_dynamic_option(relation, option);
-          settle_scheduler(relation.dynamic(), alter.options);
-          if (relation.dynamic().is_scheduled() && !had_lag &&
-              find_option(alter.options, "TARGET_LAG LAG") == nullptr) {
-            throw missing_option("TARGET_LAG");
-          }
-        },
-        ctx.watch);
+    ctx.dynamic_tables().alter(table, [&](Relation& relation) { set_options(relation, alter.options); }, ctx.watch);
   }
 }
 
@@ -269,10 +315,22 @@ std::optional<Instant> start_clone(const Clone& clone, Relation& table, const Re
   const bool is_latest =
       !clone.is_of_the_past() && !clone.ctx().store().ledger().version_after(source.id, clone.time());
   const Instant latest = std::min(refreshed.value_or(clone.time()), clone.time());
-  const Instant data_timestamp =
-      is_latest ? std::max(latest, version->data_timestamp.value_or(latest)) : version->data_timestamp.value_or(latest);
-  clone.ctx().dynamic_tables().note_clone(clone.statement(), table.id, data_timestamp);
-  return data_timestamp;
+  return is_latest ? std::max(latest, version->data_timestamp.value_or(latest))
+                   : version->data_timestamp.value_or(latest);
+}
+
+/// Returns the offsets for a custom incremental clone, whose names may mean the original inputs or their copies. A copy
+/// has no history, so it gets an offset only if the source had read all of its original.
+storage::Offsets cloned_offsets(const Clone& clone, const Relation& source) {
+  const storage::Ledger& ledger = clone.ctx().store().ledger();
+  const storage::Offsets originals = ledger.version_at(source.id, clone.time()).value().offsets;
+  storage::Offsets offsets = originals;
+  for (const storage::Offset& offset : originals) {
+    const std::optional<storage::Version> copied = ledger.version_at(offset.input, clone.time());
+    if (clone.copies().contains(offset.input) && (!copied || copied->committed == offset.committed))
+      offsets.push_back({clone.copy_of(offset.input), storage::Offset::kThisCommit, offset.is_consumed});
+  }
+  return offsets;
 }
 
 void clone_dynamic_table(Clone& clone, catalog::AnyObject& copy, const catalog::AnyObject& source) {
@@ -281,13 +339,18 @@ void clone_dynamic_table(Clone& clone, catalog::AnyObject& copy, const catalog::
   clone.apply_options(table, original, apply_dynamic_option);
   storage::Target target = storage::Target::of(table);
   target.data_timestamp = start_clone(clone, table, original);
-  if (target.data_timestamp) clone.copy_rows(target, original);
+  for (const ObjectId input : original.dynamic().append_only_inputs)
+    table.dynamic().append_only_inputs.insert(clone.copy_of(input));
+  if (!target.data_timestamp) return;
+  if (table.is_custom_incremental()) target.offsets = cloned_offsets(clone, original);
+  clone.ctx().dynamic_tables().note_clone(clone.statement(), target);
+  clone.copy_rows(target, table, original);
 }
 
 }  // namespace
 
 constexpr Descriptor kDynamicTableDescriptor{
-    .privileges = Privileges{"SELECT,OPERATE,MONITOR", "INSERT UPDATE DELETE"},
+    .privileges = Privileges{"SELECT,OPERATE,MONITOR", "INSERT UPDATE DELETE TRUNCATE"},
     .runs_as_owner = true,
     .find = find_relation<sql::ObjectKind::DynamicTable>,
     .authorize_create = takes_nothing_more,
@@ -302,6 +365,53 @@ constexpr Descriptor kDynamicTableDescriptor{
     .describe = describe_dynamic_table,
     .ddl_text = dynamic_table_ddl,
 };
+
+PredictedTable predict_after(const StatementContext& ctx, const sql::Create& create) {
+  const catalog::CatalogRef catalog = ctx.store().catalog();
+  const bind::Names names = ctx.state.names(*catalog, "EXPLAIN");
+  const refresh::DynamicTables& service = ctx.dynamic_tables();
+  const auto* clone = create.as<sql::CloneDefinition>();
+  Relation table = clone != nullptr ? new_relation(ctx, *catalog, create, catalog::DynamicTable{}, apply_dynamic_option)
+                                    : new_dynamic_table(ctx, *catalog, create);
+  const refresh::TableName name = refresh::name_in(*catalog, table);
+  const Relation* holder = name_holder(*catalog, table, create);
+  if (holder != nullptr && create.if_not_exists) {
+    names.access().require(*holder, "MONITOR");
+    return {"NONE", name, service.predict(holder->id, [](catalog::Catalog& /*catalog*/) {}, names.access())};
+  }
+  if (clone != nullptr) {
+    const catalog::DynamicSettings& settings = relation_of_kind(names, clone->source.name, create.kind).dynamic();
+    return {"CREATE", name, refresh::Prediction{settings.mode, settings.mode_reason}};
+  }
+  complete(ctx, *catalog, create, table);
+  if (holder != nullptr && create.or_alter)
+    return {"ALTER", name,
+            service.predict_redefine(in_place_of(*holder, std::move(table), create), names.access(), ctx.watch)};
+  find_start(ctx, create, table);
+  return {"CREATE", name,
+          service.predict_create(std::move(table), holder != nullptr ? std::optional(holder->id) : std::nullopt,
+                                 ctx.watch)};
+}
+
+PredictedTable predict_after(const StatementContext& ctx, const sql::Alter& alter, const sql::Name& name) {
+  const catalog::CatalogRef catalog = ctx.store().catalog();
+  const bind::Names names = ctx.state.names(*catalog, "EXPLAIN");
+  const Relation& table = relation_of_kind(names, name, alter.kind);
+  names.access().require(table, "MONITOR");
+  PredictedTable predicted{"ALTER", refresh::name_in(*catalog, table)};
+  if (alter.action == Action::Set) {
+    const auto set = [&](Relation& relation) { set_options(relation, alter.options); };
+    predicted.refresh = ctx.dynamic_tables().predict_alter(table.id, set, names.access());
+    return predicted;
+  }
+  // Of the other actions, only a move to another schema can change what the definition means.
+  const auto edit = [&](catalog::Catalog& edited) {
+    if (alter.action == Action::Rename || alter.action == Action::Swap)
+      edit_relation(ctx, edited, alter, apply_dynamic_option);
+  };
+  predicted.refresh = ctx.dynamic_tables().predict(table.id, edit, names.access());
+  return predicted;
+}
 
 void authorize(const StatementContext& ctx, const catalog::Catalog& catalog, const sql::Explain& explain) {
   const auto* name = std::get_if<sql::Name>(&explain.table);

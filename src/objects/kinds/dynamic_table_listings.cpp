@@ -18,6 +18,13 @@ namespace {
 using catalog::Relation;
 using catalog::RelationKind;
 
+/// Returns AS and the query, or REFRESH USING and the statement.
+std::string definition_text(const Relation& table, std::string_view gap) {
+  const std::string& text = table.definition().query;
+  return table.is_custom_incremental() ? fmt::format("refresh using ({0}{1}{0})", gap, text)
+                                       : fmt::format("as{}{}", gap, text);
+}
+
 /// Returns the CREATE statement with the table's current name and options.
 std::string dynamic_table_text(const Relation& table) {
   std::string columns;
@@ -27,11 +34,11 @@ std::string dynamic_table_text(const Relation& table) {
   }
   const catalog::DynamicSettings& settings = table.dynamic();
   return fmt::format(
-      "create or replace {}dynamic table {}{}{} {} refresh_mode = '{}' initialize = '{}' warehouse = {} as {}",
+      "create or replace {}dynamic table {}{}{} {} refresh_mode = '{}' initialize = '{}' warehouse = {} {}",
       table.transient ? "transient " : "", catalog::display_name(table.name), columns, columns.empty() ? "" : ")",
       settings.is_scheduled() ? fmt::format("lag = '{}'", lag_text(settings)) : "scheduler = 'DISABLE'",
       name_of(settings.configured_mode), settings.initialize_on_create ? "ON_CREATE" : "ON_SCHEDULE",
-      catalog::display_name(settings.warehouse), table.definition().query);
+      catalog::display_name(settings.warehouse), definition_text(table, " "));
 }
 
 Cells dynamic_cells(const StatementContext& ctx, const Relation& table) {
@@ -94,14 +101,14 @@ std::string dynamic_table_ddl(const DdlStyle& style, const catalog::AnyObject& o
   const catalog::DynamicSettings& settings = table.dynamic();
   const std::string& first = settings.initialization_warehouse;
   return fmt::format(
-      "create or replace {}dynamic table {}{} {} refresh_mode = {} initialize = {} warehouse = {}{}{}{}{}\n as\n{};",
+      "create or replace {}dynamic table {}{} {} refresh_mode = {} initialize = {} warehouse = {}{}{}{}{}{}\n {};",
       table.transient ? "transient " : "", style.name(table), column_list(table),
       settings.is_scheduled() ? "target_lag = " + string_literal(lag_text(settings)) : "scheduler = DISABLE",
       name_of(settings.configured_mode), settings.initialize_on_create ? "ON_CREATE" : "ON_SCHEDULE",
       catalog::display_name(settings.warehouse),
       clause(" initialization_warehouse = ", first.empty() ? "" : catalog::display_name(first)), cluster_clause(table),
       clause(" frozen where (", settings.frozen_where, ")"), literal_clause(" COMMENT=", table.comment),
-      table.definition().query);
+      table.row_timestamp ? " row_timestamp = TRUE" : "", definition_text(table, "\n"));
 }
 
 std::string lag_text(const catalog::DynamicSettings& settings) {

@@ -101,7 +101,7 @@ void clone_table(Clone& clone, catalog::AnyObject& copy, const catalog::AnyObjec
   const auto& original = std::get<Relation>(source);
   if (table.kind() == RelationKind::DynamicTable) table.payload = catalog::Table{};
   clone.apply_options(table, original, apply_table_option);
-  clone.copy_rows(storage::Target::of(table), original);
+  clone.copy_rows(storage::Target::of(table), table, original);
 }
 
 const char* table_kind(const Relation& table) {
@@ -151,9 +151,9 @@ std::string table_ddl(const DdlStyle& style, const catalog::AnyObject& object) {
   for (const Field& field : table.fields) items.push_back(column_text(field));
   for (const catalog::Key& key : table.keys) items.push_back(key_text(table, key));
   const char* lifetime = table.transient ? "TRANSIENT " : "";
-  return fmt::format("create or replace {}TABLE {}{} (\n\t{}\n){};", table.is_temporary() ? "TEMPORARY " : lifetime,
+  return fmt::format("create or replace {}TABLE {}{} (\n\t{}\n){}{};", table.is_temporary() ? "TEMPORARY " : lifetime,
                      style.name(table), cluster_clause(table), join_text(items, ",\n\t"),
-                     literal_clause("COMMENT=", table.comment));
+                     literal_clause("COMMENT=", table.comment), table.row_timestamp ? " ROW_TIMESTAMP=TRUE" : "");
 }
 
 }  // namespace
