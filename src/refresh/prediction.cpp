@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "catalog/columns.h"
 #include "refresh/disclosure.h"
 #include "refresh/refresh.h"
 
@@ -29,7 +30,8 @@ class DryRun {
     read_point_.catalog = graph_->catalog();
   }
 
-  const RefreshRecord& add(const NodeRef& node) {
+  const RefreshRecord& add(ObjectId table) {
+    const NodeRef node = graph_->find(table);
     RefreshRecord& record = records_[node->table.id] = {.table = node->table.id};
     if (any_upstream(*node, [](const RefreshRecord& input) { return !input.message.empty(); })) {
       record.message = "An upstream dynamic table would fail to refresh.";
@@ -38,6 +40,7 @@ class DryRun {
     try {
       warehouse_for(*node, *graph_->catalog(), false);
       decide(node, record);
+      adopt_new_columns(*node);
     } catch (const Error& cause) {
       const Error error = node->bound.redaction.apply(cause);
       record.error_number = error.code().number;
@@ -74,6 +77,24 @@ class DryRun {
     if (record.action == RefreshAction::NoData && may_have_data) record.action = usual_action(*node);
   }
 
+  /// A refresh gives its table the columns that the query has now, and the tables downstream are planned with those.
+  void adopt_new_columns(const Node& node) {
+    std::vector<catalog::Field> fields = node.plan().fields;
+    const auto is_same = [](const catalog::Field& a, const catalog::Field& b) {
+      return a.id == b.id && a.name == b.name && a.type == b.type;
+    };
+    if (std::ranges::equal(fields, node.table.fields, is_same)) return;
+    for (catalog::Field& field : fields) {
+      if (catalog::find_field(node.table.fields, field.id) == nullptr) field.added_on = read_point_.time;
+    }
+    catalog::Relation table = node.table;
+    catalog::set_fields(table, std::move(fields));
+    const auto edited = std::make_shared<catalog::Catalog>(*graph_->catalog());
+    edited->put(std::move(table));
+    graph_ = std::make_shared<const Graph>(edited, graph_.get());
+    read_point_.catalog = edited;
+  }
+
   storage::Store& store_;
   Journal& journal_;
   GraphRef graph_;
@@ -89,7 +110,7 @@ Prediction predict_refresh(storage::Store& store, Journal& journal, const GraphR
                            const catalog::Access& reader, bool caught_up) {
   DryRun wave(store, journal, graph, reader, caught_up);
   RefreshRecord record;
-  for (const NodeRef& node : graph->closure({table})) record = wave.add(node);
+  for (const NodeRef& node : graph->closure({table})) record = wave.add(node->table.id);
   if (!record.message.empty()) return {.failure = message_for(reader, *graph, record)};
   const catalog::DynamicSettings& settings = graph->find(table)->table.dynamic();
   return {settings.mode, settings.mode_reason, record.action, record.reinit_reason};
