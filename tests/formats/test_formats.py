@@ -53,9 +53,11 @@ def test_it_opens_whole(data):
         verify_all(client)
         client.execute("CALL SYSTEM$ADVANCE_CLOCK('1 minute')")
         verify_all(client)
-        client.execute("INSERT INTO sales (shop, net, detail) SELECT 3, 1, {'tags': ['b']}")
-        assert [client.refresh(name) for name in ["takings", "idle", "tags"]] == ["INCREMENTAL"] * 3
-        verify_all(client)
+        # The window of `tags` has another rule than when the directory was made, so it is built again once.
+        for action in ["REINITIALIZE", "INCREMENTAL"]:
+            client.execute("INSERT INTO sales (shop, net, detail) SELECT 3, 1, {'tags': ['b']}")
+            assert [client.refresh(name) for name in ["takings", "idle", "tags"]] == ["INCREMENTAL"] * 2 + [action]
+            verify_all(client)
     with Server(data, CLOCK) as server, server.connect("reporter", "fixture") as connection:
         assert connection.cursor().execute("SELECT name FROM best").fetchall() == [("Old Mill",)]
 
