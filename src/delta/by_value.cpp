@@ -23,9 +23,10 @@ PlanRef surplus(const PlanRef& stored, const PlanRef& fresh, const Columns& colu
 struct Unmatched {
   PlanRef missing, extra;
 
-  Unmatched(const PlanRef& stored, const PlanRef& fresh) {
+  /// If `numbers` is set, `missing` has each row's position in `fresh` as a last column.
+  Unmatched(const PlanRef& stored, const PlanRef& fresh, bool numbers = false) {
     const Columns columns = compared(stored);
-    const PlanRef rows = spool(rename(fresh, columns));
+    const PlanRef rows = spool(numbers ? number_rows(rename(fresh, columns), {}) : rename(fresh, columns));
     const Copy net(surplus(stored, rows, columns));
     const ExprRef more = ref(net.plan->columns.back());
     const auto take = [&](const PlanRef& side, const ExprRef& count) {
@@ -65,7 +66,7 @@ Changes change_by_value(const PlanRef& stored, const PlanRef& fresh) {
 }
 
 Changes change_by_key(const PlanRef& stored, const PlanRef& fresh, const Columns& key) {
-  const Unmatched rows(stored, fresh);
+  const Unmatched rows(stored, fresh, true);
   const Columns columns = compared(stored);
   const Column& row_id = stored->columns.back();
   // Where a key repeats, its rows are paired one to one and the rest stay alone.
@@ -77,8 +78,9 @@ Changes change_by_key(const PlanRef& stored, const PlanRef& fresh, const Columns
       join(JoinKind::Full, arriving, leaving.plan,
            all_of({leaving.same(key), compare(Function::Equal, ref(number), leaving[numbered->columns.back()])}));
   const Assignment stays = assign(is_not_null(ref(number)));
-  return Changes::by_position(
-      spool(keep(extend(pairs, {stays}), merge({column_of(leaving[row_id]), stays.column}, columns))));
+  // New rows get their ids in the order in which they came, since that breaks ties.
+  const PlanRef in_order = sort(extend(pairs, {stays}), {{rows.missing->columns.back()}});
+  return Changes::by_position(spool(keep(in_order, merge({column_of(leaving[row_id]), stays.column}, columns))));
 }
 
 PlanRef inherit_row_ids(const PlanRef& stored, const PlanRef& fresh, const Columns& common) {

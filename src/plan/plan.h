@@ -66,6 +66,9 @@ struct SortKey {
 };
 using Ordering = std::vector<SortKey>;
 
+/// No table has so many rows, so a count of them stands for all.
+inline constexpr std::int64_t kEndlessRows = std::int64_t{1} << 40U;
+
 /// Consecutive rows in the order of a Seek. Its values are columns of the join's right side, or literals.
 struct Stretch {
   bool backward = false;
@@ -76,6 +79,8 @@ struct Stretch {
   /// If this is set, it ends after so many rows, and `with_ties` after all that tie with the last of those.
   ExprRef count;
   bool with_ties = false;
+  /// If this is set, only the right rows for which it is true want the stretch.
+  ExprRef when;
 };
 /// A Seek says which of a semi join's rows are needed: some stretches of the matches of each right row. An engine gives
 /// either just those or all the matches, so that one without an ordered index can ignore it.

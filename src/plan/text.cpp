@@ -138,6 +138,7 @@ std::string TextWriter::seek(const Seek& node) {
     add(stretch.skips_from ? " past " : " from ", stretch.from);
     add(" to ", stretch.to);
     if (stretch.count) add(stretch.with_ties ? " with ties " : " first ", {stretch.count});
+    if (stretch.when) add(" when ", {stretch.when});
   }
   return text;
 }

@@ -254,12 +254,11 @@ bool spans_partition(const WindowCall& call) {
 }
 
 std::optional<std::int64_t> whole_number(const ExprRef& expr) {
-  constexpr Int128 kEndless = Int128{1} << 40U;
   const auto* literal = expr->as<Literal>();
   const Int128* value =
       literal != nullptr && expr->type.kind == TypeKind::Number ? std::get_if<Int128>(&literal->value) : nullptr;
   if (value == nullptr || expr->type.scale != 0) return std::nullopt;
-  return static_cast<std::int64_t>(std::clamp(*value, -kEndless, kEndless));
+  return static_cast<std::int64_t>(std::clamp<Int128>(*value, -kEndlessRows, kEndlessRows));
 }
 
 bool has_subquery(const ExprRef& expr) {

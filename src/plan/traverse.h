@@ -52,7 +52,7 @@ ExprRef replace_columns(const ExprRef& expr, const std::map<ColumnId, ExprRef>& 
 
 /// Returns whether each row's frame is its whole partition.
 bool spans_partition(const WindowCall& call);
-/// Returns the value of a literal that is a whole number. One beyond any count of rows is cut to 2^40.
+/// Returns the value of a literal that is a whole number. A very large one is cut to kEndlessRows.
 std::optional<std::int64_t> whole_number(const ExprRef& expr);
 
 bool has_subquery(const ExprRef& expr);

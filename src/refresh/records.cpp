@@ -11,7 +11,7 @@ namespace firn::refresh {
 FIRN_STORED(Position, table, committed)
 FIRN_STORED(Timing, time, rows)
 FIRN_STORED(Costs, build, built_from, rebuild, refreshes, rebuilds_in_a_row)
-FIRN_STORED(Progress, table, data_timestamp, plan_hash, fields, positions, stages, audit, thaws, costs)
+FIRN_STORED(Progress, table, data_timestamp, plan_hash, fields, positions, stages, audit, thaws, costs, views)
 FIRN_STORED(FailureCount, table, count)
 FIRN_STORED(ChangedInput, name, kind, rows_added, rows_removed)
 FIRN_STORED(RefreshRecord, table, name, query_id, trigger, state, action, error_number, message, reinit_reason,

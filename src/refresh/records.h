@@ -49,6 +49,8 @@ struct Progress {
   /// DynamicSettings::thaws at that refresh, which counts how often the frozen region has been narrowed.
   int thaws = 0;
   Costs costs;
+  /// The views that the table has turned change tracking on for.
+  std::vector<ObjectId> views;
 };
 
 /// How many of a table's scheduled refreshes have failed in a row.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/error.h"
 #include "bind/clustering.h"
@@ -35,6 +36,14 @@ std::string what_changed(const catalog::Catalog& catalog, const Node& node, Inst
       return fmt::format("{} was replaced.", catalog.qualified_name(input));
   }
   return "The query's inputs, their columns or its plan have changed.";
+}
+
+std::vector<ObjectId> views_of(const Node& node, const Compiled& plan) {
+  std::vector<ObjectId> views;
+  for (const bind::Dependency& dependency : node.bound.dependencies) {
+    if (std::ranges::count(plan.inputs, dependency.id, &Input::table) == 0) views.push_back(dependency.id);
+  }
+  return views;
 }
 
 using Dependencies = std::vector<const bind::Dependency*>;
@@ -71,7 +80,7 @@ Refresher::Refresher(storage::Store& store, Journal& journal, Request request, R
       previous_(journal.progress(table_.id)),
       progress_{table_.id, time_, plan_.plan_hash, plan_.stored_fields()} {
   progress_.thaws = table_.dynamic().thaws;
-  if (previous_) progress_.costs = previous_->costs;
+  if (previous_) std::tie(progress_.costs, progress_.views) = std::tie(previous_->costs, previous_->views);
   const auto start = Stopwatch::now();
   decide();
   record_.compilation = since(start);
@@ -111,9 +120,9 @@ void Refresher::decide() {
 
   const catalog::CatalogRef latest = store_.catalog();
   for (const bind::Dependency* input : full ? Dependencies() : untracked_inputs(*latest, *request_.node)) {
-    // A view that was made again starts without change tracking, and gets it as the first one did.
-    const Relation& relation = *latest->get<Relation>(input->id);
-    has_new_view_ = relation.kind() == catalog::RelationKind::View && relation.created_on > table_.created_on;
+    // A view that has taken another's place gets change tracking, as that one did.
+    has_new_view_ = latest->get<Relation>(input->id)->kind() == catalog::RelationKind::View &&
+                    std::ranges::count(previous_->views, input->id) == 0;
     if (has_new_view_) continue;
     throw Error(
         errc::kChangeTrackingOff,
@@ -390,6 +399,7 @@ void Refresher::reshape_storage(storage::Statement& statement) {
 }
 
 void Refresher::update_catalog(storage::Statement& statement) {
+  if (record_.action != RefreshAction::NoData) progress_.views = views_of(*request_.node, plan_);
   if (request_.create) return statement.edit_catalog(request_.create);
   if (!from_scratch_ && !grows_) {
     if (has_new_view_)

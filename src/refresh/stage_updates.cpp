@@ -20,6 +20,22 @@ delta::InputSpan span_of_write(const TableState& before, const TableState& after
   return span;
 }
 
+RowCounts added(RowCounts first, RowCounts second) {
+  return {first.inserted + second.inserted, first.updated + second.updated, first.deleted + second.deleted};
+}
+
+/// The later depths of a recursion share one entry of its profile.
+constexpr std::size_t kMostDepthsProfiled = 8;
+
+void sum_up_last_two(Profile& profile) {
+  if (profile.size() < 2 || profile.end()[-2].stage != profile.back().stage) return;
+  const StageProfile last = std::move(profile.back());
+  profile.pop_back();
+  profile.back() = {.stage = last.stage,
+                    .written = added(profile.back().written, last.written),
+                    .time = profile.back().time + last.time};
+}
+
 }  // namespace
 
 delta::Interval StageUpdates::interval() const {
@@ -42,17 +58,17 @@ RowCounts StageUpdates::update(const storage::Target& target, std::int64_t rows,
   position_ = spans_.size();
   spans_.push_back({.before = before, .after = before, .rows = rows});
   const RowCounts counts =
-      stage().strategy == delta::Strategy::Recurse ? apply_by_depth(target) : apply(target, interval(), frozen);
+      stage().strategy == delta::Strategy::Recurse ? apply_by_depth(target) : apply(target, before, interval(), frozen);
   spans_.back() = span_of_write(before, statement_.state_after(target.id), counts, rows);
   return counts;
 }
 
-RowCounts StageUpdates::apply(const storage::Target& target, const delta::Interval& interval, const ExprRef& frozen) {
+RowCounts StageUpdates::apply(const storage::Target& target, const TableState& stored, const delta::Interval& interval,
+                              const ExprRef& frozen) {
   const auto start = std::chrono::steady_clock::now();
-  const TableState before = statement_.state_after(target.id);
   const bool is_general = is_constant(frozen, false) && interval.optimizations.has(Optimization::CompileOnce);
-  Changes change = is_general ? plan_.change_plans->of(position_, stage(), before, interval)
-                              : delta::stage_change(stage(), before, interval, frozen);
+  Changes change = is_general ? plan_.change_plans->of(position_, stage(), stored, interval)
+                              : delta::stage_change(stage(), stored, interval, frozen);
   change.causes = causes_;
   if (is_empty(change.rows)) return {};
   StageProfile& profile = profile_.emplace_back(StageProfile{position_, change.rows});
@@ -68,18 +84,32 @@ RowCounts StageUpdates::apply_by_depth(const storage::Target& target) {
   std::set<std::int64_t> depths;
   for (const Row& row : is_empty(touched) ? std::vector<Row>() : statement_.fetch_change(touched, causes_))
     depths.insert(as_int64(row.at(0)));
+  // No write touches the rows of a later depth, so those are read as they were. An index then needs no correction.
+  const TableState stored = statement_.state_after(target.id);
+  const std::set<std::int64_t> touched_depths = depths;
   RowCounts total;
   for (std::size_t visited = 0; !depths.empty(); ++visited) {
     if (visited == RecursionTooDeep::kMostDepths) throw RecursionTooDeep();
-    delta::Interval at_depth = interval();
-    at_depth.depth = depths.extract(depths.begin()).value();
+    const std::int64_t depth = depths.extract(depths.begin()).value();
+    delta::Interval at_depth = touched_depths.contains(depth) ? interval() : with_own_change_alone(interval());
+    at_depth.depth = depth;
     const TableState before = statement_.state_after(target.id);
-    const RowCounts counts = apply(target, at_depth, boolean(false));
+    const RowCounts counts = apply(target, stored, at_depth, boolean(false));
     spans_.back() = span_of_write(before, statement_.state_after(target.id), counts, spans_.back().rows);
-    if (counts.inserted + counts.updated + counts.deleted > 0) depths.insert(*at_depth.depth + 1);
-    total = {total.inserted + counts.inserted, total.updated + counts.updated, total.deleted + counts.deleted};
+    if (counts.inserted + counts.updated + counts.deleted > 0) depths.insert(depth + 1);
+    total = added(total, counts);
+    if (visited > kMostDepthsProfiled) sum_up_last_two(profile_);
   }
   return total;
+}
+
+delta::Interval StageUpdates::with_own_change_alone(delta::Interval interval) const {
+  interval.before = interval.after;
+  interval.span_of = [own = delta::stage_table(position_), span_of = interval.span_of](const Scan& scan) {
+    const delta::InputSpan span = span_of(scan);
+    return scan.table == own ? span : delta::InputSpan{.before = span.after, .after = span.after, .rows = span.rows};
+  };
+  return interval;
 }
 
 }  // namespace firn::refresh

@@ -20,7 +20,10 @@ class StageUpdates {
  private:
   [[nodiscard]] const delta::RefreshStage& stage() const { return plan_.stages[position_]; }
   [[nodiscard]] delta::Interval interval() const;
-  storage::RowCounts apply(const storage::Target& target, const delta::Interval& interval, const plan::ExprRef& frozen);
+  /// Leaves out the change of all but the stage being updated.
+  [[nodiscard]] delta::Interval with_own_change_alone(delta::Interval interval) const;
+  storage::RowCounts apply(const storage::Target& target, const plan::TableState& stored,
+                           const delta::Interval& interval, const plan::ExprRef& frozen);
   storage::RowCounts apply_by_depth(const storage::Target& target);
 
   storage::Statement& statement_;

@@ -57,15 +57,14 @@ class Bound {
 
 void add_spans(const Lookup::Ordered& lookup, const Stretch& stretch, const RowSet& few,
                const std::vector<std::string>& prefixes, Workspace& workspace, WantedSpans& wanted) {
-  // No table has so many rows, so such a count asks for all.
-  constexpr Int128 kEndless = Int128{1} << 40U;
   const Bound from(stretch.from, lookup.index.key, few, workspace);
   const Bound to(stretch.to, lookup.index.key, few, workspace);
   const ColumnVectorRef counts = stretch.count ? evaluate(stretch.count, few, workspace) : nullptr;
+  const ColumnVectorRef is_wanted = stretch.when ? evaluate(stretch.when, few, workspace) : nullptr;
   const bool backward = stretch.backward != lookup.is_reversed;
   for (std::size_t row = 0; row < few.rows(); ++row) {
-    const Int128 count = counts ? counts->integer(row) : kEndless;
-    if (count <= 0) continue;
+    const Int128 count = counts ? counts->integer(row) : kEndlessRows;
+    if (count <= 0 || (is_wanted && is_wanted->words()[row] == 0)) continue;
     if (lookup.seek->interval_end) {
       wanted.overlaps.push_back({prefixes[row], from.integer(row), to.integer(row)});
       continue;
@@ -73,7 +72,7 @@ void add_spans(const Lookup::Ordered& lookup, const Stretch& stretch, const RowS
     KeySpan& span = wanted.spans.emplace_back(KeySpan{from.place(prefixes[row], row, backward != stretch.skips_from),
                                                       to.place(prefixes[row], row, !backward)});
     if (backward) std::swap(span.low, span.high);
-    if (count >= kEndless) continue;
+    if (count >= kEndlessRows) continue;
     span.count = static_cast<std::size_t>(count);
     span.backward = backward;
     span.with_ties = stretch.with_ties;

@@ -195,7 +195,8 @@ std::int64_t Statement::replace(const catalog::Relation& table, const plan::Plan
 
 std::int64_t Statement::overwrite(const catalog::Relation& table, const plan::PlanRef& rows) {
   const Version& old = version_before(table.id);
-  const std::optional<plan::Changes> changes = changes_of_reload(catalog(), table, old, rows);
+  const std::optional<plan::Changes> changes =
+      changes_of_reload(catalog(), table, old, in_order(table, rows, catalog(), store_));
   if (!changes) return replace(table, rows);
   const RowCounts counts = apply(Target::of(table), *changes);
   return old.rows + counts.inserted - counts.deleted;

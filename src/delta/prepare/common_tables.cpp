@@ -17,13 +17,14 @@ namespace {
 /// it does.
 constexpr std::size_t kMostCopies = 16;
 
-bool treats_rows_alone(const PlanRef& plan) { return plan->as<Project>() != nullptr || plan->as<Filter>() != nullptr; }
+bool filters_or_projects(const PlanRef& plan) {
+  return plan->as<Project>() != nullptr || plan->as<Filter>() != nullptr;
+}
 
-/// Returns the lowest of the plan's top filters and projections that each reader must compute for itself, or null. A
-/// stage has rows that its readers drop, on which an expression must not fail, and one that read the clock would be
-/// rewritten.
+/// Returns the lowest of the plan's top filters and projections that must stay out of its stage, or null. One that can
+/// fail would there meet rows that every reader drops. One that reads the clock would rewrite the stage as time passes.
 PlanRef lowest_unstorable(const PlanRef& plan) {
-  if (!treats_rows_alone(plan)) return nullptr;
+  if (!filters_or_projects(plan)) return nullptr;
   if (PlanRef lower = lowest_unstorable(inputs(*plan).front())) return lower;
   const auto is_unstorable = [](const ExprRef& expr) {
     return !has_subquery(expr) && (can_fail(expr) || reads_clock(expr));
@@ -40,7 +41,7 @@ PlanRef with_stored_input(const PlanRef& plan, const PlanRef& lowest) {
 /// Returns whether computing the plan's change takes lookups or state of its own.
 bool is_worth_storing(const PlanRef& plan) {
   if (std::ranges::any_of(expressions(*plan), has_subquery)) return true;
-  if (treats_rows_alone(plan) || plan->as<UnionAll>() != nullptr || plan->as<Barrier>() != nullptr)
+  if (filters_or_projects(plan) || plan->as<UnionAll>() != nullptr || plan->as<Barrier>() != nullptr)
     return std::ranges::any_of(inputs(*plan), is_worth_storing);
   // A single row of totals stays in sight of the rules for comparisons. Its copies come out as the same stage anyway.
   if (const auto* node = plan->as<Aggregate>()) return !node->keys.empty();
@@ -110,7 +111,7 @@ void note_demands(const PlanRef& plan, const ColumnSet& wanted, const Exprs& tes
     const Replacements inside = columns_in_branch(*plan, *use->definition);
     Exprs& own = demand.filters.emplace_back();
     for (const ExprRef& test : tests) {
-      if (!can_fail(test) && !reads_clock(test)) own.push_back(replace_columns(test, inside));
+      if (!can_fail(test)) own.push_back(replace_columns(test, inside));
     }
     for (const Column& column : plan->columns) {
       if (wanted.contains(column.id)) demand.columns.insert(column_of(inside.at(column.id)).id);

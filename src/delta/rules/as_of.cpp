@@ -8,8 +8,8 @@ using namespace plan;
 
 namespace {
 
-/// Returns the kept right row that each of `source` comes to first along a stretch. The first of each key reads
-/// `source`.
+/// Returns, for each row of `source`, the first kept right row of its stretch. In each key, `first` reads `source` and
+/// `second` reads `right`.
 PlanRef nearest(const SimpleMatch& match, const Delta& right, const PlanRef& source, std::vector<Equality> keys,
                 const Stretch& stretch) {
   for (Equality& key : keys) key.first.swap(key.second);
@@ -35,10 +35,9 @@ PlanRef reached_rows(const SimpleMatch& match, const Delta& left, const Delta& r
   const PlanRef spans =
       join(JoinKind::AsOf, filter(right.change, is_not_null(time)), extend(next.plan, {is_found}), all_of(is_next));
   const ExprRef is_last = is_null(ref(is_found.column));
-  const SeekRequest request{
-      {{bound.first}},
-      {{.backward = backward, .from = {time}, .to = {end}, .count = all_rows_if(negation(is_last))},
-       {.backward = backward, .from = {time}, .count = all_rows_if(is_last)}}};
+  const SeekRequest request{{{bound.first}},
+                            {{.backward = backward, .from = {time}, .to = {end}, .when = negation(is_last)},
+                             {.backward = backward, .from = {time}, .when = is_last}}};
   return left.kept(Lookup::by_keys(spool(spans), match.keys, request));
 }
 

@@ -101,11 +101,6 @@ Stretch extreme_row(const Type& type, bool greatest) {
   return stretch;
 }
 
-ExprRef all_rows_if(const ExprRef& condition) {
-  constexpr std::int64_t kEndless = std::int64_t{1} << 50U;
-  return if_else(condition, integer(kEndless), integer(0));
-}
-
 Lookup Lookup::by_condition(const PlanRef& target, const PlanRef& source, const ExprRef& on) {
   const ColumnSet own = ids_of(target->columns);
   const ColumnSet other = ids_of(source->columns);
@@ -145,17 +140,15 @@ Lookup Lookup::by_keys(const PlanRef& source, std::vector<Equality> keys, const 
       std::ranges::for_each(stretch.from, take_unless_literal);
       std::ranges::for_each(stretch.to, take_unless_literal);
       take_unless_literal(stretch.count);
+      take_unless_literal(stretch.when);
     }
   }
   lookup.source = project(source, wanted);
   return lookup;
 }
 
-// A count that is computed, and takes no ties, comes from `all_rows_if`.
 bool Lookup::counts_rows() const {
-  return seek && std::ranges::any_of(seek->stretches, [](const Stretch& stretch) {
-           return stretch.count && (stretch.count->as<Literal>() != nullptr || stretch.with_ties);
-         });
+  return seek && std::ranges::any_of(seek->stretches, [](const Stretch& stretch) { return stretch.count != nullptr; });
 }
 
 bool can_count_rows(const PlanRef& plan) {

@@ -21,8 +21,6 @@ struct SeekRequest {
 
 /// Returns the stretch, in ascending order with NULL first, of a row that has the least or the greatest value.
 plan::Stretch extreme_row(const Type& type, bool greatest);
-/// Returns a count that takes all of a stretch where the condition is true, and elsewhere none of it.
-plan::ExprRef all_rows_if(const plan::ExprRef& condition);
 
 /// A Lookup selects the rows of a large plan that match one of the few rows of `source`.
 struct Lookup {

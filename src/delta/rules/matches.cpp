@@ -12,7 +12,7 @@ using namespace plan;
 
 namespace {
 
-/// `source` has the few rows, and the first of each key reads them.
+/// Returns a witness for each row of `source`. In each key, `first` reads `source` and `second` reads `right`.
 PlanRef witnesses_by(const std::vector<Equality>& keys, const std::optional<Inequality>& bound, const Delta& right,
                      const PlanRef& source) {
   std::vector<Equality> turned;
@@ -72,7 +72,7 @@ PlanRef crossed_rows(const SimpleMatch& match, const Delta& left, const Delta& r
   Stretch beyond = bound.first_is_above
                        ? Stretch{.from = {high}}
                        : Stretch{.from = {null_of(bound.first->type)}, .to = {low}, .skips_from = true};
-  beyond.count = all_rows_if(any_of({is_null(moved.before), is_null(moved.after)}));
+  beyond.when = any_of({is_null(moved.before), is_null(moved.after)});
   const PlanRef near =
       left.kept(Lookup::by_keys(moved.rows, keys, {{{bound.first}}, {{.from = {low}, .to = {high}}, beyond}}));
   tests.push_back(

@@ -70,7 +70,7 @@ struct ChangedSpan {
     firsts = spool(filter(rows, compare(Function::Equal, results.front(), integer(1))));
     stretches = {{.backward = true, .from = first, .skips_from = true, .count = integer(1), .with_ties = true},
                  {.from = first, .to = last},
-                 {.from = last, .skips_from = true, .count = all_rows_if(any_of(goes_on))}};
+                 {.from = last, .skips_from = true, .when = any_of(goes_on)}};
   }
 };
 

@@ -202,19 +202,16 @@ ColumnVector in_order(const WindowCall& window, const Sorted& sorted, const RowS
     return result;
   }
   const Ranges frames = frames_of(window.frame.value(), sorted);
-  if (moments_for(call)) return frame_moments(call, frames, input, workspace);
+  if (is_moments(call) || moments_for(call)) return frame_moments(call, frames, input, workspace);
   if (call.function == AggregateFunction::Avg)
     return frame_averages({evaluate(call.args[0], input, workspace), call.args[0]->type}, frames, call.type,
                           workspace.arena);
   if (call.function == AggregateFunction::Count)
     return {frame_counts(call.args.empty() ? nullptr : evaluate(call.args[0], input, workspace).get(), frames)};
   if (call.function == AggregateFunction::Sum) return frame_sums(*argument(0), frames, call.type);
-  if (call.function == AggregateFunction::Min || call.function == AggregateFunction::Max) {
-    const ColumnVectorRef values = argument(0);
-    return gather(*values,
-                  frame_extremes(*comparable(values, call.type), call.function == AggregateFunction::Max, frames));
-  }
-  return frame_moments(call, frames, input, workspace);
+  const ColumnVectorRef values = argument(0);
+  return gather(*values,
+                frame_extremes(*comparable(values, call.type), call.function == AggregateFunction::Max, frames));
 }
 
 }  // namespace

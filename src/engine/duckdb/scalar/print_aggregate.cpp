@@ -233,7 +233,7 @@ std::string print_window(const plan::WindowCall& call, const plan::Columns& part
   const bool is_own = plan::is_moments(call.call) || plan::moments_for(call.call);
   if (is_own && plan::spans_partition(call)) {
     // Over a frame that DuckDB knows to be constant, its C API hands an aggregate one state as if it were an array.
-    clauses.emplace_back("ROWS BETWEEN UNBOUNDED PRECEDING AND 1099511627776 FOLLOWING");
+    clauses.push_back(fmt::format("ROWS BETWEEN UNBOUNDED PRECEDING AND {} FOLLOWING", plan::kEndlessRows));
   } else if (call.frame) {
     clauses.push_back(fmt::format("{} BETWEEN {} AND {}", call.frame->rows ? "ROWS" : "RANGE",
                                   print_bound(call.frame->start, call.order),
