@@ -12,7 +12,21 @@ from support.shapes import CHANGE, DEEP, SETUP, WIDE, Shape
 
 # "About ten times", with room for caches and noise.
 MOST_RATIO = 15
-DEEP_SIZES = {"sums": 400, "calls": 150, "joins": 60, "CTE chain": 300, "view chain": 300, "alias chain": 400}
+DEEP_SIZES = {
+    **dict.fromkeys(["NULLIF", "GREATEST", "CASE operands", "DECODE", "DIV0", "BETWEEN", "DATEADD", "SUBSTR"], 100),
+    "NULLIF in WHERE": 100,
+    "NULLIF in a branch": 100,
+    "parameters that double": 100,
+    "aliases that double": 400,
+    "derived tables that double": 90,
+    "sums": 400,
+    "calls": 150,
+    "joins": 60,
+    "left joins": 50,
+    "CTE chain": 300,
+    "view chain": 300,
+    "alias chain": 400,
+}
 
 
 def costs(shape: Shape) -> tuple[float, float]:

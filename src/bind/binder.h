@@ -86,6 +86,8 @@ class Binder final : public ScalarEnvironment {
 
   void depend_on(const catalog::Relation& relation);
   std::vector<InlinedCall>& inlined_calls() { return inlined_calls_; }
+  /// The expressions that have been bound so far as operands of those that are still being bound.
+  plan::Exprs& operands() { return operands_; }
   void use_routine(ObjectId function_or_sequence) { routines_.insert(function_or_sequence); }
   /// Registers FLATTEN's SEQ and the window result it comes from. `finish` drops that window unless SEQ was passed to
   /// `use`.
@@ -118,6 +120,7 @@ class Binder final : public ScalarEnvironment {
   std::vector<Fragility> fragilities_;
   std::set<ObjectId> routines_;
   std::vector<InlinedCall> inlined_calls_;
+  plan::Exprs operands_;
   std::map<plan::ColumnId, plan::ColumnId> unread_sequences_;
   std::set<ObjectId> secure_objects_;
   std::map<plan::ColumnId, const catalog::Relation*> guarded_columns_;

@@ -7,6 +7,7 @@
 #include "bind/binder.h"
 #include "bind/coercion.h"
 #include "bind/functions/operators.h"
+#include "plan/sharing.h"
 #include "plan/traverse.h"
 #include "sql/lexer.h"
 
@@ -297,13 +298,20 @@ bool needs_origin(const ExprRef& expr) {
 
 ExprRef bind_expression(Binder& binder, const sql::Expr& expr, const Scope& scope) {
   const Growth::Level level(binder.growth(), expr.location);
+  plan::Exprs& operands = binder.operands();
+  const auto first = std::ssize(operands);
   ExprRef bound = std::visit(NodeBinder(binder, expr, scope), expr.node);
-  check_size(bound, expr.location);
   // An engine that lacks a function names it in the user's words.
   const bool is_function = std::holds_alternative<sql::Call>(expr.node) && bound->as<plan::Call>() != nullptr;
-  return needs_origin(bound) || (is_function && !bound->origin)
-             ? plan::with_origin(bound, {shortened(expr.text), expr.location})
-             : bound;
+  // A name stands for an alias or a parameter, whose repeated parts are bound already.
+  if (expr.as<sql::ColumnName>() == nullptr)
+    bound = plan::bind_repeats(bound, {operands.begin() + first, operands.end()});
+  check_size(bound, expr.location);
+  if (needs_origin(bound) || (is_function && !bound->origin))
+    bound = plan::with_origin(bound, {shortened(expr.text), expr.location});
+  operands.erase(operands.begin() + first, operands.end());
+  if (bound->as<plan::Call>() != nullptr) operands.push_back(bound);
+  return bound;
 }
 
 plan::Exprs bind_expressions(Binder& binder, const sql::Exprs& exprs, const Scope& scope) {

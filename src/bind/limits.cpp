@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "plan/sharing.h"
 #include "plan/traverse.h"
 #include "sql/limits.h"
 
@@ -43,8 +44,8 @@ struct TermCounter {
       throw too_large("an expression", kMostNestedLambdas, "lambdas inside each other", location);
     }
     const plan::Exprs& parts = plan::children(expr);
-    // The engine writes this value out twice.
-    if (expr.call_of(plan::Function::NullIf) != nullptr) add(*parts.front(), depth + 1, lambdas);
+    if (const auto* call = expr.as<plan::Call>(); call != nullptr && plan::repeats_operand(*call))
+      add(*parts.front(), depth + 1, lambdas);
     for (const plan::ExprRef& part : parts) {
       add(*part, depth + 1, lambdas + (&part == &parts.back() && has_lambda(expr) ? 1 : 0));
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bind/limits.h"
+#include "plan/sharing.h"
 #include "plan/traverse.h"
 
 namespace firn::bind {
@@ -43,8 +44,11 @@ std::vector<std::size_t> SelectList::items_read(std::size_t item) const {
 plan::ExprRef SelectList::inlined(std::size_t item) const {
   if (!inlined_[item]) {
     std::map<plan::ColumnId, plan::ExprRef> replacements;
-    for (const std::size_t earlier : items_read(item)) replacements[outputs_[earlier].id] = inlined(earlier);
-    inlined_[item] = replacements.empty() ? items_[item].expr : plan::replace_columns(items_[item].expr, replacements);
+    plan::Exprs aliases;
+    for (const std::size_t earlier : items_read(item))
+      replacements[outputs_[earlier].id] = aliases.emplace_back(inlined(earlier));
+    const plan::ExprRef& expr = items_[item].expr;
+    inlined_[item] = aliases.empty() ? expr : plan::bind_repeats(plan::replace_columns(expr, replacements), aliases);
     check_size(inlined_[item], items_[item].location);
   }
   return inlined_[item];

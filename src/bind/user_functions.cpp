@@ -14,6 +14,7 @@
 #include "bind/coercion.h"
 #include "bind/functions/lowering.h"
 #include "plan/build.h"
+#include "plan/sharing.h"
 #include "plan/traverse.h"
 #include "sql/lexer.h"
 #include "sql/parser.h"
@@ -286,7 +287,7 @@ ExprRef inline_scalar_function(Binder& binder, const catalog::Function& function
     for (const InlinedCall& known : binder.inlined_calls()) {
       if (known.overload == chosen.overload && std::ranges::equal(known.args, values, plan::equal)) return known.result;
     }
-    ExprRef result = inliner.value(values);
+    ExprRef result = plan::bind_repeats(inliner.value(values), args);
     // Subqueries are alike only if they share their plan, and GROUP BY f(x) must match the f(x) that is selected.
     if (plan::has_subquery(result) && !plan::columns_read(result).empty() && !plan::is_volatile(result)) {
       binder.inlined_calls().push_back({chosen.overload, values, result});

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "plan/build.h"
+#include "plan/sharing.h"
+#include "plan/split.h"
 #include "plan/traverse.h"
 
 namespace firn::plan {
@@ -11,12 +13,23 @@ namespace {
 
 using Definitions = std::map<ColumnId, ExprRef>;
 
-/// Past this depth, an expression costs more to plan than a SELECT does.
-constexpr int kDeepestInlined = 32;
+/// How the expressions above a projection read one of its columns.
+struct Reading {
+  int uses = 0;
+  /// The most calls that stand above a use.
+  int depth = 0;
+};
 
-bool is_deeper_than(const ExprRef& expr, int depth) {
-  return depth == 0 ||
-         std::ranges::any_of(children(*expr), [&](const ExprRef& part) { return is_deeper_than(part, depth - 1); });
+void note_readings(const ExprRef& expr, int depth, int copies, std::map<ColumnId, Reading>& readings) {
+  if (const auto* column = expr->as<ColumnRef>()) {
+    Reading& reading = readings[column->id];
+    reading = {reading.uses + copies, std::max(reading.depth, depth)};
+  }
+  const auto* node = expr->as<Call>();
+  for (const ExprRef& part : children(*expr)) {
+    const bool is_repeated = node != nullptr && repeats_operand(*node) && &part == node->args.data();
+    note_readings(part, depth + 1, is_repeated ? 2 : copies, readings);
+  }
 }
 
 /// Returns the projection's expressions, if `readers` can take them in without computing one twice or changing its
@@ -24,21 +37,17 @@ bool is_deeper_than(const ExprRef& expr, int depth) {
 std::optional<Definitions> inlinable(const Plan& projection, const Exprs& readers) {
   const auto* node = projection.as<Project>();
   if (node == nullptr || std::ranges::any_of(readers, has_subquery)) return std::nullopt;
-  const bool deep = std::ranges::any_of(readers, [](const ExprRef& e) { return is_deeper_than(e, kDeepestInlined); });
-  std::map<ColumnId, int> uses;
-  for (const ExprRef& reader : readers) {
-    contains(reader, [&](const Expr& part) {
-      if (const auto* column = part.as<ColumnRef>()) ++uses[column->id];
-      return false;
-    });
-  }
+  std::map<ColumnId, Reading> uses;
+  for (const ExprRef& reader : readers) note_readings(reader, 0, 1, uses);
   Definitions definitions;
   for (std::size_t i = 0; i < node->exprs.size(); ++i) {
     const ExprRef& expr = node->exprs[i];
     const auto used = uses.find(projection.columns[i].id);
     if (used == uses.end()) continue;
     const bool plain = expr->as<ColumnRef>() != nullptr || expr->as<Literal>() != nullptr;
-    if (!plain && (deep || used->second > 1 || is_volatile(expr))) return std::nullopt;
+    const auto [count, depth] = used->second;
+    const bool too_tall = depth > 0 && depth + height_of(expr) > kPieceHeight;
+    if (!plain && (too_tall || count > 1 || is_volatile(expr))) return std::nullopt;
     definitions[used->first] = expr;
   }
   // Any other columns belong to an enclosing query, and the input below might hide their names.

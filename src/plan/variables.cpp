@@ -17,6 +17,7 @@ std::int64_t number_of(const Call& node) { return as_int64(std::get<Literal>(nod
 std::int64_t first_unused(const ExprRef& expr) {
   const auto* node = expr->as<Call>();
   if (node == nullptr) return 0;
+  if (node->function == Function::Bound) return number_of(*node) + 1;
   std::int64_t unused = variables_of(*node) > 0 ? number_of(*node) + variables_of(*node) : 0;
   for (const ExprRef& arg : node->args) unused = std::max(unused, first_unused(arg));
   return unused;

@@ -92,7 +92,6 @@ PAST_A_LIMIT = {
     "CASE in ELSE": (3000, "more than 200 levels"),
     "sums": (100_000, "more than 500 levels"),
     "joins": (501, "more than 500 levels"),
-    **dict.fromkeys(["CASE operands", "NULLIF", "GREATEST", "DIV0", "BETWEEN"], (40, TERMS)),
     "functions that double": (30, TERMS),
     "functions of themselves": (30, "at most 1000 levels"),
     "function chain": (41, "more than 40 deep"),
@@ -126,10 +125,6 @@ TOO_LARGE = {
     "pivot": (
         lambda: Shape("SELECT * FROM (SELECT SEQ8() a FROM TABLE(GENERATOR(99999))) PIVOT (COUNT(*) FOR a IN (ANY))"),
         "at most 10000 columns",
-    ),
-    "grouped aliases": (
-        lambda: Shape(f"SELECT MAX(k) AS a0, {each(60, 'a{i} - a{i} AS a{next}')} FROM t"),
-        TERMS,
     ),
     "tall views": (lambda: shapes.views(30, "SELECT k" + " + 1" * 480 + " AS k FROM c{i}"), "at most 4000 operations"),
     "views in tall expressions": (

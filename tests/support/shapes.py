@@ -96,6 +96,12 @@ DEEP: dict[str, Callable[[int], Shape]] = {
     "CASE operands": lambda n: select(nested(n, "CASE @ WHEN 1 THEN 2 WHEN 2 THEN 1 END", "k")),
     "NULLIF": lambda n: select(nested(n, "NULLIF(@, 0)", "k")),
     "GREATEST": lambda n: select(nested(n, "GREATEST(@, 0)", "k")),
+    "LEAST of the last": lambda n: select(nested(n, "LEAST(k, @)", "k + 1")),
+    "DECODE": lambda n: select(nested(n, "DECODE(@, 1, 2, 2, 1)", "k")),
+    "IN lists": lambda n: select(nested(n, "(@ IN (TRUE, k > 1))", "(k > 0)")),
+    "NULLIF in WHERE": lambda n: where(nested(n, "NULLIF(@, 0)", "k") + " > 0"),
+    "NULLIF in a branch": lambda n: select("IFF(k > 0, " + nested(n, "NULLIF(@, 0)", "k") + ", 0)"),
+    "NULLIF of subqueries": lambda n: select(nested(n, "NULLIF((SELECT MAX(k) + @ FROM t), 0)", "1")),
     "DIV0": lambda n: select(nested(n, "DIV0(1, @)", "k::FLOAT")),
     "REPLACE": lambda n: select(nested(n, "REPLACE(@, 'a', 'b')", "s")),
     "SUBSTR": lambda n: select(nested(n, "SUBSTR(@, k)", "s")),
@@ -134,6 +140,13 @@ DEEP: dict[str, Callable[[int], Shape]] = {
     "function chain": lambda n: functions(n, "f{i}(x) + 1"),
     "functions that double": lambda n: functions(n, "f{i}(x + 1) - f{i}(x + 2)"),
     "functions of themselves": lambda n: functions(n, "f{i}(f{i}(x))"),
+    "parameters that double": lambda n: Shape(
+        f"SELECT {nested(n, 'twice(@)', 'k')} AS x FROM t",
+        ["CREATE OR REPLACE FUNCTION twice(x INT) RETURNS INT AS 'ABS(x) - ABS(x - 1)'"],
+    ),
+    "grouped aliases that double": lambda n: Shape(
+        f"SELECT MAX(k) AS a0, {each(n, 'a{i} - a{i} AS a{next}')} FROM t GROUP BY s"
+    ),
     "alias chain": lambda n: aliases(n, "a{i} + 1"),
     "aliases that double": lambda n: aliases(n, "a{i} - a{i}"),
 }

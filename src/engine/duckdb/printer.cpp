@@ -2,14 +2,18 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <span>
 
 #include "base/join.h"
 #include "base/overloaded.h"
+#include "engine/duckdb/expansion.h"
 #include "engine/duckdb/files.h"
+#include "engine/duckdb/join_chains.h"
 #include "engine/duckdb/scalar/scalar.h"
 #include "plan/build.h"
 #include "plan/collapse.h"
+#include "plan/split.h"
 #include "plan/traverse.h"
 
 namespace firn::engine::duck {
@@ -58,6 +62,45 @@ const char* join_words(JoinKind kind) {
   throw internal_error("A mark join is printed as EXISTS.");
 }
 
+/// DuckDB moves no filter or join below a volatile expression. A LIMIT would stop them too, but runs on one thread.
+std::string fenced(const std::string& value) { return fmt::format("CASE WHEN random()<2 THEN {} END", value); }
+
+/// DuckDB's time to plan a filter is quadratic in its conjuncts, so all but the first few are hidden in a CASE. Those
+/// that it could make a join of stay in view.
+ExprRef with_few_conjuncts(const ExprRef& predicate) {
+  constexpr std::size_t kMostInView = 64;
+  const Exprs parts = conjuncts(predicate);
+  if (parts.size() <= kMostInView) return predicate;
+  Exprs shown(parts.begin(), parts.begin() + kMostInView);
+  const auto may_join = [](const ExprRef& part) {
+    const bool equates = part->call_of(Function::Equal) != nullptr || part->call_of(Function::Same) != nullptr;
+    return has_subquery(part) || (equates && columns_read(part).size() > 1);
+  };
+  for (auto next = parts.begin() + kMostInView; next != parts.end();) {
+    const auto end = std::find_if(next, parts.end(), may_join);
+    shown.push_back(end == next ? *next : if_else(all_of({next, end}), boolean(true), boolean(false)));
+    next = std::max(end, next + 1);
+  }
+  return all_of(shown);
+}
+
+/// Returns a projection without the columns that are not read, or any other node as it is. In a chain of projections
+/// that each pass on all columns, the text would otherwise grow with the square of the length.
+PlanRef narrowed(const PlanRef& plan, const ColumnSet& read) {
+  if (const auto* test = plan->as<Filter>(); test != nullptr && test->input->as<Project>() != nullptr) {
+    ColumnSet tested = columns_read(test->predicate);
+    tested.insert(read.begin(), read.end());
+    return filter(narrowed(test->input, tested), test->predicate);
+  }
+  const auto* node = plan->as<Project>();
+  if (node == nullptr) return plan;
+  Assignments kept;
+  for (std::size_t i = 0; i < node->exprs.size(); ++i) {
+    if (read.contains(plan->columns[i].id)) kept.push_back({plan->columns[i], node->exprs[i]});
+  }
+  return project(node->input, kept);
+}
+
 class Printer {
  public:
   Printer(Scans& scans, const SpoolNames& spools) : scans_(scans), spools_(spools) {}
@@ -87,15 +130,33 @@ class Printer {
   /// Returns all that follows FROM. A filter and a join fold into the SELECT above them, as each level costs planning
   /// time.
   std::string source(const PlanRef& plan) {
-    if (const auto* node = plan->as<Filter>()) return joined(node->input) + " WHERE " + expression(node->predicate);
-    return joined(plan);
+    const auto* node = plan->as<Filter>();
+    if (node == nullptr) return joined(plan);
+    if (const PlanRef split = split_tall(plan); split != plan) return item(split);
+    const std::string rows = joined(node->input);
+    return rows + " WHERE " + expression(with_few_conjuncts(node->predicate));
   }
 
   std::string joined(const PlanRef& plan) {
     const auto* node = plan->as<Join>();
     if (node == nullptr || node->kind == JoinKind::Mark) return item(plan);
-    return fmt::format("{} {} {} ON {}", item(node->left), join_words(node->kind), item(node->right),
-                       expression(node->on));
+    const bool ends_piece = join_chains_.ends_piece(plan);
+    const std::string left = item(node->left);
+    const std::string right = item(node->right);
+    const std::string sql = fmt::format("{} {} {} ON {}", left, join_words(node->kind), right, expression(node->on));
+    if (!ends_piece) return sql;
+    // DuckDB reorders no joins across a test of a volatile column, but still pushes other filters through.
+    return fmt::format("(SELECT {0} FROM (SELECT {0},random() AS fence FROM {1}) WHERE fence<2)",
+                       select_list(plan->columns), sql);
+  }
+
+  std::string projected(const Plan& plan, const Project& node) {
+    const std::string rows = source(narrowed(node.input, columns_read(plan)));
+    std::vector<std::string> values = expressions(node.exprs);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (expansion_.needs_fence(plan.columns[i], node.exprs[i])) values[i] = fenced(values[i]);
+    }
+    return fmt::format("SELECT {} FROM {}", select_list(plan.columns, values), rows);
   }
 
   std::string select_from(const Plan& plan, const PlanRef& input, const std::vector<std::string>& computed = {}) {
@@ -143,11 +204,9 @@ class Printer {
                        select_list(node.input->columns), print_flatten(node), source(node.input));
   }
 
-  /// DuckDB moves no filter or join below a volatile expression. A LIMIT would stop them too, but runs on one thread.
   std::string behind_barrier(const Plan& plan, const Barrier& node) {
     std::vector<std::string> values;
-    for (const Column& column : plan.columns)
-      values.push_back(fmt::format("CASE WHEN random()<2 THEN {} END", name_of_column(column)));
+    for (const Column& column : plan.columns) values.push_back(fenced(name_of_column(column)));
     return select_from(plan, node.input, values);
   }
 
@@ -161,6 +220,12 @@ class Printer {
     return fmt::format("({} UNION ALL {})", first, united(branches.subspan(branches.size() / 2)));
   }
 
+  std::string union_of(const Plan& plan, const UnionAll& node) {
+    const std::string branches = united(node.inputs);
+    for (const PlanRef& branch : node.inputs) expansion_.rename(branch->columns, plan.columns);
+    return "SELECT * FROM " + renamed(branches, plan.columns);
+  }
+
   std::string use_of(const Plan& plan, const PlanRef& definition) {
     if (!defined_.contains(definition)) {
       const std::string body = select(definition);
@@ -168,6 +233,7 @@ class Printer {
       definitions_.push_back(fmt::format("{} AS {}({})", name, is_volatile(definition) ? "MATERIALIZED " : "", body));
       defined_[definition] = name;
     }
+    expansion_.rename(definition->columns, plan.columns);
     return "SELECT * FROM " + renamed(defined_[definition], plan.columns);
   }
 
@@ -183,7 +249,7 @@ class Printer {
   }
 
   std::string select(const PlanRef& nested) {
-    const PlanRef ref = collapsed(nested);
+    const PlanRef ref = split_tall(collapsed(nested));
     const Plan& plan = *ref;
     return std::visit(
         Overloaded{
@@ -196,14 +262,13 @@ class Printer {
               return "SELECT * FROM " + renamed(fmt::format("range({})", n.count), plan.columns);
             },
             [&](const FileScan& n) { return print_file_scan(n, plan.columns); },
-            [&](const Filter&) { return select_from(plan, ref); },
-            [&](const Project& n) { return select_from(plan, n.input, expressions(n.exprs)); },
+            [&](const Filter&) { return select_from(plan, ref); }, [&](const Project& n) { return projected(plan, n); },
             [&](const Join& n) {
               if (n.kind != JoinKind::Mark) return select_from(plan, ref);
               return select_from(plan, n.left, {"EXISTS " + enclosed(filter(n.right, n.on))});
             },
             [&](const Aggregate& n) { return grouped(plan, n); }, [&](const Window& n) { return windowed(plan, n); },
-            [&](const UnionAll& n) { return "SELECT * FROM " + renamed(united(n.inputs), plan.columns); },
+            [&](const UnionAll& n) { return union_of(plan, n); },
             [&](const Sort& n) { return select_from(plan, n.input) + " ORDER BY " + print_ordering(n.order); },
             [&](const Limit& n) { return sliced(plan, n); }, [&](const Flatten& n) { return flattened(plan, n); },
             [&](const Shared& n) { return use_of(plan, n.definition); },
@@ -216,6 +281,8 @@ class Printer {
 
   Scans& scans_;
   const SpoolNames& spools_;
+  Expansion expansion_;
+  JoinChains join_chains_;
   int aliases_ = 0;
   std::vector<std::string> definitions_;
   std::map<PlanRef, std::string> defined_;

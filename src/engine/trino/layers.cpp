@@ -3,21 +3,13 @@
 #include <algorithm>
 
 #include "engine/trino/scalar/scalar.h"
+#include "plan/split.h"
 
 namespace firn::engine::trino {
 
 using namespace plan;
 
 namespace {
-
-/// Whether every row evaluates this argument. Any other must stay where it is, since it could fail.
-bool is_always_evaluated(Function function, std::size_t argument) {
-  using enum Function;
-  if (function == Let || function == Transform || function == KeepWhere || function == Reduce) return argument == 1;
-  const bool is_lazy = function == Case || function == Coalesce || function == And || function == Or ||
-                       function == In || function == NullIf;
-  return !is_lazy || argument == 0;
-}
 
 /// Returns how many lambdas of the SQL are open at once, at most. One in a string counts too, which does no harm.
 std::size_t lambda_depth(std::string_view sql) {

@@ -226,7 +226,7 @@ class Evaluator {
   /// Returns a result's values for some rows. A result is computed only for the rows that take it, as it may fail on
   /// others.
   [[nodiscard]] ColumnVectorRef for_rows(const ExprRef& result, const Rows& taken, const Type& type) const {
-    return Evaluator(row_set_.pick(taken), workspace_).as(result, type);
+    return Evaluator(row_set_.pick_for(result, taken), workspace_).as(result, type);
   }
 
   [[nodiscard]] ColumnVectorRef choose(std::span<const ExprRef> args, const Type& type) const {
@@ -346,7 +346,7 @@ Rows rows_where(const ExprRef& condition, const RowSet& row_set, Workspace& work
   if (all == nullptr) return rows_of(*evaluate(condition, row_set, workspace));
   Rows rows = rows_where(all->args[0], row_set, workspace);
   for (std::size_t i = 1; i < all->args.size() && !rows.empty(); ++i) {
-    Rows kept = rows_where(all->args[i], row_set.pick(rows), workspace);
+    Rows kept = rows_where(all->args[i], row_set.pick_for(all->args[i], rows), workspace);
     for (std::uint32_t& row : kept) row = rows[row];
     rows = std::move(kept);
   }

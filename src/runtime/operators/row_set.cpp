@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "plan/traverse.h"
+
 namespace firn::runtime {
 
 const ColumnVectorRef& RowSet::Lazy::get() {
@@ -50,10 +52,15 @@ RowSet::RowSet(const RowBlock& block, const plan::Columns& columns) : RowSet(blo
 }
 
 const RowSet::LazyRef& RowSet::find(plan::ColumnId id) const {
-  for (const auto& [own, column] : columns_) {
-    if (own == id) return column;
-  }
-  throw Declined();
+  const auto found = std::ranges::lower_bound(columns_, id, {}, &Entry::first);
+  if (found == columns_.end() || found->first != id) throw Declined();
+  return found->second;
+}
+
+void RowSet::insert(plan::ColumnId id, LazyRef column) {
+  const bool is_last = columns_.empty() || columns_.back().first <= id;
+  columns_.emplace(is_last ? columns_.end() : std::ranges::upper_bound(columns_, id, {}, &Entry::first), id,
+                   std::move(column));
 }
 
 const ColumnVectorRef& RowSet::operator[](plan::ColumnId id) const { return find(id)->get(); }
@@ -78,15 +85,20 @@ void RowSet::set(plan::ColumnId id, ColumnVectorRef cells) {
 }
 
 void RowSet::add(plan::ColumnId id, ColumnVectorRef cells) {
-  columns_.emplace_back(id, std::make_shared<Lazy>(Lazy{std::move(cells)}));
+  insert(id, std::make_shared<Lazy>(Lazy{std::move(cells)}));
 }
 
 void RowSet::add(plan::ColumnId id, const RowSet& source, plan::ColumnId source_id) {
-  columns_.emplace_back(id, source.find(source_id));
+  insert(id, source.find(source_id));
 }
 
 void RowSet::add_all(const RowSet& other) {
-  columns_.insert(columns_.end(), other.columns_.begin(), other.columns_.end());
+  std::vector<Entry> all;
+  all.reserve(columns_.size() + other.columns_.size());
+  std::merge(std::make_move_iterator(columns_.begin()), std::make_move_iterator(columns_.end()), other.columns_.begin(),
+             other.columns_.end(), std::back_inserter(all),
+             [](const Entry& a, const Entry& b) { return a.first < b.first; });
+  columns_ = std::move(all);
 }
 
 RowSet RowSet::pick(Rows rows) const {
@@ -98,6 +110,17 @@ RowSet RowSet::pick(Rows rows) const {
   for (const auto& [id, column] : columns_)
     result.columns_.emplace_back(id, std::make_shared<Lazy>(Lazy{nullptr, {column}, picks}));
   return result;
+}
+
+RowSet RowSet::pick_for(const plan::ExprRef& expr, Rows rows) const {
+  constexpr std::size_t kFewColumns = 16;
+  if (columns_.size() <= kFewColumns) return pick(std::move(rows));
+  RowSet read(rows_);
+  // Variables have negative ids, and so come first.
+  for (auto entry = columns_.begin(); entry != columns_.end() && entry->first < plan::ColumnId{}; ++entry)
+    read.columns_.push_back(*entry);
+  for (const plan::ColumnId id : plan::columns_read(expr)) read.add(id, *this, id);
+  return read.pick(std::move(rows));
 }
 
 void RowSet::settle(const plan::Columns& columns) const {
@@ -119,7 +142,7 @@ RowSet RowSet::stack(const std::vector<RowSet>& parts, const plan::Columns& colu
       if (part.rows_ > 0) whole.sources.push_back(part.find(column.id));
     }
     if (whole.sources.empty()) whole.cells = share(blank(column.type, 0));
-    result.columns_.emplace_back(column.id, std::make_shared<Lazy>(std::move(whole)));
+    result.insert(column.id, std::make_shared<Lazy>(std::move(whole)));
   }
   return result;
 }

@@ -34,6 +34,8 @@ class RowSet {
 
   /// Returns these rows, in this order. kNoRow gives a row of NULLs.
   [[nodiscard]] RowSet pick(Rows rows) const;
+  /// Like `pick`, but may leave out the columns that the expression does not read.
+  [[nodiscard]] RowSet pick_for(const plan::ExprRef& expr, Rows rows) const;
   /// Readies these columns for `slice`.
   void settle(const plan::Columns& columns) const;
   /// Returns a copy of a range of the rows. Several threads may take slices at once.
@@ -56,11 +58,14 @@ class RowSet {
     [[nodiscard]] ColumnVectorRef slice(std::size_t begin, std::size_t end) const;
   };
   using LazyRef = std::shared_ptr<Lazy>;
+  using Entry = std::pair<plan::ColumnId, LazyRef>;
 
   [[nodiscard]] const LazyRef& find(plan::ColumnId id) const;
+  void insert(plan::ColumnId id, LazyRef column);
 
   std::size_t rows_;
-  std::vector<std::pair<plan::ColumnId, LazyRef>> columns_;
+  /// The columns are in the order of their ids.
+  std::vector<Entry> columns_;
 };
 
 }  // namespace firn::runtime

@@ -183,6 +183,7 @@ class ExpressionPrinter {
       case Function::Bound:
         return "v" + loose(args[0]);
       case Function::Let:
+        return print_let(call);
       case Function::Transform:
       case Function::KeepWhere:
       case Function::Reduce:
@@ -232,13 +233,24 @@ class ExpressionPrinter {
     return fmt::format("({}||{})", print_concatenation(parts.first(half)), print_concatenation(parts.subspan(half)));
   }
 
+  /// DuckDB allows no subquery in a lambda, so those of the body become further arguments.
+  std::string print_let(const plan::Call& call) {
+    std::string names = "v" + loose(call.args[0]);
+    std::string values = print(call.args[1]);
+    const ExprRef body = plan::substitute(call.args[2], [&](const ExprRef& part) -> ExprRef {
+      if (part->as<plan::Subquery>() == nullptr) return nullptr;
+      const plan::Column argument = plan::Column::fresh(part->type);
+      names += "," + print_column(argument.id);
+      values += "," + print(part);
+      return plan::ref(argument);
+    });
+    return fmt::format("invoke(lambda {}:{},{})", names, print(body), values);
+  }
+
   std::string print_binding(const plan::Call& call) {
     const std::int64_t number = as_int64(std::get<plan::Literal>(call.args[0]->node).value);
     const std::string value = print(call.args[1]);
     const std::string body = print(call.args.back());
-    if (call.function == Function::Let) {
-      return fmt::format("list_extract(list_transform([{}],lambda v{}:{}),1)", value, number, body);
-    }
     if (call.function == Function::Reduce) {
       return fmt::format("list_reduce({}({}),lambda v{},v{}:{},{})", kToListFunction, value, number, number + 1, body,
                          print(call.args[2]));
