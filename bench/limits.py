@@ -18,6 +18,7 @@ DEEP_SIZES = {
     "NULLIF in a branch": 100,
     "parameters that double": 100,
     "aliases that double": 400,
+    "grouped aliases that double": 100,
     "derived tables that double": 90,
     "sums": 400,
     "calls": 150,

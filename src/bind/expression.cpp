@@ -7,6 +7,7 @@
 #include "bind/binder.h"
 #include "bind/coercion.h"
 #include "bind/functions/operators.h"
+#include "bind/functions/registry.h"
 #include "plan/sharing.h"
 #include "plan/traverse.h"
 #include "sql/lexer.h"
@@ -60,6 +61,17 @@ Function opposite_of(Function comparison) {
 std::string shortened(std::string_view text) {
   const std::string_view start = utf8::prefix(text, kLongestOrigin);
   return std::string(start) + (start.size() < text.size() ? "..." : "");
+}
+
+/// The parser writes LIKE ANY and LIKE ALL as a call for each pattern. The calls share their other arguments.
+bool are_pattern_tests(const sql::Exprs& exprs) {
+  const auto subject = [](const sql::ExprPtr& expr) {
+    const auto* call = expr->as<sql::Call>();
+    return call != nullptr && !call->args.empty() ? call->args.front().get() : nullptr;
+  };
+  const sql::Expr* first = subject(exprs.front());
+  return exprs.size() > 1 && first != nullptr &&
+         std::ranges::all_of(exprs, [&](const sql::ExprPtr& expr) { return subject(expr) == first; });
 }
 
 /// Binds one node; its operands go through `bind_expression` again.
@@ -194,9 +206,21 @@ class NodeBinder {
   }
 
   [[nodiscard]] plan::Exprs conditions(const sql::Exprs& exprs) const {
+    if (are_pattern_tests(exprs)) return pattern_tests(exprs);
     plan::Exprs bound;
     for (const sql::ExprPtr& expr : exprs) bound.push_back(to_boolean(bind(expr), binder_.at(expr->location)));
     return bound;
+  }
+
+  [[nodiscard]] plan::Exprs pattern_tests(const sql::Exprs& exprs) const {
+    const sql::Call& first = *exprs.front()->as<sql::Call>();
+    plan::Exprs args = bind_all(first.args);
+    plan::Exprs tests;
+    for (const sql::ExprPtr& expr : exprs) {
+      if (!tests.empty()) args[1] = bind(expr->as<sql::Call>()->args[1]);
+      tests.push_back(bind_scalar_call(*find_function(first.name.last()), args, context_));
+    }
+    return tests;
   }
 
   [[nodiscard]] ExprRef arithmetic(Arithmetic op, const sql::Exprs& args) const {

@@ -4,6 +4,7 @@
 
 #include "bind/limits.h"
 #include "plan/sharing.h"
+#include "plan/split.h"
 #include "plan/traverse.h"
 
 namespace firn::bind {
@@ -57,7 +58,19 @@ plan::ExprRef SelectList::inlined(std::size_t item) const {
 void SelectList::rewrite(const std::function<plan::ExprRef(const plan::ExprRef&, Location)>& rewrite) {
   plan::Exprs rewritten;
   for (std::size_t i = 0; i < items_.size(); ++i) rewritten.push_back(rewrite(inlined(i), items_[i].location));
-  for (std::size_t i = 0; i < items_.size(); ++i) items_[i].expr = rewritten[i];
+  for (std::size_t i = 0; i < items_.size(); ++i) {
+    // An item that is tall is read from its column again, so that it is planned once. Volatile parts that are
+    // written alike may be different draws.
+    std::vector<std::size_t> read = items_read(i);
+    std::erase_if(read, [&](std::size_t item) {
+      return plan::height_of(rewritten[item]) <= plan::kPieceHeight || plan::is_volatile(rewritten[item]);
+    });
+    items_[i].expr = plan::substitute(rewritten[i], [&](const plan::ExprRef& part) {
+      const auto item =
+          std::ranges::find_if(read, [&](std::size_t each) { return plan::equal(part, rewritten[each]); });
+      return item != read.end() ? plan::ref(outputs_[*item]) : nullptr;
+    });
+  }
   inlined_ = std::move(rewritten);
 }
 

@@ -18,7 +18,20 @@ Columns RefreshStage::state() const {
 }
 
 PlanRef RefreshStage::with_projections(PlanRef rows) const {
-  for (const Assignments& layer : projections) rows = extend(std::move(rows), layer);
+  constexpr std::size_t kLayersTogether = 16;
+  const Columns given = rows->columns;
+  for (std::size_t i = 0; i < projections.size(); ++i) {
+    rows = extend(std::move(rows), projections[i]);
+    if ((i + 1) % kLayersTogether != 0) continue;
+    // In a long chain, passing on every column would make the plan quadratic in size.
+    ColumnSet wanted = ids_of(merge(given, stored));
+    for (std::size_t later = i + 1; later < projections.size(); ++later) {
+      for (const Assignment& each : projections[later]) wanted.merge(columns_read(each.expr));
+    }
+    Columns live = rows->columns;
+    std::erase_if(live, [&](const Column& column) { return !wanted.contains(column.id); });
+    rows = keep(std::move(rows), live);
+  }
   return rows;
 }
 

@@ -39,6 +39,7 @@ EXPECTED = {
     "DIV0": (101, [-1, 0.5, 1]),
     "BETWEEN": (100, [True, True, True]),
     "IN lists": (101, [True, True, True]),
+    "LIKE ANY": (60, [False, True, True]),
     "REPLACE": (100, ["v1", "v2", "w"]),
     "SUBSTR": (100, ["", "v1", "w"]),
     "DATEADD": (96, ["2012-01-01", "2028-01-01", "2036-01-01"]),
@@ -143,9 +144,9 @@ def test_a_tall_expression_raises_only_where_it_is_evaluated(client):
         client.execute(f"SELECT {tall} FROM t")
 
 
-@pytest.mark.parametrize(("kind", "expected"), [("joins", [1, 2]), ("left joins", [1, 2]), ("full joins", [1, 2])])
-def test_a_long_chain_of_joins_keeps_its_rows(client, kind, expected):
-    assert values(client, f"SELECT k FROM ({DEEP[kind](40).query}) WHERE k > 0") == expected
+@pytest.mark.parametrize("kind", ["joins", "left joins", "full joins"])
+def test_a_long_chain_of_joins_keeps_its_rows(client, kind):
+    assert values(client, f"SELECT k FROM ({DEEP[kind](40).query}) WHERE k > 0") == [1, 2]
 
 
 def printed_length(shape: Shape):
@@ -156,7 +157,8 @@ def printed_length(shape: Shape):
 
 
 @pytest.mark.parametrize(
-    "kind", ["GREATEST", "CASE operands", "DIV0", "BETWEEN", "DATEADD", "parameters that double", "alias chain"]
+    "kind",
+    ["GREATEST", "CASE operands", "DIV0", "BETWEEN", "DATEADD", "parameters that double", "alias chain", "left joins"],
 )
 def test_the_printed_sql_grows_as_the_statement_does(kind):
     short, long = (printed_length(DEEP[kind](depth)) for depth in (40, 120))

@@ -33,7 +33,8 @@ bool has_key(const Join& node) {
 
 bool JoinChains::ends_piece(const PlanRef& join) {
   constexpr std::size_t kLongestWhole = 24;
-  constexpr std::size_t kPiece = 8;
+  // DuckDB tries every order of fewer tables than this, which takes longer than its greedy choice among more.
+  constexpr std::size_t kPiece = 12;
   if (const auto known = ends_piece_.find(join); known != ends_piece_.end()) return known->second;
   const std::vector<PlanRef> joins = chain_under(join);
   // A piece that holds a join without a key could be a cross product, which another order would have avoided.

@@ -84,6 +84,11 @@ ExprRef with_few_conjuncts(const ExprRef& predicate) {
   return all_of(shown);
 }
 
+Columns among(Columns columns, const ColumnSet& ids) {
+  std::erase_if(columns, [&](const Column& column) { return !ids.contains(column.id); });
+  return columns;
+}
+
 /// Returns a projection without the columns that are not read, or any other node as it is. In a chain of projections
 /// that each pass on all columns, the text would otherwise grow with the square of the length.
 PlanRef narrowed(const PlanRef& plan, const ColumnSet& read) {
@@ -129,29 +134,40 @@ class Printer {
 
   /// Returns all that follows FROM. A filter and a join fold into the SELECT above them, as each level costs planning
   /// time.
-  std::string source(const PlanRef& plan) {
+  std::string source(const PlanRef& plan, ColumnSet read) {
     const auto* node = plan->as<Filter>();
-    if (node == nullptr) return joined(plan);
+    if (node == nullptr) return joined(plan, std::move(read));
     if (const PlanRef split = split_tall(plan); split != plan) return item(split);
-    const std::string rows = joined(node->input);
+    read.merge(columns_read(node->predicate));
+    const std::string rows = joined(node->input, std::move(read));
     return rows + " WHERE " + expression(with_few_conjuncts(node->predicate));
   }
+  std::string source(const PlanRef& plan) { return source(plan, ids_of(plan->columns)); }
 
-  std::string joined(const PlanRef& plan) {
+  /// Columns that are not in `read` may be left out, so that the text of a chain of joins is linear in its length.
+  std::string joined(const PlanRef& plan, ColumnSet read) {
     const auto* node = plan->as<Join>();
     if (node == nullptr || node->kind == JoinKind::Mark) return item(plan);
     const bool ends_piece = join_chains_.ends_piece(plan);
-    const std::string left = item(node->left);
+    const Columns passed = among(plan->columns, read);
+    PlanRef first = node->left;
+    if (first->as<Join>() != nullptr || first->as<Project>() != nullptr) {
+      read.merge(columns_read(node->on));
+      read.merge(outer_columns(node->right));
+      first = keep(first, among(first->columns, read));
+    }
+    const std::string left = item(first);
     const std::string right = item(node->right);
-    const std::string sql = fmt::format("{} {} {} ON {}", left, join_words(node->kind), right, expression(node->on));
+    std::string sql = fmt::format("{} {} {} ON {}", left, join_words(node->kind), right, expression(node->on));
     if (!ends_piece) return sql;
     // DuckDB reorders no joins across a test of a volatile column, but still pushes other filters through.
-    return fmt::format("(SELECT {0} FROM (SELECT {0},random() AS fence FROM {1}) WHERE fence<2)",
-                       select_list(plan->columns), sql);
+    return fmt::format("(SELECT {0} FROM (SELECT {0},random() AS fence FROM {1}) WHERE fence<2)", select_list(passed),
+                       sql);
   }
 
   std::string projected(const Plan& plan, const Project& node) {
-    const std::string rows = source(narrowed(node.input, columns_read(plan)));
+    const ColumnSet read = columns_read(plan);
+    const std::string rows = source(narrowed(node.input, read), read);
     std::vector<std::string> values = expressions(node.exprs);
     for (std::size_t i = 0; i < values.size(); ++i) {
       if (expansion_.needs_fence(plan.columns[i], node.exprs[i])) values[i] = fenced(values[i]);
