@@ -52,15 +52,27 @@ bool nests_subqueries(const ExprRef& expr) {
   });
 }
 
+/// An engine may skip operands of AND and OR where it tests them, and yet evaluate all where it wants their value.
+bool may_skip_error(const ExprRef& expr) {
+  return (expr->call_of(Function::And) != nullptr || expr->call_of(Function::Or) != nullptr) && can_fail(expr);
+}
+
+bool is_tested(const Call& node, std::size_t argument) {
+  if (node.function == Function::Case) return argument % 2 == 0 && argument + 1 < node.args.size();
+  return node.function == Function::And || node.function == Function::Or;
+}
+
 /// Counts how often each part of an expression is an argument.
 class Census {
  public:
   Census(const ExprRef& expr, const Nodes& finished) : finished_(finished) { visit(expr); }
 
-  /// Returns the parts that are worth a variable, largest first, so that a part comes before its own parts.
+  /// Returns the parts that are worth a variable. Finished ones come first, since what holds them is often small once
+  /// they are bound. Then the larger comes first, and so lies in no other's body.
   [[nodiscard]] Exprs worth_binding() const {
     std::vector<std::pair<std::size_t, ExprRef>> found;
     for (const ExprRef& part : repeated_) {
+      if (!as_values_.contains(part.get()) && may_skip_error(part) && !is_volatile(part)) continue;
       const std::size_t terms = terms_of(part);
       const bool multiplies =
           terms > kSmall && ((uses_.at(part.get()) - 1) * terms > kMostCopied || holds_copies(part));
@@ -70,6 +82,7 @@ class Census {
     std::ranges::stable_sort(found, [](const auto& a, const auto& b) { return a.first > b.first; });
     Exprs parts;
     for (const auto& entry : found) parts.push_back(entry.second);
+    std::ranges::stable_partition(parts, [&](const ExprRef& part) { return finished_.contains(part.get()); });
     return parts;
   }
 
@@ -81,12 +94,18 @@ class Census {
     if (uses == 2) repeated_.push_back(expr);
     if (uses > 1 || node == nullptr || finished_.contains(expr.get())) return;
     if (repeats_operand(*node)) visit(node->args.front());
-    for (const ExprRef& arg : node->args) visit(arg);
+    for (std::size_t i = 0; i < node->args.size(); ++i) {
+      const ExprRef& arg = node->args[i];
+      if (arg->type.kind == TypeKind::Boolean && !is_tested(*node, i)) as_values_.insert(arg.get());
+      visit(arg);
+    }
   }
 
   const Nodes& finished_;
   std::unordered_map<const Expr*, std::size_t> uses_;
   Exprs repeated_;
+  /// The conditions whose value some call wants.
+  Nodes as_values_;
 };
 
 bool has_body(Function function) {
@@ -225,7 +244,10 @@ class PartBinder {
       }
       if (holds(args[i])) branches.insert(branches.end(), {own, boolean(true)});
       // Here the condition does not evaluate the part, so any value can stand in for it.
-      branches.insert(branches.end(), {is_taken(replaced(args[i], null_of(part_->type))), evaluates(args[i + 1])});
+      const ExprRef condition = replaced(args[i], null_of(part_->type));
+      const ExprRef taken = is_taken(condition);
+      if (taken != condition && may_skip_error(condition)) return nullptr;
+      branches.insert(branches.end(), {taken, evaluates(args[i + 1])});
       if (!branches.back()) return nullptr;
     }
     while (!branches.empty() && equal(branches.back(), otherwise)) branches.resize(branches.size() - 2);

@@ -40,6 +40,7 @@ EXPECTED = {
     "BETWEEN": (100, [True, True, True]),
     "IN lists": (101, [True, True, True]),
     "LIKE ANY": (60, [False, True, True]),
+    "ARRAY_CONTAINS": (60, [False, False, True]),
     "REPLACE": (100, ["v1", "v2", "w"]),
     "SUBSTR": (100, ["", "v1", "w"]),
     "DATEADD": (96, ["2012-01-01", "2028-01-01", "2036-01-01"]),
@@ -133,6 +134,11 @@ def test_an_operand_of_an_untaken_branch_does_not_raise(client, body, expected):
     client.execute("INSERT INTO t SELECT * FROM t")
     assert client.refresh("d") == "INCREMENTAL"
     assert values(client, "SELECT x FROM d") == sorted(expected * 2)
+
+
+def test_a_condition_that_guards_an_operand_still_short_circuits(client):
+    client.execute("CREATE FUNCTION f(k INT, x INT, y INT) RETURNS INT AS 'IFF(k = 1 OR x > 0, y + y, 0)'")
+    assert values(client, f"SELECT f(k, {RISKY}, {nested(8, 'NULLIF(@, 99)', 'k')}) FROM t") == [0, 2, 4]
 
 
 def test_a_tall_expression_raises_only_where_it_is_evaluated(client):

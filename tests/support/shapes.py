@@ -100,6 +100,7 @@ DEEP: dict[str, Callable[[int], Shape]] = {
     "DECODE": lambda n: select(nested(n, "DECODE(@, 1, 2, 2, 1)", "k")),
     "IN lists": lambda n: select(nested(n, "(@ IN (TRUE, k > 1))", "(k > 0)")),
     "LIKE ANY": lambda n: select(nested(n, "(@::STRING LIKE ANY ('v%', 't%'))", "s")),
+    "ARRAY_CONTAINS": lambda n: select(nested(n, "ARRAY_CONTAINS(@::VARIANT, [k, TRUE])", "1")),
     "NULLIF in WHERE": lambda n: where(nested(n, "NULLIF(@, 0)", "k") + " > 0"),
     "NULLIF in a branch": lambda n: select("IFF(k > 0, " + nested(n, "NULLIF(@, 0)", "k") + ", 0)"),
     "NULLIF of subqueries": lambda n: select(nested(n, "NULLIF((SELECT MAX(k) + @ FROM t), 0)", "1")),
