@@ -67,8 +67,8 @@ class Census {
  public:
   Census(const ExprRef& expr, const Nodes& finished) : finished_(finished) { visit(expr); }
 
-  /// Returns the parts that are worth a variable. Finished ones come first, since what holds them is often small once
-  /// they are bound. Then the larger comes first, and so lies in no other's body.
+  /// Returns the parts that are worth a variable. Those that hold no other come first, since what holds them is often
+  /// small once they are bound. Then the larger comes first, and so lies in no other's body.
   [[nodiscard]] Exprs worth_binding() const {
     std::vector<std::pair<std::size_t, ExprRef>> found;
     for (const ExprRef& part : repeated_) {
@@ -81,8 +81,12 @@ class Census {
     }
     std::ranges::stable_sort(found, [](const auto& a, const auto& b) { return a.first > b.first; });
     Exprs parts;
-    for (const auto& entry : found) parts.push_back(entry.second);
-    std::ranges::stable_partition(parts, [&](const ExprRef& part) { return finished_.contains(part.get()); });
+    Nodes all;
+    for (const auto& entry : found) all.insert(parts.emplace_back(entry.second).get());
+    const auto holds_no_other = [&](const ExprRef& part) {
+      return !contains(part, [&](const Expr& inner) { return &inner != part.get() && all.contains(&inner); });
+    };
+    std::ranges::stable_partition(parts, holds_no_other);
     return parts;
   }
 
@@ -199,6 +203,8 @@ class PartBinder {
         return evaluates_until(node.args, std::identity());
       case Function::Coalesce:
         return evaluates_until(node.args, is_not_null);
+      case Function::In:
+        return evaluates_in_list(node.args);
       case Function::Fails:
         return nullptr;
       default:
@@ -220,6 +226,17 @@ class PartBinder {
       conditions.push_back(condition);
     }
     return is_known ? any_of(conditions) : nullptr;
+  }
+
+  [[nodiscard]] ExprRef evaluates_in_list(const Exprs& args) const {
+    if (holds(args.front())) {
+      const ExprRef own = evaluates(args.front());
+      const bool is_listed =
+          std::any_of(args.begin() + 1, args.end(), [&](const ExprRef& item) { return holds(item); });
+      return own && (!is_listed || is_constant(own, true)) ? own : nullptr;
+    }
+    return evaluates_until({args.begin() + 1, args.end()},
+                           [&](ExprRef item) { return compare(Function::Equal, args.front(), std::move(item)); });
   }
 
   /// The arguments are evaluated in order, until `stops` is true of one.

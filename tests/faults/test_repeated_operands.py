@@ -123,6 +123,7 @@ def test_a_sequence_is_drawn_once(client, pattern):
         ("IFF(k = 1, 0, x + x)", [-6, 0, 12]),
         ("CASE WHEN k = 2 THEN x WHEN k = 1 THEN 0 ELSE -x END", [0, 3, 6]),
         ("COALESCE(IFF(k = 2, x, NULL), NULLIF(k, -1), x)", [-3, 1, 6]),
+        ("IFF(k IN (1, x), 0, x)", [-3, 0, 6]),
         ("IFF(IFF(k = 2, x, 0) > 0, 1, IFF(k < 0, x, 0))", [-3, 0, 1]),
     ],
 )
@@ -134,6 +135,11 @@ def test_an_operand_of_an_untaken_branch_does_not_raise(client, body, expected):
     client.execute("INSERT INTO t SELECT * FROM t")
     assert client.refresh("d") == "INCREMENTAL"
     assert values(client, "SELECT x FROM d") == sorted(expected * 2)
+
+
+@pytest.mark.parametrize("fallback", [f"DECODE({RISKY}, 0, 0, 6, 6, -3)", "NULLIF(6 / (k - 1), 0)"])
+def test_an_unneeded_fallback_does_not_raise(client, fallback):
+    assert values(client, f"SELECT COALESCE(IFF(k = 1, 0, NULL), {fallback}) FROM t") == [-3, 0, 6]
 
 
 def test_a_condition_that_guards_an_operand_still_short_circuits(client):

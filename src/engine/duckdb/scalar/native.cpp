@@ -30,7 +30,6 @@ constexpr auto kPatterns = std::to_array<Native>({
     {Not, "(NOT {0})"},
     {IsNull, "({0} IS NULL)"},
     {Fails, "(TRY({0} IS NULL) IS NULL)"},
-    {Coalesce, "coalesce({*})"},
     {NullIf, "nullif({*})"},
     {Greatest, "greatest({*})"},
     {Least, "least({*})"},

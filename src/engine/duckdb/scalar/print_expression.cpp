@@ -16,6 +16,7 @@
 #include "engine/duckdb/scalar/time_forms.h"
 #include "engine/error_text.h"
 #include "plan/factors.h"
+#include "plan/traverse.h"
 #include "types/value_text.h"
 
 namespace firn::engine::duck {
@@ -158,6 +159,8 @@ class ExpressionPrinter {
         return fmt::format("({} IN({}))", print(args[0]), loose_list(std::span(args).subspan(1)));
       case Function::Case:
         return print_case(args);
+      case Function::Coalesce:
+        return print_coalesce(args);
       case Function::Cast:
       case Function::TryCast:
         return print_cast(call, type);
@@ -288,6 +291,18 @@ class ExpressionPrinter {
       text += fmt::format(" WHEN {} THEN {}", print(args[i]), print(args[i + 1]));
     }
     return text + " ELSE " + print(args.back()) + " END)";
+  }
+
+  /// DuckDB computes a common subexpression for all rows, even from a fallback of COALESCE, but takes none out of a
+  /// CASE. So a fallback that can fail goes in one, whose condition is always true and yet not a constant.
+  std::string print_coalesce(const Exprs& args) {
+    const auto operand = [&](const ExprRef& arg) {
+      const bool may_raise = &arg != args.data() && !plan::has_subquery(arg) && plan::can_fail(arg);
+      const plan::ColumnSet read = may_raise ? plan::columns_read(arg) : plan::ColumnSet{};
+      if (read.empty()) return print(arg);
+      return fmt::format("CASE WHEN ({0} IS NULL) IS NOT NULL THEN {1} END", print_column(*read.begin()), print(arg));
+    };
+    return "coalesce(" + join_text(args, ",", operand) + ")";
   }
 
   /// Returns an operand in 38 digits if the result needs more than 18. DuckDB then works at that width, and checks
