@@ -1,13 +1,10 @@
 // Expressions, and the functions that every type has: logic, comparisons and choices.
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <span>
 
 #include "base/join.h"
 #include "engine/trino/scalar/json.h"
-#include "plan/split.h"
-#include "plan/traverse.h"
 
 namespace firn::engine::trino {
 namespace {
@@ -181,7 +178,9 @@ std::optional<Sql> print_core_function(const Site& call) {
 
 Operand operand_of(const ExprRef& expr, const plan::Origin* origin);
 
-Sql print_site(const Site& call) {
+Sql print_call(const plan::Call& node, const Type& type, const plan::Origin* origin) {
+  Site call{node.function, {}, type, origin};
+  for (const ExprRef& arg : node.args) call.args.push_back(operand_of(arg, origin));
   std::string reason;
   try {
     for (const auto family :
@@ -192,35 +191,8 @@ Sql print_site(const Site& call) {
   } catch (const Lacking& lacking) {
     reason = std::string(": ") + lacking.what();
   }
-  throw refusal(fmt::format(
-      "`{}`{}", call.origin != nullptr ? std::string_view(call.origin->text) : plan::name_of(call.function), reason));
-}
-
-/// An operand that the call's SQL repeats is bound to a name, if it is volatile or long.
-Sql print_once(Site call, const plan::Exprs& args) {
-  constexpr std::size_t kLongestCopied = 256;
-  Sql sql = print_site(call);
-  for (std::size_t i = 0; i < args.size(); ++i) {
-    if (args[i]->as<plan::Call>() == nullptr || !plan::is_always_evaluated(call.function, i)) continue;
-    const Sql operand = call[i].sql;
-    if (operand.size() <= kLongestCopied && !plan::is_volatile(args[i])) continue;
-    const auto is_alike = [&](const Operand& other) { return other.sql.find(operand) != Sql::npos; };
-    // Text that another operand holds too is that operand's own, and may be another draw.
-    if (sql.find(operand) == sql.rfind(operand) || std::ranges::count_if(call.args, is_alike) > 1) continue;
-    return with(operand, [&](const Sql& name) {
-      plan::Exprs rest = args;
-      rest[i] = plan::null_of(call[i].type);
-      call.args[i].sql = name;
-      return print_once(call, rest);
-    });
-  }
-  return sql;
-}
-
-Sql print_call(const plan::Call& node, const Type& type, const plan::Origin* origin) {
-  Site call{node.function, {}, type, origin};
-  for (const ExprRef& arg : node.args) call.args.push_back(operand_of(arg, origin));
-  return print_once(std::move(call), node.args);
+  throw refusal(
+      fmt::format("`{}`{}", origin != nullptr ? std::string_view(origin->text) : plan::name_of(node.function), reason));
 }
 
 Operand operand_of(const ExprRef& expr, const plan::Origin* origin) {
