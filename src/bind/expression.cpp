@@ -7,6 +7,8 @@
 #include "bind/binder.h"
 #include "bind/coercion.h"
 #include "bind/functions/operators.h"
+#include "bind/functions/registry.h"
+#include "plan/sharing.h"
 #include "plan/traverse.h"
 #include "sql/lexer.h"
 
@@ -59,6 +61,17 @@ Function opposite_of(Function comparison) {
 std::string shortened(std::string_view text) {
   const std::string_view start = utf8::prefix(text, kLongestOrigin);
   return std::string(start) + (start.size() < text.size() ? "..." : "");
+}
+
+/// The parser writes LIKE ANY and LIKE ALL as a call for each pattern. The calls share their other arguments.
+bool are_pattern_tests(const sql::Exprs& exprs) {
+  const auto subject = [](const sql::ExprPtr& expr) {
+    const auto* call = expr->as<sql::Call>();
+    return call != nullptr && !call->args.empty() ? call->args.front().get() : nullptr;
+  };
+  const sql::Expr* first = subject(exprs.front());
+  return exprs.size() > 1 && first != nullptr &&
+         std::ranges::all_of(exprs, [&](const sql::ExprPtr& expr) { return subject(expr) == first; });
 }
 
 /// Binds one node; its operands go through `bind_expression` again.
@@ -193,9 +206,21 @@ class NodeBinder {
   }
 
   [[nodiscard]] plan::Exprs conditions(const sql::Exprs& exprs) const {
+    if (are_pattern_tests(exprs)) return pattern_tests(exprs);
     plan::Exprs bound;
     for (const sql::ExprPtr& expr : exprs) bound.push_back(to_boolean(bind(expr), binder_.at(expr->location)));
     return bound;
+  }
+
+  [[nodiscard]] plan::Exprs pattern_tests(const sql::Exprs& exprs) const {
+    const sql::Call& first = *exprs.front()->as<sql::Call>();
+    plan::Exprs args = bind_all(first.args);
+    plan::Exprs tests;
+    for (const sql::ExprPtr& expr : exprs) {
+      if (!tests.empty()) args[1] = bind(expr->as<sql::Call>()->args[1]);
+      tests.push_back(bind_scalar_call(*find_function(first.name.last()), args, context_));
+    }
+    return tests;
   }
 
   [[nodiscard]] ExprRef arithmetic(Arithmetic op, const sql::Exprs& args) const {
@@ -297,13 +322,20 @@ bool needs_origin(const ExprRef& expr) {
 
 ExprRef bind_expression(Binder& binder, const sql::Expr& expr, const Scope& scope) {
   const Growth::Level level(binder.growth(), expr.location);
+  plan::Exprs& operands = binder.operands();
+  const auto first = std::ssize(operands);
   ExprRef bound = std::visit(NodeBinder(binder, expr, scope), expr.node);
-  check_size(bound, expr.location);
   // An engine that lacks a function names it in the user's words.
   const bool is_function = std::holds_alternative<sql::Call>(expr.node) && bound->as<plan::Call>() != nullptr;
-  return needs_origin(bound) || (is_function && !bound->origin)
-             ? plan::with_origin(bound, {shortened(expr.text), expr.location})
-             : bound;
+  // A name stands for an alias or a parameter, whose repeated parts are bound already.
+  if (expr.as<sql::ColumnName>() == nullptr)
+    bound = plan::bind_repeats(bound, {operands.begin() + first, operands.end()});
+  check_size(bound, expr.location);
+  if (needs_origin(bound) || (is_function && !bound->origin))
+    bound = plan::with_origin(bound, {shortened(expr.text), expr.location});
+  operands.erase(operands.begin() + first, operands.end());
+  if (bound->as<plan::Call>() != nullptr) operands.push_back(bound);
+  return bound;
 }
 
 plan::Exprs bind_expressions(Binder& binder, const sql::Exprs& exprs, const Scope& scope) {

@@ -16,6 +16,7 @@
 #include "engine/duckdb/scalar/time_forms.h"
 #include "engine/error_text.h"
 #include "plan/factors.h"
+#include "plan/traverse.h"
 #include "types/value_text.h"
 
 namespace firn::engine::duck {
@@ -158,6 +159,8 @@ class ExpressionPrinter {
         return fmt::format("({} IN({}))", print(args[0]), loose_list(std::span(args).subspan(1)));
       case Function::Case:
         return print_case(args);
+      case Function::Coalesce:
+        return print_coalesce(args);
       case Function::Cast:
       case Function::TryCast:
         return print_cast(call, type);
@@ -183,6 +186,7 @@ class ExpressionPrinter {
       case Function::Bound:
         return "v" + loose(args[0]);
       case Function::Let:
+        return print_let(call);
       case Function::Transform:
       case Function::KeepWhere:
       case Function::Reduce:
@@ -232,13 +236,24 @@ class ExpressionPrinter {
     return fmt::format("({}||{})", print_concatenation(parts.first(half)), print_concatenation(parts.subspan(half)));
   }
 
+  /// DuckDB allows no subquery in a lambda, so those of the body become further arguments.
+  std::string print_let(const plan::Call& call) {
+    std::string names = "v" + loose(call.args[0]);
+    std::string values = print(call.args[1]);
+    const ExprRef body = plan::substitute(call.args[2], [&](const ExprRef& part) -> ExprRef {
+      if (part->as<plan::Subquery>() == nullptr) return nullptr;
+      const plan::Column argument = plan::Column::fresh(part->type);
+      names += "," + print_column(argument.id);
+      values += "," + print(part);
+      return plan::ref(argument);
+    });
+    return fmt::format("invoke(lambda {}:{},{})", names, print(body), values);
+  }
+
   std::string print_binding(const plan::Call& call) {
     const std::int64_t number = as_int64(std::get<plan::Literal>(call.args[0]->node).value);
     const std::string value = print(call.args[1]);
     const std::string body = print(call.args.back());
-    if (call.function == Function::Let) {
-      return fmt::format("list_extract(list_transform([{}],lambda v{}:{}),1)", value, number, body);
-    }
     if (call.function == Function::Reduce) {
       return fmt::format("list_reduce({}({}),lambda v{},v{}:{},{})", kToListFunction, value, number, number + 1, body,
                          print(call.args[2]));
@@ -276,6 +291,18 @@ class ExpressionPrinter {
       text += fmt::format(" WHEN {} THEN {}", print(args[i]), print(args[i + 1]));
     }
     return text + " ELSE " + print(args.back()) + " END)";
+  }
+
+  /// DuckDB computes a common subexpression for all rows, even from a fallback of COALESCE, but takes none out of a
+  /// CASE. So a fallback that can fail goes in one, whose condition is always true and yet not a constant.
+  std::string print_coalesce(const Exprs& args) {
+    const auto operand = [&](const ExprRef& arg) {
+      const bool may_raise = &arg != args.data() && !plan::has_subquery(arg) && plan::can_fail(arg);
+      const plan::ColumnSet read = may_raise ? plan::columns_read(arg) : plan::ColumnSet{};
+      if (read.empty()) return print(arg);
+      return fmt::format("CASE WHEN ({0} IS NULL) IS NOT NULL THEN {1} END", print_column(*read.begin()), print(arg));
+    };
+    return "coalesce(" + join_text(args, ",", operand) + ")";
   }
 
   /// Returns an operand in 38 digits if the result needs more than 18. DuckDB then works at that width, and checks
