@@ -48,6 +48,19 @@ PlanRef settle_aggregate(const PlanRef& plan, Aggregate node, Identifier& identi
   return aggregate(input.plan, node.keys, node.calls, last_columns(plan, node.calls.size()));
 }
 
+/// Keeps the first row by `order` of those that tie on `compared`: the join's keys, and last the value that it matches.
+PlanRef first_of_equals(const PlanRef& rows, const Columns& compared, const Ordering& order) {
+  const auto equals = [](const PlanRef& plan, const ExprRef& value) {
+    return filter(plan, compare(Function::Equal, ref(plan->columns.back()), value));
+  };
+  if (!compared.back().type.is_semi_structured()) return equals(number_rows(rows, compared, order), integer(1));
+  // Two VARIANTs, such as 1 and 1e0, can sort alike and yet lie in different partitions, so they go in the order.
+  const Columns partition(compared.begin(), compared.end() - 1);
+  const Ordering values{{compared.back()}};
+  const PlanRef ranked = window(rows, partition, {{{AggregateFunction::Rank, {}, Type::counter()}, values}});
+  return equals(number_rows(ranked, partition, then_by(values, order)), ref(ranked->columns.back()));
+}
+
 /// Breaks the ties of an ASOF join: of the right rows that are equally near, the first is the match.
 PlanRef settle_as_of(const PlanRef& plan, const Join& node, Identifier& identify) {
   const Identified right = identify(node.right);
@@ -58,8 +71,7 @@ PlanRef settle_as_of(const PlanRef& plan, const Join& node, Identifier& identify
     }
   }
   const PlanRef keyed = extend(right.plan, compared);
-  const PlanRef ranked = number_rows(keyed, last_columns(keyed, compared.size()), right.order);
-  const PlanRef first = filter(ranked, compare(Function::Equal, ref(ranked->columns.back()), integer(1)));
+  const PlanRef first = first_of_equals(keyed, last_columns(keyed, compared.size()), right.order);
   return join_like(*plan, node.left, keep(first, node.right->columns), node.on);
 }
 

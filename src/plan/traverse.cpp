@@ -5,6 +5,7 @@
 #include "base/overloaded.h"
 #include "plan/build.h"
 #include "plan/variables.h"
+#include "types/calendar.h"
 
 namespace firn::plan {
 namespace {
@@ -88,6 +89,11 @@ bool fails_by_itself(const Expr& expr) {
     case Function::Subtract:
     case Function::Multiply:
       return false;
+    case Function::AddTime: {
+      // A short step fails only tens of thousands of years from now, which is overflow too.
+      const std::int64_t most = whole_number(node->args[0]) == static_cast<int>(DatePart::Year) ? 1'000 : 100'000;
+      return std::abs(whole_number(node->args[1]).value_or(kEndlessRows)) > most;
+    }
     case Function::Divide: {
       const auto* divisor = node->args[1]->as<Literal>();
       return divisor == nullptr || divisor->value == Value(Int128{0}) || divisor->value == Value(0.0);

@@ -14,6 +14,7 @@
 #include "plan/build.h"
 #include "plan/collapse.h"
 #include "plan/split.h"
+#include "plan/statistics.h"
 #include "plan/traverse.h"
 
 namespace firn::engine::duck {
@@ -104,6 +105,12 @@ PlanRef narrowed(const PlanRef& plan, const ColumnSet& read) {
     if (read.contains(plan->columns[i].id)) kept.push_back({plan->columns[i], node->exprs[i]});
   }
   return project(node->input, kept);
+}
+
+/// Returns whether the plan reads nothing of an enclosing query or recursion.
+bool stands_alone(const PlanRef& plan) {
+  return outer_columns(plan).empty() &&
+         !any_node(plan, [](const Plan& node) { return node.as<Recurrence>() != nullptr; });
 }
 
 class Printer {
@@ -201,8 +208,23 @@ class Printer {
 
   std::string windowed(const Plan& plan, const Window& node) {
     std::vector<std::string> calls;
-    for (const WindowCall& call : node.calls) calls.push_back(print_window(call, node.partition));
-    return select_from(plan, node.input, calls);
+    std::vector<std::string> totals;
+    for (const WindowCall& call : node.calls) {
+      const bool is_total =
+          (is_moments(call.call) || moments_for(call.call)) && spans_partition(call) && stands_alone(node.input);
+      calls.push_back(is_total ? fmt::format("total{}", totals.size()) : print_window(call, node.partition));
+      if (is_total) totals.push_back(print_aggregate(call.call) + " AS " + calls.back());
+    }
+    if (totals.empty()) return select_from(plan, node.input, calls);
+    // As a window function, an aggregate of Firn's own would be worked out anew for each row of its partition.
+    std::string on = "true";
+    for (const Column& key : node.partition) {
+      on += fmt::format(" AND {} IS NOT DISTINCT FROM key{}", name_of_column(key), totals.size());
+      totals.push_back(fmt::format("{} AS key{}", name_of_column(key), totals.size()));
+    }
+    return fmt::format(
+        "SELECT * FROM (WITH w AS MATERIALIZED {} SELECT {} FROM w JOIN (SELECT {} FROM w GROUP BY ALL) ON {})",
+        enclosed(node.input), select_list(plan.columns, calls), join_text(totals, ","), on);
   }
 
   std::string sliced(const Plan& plan, const Limit& node) {

@@ -86,6 +86,10 @@ bool may_lengthen(const ExprRef& pattern, const ExprRef& replacement) {
 }
 
 /// What is printed is an operand: a name, a literal, a call, or something in parentheses.
+bool is_ordering(Function comparison) {
+  return comparison != Function::Equal && comparison != Function::NotEqual && comparison != Function::Same;
+}
+
 class ExpressionPrinter {
  public:
   explicit ExpressionPrinter(const SubqueryPrinter& subquery) : print_subquery_(subquery) {}
@@ -139,7 +143,13 @@ class ExpressionPrinter {
     const std::string select = print_subquery_(subquery.plan);
     if (subquery.kind == plan::Subquery::Kind::Scalar) return "(" + select + ")";
     if (subquery.kind == plan::Subquery::Kind::Exists) return "(EXISTS(" + select + "))";
-    return fmt::format("(({}){}ANY({}))", list(subquery.operands), comparison_operator(subquery.comparison), select);
+    const std::string_view comparison = comparison_operator(subquery.comparison);
+    const plan::Column& member = subquery.plan->columns.front();
+    if (is_ordering(subquery.comparison) && member.type.is_semi_structured()) {
+      return fmt::format("({}{}ANY(SELECT {} FROM ({})))", sortable(print(subquery.operands.front()), member.type),
+                         comparison, sortable(print_column(member.id), member.type), select);
+    }
+    return fmt::format("(({}){}ANY({}))", list(subquery.operands), comparison, select);
   }
 
   std::string print_call(const plan::Call& call, const Type& type) {
@@ -279,8 +289,7 @@ class ExpressionPrinter {
   }
 
   std::string print_comparison(const plan::Call& call) {
-    const bool orders =
-        call.function != Function::Equal && call.function != Function::NotEqual && call.function != Function::Same;
+    const bool orders = is_ordering(call.function);
     const auto side = [&](const ExprRef& expr) { return orders ? sortable(loose(expr), expr->type) : loose(expr); };
     return fmt::format("({}{}{})", side(call.args[0]), comparison_operator(call.function), side(call.args[1]));
   }
