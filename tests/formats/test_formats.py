@@ -50,14 +50,16 @@ def test_it_opens_whole(data):
         assert {query: client.execute(f"SELECT {query}").value() for query in KEPT} == KEPT
         client.execute("UNDROP TABLE dropped")
         assert "0 files" in client.execute("COPY INTO loaded FROM @inbox").value()
-        verify_all(client)
+        # The window of `tags` has another rule than when the directory was made, so it is built again once.
+        tags = client.execute("SELECT * FROM tags ORDER BY ALL").rows
+        verify_all(client, unless="has changed")
+        assert client.refresh("tags") == "REINITIALIZE"
+        assert client.execute("SELECT * FROM tags ORDER BY ALL").rows == tags
         client.execute("CALL SYSTEM$ADVANCE_CLOCK('1 minute')")
         verify_all(client)
-        # The window of `tags` has another rule than when the directory was made, so it is built again once.
-        for action in ["REINITIALIZE", "INCREMENTAL"]:
-            client.execute("INSERT INTO sales (shop, net, detail) SELECT 3, 1, {'tags': ['b']}")
-            assert [client.refresh(name) for name in ["takings", "idle", "tags"]] == ["INCREMENTAL"] * 2 + [action]
-            verify_all(client)
+        client.execute("INSERT INTO sales (shop, net, detail) SELECT 3, 1, {'tags': ['b']}")
+        assert [client.refresh(name) for name in ["takings", "idle", "tags"]] == ["INCREMENTAL"] * 3
+        verify_all(client)
     with Server(data, CLOCK) as server, server.connect("reporter", "fixture") as connection:
         assert connection.cursor().execute("SELECT name FROM best").fetchall() == [("Old Mill",)]
 
