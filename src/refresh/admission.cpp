@@ -184,9 +184,9 @@ void check_new_columns(const catalog::Relation& old, const catalog::Relation& ta
     if (found == old.fields.end() || found->id == field.id) continue;
     throw compilation_error(
         errc::kUnsupported,
-        fmt::format(
-            "CREATE OR ALTER cannot change the type of column {} from {} to {}. Cast it, or use CREATE OR REPLACE.",
-            catalog::display_name(field.name), to_string(found->type), to_string(field.type)));
+        fmt::format("CREATE OR ALTER cannot change the type of column {} from {} to {}. {} CREATE OR REPLACE.",
+                    catalog::display_name(field.name), to_string(found->type), to_string(field.type),
+                    table.is_custom_incremental() ? "Use" : "Cast it, or use"));
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "bind/clustering.h"
 #include "delta/clock.h"
@@ -21,7 +22,8 @@ using catalog::Relation;
 
 namespace {
 
-constexpr std::string_view kRecreate = "Create the dynamic table again. BACKFILL FROM can keep its rows.";
+constexpr std::string_view kRecreate =
+    "Create the dynamic table again. BACKFILL FROM can keep its rows, and START AT its unread changes.";
 
 const storage::Offset* offset_of(const storage::Version& version, ObjectId input) {
   const auto found = std::ranges::find(version.offsets, input, &storage::Offset::input);
@@ -70,12 +72,19 @@ std::string CustomRefresher::input_named(ObjectId input) const {
 void CustomRefresher::check_sources() const {
   const storage::Version& last = last_.value();
   const std::set<ObjectId>& consumed = node_.bound.consumed;
+  // A clone has offsets both for an original and for its copy, and either may fill their place.
+  const auto is_gone = [&](const storage::Offset& old) {
+    return old.is_consumed && std::ranges::none_of(last.offsets, [&](const storage::Offset& each) {
+             return each.place == old.place && consumed.contains(each.input);
+           });
+  };
   const auto added = std::ranges::find_if(consumed, [&](ObjectId input) {
     const storage::Offset* offset = offset_of(last, input);
-    return offset == nullptr || !offset->is_consumed;
+    if (offset == nullptr || !offset->is_consumed) return std::ranges::any_of(last.offsets, is_gone);
+    const storage::Offset now = offset_at(input, {});
+    return offset->statement == now.statement && offset->place != now.place;
   });
-  const auto is_gone = [&](const storage::Offset& old) { return old.is_consumed && !consumed.contains(old.input); };
-  if (added == consumed.end() || std::ranges::none_of(last.offsets, is_gone)) return;
+  if (added == consumed.end()) return;
   const char* cause = table_.dynamic().is_clone ? "it was replaced, or was cloned with changes that were not yet read"
                                                 : "it has replaced another source";
   throw Error(errc::kChangeTrackingOff,
@@ -123,12 +132,15 @@ bool CustomRefresher::find_changes() {
     if (span.from && span.from->committed > span.to.committed) span.to = *span.from;
     const auto [added, removed] =
         span.from ? visible_change(*span.from, span.to) : std::pair<std::int64_t, std::int64_t>(span.to.rows, 0);
+    // Whether the statement runs must not tell its owner when hidden rows change.
+    is_due_ = is_due_ || (is_concealed(node_, table) && !node_.bound.consumed.contains(table));
     if (span.from && added + removed == 0) continue;
     any = true;
     if (!is_concealed(node_, table))
       record_.changed_inputs.push_back({catalog().qualified_name(input), input.kind(), added, removed});
   }
-  return any;
+  is_due_ = is_due_ || !record_.changed_inputs.empty();
+  return any || is_due_;
 }
 
 void CustomRefresher::check_tracking() const {
@@ -142,13 +154,21 @@ void CustomRefresher::check_tracking() const {
   }
 }
 
+storage::Offset CustomRefresher::offset_at(ObjectId input, Instant committed) const {
+  const std::set<ObjectId>& consumed = node_.bound.consumed;
+  if (!consumed.contains(input)) return {input, committed};
+  const auto& all = node_.bound.dependencies;
+  const auto before = std::count_if(all.begin(), std::ranges::find(all, input, &bind::Dependency::id),
+                                    [&](const bind::Dependency& each) { return consumed.contains(each.id); });
+  return {input, committed, true, hash_bytes(table_.definition().query), before + 1};
+}
+
 storage::Offsets CustomRefresher::offsets() const {
   storage::Offsets offsets;
   offsets.reserve(spans_.size() + node_.bound.consumed.size());
-  for (const auto& [table, span] : spans_)
-    offsets.push_back({table, span.to.committed, node_.bound.consumed.contains(table)});
+  for (const auto& [table, span] : spans_) offsets.push_back(offset_at(table, span.to.committed));
   for (const ObjectId view : node_.bound.consumed) {
-    if (!spans_.contains(view)) offsets.push_back({view, {}, true});
+    if (!spans_.contains(view)) offsets.push_back(offset_at(view, {}));
   }
   return offsets;
 }
@@ -204,7 +224,10 @@ storage::RowCounts CustomRefresher::write(storage::Statement& statement, const s
     return {.inserted =
                 statement.replace(target, arranged(keep(rows, {rows->columns.begin(), rows->columns.end() - 1})))};
   }
-  PlanRef rows = bind_statement();
+  std::vector<PlanRef> changes;
+  PlanRef rows = bind_statement(changes);
+  const auto has_rows = [&](const PlanRef& each) { return !statement.fetch_all(limit(each, {}, 1, 0)).empty(); };
+  if (last_ && !is_due_ && std::ranges::none_of(changes, has_rows)) return {};
   const Write how = node_.bound.write;
   if (last_ && how == Write::Apply)
     return statement.apply(target, delta::with_previous_versions(rows, plan_.stored_fields()));
@@ -215,9 +238,9 @@ storage::RowCounts CustomRefresher::write(storage::Statement& statement, const s
   return {.inserted = statement.replace(target, arranged(rows)), .deleted = deleted};
 }
 
-PlanRef CustomRefresher::bind_statement() const {
+PlanRef CustomRefresher::bind_statement(std::vector<PlanRef>& changes) const {
   const auto read_changes = [&](const PlanRef& rows, const Relation& source, bool append_only) {
-    return changes_within(store_, catalog(), spans_, rows, source, append_only);
+    return changes.emplace_back(changes_within(store_, catalog(), spans_, rows, source, append_only));
   };
   const PlanRef bound = bind::bind_custom_refresh(catalog(), table_, read_changes).plan;
   return delta::break_ties(Rewriter([&](const PlanRef& node) {

@@ -24,6 +24,7 @@ class CustomRefresher final : public Refresh {
   bool find_changes();
   [[nodiscard]] std::optional<storage::Version> start_of(const catalog::Relation& input) const;
   void check_tracking() const;
+  [[nodiscard]] storage::Offset offset_at(ObjectId input, Instant committed) const;
   [[nodiscard]] storage::Offsets offsets() const;
   [[nodiscard]] bool backfills() const { return !last_ && table_.dynamic().backfill != ObjectId{}; }
   [[nodiscard]] const catalog::Catalog& catalog() const { return *request_.graph->catalog(); }
@@ -31,7 +32,8 @@ class CustomRefresher final : public Refresh {
 
   void commit(const Watch& watch, const Progress& progress);
   storage::RowCounts write(storage::Statement& statement, const storage::Target& target);
-  [[nodiscard]] plan::PlanRef bind_statement() const;
+  /// Adds the plan of each CHANGES clause to `changes`.
+  [[nodiscard]] plan::PlanRef bind_statement(std::vector<plan::PlanRef>& changes) const;
   [[nodiscard]] plan::PlanRef arranged(const plan::PlanRef& rows) const;
 
   storage::Store& store_;
@@ -49,6 +51,8 @@ class CustomRefresher final : public Refresh {
   Versions inputs_;
   /// There is a span for each table that the statement reads, through CHANGES or not.
   ChangeSpans spans_;
+  /// Whether the statement runs even if no CHANGES clause gives a row.
+  bool is_due_ = false;
 };
 
 }  // namespace firn::refresh

@@ -29,11 +29,16 @@ UniqueKeys translated(const UniqueKeys& keys, const std::map<ColumnId, ColumnId>
   return found;
 }
 
+/// A frozen row stays beside a newer one with the same key, so the keys of the query do not hold for such a table.
+bool holds_only_its_query(const catalog::Relation& table) {
+  return !table.is_custom_incremental() && table.dynamic().frozen_where.empty();
+}
+
 UniqueKeys keys_of_scan(const catalog::Catalog& catalog, const Scan& scan, const Columns& columns) {
   const catalog::Relation& table = *catalog.get<catalog::Relation>(scan.table);
   const bool is_dynamic = table.kind() == catalog::RelationKind::DynamicTable && !table.is_custom_incremental();
   const PlanRef query = is_dynamic ? bind::bind_definition(catalog, table).plan : nullptr;
-  UniqueKeys keys = is_dynamic ? keys_of(catalog, query) : UniqueKeys{};
+  UniqueKeys keys = is_dynamic && holds_only_its_query(table) ? keys_of(catalog, query) : UniqueKeys{};
   std::map<FieldId, ColumnId> stand_ins;
   std::map<ColumnId, ColumnId> counterparts;
   for (std::size_t i = 0; i < table.fields.size(); ++i) {
@@ -156,7 +161,7 @@ bool compiles_throughout(const Graph& graph, ObjectId table, std::set<ObjectId>&
 std::vector<std::vector<std::string>> derived_keys(const Graph& graph, ObjectId table) {
   if (std::set<ObjectId> seen; !compiles_throughout(graph, table, seen)) return {};
   const NodeRef node = graph.find(table);
-  if (node->table.is_custom_incremental()) return {};
+  if (!holds_only_its_query(node->table)) return {};
   const bind::BoundDefinition& bound = node->bound;
   std::vector<std::vector<std::string>> keys;
   for (ColumnSet key : keys_of(*graph.catalog(), bound.plan)) {

@@ -56,7 +56,7 @@ namespace firn::storage {
 
 FIRN_STORED(Counters, last_id, last_time, simulated)
 FIRN_STORED(OpenWrite, storage, stamp)
-FIRN_STORED(Offset, input, committed, is_consumed)
+FIRN_STORED(Offset, input, committed, is_consumed, statement, place)
 FIRN_STORED(Version, table, owner, committed, statements, data_timestamp, state, rows, added, removed, updated, hidden,
             constants, first_constants, amended_at, offsets)
 

@@ -25,7 +25,7 @@ std::optional<plan::Changes> changes_of_reload(const catalog::Catalog& catalog, 
   const auto key = std::ranges::find_if(
       table.keys, [](const catalog::Key& each) { return each.kind == catalog::Key::Kind::Primary && each.rely; });
   if (key == table.keys.end() || table.kind() != catalog::RelationKind::Table || !table.change_tracking ||
-      old.rows == 0 || plan::is_empty(rows) || has_append_only_reader(catalog, table.id)) {
+      table.row_timestamp || old.rows == 0 || plan::is_empty(rows) || has_append_only_reader(catalog, table.id)) {
     return std::nullopt;
   }
   const plan::PlanRef stored = stored_rows(Target::of(table).layout, old);

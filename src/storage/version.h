@@ -28,6 +28,9 @@ struct Offset {
   Instant committed;
   /// Whether the table reads the input's changes, and not only its rows.
   bool is_consumed = false;
+  /// A hash of the statement, and the input's place among its inputs. They show when two inputs trade names.
+  std::uint64_t statement = 0;
+  std::int64_t place = 0;
 
   bool operator==(const Offset&) const = default;
 };

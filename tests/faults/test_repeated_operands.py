@@ -161,6 +161,13 @@ def test_a_long_chain_of_joins_keeps_its_rows(client, kind):
     assert values(client, f"SELECT k FROM ({DEEP[kind](40).query}) WHERE k > 0") == [1, 2]
 
 
+def test_a_long_chain_of_joins_casts_only_the_rows_that_it_keeps(client):
+    client.execute("CREATE TABLE texts AS SELECT * FROM VALUES (0, 'x'), (1, '1'), (2, '5') AS v (k, s)")
+    joins = each(30, "JOIN texts g{i} ON g{i}.k = c.k", " ")
+    query = f"SELECT SUM(z) FROM (SELECT k, s::INT AS z FROM texts) c {joins} JOIN t ON t.k = c.k AND t.k > 0"
+    assert values(client, query) == [6]
+
+
 def printed_length(shape: Shape):
     script = ";\n".join([*SETUP, *shape.objects, shape.query])
     command = [firn_binary(), "sql", "--data", ":memory:", "--disable", "in-memory"]

@@ -38,7 +38,9 @@ bool JoinChains::ends_piece(const PlanRef& join) {
   if (const auto known = ends_piece_.find(join); known != ends_piece_.end()) return known->second;
   const std::vector<PlanRef> joins = chain_under(join);
   // A piece that holds a join without a key could be a cross product, which another order would have avoided.
-  bool may_cut = joins.size() > kLongestWhole;
+  // A stored piece would also compute its expressions for rows that a later join drops.
+  const auto may_fail = [](const Plan& node) { return std::ranges::any_of(expressions(node), can_fail); };
+  bool may_cut = joins.size() > kLongestWhole && !any_node(join, may_fail);
   for (std::size_t i = 0; i < joins.size(); ++i) {
     may_cut = may_cut && has_key(std::get<Join>(joins[i]->node));
     ends_piece_.emplace(joins[i], may_cut && (i + 1) % kPiece == 0 && joins[i] != join);

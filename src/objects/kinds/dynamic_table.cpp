@@ -328,7 +328,8 @@ storage::Offsets cloned_offsets(const Clone& clone, const Relation& source) {
   for (const storage::Offset& offset : originals) {
     const std::optional<storage::Version> copied = ledger.version_at(offset.input, clone.time());
     if (clone.copies().contains(offset.input) && (!copied || copied->committed == offset.committed))
-      offsets.push_back({clone.copy_of(offset.input), storage::Offset::kThisCommit, offset.is_consumed});
+      offsets.push_back({clone.copy_of(offset.input), storage::Offset::kThisCommit, offset.is_consumed,
+                         offset.statement, offset.place});
   }
   return offsets;
 }
