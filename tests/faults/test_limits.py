@@ -159,8 +159,10 @@ def test_no_part_of_an_overlong_statement_runs(client):
 def test_common_tables_that_double_are_not_written_out(client):
     query = DEEP["CTE unions that double"](60).query
     assert len(client.execute(query).rows) == 3
-    with pytest.raises(StatementError, match="too large once its CTEs are written out"):
-        client.execute(MAINTAIN + query)
+    client.execute(MAINTAIN + query)
+    client.execute(CHANGE)
+    assert client.refresh("d") == "INCREMENTAL"
+    assert sorted(client.execute("SELECT * FROM d").rows, key=str) == sorted(client.execute(query).rows, key=str)
 
 
 @pytest.mark.parametrize("step", ["[v]", "{'a': v}", "OBJECT_INSERT({}, 'a', v)", "TRANSFORM([1], x -> v)"])

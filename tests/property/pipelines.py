@@ -222,7 +222,8 @@ class Queries:
     def statistics(self, budget: int) -> str:
         one = self.dice.one
         key, grouping = self.dice.choice([("a", "GROUP BY a"), ("a % 2", "GROUP BY a % 2"), ("1", "")])
-        within = f"({one('0', '0.1', '0.5', '0.75', '1')}) WITHIN GROUP (ORDER BY {one('b', 'c', 'c::FLOAT')} {one('', 'DESC')})"
+        fraction = one("0", "0.1", "0.5", "0.75", "1")
+        within = f"({fraction}) WITHIN GROUP (ORDER BY {one('b', 'c', 'c::FLOAT')} {one('', 'DESC')})"
         calls = [f"PERCENTILE_CONT{within}", f"PERCENTILE_DISC{within}", "MEDIAN(b)", "MIN(c)", "AVG(c::FLOAT)"]
         calls += ["STDDEV(c)", "VAR_POP(b)", "COVAR_POP(b, c)", "CORR(b, c)", "SKEW(c)", "VARIANCE(DISTINCT c)"]
         first, second = self.dice.sample(calls, 2)

@@ -44,7 +44,8 @@ def scattered_change(random, rows, number):
     some = f"id % {random.choice([23, 997, 20_011])} = {random.randrange(23)}"
     return random.choice(
         [
-            f"INSERT INTO events SELECT id + {number * rows}, g, v + 1, x / 3, doc FROM events WHERE {some} AND id < {rows}",
+            f"INSERT INTO events SELECT id + {number * rows}, g, v + 1, x / 3, doc FROM events "
+            f"WHERE {some} AND id < {rows}",
             f"UPDATE events SET v = {rows} - v, x = -x * 1e20 WHERE {some} AND ABS(x) < 1000",
             f"UPDATE events SET g = NULLIF(g + 1, 2), v = NULLIF(v % 7, 0) WHERE {some}",
             f"DELETE FROM events WHERE v > {rows - number * 700}",

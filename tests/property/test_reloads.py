@@ -1,4 +1,4 @@
-"""A reload under a RELY key gives the rows that were loaded, whether or not the key holds, and only their differences."""
+"""A reload under a RELY key gives the loaded rows, whether or not the key holds, and only their differences."""
 
 from collections import Counter
 from random import Random

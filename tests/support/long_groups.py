@@ -15,7 +15,8 @@ ROWS = {
     "events": "SELECT i, i % 4, i * 7919 % {rows}, i * 7919 % 1000 / 8.0, CAST(i AS VARCHAR) FROM {numbers}",
     "groups": "SELECT i, 'Group ' || i FROM {numbers} WHERE i < 6",
     "marks": "SELECT i, i, i + 5 FROM {numbers} WHERE i % 10 = 0",
-    "tree": "SELECT i, CASE WHEN i > 0 THEN CAST(FLOOR(i / 10) AS BIGINT) END FROM {numbers} WHERE i % 2 = 0 OR i < {rows} / 10",
+    "tree": "SELECT i, CASE WHEN i > 0 THEN CAST(FLOOR(i / 10) AS BIGINT) END FROM {numbers} "
+    "WHERE i % 2 = 0 OR i < {rows} / 10",
 }
 
 # In a change, {n} is its number, and {next} an id or a value beyond all earlier ones.
