@@ -19,7 +19,7 @@ ExprRef shifted(const ExprRef& value, const ExprRef& offset, bool upwards) {
     return call(upwards ? Function::Add : Function::Subtract, {value, offset}, type);
   }
   // The offset is a text such as `2 months 1000 microseconds`.
-  constexpr Int128 kLongestMonth = 31 * kMicrosPerDay;
+  constexpr Int128 kLongestMonth = Int128{31} * kMicrosPerDay;
   const std::vector<std::string_view> words =
       split_text(std::get<std::string>(std::get<Literal>(offset->node).value), " ");
   Int128 micros = 0;
