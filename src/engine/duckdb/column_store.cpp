@@ -29,13 +29,16 @@ std::int64_t share_of(std::int64_t memory_limit) { return memory_limit - (memory
 Database::Settings settings_for(const EngineOptions& options) {
   const fs::path spill =
       options.directory.empty() ? fs::temp_directory_path() / ("firn-" + random_uuid()) : options.directory / "spill";
-  Database::Settings settings{{"autoinstall_known_extensions", "false"},
-                              {"autoload_known_extensions", "false"},
-                              {"checkpoint_threshold", "1000GB"},
-                              // What a transaction can see must be settled before its scans are printed.
-                              {"immediate_transaction_mode", "true"},
-                              {"max_expression_depth", "100000"},
-                              {"temp_directory", spill.string()}};
+  Database::Settings settings{
+      {"autoinstall_known_extensions", "false"},
+      {"autoload_known_extensions", "false"},
+      {"checkpoint_threshold", "1000GB"},
+      // It trusts the statistics of deleted rows, so ORDER BY with LIMIT could miss the first rows.
+      {"disabled_optimizers", "row_group_pruner"},
+      // What a transaction can see must be settled before its scans are printed.
+      {"immediate_transaction_mode", "true"},
+      {"max_expression_depth", "100000"},
+      {"temp_directory", spill.string()}};
   if (options.memory_limit_bytes > 0)
     settings.emplace_back("memory_limit", fmt::format("{}B", share_of(options.memory_limit_bytes)));
   return settings;
