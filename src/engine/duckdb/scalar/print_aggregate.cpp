@@ -110,6 +110,8 @@ class AggregatePrinter {
       case ListAgg:
         return concatenation(Type::varchar(), args_.size() > 1 ? args_[1] : "''");
       case First:
+      case FirstValue:
+      case LastValue:
         return apply(name, all + within_group());
       case Mode:
         return apply(name, all + " ORDER BY " + all);
@@ -126,7 +128,7 @@ class AggregatePrinter {
       case Lag:
       case Lead:
       case NthValue:
-        return apply(name, positional_arguments());
+        return apply(name, positional_arguments() + within_group());
       default:
         return apply(name, all);
     }
