@@ -35,6 +35,13 @@ QUERIES = [
     " ORDER BY n",
     "SELECT id, SOUNDEX('Robert'), n FROM v JOIN (SELECT SEQ4() AS n FROM TABLE(GENERATOR(ROWCOUNT => 9000))) ON n = id"
     " ORDER BY id",
+    "SELECT id, "
+    + ", ".join(
+        f"{call} {nulls} NULLS OVER (ORDER BY b RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING)"
+        for call in ("FIRST_VALUE(s)", "LAST_VALUE(k)", "NTH_VALUE(d, 2)")
+        for nulls in ("IGNORE", "RESPECT")
+    )
+    + " FROM v ORDER BY id",
     "SELECT COUNT(*) FROM v WHERE k <> 0 AND 10 / k > 1",
 ]
 ERRORS = [

@@ -10,7 +10,7 @@ FOLDER = Path(__file__).parents[1] / "sql"
 NAMES = [
     *(f"dml/{name}" for name in ("merge", "transactions", "update_and_delete", "multi_insert", "checks")),
     *(f"history/{name}" for name in ("streams", "time_travel", "changes")),
-    *("ddl/alter_table", "loading/unload", "queries/subqueries", "pipelines/events"),
+    *("ddl/alter_table", "loading/unload", "queries/subqueries", "queries/order_after_writes", "pipelines/events"),
     *("semantics/nanoseconds", "semantics/typed_variants"),
     *("dynamic/wide_numbers", "dynamic/evolution", "access/secure_objects"),
 ]

@@ -194,9 +194,16 @@ class Printer {
   }
 
   Sql windowed(const Plan& plan, const Window& node) {
+    PlanRef input = node.input;
     std::vector<Sql> calls;
-    for (const WindowCall& call : node.calls) calls.push_back(print_window(call, node.partition));
-    return select_from(plan, node.input, calls);
+    for (WindowCall call : node.calls) {
+      if (picks_by_own_order(call.call)) {
+        input = number_rows(input, node.partition, call.call.order);
+        call.call.order = {{input->columns.back()}};
+      }
+      calls.push_back(print_window(call, node.partition));
+    }
+    return select_from(plan, input, calls);
   }
 
   Sql sliced(const Plan& plan, const Limit& node) {

@@ -223,24 +223,44 @@ plan::WindowCall with_one_order(plan::WindowCall call) {
   return call;
 }
 
+Sql print_frame(const plan::WindowCall& call, const plan::Columns& partition) {
+  Sql sql;
+  if (!partition.empty())
+    sql +=
+        "PARTITION BY " + join_text(partition, ",", [](const plan::Column& column) { return print_column(column.id); });
+  if (!call.order.empty()) sql += " ORDER BY " + print_ordering(call.order);
+  if (!call.frame) return sql;
+  const plan::Frame& frame = *call.frame;
+  return fmt::format("{} {} BETWEEN {} AND {}", sql, frame.rows ? "ROWS" : "RANGE",
+                     print_bound(frame.start, frame.rows, call.order), print_bound(frame.end, frame.rows, call.order));
+}
+
+/// Prints a call that `picks_by_own_order`. `min_by` and `max_by` pass over the rows whose number is NULL.
+Sql print_pick(const plan::WindowCall& window, const Sql& over) {
+  const plan::AggregateCall& call = window.call;
+  const Sql value = print_as(call.args[0], call.type);
+  Sql number = print_column(call.order.front().column.id);
+  if (window.ignore_nulls) number = fmt::format("IF({} IS NOT NULL,{})", value, number);
+  if (call.function != NthValue)
+    return fmt::format("{}_by({},{}){}", call.function == FirstValue ? "min" : "max", value, number, over);
+  return fmt::format("element_at(min_by({0},{1},{2}){3},{2})", value, number, print_as(call.args[1], Type::counter()),
+                     over);
+}
+
 }  // namespace
+
+bool picks_by_own_order(const plan::AggregateCall& call) {
+  return !call.order.empty() &&
+         (call.function == FirstValue || call.function == LastValue || call.function == NthValue);
+}
 
 Sql print_aggregate(const plan::AggregateCall& call) { return AggregatePrinter(call, "").print(); }
 
 Sql print_window(const plan::WindowCall& written, const plan::Columns& partition) {
   const plan::WindowCall call = with_one_order(written);
-  Sql over = call.ignore_nulls ? " IGNORE NULLS OVER(" : " OVER(";
-  if (!partition.empty())
-    over +=
-        "PARTITION BY " + join_text(partition, ",", [](const plan::Column& column) { return print_column(column.id); });
-  if (!call.order.empty()) over += " ORDER BY " + print_ordering(call.order);
-  if (call.frame) {
-    const plan::Frame& frame = *call.frame;
-    over +=
-        fmt::format(" {} BETWEEN {} AND {}", frame.rows ? "ROWS" : "RANGE",
-                    print_bound(frame.start, frame.rows, call.order), print_bound(frame.end, frame.rows, call.order));
-  }
-  return AggregatePrinter(call.call, over + ")").print();
+  const Sql over = " OVER(" + print_frame(call, partition) + ")";
+  if (picks_by_own_order(call.call)) return print_pick(call, over);
+  return AggregatePrinter(call.call, call.ignore_nulls ? " IGNORE NULLS" + over : over).print();
 }
 
 Sql print_ordering(const plan::Ordering& order) {

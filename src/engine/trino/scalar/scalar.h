@@ -37,6 +37,9 @@ Sql print_as(const plan::ExprRef& expr, const Type& type);
 /// Returns an equality, null-safe or not, in a form that a hash join takes.
 Sql print_join_test(const plan::ExprRef& left, const plan::ExprRef& right, bool null_safe);
 Sql print_aggregate(const plan::AggregateCall& call);
+/// Returns whether a call is FIRST_VALUE, LAST_VALUE or NTH_VALUE with an order within its frame. Trino has no such
+/// order, so `print_window` needs it replaced by one column that numbers the partition's rows.
+bool picks_by_own_order(const plan::AggregateCall& call);
 Sql print_window(const plan::WindowCall& written, const plan::Columns& partition);
 /// The result lacks the words ORDER BY.
 Sql print_ordering(const plan::Ordering& order);
