@@ -26,6 +26,7 @@ enum class Optimization : std::uint8_t {
   KeepWinners,
   Seeks,
   WholeGroups,
+  PartialIndexes,
   OrderJoins,
   RebuildForCost,
   AggregateFirst,
@@ -35,10 +36,10 @@ enum class Optimization : std::uint8_t {
 
 /// The optimizations' names, in the order of the enumerators. Users' scripts know indexes by the name `mirrors`.
 inline constexpr auto kOptimizationNames = std::to_array<std::string_view>(
-    {"in-memory",      "mirrors",          "recent-changes",  "write-behind",  "group-commit",
-     "compile-once",   "commit-waves",     "key-ranges",      "clustering",    "narrow-integers",
-     "cancel-updates", "kept-by-stamp",    "keep-winners",    "seeks",         "whole-groups",
-     "order-joins",    "rebuild-for-cost", "aggregate-first", "narrow-groups", "fold-statistics"});
+    {"in-memory",       "mirrors",       "recent-changes", "write-behind",    "group-commit",   "compile-once",
+     "commit-waves",    "key-ranges",    "clustering",     "narrow-integers", "cancel-updates", "kept-by-stamp",
+     "keep-winners",    "seeks",         "whole-groups",   "partial-indexes", "order-joins",    "rebuild-for-cost",
+     "aggregate-first", "narrow-groups", "fold-statistics"});
 
 /// The set of optimizations that are enabled. All are on by default.
 class Optimizations {

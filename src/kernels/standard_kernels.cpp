@@ -59,6 +59,10 @@ bool matches(std::string_view text, std::string_view pattern, std::string_view e
       text.remove_prefix(1);
     } else if (retry) {
       retry->first.remove_prefix(first_character(retry->first).size());
+      // What follows the `%` can match only where its first byte is.
+      if (const std::string_view next = retry->second;
+          !next.empty() && next[0] != '_' && next[0] != '%' && !escape.starts_with(next[0]))
+        retry->first.remove_prefix(std::min(retry->first.find(next[0]), retry->first.size()));
       std::tie(text, pattern) = *retry;
     } else {
       return false;

@@ -30,6 +30,15 @@ Executor::Executor(const Program& program, Setting setting, TableReader& reader,
       results_(program.operators().size()),
       fetches_(reader.fetches()) {}
 
+RowSet Executor::run() {
+  RowSet rows = rows_of(program_.root());
+  if (setting_.purpose != Purpose::Refresh) return rows;
+  for (const Operator& op : program_.operators()) {
+    if (op.lookup && !results_[op.number].has_looked_up) finder_.note_unreached(*op.lookup, scan_of(*op.lookup->scan));
+  }
+  return rows;
+}
+
 Scan Executor::scan_of(const Plan& scan) const { return with_states(std::get<Scan>(scan.node), setting_.states); }
 
 std::size_t Executor::most_rows(const Plan& plan) const {
@@ -154,7 +163,8 @@ RowSet Executor::read(const Operator& scan) {
   const Scan node = scan_of(*scan.plan);
   const Columns& columns = scan.plan->columns;
   if (node.except) return {versions_in(writes_.at(&scan).value(), node, columns), columns};
-  const std::optional<RowBlock> rows = finder_.from_index(node, scan.whole.value(), Words(1, 0), most_rows(*scan.plan));
+  const std::optional<RowBlock> rows =
+      finder_.from_index(node, scan.whole.value(), WantedWords{Words(1, 0)}, most_rows(*scan.plan));
   return rows ? RowSet(*rows, columns) : fetch(scan.plan);
 }
 
@@ -168,10 +178,14 @@ RowSet Executor::look_up(const Operator& join, const RowSet& few) {
     return fetch(table.plan);
   }
   if (wanted->is_empty()) return table.no_rows;
-  const RowBlock rows = finder_.find(lookup, scan_of(*lookup.scan), *wanted, most_rows(*lookup.scan));
-  const bool is_ordered = lookup.ordered && finder_.has_index(scan_of(*lookup.scan), lookup.ordered->index);
-  measure(*lookup.scan, is_ordered ? Measure::Means::OrderedLookup : Measure::Means::Lookup, rows.rows);
-  return run_over(table, {rows, lookup.scan->columns});
+  results_[join.number].has_looked_up = true;
+  const Scan scan = scan_of(*lookup.scan);
+  const RowBlock found = finder_.find(lookup, scan, *wanted, most_rows(*lookup.scan));
+  RowSet rows = run_over(table, {found, lookup.scan->columns});
+  const bool is_ordered = lookup.ordered && finder_.has_index(scan, lookup.ordered->index);
+  if (!is_ordered) finder_.note_filtered(lookup, scan, found.rows, rows.rows());
+  measure(*lookup.scan, is_ordered ? Measure::Means::OrderedLookup : Measure::Means::Lookup, found.rows);
+  return rows;
 }
 
 RowSet Executor::run_over(const Operator& op, const RowSet& scanned) {

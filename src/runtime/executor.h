@@ -13,12 +13,13 @@ class Executor {
 
   /// The result's long strings last as long as the program, the reader and the workspace. Throws OverCapacity, and for
   /// a statement Declined.
-  RowSet run() { return rows_of(program_.root()); }
+  RowSet run();
 
  private:
   struct Result {
     std::optional<RowSet> rows;
     int reads = 0;
+    bool has_looked_up = false;
   };
 
   RowSet rows_of(const Operator& op);

@@ -66,6 +66,14 @@ ExprRef bare(const ExprRef& expr, bool is_equated) {
                                                                                       : expr;
 }
 
+bool is_lasting(const ExprRef& term) {
+  // The clock comes as such a literal, so the next refresh would want another index.
+  const auto is_instant = [](const Expr& part) {
+    return part.as<Literal>() != nullptr && part.type.kind == TypeKind::TimestampLtz;
+  };
+  return can_evaluate(term) && !is_volatile(term) && !contains(term, is_instant);
+}
+
 /// Returns what an index must hold for an expression of the table's rows, or null if none can.
 ExprRef indexable(const ExprRef& expr, const PlanRef& table, bool is_equated) {
   ExprRef term = over_scan(expr, table);
@@ -77,11 +85,7 @@ ExprRef indexable(const ExprRef& expr, const PlanRef& table, bool is_equated) {
     if (!filters) return nullptr;
     for (const ExprRef& test : std::views::reverse(*filters)) term = if_else(test, term, null_of(term->type));
   }
-  // The clock comes as such a literal, so the next refresh would want another index.
-  const auto is_instant = [](const Expr& part) {
-    return part.as<Literal>() != nullptr && part.type.kind == TypeKind::TimestampLtz;
-  };
-  return can_evaluate(term) && !is_volatile(term) && !contains(term, is_instant) ? term : nullptr;
+  return is_lasting(term) ? term : nullptr;
 }
 
 /// Returns an expression of the scan's columns as a term of an index's key.
@@ -111,6 +115,25 @@ std::optional<Lookup::Ordered> ordered_for(const Join& join, const Plan& scan, I
   if (seek.interval_end) key.interval_end = term_for(*seek.interval_end);
   if (seek.interval_end && !key.interval_end) return std::nullopt;
   return Lookup::Ordered{join.seek, IndexShape::of(scan, std::move(key)), is_reversed, *std::move(filters)};
+}
+
+std::optional<IndexShape> partial_for(const PlanRef& table, const Plan& scan, IndexKey key) {
+  for (const ExprRef& test : filters_of(table).value_or(Exprs())) {
+    if (!can_fail(test) && is_lasting(test)) key.filters.push_back(as_term(test, scan));
+  }
+  if (key.filters.empty()) return std::nullopt;
+  return IndexShape::of(scan, std::move(key));
+}
+
+/// Returns whether a lookup's Seek wants one row of each key, no matter which, and key words can tell the keys apart.
+bool one_serves(const Lookup& lookup) {
+  if (!lookup.ordered || !lookup.ordered->filters.empty() || lookup.keys.size() != 1) return false;
+  const ExprRef& key = lookup.keys[0].own;
+  const auto wants_one = [](const Stretch& stretch) {
+    return stretch.count && !stretch.with_ties && equal(stretch.count, integer(1));
+  };
+  return key->as<ColumnRef>() != nullptr && (key->type.kind == TypeKind::Number || key->type.kind == TypeKind::Date) &&
+         lookup.ordered->seek->order.empty() && std::ranges::all_of(lookup.ordered->seek->stretches, wants_one);
 }
 
 bool is_fixed(const ExprRef& expr) { return columns_read(expr).empty() && !has_subquery(expr) && !is_volatile(expr); }
@@ -172,6 +195,8 @@ std::optional<Lookup> Lookup::of(const Join& join, const JoinCondition& conditio
   if (join.seek && !few_on_left && keys.size() == condition.keys.size() && !condition.rest)
     lookup.ordered = ordered_for(join, *lookup.scan, index_key);
   if (keys.empty() && !lookup.ordered) return std::nullopt;
+  if (!keys.empty()) lookup.partial = partial_for(table, *lookup.scan, index_key);
+  lookup.one_serves = runtime::one_serves(lookup);
   lookup.index = IndexShape::of(*lookup.scan, std::move(index_key));
   return lookup;
 }

@@ -32,6 +32,10 @@ struct Lookup {
   std::vector<Key> keys;
   IndexShape index;
   std::optional<Ordered> ordered;
+  /// An index of only the rows that pass the filters over `scan`. It is worth building if those are few.
+  std::optional<IndexShape> partial;
+  /// See `WantedWords::one_serves`.
+  bool one_serves = false;
 
   /// Returns nothing unless the join has that form.
   static std::optional<Lookup> of(const plan::Join& join, const JoinCondition& condition, bool few_on_left);

@@ -17,6 +17,8 @@ constexpr int kMissesOfStatement = 3;
 /// rows of that scan, which a statement need not.
 constexpr std::int64_t kLeastSelectivityOfStatement = 8;
 constexpr std::int64_t kLeastSelectivityOfRefresh = 4;
+/// A partial index serves one filter only, so it is built only if a lookup would be spared so many rows.
+constexpr std::size_t kFewestRowsToSpare = 2000;
 
 }  // namespace
 
@@ -37,7 +39,7 @@ RowBlock RowFinder::find(const Lookup& lookup, const Scan& scan, const WantedKey
 }
 
 RowBlock RowFinder::by_keys(const Lookup& lookup, const Scan& scan, const WantedKeys& wanted, std::size_t most) {
-  std::optional<RowBlock> rows = from_index(scan, lookup.index, wanted.words(), most);
+  std::optional<RowBlock> rows = from_index(scan, unordered_index(lookup, scan), wanted.words(), most);
   return rows ? *std::move(rows) : from_store(lookup, scan, wanted);
 }
 
@@ -48,15 +50,15 @@ RowBlock RowFinder::by_order(const Lookup& lookup, const Scan& scan, const Wante
   const StorageId table = scan.state.value().storage;
   const bool tries_whole = setting_.optimizations.has(Optimization::WholeGroups) && !indexes_.has(table, ordered);
   bool are_many = lookup.keys.empty() && !is_small(table);
-  const Words words = tries_whole ? wanted.words() : Words();
-  const std::size_t few = (kMostRowsOfShortGroup * words.size()) + kRowsReadAnyway;
+  const WantedWords words = tries_whole ? wanted.words() : WantedWords();
+  const std::size_t few = (kMostRowsOfShortGroup * words.words.size()) + kRowsReadAnyway;
   try {
     if (tries_whole && !are_many) {
-      if (std::optional<RowBlock> rows = from_index(scan, lookup.index, words, std::min(few, most)))
+      if (std::optional<RowBlock> rows = from_index(scan, unordered_index(lookup, scan), words, std::min(few, most)))
         return *std::move(rows);
     }
   } catch (const OverCapacity&) {
-    if (!indexes_.has(table, lookup.index)) throw;
+    if (!indexes_.has(table, unordered_index(lookup, scan))) throw;
     are_many = true;
   }
   if (tries_whole && !are_many) {
@@ -76,6 +78,20 @@ RowBlock RowFinder::by_order(const Lookup& lookup, const Scan& scan, const Wante
   } catch (const Declined&) {  // NOLINT(bugprone-empty-catch): a bound does not fit the index, so all matches are read.
   }
   return by_keys(lookup, scan, wanted, most);
+}
+
+void RowFinder::note_filtered(const Lookup& lookup, const Scan& scan, std::size_t found, std::size_t passed) {
+  const bool is_selective = found >= passed + kFewestRowsToSpare && passed * kLeastSelectivityOfRefresh < found;
+  if (lookup.partial && is_selective && setting_.purpose == Purpose::Refresh &&
+      setting_.optimizations.has(Optimization::PartialIndexes))
+    ask_for(*lookup.partial, scan);
+}
+
+void RowFinder::note_unreached(const Lookup& lookup, const Scan& scan) {
+  const TableState& state = scan.state.value();
+  if (lookup.keys.empty() || !setting_.optimizations.has(Optimization::Indexes) || is_small(state.storage)) return;
+  if (lookup.ordered && has_index(scan, lookup.ordered->index)) return;
+  indexes_.anticipate({state.storage, reader_.without_own(state)}, lookup.index);
 }
 
 void RowFinder::ask_for(const IndexShape& shape, const Scan& scan) {

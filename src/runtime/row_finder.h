@@ -22,8 +22,15 @@ class RowFinder {
                                      std::size_t most);
   /// Returns the scan's rows that the lookup needs, and perhaps some more. For a statement it may throw Declined.
   RowBlock find(const Lookup& lookup, const plan::Scan& scan, const WantedKeys& wanted, std::size_t most);
+  /// Says how many rows a lookup found, and how many of those passed its filters.
+  void note_filtered(const Lookup& lookup, const plan::Scan& scan, std::size_t found, std::size_t passed);
+  /// Says that a refresh had no key for this lookup. A later one will, so the index is built meanwhile.
+  void note_unreached(const Lookup& lookup, const plan::Scan& scan);
 
  private:
+  [[nodiscard]] const IndexShape& unordered_index(const Lookup& lookup, const plan::Scan& scan) const {
+    return lookup.partial && has_index(scan, *lookup.partial) ? *lookup.partial : lookup.index;
+  }
   RowBlock by_keys(const Lookup& lookup, const plan::Scan& scan, const WantedKeys& wanted, std::size_t most);
   RowBlock by_order(const Lookup& lookup, const plan::Scan& scan, const WantedKeys& wanted, std::size_t most);
   RowBlock from_store(const Lookup& lookup, const plan::Scan& scan, const WantedKeys& wanted);

@@ -70,7 +70,9 @@ std::vector<ColumnVectorRef> WantedKeys::comparable_keys() const {
   return keys;
 }
 
-Words WantedKeys::words() const { return sorted_distinct(key_words(comparable_keys(), keys_.rows)); }
+WantedWords WantedKeys::words() const {
+  return {sorted_distinct(key_words(comparable_keys(), keys_.rows)), lookup_.one_serves};
+}
 
 WantedSpans WantedKeys::spans(Workspace& workspace) const {
   const Lookup::Ordered& ordered = lookup_.ordered.value();

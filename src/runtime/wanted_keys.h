@@ -14,8 +14,8 @@ class WantedKeys {
   WantedKeys(const Lookup& lookup, const RowSet& few, Workspace& workspace);
 
   [[nodiscard]] bool is_empty() const { return keys_.rows == 0; }
-  /// Returns the key words for an index, in order.
-  [[nodiscard]] Words words() const;
+  /// Returns what the lookup wants of an unordered index.
+  [[nodiscard]] WantedWords words() const;
   /// Returns what the lookup's Seek wants of its ordered index. Throws Declined.
   [[nodiscard]] WantedSpans spans(Workspace& workspace) const;
   /// Returns a plan for the column store that gives the wanted rows of `scan`, and perhaps some more. `offer` makes

@@ -145,7 +145,8 @@ std::optional<RowBlock> Index::find(TableReader& reader, const plan::Scan& scan,
     correction = recent_difference(reader, state.snapshot);
     if (!correction) return std::nullopt;
   }
-  if (const auto* words = std::get_if<Words>(&wanted)) return find_words(reader, scan, *words, correction, most_rows);
+  if (const auto* words = std::get_if<WantedWords>(&wanted))
+    return find_words(reader, scan, *words, correction, most_rows);
   return find_spans(reader, scan, std::get<WantedSpans>(wanted), correction, most_rows);
 }
 
@@ -175,14 +176,16 @@ RowBlock Index::find_spans(TableReader& reader, const plan::Scan& scan, const Wa
   return walk.find(wanted);
 }
 
-RowBlock Index::find_words(TableReader& reader, const plan::Scan& scan, const Words& words,
+RowBlock Index::find_words(TableReader& reader, const plan::Scan& scan, const WantedWords& wanted,
                            const std::optional<Difference>& correction, std::size_t most_rows) {
   // The scan's columns are followed by the stamp and the row id, if they are needed to choose rows.
-  std::vector<std::size_t> columns;
+  WordSearch search{.most_rows = most_rows};
+  std::vector<std::size_t>& columns = search.columns;
   for (const FieldId field : scan.fields) columns.push_back(shape().column_of(field));
   if (scan.written_in) columns.push_back(IndexShape::kStampColumn);
   if (correction) columns.push_back(IndexShape::kIdColumn);
-  std::vector<RowBlock> parts = layers_.find(words, columns, most_rows, reader.owners(), reader.arena());
+  if (wanted.one_serves && !correction) search.one_per_key = shape().column_of(field_of(shape().key.equal[0]).value());
+  std::vector<RowBlock> parts = layers_.find(wanted.words, search, scan.written_in, reader.owners(), reader.arena());
 
   if (correction) {
     IdSet removed;
@@ -194,7 +197,7 @@ RowBlock Index::find_words(TableReader& reader, const plan::Scan& scan, const Wo
     RowBlock added{correction->added.rows};
     for (const std::size_t column : columns) added.columns.push_back(correction->added.columns[column]);
     parts.push_back(where(added, shape().words_of(correction->added),
-                          [&](std::int64_t word) { return std::ranges::binary_search(words, word); }));
+                          [&](std::int64_t word) { return std::ranges::binary_search(wanted.words, word); }));
   }
   for (RowBlock& part : parts) {
     const ColumnVectorRef stamps = scan.written_in ? part.columns[scan.fields.size()] : nullptr;

@@ -13,8 +13,7 @@ namespace firn::runtime {
 /// Thrown when an index can no longer be brought up to date. It must be built again.
 struct StaleIndex : std::exception {};
 
-/// An unordered index is asked for key words, which must be in order, and an ordered one for spans.
-using WantedRows = std::variant<Words, WantedSpans>;
+using WantedRows = std::variant<WantedWords, WantedSpans>;
 
 /// An index carries its columns, so a lookup needs no other read.
 ///
@@ -53,7 +52,7 @@ class Index {
   std::optional<Difference> recent_difference(TableReader& reader, const plan::Snapshot& to) const;
   Difference stored_difference(TableReader& reader, const plan::Snapshot& to) const;
   // `correction` leads from the index's snapshot to the scan's.
-  RowBlock find_words(TableReader& reader, const plan::Scan& scan, const Words& words,
+  RowBlock find_words(TableReader& reader, const plan::Scan& scan, const WantedWords& wanted,
                       const std::optional<Difference>& correction, std::size_t most_rows);
   RowBlock find_spans(TableReader& reader, const plan::Scan& scan, const WantedSpans& wanted,
                       const std::optional<Difference>& correction, std::size_t most_rows);

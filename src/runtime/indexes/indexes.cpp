@@ -179,6 +179,12 @@ void Indexes::note_miss(const plan::TableState& state, const IndexShape& shape, 
   if (++slot.misses >= patience) request(slot, {state, shape});
 }
 
+void Indexes::anticipate(const plan::TableState& state, const IndexShape& shape) {
+  const std::scoped_lock lock(mutex_);
+  const auto [slot, is_new] = slots_.try_emplace({state.storage, shape.name});
+  if (is_new) request(slot->second, {state, shape});
+}
+
 void Indexes::note_unselective(StorageId table, const IndexShape& shape) {
   const std::scoped_lock lock(mutex_);
   slots_[{table, shape.name}].unselective_until = Stopwatch::now() + kPauseAfterFailure;

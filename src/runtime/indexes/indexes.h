@@ -32,6 +32,8 @@ class Indexes {
   void build(TableReader& reader, const plan::TableState& state, IndexShape shape);
   /// Asks for an index in the background, once it has been missed `patience` times.
   void note_miss(const plan::TableState& state, const IndexShape& shape, int patience);
+  /// Asks for an index in the background, unless it has ever been asked for.
+  void anticipate(const plan::TableState& state, const IndexShape& shape);
   /// Says that a statement's lookup found too many rows for an index to be of use. `is_unselective` then says so for a
   /// while.
   void note_unselective(StorageId table, const IndexShape& shape);

@@ -33,6 +33,7 @@ std::string term_name(const ExprRef& term) {
 std::string IndexKey::name() const {
   std::string text;
   for (const ExprRef& term : equal) text += term_name(term) + ";";
+  for (const ExprRef& test : filters) text += "where" + term_name(test) + ";";
   if (is_ordered) text += "order";
   for (const SortTerm& term : order)
     text += fmt::format("{} {:d}{:d};", term_name(term.value), term.descending, term.nulls_first);
@@ -41,7 +42,7 @@ std::string IndexKey::name() const {
 
 bool IndexKey::is_computed() const {
   const auto is_field = [](const ExprRef& term) { return field_of(term).has_value(); };
-  return interval_end || !std::ranges::all_of(equal, is_field) ||
+  return interval_end || !filters.empty() || !std::ranges::all_of(equal, is_field) ||
          !std::ranges::all_of(order, is_field, &SortTerm::value);
 }
 

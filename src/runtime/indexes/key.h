@@ -27,6 +27,8 @@ struct IndexKey {
   std::vector<SortTerm> order;
   /// If this is set, each row is an interval from the only term of `order` to this one.
   plan::ExprRef interval_end;
+  /// A partial index holds only the rows for which all of these are true. None of them can fail.
+  plan::Exprs filters;
 
   /// Returns a text that no other key has.
   [[nodiscard]] std::string name() const;

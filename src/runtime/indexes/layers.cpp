@@ -58,7 +58,7 @@ void Layers::add_run(const RowBlock& rows) {
 
 void Layers::add(const RowBlock& scanned) {
   StringArena sort_keys;
-  const RowBlock rows = base_->shape().with_sort_keys(scanned, sort_keys);
+  const RowBlock rows = base_->shape().with_sort_keys(base_->shape().admitted(scanned), sort_keys);
   if (rows.rows >= kFewestRowsOfRun) return add_run(rows);
   if (rows.rows > 0) recent_.insert(rows, base_->shape().words_of(rows));
   if (recent_.rows() < 4 * kFewestRowsOfRun) return;
@@ -66,14 +66,19 @@ void Layers::add(const RowBlock& scanned) {
   recent_ = RecentRows(base_->shape());
 }
 
-std::vector<RowBlock> Layers::find(const Words& words, const std::vector<std::size_t>& columns, std::size_t most_rows,
+std::vector<RowBlock> Layers::find(const Words& words, const WordSearch& search,
+                                   const std::optional<plan::Snapshot>& written_in,
                                    std::vector<std::shared_ptr<const void>>& owners, StringArena& arena) {
   std::vector<RowBlock> parts;
   for (const Layer& layer : layers_) {
-    layer.run->find(words, layer.gone, columns, most_rows, parts);
+    if (written_in && layer.oldest > written_in->highest) continue;
+    WordSearch own = search;
+    // A key's first row might be one that the reader then drops.
+    if (written_in && layer.newest > written_in->complete_through()) own.one_per_key.reset();
+    layer.run->find(words, layer.gone, own, parts);
     owners.push_back(layer.run->owner());
   }
-  parts.push_back(recent_.find(words, columns, arena));
+  parts.push_back(recent_.find(words, search.columns, arena));
   std::erase_if(parts, [](const RowBlock& part) { return part.rows == 0; });
   return parts;
 }

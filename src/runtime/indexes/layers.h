@@ -32,9 +32,10 @@ class Layers {
   void remove(const Words& ids, const Words& stamps);
   /// Throws Declined.
   void add(const RowBlock& scanned);
-  /// Returns these columns of the rows that have one of the words, in several blocks. `owners` and `arena` keep their
-  /// long strings. Throws OverCapacity, or DamagedIndex.
-  std::vector<RowBlock> find(const Words& words, const std::vector<std::size_t>& columns, std::size_t most_rows,
+  /// Returns the rows that have one of the words, in several blocks. Rows that were not `written_in` a snapshot may be
+  /// left out. `owners` and `arena` keep the long strings. Throws OverCapacity, or DamagedIndex.
+  std::vector<RowBlock> find(const Words& words, const WordSearch& search,
+                             const std::optional<plan::Snapshot>& written_in,
                              std::vector<std::shared_ptr<const void>>& owners, StringArena& arena);
   /// Returns an ordered index's rows, for as long as they do not change. Throws DamagedIndex.
   SortedParts sorted(std::vector<std::shared_ptr<const void>>& owners, StringArena& arena);

@@ -159,8 +159,8 @@ Segment IndexRun::segment(std::size_t number) {
   return Segment(bytes);
 }
 
-RowBlock IndexRun::find_in_parts(std::span<const std::int64_t> words, const IdSet& gone,
-                                 const std::vector<std::size_t>& columns, std::size_t most_rows) {
+RowBlock IndexRun::find_in_parts(std::span<const std::int64_t> words, const IdSet& gone, const WordSearch& search) {
+  const std::vector<std::size_t>& columns = search.columns;
   const std::vector<Type> types = shape_.types();
   std::vector<ColumnVector> values;
   values.reserve(columns.size());
@@ -176,22 +176,23 @@ RowBlock IndexRun::find_in_parts(std::span<const std::int64_t> words, const IdSe
     if (*first > part.greatest) continue;
     const Segment stored = segment(number);
     rows.clear();
-    stored.find({first, std::upper_bound(first, words.end(), part.greatest)}, gone, most_rows - found.rows, rows);
+    const bool first_only = search.one_per_key && stored.has_plain_words(*search.one_per_key);
+    stored.find({first, std::upper_bound(first, words.end(), part.greatest)}, gone, first_only,
+                search.most_rows - found.rows, rows);
     found.rows += rows.size();
-    if (found.rows > most_rows) throw OverCapacity();
+    if (found.rows > search.most_rows) throw OverCapacity();
     for (std::size_t i = 0; i < columns.size(); ++i) stored.read(columns[i], rows, values[i]);
   }
   for (ColumnVector& column : values) found.columns.push_back(share(std::move(column)));
   return found;
 }
 
-void IndexRun::find(const Words& words, const IdSet& gone, const std::vector<std::size_t>& columns,
-                    std::size_t most_rows, std::vector<RowBlock>& found) {
+void IndexRun::find(const Words& words, const IdSet& gone, const WordSearch& search, std::vector<RowBlock>& found) {
   const std::span all(words);
-  if (all.size() < kFewestSharedWords) return found.push_back(find_in_parts(all, gone, columns, most_rows));
+  if (all.size() < kFewestSharedWords) return found.push_back(find_in_parts(all, gone, search));
   RowBlock second;
-  run_both([&] { found.push_back(find_in_parts(all.first(all.size() / 2), gone, columns, most_rows)); },
-           [&] { second = find_in_parts(all.subspan(all.size() / 2), gone, columns, most_rows); });
+  run_both([&] { found.push_back(find_in_parts(all.first(all.size() / 2), gone, search)); },
+           [&] { second = find_in_parts(all.subspan(all.size() / 2), gone, search); });
   found.push_back(std::move(second));
 }
 
@@ -233,7 +234,8 @@ void RunBuilder::add(std::vector<ColumnVector> columns, std::size_t rows) {
   RowBlock chunk{rows};
   for (ColumnVector& column : columns) chunk.columns.push_back(share(std::move(column)));
   StringArena sort_keys;
-  chunk = run_.shape().with_sort_keys(std::move(chunk), sort_keys);
+  chunk = run_.shape().with_sort_keys(run_.shape().admitted(chunk), sort_keys);
+  if (chunk.rows == 0) return;
   const Words words = run_.shape().words_of(chunk);
   if (batch.columns.empty()) {
     for (const Type& type : run_.shape().types()) batch.columns.push_back(blank(type, 0));

@@ -20,6 +20,15 @@ namespace firn::runtime {
 /// Thrown when an index's file does not hold what was written to it.
 struct DamagedIndex : std::exception {};
 
+/// How the rows of some key words are read.
+struct WordSearch {
+  /// These are columns of the shape.
+  std::vector<std::size_t> columns;
+  std::size_t most_rows = 0;
+  /// If this is set, it is the column of the key, and one row of each key is enough.
+  std::optional<std::size_t> one_per_key;
+};
+
 class IndexRun {
  public:
   /// Where a segment lies, and the words that it spans. Segments may overlap. In memory, the offset is its number.
@@ -45,10 +54,9 @@ class IndexRun {
     return mapping_ ? std::shared_ptr<const void>(mapping_) : segments_;
   }
 
-  /// Adds to `found` the rows that have one of the words, which must be in order, and whose id is not in `gone`. They
-  /// have these columns of the shape. Throws OverCapacity, or DamagedIndex.
-  void find(const Words& words, const IdSet& gone, const std::vector<std::size_t>& columns, std::size_t most_rows,
-            std::vector<RowBlock>& found);
+  /// Adds to `found` the rows that have one of the words, which must be in order, and whose id is not in `gone`. Throws
+  /// OverCapacity, or DamagedIndex.
+  void find(const Words& words, const IdSet& gone, const WordSearch& search, std::vector<RowBlock>& found);
   /// Adds an ordered run's rows whose id is not in `gone`, which may only grow from call to call. Throws DamagedIndex.
   void add_sorted_rows(const IdSet& gone, SortedParts& parts);
   /// Calls `sink` with all the columns of the rows whose id is not in `gone`, a segment at a time.
@@ -59,8 +67,7 @@ class IndexRun {
 
   [[nodiscard]] std::string directory() const;
   Segment segment(std::size_t number);
-  RowBlock find_in_parts(std::span<const std::int64_t> words, const IdSet& gone,
-                         const std::vector<std::size_t>& columns, std::size_t most_rows);
+  RowBlock find_in_parts(std::span<const std::int64_t> words, const IdSet& gone, const WordSearch& search);
 
   plan::TableState state_;
   IndexShape shape_;

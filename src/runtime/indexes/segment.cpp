@@ -216,7 +216,12 @@ std::int64_t Segment::word(std::size_t column, std::uint32_t row) const {
 
 StringRef Segment::sort_key(std::uint32_t row) const { return text(columns_[header_->columns - 1], row); }
 
-void Segment::find(std::span<const std::int64_t> words, const IdSet& gone, std::size_t most, Rows& rows) const {
+bool Segment::has_plain_words(std::size_t column) const {
+  return columns_[column].form == Form::Words && columns_[column].null_lane == 0;
+}
+
+void Segment::find(std::span<const std::int64_t> words, const IdSet& gone, bool first_only, std::size_t most,
+                   Rows& rows) const {
   const Lane word_lane = lanes_[0];
   const Lane id_lane = lanes_[columns_[IndexShape::kIdColumn].lane];
   const auto bucket_of = [&](std::size_t i) {
@@ -239,7 +244,9 @@ void Segment::find(std::span<const std::int64_t> words, const IdSet& gone, std::
       count = is_before ? count - half - 1 : half;
     }
     for (; row < end && value(word_lane, row) == words[i]; ++row) {
-      if (!is_gone.contains(value(id_lane, row))) rows.push_back(row);
+      if (is_gone.contains(value(id_lane, row))) continue;
+      rows.push_back(row);
+      if (first_only) break;
     }
   }
 }

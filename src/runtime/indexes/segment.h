@@ -24,9 +24,12 @@ class Segment {
   /// The bytes must be aligned to eight.
   explicit Segment(std::string_view bytes);
 
-  /// Adds to `rows` those that have one of the words, which must be in order, and whose id is not in `gone`. Stops soon
-  /// after `rows` has more than `most`.
-  void find(std::span<const std::int64_t> words, const IdSet& gone, std::size_t most, Rows& rows) const;
+  /// Returns whether a column has only values of 64 bits, and no NULL. As a key, it then has a word for each value.
+  [[nodiscard]] bool has_plain_words(std::size_t column) const;
+  /// Adds to `rows` those that have one of the words, which must be in order, and whose id is not in `gone`. With
+  /// `first_only` it adds one row for each word. Stops soon after `rows` has more than `most`.
+  void find(std::span<const std::int64_t> words, const IdSet& gone, bool first_only, std::size_t most,
+            Rows& rows) const;
   /// Returns all rows whose id is not in `gone`.
   [[nodiscard]] Rows live_rows(const IdSet& gone) const;
   /// Appends these rows of one column. Long strings lie in the segment.

@@ -23,6 +23,7 @@ class Terms {
     for (const plan::ExprRef& term : terms) values.push_back(comparable(evaluate(term, rows_, workspace_), term->type));
     return values;
   }
+  Rows passing(const plan::Exprs& tests) { return rows_where(plan::all_of(tests), rows_, workspace_); }
   ColumnVectorRef to_sort(const plan::ExprRef& term) {
     return sortable(evaluate(term, rows_, workspace_), term->type, workspace_.arena);
   }
@@ -70,6 +71,10 @@ plan::PlanRef IndexShape::scan(const plan::TableState& state, std::optional<plan
     columns.push_back(plan::Column::fresh(type));
   }
   return plan::make(std::move(node), std::move(columns));
+}
+
+RowBlock IndexShape::admitted(const RowBlock& rows) const {
+  return key.filters.empty() || rows.rows == 0 ? rows : gather(rows, Terms(*this, rows).passing(key.filters));
 }
 
 Words IndexShape::words_of(const RowBlock& rows) const {

@@ -32,6 +32,8 @@ struct IndexShape {
   [[nodiscard]] plan::PlanRef scan(const plan::TableState& state, std::optional<plan::Snapshot> except = {}) const;
 
   // These throw Declined if a computed term fails on a row.
+  /// Returns those of the rows of `scan` that pass the key's filters.
+  [[nodiscard]] RowBlock admitted(const RowBlock& rows) const;
   /// Returns the key word of each of an index's rows. In an ordered index they are all zero.
   [[nodiscard]] Words words_of(const RowBlock& rows) const;
   /// Returns the rows of `scan` with the sort keys that they lack, whose bytes `arena` keeps.
