@@ -49,6 +49,7 @@ find_package(Cctz REQUIRED)
 find_path(CPP_JWT_INCLUDE_DIR jwt/jwt.hpp REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 pkg_check_modules(Re2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(Seccomp REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(Utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(FileFormats REQUIRED IMPORTED_TARGET expat libzip libzstd snappy)
@@ -59,8 +60,9 @@ file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "/src/cli/")
 
 include(Console)
+include(WorkerPrograms)
 
-add_library(firn_core STATIC ${core_sources} ${console_source})
+add_library(firn_core STATIC ${core_sources} ${console_source} ${worker_source})
 target_include_directories(firn_core PUBLIC src)
 target_include_directories(firn_core SYSTEM PRIVATE ${CPP_JWT_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 set_source_files_properties(src/bind/environment.cpp src/link/host.cpp
@@ -69,7 +71,7 @@ target_link_libraries(firn_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json Duc
 target_link_libraries(firn_core PRIVATE Cctz::Cctz OpenSSL::Crypto PkgConfig::Re2 PkgConfig::Sodium PkgConfig::Utf8proc ZLIB::ZLIB)
 
 target_link_libraries(firn_core PRIVATE Boost::headers CURL::libcurl Nanoarrow::Nanoarrow OpenSSL::SSL)
-target_link_libraries(firn_core PRIVATE BZip2::BZip2 PkgConfig::FileFormats)
+target_link_libraries(firn_core PRIVATE BZip2::BZip2 PkgConfig::FileFormats PkgConfig::Seccomp)
 
 # Loops over columns gain from being vectorised.
 file(GLOB column_sources CONFIGURE_DEPENDS src/columns/*.cpp src/runtime/operators/*.cpp src/runtime/indexes/segment.cpp)

@@ -13,7 +13,8 @@ install(FILES LICENSE README.md DESTINATION share/doc/firn)
 get_filename_component(duckdb_folder ${DuckDB_LIBRARY} DIRECTORY)
 install(FILES ${duckdb_folder}/LICENSE DESTINATION share/doc/firn/licences RENAME duckdb OPTIONAL)
 foreach(package IN ITEMS libboost-dev libbsd0 libbz2-dev libcctz-dev libcli11-dev libcpp-jwt-dev libedit-dev
-    libexpat1-dev libfmt-dev libmd0 libmimalloc-dev libre2-dev libsnappy-dev libsodium-dev libtinfo6 libutf8proc-dev
+    libexpat1-dev libfmt-dev libmd0 libmimalloc-dev libre2-dev libseccomp-dev
+    libsnappy-dev libsodium-dev libtinfo6 libutf8proc-dev
     libxxhash-dev libzip-dev libzstd-dev nlohmann-json3-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/firn/licences RENAME ${package} OPTIONAL)
 endforeach()

@@ -16,10 +16,12 @@ set(unity_folders
   objects objects/kinds
   refresh
   runtime
+  script
   server
   session
   storage
-  tasks)
+  tasks
+  workers)
 set(unity_size 10)
 
 foreach(folder IN LISTS unity_folders)

@@ -175,8 +175,14 @@ inline constexpr ErrorCode kInvalidPrivilege{3008, "42601"};
 inline constexpr ErrorCode kCyclicGrant{3013, "22000"};
 /// Other grants depend on the privilege or the ownership. (Unconfirmed.)
 inline constexpr ErrorCode kDependentGrant{3036, "23001"};
+/// A policy, or a tag that has one, cannot be dropped or replaced while it is in use.
+inline constexpr ErrorCode kPolicyInUse{3531, "23001"};
+/// A column, table or tag has a policy already, or the policy does not fit it. (Unconfirmed.)
+inline constexpr ErrorCode kPolicyConflict{3549, "42601"};
 /// A task was skipped because its WHEN condition was false. Only the task history shows this.
 inline constexpr ErrorCode kConditionFalse{40003, "00000"};
+/// A procedure or block ended with its own transaction open, or tried to end that of its caller. (Unconfirmed.)
+inline constexpr ErrorCode kScopedTransaction{90016, "25000"};
 /// DROP ... RESTRICT names something that a foreign key refers to. (Unconfirmed.)
 inline constexpr ErrorCode kStillReferenced{90024, "2BP01"};
 /// The warehouse is not running, so it cannot be suspended.
@@ -209,6 +215,8 @@ inline constexpr ErrorCode kNotDeterministic{91912, "0A000"};
 inline constexpr ErrorCode kChangeTrackingOff{91930, "55000"};
 /// An incremental dynamic table cannot read one that is refreshed in full.
 inline constexpr ErrorCode kFullUpstream{91941, "0A000"};
+/// A script used a cursor or result set that has no rows to give, or nested too deeply. (Unconfirmed.)
+inline constexpr ErrorCode kScriptFailed{92230, "P0000"};
 /// A text is not a timestamp.
 inline constexpr ErrorCode kBadTimestamp{100035, "22007"};
 /// A text is not a boolean.
@@ -267,6 +275,8 @@ inline constexpr ErrorCode kBadTime{100108, "22007"};
 inline constexpr ErrorCode kFileNotFound{100112, "22000"};
 /// A text is not valid hexadecimal, Base64 or UTF-8.
 inline constexpr ErrorCode kBadEncoding{100115, "22000"};
+/// A function or procedure in JavaScript failed, or its worker did.
+inline constexpr ErrorCode kJavaScriptFailed{100132, "P0000"};
 /// A text is not an IP address or a URL.
 inline constexpr ErrorCode kBadAddress{100139, "22000"};
 /// A text does not match its number format.
@@ -277,6 +287,8 @@ inline constexpr ErrorCode kInvalidCharacters{100144, "22000"};
 inline constexpr ErrorCode kBadCodePoint{100168, "22000"};
 /// A value cannot be written in the file format. (Unconfirmed.)
 inline constexpr ErrorCode kCannotUnload{100171, "22000"};
+/// A function or procedure in Python failed, or its worker did.
+inline constexpr ErrorCode kPythonFailed{100357, "P0000"};
 /// Two BINARY values of different lengths were combined bit by bit.
 inline constexpr ErrorCode kUnequalLengths{100544, "22026"};
 /// The arrays of keys and of values differ in length.

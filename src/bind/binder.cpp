@@ -31,7 +31,16 @@ plan::ExprRef Binder::clock(Location location) {
 Value Binder::context_value(std::string_view function, Location location) {
   // In a view or dynamic table these mean its own owner, database and schema.
   const SearchPath& path = place_.names.path();
+  if (!place_.policies.empty()) {
+    if (function == "INVOKER_ROLE") return place_.policies.back().invoker;
+    // As in Snowflake, a refresh reads as a user who is nobody.
+    if (function == "CURRENT_USER" && !environment_.has_session()) return std::string("SYSTEM");
+  }
   if (function == "INVOKER_ROLE" && !path.roles.empty()) return path.roles.back();
+  if (function == "IS_GRANTED_TO_INVOKER_ROLE") {
+    const Value invoker = context_value("INVOKER_ROLE", location);
+    return granted_roles(place_.names.catalog(), {std::get<std::string>(invoker)});
+  }
   if (function == "CURRENT_SCHEMAS") {
     const auto quoted = [](const sql::Name& schema) { return json::string(display(schema)); };
     return '[' + join_text(place_.names.searched_schemas(), ", ", quoted) + ']';
@@ -43,7 +52,14 @@ Value Binder::context_value(std::string_view function, Location location) {
   return name.empty() ? Value{} : Value{name};
 }
 
+Value Binder::session_value(std::string_view function, const Row& args, Location location) {
+  if (!function.starts_with("SYSTEM$GET_TAG_ON_CURRENT_")) return environment_.session_value(function, args, location);
+  return tag_in_policy(*this, std::get<std::string>(args.at(0)), function.ends_with("COLUMN"), location);
+}
+
 void Binder::note(Construct::Kind kind, std::string name, Location location) {
+  // Snowflake refreshes incrementally through a policy, whatever its body uses.
+  if (!place_.policies.empty() && kind != Construct::Kind::VolatileFunction) return;
   constructs_.push_back(
       {kind, std::move(name), location, place_.views.empty() ? "" : place_.views.back()->name, place_.secure_object});
 }

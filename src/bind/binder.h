@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "base/scoped.h"
 #include "bind/environment.h"
 #include "bind/limits.h"
 #include "bind/names.h"
@@ -19,18 +20,13 @@ namespace firn::bind {
 struct CommonTable;
 struct CustomSources;
 
-/// Gives a variable another value until the end of a block.
-template <class T>
-class Scoped {
- public:
-  Scoped(T& variable, T value) : variable_(variable), saved_(std::exchange(variable, std::move(value))) {}
-  ~Scoped() { variable_ = std::move(saved_); }
-  Scoped(const Scoped&) = delete;
-  Scoped& operator=(const Scoped&) = delete;
-
- private:
-  T& variable_;
-  T saved_;
+/// A policy whose body is being bound, and what it protects.
+struct AppliedPolicy {
+  const catalog::Object* policy;
+  const catalog::Relation* relation;
+  std::string column;
+  /// The role with which the relation is read: the session's, or that of a view's owner.
+  std::string invoker;
 };
 
 /// Describes where in a statement, and in the views that it reads, the binder is.
@@ -56,6 +52,10 @@ struct Place {
   /// The SQL functions being inlined, and the parameters in scope: theirs and those of lambdas. These hide columns.
   std::vector<const catalog::Overload*> overloads;
   std::map<std::string, plan::ExprRef> parameters;
+  std::vector<AppliedPolicy> policies;  ///< The outermost comes first.
+
+  /// Whether the text that is being bound is that of a stored object, and not the statement's own.
+  [[nodiscard]] bool is_in_body() const { return !views.empty() || !overloads.empty() || !policies.empty(); }
 };
 
 /// A call of a SQL function, and the expression that replaces it.
@@ -76,9 +76,7 @@ class Binder final : public ScalarEnvironment {
   plan::ExprRef clock(Location location) override;
   Value context_value(std::string_view function, Location location) override;
   Value query_id(std::int64_t index, Location location) override { return environment_.query_id(index, location); }
-  Value session_value(std::string_view function, const Row& args, Location location) override {
-    return environment_.session_value(function, args, location);
-  }
+  Value session_value(std::string_view function, const Row& args, Location location) override;
   void note(Construct::Kind kind, std::string name, Location location) override;
   void note(const Fragility& fragility);
 
@@ -91,7 +89,8 @@ class Binder final : public ScalarEnvironment {
   std::vector<InlinedCall>& inlined_calls() { return inlined_calls_; }
   /// The expressions that have been bound so far as operands of those that are still being bound.
   plan::Exprs& operands() { return operands_; }
-  void use_routine(ObjectId function_or_sequence) { routines_.insert(function_or_sequence); }
+  /// Notes a function, sequence, policy or tag on which the plan depends.
+  void use_routine(ObjectId id) { routines_.insert(id); }
   /// Registers FLATTEN's SEQ and the window result it comes from. `finish` drops that window unless SEQ was passed to
   /// `use`.
   void add_sequence(const plan::Column& seq, const plan::Column& result) { unread_sequences_[seq.id] = result.id; }
@@ -173,6 +172,35 @@ plan::ExprRef inline_scalar_function(Binder& binder, const catalog::Function& fu
 Source inline_table_function(Binder& binder, const catalog::Function& function, const sql::Call& call,
                              const plan::Exprs& args);
 
+/// Returns nothing unless the call is of a table function in Python or JavaScript.
+std::optional<Source> bind_foreign_table(Binder& binder, const sql::Call& call, const plan::PlanRef& input,
+                                         const Scope& scope, bool left_join);
+
+// foreign_functions.cpp
+/// The rows on which a table function is called, and the order and partitions of its OVER.
+struct ForeignInput {
+  plan::PlanRef rows;
+  bool left_join = false;
+  bool has_over = false;
+  plan::Assignments keys;
+  plan::Columns partition;
+  plan::Ordering order;
+  Location location;
+};
+/// Binds a call of a scalar function in Python or JavaScript. `args` have the parameters' types.
+plan::ExprRef call_foreign_function(Binder& binder, const catalog::Function& function,
+                                    const catalog::Overload& overload, const plan::Exprs& args, Location location);
+/// Binds a table function in one of those languages. The plan has the columns of `input` too, and the names are the
+/// function's alone.
+Source call_foreign_table_function(Binder& binder, const catalog::Function& function, const catalog::Overload& overload,
+                                   const plan::Exprs& args, const ForeignInput& input);
+
+// policies.cpp
+/// Applies a relation's row access policy and masks to its rows. The plan keeps the unmasked columns, under no name.
+Source protect(Binder& binder, const catalog::Relation& relation, Source rows);
+/// Returns a tag's value on the column or table that the innermost policy protects.
+Value tag_in_policy(Binder& binder, const std::string& tag, bool of_column, Location location);
+
 // sample.cpp
 plan::PlanRef bind_sample(Binder& binder, const plan::PlanRef& rows, const sql::Sample& sample);
 
@@ -206,6 +234,8 @@ plan::PlanRef convert_rows(Binder& binder, const Source& rows, const plan::Colum
 // from.cpp
 Source bind_table(Binder& binder, const sql::TableRef& table, const Scope* outer);
 Source bind_relation(Binder& binder, const catalog::Relation& relation, Location location);
+/// Does the same without the relation's own policies. Only a caller that applies them, or copies them, may use this.
+Source bind_unprotected(Binder& binder, const catalog::Relation& relation, Location location);
 /// Scans a table. With `with_row_id`, the plan's first column is the row id.
 Source scan_table(Binder& binder, const catalog::Relation& table, bool with_row_id);
 void apply_aliases(NamedColumns& columns, const sql::TableRef& table);
@@ -215,7 +245,7 @@ void apply_aliases(NamedColumns& columns, const sql::TableRef& table);
 Source bind_history(Binder& binder, const catalog::Relation& relation, const sql::NamedTable& table);
 Instant bind_time_point(Binder& binder, const sql::TimePoint& point);
 Source bind_stream(Binder& binder, const catalog::Relation& stream, Location location);
-/// Returns the relation's own columns, and a plan of just those.
+/// Returns the relation's own columns, and a plan of just those, as `bind_unprotected` gives them.
 Source visible_rows(Binder& binder, const catalog::Relation& relation, Location location);
 /// Returns `changes`, which has the form that Past gives, with the names of `rows` and the METADATA$ columns.
 Source with_metadata(Source rows, const plan::PlanRef& changes);

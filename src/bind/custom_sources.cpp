@@ -25,7 +25,7 @@ Source bind_refresh_changes(Binder& binder, const catalog::Relation& relation, c
   const bool append_only = table.changes.value().append_only;
   // A binder of its own tells what lies under this relation, apart from what the rest of the statement reads.
   Binder alone(binder.place().names, binder.environment());
-  bind_relation(alone, relation, location);
+  bind_unprotected(alone, relation, location);
   for (const Dependency& dependency : alone.dependencies()) {
     sources.consumed.insert(dependency.id);
     if (append_only) sources.append_only.insert(dependency.id);
@@ -34,7 +34,7 @@ Source bind_refresh_changes(Binder& binder, const catalog::Relation& relation, c
   Source changes = with_metadata(rows, sources.read_changes(rows.plan, relation, append_only));
   // In Snowflake, `*` has METADATA$ACTION and METADATA$ISUPDATE here, but no METADATA$ROW_ID.
   changes.columns.back().hidden = true;
-  return changes;
+  return protect(binder, relation, std::move(changes));
 }
 
 plan::PlanRef bind_refresh_statement(Binder& binder, BoundDefinition::Write& write) {

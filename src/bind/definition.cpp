@@ -24,7 +24,8 @@ Error refusal(std::string_view what, std::optional<Location> location) {
 /// says.
 class DefinitionEnvironment final : public Environment {
  public:
-  explicit DefinitionEnvironment(const catalog::Relation& table) : table_(table) {}
+  DefinitionEnvironment(const catalog::Catalog& catalog, const catalog::Relation& table)
+      : catalog_(catalog), table_(table) {}
 
   [[nodiscard]] std::string time_zone() const override { return table_.definition().time_zone; }
   [[nodiscard]] const Conventions& conventions() const override { return table_.definition().conventions; }
@@ -33,10 +34,10 @@ class DefinitionEnvironment final : public Environment {
   }
   [[nodiscard]] Value context_value(std::string_view function, Location location) const override {
     if (function == "CURRENT_ROLE") return table_.owner;
+    if (function == "IS_ROLE_IN_SESSION") return granted_roles(catalog_, {table_.owner});
     if (function == "CURRENT_WAREHOUSE")
       return table_.kind() == catalog::RelationKind::DynamicTable ? table_.dynamic().warehouse : std::string();
-    if (is_one_of(function,
-                  "CURRENT_USER CURRENT_SESSION IS_ROLE_IN_SESSION CURRENT_AVAILABLE_ROLES CURRENT_SECONDARY_ROLES"))
+    if (is_one_of(function, "CURRENT_USER CURRENT_SESSION CURRENT_AVAILABLE_ROLES CURRENT_SECONDARY_ROLES"))
       throw refusal(function, location);
     return installation_value(function);
   }
@@ -69,6 +70,7 @@ class DefinitionEnvironment final : public Environment {
   }
 
  private:
+  const catalog::Catalog& catalog_;
   const catalog::Relation& table_;
   Redaction redaction_;
 };
@@ -119,7 +121,7 @@ plan::PlanRef as_inserts(const plan::PlanRef& rows, const catalog::Relation& /*s
 
 BoundDefinition bind_definition(const catalog::Catalog& catalog, const catalog::Relation& table, SessionId creator) {
   if (table.is_custom_incremental()) return bind_custom_refresh(catalog, table, as_inserts, creator);
-  DefinitionEnvironment environment(table);
+  DefinitionEnvironment environment(catalog, table);
   Binder binder(Names::inside(catalog, table, creator), environment);
   return definition_of(describe_stored(binder, bind_stored_query(binder, table), table.definition().declared), binder,
                        environment);
@@ -134,7 +136,7 @@ BoundDefinition bind_custom_refresh(const catalog::Catalog& catalog, const catal
   catalog::set_fields(sources.self, catalog::succeed_fields(table, std::move(fields)));
   sources.self.name = kSelf;
 
-  DefinitionEnvironment environment(table);
+  DefinitionEnvironment environment(catalog, table);
   Binder binder(Names::inside(catalog, table, creator), environment);
   binder.place().custom = &sources;
   BoundDefinition::Write write{};
@@ -165,7 +167,7 @@ RowTest bind_frozen_region(const catalog::Catalog& catalog, const catalog::Relat
   NamedColumns columns;
   for (const catalog::Field& field : fields)
     columns.push_back({field.name, plan::Column::fresh(field.type), {table.name}});
-  DefinitionEnvironment environment(table);
+  DefinitionEnvironment environment(catalog, table);
   Binder binder(Names::inside(catalog, table), environment);
   const plan::ExprRef condition =
       bind_condition(binder, sql::parse_expression(table.dynamic().frozen_where, table.definition().conventions),
@@ -190,7 +192,7 @@ plan::PlanRef clustered(const catalog::Catalog& catalog, const catalog::Relation
   for (std::size_t i = 0; i < fields.size(); ++i)
     columns.push_back({fields[i].name, rows->columns.at(i), {table.name}});
   const catalog::Relation in_utc{{}, catalog::View{{.time_zone = "UTC"}}};
-  DefinitionEnvironment environment(in_utc);
+  DefinitionEnvironment environment(catalog, in_utc);
   Binder binder(Names::inside(catalog, table), environment);
   plan::Assignments keys;
   plan::Ordering order;
@@ -222,7 +224,7 @@ plan::PlanRef bind_backfill(const catalog::Catalog& catalog, const catalog::Rela
                             fmt::format("The backfill table '{}' has {} columns, and the query has {}.", name,
                                         source->fields.size(), fields.size()));
   }
-  DefinitionEnvironment environment(table);
+  DefinitionEnvironment environment(catalog, table);
   Binder binder(Names::inside(catalog, table), environment);
   const Source rows = bind_relation(binder, *source, {});
   plan::Assignments converted;

@@ -83,7 +83,7 @@ struct BoundDefinition {
   std::vector<catalog::Field> fields;
   std::vector<Dependency> dependencies;
   std::vector<Construct> constructs;
-  /// The SQL functions that were inlined, and the sequences that it draws from.
+  /// The functions, sequences, policies and tags on which the plan depends.
   std::set<ObjectId> routines;
   /// Only those in the query's own text are listed, and not those in views.
   std::vector<Fragility> fragilities;

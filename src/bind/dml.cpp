@@ -132,7 +132,7 @@ plan::PlanRef bind_update(const DmlContext& context, const sql::Update& update) 
   for (const sql::Assignment& assignment : update.assignments) names.push_back(assignment.column);
   const auto indexes = target.fields_named(names, names.size(), {});
   plan::Exprs values;
-  for (const NamedColumn* column : columns_of(table.columns, {})) values.push_back(plan::ref(column->column));
+  for (std::size_t field = 0; field < target.fields().size(); ++field) values.push_back(target.stored_value(field));
   for (std::size_t i = 0; i < indexes.size(); ++i) {
     values[indexes[i]] = target.bind_value(indexes[i], *update.assignments[i].value, {&rows.columns, nullptr, "SET"});
   }

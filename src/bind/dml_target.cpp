@@ -9,12 +9,16 @@
 #include "bind/coercion.h"
 #include "bind/text_match.h"
 #include "catalog/columns.h"
+#include "catalog/governance.h"
 #include "plan/traverse.h"
 #include "sql/parser.h"
 
 namespace firn::bind {
 Source DmlTarget::scan(const sql::Target& target) {
   Source rows = scan_table(binder_, table_, true);
+  stored_ = plan_columns(rows.columns);
+  // A custom incremental table's own statement must see the table whole.
+  if (binder_.place().custom == nullptr) rows = protect(binder_, table_, std::move(rows));
   binder_.require_select_to_use(table_, plan_columns(rows.columns));
   scanned_ = plan::ids_of(rows.plan->columns);
   apply_aliases(rows.columns, {.alias = target.alias});
@@ -93,7 +97,15 @@ plan::ExprRef DmlTarget::checked(plan::ExprRef value, const plan::Columns& row, 
       throw compilation_error(errc::kMisplaced,
                               "A CHECK constraint cannot have a subquery, or a function such as RANDOM.");
     }
-    if (tells_of_stored_values(holds, row, values)) writer.require(table_, "SELECT");
+    if (tells_of_stored_values(holds, row, values)) {
+      writer.require(table_, "SELECT");
+      const catalog::Catalog& catalog = binder_.place().names.catalog();
+      const auto is_masked = [&](FieldId id) {
+        const catalog::Field& field = *catalog::find_field(fields(), id);
+        return catalog::mask_of(catalog, table_, field.name, field.type).has_value();
+      };
+      if (std::ranges::any_of(key.fields, is_masked)) writer.require(account_of(catalog), "APPLY MASKING POLICY");
+    }
     const plan::ExprRef message = plan::text(
         fmt::format("Operation on table {} failed because CHECK constraint {}, which requires {}, was violated",
                     table_.name, catalog::key_name(table_, key), key.condition));

@@ -17,6 +17,8 @@ class DmlTarget {
   /// Returns the table's rows, with the row id as the plan's first column.
   Source scan(const sql::Target& target);
 
+  /// Returns a field's value in the rows of `scan` as it is stored, which a mask does not change.
+  [[nodiscard]] plan::ExprRef stored_value(std::size_t field) const { return plan::ref(stored_.at(field)); }
   /// Returns the index of each named field, or of all if none is named. Throws unless there are `value_count` of them.
   [[nodiscard]] std::vector<std::size_t> fields_named(const sql::Identifiers& names, std::size_t value_count,
                                                       Location location) const;
@@ -48,6 +50,7 @@ class DmlTarget {
   std::optional<Binder> own_binder_;
   Binder& binder_;
   const catalog::Relation& table_;
+  plan::Columns stored_;
   plan::ColumnSet scanned_;
   std::map<std::size_t, plan::ExprRef> defaults_;
 };

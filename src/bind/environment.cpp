@@ -2,16 +2,30 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/words.h"
 #include "bind/names.h"
 #include "bind/text_match.h"
+#include "catalog/access.h"
 #include "sql/lexer.h"
+#include "types/json.h"
 
 namespace firn::bind {
 
 FileRows Environment::staged_files(const Names& /*names*/, const sql::StageTable& table) {
   throw sql::unsupported("a stage in the query of a dynamic table", table.location.name.location);
+}
+
+std::string granted_roles(const catalog::Catalog& catalog, const std::vector<std::string>& roles) {
+  const catalog::Access access(catalog, roles);
+  std::vector<std::string> names;
+  for (const catalog::Role* role : catalog.all<catalog::Role>()) {
+    if (access.has_role(role->name)) names.push_back(json::string(role->name));
+  }
+  std::ranges::sort(names);
+  return json::array(names);
 }
 
 Value installation_value(std::string_view function) {

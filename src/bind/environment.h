@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "bind/redaction.h"
+#include "catalog/catalog.h"
 #include "plan/plan.h"
 #include "sql/expr.h"
 #include "sql/query.h"
@@ -66,6 +67,8 @@ class Environment {
   virtual Past& past(std::string_view purpose, Location location) = 0;
   /// Returns the variable's value as a literal. Throws if there is no such variable.
   [[nodiscard]] virtual plan::ExprRef variable(const sql::Identifier& name) const = 0;
+  /// Returns the variable of a script that a name without a colon means, or null if there is none.
+  [[nodiscard]] virtual plan::ExprRef script_variable(const sql::Name& /*name*/) const { return nullptr; }
   /// Returns RESULT_SCAN or a function of INFORMATION_SCHEMA. Throws if there is none of this name.
   [[nodiscard]] virtual TableFunction table_function(const sql::Name& name) const = 0;
   /// Returns the records of a stage's files. By default it throws, for environments that cannot read files.
@@ -84,6 +87,8 @@ class Environment {
 
 /// Returns the value of a context function that is the same for everyone, such as CURRENT_ACCOUNT or CURRENT_VERSION.
 Value installation_value(std::string_view function);
+/// Returns the names of these roles and of all that they inherit, sorted, as a JSON array.
+std::string granted_roles(const catalog::Catalog& catalog, const std::vector<std::string>& roles);
 /// `known` are the names that the caller could have meant, besides those that the binder has.
 Error unknown_table_function(const sql::Name& name, std::vector<std::string> known);
 

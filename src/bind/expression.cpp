@@ -106,6 +106,9 @@ class NodeBinder {
     if (name.parts.size() > 1 && name.last() == "NEXTVAL" && !is_in_scope(name, scope_))
       return bind_next_value(binder_, container_of(name));
     if (ExprRef item = unbound_alias(name)) return item;
+    if (ExprRef variable = binder_.place().is_in_body() ? nullptr : binder_.environment().script_variable(name);
+        variable && !is_in_scope(name, scope_))
+      return variable;
     return binder_.use(resolve(name, scope_), expr_.location);
   }
   ExprRef operator()(const sql::ColumnPosition& position) const {

@@ -125,6 +125,10 @@ Source bind_table(Binder& binder, const sql::TableRef& table, const Scope* outer
 }
 
 Source bind_relation(Binder& binder, const catalog::Relation& relation, Location location) {
+  return protect(binder, relation, bind_unprotected(binder, relation, location));
+}
+
+Source bind_unprotected(Binder& binder, const catalog::Relation& relation, Location location) {
   binder.place().names.access().require(relation, "SELECT");
   if (relation.kind() == catalog::RelationKind::View) return expand_view(binder, relation, location);
   if (relation.has_rows()) return scan_table(binder, relation, false);
@@ -136,7 +140,9 @@ Source bind_relation(Binder& binder, const catalog::Relation& relation, Location
 Source scan_table(Binder& binder, const catalog::Relation& table, bool with_row_id) {
   const CustomSources* custom = binder.place().custom;
   if (custom == nullptr || &table != &custom->self) binder.depend_on(table);
-  plan::Scan scan{.table = table.id, .behind_boundary = binder.place().behind_boundary};
+  plan::Scan scan{.table = table.id,
+                  .behind_boundary = binder.place().behind_boundary,
+                  .is_of_policy = !binder.place().policies.empty()};
   plan::Columns columns;
   if (with_row_id) {
     scan.fields.push_back(kRowIdField);

@@ -32,7 +32,7 @@ Moment moment_of(Binder& binder, const sql::TimePoint& point) {
 }  // namespace
 
 Source visible_rows(Binder& binder, const Relation& relation, Location location) {
-  Source rows = bind_relation(binder, relation, location);
+  Source rows = bind_unprotected(binder, relation, location);
   std::erase_if(rows.columns, [](const NamedColumn& column) { return column.hidden; });
   // Each gets an id of its own, since a view may select one column twice.
   plan::Assignments own;
@@ -88,9 +88,9 @@ Source bind_history(Binder& binder, const Relation& relation, const sql::NamedTa
   }
   const Moment from = table.at ? moment_of(binder, *table.at) : Moment{past.now()};
   if (!table.changes) {
-    Source rows = bind_relation(binder, relation, location);
+    Source rows = bind_unprotected(binder, relation, location);
     rows.plan = past.rows_at(rows.plan, from);
-    return rows;
+    return protect(binder, relation, std::move(rows));
   }
   if (!relation.change_tracking) {
     throw Error(errc::kChangeTrackingOff,
@@ -102,7 +102,7 @@ Source bind_history(Binder& binder, const Relation& relation, const sql::NamedTa
   const Moment to = table.changes->end ? moment_of(binder, *table.changes->end) : Moment{past.now()};
   if (to.time < from.time) throw compilation_error(errc::kInvalidValue, "END is earlier than the start.", location);
   const Source rows = visible_rows(binder, relation, location);
-  return with_metadata(rows, past.changes(rows.plan, from, to, table.changes->append_only));
+  return protect(binder, relation, with_metadata(rows, past.changes(rows.plan, from, to, table.changes->append_only)));
 }
 
 Source bind_stream(Binder& binder, const Relation& stream, Location location) {
@@ -112,7 +112,7 @@ Source bind_stream(Binder& binder, const Relation& stream, Location location) {
   binder.place().names.access().require_indirectly(*source, "SELECT");
   binder.depend_on(stream);
   const Source rows = visible_rows(binder, *source, location);
-  return with_metadata(rows, past.unread_changes(rows.plan, stream));
+  return protect(binder, *source, with_metadata(rows, past.unread_changes(rows.plan, stream)));
 }
 
 plan::PlanRef bind_origin(const Names& names, Environment& environment, const Relation& relation,
@@ -125,7 +125,7 @@ plan::PlanRef bind_origin(const Names& names, Environment& environment, const Re
 plan::PlanRef bind_origin_with_commit_times(const Names& names, Environment& environment, const Relation& table,
                                             const std::optional<sql::TimePoint>& at) {
   Binder binder(names, environment);
-  const Source all = bind_relation(binder, table, {});
+  const Source all = bind_unprotected(binder, table, {});
   plan::Columns columns;
   for (const NamedColumn* column : columns_of(all.columns, {})) columns.push_back(column->column);
   columns.push_back(column_named(all.columns, {catalog::kCommitTimeColumn}).column);

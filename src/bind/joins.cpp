@@ -48,9 +48,9 @@ class JoinBinder {
   Source bind() {
     const Scope lateral = scope_of(left_.columns, "FROM");
     const bool by_name = join_.natural || !join_.using_columns.empty();
-    if (is_flatten(*join_.right) && !by_name && !join_.right->sample &&
+    if (!by_name && !join_.right->sample &&
         (join_.kind == JoinSyntax::Inner || (join_.kind == JoinSyntax::Left && is_plain_true(join_.on)))) {
-      return flatten(lateral);
+      if (std::optional<Source> rows = expanded(lateral)) return beside_left(*std::move(rows));
     }
     bind_right(lateral);
     columns_ = side_by_side(left_.columns, right_.columns, join_.right->location);
@@ -63,12 +63,19 @@ class JoinBinder {
     return {.columns = &columns, .outer = outer_, .clause = clause, .unbound_items = binder_.place().select_items};
   }
 
-  /// FLATTEN is an operator over the left side, and needs no join.
-  Source flatten(const Scope& lateral) {
-    const sql::Call& call = std::get<sql::TableFunction>(join_.right->node).call;
+  /// FLATTEN, and a table function in Python or JavaScript, is an operator over the left side, and needs no join.
+  std::optional<Source> expanded(const Scope& lateral) {
+    const auto* function = std::get_if<sql::TableFunction>(&join_.right->node);
+    if (function == nullptr) return std::nullopt;
+    const sql::Call& call = function->call;
+    const bool is_left = join_.kind == JoinSyntax::Left;
+    if (!is_flatten(*join_.right)) return bind_foreign_table(binder_, call, left_.plan, lateral, is_left);
     // Snowflake drops a row that has no pieces even from a LEFT JOIN, which it takes only without ON.
     const bool drops_rows = !join_.on && call.name.last().ends_with("SPLIT_TO_TABLE");
-    Source rows = bind_flatten(binder_, call, left_.plan, lateral, join_.kind == JoinSyntax::Left && !drops_rows);
+    return bind_flatten(binder_, call, left_.plan, lateral, is_left && !drops_rows);
+  }
+
+  Source beside_left(Source rows) {
     apply_aliases(rows.columns, *join_.right);
     rows.columns = side_by_side(left_.columns, rows.columns, join_.right->location);
     rows.plan = plan::filter(rows.plan, bind_condition(binder_, join_.on, scope_of(rows.columns, "ON")));

@@ -151,7 +151,7 @@ class MergeBinder {
     }
     plan::Exprs values;
     for (std::size_t field = 0; field < branches.size(); ++field) {
-      values.push_back(first_of(std::move(branches[field]), plan::ref(table_.columns[field].column)));
+      values.push_back(first_of(std::move(branches[field]), target_.stored_value(field)));
     }
     return values;
   }

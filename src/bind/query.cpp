@@ -149,6 +149,14 @@ BoundQuery bind_view(const Names& names, Environment& environment, const catalog
   return describe_stored(binder, bind_stored_query(binder, view), view.definition().declared);
 }
 
+plan::ExprRef bind_plain_expression(const Names& names, Environment& environment, const sql::Expr& expr) {
+  Binder binder(names, environment);
+  const plan::ExprRef value = bind_expression(binder, expr, {.clause = "an expression"});
+  const bool asks_session =
+      std::ranges::count(binder.constructs(), Construct::Kind::ContextFunction, &Construct::kind) > 0;
+  return asks_session || plan::has_subquery(value) || !binder.routines().empty() ? nullptr : value;
+}
+
 void check_distinct_names(const std::vector<catalog::Field>& fields) {
   std::set<std::string_view> names;
   for (const catalog::Field& field : fields) {

@@ -24,7 +24,9 @@ BoundQuery bind_new_table(const Names& names, Environment& environment, const sq
 /// Binds the query of a view, which need not be in the catalog.
 BoundQuery bind_view(const Names& names, Environment& environment, const catalog::Relation& view);
 
-/// Binds a table's or view's rows, now or `at` a past instant.
+/// Binds an expression of a script. Returns null if its value takes more than the environment's variables and clock.
+plan::ExprRef bind_plain_expression(const Names& names, Environment& environment, const sql::Expr& expr);
+/// Binds a table's or view's rows, now or `at` a past instant, without its own policies.
 plan::PlanRef bind_origin(const Names& names, Environment& environment, const catalog::Relation& relation,
                           const std::optional<sql::TimePoint>& at);
 /// Does the same for a table with ROW_TIMESTAMP, and adds each row's commit time as a last column.

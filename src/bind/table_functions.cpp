@@ -216,6 +216,8 @@ Source bind_table_function(Binder& binder, const sql::Call& call, const Scope* o
     return bind_flatten(binder, call, plan::single_row(), {.outer = outer, .clause = "FROM"}, false);
   }
   if (is_named(call, "GENERATOR")) return generator(binder, call);
+  if (auto rows = bind_foreign_table(binder, call, plan::single_row(), {.outer = outer, .clause = "FROM"}, false))
+    return *std::move(rows);
   if (const catalog::Function* own = binder.place().names.find_called(call.name)) {
     binder.place().names.access().require(*own, catalog::kUsage);
     return inline_table_function(binder, *own, call,

@@ -28,13 +28,6 @@ using plan::Exprs;
 
 constexpr std::size_t kMostNested = 40;
 
-/// An overload with an argument for each parameter; null where its default applies.
-struct Match {
-  const Overload* overload = nullptr;
-  Exprs args;
-  int cost = 0;
-};
-
 /// Returns the cost of an implicit conversion, or nothing if there is none. One that keeps the sort of value costs less
 /// than one that does not.
 std::optional<int> conversion_cost(const Type& from, const Type& to) {
@@ -47,9 +40,9 @@ std::optional<int> conversion_cost(const Type& from, const Type& to) {
   return to.kind == TypeKind::Boolean ? 30 : 20;
 }
 
-std::optional<Match> match(const Overload& overload, const sql::Call& call, const Exprs& args) {
+std::optional<OverloadMatch> match(const Overload& overload, const sql::Call& call, const Exprs& args) {
   const auto& parameters = overload.parameters;
-  Match found{&overload, Exprs(parameters.size())};
+  OverloadMatch found{&overload, Exprs(parameters.size())};
   for (std::size_t i = 0; i < args.size(); ++i) {
     const bool named = !call.arg_names.empty() && !call.arg_names[i].empty();
     const auto index =
@@ -70,29 +63,17 @@ std::optional<Match> match(const Overload& overload, const sql::Call& call, cons
   return found;
 }
 
-/// Returns the overload that needs the least conversion; of several, the oldest.
-Match choose(Binder& binder, const catalog::Function& function, const sql::Call& call, const Exprs& args, bool table) {
+OverloadMatch choose(Binder& binder, const catalog::Function& function, const sql::Call& call, const Exprs& args,
+                     bool table) {
   const Location location = call.name.location;
-  if (call.over && table) throw sql::unsupported("OVER on a table function", location);
-  if (call.over || call.distinct || call.ignore_nulls || !call.within_group.empty()) {
+  if ((call.over && !table) || call.distinct || call.ignore_nulls || !call.within_group.empty()) {
     throw compilation_error(
         errc::kBadWindow, fmt::format("Function {} is not an aggregate or window function.", function.name), location);
   }
-  std::optional<Match> best;
-  for (const Overload& overload : function.overloads) {
-    std::optional<Match> candidate = match(overload, call, args);
-    if (candidate && (!best || candidate->cost < best->cost)) best = std::move(candidate);
-  }
-  if (!best) {
-    const Error error = argument_types_error(function.name, args, binder.at(location));
-    const std::string known = join_text(function.overloads, ", ", [&](const Overload& each) {
-      return fmt::format("({})", join_text(each.parameters, ", ", [](const catalog::Field& field) {
-                           return field.name + " " + signature_name(field.type);
-                         }));
-    });
-    throw Error(error.code(), fmt::format("{}\nIt takes {}.", error.what(), known), location);
-  }
-  if (best->overload->is_table() != table) {
+  OverloadMatch best = best_overload(function.name, function.overloads, call, args);
+  if (call.over && best.overload->language == sql::Language::Sql)
+    throw sql::unsupported("OVER on a table function in SQL", location);
+  if (best.overload->is_table() != table) {
     throw compilation_error(errc::kMisplaced,
                             fmt::format(fmt::runtime(table ? "{0} is not a table function."
                                                            : "{0} is a table function: write FROM TABLE({0}(...))."),
@@ -100,7 +81,7 @@ Match choose(Binder& binder, const catalog::Function& function, const sql::Call&
                             location);
   }
   binder.use_routine(function.id);
-  return *std::move(best);
+  return best;
 }
 
 /// Returns the expression, if that is all that a query selects.
@@ -278,12 +259,59 @@ auto naming_function(Binder& binder, const catalog::Function& function, const Ov
 
 }  // namespace
 
+OverloadMatch best_overload(const std::string& name, const std::vector<Overload>& overloads, const sql::Call& call,
+                            const Exprs& args) {
+  std::optional<OverloadMatch> best;
+  for (const Overload& overload : overloads) {
+    std::optional<OverloadMatch> candidate = match(overload, call, args);
+    if (candidate && (!best || candidate->cost < best->cost)) best = std::move(candidate);
+  }
+  if (best) return *std::move(best);
+  const std::string given = join_text(args, ", ", [](const ExprRef& arg) { return to_string(arg->type); });
+  const std::string known = join_text(overloads, ", ", [&](const Overload& each) {
+    return fmt::format("({})", join_text(each.parameters, ", ", [](const catalog::Field& field) {
+                         return field.name + " " + signature_name(field.type);
+                       }));
+  });
+  throw compilation_error(
+      errc::kWrongArgumentTypes,
+      fmt::format("Invalid argument types for function '{}': ({})\nIt takes {}.", name, given, known),
+      call.name.location);
+}
+
+std::optional<Source> bind_foreign_table(Binder& binder, const sql::Call& call, const plan::PlanRef& input,
+                                         const Scope& scope, bool left_join) {
+  const catalog::Function* function = binder.place().names.find_called(call.name);
+  const auto is_sql = [](const Overload& overload) { return overload.language == sql::Language::Sql; };
+  if (function == nullptr || std::ranges::all_of(function->overloads, is_sql)) return std::nullopt;
+  binder.place().names.access().require(*function, catalog::kUsage);
+  const OverloadMatch chosen = choose(binder, *function, call, bind_expressions(binder, call.args, scope), true);
+  if (is_sql(*chosen.overload)) return std::nullopt;
+  binder.note(Construct::Kind::TableFunction, function->name, call.name.location);
+
+  ForeignInput rows{input, left_join, call.over != nullptr, {}, {}, {}, call.name.location};
+  const auto key_for = [&](const sql::Expr& expr) {
+    const ExprRef key = bind_expression(binder, expr, scope);
+    const auto* column = key->as<plan::ColumnRef>();
+    return column != nullptr ? plan::Column{column->id, key->type} : rows.keys.emplace_back(plan::assign(key)).column;
+  };
+  const sql::Over over = call.over ? *call.over : sql::Over();
+  for (const sql::ExprPtr& key : over.partition) rows.partition = plan::merge(rows.partition, {key_for(*key)});
+  for (const sql::OrderItem& item : over.order) rows.order.push_back(sort_key(binder, key_for(*item.expr), item));
+  return naming_function(binder, *function, *chosen.overload, call.name.location, [&] {
+    const Exprs values = Inliner(binder, *function, *chosen.overload, call.name.location).complete(chosen.args);
+    return call_foreign_table_function(binder, *function, *chosen.overload, values, rows);
+  });
+}
+
 ExprRef inline_scalar_function(Binder& binder, const catalog::Function& function, const sql::Call& call,
                                const Exprs& args) {
-  const Match chosen = choose(binder, function, call, args, false);
+  const OverloadMatch chosen = choose(binder, function, call, args, false);
   return naming_function(binder, function, *chosen.overload, call.name.location, [&] {
     Inliner inliner(binder, function, *chosen.overload, call.name.location);
     const Exprs values = inliner.complete(chosen.args);
+    if (chosen.overload->language != sql::Language::Sql)
+      return call_foreign_function(binder, function, *chosen.overload, values, call.name.location);
     for (const InlinedCall& known : binder.inlined_calls()) {
       if (known.overload == chosen.overload && std::ranges::equal(known.args, values, plan::equal)) return known.result;
     }
@@ -298,7 +326,7 @@ ExprRef inline_scalar_function(Binder& binder, const catalog::Function& function
 
 Source inline_table_function(Binder& binder, const catalog::Function& function, const sql::Call& call,
                              const Exprs& args) {
-  const Match chosen = choose(binder, function, call, args, true);
+  const OverloadMatch chosen = choose(binder, function, call, args, true);
   binder.note(Construct::Kind::TableFunction, function.name, call.name.location);
   return naming_function(binder, function, *chosen.overload, call.name.location, [&] {
     Inliner inliner(binder, function, *chosen.overload, call.name.location);
@@ -318,6 +346,7 @@ void check_overload(const Names& names, Environment& environment, const catalog:
     without_defaults.push_back(parameter.default_sql.empty() ? unknown.back() : nullptr);
   }
   inliner.complete(without_defaults);
+  if (overload.language != sql::Language::Sql) return;
   if (overload.is_table()) {
     inliner.rows(unknown);
   } else {

@@ -27,6 +27,15 @@ struct Grant {
   FIRN_STORED_MEMBERS(privilege, role, grantor, created_on, with_option, future_kind)
 };
 
+/// A tag's value on an object, or on one of its columns.
+struct TagValue {
+  ObjectId tag{};
+  std::string column;  ///< This is empty for the object itself.
+  std::string value;
+
+  FIRN_STORED_MEMBERS(tag, column, value)
+};
+
 struct Object {
   ObjectId id{};
   ObjectId parent{};  ///< The object's schema or database, or zero if it is in neither.
@@ -40,15 +49,17 @@ struct Object {
   std::optional<Instant> dropped_on;
   ObjectId dropped_with{};
   std::vector<Grant> grants;
+  /// A value whose tag has been dropped is ignored.
+  std::vector<TagValue> tags;
 
   [[nodiscard]] bool is_temporary() const { return session != SessionId{}; }
 };
 
 /// This goes inside the struct of each kind of object. It names the kind's records and the members that they hold.
-#define FIRN_STORED_OBJECT(record_kind, ...)                                                  \
-  static constexpr const char* kRecordKind = record_kind;                                     \
-  FIRN_STORED_MEMBERS(id, parent, name, owner, comment, created_on, dropped_on, dropped_with, \
-                      grants __VA_OPT__(, ) __VA_ARGS__)
+#define FIRN_STORED_OBJECT(record_kind, ...)                                                          \
+  static constexpr const char* kRecordKind = record_kind;                                             \
+  FIRN_STORED_MEMBERS(id, parent, name, owner, comment, created_on, dropped_on, dropped_with, grants, \
+                      tags __VA_OPT__(, ) __VA_ARGS__)
 
 inline constexpr int kDefaultExtensionDays = 14;
 

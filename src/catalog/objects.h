@@ -6,13 +6,15 @@
 #include "catalog/kinds/account.h"
 #include "catalog/kinds/database.h"
 #include "catalog/kinds/file_format.h"
-#include "catalog/kinds/function.h"
 #include "catalog/kinds/integration.h"
+#include "catalog/kinds/policy.h"
 #include "catalog/kinds/relation.h"
 #include "catalog/kinds/role.h"
+#include "catalog/kinds/routine.h"
 #include "catalog/kinds/schema.h"
 #include "catalog/kinds/sequence.h"
 #include "catalog/kinds/stage.h"
+#include "catalog/kinds/tag.h"
 #include "catalog/kinds/task.h"
 #include "catalog/kinds/user.h"
 #include "catalog/kinds/warehouse.h"
@@ -21,7 +23,7 @@ namespace firn::catalog {
 
 /// Containers come before their contents, since objects are loaded and restored in this order.
 using AnyObject = std::variant<Database, Schema, Warehouse, Relation, Task, Stage, FileFormat, Sequence, Function,
-                               Account, Role, User, Integration>;
+                               Account, Role, User, Integration, Procedure, MaskingPolicy, RowAccessPolicy, Tag>;
 
 const Object& base_of(const AnyObject& object);
 

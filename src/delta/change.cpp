@@ -26,6 +26,8 @@ Revision recompute(const RefreshStage& stage, const Delta& input, const PlanRef&
 /// Revises a stateless stage. The change has the old values already, so only the stored columns that find the rows are
 /// read.
 Revision apply_change(const RefreshStage& stage, const Delta& input, const PlanRef& stored) {
+  if (stage.runs_user_code())
+    return {matching(stored, input.half(false), stage.identity, input.identity_nulls), input.half(true)};
   const PlanRef deleted = stage.finish(input.half(false));
   const Columns bookkeeping = last_columns(stored, 2);
   // Any part of the identity finds all the deleted rows. The part from the changed inputs finds few others.

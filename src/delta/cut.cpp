@@ -19,11 +19,15 @@ namespace {
 /// Returns the plan below any projections that a stage can compute as it stores its rows. An intermediate stage leaves
 /// out those that can fail, since it also has rows that the rest of the query drops.
 PlanRef below_projections(PlanRef plan, bool may_fail) {
-  const auto stays_above = [&](const ExprRef& expr) { return reads_clock(expr) || (!may_fail && can_fail(expr)); };
+  const auto stays_above = [&](const ExprRef& expr) {
+    return reads_clock(expr) || calls_user_code(expr) || (!may_fail && can_fail(expr));
+  };
   while (plan->as<Project>() != nullptr && std::ranges::none_of(expressions(*plan), stays_above))
     plan = inputs(*plan).front();
   return plan;
 }
+
+bool runs_user_code(const PlanRef& plan) { return std::ranges::any_of(expressions(*plan), calls_user_code); }
 
 bool is_stateful(const PlanRef& plan) {
   return plan->as<Aggregate>() != nullptr || plan->as<Window>() != nullptr || top_of(plan).has_value();
@@ -85,7 +89,8 @@ class Cutter {
     };
     if (plan->as<Recursive>() != nullptr) return scan(add_recursion(plan));
     if (const auto* use = plan->as<Shared>()) return scan(add(use->definition));
-    if (is_stateful(below_projections(plan, false))) return scan(add(plan));
+    if (const PlanRef core = below_projections(plan, false); is_stateful(core) || runs_user_code(core))
+      return scan(add(plan));
     return map_inputs(plan, [&](const PlanRef& input) { return cut(input); });
   }
 
@@ -110,16 +115,20 @@ class Cutter {
   }
 
   RefreshStage stage_of(const PlanRef& plan, std::vector<FieldId> fields) {
-    const PlanRef core = below_projections(plan, true);
-    const std::optional<std::int64_t> top = top_of(core);
+    PlanRef core = below_projections(plan, true);
+    // A stage runs user code as it stores a row, and nothing else of its own.
+    const bool runs_code = runs_user_code(core);
+    if (runs_code) core = inputs(*core).front();
+    const bool has_state = !runs_code && is_stateful(core);
+    const std::optional<std::int64_t> top = has_state ? top_of(core) : std::nullopt;
     const PlanRef stateful = top ? inputs(*core).front() : core;
     Identifier identify;
-    const Identified input = identify(cut(is_stateful(core) ? inputs(*stateful).front() : core));
+    const Identified input = identify(cut(has_state ? inputs(*stateful).front() : core));
 
     RefreshStage stage{
         .input = input.plan, .identities = identify.identities(), .core = input.plan, .identity = input.identity()};
     Columns hidden = stage.identity;
-    if (is_stateful(core)) {
+    if (has_state) {
       stage.core = map_inputs(stateful, [&](const PlanRef& /*uncut*/) { return input.plan; });
       hidden = stateful->as<Window>() != nullptr ? plan_partitions(stage, top)
                                                  : plan_groups(stage, rewrites_.folds_statistics);

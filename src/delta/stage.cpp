@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "delta/rules/partitions.h"
 #include "delta/rules/percentiles.h"
+#include "plan/traverse.h"
 
 namespace firn::delta {
 
@@ -33,6 +35,12 @@ PlanRef RefreshStage::with_projections(PlanRef rows) const {
     rows = keep(std::move(rows), live);
   }
   return rows;
+}
+
+bool RefreshStage::runs_user_code() const {
+  return std::ranges::any_of(projections, [](const Assignments& layer) {
+    return std::ranges::any_of(layer, calls_user_code, &Assignment::expr);
+  });
 }
 
 PlanRef RefreshStage::run_core(const PlanRef& rows) const {

@@ -53,6 +53,8 @@ struct RefreshStage {
 
   /// Returns the core's columns, and those of the percentiles.
   [[nodiscard]] plan::Columns state() const;
+  /// Whether the projections call user code, and so may be computed only for a row that arrives.
+  [[nodiscard]] bool runs_user_code() const;
   /// Adds the computed columns to rows that have the core's columns.
   [[nodiscard]] plan::PlanRef with_projections(plan::PlanRef rows) const;
   /// Returns the stored form of rows that have the core's columns.

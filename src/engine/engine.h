@@ -203,6 +203,8 @@ struct EngineOptions {
   Optimizations optimizations;
   /// Whether the directory is still of format 1, which had no log of its own.
   bool is_format_1 = false;
+  /// The folder of the stages, which has the files that user code imports.
+  std::filesystem::path stages;
 };
 
 }  // namespace firn::engine

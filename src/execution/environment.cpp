@@ -33,27 +33,20 @@ bind::Table scan_result(const SessionState& state, const Value& argument) {
   return table;
 }
 
-/// Returns the names of the roles that pass a test, sorted, as a JSON array.
-template <class Test>
-std::string roles_json(const catalog::Catalog& catalog, const Test& test) {
-  std::vector<std::string> names;
-  for (const catalog::Role* role : catalog.all<catalog::Role>()) {
-    if (test(role->name)) names.push_back(json::string(role->name));
-  }
-  std::ranges::sort(names);
-  return json::array(names);
-}
-
 std::string roles_in_session(const SessionState& state) {
   const catalog::CatalogRef catalog = state.services.store.catalog();
-  const catalog::Access access(*catalog, state.active_roles(*catalog));
-  return roles_json(*catalog, [&](const std::string& role) { return access.has_role(role); });
+  return bind::granted_roles(*catalog, state.active_roles(*catalog));
 }
 
 std::string available_roles(const SessionState& state) {
   if (state.context.user == kTaskUser) return "[]";  // A task runs for no user.
   const catalog::CatalogRef catalog = state.services.store.catalog();
-  return roles_json(*catalog, [&](const std::string& role) { return state.may_use_role(*catalog, role); });
+  std::vector<std::string> names;
+  for (const catalog::Role* role : catalog->all<catalog::Role>()) {
+    if (state.may_use_role(*catalog, role->name)) names.push_back(json::string(role->name));
+  }
+  std::ranges::sort(names);
+  return json::array(names);
 }
 
 std::string secondary_roles(const SessionState& state) {
@@ -75,7 +68,7 @@ Value StatementEnvironment::context_value(std::string_view function, Location /*
   if (function == "IS_ROLE_IN_SESSION") return roles_in_session(state_);
   if (function == "CURRENT_AVAILABLE_ROLES") return available_roles(state_);
   if (function == "CURRENT_SECONDARY_ROLES") return secondary_roles(state_);
-  if (function == "CURRENT_USER") return state_.user_name();
+  if (function == "CURRENT_USER") return state_.calling_user.value_or(state_.user_name());
   if (function == "CURRENT_SESSION") return std::to_string(raw(state_.id));
   return bind::installation_value(function);
 }
@@ -104,6 +97,12 @@ plan::ExprRef StatementEnvironment::variable(const sql::Identifier& name) const 
     return columns->column_of(name);
   const Variable& found = state_.variable(name);
   return plan::literal(found.value, found.type);
+}
+
+plan::ExprRef StatementEnvironment::script_variable(const sql::Name& name) const {
+  const Request& request = *state_.request;
+  const Variable* found = request.takes_bare_names ? request.script->find(name.parts) : nullptr;
+  return found != nullptr ? plan::literal(found->value, found->type) : nullptr;
 }
 
 bind::TableFunction StatementEnvironment::table_function(const sql::Name& name) const {

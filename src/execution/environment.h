@@ -22,6 +22,7 @@ class StatementEnvironment final : public bind::Environment {
   [[nodiscard]] bool is_strict() const override { return state_.services.strict; }
   bind::Past& past(std::string_view /*purpose*/, Location /*location*/) override { return past_; }
   [[nodiscard]] plan::ExprRef variable(const sql::Identifier& name) const override;
+  [[nodiscard]] plan::ExprRef script_variable(const sql::Name& name) const override;
   [[nodiscard]] bind::TableFunction table_function(const sql::Name& name) const override;
   bind::FileRows staged_files(const bind::Names& names, const sql::StageTable& table) override;
   void redact(const bind::Redaction& redaction) override { statement_.redact(redaction); }

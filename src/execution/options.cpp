@@ -48,6 +48,17 @@ int number_of(const sql::Option& option, int least, int most, int otherwise) {
   throw invalid_value(option, fmt::format("a whole number from {} to {}", least, most));
 }
 
+bool is_telemetry_level(const sql::Option& option) {
+  const auto check = [&](std::string_view levels) {
+    if (option.value) choice_of(option, levels);
+    return true;
+  };
+  if (is_one_of(option.name, "LOG_LEVEL LOG_EVENT_LEVEL")) return check("TRACE DEBUG INFO WARN ERROR FATAL OFF");
+  if (option.name == "TRACE_LEVEL") return check("ALWAYS ON_EVENT OFF");
+  if (option.name == "METRIC_LEVEL") return check("ALL NONE");
+  return option.name == "AUTO_EVENT_LOGGING" && check("LOGGING TRACING ALL OFF");
+}
+
 const sql::Option* find_option(const sql::Options& options, std::string_view names) {
   const auto found =
       std::ranges::find_if(options, [&](const sql::Option& option) { return is_one_of(option.name, names); });

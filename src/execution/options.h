@@ -15,6 +15,9 @@ std::size_t choice_of(const sql::Option& option, std::string_view words);
 std::string name_in(const sql::Option& option);
 bool flag_of(const sql::Option& option, bool otherwise);
 int number_of(const sql::Option& option, int least, int most, int otherwise);
+/// Whether the option is LOG_LEVEL or one of its kin. Firn has no event table, so they are checked and have no effect.
+bool is_telemetry_level(const sql::Option& option);
+
 /// Returns the first option that has one of these names, which have spaces between them, or null.
 const sql::Option* find_option(const sql::Options& options, std::string_view names);
 /// Throws if an option is given twice.

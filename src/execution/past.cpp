@@ -22,12 +22,12 @@ using plan::Scan;
 
 namespace {
 
-/// Replaces each scan that reads the present.
+/// Replaces each scan that reads the present, except those of policies.
 template <class Replace>
 PlanRef map_scans(const PlanRef& rows, const Replace& replace) {
   return plan::Rewriter([&](const PlanRef& node) {
     const auto* scan = node->as<Scan>();
-    return scan == nullptr || scan->state ? node : replace(node, scan->table);
+    return scan == nullptr || scan->state || scan->is_of_policy ? node : replace(node, scan->table);
   })(rows);
 }
 
@@ -81,9 +81,16 @@ PlanRef StatementPast::between(const PlanRef& rows, bind::Moment from, bind::Mom
       return plan::scan_knowing(scan, (end ? ends.at(table).second : ends.at(table).first).constants);
     }));
   };
+  const auto ends_of = [&](const Scan& scan) {
+    if (!scan.is_of_policy) return ends.at(scan.table);
+    const storage::Version present = version_at(scan.table, {now()});
+    return std::pair(present, present);
+  };
   const delta::Feed feed = feed_at(true);
-  const delta::Interval interval{
-      [&](const Scan& scan) { return refresh::span_between(ends.at(scan.table).first, ends.at(scan.table).second); }};
+  const delta::Interval interval{[&](const Scan& scan) {
+    const auto [first, last] = ends_of(scan);
+    return refresh::span_between(first, last);
+  }};
   if (wanted == Rows::All) return feed.all_rows(interval);
   if (wanted == Rows::Net) {
     const bool same_constants = std::ranges::all_of(ends, [](const auto& each) {
@@ -93,7 +100,7 @@ PlanRef StatementPast::between(const PlanRef& rows, bind::Moment from, bind::Mom
   }
   try {
     return feed.appended_rows(interval, [&](const Scan& scan) {
-      const auto& [first, last] = ends.at(scan.table);
+      const auto [first, last] = ends_of(scan);
       std::vector<plan::TableState> states;
       for (const auto& version :
            state_.services.store.ledger().last_version_per_storage(scan.table, first.committed, last.committed))

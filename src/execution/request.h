@@ -39,6 +39,17 @@ class OtherQueries {
   virtual int cancel_all(SessionId session) = 0;
 };
 
+/// The variables that are in scope at one place in a script.
+class ScriptVariables {
+ public:
+  virtual ~ScriptVariables() = default;
+
+  /// Takes a variable's name, or those of a loop's record and its field. Returns null if there is no such variable.
+  [[nodiscard]] virtual const Variable* find(const std::vector<std::string>& name) const = 0;
+  /// Converts the value to the variable's type. The variable must exist.
+  virtual void assign(const std::string& name, const Variable& value) = 0;
+};
+
 struct Request {
   /// The bind values. With array binds, they are those of one row.
   Bindings bindings;
@@ -60,6 +71,12 @@ struct Request {
   bool moves_files = false;
   /// This is null if the caller does not track other sessions' statements.
   OtherQueries* others = nullptr;
+  /// This is set for a statement of a script, in which `:name` means one of these.
+  ScriptVariables* script = nullptr;
+  /// Whether a name needs no colon to mean a variable of the script, as in its own expressions.
+  bool takes_bare_names = false;
+  /// The location of the staged file that the statement comes from, if any.
+  std::string file;
   /// If set, this is called once no later statement of the session can overtake this one.
   std::function<void()> on_start;
 };

@@ -22,6 +22,8 @@ const Variable& bound_value(const Request& request, const std::string& key, cons
   auto found = request.bindings.find(key);
   if (found == request.bindings.end()) found = request.bindings.find(ascii_upper(key));
   if (found != request.bindings.end()) return found->second;
+  if (const Variable* variable = request.script != nullptr ? request.script->find({ascii_upper(key)}) : nullptr)
+    return *variable;
   if (request.describe_only) return kUnbound;
   throw compilation_error(errc::kUnboundVariable, fmt::format("Bind variable :{} not set.", key), name.location);
 }

@@ -16,6 +16,10 @@
 #include "execution/statement_history.h"
 #include "storage/transaction.h"
 
+namespace firn::tasks {
+struct RunContext;
+}  // namespace firn::tasks
+
 namespace firn::execution {
 
 inline const Request kPlainRequest;
@@ -30,6 +34,14 @@ struct SessionState {
   std::shared_ptr<StatementHistory> history = std::make_shared<StatementHistory>();
   /// This is null unless a transaction is open.
   std::shared_ptr<storage::Transaction> transaction;
+  /// The transaction that was open when the running procedure or block began, which that may use and not end.
+  std::shared_ptr<storage::Transaction> callers_transaction;
+  /// How many procedures, blocks and dynamic statements are running, one within another.
+  int depth = 0;
+  /// In a procedure with owner's rights, which like a task runs for no user, this is the user who called it.
+  std::optional<std::string> calling_user;
+  /// This is null unless the session runs a task.
+  tasks::RunContext* task = nullptr;
   /// This is null if the session may not PUT or GET.
   std::shared_ptr<ClientFiles> client_files;
   /// This is null until a driver creates the stage for its bind values.
@@ -41,13 +53,16 @@ struct SessionState {
 
   /// Returns what resolves names for this session. The result must not outlive `catalog`.
   [[nodiscard]] bind::Names names(const catalog::Catalog& catalog, std::string action) const {
-    return {catalog,
-            {context.database, context.schema, id, active_roles(catalog), parameters.search_path},
-            std::move(action)};
+    return {
+        catalog,
+        {context.database, context.schema, id, active_roles(catalog), parameters.search_path, calling_user.has_value()},
+        std::move(action)};
   }
   /// Works like `names`, but with the primary role alone, since secondary roles may not create objects.
   [[nodiscard]] bind::Names primary_names(const catalog::Catalog& catalog, std::string action) const {
-    return {catalog, {context.database, context.schema, id, {context.role}, parameters.search_path}, std::move(action)};
+    return {catalog,
+            {context.database, context.schema, id, {context.role}, parameters.search_path, calling_user.has_value()},
+            std::move(action)};
   }
   [[nodiscard]] std::string user_name() const { return context.user.empty() ? kDefaultUser : context.user; }
   [[nodiscard]] bool may_use_role(const catalog::Catalog& catalog, const std::string& role) const;

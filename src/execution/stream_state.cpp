@@ -23,7 +23,7 @@ std::vector<ObjectId> tables_with_changes(const PlanRef& rows) {
   plan::for_each_node(rows, [&](const PlanRef& node) {
     const auto* scan = node->as<Scan>();
     if (scan != nullptr && scan->state) throw no_changes("It reads a stream, or the past.");
-    if (scan != nullptr) tables.insert(scan->table);
+    if (scan != nullptr && !scan->is_of_policy) tables.insert(scan->table);
   });
   try {
     std::ignore = delta::Feed(rows);

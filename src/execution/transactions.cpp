@@ -1,14 +1,26 @@
 #include "execution/transactions.h"
 
 #include <set>
+#include <utility>
 
 #include "execution/stored_expressions.h"
 
 namespace firn::execution {
 namespace {
 
+/// Takes the session's own transaction, if it has one, and returns the session to that of the procedure's caller.
+std::shared_ptr<storage::Transaction> take_own_transaction(SessionState& state) {
+  if (state.transaction && state.transaction == state.callers_transaction) {
+    throw Error(errc::kScopedTransaction,
+                "Modifying a transaction that has started at a different scope is not allowed. A procedure or block "
+                "cannot end its caller's transaction, as COMMIT, ROLLBACK and DDL do.");
+  }
+  return std::exchange(state.transaction, state.callers_transaction);
+}
+
 void begin(SessionState& state) {
-  if (!state.transaction) state.transaction = std::make_shared<storage::Transaction>(state.services.store);
+  if (state.transaction == state.callers_transaction)
+    state.transaction = std::make_shared<storage::Transaction>(state.services.store);
 }
 
 }  // namespace
@@ -19,18 +31,24 @@ Result execute(const StatementContext& ctx, sql::TransactionControl control) {
     begin(state);
   } else if (control == sql::TransactionControl::Commit) {
     commit_open(state);
-  } else if (const auto open = std::move(state.transaction)) {
+  } else if (const auto open = take_own_transaction(state)) {
     open->rollback();
   }
   return status();
 }
 
 void commit_open(SessionState& state) {
-  if (const auto open = std::move(state.transaction)) open->commit();
+  if (const auto open = take_own_transaction(state)) open->commit();
 }
 
 void lock(const StatementContext& ctx, storage::Transaction& transaction, ObjectId table, storage::LockMode mode) {
-  transaction.lock(table, mode, std::chrono::seconds(ctx.state.parameters.lock_timeout_seconds), ctx.watch);
+  // The caller's transaction cannot end while a procedure's own waits, perhaps for one of its locks.
+  constexpr int kLongestNestedWait = 10;
+  const SessionState& state = ctx.state;
+  const bool is_nested = state.callers_transaction && state.callers_transaction.get() != &transaction;
+  const int seconds = state.parameters.lock_timeout_seconds;
+  transaction.lock(table, mode, std::chrono::seconds(is_nested ? std::min(seconds, kLongestNestedWait) : seconds),
+                   ctx.watch);
 }
 
 void read(const StatementContext& ctx, const storage::Transaction::Body& body) {
@@ -62,7 +80,7 @@ void write_several(const StatementContext& ctx, storage::LockMode mode,
   for (bool done = false; !done;) {
     const std::set<ObjectId> locked = ids_in(*ctx.store().catalog());
     use_warehouse(ctx);
-    if (!state.parameters.autocommit) begin(state);
+    if (!state.parameters.autocommit && !state.transaction) begin(state);
     const auto attempt = [&](storage::Statement& statement) {
       done = ids_in(statement.catalog()) == locked;
       if (done) body(statement);

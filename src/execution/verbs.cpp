@@ -8,7 +8,7 @@ Verb verb_of(const sql::Statement& statement) {
   constexpr std::array kFileVerbs{Verb::Put, Verb::Get, Verb::List, Verb::Remove};
   return std::visit(
       Overloaded{[&](const sql::FileCommand& command) { return kFileVerbs.at(static_cast<std::size_t>(command.verb)); },
-                 [](const AnyOf<sql::QueryPtr, sql::CallProcedure> auto&) { return Verb::Select; },
+                 [](const AnyOf<sql::QueryPtr, sql::CallProcedure, sql::AnonymousBlock> auto&) { return Verb::Select; },
                  [](const sql::Insert&) { return Verb::Insert; },
                  [](const sql::MultiInsert&) { return Verb::MultiInsert; },
                  [](const sql::Update&) { return Verb::Update; }, [](const sql::Delete&) { return Verb::Delete; },
@@ -21,12 +21,13 @@ Verb verb_of(const sql::Statement& statement) {
                  [](const sql::TransactionControl&) { return Verb::Transaction; },
                  [](const AnyOf<sql::Create, sql::Drop, sql::Undrop, sql::Alter, sql::Truncate, sql::AlterAccount,
                                 sql::AlterAccessToken, sql::Grant, sql::GrantRole, sql::ExecuteTask,
-                                sql::ExecuteImmediate> auto&) { return Verb::Ddl; }},
+                                sql::ExecuteImmediate, sql::ExecuteFile> auto&) { return Verb::Ddl; }},
       statement.node);
 }
 
 bool can_run_concurrently(const SessionState& state, const sql::Statement& statement) {
-  if (state.transaction) return false;
+  if (state.transaction || std::holds_alternative<sql::AnonymousBlock>(statement.node)) return false;
+  if (const auto* procedure = std::get_if<sql::CallProcedure>(&statement.node)) return procedure->is_of_system();
   if (const auto* create = std::get_if<sql::Create>(&statement.node)) {
     return state.parameters.autocommit &&
            (create->kind == sql::ObjectKind::Table || create->kind == sql::ObjectKind::DynamicTable);

@@ -135,6 +135,13 @@ std::vector<files::FileInfo> StageFiles::list(const std::optional<std::string>& 
   return found;
 }
 
+files::FileInfo StageFiles::file(std::string_view location) const {
+  const std::vector<files::FileInfo> files = list();
+  const auto found = std::ranges::find(files, prefix, &files::FileInfo::name);
+  if (found != files.end()) return *found;
+  throw compilation_error(errc::kNoSuchObject, fmt::format("File '{}' not found in stage.", location));
+}
+
 std::string StageFiles::name_of(std::string_view relative) const {
   std::string name = files::checked_name(joined(prefix, relative));
   if (covers(blocked, address + name))

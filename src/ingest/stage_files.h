@@ -33,6 +33,8 @@ struct StageFiles {
 
   /// Returns all the files, or those that a regular expression matches.
   [[nodiscard]] std::vector<files::FileInfo> list(const std::optional<std::string>& pattern = {}) const;
+  /// Returns the one file that the location names. Throws if there is none. `location` is as typed.
+  [[nodiscard]] files::FileInfo file(std::string_view location) const;
   /// Turns a name that is relative to the location into a name within the folder.
   [[nodiscard]] std::string name_of(std::string_view relative) const;
   /// Returns the format that a FILE_FORMAT option gives, or else the stage's own.

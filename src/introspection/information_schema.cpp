@@ -8,8 +8,9 @@
 #include "execution/flag_words.h"
 #include "files/format.h"
 #include "introspection/named_view.h"
-#include "objects/kinds/function.h"
+#include "objects/overloads.h"
 #include "objects/show.h"
+#include "workers/interpreters.h"
 
 namespace firn::introspection {
 
@@ -269,29 +270,39 @@ void sequences(const Subject& subject, Listing& rows) {
   }
 }
 
-void functions(const Subject& subject, Listing& rows) {
-  for (const auto* function : subject.all<catalog::Function>()) {
+template <class Routine>
+void routines(const Subject& subject, Listing& rows) {
+  for (const auto* function : subject.all<Routine>()) {
     for (const catalog::Overload& overload : function->overloads) {
       Cells cells = type_cells(overload.result);
-      cells.insert(cells.end(),
-                   {{"ARGUMENT_SIGNATURE", objects::typed_names(overload.parameters)},
-                    {"DATA_TYPE", objects::result_text(overload)},
-                    {"FUNCTION_LANGUAGE", "SQL"},
-                    {"FUNCTION_DEFINITION",
-                     unless_empty(!overload.secure || subject.names.access().owns(*function) ? overload.body : "")},
-                    {"VOLATILITY", overload.immutable ? "IMMUTABLE" : "VOLATILE"},
-                    {"IS_NULL_CALL", yes_no(!overload.strict)},
-                    {"IS_SECURE", yes_no(overload.secure)},
-                    {"CREATED", overload.created_on},
-                    {"LAST_ALTERED", overload.created_on},
-                    {"COMMENT", unless_empty(overload.comment)},
-                    {"IS_EXTERNAL", "NO"},
-                    {"IS_MEMOIZABLE", yes_no(overload.memoizable)},
-                    {"IS_DATA_METRIC", "NO"},
-                    {"IS_AGGREGATE", "NO"}});
+      cells.insert(
+          cells.end(),
+          {{"ARGUMENT_SIGNATURE", objects::typed_names(overload.parameters)},
+           {"DATA_TYPE", objects::result_text(overload)},
+           {"*_LANGUAGE", sql::keyword_of(overload.language)},
+           {"*_DEFINITION",
+            unless_empty(objects::shows_body(subject.names.access(), *function, overload) ? overload.body : "")},
+           {"HANDLER", unless_empty(overload.handler)},
+           {"RUNTIME_VERSION", unless_empty(overload.runtime_version)},
+           {"VOLATILITY", overload.immutable ? "IMMUTABLE" : "VOLATILE"},
+           {"IS_NULL_CALL", yes_no(!overload.strict)},
+           {"IS_SECURE", yes_no(overload.secure)},
+           {"CREATED", overload.created_on},
+           {"LAST_ALTERED", overload.created_on},
+           {"COMMENT", unless_empty(overload.comment)},
+           {"IS_EXTERNAL", "NO"},
+           {"IS_MEMOIZABLE", yes_no(overload.memoizable)},
+           {"IS_DATA_METRIC", "NO"},
+           {"IS_AGGREGATE", "NO"}});
       rows.add(placed_cells(subject, *function), cells);
     }
   }
+}
+
+/// Snowpark asks which packages there are before it creates a function.
+void packages(const Subject& /*subject*/, Listing& rows) {
+  for (const auto& [name, version, runtime] : workers::python_packages())
+    rows.add({{"PACKAGE_NAME", name}, {"VERSION", version}, {"LANGUAGE", "python"}, {"RUNTIME_VERSION", runtime}});
 }
 
 void stages(const Subject& subject, Listing& rows) {
@@ -361,21 +372,22 @@ constexpr auto kInformationViews = std::to_array<InformationView>({
     {"FUNCTIONS", "FUNCTION",
      "*_CATALOG *_SCHEMA *_NAME *_OWNER ARGUMENT_SIGNATURE DATA_TYPE CHARACTER_MAXIMUM_LENGTH:number "
      "CHARACTER_OCTET_LENGTH:number NUMERIC_PRECISION:number NUMERIC_PRECISION_RADIX:number NUMERIC_SCALE:number "
-     "FUNCTION_LANGUAGE FUNCTION_DEFINITION VOLATILITY IS_NULL_CALL IS_SECURE CREATED:time LAST_ALTERED:time COMMENT "
+     "*_LANGUAGE *_DEFINITION VOLATILITY IS_NULL_CALL IS_SECURE CREATED:time LAST_ALTERED:time COMMENT "
      "IS_EXTERNAL API_INTEGRATION CONTEXT_HEADERS MAX_BATCH_ROWS:number REQUEST_TRANSLATOR RESPONSE_TRANSLATOR "
      "COMPRESSION "
      "IMPORTS HANDLER TARGET_PATH RUNTIME_VERSION PACKAGES INSTALLED_PACKAGES IS_MEMOIZABLE IS_DATA_METRIC "
      "IS_AGGREGATE",
-     functions},
+     routines<catalog::Function>},
     {"INFORMATION_SCHEMA_CATALOG_NAME", "", "CATALOG_NAME", catalog_name},
     {"OBJECT_PRIVILEGES", "OBJECT",
      "GRANTOR GRANTEE GRANTED_TO *_CATALOG *_SCHEMA *_NAME *_TYPE PRIVILEGE_TYPE IS_GRANTABLE CREATED:time",
      object_privileges},
+    {"PACKAGES", "", "PACKAGE_NAME VERSION LANGUAGE RUNTIME_VERSION", packages},
     {"PROCEDURES", "PROCEDURE",
      "*_CATALOG *_SCHEMA *_NAME *_OWNER ARGUMENT_SIGNATURE DATA_TYPE CHARACTER_MAXIMUM_LENGTH:number "
      "CHARACTER_OCTET_LENGTH:number NUMERIC_PRECISION:number NUMERIC_PRECISION_RADIX:number NUMERIC_SCALE:number "
-     "PROCEDURE_LANGUAGE PROCEDURE_DEFINITION CREATED:time LAST_ALTERED:time COMMENT",
-     nothing},
+     "*_LANGUAGE *_DEFINITION CREATED:time LAST_ALTERED:time COMMENT",
+     routines<catalog::Procedure>},
     {"SCHEMATA", "",
      "CATALOG_NAME SCHEMA_NAME SCHEMA_OWNER IS_TRANSIENT IS_MANAGED_ACCESS RETENTION_TIME:number "
      "DEFAULT_CHARACTER_SET_CATALOG "

@@ -37,6 +37,7 @@ std::string type_of(const sql::Statement& statement) {
       Overloaded{
           [](const sql::QueryPtr&) -> Text { return "SELECT"; },
           [](const sql::MultiInsert&) -> Text { return "MULTI_TABLE_INSERT"; },
+          [](const AnyOf<sql::CallProcedure, sql::AnonymousBlock> auto&) -> Text { return "CALL"; },
           [](const sql::Unload&) -> Text { return "UNLOAD"; },
           [](const sql::Truncate&) -> Text { return "TRUNCATE_TABLE"; },
           [](const sql::Describe&) -> Text { return "DESCRIBE"; },
@@ -53,7 +54,7 @@ std::string type_of(const sql::Statement& statement) {
           [](const sql::AlterSession&) -> Text { return "ALTER_SESSION"; },
           [&](const AnyOf<sql::Insert, sql::Update, sql::Delete, sql::Merge, sql::CopyIntoTable, sql::Drop, sql::Undrop,
                           sql::ExecuteTask, sql::Use, sql::SetVariables, sql::Show, sql::Explain, sql::ExplainChanges,
-                          sql::CallProcedure, sql::ExecuteImmediate, sql::AlterAccount, sql::Grant, sql::GrantRole,
+                          sql::ExecuteImmediate, sql::ExecuteFile, sql::AlterAccount, sql::Grant, sql::GrantRole,
                           sql::ShowGrants, sql::UseSecondaryRoles, sql::ShowAccessTokens> auto&) {
             return first_word(statement.text);
           }},

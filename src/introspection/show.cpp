@@ -8,7 +8,7 @@
 #include "introspection/column_listings.h"
 #include "objects/descriptor.h"
 #include "objects/foreign_keys.h"
-#include "objects/kinds/function.h"
+#include "objects/kinds/routine.h"
 #include "objects/relation_listings.h"
 #include "objects/show.h"
 #include "types/value_text.h"
@@ -24,10 +24,6 @@ constexpr std::string_view kObjects =
     "retention_time owner_role_type is_hybrid is_dynamic is_iceberg is_interactive";
 constexpr std::string_view kIndexes =
     "created_on:time name is_unique columns included_columns table database_name schema_name owner owner_role_type";
-constexpr std::string_view kProcedures =
-    "created_on:time name schema_name is_builtin is_aggregate is_ansi min_num_arguments:number "
-    "max_num_arguments:number arguments description catalog_name is_table_function valid_for_clustering is_secure";
-
 bind::Table list_variables(const SessionState& state) {
   Listing rows("session_id:number created_on:time updated_on:time name value type comment");
   for (const auto& [name, variable] : state.variables) {
@@ -75,13 +71,14 @@ bind::Table other_listing(const objects::ShowRequest& request, sql::Show::Listin
                                         objects::relations_in_scope(request));
     case Kind::UserFunctions:
       return objects::list_functions(names, request.scope(), false);
+    case Kind::UserProcedures:
+      return objects::descriptor_of(sql::ObjectKind::Procedure).show(request);
     case Kind::Indexes:
-    case Kind::Procedures:
       break;
   }
-  // Firn has neither indexes nor procedures, but tools ask for them.
+  // Firn has no indexes to declare, but tools ask for them.
   std::ignore = request.scope();
-  return Listing(listing == Kind::Indexes ? kIndexes : kProcedures).take();
+  return Listing(kIndexes).take();
 }
 
 /// Applies LIKE, STARTS WITH and LIMIT.

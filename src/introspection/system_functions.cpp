@@ -3,10 +3,14 @@
 #include <fmt/core.h>
 
 #include "bind/query.h"
+#include "catalog/governance.h"
 #include "execution/environment.h"
+#include "execution/listing.h"
 #include "execution/lookup.h"
 #include "execution/stream_state.h"
+#include "introspection/task_functions.h"
 #include "objects/ddl_text.h"
+#include "objects/kinds/tag.h"
 #include "objects/kinds/task.h"
 #include "plan/build.h"
 #include "sql/parser.h"
@@ -71,6 +75,8 @@ std::string exposure_json(const SessionState& state, storage::Statement& stateme
   const catalog::Relation& table = names.relation(name, "Table");
   names.access().require(table, "SELECT");
   if (!table.has_rows()) throw Error(errc::kInvalidValue, fmt::format("'{}' is not a table.", table.name));
+  if (catalog::is_protected(names.catalog(), table))
+    throw catalog::not_authorized(fmt::format("'{}' has a policy, which another reader would not apply.", table.name));
   const storage::Store& store = state.services.store;
   statement.state_after(table.id);  // Throws if it is not initialized.
   const storage::Version version = state.services.store.ledger().version_at(table.id, statement.now()).value();
@@ -93,6 +99,7 @@ std::string exposure_json(const SessionState& state, storage::Statement& stateme
 
 Value system_function(const SessionState& state, storage::Statement& statement, std::string_view name,
                       const Row& args) {
+  if (std::optional<Value> value = task_function(state, name, args)) return *std::move(value);
   OtherQueries* others = state.request->others;
   if (name == "SYSTEM$CANCEL_ALL_QUERIES") {
     return fmt::format("{} cancelled.", others != nullptr ? others->cancel_all(SessionId{as_int64(args[0])}) : 0);
@@ -107,6 +114,10 @@ Value system_function(const SessionState& state, storage::Statement& statement, 
                              std::get<bool>(args[2]));
   }
   const sql::Name object = sql::parse_name(text_of(args[0]));
+  if (name == "SYSTEM$GET_TAG")
+    return objects::tag_value(state.names(statement.catalog(), "SELECT"), object, text_of(args[1]), text_of(args[2]));
+  if (name == "SYSTEM$GET_TAG_ALLOWED_VALUES")
+    return cell_value(objects::allowed_values(state.names(statement.catalog(), "SELECT").object<catalog::Tag>(object)));
   if (name == "SYSTEM$STREAM_HAS_DATA") return stream_has_data(state, statement, object);
   if (name == "SYSTEM$VERIFY_DYNAMIC_TABLE") return verification_json(state, statement, object);
   if (name == "SYSTEM$GET_ICEBERG_TABLE_INFORMATION") return exposure_json(state, statement, object);

@@ -86,7 +86,11 @@ bind::Table task_history(const SessionState& state, const Row& args) {
       "GRAPH_VERSION:number RUN_ID:number RETURN_VALUE SCHEDULED_FROM ATTEMPT_NUMBER:number CONFIG QUERY_HASH "
       "QUERY_HASH_VERSION:number QUERY_PARAMETERIZED_HASH QUERY_PARAMETERIZED_HASH_VERSION:number GRAPH_RUN_GROUP_ID "
       "BACKFILL_INFO:object");
-  for (const TaskRun& run : runs) rows.add(name_cells(run.name), run_cells(run));
+  for (const TaskRun& run : runs) {
+    Cells cells = run_cells(run);
+    cells.insert(cells.end(), {{"RETURN_VALUE", run.return_value}, {"CONFIG", unless_empty(run.config)}});
+    rows.add(name_cells(run.name), cells);
+  }
   return rows.take();
 }
 

@@ -24,7 +24,8 @@ bool transfers(std::string_view text, sql::FileCommand::Verb verb, const std::st
     const auto* command = std::get_if<sql::FileCommand>(&statement.node);
     const auto* inner = std::get_if<sql::ExecuteImmediate>(&statement.node);
     if (command != nullptr && command->verb == verb && command->local == local) return true;
-    if (inner != nullptr && transfers(inner->text, verb, local)) return true;
+    const sql::Literal* literal = inner != nullptr ? inner->text->literal(sql::Literal::Kind::String) : nullptr;
+    if (literal != nullptr && transfers(literal->value, verb, local)) return true;
   }
   return false;
 }

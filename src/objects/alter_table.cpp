@@ -1,4 +1,3 @@
-
 #include "objects/alter_table.h"
 
 #include <fmt/core.h>
@@ -13,6 +12,7 @@
 #include "execution/environment.h"
 #include "execution/stored_expressions.h"
 #include "execution/transactions.h"
+#include "objects/attachments.h"
 #include "objects/columns.h"
 #include "objects/foreign_keys.h"
 #include "plan/build.h"
@@ -91,6 +91,7 @@ class Reshaper {
   Relation finish() {
     if (table_.kind() != catalog::RelationKind::Table) return table_;
     bind::check_defaults({names_, environment_, table_});
+    check_attachments(names_.catalog(), table_, table_.fields);
     for (const Field& field : table_.fields) {
       const Field* old = catalog::find_field(old_.fields, field.id);
       if (field.nullable || (old != nullptr && !old->nullable) || !has_row(field, plan::is_null)) continue;
@@ -121,6 +122,7 @@ class Reshaper {
     if (added.default_sql.empty()) added.added_on = statement_.now();
     table_.fields.push_back(added);
     bind::check_distinct_names(table_.fields);
+    attach(names_, table_, change.column.attachments, change.column.name);
     statement_.add_field(table_.id, {added.id, added.type}, initial_value(change, added));
   }
 
@@ -138,6 +140,8 @@ class Reshaper {
     add_key(table_, key);
     if (key.kind != sql::KeyDefinition::Kind::Check) return;
     if (table_.kind() != catalog::RelationKind::Table) throw sql::unsupported("CHECK on a dynamic table");
+    // Whether the statement succeeds tells about rows and values that a policy may hide.
+    require_to_unprotect(names_, old_);
     // The rows must pass as they would if they were inserted now.
     const plan::PlanRef rows = bind::bind_append({names_, environment_, table_},
                                                  bind::bind_origin(names_, environment_, table_, std::nullopt), {});
@@ -148,6 +152,7 @@ class Reshaper {
   void rename_column(const sql::TableChange& change) {
     const std::string old = std::exchange(field(change).name, change.new_name);
     bind::check_distinct_names(table_.fields);
+    rename_attached_column(table_, old, change.new_name);
     table_.cluster_by = with_column_renamed(table_.cluster_by, old, change.new_name);
     for (catalog::Key& key : table_.keys) key.condition = with_column_renamed(key.condition, old, change.new_name);
   }
@@ -163,6 +168,7 @@ class Reshaper {
       throw cannot(change, fmt::format("cannot drop column '{}', which a clustering key or a CHECK constraint reads",
                                        change.column.name.name));
     }
+    detach_column(table_, change.column.name.name);
     std::vector<Field> rest = table_.fields;
     std::erase_if(rest, [&](const Field& each) { return each.id == id; });
     catalog::set_fields(table_, std::move(rest));

@@ -58,6 +58,8 @@ void authorize(const StatementContext& ctx, const catalog::Catalog& catalog, con
 }
 
 void authorize(const StatementContext& ctx, const catalog::Catalog& catalog, const sql::Alter& alter) {
+  // Who may set a tag or policy depends on that too, and is checked as it is set.
+  if (alter.action == Action::Attach) return;
   const bind::Names names = ctx.state.names(catalog, verb_and_kind("ALTER", alter.kind));
   const sql::Name current{{alter.kind == ObjectKind::User ? ctx.state.user_name() : ctx.state.context.warehouse}};
   for (const sql::Name& name : alter.names.empty() ? std::vector{current} : alter.names) {

@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "bind/query.h"
+#include "catalog/governance.h"
 #include "execution/statements/use.h"
 #include "execution/stored_expressions.h"
 #include "execution/transactions.h"
+#include "objects/attachments.h"
 #include "objects/descriptor.h"
 #include "objects/lifecycle.h"
 #include "objects/ownership.h"
@@ -52,10 +54,17 @@ AnyObject Clone::copy_one(const AnyObject& source) {
   catalog::Object& base = base_of(copy);
   base = {copies_.at(original.id), copy_of(original.parent), original.name,
           ctx_.state.context.role, original.comment,         statement_.now()};
+  base.tags = original.tags;
+  for (catalog::TagValue& value : base.tags) value.tag = copy_of(value.tag);
+  if (auto* relation = std::get_if<catalog::Relation>(&copy)) {
+    for (catalog::PolicyUse& use : relation->policies) use.policy = copy_of(use.policy);
+  }
   if (is_root(original)) {
     place_by_name(names_, create_.kind, create_.name, base);
     if (create_.temporary) base.session = ctx_.state.id;
     give_first_grants(ctx_, statement_.catalog(), create_, base);
+    catalog::keep_masking_tags(sources_, original, statement_.catalog(), base);
+    attach(names_, copy, create_.attachments);
   } else {
     // A copy that kept another role as its owner would give that role's rights to whoever made it.
     if (names_.access().may_act_for(original.owner)) base.owner = original.owner;
@@ -107,6 +116,8 @@ void Clone::refuse_options(const catalog::Object& source) const {
 bool may_copy_with_usage(const catalog::Access& access, const AnyObject& object) {
   return access.allows(base_of(object), catalog::kUsage);
 }
+
+bool only_owner_may_copy(const catalog::Access& /*access*/, const AnyObject& /*object*/) { return false; }
 
 void clone_unchanged(Clone& clone, AnyObject& /*copy*/, const AnyObject& source) {
   clone.refuse_options(base_of(source));

@@ -66,8 +66,9 @@ class Clone {
   int left_out_ = 0;
 };
 
-// These two are for descriptors.
+// These are for descriptors.
 bool may_copy_with_usage(const catalog::Access& access, const catalog::AnyObject& object);
+bool only_owner_may_copy(const catalog::Access& access, const catalog::AnyObject& object);
 void clone_unchanged(Clone& clone, catalog::AnyObject& copy, const catalog::AnyObject& source);
 
 }  // namespace firn::objects

@@ -2,6 +2,7 @@
 
 #include "execution/options.h"
 #include "execution/transactions.h"
+#include "objects/attachments.h"
 #include "objects/clone.h"
 #include "objects/descriptor.h"
 #include "objects/lifecycle.h"
@@ -17,12 +18,36 @@ bool lacks_target(const StatementContext& ctx, std::string_view verb, sql::Objec
   return lacks_object(ctx.state.names(*catalog, fmt::format("{} {}", verb, sql::keyword_of(kind))), name, kind);
 }
 
+Result create_with_tags(const StatementContext& ctx, const sql::Create& create) {
+  const catalog::CatalogRef before = ctx.store().catalog();
+  // The tags are tried on a stand-in first, so that a wrong one creates nothing.
+  catalog::AnyObject stand_in = catalog::Schema();
+  attach(ctx.state.names(*before, "CREATE"), stand_in, create.attachments);
+  const bool is_kept = create.if_not_exists && holder_of_name(ctx, *before, create) != nullptr;
+  Result result = descriptor_of(create.kind).create(ctx, create);
+  if (is_kept) return result;
+  edit_catalog(ctx, [&](catalog::Catalog& catalog) {
+    const catalog::Object* created = holder_of_name(ctx, catalog, create);
+    if (created == nullptr) return;
+    catalog::AnyObject object = *catalog.objects().at(created->id);
+    std::vector<catalog::TagValue>& tags = base_of(object).tags;
+    for (const catalog::TagValue& value : base_of(stand_in).tags) {
+      std::erase_if(tags, [&](const catalog::TagValue& old) { return old.tag == value.tag; });
+      tags.push_back(value);
+    }
+    catalog.put(std::move(object));
+  });
+  return result;
+}
+
 }  // namespace
 
 Result execute(const StatementContext& ctx, const sql::Create& create) {
   check_distinct_options(create.options);
   commit_open(ctx.state);
   if (create.as<sql::CloneDefinition>() != nullptr) return create_clone(ctx, create);
+  // A relation has its tags from the start, since they may mask its rows.
+  if (!create.attachments.empty() && !sql::is_relation(create.kind)) return create_with_tags(ctx, create);
   return descriptor_of(create.kind).create(ctx, create);
 }
 
@@ -34,6 +59,7 @@ Result execute(const StatementContext& ctx, const sql::Alter& alter) {
     if (alter.if_exists && !alter.names.empty() && lacks_target(ctx, "ALTER", alter.kind, alter.names.front()))
       return status();
   }
+  if (alter.action == sql::Alter::Action::Attach) return alter_attachments(ctx, alter);
   return descriptor_of(alter.kind).alter(ctx, alter);
 }
 

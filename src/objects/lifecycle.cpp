@@ -43,15 +43,13 @@ void place_by_name(const bind::Names& names, sql::ObjectKind kind, const sql::Na
 
 const catalog::Object* holder_of_name(const StatementContext& ctx, const catalog::Catalog& catalog,
                                       const sql::Create& create) {
-  const bool is_relation = create.kind == sql::ObjectKind::Table || create.kind == sql::ObjectKind::View ||
-                           create.kind == sql::ObjectKind::DynamicTable || create.kind == sql::ObjectKind::Stream;
   // The lookup ignores temporary objects unless it creates one, since they may hide a permanent object of the same
   // name.
   const SessionContext& context = ctx.state.context;
   const bind::Names lasting(catalog, {context.database, context.schema, create.temporary ? ctx.state.id : SessionId{}},
                             "CREATE");
   const catalog::Object* holder = nullptr;
-  if (is_relation) {
+  if (sql::is_relation(create.kind)) {
     holder = lasting.find_relation(create.name);
   } else if (!lacks_object(lasting, create.name, create.kind)) {
     holder = &object_of_kind(lasting, create.name, create.kind);

@@ -57,7 +57,10 @@ void give_first_grants(const StatementContext& ctx, const catalog::Catalog& cata
     holder = &object_of_kind(ctx.state.names(catalog, "CREATE"), *source, create.kind);
   if (holder != nullptr) {
     object.grants = holder->grants;
-    if (create.or_alter) object.owner = holder->owner;
+    if (create.or_alter) {
+      object.owner = holder->owner;
+      object.tags = holder->tags;
+    }
     return;
   }
   // A schema's future grants for a kind take the place of its database's.

@@ -11,9 +11,10 @@
 namespace firn::objects {
 namespace {
 
-constexpr Privileges kAccountPrivileges{"MANAGE GRANTS,EXECUTE TASK,EXECUTE MANAGED TASK",
-                                        "APPLY ATTACH AUDIT BIND CREATE DATABASE EXECUTE IMPORT IMPORTED MANAGE MODIFY "
-                                        "MONITOR OVERRIDE PURCHASE READ RESOLVE USE VIEW"};
+constexpr Privileges kAccountPrivileges{
+    "MANAGE GRANTS,EXECUTE TASK,EXECUTE MANAGED TASK,APPLY MASKING POLICY,APPLY ROW ACCESS POLICY,APPLY TAG",
+    "APPLY ATTACH AUDIT BIND CREATE DATABASE EXECUTE IMPORT IMPORTED MANAGE MODIFY "
+    "MONITOR OVERRIDE PURCHASE READ RESOLVE USE VIEW"};
 
 Privileges privileges_of(std::optional<sql::ObjectKind> kind) {
   if (kind) return descriptor_of(*kind).privileges;

@@ -6,7 +6,9 @@
 
 #include "base/join.h"
 #include "bind/query.h"
+#include "catalog/columns.h"
 #include "execution/environment.h"
+#include "objects/attachments.h"
 #include "objects/ddl_text.h"
 #include "objects/numbering.h"
 
@@ -20,11 +22,14 @@ using catalog::Field;
 using catalog::Relation;
 using catalog::RelationKind;
 
-bind::Table describe_fields(const catalog::Relation& relation, const std::vector<catalog::Field>& fields) {
+bind::Table describe_fields(const bind::Names& names, const catalog::Relation& relation,
+                            const std::vector<catalog::Field>& fields) {
   Listing rows(
       "name type kind null? default primary+key unique+key check expression comment policy+name privacy+domain");
   for (const catalog::Field& field : fields) {
+    const auto mask = std::ranges::find(relation.policies, field.name, &catalog::PolicyUse::column);
     rows.add({{"name", field.name},
+              {"policy name", unless_empty(mask != relation.policies.end() ? attached_name(names, mask->policy) : "")},
               {"type", to_string(field.type)},
               {"kind", "COLUMN"},
               {"null?", y_n(field.nullable)},
@@ -68,23 +73,23 @@ Cells relation_cells(const ShowRequest& request, const Relation& relation) {
 }
 
 bind::Table describe_columns(const DescribeRequest& request, const Relation& relation) {
-  if (relation.kind() != RelationKind::View) return describe_fields(relation, relation.fields);
+  if (relation.kind() != RelationKind::View) return describe_fields(request.names, relation, relation.fields);
   StatementEnvironment environment(request.ctx.state, request.statement);
   std::vector<Field> fields = bind::bind_view(request.names, environment, relation).fields;
   for (Field& field : fields) {
     const auto stored = std::ranges::find(relation.fields, field.name, &Field::name);
     if (stored != relation.fields.end()) field.comment = stored->comment;
   }
-  return describe_fields(relation, fields);
+  return describe_fields(request.names, relation, fields);
 }
 
-std::string column_list(const Relation& relation) {
+std::string column_list(const bind::Names& names, const Relation& relation) {
   const auto item = [&](const Field& field) {
     const std::vector<Field>& declared = relation.definition().declared;
     const auto given = std::ranges::find(declared, field.name, &Field::name);
     const bool has_type = given != declared.end() && given->type.kind != TypeKind::Null;
     return catalog::display_name(field.name) + (has_type ? " " + to_string(given->type) : "") +
-           literal_clause(" COMMENT ", field.comment);
+           attachments_text(names, relation, field.name) + literal_clause(" COMMENT ", field.comment);
   };
   return "(\n\t" + join_text(relation.fields, ",\n\t", item) + "\n)";
 }

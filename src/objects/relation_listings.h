@@ -14,7 +14,7 @@ execution::Cells relation_cells(const ShowRequest& request, const catalog::Relat
 bind::Table describe_columns(const DescribeRequest& request, const catalog::Relation& relation);
 
 /// Returns the columns of a view or dynamic table for GET_DDL, with their comments and the types that were declared.
-std::string column_list(const catalog::Relation& relation);
+std::string column_list(const bind::Names& names, const catalog::Relation& relation);
 std::string cluster_clause(const catalog::Relation& table);
 
 }  // namespace firn::objects

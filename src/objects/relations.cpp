@@ -7,6 +7,7 @@
 #include "execution/options.h"
 #include "execution/transactions.h"
 #include "objects/alter_table.h"
+#include "objects/attachments.h"
 #include "objects/columns.h"
 #include "objects/descriptor.h"
 #include "objects/lifecycle.h"
@@ -43,7 +44,7 @@ void swap_tables(catalog::Catalog& catalog, Relation first, Relation second) {
 
 void apply_relation_option(Relation& relation, const sql::Option& option) {
   const bool has_no_effect =
-      option.name == "LOG_LEVEL" || (option.name == "ENABLE_SCHEMA_EVOLUTION" && !flag_of(option, false));
+      is_telemetry_level(option) || (option.name == "ENABLE_SCHEMA_EVOLUTION" && !flag_of(option, false));
   if (option.name == "COMMENT") {
     relation.comment = option.value.value_or("");
   } else if (option.name == "CHANGE_TRACKING") {
@@ -91,6 +92,10 @@ Relation new_relation(const StatementContext& ctx, const catalog::Catalog& catal
       schema.row_timestamp_default.value_or(
           catalog.database_of(relation).row_timestamp_default.value_or(account_of(catalog).row_timestamp_default));
   for (const sql::Option& option : create.options) apply(relation, option);
+  const Relation* old =
+      create.or_alter ? catalog.find_relation(relation.parent, relation.name, relation.session) : nullptr;
+  if (old != nullptr && old->session == relation.session) relation.policies = old->policies;
+  attach_declared(ctx.state.names(catalog, "CREATE"), relation, create);
   return relation;
 }
 
@@ -121,6 +126,7 @@ void put_new(const StatementContext& ctx, catalog::Catalog& catalog, const Relat
              const sql::Create& create) {
   const Relation* holder = name_holder(catalog, relation, create);
   if (holder != nullptr && create.if_not_exists) return;
+  check_attachments(catalog, relation, relation.fields);
   if (holder != nullptr) catalog.drop(holder->id, ctx.store().now());
   catalog.put(relation);
 }

@@ -30,7 +30,8 @@ enum class Behaviour : std::uint8_t {
 //   Greatest, Least       skip NULLs
 //   Let, Bound            Let evaluates a value once, and Bound stands for it in the body: see plan/variables.h
 //   NextValue             an object's id, a field's, a start and a step: the next number of that durable counter
-//   Sequence              0, 1, 2... with each number given once in a statement
+//   UserCall              a workers::Code as text, then its arguments. Gives text, or a table function's rows as an
+//   ARRAY Sequence              0, 1, 2... with each number given once in a statement
 #define FIRN_CORE_FUNCTIONS(X) \
   X(And, Total)                \
   X(Or, Total)                 \
@@ -60,7 +61,9 @@ enum class Behaviour : std::uint8_t {
   X(Sequence, Volatile)        \
   X(NextValue, Volatile)       \
   X(Random, Volatile)          \
-  X(Uuid, Volatile)
+  X(Uuid, Volatile)            \
+  X(UserCall, Fallible)        \
+  X(VolatileUserCall, Volatile)
 
 // Round takes a number of places and a Rounding. Fraction maps a whole number to an evenly spread FLOAT in [0, 1).
 // PlainNumber(text, format, lenient) strips what a numeric format adds; if lenient, it gives NULL in place of an error.
@@ -313,6 +316,9 @@ enum class AggregateFunction : std::uint8_t {
 std::string_view name_of(Function function);
 std::string_view name_of(AggregateFunction function);
 Behaviour behaviour_of(Function function);
+constexpr bool is_user_call(Function function) {
+  return function == Function::UserCall || function == Function::VolatileUserCall;
+}
 bool depends_on_order(AggregateFunction function);
 
 }  // namespace firn::plan

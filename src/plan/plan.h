@@ -27,6 +27,8 @@ struct Scan {
   bool with_removed = false;
   /// Keeps only the row versions whose writing this snapshot has seen, which gives the rows that a change left alone.
   std::optional<Snapshot> written_in;
+  /// This is set in the body of a policy, which reads the present even where the query reads the past.
+  bool is_of_policy = false;
 };
 struct Values {
   std::vector<Exprs> rows;

@@ -271,6 +271,11 @@ bool has_subquery(const ExprRef& expr) {
   return contains(expr, [](const Expr& part) { return part.as<Subquery>() != nullptr; });
 }
 
+bool calls_user_code(const ExprRef& expr) {
+  return contains(
+      expr, [](const Expr& part) { return part.as<Call>() != nullptr && is_user_call(part.as<Call>()->function); });
+}
+
 bool is_volatile(const ExprRef& expr) {
   return contains(expr, [](const Expr& part) {
     const auto* node = part.as<Subquery>();

@@ -56,6 +56,8 @@ bool spans_partition(const WindowCall& call);
 std::optional<std::int64_t> whole_number(const ExprRef& expr);
 
 bool has_subquery(const ExprRef& expr);
+/// Returns whether the expression calls a function in Python or JavaScript, outside its subqueries.
+bool calls_user_code(const ExprRef& expr);
 bool is_volatile(const ExprRef& expr);
 bool is_volatile(const PlanRef& plan);
 /// Returns whether every value of one type has a value in the other, so that a cast cannot fail.

@@ -4,7 +4,7 @@
 #include "access/grants.h"
 #include "access/tokens.h"
 #include "base/overloaded.h"
-#include "execution/statements/call.h"
+#include "base/uuid.h"
 #include "execution/statements/dml.h"
 #include "execution/statements/multi_insert.h"
 #include "execution/statements/queries.h"
@@ -14,6 +14,7 @@
 #include "ingest/copy_into.h"
 #include "ingest/transfer.h"
 #include "ingest/unload.h"
+#include "introspection/recording.h"
 #include "introspection/show.h"
 #include "objects/account.h"
 #include "objects/authorize.h"
@@ -25,6 +26,8 @@
 #include "objects/kinds/task.h"
 #include "objects/show_grants.h"
 #include "objects/undrop.h"
+#include "script/dynamic_sql.h"
+#include "script/procedures.h"
 
 namespace firn::session {
 
@@ -41,13 +44,14 @@ using execution::execute;
 using ingest::execute;
 using introspection::execute;
 using objects::execute;
+using script::execute;
 
 /// These statements need no check beforehand. They read only what the roles see, or check each object as they reach it.
 template <class Statement>
 concept ChecksAsItRuns =
     AnyOf<Statement, sql::QueryPtr, sql::SetVariables, sql::AlterSession, sql::Show, sql::ShowGrants, sql::Describe,
-          sql::Use, sql::UseSecondaryRoles, sql::Grant, sql::CallProcedure, sql::ExecuteImmediate,
-          sql::AlterAccessToken, sql::ShowAccessTokens, sql::TransactionControl>;
+          sql::Use, sql::UseSecondaryRoles, sql::Grant, sql::CallProcedure, sql::ExecuteImmediate, sql::ExecuteFile,
+          sql::AnonymousBlock, sql::AlterAccessToken, sql::ShowAccessTokens, sql::TransactionControl>;
 
 void authorize(const StatementContext& /*ctx*/, const catalog::Catalog& /*catalog*/,
                const ChecksAsItRuns auto& /*statement*/) {}
@@ -77,12 +81,33 @@ Result Dispatcher::execute(SessionState& state, const sql::Statement& statement,
   return result;
 }
 
+ResultRef Dispatcher::execute_child(SessionState& state, const sql::Statement& statement, const Watch& watch) const {
+  if (watch.stop.stop_requested()) throw cancelled_error();
+  const std::string query_id = random_uuid();
+  introspection::Recording recording(logs_, state, query_id, statement.text);
+  recording.note_parsed(statement);
+  try {
+    Result result = execute(state, statement, {watch.stop, watch.progress, query_id});
+    result.query_id = query_id;
+    recording.succeed(result);
+    ResultRef kept = std::make_shared<const Result>(std::move(result));
+    state.history->add(query_id, kept, state.services.store.now());
+    return kept;
+  } catch (const Error& error) {
+    recording.fail(error);
+    state.history->add(query_id, nullptr, state.services.store.now());
+    throw;
+  }
+}
+
 void complete_result(const SessionState& state, const sql::Statement& statement, Result& result) {
   result.time_zone = state.parameters.time_zone;
   result.conventions = state.parameters.conventions;
   result.json_indent = state.parameters.json_indent;
   // EXECUTE IMMEDIATE keeps the verb of the statement that it ran.
-  if (!std::holds_alternative<sql::ExecuteImmediate>(statement.node)) result.verb = verb_of(statement);
+  if (!std::holds_alternative<sql::ExecuteImmediate>(statement.node) &&
+      !std::holds_alternative<sql::ExecuteFile>(statement.node))
+    result.verb = verb_of(statement);
 }
 
 }  // namespace firn::session

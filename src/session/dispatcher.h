@@ -2,6 +2,7 @@
 
 #include "execution/executor.h"
 #include "execution/statement_context.h"
+#include "introspection/usage_logs.h"
 
 namespace firn::session {
 
@@ -11,8 +12,15 @@ void authorize_statement(const execution::StatementContext& ctx, const sql::Stat
 /// Hands each kind of statement to the folder that runs it.
 class Dispatcher final : public execution::Executor {
  public:
+  explicit Dispatcher(introspection::UsageLogs& logs) : logs_(logs) {}
+
   execution::Result execute(execution::SessionState& state, const sql::Statement& statement,
                             const Watch& watch) const override;
+  execution::ResultRef execute_child(execution::SessionState& state, const sql::Statement& statement,
+                                     const Watch& watch) const override;
+
+ private:
+  introspection::UsageLogs& logs_;
 };
 
 /// Adds to a result what a client needs to show it: the kind of its statement, and the session's formats.

@@ -69,7 +69,7 @@ class Instance {
   std::atomic<std::int64_t> last_session_{SystemClock().now().time_since_epoch().count()};
   introspection::UsageLogs usage_{store_};
   introspection::BuiltInObjects built_ins_{usage_};
-  Dispatcher dispatcher_;
+  Dispatcher dispatcher_{usage_};
   tasks::Tasks tasks_;
   refresh::DynamicTables dynamic_tables_;
   execution::Services services_;

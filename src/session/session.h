@@ -50,6 +50,8 @@ class Session {
   bool test(std::string_view condition, const Watch& watch = {});
   /// Sets a parameter, as ALTER SESSION SET does.
   void set_parameter(const std::string& name, const std::string& value);
+  /// Lets the session's statements ask about a task's run, which must outlive it.
+  void join_task_run(tasks::RunContext& run) { state_->task = &run; }
   /// Works like USE SCHEMA, except that a missing schema leaves the session without one.
   void use_schema_if_exists(std::string_view name);
 

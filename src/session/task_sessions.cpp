@@ -12,7 +12,7 @@ namespace {
 
 using catalog::Task;
 
-std::unique_ptr<Session> session_for(Instance& instance, const Task& task) {
+std::unique_ptr<Session> session_for(Instance& instance, const Task& task, tasks::RunContext& run) {
   const catalog::CatalogRef catalog = instance.store().catalog();
   objects::require_execution(*catalog, task);
   const std::string warehouse = task.warehouse.empty() ? "" : catalog::display_name(task.warehouse);
@@ -25,17 +25,18 @@ std::unique_ptr<Session> session_for(Instance& instance, const Task& task) {
       std::chrono::duration_cast<std::chrono::seconds>(instance.store().clock().longest_lock_wait());
   session->set_parameter("LOCK_TIMEOUT", std::to_string(lock_timeout.count()));
   for (const auto& [name, value] : task.parameters) session->set_parameter(name, value);
+  session->join_task_run(run);
   return session;
 }
 
 }  // namespace
 
 tasks::TaskActions task_actions(Instance& instance) {
-  return {[&instance](const Task& task, const Watch& watch) {
-            return session_for(instance, task)->test(task.condition, watch);
+  return {[&instance](const Task& task, tasks::RunContext& run, const Watch& watch) {
+            return session_for(instance, task, run)->test(task.condition, watch);
           },
-          [&instance](const Task& task, const Watch& watch) {
-            session_for(instance, task)->execute(task.statement, watch);
+          [&instance](const Task& task, tasks::RunContext& run, const Watch& watch) {
+            session_for(instance, task, run)->execute(task.statement, watch);
           }};
 }
 

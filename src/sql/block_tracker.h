@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "sql/lexer.h"
+
 namespace firn::sql {
 
 /// Follows one statement's tokens, to tell whether a `;` stands inside a block of Snowflake Scripting. A block is
@@ -11,6 +13,10 @@ class BlockTracker {
  public:
   /// Takes the next token: a word in upper case, or the first character of any other token.
   void take(std::string_view token);
+  void take(const Token& token) {
+    take(token.kind == Token::Kind::Word ? std::string_view(token.value)
+                                         : token.text.substr(token.text == "->>" ? 2 : 0, 1));
+  }
   [[nodiscard]] bool is_inside() const { return !open_.empty(); }
 
  private:

@@ -117,8 +117,27 @@ void history_clauses(Cursor& in, NamedTable& table);
 TimePoint start_point(Cursor& in);
 Origin origin(Cursor& in);
 
-/// Refuses a policy, tag or other attachment, if one comes next.
+// parse_governance.cpp
+/// Refuses an attachment of a kind that Firn lacks, if one comes next.
 void refuse_attachments(const Cursor& in);
+/// Adds the `[WITH] TAG (...)` or policy that comes next, and returns whether there was one.
+bool attachment(Cursor& in, Attachments& attachments);
+/// Does the same among the options of CREATE.
+bool attachment_option(Cursor& in, Options& options);
+/// Reads an action of ALTER that attaches or detaches, or that only a policy or tag has. Returns whether there was one.
+bool governance_action(Cursor& in, Alter& alter);
+/// Reads what follows the name in the CREATE of a policy.
+PolicyDefinition policy_definition(Cursor& in);
+/// Adds ALLOWED_VALUES as an option, whose value is a JSON array, if it comes next.
+void allowed_values(Cursor& in, Options& options);
+
+// parse_scripting.cpp
+/// Returns whether a block of Snowflake Scripting comes next, and not the BEGIN of a transaction.
+bool at_block(const Cursor& in);
+/// Takes the tokens of one statement or block, up to its `;`, and returns their text.
+std::string_view skip_statement(Cursor& in);
+/// Reads what follows EXECUTE IMMEDIATE.
+Statement::Node execute_immediate(Cursor& in);
 
 // parse_files.cpp
 Option file_option(Cursor& in);
@@ -139,10 +158,16 @@ std::optional<FileCommand> file_command(Cursor& in);
 void sequence_options(Cursor& in, Options& options);
 /// Reads what follows AUTOINCREMENT or IDENTITY.
 Options identity_options(Cursor& in);
-/// Reads what follows the name in CREATE FUNCTION.
-FunctionDefinition function_definition(Cursor& in, Options& options);
+/// Reads `(name type, ...)`.
+std::vector<ColumnDefinition> typed_names(Cursor& in);
+/// Reads what follows the name in CREATE FUNCTION or CREATE PROCEDURE. EXECUTE AS becomes the option EXECUTE_AS.
+RoutineDefinition routine_definition(Cursor& in, ObjectKind kind, Options& options);
+/// Adds EXECUTE AS to the options if it comes next, and returns whether it did.
+bool execute_as(Cursor& in, Options& options);
+/// Reads WITH ... AS PROCEDURE and its CALL, if they come next.
+std::optional<CallProcedure> anonymous_procedure(Cursor& in);
 ExprPtr function_body(Cursor& in);
-/// Reads the parameter types after a function's name. It reads nothing for another kind of object.
+/// Reads the parameter types after a function's or procedure's name. It reads nothing for another kind of object.
 Signature signature(Cursor& in, ObjectKind kind);
 
 // parse_show.cpp

@@ -29,7 +29,11 @@ namespace firn::sql {
   KIND(Function, "FUNCTION", Schema, "TEMPORARY TRANSIENT SECURE") \
   KIND(Role, "ROLE", Account, "TRANSIENT")                         \
   KIND(User, "USER", Account, "TRANSIENT")                         \
-  KIND(Integration, "INTEGRATION", Account, "TRANSIENT")
+  KIND(Integration, "INTEGRATION", Account, "TRANSIENT")           \
+  KIND(Procedure, "PROCEDURE", Schema, "TEMPORARY SECURE")         \
+  KIND(MaskingPolicy, "MASKING POLICY", Schema, "")                \
+  KIND(RowAccessPolicy, "ROW ACCESS POLICY", Schema, "")           \
+  KIND(Tag, "TAG", Schema, "")
 
 enum class ObjectKind : std::uint8_t {
 #define FIRN_ENUMERATOR(name, ...) name,
@@ -59,6 +63,15 @@ constexpr const KindSyntax& syntax_of(ObjectKind kind) { return kObjectKinds.at(
 constexpr std::string_view keyword_of(ObjectKind kind) { return syntax_of(kind).keyword; }
 constexpr ObjectLevel level_of(ObjectKind kind) { return syntax_of(kind).level; }
 constexpr bool is_container(ObjectKind kind) { return kind == ObjectKind::Database || kind == ObjectKind::Schema; }
+
+constexpr bool is_routine(ObjectKind kind) { return kind == ObjectKind::Function || kind == ObjectKind::Procedure; }
+constexpr bool is_policy(ObjectKind kind) {
+  return kind == ObjectKind::MaskingPolicy || kind == ObjectKind::RowAccessPolicy;
+}
+constexpr bool is_relation(ObjectKind kind) {
+  return kind == ObjectKind::Table || kind == ObjectKind::View || kind == ObjectKind::DynamicTable ||
+         kind == ObjectKind::Stream;
+}
 
 /// Returns the kind as it begins a message, such as `Dynamic table`.
 inline std::string noun_of(ObjectKind kind) {

@@ -39,7 +39,7 @@ std::optional<ObjectKind> plural_kind(Cursor& in) {
     if (syntax.level != ObjectLevel::Account && words == plural_of(syntax.kind)) return syntax.kind;
   }
   if (is_one_of(words.substr(words.rfind(' ') + 1),
-                "TABLES VIEWS PROCEDURES PIPES ALERTS POLICIES TAGS SECRETS STREAMLITS MODELS NOTEBOOKS SERVICES RULES "
+                "TABLES VIEWS PIPES ALERTS POLICIES SECRETS STREAMLITS MODELS NOTEBOOKS SERVICES RULES "
                 "FUNCTIONS REPOSITORIES AGENTS DATASETS"))
     return std::nullopt;
   throw Error(not_plural);

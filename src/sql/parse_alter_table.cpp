@@ -51,7 +51,7 @@ KeyDefinition key_reference(Cursor& in) {
 
 void drop(Cursor& in, Changes& changes) {
   refuse_attachments(in);
-  in.refuse({"SEARCH OPTIMIZATION", "ALL ROW ACCESS POLICIES"});
+  in.refuse({"SEARCH OPTIMIZATION"});
   if (at_key(in)) {
     changes.push_back({.kind = Kind::DropKey, .key = key_reference(in)});
     changes.back().restrict = !in.accept("CASCADE") && in.accept("RESTRICT");

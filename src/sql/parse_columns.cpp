@@ -40,7 +40,10 @@ KeyDefinition check(Cursor& in, std::string name) {
 /// Reads one option of a column, and returns whether there was one.
 bool column_option(Cursor& in, ColumnDefinition& column, std::vector<KeyDefinition>& keys) {
   const std::string name = in.accept("CONSTRAINT") ? in.identifier().name : "";
-  refuse_attachments(in);
+  if (attachment(in, column.attachments)) {
+    for (Attachment& each : column.attachments) each.column = column.name;
+    return true;
+  }
   in.refuse({"COLLATE"});
   if (in.at("AS")) throw unsupported("virtual columns", in.location());
   if (in.accept("NOT NULL")) {
@@ -128,15 +131,6 @@ void column_definitions(Cursor& in, ColumnList& list) {
     }
   }
   in.expect(")");
-}
-
-void refuse_attachments(const Cursor& in) {
-  const std::size_t ahead = in.at("WITH") ? 1 : 0;
-  for (const std::string_view attachment :
-       {"MASKING POLICY", "PROJECTION POLICY", "ROW ACCESS POLICY", "AGGREGATION POLICY", "JOIN POLICY",
-        "STORAGE LIFECYCLE POLICY", "DATA METRIC FUNCTION", "TAG", "CONTACT"}) {
-    if (in.at(attachment, ahead)) throw unsupported(attachment, in.location());
-  }
 }
 
 }  // namespace firn::sql::grammar

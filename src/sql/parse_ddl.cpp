@@ -87,7 +87,8 @@ Option frozen_where(Cursor& in) {
 
 void refuse_clauses(const Cursor& in) {
   refuse_attachments(in);
-  in.refuse({"REQUIRE USER", "EXECUTE AS", "FROM SHARE", "FROM BACKUP", "FROM LISTING", "AS REPLICA", "PARTITION BY"});
+  in.refuse(
+      {"REQUIRE USER", "EXECUTE AS USER", "FROM SHARE", "FROM BACKUP", "FROM LISTING", "AS REPLICA", "PARTITION BY"});
 }
 
 /// Reads the column list, if there is one, and the options after it.
@@ -189,7 +190,12 @@ Create::Definition definition(Cursor& in, Create& create) {
   if (kind == ObjectKind::Stage || kind == ObjectKind::FileFormat) file_options(in, options);
   if (kind == ObjectKind::Sequence) sequence_options(in, options);
   Create::Definition leading;
-  if (kind == ObjectKind::Function) leading = function_definition(in, options);
+  if (is_routine(kind)) leading = routine_definition(in, kind, options);
+  if (is_policy(kind)) leading = policy_definition(in);
+  if (kind == ObjectKind::Tag) {
+    create_options(in, options);
+    allowed_values(in, options);
+  }
   create_options(in, options);
   if (!create.or_alter && in.accept("CLONE")) return clone_definition(in, options);
   if (kind == ObjectKind::Table) return table_definition(in, options);
@@ -198,6 +204,20 @@ Create::Definition definition(Cursor& in, Create& create) {
   if (kind == ObjectKind::Stream) return stream_definition(in, options);
   if (kind == ObjectKind::Task) return task_definition(in, options);
   return leading;
+}
+
+/// Moves to the statement the attachments that stand among its options and in its column list.
+void gather_attachments(Create& create) {
+  const auto add = [&](const Attachments& more) { std::ranges::copy(more, std::back_inserter(create.attachments)); };
+  for (const Option& option : create.options) add(option.attachments);
+  std::erase_if(create.options, [](const Option& option) { return !option.attachments.empty(); });
+  std::visit(
+      [&]<class Definition>(const Definition& definition) {
+        if constexpr (std::is_base_of_v<ColumnList, Definition>) {
+          for (const ColumnDefinition& column : definition.columns) add(column.attachments);
+        }
+      },
+      create.definition);
 }
 
 void check_modifiers(const Create& create, Location location) {
@@ -269,6 +289,7 @@ void alter_action(Cursor& in, Alter& alter) {
   const bool runs = dynamic || alter.kind == ObjectKind::Warehouse || alter.kind == ObjectKind::Task;
   const bool has_columns = dynamic || alter.kind == ObjectKind::Table || alter.kind == ObjectKind::View;
   if (alter.names.size() > 1 && !in.at("REFRESH")) throw in.unexpected("Only REFRESH takes several names.");
+  if (governance_action(in, alter) || (alter.kind == ObjectKind::Procedure && execute_as(in, alter.options))) return;
   if (alter.kind == ObjectKind::Task && task_action(in, alter)) return;
   if (file_object_action(in, alter) || property_action(in, alter)) return;
   if (dynamic && in.accept("REFRESH")) {
@@ -296,6 +317,7 @@ void alter_action(Cursor& in, Alter& alter) {
 void create_options(Cursor& in, Options& options) {
   for (;;) {
     refuse_clauses(in);
+    if (attachment_option(in, options)) continue;
     if (in.at_any("WITH ,") && in.at("=", 2)) in.next();
     if (at_option(in)) {
       options.push_back(option(in));
@@ -361,6 +383,7 @@ Create create(Cursor& in) {
     check_modifiers(create, location);
   }
   create.definition = definition(in, create);
+  gather_attachments(create);
   create.copy_grants =
       std::erase_if(create.options, [](const Option& option) { return option.name == "COPY_GRANTS"; }) > 0;
   if (iceberg)
@@ -403,7 +426,7 @@ Alter alter(Cursor& in) {
     alter.names.push_back(in.name());
   }
   alter.signature = signature(in, alter.kind);
-  if (alter.kind == ObjectKind::Sequence && !in.at_any("RENAME UNSET") && !in.at_end()) {
+  if (alter.kind == ObjectKind::Sequence && !in.at_any("RENAME UNSET") && !in.at("SET TAG") && !in.at_end()) {
     in.accept("SET");
     sequence_options(in, alter.options);
   } else if (alter.kind == ObjectKind::Schema && in.at("MANAGED ACCESS", 1) && in.accept_any("ENABLE DISABLE")) {

@@ -181,7 +181,7 @@ Option file_option(Cursor& in) {
 
 void file_options(Cursor& in, Options& options) {
   for (;;) {
-    refuse_attachments(in);
+    if (attachment_option(in, options)) continue;
     if (in.at_any("WITH ,") && in.at("=", 2)) in.next();
     if (!at_file_option(in)) return;
     options.push_back(file_option(in));

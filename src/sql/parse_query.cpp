@@ -92,7 +92,7 @@ Query select(Cursor& in) {
     result.limit = Limit{make_expr(in, count, Literal{Literal::Kind::Number, count.value}), nullptr, location};
   }
   select.items = select_list(in);
-  if (in.at("INTO")) throw unsupported("SELECT INTO", in.location());
+  if (in.at("INTO")) throw unsupported("SELECT INTO outside a block of Snowflake Scripting", in.location());
   if (in.accept("FROM")) select.from = from_list(in);
   if (in.accept("WHERE")) select.where = expression(in);
   in.refuse({"START WITH", "CONNECT BY"});

@@ -1,6 +1,7 @@
-// Parses sequences, AUTOINCREMENT and SQL functions.
+// Parses sequences, AUTOINCREMENT, functions and procedures.
 
 #include "sql/grammar.h"
+#include "sql/script.h"
 
 namespace firn::sql::grammar {
 namespace {
@@ -37,39 +38,60 @@ auto possibly_empty_list(Cursor& in, const Parse& parse) {
 
 ColumnDefinition typed_name(Cursor& in) { return {.name = in.identifier(), .type = type(in)}; }
 
-ColumnDefinition parameter(Cursor& in) {
-  ColumnDefinition parameter = typed_name(in);
-  if (in.accept("DEFAULT")) {
-    const Token& first = in.peek();
-    Expr value = *expression(in);
-    value.text = in.text_from(first);
-    parameter.default_value = std::make_shared<const Expr>(std::move(value));
-  }
-  return parameter;
+void add_parameter(Cursor& in, ObjectKind kind, RoutineDefinition& routine) {
+  ColumnDefinition parameter{.name = in.identifier()};
+  if (kind == ObjectKind::Procedure && !in.accept_any("IN INPUT") && in.accept_any("OUT OUTPUT"))
+    routine.outputs.push_back(routine.parameters.size());
+  parameter.type = type(in);
+  if (in.accept("DEFAULT")) parameter.default_value = expression_with_text(in);
+  routine.parameters.push_back(std::move(parameter));
 }
 
-/// This check runs before the rest is parsed, since other languages have types and clauses of their own.
-void refuse_other_languages(const Cursor& in) {
-  for (std::size_t ahead = 0; !in.at(Token::Kind::End, ahead); ++ahead) {
-    if (in.at("LANGUAGE", ahead) && in.at_any("PYTHON JAVASCRIPT JAVA SCALA", ahead + 1)) {
-      throw unsupported("CREATE FUNCTION ... LANGUAGE " + in.peek(ahead + 1).value, in.peek(ahead).location);
+/// This check runs before the rest is parsed, since these have types and clauses of their own.
+void refuse_other_languages(const Cursor& in, ObjectKind kind) {
+  for (std::size_t ahead = 0; !in.at(Token::Kind::End, ahead) && !in.at_any("BEGIN DECLARE", ahead); ++ahead) {
+    if (in.at("LANGUAGE", ahead) && in.at_any("JAVA SCALA", ahead + 1)) {
+      throw unsupported(fmt::format("CREATE {} ... LANGUAGE {}", keyword_of(kind), in.peek(ahead + 1).value),
+                        in.peek(ahead).location);
     }
     if (in.at("SERVICE =", ahead)) throw unsupported("service functions", in.peek(ahead).location);
   }
 }
 
-bool function_property(Cursor& in, FunctionDefinition& function) {
+bool routine_property(Cursor& in, RoutineDefinition& routine) {
   if (in.accept("RETURNS NULL ON NULL INPUT") || in.accept("STRICT")) {
-    function.strict = true;
+    routine.strict = true;
   } else if (in.accept("IMMUTABLE")) {
-    function.immutable = true;
+    routine.immutable = true;
   } else if (in.accept("MEMOIZABLE")) {
-    function.memoizable = true;
+    routine.memoizable = true;
+  } else if (in.accept("LANGUAGE PYTHON")) {
+    routine.language = Language::Python;
+  } else if (in.accept("LANGUAGE JAVASCRIPT")) {
+    routine.language = Language::JavaScript;
   } else {
     return in.accept("LANGUAGE SQL") || in.accept("CALLED ON NULL INPUT") || in.accept("NOT NULL") ||
            in.accept_any("VOLATILE NULL");
   }
   return true;
+}
+
+/// Reads the body after AS. One in SQL is parsed now, so that a mistake in it does not wait for the first call.
+std::string routine_body(Cursor& in, ObjectKind kind, const RoutineDefinition& routine) {
+  const bool is_script = kind == ObjectKind::Procedure && routine.language == Language::Sql;
+  if (at_block(in) && !is_script) throw unsupported("Snowflake Scripting in a function", in.location());
+  std::string body = at_block(in) ? std::string(skip_statement(in)) : in.expect(Token::Kind::String).value;
+  const Reading reading{.conventions = in.reading().conventions, .strict = in.reading().strict};
+  if (is_script) {
+    std::vector<std::string> parameters;
+    for (const ColumnDefinition& parameter : routine.parameters) parameters.push_back(parameter.name.name);
+    parse_script(body, reading, parameters);
+  } else if (routine.language == Language::Sql && reading.strict) {
+    // The binder reads a body as leniently as any stored text, so this is the one chance to be strict.
+    Cursor text(body, reading, {});
+    function_body(text);
+  }
+  return body;
 }
 
 }  // namespace
@@ -99,40 +121,70 @@ Options identity_options(Cursor& in) {
   return options;
 }
 
-FunctionDefinition function_definition(Cursor& in, Options& options) {
-  refuse_other_languages(in);
-  FunctionDefinition function;
-  function.parameters = possibly_empty_list(in, parameter);
+std::vector<ColumnDefinition> typed_names(Cursor& in) { return in.parenthesized_list(typed_name); }
+
+bool execute_as(Cursor& in, Options& options) {
+  in.refuse({"EXECUTE AS RESTRICTED CALLER"});
+  if (!in.accept("EXECUTE AS")) return false;
+  if (!in.accept_any("OWNER CALLER")) throw in.unexpected("Expected OWNER or CALLER.");
+  options.push_back({"EXECUTE_AS", in.previous().value, false, in.previous().location});
+  return true;
+}
+
+RoutineDefinition routine_definition(Cursor& in, ObjectKind kind, Options& options) {
+  refuse_other_languages(in, kind);
+  RoutineDefinition routine;
+  in.expect("(");
+  for (bool more = !in.at(")"); more; more = in.accept(",")) add_parameter(in, kind, routine);
+  in.expect(")");
   in.accept("COPY GRANTS");
   in.expect("RETURNS");
-  if (in.accept("TABLE")) {
-    function.columns = in.parenthesized_list(typed_name);
-  } else {
-    function.result = type(in);
+  routine.returns_table = in.accept("TABLE");
+  if (!routine.returns_table) {
+    routine.result = type(in);
+  } else if (kind == ObjectKind::Function || !in.accept("( )")) {
+    routine.columns = typed_names(in);
   }
-  for (bool more = true; more; more = function_property(in, function)) create_options(in, options);
+  for (bool more = true; more; more = routine_property(in, routine) || execute_as(in, options))
+    create_options(in, options);
+  // A Python handler may be in an imported file.
+  if (routine.language == Language::Python && !in.at("AS")) return routine;
   in.expect("AS");
-  if (in.at_any("BEGIN DECLARE")) throw unsupported("Snowflake Scripting", in.location());
-  function.body = in.expect(Token::Kind::String).value;
-  // The binder reads a body as leniently as any stored text, so this is the one chance to be strict.
-  if (in.reading().strict) {
-    Cursor body(function.body, {.conventions = in.reading().conventions, .strict = true}, {});
-    function_body(body);
+  routine.body = routine_body(in, kind, routine);
+  return routine;
+}
+
+std::optional<CallProcedure> anonymous_procedure(Cursor& in) {
+  if (!in.at("WITH") || !in.at("AS PROCEDURE", 2)) return std::nullopt;
+  in.next();
+  Create create{.kind = ObjectKind::Procedure, .name = in.name()};
+  in.expect("AS PROCEDURE");
+  create.definition = routine_definition(in, create.kind, create.options);
+  if (in.at(",")) throw unsupported("common tables beside WITH ... AS PROCEDURE", in.location());
+  in.expect("CALL");
+  CallProcedure statement{call(in, in.name())};
+  if (statement.call.name.parts != create.name.parts) {
+    throw syntax_error(statement.call.name.location, statement.call.name.last(),
+                       fmt::format("Expected {}, which WITH defines.", create.name.last()));
   }
-  return function;
+  statement.anonymous = std::make_shared<const Create>(std::move(create));
+  return statement;
 }
 
 ExprPtr function_body(Cursor& in) {
   const Token& first = in.peek();
-  if (in.at_any("BEGIN DECLARE") && in.at(Token::Kind::Word, 1)) throw unsupported("Snowflake Scripting");
+  if (in.at_any("BEGIN DECLARE") && in.at(Token::Kind::Word, 1)) throw unsupported("Snowflake Scripting in a function");
   ExprPtr body = in.at_query() ? make_expr(in, first, Subquery{Subquery::Kind::Scalar, query(in)}) : expression(in);
   in.accept(";");
   return body;
 }
 
 Signature signature(Cursor& in, ObjectKind kind) {
-  if (kind != ObjectKind::Function) return {};
-  if (!in.at("(")) throw in.unexpected("A function is named with the types of its parameters, as in f(NUMBER).");
+  if (!is_routine(kind)) return {};
+  if (!in.at("(")) {
+    throw in.unexpected(
+        fmt::format("A {} is named with the types of its parameters, as in f(NUMBER).", ascii_lower(keyword_of(kind))));
+  }
   return possibly_empty_list(in, type);
 }
 

@@ -17,9 +17,9 @@ Show::Subject subject(Cursor& in) {
       {"OBJECTS", Objects},
       {"PARAMETERS", Parameters},
       {"PRIMARY KEYS", PrimaryKeys},
-      {"PROCEDURES", Procedures},
       {"UNIQUE KEYS", UniqueKeys},
       {"USER FUNCTIONS", UserFunctions},
+      {"USER PROCEDURES", UserProcedures},
       {"VARIABLES", Variables},
   });
   for (const auto& [words, kind] : kListings) {

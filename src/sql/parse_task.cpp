@@ -11,10 +11,9 @@ std::string body(Cursor& in) {
   const Token& first = in.peek();
   const Cursor::Nesting nesting(in);
   const Statement::Node node = statement(in);
-  const auto* procedure = std::get_if<CallProcedure>(&node);
-  if (procedure != nullptr && !procedure->call.name.last().starts_with("SYSTEM$"))
-    throw unsupported("stored procedures", first.location);
-  if (const auto* immediate = std::get_if<ExecuteImmediate>(&node)) parse_statement(immediate->text, {});
+  const auto* immediate = std::get_if<ExecuteImmediate>(&node);
+  const Literal* text = immediate != nullptr ? immediate->text->literal(Literal::Kind::String) : nullptr;
+  if (text != nullptr) check_syntax(text->value, {in.reading().conventions});
   return std::string(in.text_from(first));
 }
 

@@ -4,7 +4,9 @@
 
 #include "base/error.h"
 #include "base/words.h"
+#include "sql/block_tracker.h"
 #include "sql/grammar.h"
+#include "sql/script.h"
 
 namespace firn::sql {
 namespace {
@@ -45,13 +47,8 @@ std::optional<TransactionControl> transaction_control(Cursor& in) {
     in.accept("WORK");
     return commit ? TransactionControl::Commit : TransactionControl::Rollback;
   }
-  const Location location = in.location();
   if (in.accept("BEGIN")) {
-    if (!in.accept_any("WORK TRANSACTION") && !in.at("NAME") && !in.at_end()) {
-      throw compilation_error(
-          errc::kUnsupported,
-          "Unsupported feature 'Snowflake Scripting'. To start a transaction, put a ';' after BEGIN.", location);
-    }
+    in.accept_any("WORK TRANSACTION");
   } else if (!in.accept("START TRANSACTION")) {
     return std::nullopt;
   }
@@ -93,15 +90,30 @@ ExplainChanges explain_changes(Cursor& in) {
   return explain;
 }
 
-ExecuteImmediate execute_immediate(Cursor& in) {
-  if (in.at("FROM")) throw unsupported("EXECUTE IMMEDIATE FROM", in.location());
-  ExecuteImmediate statement{in.string()};
-  if (in.at("USING")) throw unsupported("EXECUTE IMMEDIATE ... USING", in.location());
-  // A block is refused here, so that a task with one as its body is never created.
-  Cursor body(statement.text, {}, {});
-  if (body.at("DECLARE")) throw unsupported("Snowflake Scripting", in.previous().location);
-  transaction_control(body);
+AnonymousBlock anonymous_block(Cursor& in) {
+  const Location start = in.location();
+  const AnonymousBlock block{grammar::skip_statement(in), start};
+  parse_script(block.text, {.conventions = in.reading().conventions, .start = start, .strict = in.reading().strict},
+               {});
+  return block;
+}
+
+ExecuteTask execute_task(Cursor& in) {
+  ExecuteTask statement{in.name()};
+  in.refuse({"RETRY LAST"});
+  if (in.accept("USING CONFIG")) {
+    in.expect("=");
+    statement.config = in.string();
+  }
   return statement;
+}
+
+/// Whether the statement's `:name` and `?` belong to a script, so that a client binds none of them.
+bool holds_script(const Statement::Node& node) {
+  if (const auto* alter = std::get_if<Alter>(&node)) return alter->task.statement.has_value();
+  const auto* create = std::get_if<Create>(&node);
+  return std::holds_alternative<AnonymousBlock>(node) ||
+         (create != nullptr && (create->kind == ObjectKind::Procedure || create->kind == ObjectKind::Task));
 }
 
 bool begins_statement(const Token& token) {
@@ -134,6 +146,8 @@ auto parse_whole(std::string_view text, const Reading& reading, const Parse& par
 
 Statement::Node grammar::statement(Cursor& in) {
   refuse_bare_values(in);
+  if (at_block(in)) return anonymous_block(in);
+  if (auto procedure = anonymous_procedure(in)) return *std::move(procedure);
   if (in.at_any("SELECT WITH VALUES (")) return query(in);
   if (in.accept("INSERT")) return at_multi_insert(in) ? Statement::Node(multi_insert(in)) : insert(in);
   if (in.accept("UPDATE")) return update(in);
@@ -148,11 +162,7 @@ Statement::Node grammar::statement(Cursor& in) {
   if (auto change = alter_access_token(in)) return *std::move(change);
   if (auto listing = show_access_tokens(in)) return *std::move(listing);
   if (in.accept("ALTER")) return alter(in);
-  if (in.accept("EXECUTE TASK")) {
-    ExecuteTask statement{in.name()};
-    in.refuse({"RETRY LAST", "USING CONFIG"});
-    return statement;
-  }
+  if (in.accept("EXECUTE TASK")) return execute_task(in);
   if (in.accept("COMMENT")) return comment_on(in);
   if (in.accept("COPY INTO")) return copy_into(in);
   if (auto command = file_command(in)) return *std::move(command);
@@ -168,8 +178,8 @@ Statement::Node grammar::statement(Cursor& in) {
   if (in.accept("CALL")) return CallProcedure{call(in, in.name())};
   if (const auto control = transaction_control(in)) return *control;
   if (in.accept("EXECUTE IMMEDIATE")) return execute_immediate(in);
-  if (in.at_any("DECLARE LET IF FOR WHILE REPEAT LOOP RETURN RAISE"))
-    throw unsupported("Snowflake Scripting", in.location());
+  if (in.at_any("LET IF FOR WHILE REPEAT LOOP RETURN RAISE"))
+    throw in.unexpected("A statement of Snowflake Scripting needs BEGIN and END around it.");
   in.refuse({"COPY FILES", "EXECUTE", "DEFINE"});
   throw in.unexpected();
 }
@@ -180,7 +190,25 @@ Statement parse_statement(std::string_view text, const VariableText& variables, 
   const Token& first = in.peek();
   Statement parsed{grammar::statement(in), in.text_from(first), in.bind_count()};
   expect_statement_end(in);
+  if (holds_script(parsed.node)) parsed.bind_count = 0;
   return parsed;
+}
+
+void check_syntax(std::string_view text, Reading reading) {
+  bool needs_value = false;
+  const VariableText stand_in = [&](const Identifier& /*name*/) {
+    needs_value = true;
+    return std::string("X");
+  };
+  try {
+    for (const PipeStep& step : pipe_steps(text, reading.start)) {
+      reading.start = step.start;
+      parse_statement(step.text, stand_in, reading);
+      ++reading.piped;
+    }
+  } catch (const Error& error) {
+    if (error.code() == errc::kSyntax && !needs_value) throw;
+  }
 }
 
 QueryPtr parse_query(std::string_view text, Location start, const Conventions& conventions) {
@@ -195,16 +223,26 @@ ExprPtr parse_expression(std::string_view text, const Conventions& conventions) 
   return parse_whole(text, {conventions}, grammar::expression);
 }
 
+ExprPtr parse_expression(std::string_view text, const VariableText& variables, const Reading& reading) {
+  Cursor in(text, reading, variables);
+  ExprPtr tree = grammar::expression(in);
+  if (!in.at(Token::Kind::End)) throw in.unexpected();
+  return tree;
+}
+
 ExprPtr parse_function_body(std::string_view text, const Conventions& conventions) {
   return parse_whole(text, {conventions}, grammar::function_body);
 }
 
-std::vector<PipeStep> pipe_steps(std::string_view text) {
-  std::vector<PipeStep> steps{{text}};
+std::vector<PipeStep> pipe_steps(std::string_view text, Location start) {
+  std::vector<PipeStep> steps{{text, start}};
   if (text.find("->>") == std::string_view::npos) return steps;
-  const std::vector<Token> tokens = tokenize(text);
+  const std::vector<Token> tokens = tokenize(text, start);
+  BlockTracker blocks;
   for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
-    if (tokens[i].kind != Token::Kind::Symbol || tokens[i].value != "->>") continue;
+    blocks.take(tokens[i]);
+    if (tokens[i].kind != Token::Kind::Symbol || tokens[i].value != "->>" || blocks.is_inside()) continue;
+    blocks = {};
     steps.back().text = {steps.back().text.data(), tokens[i].text.data()};
     steps.push_back({{tokens[i + 1].text.data(), text.data() + text.size()}, tokens[i + 1].location});
   }

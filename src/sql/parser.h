@@ -29,15 +29,18 @@ struct PipeStep {
   Location start;
 };
 /// Returns the statements between `->>` signs: one, unless the text is a pipe.
-std::vector<PipeStep> pipe_steps(std::string_view text);
+std::vector<PipeStep> pipe_steps(std::string_view text, Location start = {});
 
 /// Parses one statement, with or without its `;`.
 Statement parse_statement(std::string_view text, const VariableText& variables = {}, const Reading& reading = {});
+/// Throws if a statement that is to run later has a syntax error, whatever the values of its variables.
+void check_syntax(std::string_view text, Reading reading);
 /// Parses a stored query, whose first token stands at `start`.
 QueryPtr parse_query(std::string_view text, Location start = {}, const Conventions& conventions = {});
 /// Does the same for the stored statement of REFRESH USING.
 Statement::Node parse_refresh_statement(std::string_view text, Location start, const Conventions& conventions);
 ExprPtr parse_expression(std::string_view text, const Conventions& conventions = {});
+ExprPtr parse_expression(std::string_view text, const VariableText& variables, const Reading& reading);
 /// Parses the body of a SQL function. That is an expression, or a query, which is returned as a scalar subquery.
 ExprPtr parse_function_body(std::string_view text, const Conventions& conventions);
 /// Parses a dotted name given as text. Reserved words need no quotes here.

@@ -28,7 +28,11 @@ bool expects_value(const std::vector<Token>& before, const Token& after_colon) {
   if (last.kind != Kind::Word || (earlier != nullptr && is_symbol(*earlier, ". :"))) return false;
   // A word that is not reserved may be a column, whose path has no space before it.
   const bool spaced = last.text.data() + last.text.size() + 1 != after_colon.text.data();
-  return is_reserved(last.value) || (spaced && is_one_of(last.value, "CASE WHEN LIMIT OFFSET ESCAPE TOP FIRST NEXT"));
+  return is_reserved(last.value) ||
+         (spaced &&
+          is_one_of(
+              last.value,
+              "CASE WHEN LIMIT OFFSET ESCAPE TOP FIRST NEXT RETURN IMMEDIATE DEFAULT REVERSE IF ELSEIF WHILE UNTIL"));
 }
 
 }  // namespace

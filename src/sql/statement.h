@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sql/language.h"
 #include "sql/object_kind.h"
 #include "sql/query.h"
 
@@ -77,6 +78,20 @@ struct Truncate {
   bool if_exists = false;
 };
 
+/// A tag or policy to put on an object or on one of its columns, or to take off.
+struct Attachment {
+  /// This is Tag, MaskingPolicy or RowAccessPolicy.
+  ObjectKind kind{};
+  bool removes = false;
+  /// A removal without a name takes off whichever policy is there.
+  Name name;
+  std::string value;  ///< Only a tag has a value.
+  std::optional<Identifier> column;
+  Identifiers arguments;  ///< The columns of USING or ON.
+  bool force = false;
+};
+using Attachments = std::vector<Attachment>;
+
 /// `NAME = value`. CLUSTER BY is the option CLUSTER_BY, with the text of its keys.
 struct Option {
   std::string name;
@@ -84,6 +99,8 @@ struct Option {
   std::optional<std::string> value;
   bool is_string = false;
   Location location;
+  /// Attachments come among the options of CREATE, and the parser then moves them to `Create::attachments`.
+  Attachments attachments;
 };
 using Options = std::vector<Option>;
 
@@ -95,17 +112,30 @@ struct ColumnDefinition {
   std::string comment;
   /// If the column has AUTOINCREMENT, this holds any of its START, INCREMENT and ORDER.
   std::optional<Options> identity;
+  Attachments attachments;
 };
 
-struct FunctionDefinition {
+/// A function or a procedure.
+struct RoutineDefinition {
   std::vector<ColumnDefinition> parameters;
+  /// The positions of a procedure's OUT parameters.
+  std::vector<std::size_t> outputs;
   Type result;
-  std::vector<ColumnDefinition> columns;  ///< The columns of RETURNS TABLE.
+  bool returns_table = false;
+  std::vector<ColumnDefinition> columns;  ///< The columns of RETURNS TABLE, which a procedure may leave out.
+  Language language = Language::Sql;
   std::string body;
   bool immutable = false;
   bool memoizable = false;
   bool strict = false;
 };
+
+struct PolicyDefinition {
+  std::vector<ColumnDefinition> parameters;
+  Type result;
+  std::string body;
+};
+
 /// The types of a function's parameters, which tell it from others of its name.
 using Signature = std::vector<Type>;
 
@@ -173,8 +203,9 @@ struct CloneDefinition {
 
 struct Create {
   /// The clauses that only one kind of object has. It is empty for the kinds that take nothing but options.
-  using Definition = std::variant<std::monostate, CloneDefinition, TableDefinition, ViewDefinition,
-                                  DynamicTableDefinition, StreamDefinition, TaskClauses, FunctionDefinition>;
+  using Definition =
+      std::variant<std::monostate, CloneDefinition, TableDefinition, ViewDefinition, DynamicTableDefinition,
+                   StreamDefinition, TaskClauses, RoutineDefinition, PolicyDefinition>;
 
   ObjectKind kind{};
   Name name;
@@ -187,6 +218,7 @@ struct Create {
   bool copy_grants = false;
   Options options;
   Definition definition;
+  Attachments attachments;
 
   template <class T>
   [[nodiscard]] const T* as() const {
@@ -198,7 +230,7 @@ struct Drop {
   Name name;
   bool if_exists = false;
   Signature signature;
-  /// This is set for DROP ... IF EXISTS of a kind that Firn lacks, such as a procedure. Then `kind` means nothing.
+  /// This is set for DROP ... IF EXISTS of a kind that Firn lacks, such as a share. Then `kind` means nothing.
   bool of_lacking_kind = false;
   bool restrict = false;
 };
@@ -235,7 +267,7 @@ struct TableChange {
 
 /// An ALTER statement. COMMENT ON is parsed to one too.
 struct Alter {
-  enum class Action : std::uint8_t { Set, Suspend, Resume, Refresh, Rename, Swap, Reshape, Modify, Remove };
+  enum class Action : std::uint8_t { Set, Suspend, Resume, Refresh, Rename, Swap, Reshape, Modify, Remove, Attach };
   ObjectKind kind{};
   std::vector<Name> names;  ///< Only Refresh has several names. None means the current warehouse or user.
   bool if_exists = false;
@@ -244,6 +276,7 @@ struct Alter {
   Name other;                        ///< The second name of Rename and Swap.
   std::vector<TableChange> changes;  ///< Only Reshape has these.
   TaskClauses task;                  ///< Only Modify and Remove have these.
+  Attachments attachments;           ///< Only Attach has these.
   Signature signature;
 };
 // In the options of these statements, and of stages and file formats, a list is a JSON array, and nested options are a
@@ -297,8 +330,8 @@ struct Show {
     ImportedKeys,
     ExportedKeys,
     Indexes,
-    Procedures,
     UserFunctions,
+    UserProcedures,
   };
   using Subject = std::variant<ObjectKind, Listing>;
   /// Any is a bare name after IN.
@@ -334,10 +367,35 @@ struct ExplainChanges {
 };
 struct CallProcedure {
   Call call;
+  /// The procedure of WITH ... AS PROCEDURE, which exists for this call alone.
+  std::shared_ptr<const Create> anonymous;
+
+  [[nodiscard]] bool is_of_system() const {
+    return !anonymous && call.name.parts.size() == 1 && call.name.last().starts_with("SYSTEM$");
+  }
 };
+
+/// [DECLARE ...] BEGIN ... END as a statement. sql/script.h parses its text.
+struct AnonymousBlock {
+  std::string_view text;
+  Location start;
+};
+
 struct ExecuteImmediate {
-  std::string text;
+  ExprPtr text;
+  Exprs arguments;  ///< The values of USING.
 };
+
+/// EXECUTE IMMEDIATE FROM.
+struct ExecuteFile {
+  /// A location that starts with `@`, or a path from the file that is running.
+  std::string path;
+  Location location;
+  /// The names and values of USING, for the file's template.
+  std::vector<std::pair<std::string, ExprPtr>> variables;
+  bool dry_run = false;
+};
+
 struct AlterSession {
   Options options;
 };
@@ -347,6 +405,7 @@ struct AlterAccount {
 };
 struct ExecuteTask {
   Name name;
+  std::optional<std::string> config;
 };
 
 /// GRANT or REVOKE of privileges.
@@ -407,11 +466,11 @@ struct ShowAccessTokens {
 enum class TransactionControl : std::uint8_t { Begin, Commit, Rollback };
 
 struct Statement {
-  using Node =
-      std::variant<QueryPtr, CopyIntoTable, Unload, FileCommand, Insert, Update, Delete, Merge, Truncate, Create, Drop,
-                   Undrop, Alter, ExecuteTask, Use, SetVariables, Show, Describe, Explain, CallProcedure,
-                   TransactionControl, MultiInsert, ExecuteImmediate, AlterSession, AlterAccount, Grant, GrantRole,
-                   ShowGrants, UseSecondaryRoles, AlterAccessToken, ShowAccessTokens, ExplainChanges>;
+  using Node = std::variant<QueryPtr, CopyIntoTable, Unload, FileCommand, Insert, Update, Delete, Merge, Truncate,
+                            Create, Drop, Undrop, Alter, ExecuteTask, Use, SetVariables, Show, Describe, Explain,
+                            CallProcedure, TransactionControl, MultiInsert, ExecuteImmediate, AlterSession,
+                            AlterAccount, Grant, GrantRole, ShowGrants, UseSecondaryRoles, AlterAccessToken,
+                            ShowAccessTokens, ExplainChanges, AnonymousBlock, ExecuteFile>;
   Node node;
   std::string_view text;  ///< The statement's text, from its first token to its last.
   std::size_t bind_count = 0;

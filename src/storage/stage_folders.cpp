@@ -1,11 +1,16 @@
 #include "storage/stage_folders.h"
 
+#include <sodium.h>
+
 #include <charconv>
+#include <set>
 #include <vector>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/strings.h"
 #include "base/uuid.h"
+#include "workers/worker.h"
 
 namespace firn::storage {
 
@@ -50,6 +55,43 @@ void StageFolders::sweep(const std::function<bool(ObjectId)>& is_known) const {
     if (id > 0 && !is_known(ObjectId{id})) orphans.push_back(entry->path());
   }
   for (const fs::path& orphan : orphans) fs::remove_all(orphan, tried_again_later);
+}
+
+std::string StageFolders::keep_import(const fs::path& file) const {
+  const std::string bytes = File(file, File::Mode::Read).read_all();
+  std::string hash(crypto_hash_sha256_BYTES, '\0');
+  crypto_hash_sha256(reinterpret_cast<unsigned char*>(hash.data()),
+                     reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  std::string digest = hex_encode(hash);
+  const fs::path folder = root_ / workers::kImportsFolder;
+  fs::create_directories(folder);
+  const File copy(folder / random_uuid(), File::Mode::Replace);
+  copy.write_at(0, bytes);
+  copy.sync();
+  fs::rename(copy.path(), folder / digest);
+  sync_folder(folder);
+  sync_folder(root_);
+  return digest;
+}
+
+void StageFolders::sweep_imports(const catalog::Catalog& catalog) const {
+  std::set<std::string> used;
+  const auto add = [&](const auto* routine) {
+    if (routine == nullptr) return;
+    for (const catalog::Overload& overload : routine->overloads) {
+      for (const catalog::Import& file : overload.imports) used.insert(file.digest);
+    }
+  };
+  for (const auto* objects : {&catalog.objects(), &catalog.dropped()}) {
+    for (const auto& [id, object] : *objects) {
+      add(std::get_if<catalog::Function>(object.get()));
+      add(std::get_if<catalog::Procedure>(object.get()));
+    }
+  }
+  std::error_code tried_again_later;
+  for (const fs::directory_entry& entry : fs::directory_iterator(root_ / workers::kImportsFolder, tried_again_later)) {
+    if (!used.contains(entry.path().filename())) fs::remove(entry.path(), tried_again_later);
+  }
 }
 
 }  // namespace firn::storage

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/ids.h"
+#include "catalog/catalog.h"
 
 namespace firn::storage {
 
@@ -29,6 +30,11 @@ class StageFolders {
   void adopt_named_folders(const std::function<std::optional<ObjectId>(const std::string&)>& owner_of) const;
   /// Removes the folders whose owners are gone for good.
   void sweep(const std::function<bool(ObjectId)>& is_known) const;
+
+  /// Keeps a copy of a file that user code imports, and returns the digest by which workers find it.
+  [[nodiscard]] std::string keep_import(const std::filesystem::path& file) const;
+  /// Removes the copies that no function or procedure imports. No statement may be running.
+  void sweep_imports(const catalog::Catalog& catalog) const;
 
  private:
   bool temporary_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "catalog/governance.h"
 #include "runtime/open.h"
 #include "storage/loads.h"
 #include "storage/migration.h"
@@ -72,12 +73,13 @@ Store::Store(StoreOptions options)
       engine_(runtime::open_engine({options.engine, options.directory, options.readable_files,
                                     options.memory_limit_bytes, with(options.mapped_folders, stage_folders_.root()),
                                     [this](const engine::CounterDraw& draw) { return sequences_.draw(draw); },
-                                    optimizations_, directory_.version() == 1})) {
+                                    optimizations_, directory_.version() == 1, stage_folders_.root()})) {
   if (!load_counters(*engine_)) directory_.require_unfilled();
   migrate(directory_, *engine_, migrations());
   recover();
   const auto known = std::bind_front(&Store::is_known, this);
   stage_folders_.sweep(known);
+  stage_folders_.sweep_imports(*catalog());
   if (const auto removals = orphaned_loads(*engine_, known); !removals.empty()) engine_->begin({})->commit(removals);
 }
 
@@ -216,6 +218,7 @@ void Store::commit_group(const std::vector<CommitRequest*>& group) {
     auto edited = std::make_shared<catalog::Catalog>(*objects);
     edited->forget_expired(now());
     for (const CatalogEdit& edit : edits) edit(*edited);
+    catalog::keep_protection(*catalog(), *edited);
     record_differences(*objects, *edited, records);
     objects = std::move(edited);
   }

@@ -9,7 +9,7 @@
 namespace firn::tasks {
 
 FIRN_STORED(TaskRun, task, root, name, statement, condition, cause, graph_time, attempt, state, query_id, error_number,
-            message, scheduled, start, end)
+            message, scheduled, start, end, return_value, config)
 
 namespace {
 

@@ -27,6 +27,8 @@ struct TaskRun {
   std::string message;
   Instant scheduled;
   std::optional<Instant> start, end;
+  std::optional<std::string> return_value;
+  std::string config;
 };
 
 /// The runs of the last seven days. Safe to call from any thread.

@@ -114,11 +114,11 @@ std::optional<Instant> Tasks::run_due(const Watch& watch) {
   return next_due();
 }
 
-void Tasks::execute(ObjectId root, const Watch& watch) {
+void Tasks::execute(ObjectId root, std::string config, const Watch& watch) {
   if (const std::scoped_lock lock(mutex_); std::exchange(roots_[root].running, true)) {
     throw Error(errc::kAlreadyRunning, "The task is already running.");
   }
-  run_claimed({root, store_.now(), Cause::Execute}, watch);
+  run_claimed({root, store_.now(), Cause::Execute, std::move(config)}, watch);
   if (watch.stop.stop_requested()) throw cancelled_error();
 }
 
@@ -153,6 +153,7 @@ refresh::RefreshState Tasks::run_graph(const catalog::Catalog& catalog, const Du
   std::map<ObjectId, refresh::RefreshState> outcomes;
   refresh::RefreshState overall = refresh::RefreshState::Succeeded;
   int attempt = 1;
+  ReturnValues values;
   const auto is_ready = [&](const Task& task) {
     std::vector<const Task*> earlier = predecessors(catalog, task);
     std::erase_if(earlier, [&](const Task* each) { return !each->started && each != &root; });
@@ -161,9 +162,9 @@ refresh::RefreshState Tasks::run_graph(const catalog::Catalog& catalog, const Du
   };
   for (const Task* task : with_followers(catalog, root)) {
     if (task != &root && !is_ready(*task)) continue;
-    refresh::RefreshState& outcome = outcomes[task->id] = run_task(catalog, *task, due, attempt, watch);
+    refresh::RefreshState& outcome = outcomes[task->id] = run_task(catalog, *task, due, attempt, values, watch);
     while (outcome == refresh::RefreshState::Failed && attempt <= root.retries)
-      outcome = run_task(catalog, *task, due, ++attempt, watch);
+      outcome = run_task(catalog, *task, due, ++attempt, values, watch);
     if (outcome == refresh::RefreshState::Cancelled || (outcome == refresh::RefreshState::Skipped && task == &root))
       return outcome;
     if (outcome == refresh::RefreshState::Failed) overall = outcome;
@@ -172,18 +173,21 @@ refresh::RefreshState Tasks::run_graph(const catalog::Catalog& catalog, const Du
 }
 
 refresh::RefreshState Tasks::run_task(const catalog::Catalog& catalog, const Task& task, const Due& due, int attempt,
-                                      const Watch& watch) {
+                                      ReturnValues& values, const Watch& watch) {
   TaskRun run = planned_run(catalog, task, due.root, due.time, attempt > 1 ? Cause::Retry : due.cause);
   const bool is_first = task.id == due.root && attempt == 1;
   if (!is_first) run.scheduled = store_.now();
   run.attempt = attempt;
   run.query_id = random_uuid();
+  run.config = due.config.empty() ? catalog.get<Task>(due.root)->config : due.config;
+  RunContext context{run};
+  for (const Task* earlier : predecessors(catalog, task)) context.predecessors[earlier->name] = values[earlier->id];
   try {
-    if (task.condition.empty() || actions_.test_condition(task, watch)) {
+    if (task.condition.empty() || actions_.test_condition(task, context, watch)) {
       run.state = refresh::RefreshState::Executing;
       run.start = store_.now();
       history_.note(run);
-      actions_.run_statement(task, {watch.stop, watch.progress, run.query_id});
+      actions_.run_statement(task, context, {watch.stop, watch.progress, run.query_id});
       run.state = refresh::RefreshState::Succeeded;
     } else if (is_first && due.cause == Cause::Trigger) {
       return refresh::RefreshState::Skipped;
@@ -200,6 +204,7 @@ refresh::RefreshState Tasks::run_task(const catalog::Catalog& catalog, const Tas
     run.message = error.what();
   }
   run.end = store_.now();
+  values[task.id] = run.return_value;
   history_.note(run);
   return run.state;
 }

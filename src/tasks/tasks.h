@@ -6,13 +6,14 @@
 
 #include "refresh/scheduled_tasks.h"
 #include "tasks/history.h"
+#include "tasks/run_context.h"
 
 namespace firn::tasks {
 
 /// How a task's SQL is run. Both throw what a statement would.
 struct TaskActions {
-  std::function<bool(const catalog::Task&, const Watch&)> test_condition;
-  std::function<void(const catalog::Task&, const Watch&)> run_statement;
+  std::function<bool(const catalog::Task&, RunContext&, const Watch&)> test_condition;
+  std::function<void(const catalog::Task&, RunContext&, const Watch&)> run_statement;
 };
 
 /// Runs graphs of tasks: each one run at a time, and its tasks one after another. Safe to call from any thread.
@@ -28,7 +29,8 @@ class Tasks final : public refresh::ScheduledTasks {
   /// The same, but runs them here, in the order in which they were created.
   std::optional<Instant> run_due(const Watch& watch) override;
   /// Runs a root task's graph now, suspended or not. A task that fails shows in the history alone.
-  void execute(ObjectId root, const Watch& watch);
+  /// A `config` that is not empty takes the place of the root's own.
+  void execute(ObjectId root, std::string config, const Watch& watch);
   /// Cancels the runs that have their own threads, and waits for them.
   void stop() override;
 
@@ -52,7 +54,10 @@ class Tasks final : public refresh::ScheduledTasks {
     ObjectId root;
     Instant time;
     TaskRun::Cause cause;
+    std::string config;
   };
+
+  using ReturnValues = std::map<ObjectId, std::optional<std::string>>;
 
   Root& state_of(const catalog::Task& task);
   std::optional<Instant> next_run(const catalog::Task& task);
@@ -61,7 +66,7 @@ class Tasks final : public refresh::ScheduledTasks {
   void run_claimed(const Due& due, const Watch& watch);
   refresh::RefreshState run_graph(const catalog::Catalog& catalog, const Due& due, const Watch& watch);
   refresh::RefreshState run_task(const catalog::Catalog& catalog, const catalog::Task& task, const Due& due,
-                                 int attempt, const Watch& watch);
+                                 int attempt, ReturnValues& values, const Watch& watch);
   void suspend_after_failures(ObjectId root);
 
   storage::Store& store_;

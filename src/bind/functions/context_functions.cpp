@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <limits>
 
 #include "base/durations.h"
@@ -9,6 +10,7 @@
 #include "bind/coercion.h"
 #include "bind/functions/definition.h"
 #include "bind/functions/lowering.h"
+#include "types/json.h"
 
 namespace firn::bind {
 namespace {
@@ -44,7 +46,11 @@ ExprRef variable(const Invocation& call) {
 }
 
 ExprRef is_role_in_session(const Invocation& call) {
-  const ExprRef roles = call.apply("PARSE_JSON", {context_value(call)});
+  const ExprRef listed = context_value(call);
+  // A plan that held the list would change, and reinitialize its table, whenever any role was granted to the owner.
+  if (const std::string* name = constant_text(call[0]))
+    return plan::boolean(std::ranges::count(json::elements(*constant_text(listed)), json::string(*name)) > 0);
+  const ExprRef roles = call.apply("PARSE_JSON", {listed});
   return call.apply("ARRAY_CONTAINS", {call.apply("TO_VARIANT", {call[0]}), roles});
 }
 
@@ -84,6 +90,8 @@ FunctionFamily context_functions() {
       {"CURRENT_VERSION", "", "The version of the program.", context_value},
       {"CURRENT_WAREHOUSE", "", "The warehouse in use.", context_value},
       {"INVOKER_ROLE", "", "The role in use; in a view, function or dynamic table, its owner.", context_value},
+      {"IS_GRANTED_TO_INVOKER_ROLE", "text role", "Whether INVOKER_ROLE is or inherits it. The name is in upper case.",
+       is_role_in_session},
       {"IS_ROLE_IN_SESSION", "text role", "Whether the session's roles are or inherit it. The name is in upper case.",
        is_role_in_session},
       {"GETVARIABLE SESSION_CONTEXT", "text name",

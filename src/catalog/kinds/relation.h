@@ -12,6 +12,17 @@ namespace firn::catalog {
 /// The enumerators are stored, and are in the order of Relation::Payload.
 enum class RelationKind : std::uint8_t { Table, View, DynamicTable, Stream };
 
+/// A policy on a relation. Columns are known by name here, since a view's have no lasting ids.
+struct PolicyUse {
+  ObjectId policy{};
+  /// The column that a masking policy masks. It is empty for a row access policy.
+  std::string column;
+  /// There is a column for each of the policy's parameters.
+  std::vector<std::string> arguments;
+
+  FIRN_STORED_MEMBERS(policy, column, arguments)
+};
+
 /// Anything that a query can read by name. The four kinds share a schema's names, and the members here. What only one
 /// of them has is in its payload.
 struct Relation : Object {
@@ -32,6 +43,7 @@ struct Relation : Object {
   bool row_timestamp = false;
   /// How often ROW_TIMESTAMP was turned off. Each time, the commit times so far are forgotten.
   int row_timestamp_resets = 0;
+  std::vector<PolicyUse> policies;
 
   [[nodiscard]] RelationKind kind() const { return static_cast<RelationKind>(payload.index()); }
   /// Returns the payload if it is of this kind, and otherwise null.
@@ -65,7 +77,7 @@ struct Relation : Object {
 
   // storage/records.cpp stores the payload beside these.
   FIRN_STORED_OBJECT("relation", fields, last_field, keys, transient, change_tracking, retention_days, sets_retention,
-                     max_extension_days, sets_extension, cluster_by, row_timestamp, row_timestamp_resets)
+                     max_extension_days, sets_extension, cluster_by, row_timestamp, row_timestamp_resets, policies)
 };
 
 }  // namespace firn::catalog

@@ -57,4 +57,7 @@ plan::PlanRef store_for_seeks(const plan::PlanRef& plan, const Rewrites& rewrite
 /// Stores the rows of a very long chain of joins at intervals.
 plan::PlanRef split_long_joins(const plan::PlanRef& plan);
 
+/// Leaves calls of user code only in projections that do nothing else. No pass may follow this one.
+plan::PlanRef isolate_user_calls(const plan::PlanRef& plan);
+
 }  // namespace firn::delta

@@ -50,7 +50,7 @@ PlanRef prepare(const PlanRef& query, const Rewrites& rewrites) {
     plan = in_each_part(with_own_columns(joined), push_predicates);
   plan = split_distinct_aggregates(split_statistics(plan, rewrites.folds_statistics));
   plan = Rewriter(isolate_top)(in_each_part(with_own_columns(plan), pruned));
-  return with_own_columns(split_long_joins(store_for_seeks(plan, rewrites)));
+  return with_own_columns(isolate_user_calls(split_long_joins(store_for_seeks(plan, rewrites))));
 }
 
 }  // namespace firn::delta

@@ -24,7 +24,7 @@ PlanRef ranked_slice(const Limit& node) {
 
 PlanRef projected_rows(const PlanRef& plan, const Values& node) {
   const auto varies = [](const ExprRef& cell) {
-    return reads_clock(cell) || has_subquery(cell) || !columns_read(cell).empty();
+    return reads_clock(cell) || calls_user_code(cell) || has_subquery(cell) || !columns_read(cell).empty();
   };
   if (std::ranges::none_of(expressions(*plan), varies)) return plan;
   std::vector<PlanRef> rows;
@@ -69,7 +69,16 @@ PlanRef simplify(const PlanRef& plan) {
 }  // namespace
 
 PlanRef simplify_operators(const PlanRef& plan) {
-  if (is_volatile(plan)) throw NoRule("A function that gives another result on each call has no incremental rule.");
+  // The results of user code are stored, so it may be volatile.
+  const auto varies = [](const Expr& part) {
+    const auto* node = part.as<Call>();
+    return node != nullptr && behaviour_of(node->function) == Behaviour::Volatile && !is_user_call(node->function);
+  };
+  const auto has_such_call = [&](const Plan& node) {
+    return std::ranges::any_of(expressions(node), [&](const ExprRef& expr) { return contains(expr, varies); });
+  };
+  if (any_node(plan, has_such_call))
+    throw NoRule("A function that gives another result on each call has no incremental rule.");
   return Rewriter(simplify)(plan);
 }
 

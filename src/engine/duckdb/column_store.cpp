@@ -30,6 +30,8 @@ Database::Settings settings_for(const EngineOptions& options) {
   const fs::path spill =
       options.directory.empty() ? fs::temp_directory_path() / ("firn-" + random_uuid()) : options.directory / "spill";
   Database::Settings settings{
+      // The nested loop that replaces a small ASOF join takes two rows for one if its left side is a UNION ALL.
+      {"asof_loop_join_threshold", "0"},
       {"autoinstall_known_extensions", "false"},
       {"autoload_known_extensions", "false"},
       {"checkpoint_threshold", "1000GB"},
@@ -65,9 +67,10 @@ void register_row_ids(const Connection& connection, std::atomic<std::int64_t>& l
   }
 }
 
-void set_up(Connection& connection, const EngineOptions& options, std::atomic<std::int64_t>& last_row_id) {
+void set_up(Connection& connection, const EngineOptions& options, SharedState& shared) {
   register_functions(connection.get(), options.counters);
-  register_row_ids(connection, last_row_id);
+  shared.user_functions.register_in(connection.get());
+  register_row_ids(connection, shared.last_row_id);
   register_feed(connection.get());
   register_exchange(connection.get());
   const auto quoted = [](const fs::path& path) { return print_string(path.string()); };
@@ -93,7 +96,7 @@ class DuckStore final : public ColumnStore {
  public:
   DuckStore(const EngineOptions& options, std::int64_t needed_commit)
       : shared_(options, needed_commit, settings_for(options),
-                [this, options](Connection& connection) { set_up(connection, options, shared_.last_row_id); }),
+                [this, options](Connection& connection) { set_up(connection, options, shared_); }),
         memory_limit_(options.memory_limit_bytes),
         opened_at_(translated([&] {
           Connection connection = connect();

@@ -1,22 +1,27 @@
 #include "engine/duckdb/monitor.h"
 
 #include "engine/duckdb/database.h"
+#include "engine/duckdb/scalar/user_functions.h"
 
 namespace firn::engine::duck {
 
 Monitor::Scope::Scope(Monitor& monitor, const Connection& connection, Watch watch)
     : monitor_(monitor), connection_(connection.get()) {
+  monitor_.user_functions_.watch(connection_, watch.stop);
   const std::scoped_lock lock(monitor_.mutex_);
   monitor_.watched_[connection_] = std::move(watch);
 }
 
 Monitor::Scope::~Scope() {
+  monitor_.user_functions_.stop_watching(connection_);
   const std::scoped_lock lock(monitor_.mutex_);
   monitor_.watched_.erase(connection_);
 }
 
-Monitor::Monitor(const Database& database)
-    : database_(database), thread_([this](const std::stop_token& stop) { run(stop); }) {}
+Monitor::Monitor(const Database& database, UserFunctions& user_functions)
+    : database_(database),
+      user_functions_(user_functions),
+      thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 void Monitor::run(const std::stop_token& stop) {
   constexpr std::chrono::milliseconds kInterval{50};

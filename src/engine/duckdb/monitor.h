@@ -10,6 +10,8 @@
 
 namespace firn::engine::duck {
 
+class UserFunctions;
+
 /// The monitor checks running statements several times a second, to report their progress and to interrupt those that
 /// are cancelled. It repeats an interrupt because DuckDB forgets one that comes just before a statement starts.
 class Monitor {
@@ -28,12 +30,13 @@ class Monitor {
   };
 
   /// When `database` breaks down, all statements are interrupted, so that it can be opened again.
-  explicit Monitor(const Database& database);
+  Monitor(const Database& database, UserFunctions& user_functions);
 
  private:
   void run(const std::stop_token& stop);
 
   const Database& database_;
+  UserFunctions& user_functions_;
   std::mutex mutex_;
   std::map<duckdb_connection, Watch> watched_;
   std::jthread thread_;

@@ -1,4 +1,3 @@
-
 #include "execution/statements/call.h"
 
 #include <fmt/core.h>
@@ -27,15 +26,13 @@ Value evaluate(const StatementContext& ctx, const sql::ExprPtr& expr) {
 
 }  // namespace
 
-Result execute(const StatementContext& ctx, const sql::CallProcedure& procedure) {
-  const sql::Call& call = procedure.call;
-  if (call.name.parts.size() == 1 && call.name.last().starts_with("SYSTEM$") &&
-      bind::find_function(call.name.last()) != nullptr) {
+Result call_system(const StatementContext& ctx, const sql::Call& call) {
+  if (bind::find_function(call.name.last()) != nullptr) {
     const sql::Select select{
         .items = {{std::make_shared<const sql::Expr>(sql::Expr{call, call.name.location}), call.name.last()}}};
     return execute(ctx, std::make_shared<const sql::Query>(sql::Query{select}));
   }
-  if (call.name.parts.size() == 1 && call.name.last() == kCheckpoint) {
+  if (call.name.last() == kCheckpoint) {
     if (!call.args.empty())
       throw compilation_error(errc::kWrongArguments, fmt::format("{} takes no argument.", kCheckpoint),
                               call.name.location);
@@ -45,10 +42,10 @@ Result execute(const StatementContext& ctx, const sql::CallProcedure& procedure)
     ctx.store().engine().checkpoint(ctx.watch);
     return status();
   }
-  if (call.name.parts.size() > 1 || call.name.last() != kAdvanceClock) {
+  if (call.name.last() != kAdvanceClock) {
     throw compilation_error(
         errc::kUnsupported,
-        fmt::format("Unsupported feature 'stored procedures': {}{}", bind::display(call.name),
+        fmt::format("Unsupported feature '{}'.{}", bind::display(call.name),
                     bind::did_you_mean(call.name.last(), {std::string(kAdvanceClock), std::string(kCheckpoint)})),
         call.name.location);
   }
@@ -61,13 +58,6 @@ Result execute(const StatementContext& ctx, const sql::CallProcedure& procedure)
   }
   ctx.dynamic_tables().advance_clock(*duration, ctx.watch);
   return {.columns = {{std::string(kAdvanceClock), Type::timestamp_ltz()}}, .rows = {{cell_value(ctx.store().now())}}};
-}
-
-Result execute(const StatementContext& ctx, const sql::ExecuteImmediate& statement) {
-  const sql::Statement inner = parse_in_session(ctx.state, {statement.text});
-  if (std::holds_alternative<sql::ExecuteImmediate>(inner.node))
-    throw sql::unsupported("EXECUTE IMMEDIATE within another");
-  return ctx.state.services.executor.execute(ctx.state, inner, ctx.watch);
 }
 
 }  // namespace firn::execution

@@ -1,11 +1,10 @@
-// The statements that run something else: EXECUTE IMMEDIATE, and CALL, which takes only the SYSTEM$ functions.
 #pragma once
 
 #include "execution/statement_context.h"
 
 namespace firn::execution {
 
-Result execute(const StatementContext& ctx, const sql::CallProcedure& procedure);
-Result execute(const StatementContext& ctx, const sql::ExecuteImmediate& statement);
+/// Runs CALL of a SYSTEM$ function or procedure.
+Result call_system(const StatementContext& ctx, const sql::Call& call);
 
 }  // namespace firn::execution

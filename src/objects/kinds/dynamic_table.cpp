@@ -12,6 +12,7 @@
 #include "execution/lookup.h"
 #include "execution/options.h"
 #include "execution/transactions.h"
+#include "objects/attachments.h"
 #include "objects/authorize.h"
 #include "objects/clone.h"
 #include "objects/descriptor.h"
@@ -198,6 +199,8 @@ void complete(const StatementContext& ctx, const catalog::Catalog& catalog, cons
   const auto is_own = [&](const auto& entry) { return catalog::base_of(*entry.second).session == ctx.state.id; };
   // A refresh would not see this session's temporary objects, and would silently read what they hide.
   if (std::ranges::any_of(catalog.objects(), is_own)) bind::bind_definition(catalog, table, ctx.state.id);
+  if (!table.policies.empty() || !table.tags.empty())
+    check_attachments(catalog, table, bind::bind_definition(catalog, table).fields);
 }
 
 Result create_dynamic_table(const StatementContext& ctx, const sql::Create& create) {

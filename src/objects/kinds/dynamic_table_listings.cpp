@@ -7,6 +7,7 @@
 #include "base/durations.h"
 #include "base/words.h"
 #include "execution/lookup.h"
+#include "objects/attachments.h"
 #include "objects/relation_listings.h"
 
 namespace firn::objects {
@@ -101,14 +102,15 @@ std::string dynamic_table_ddl(const DdlStyle& style, const catalog::AnyObject& o
   const catalog::DynamicSettings& settings = table.dynamic();
   const std::string& first = settings.initialization_warehouse;
   return fmt::format(
-      "create or replace {}dynamic table {}{} {} refresh_mode = {} initialize = {} warehouse = {}{}{}{}{}{}\n {};",
-      table.transient ? "transient " : "", style.name(table), column_list(table),
+      "create or replace {}dynamic table {}{} {} refresh_mode = {} initialize = {} warehouse = {}{}{}{}{}{}{}\n {};",
+      table.transient ? "transient " : "", style.name(table), column_list(style.names, table),
       settings.is_scheduled() ? "target_lag = " + string_literal(lag_text(settings)) : "scheduler = DISABLE",
       name_of(settings.configured_mode), settings.initialize_on_create ? "ON_CREATE" : "ON_SCHEDULE",
       catalog::display_name(settings.warehouse),
       clause(" initialization_warehouse = ", first.empty() ? "" : catalog::display_name(first)), cluster_clause(table),
       clause(" frozen where (", settings.frozen_where, ")"), literal_clause(" COMMENT=", table.comment),
-      table.row_timestamp ? " row_timestamp = TRUE" : "", definition_text(table, "\n"));
+      table.row_timestamp ? " row_timestamp = TRUE" : "", attachments_text(style.names, table),
+      definition_text(table, "\n"));
 }
 
 std::string lag_text(const catalog::DynamicSettings& settings) {

@@ -15,6 +15,7 @@
 #include "execution/transactions.h"
 #include "ingest/infer_schema.h"
 #include "objects/alter_table.h"
+#include "objects/attachments.h"
 #include "objects/authorize.h"
 #include "objects/clone.h"
 #include "objects/columns.h"
@@ -43,6 +44,16 @@ void apply_table_option(Relation& table, const sql::Option& option) {
     apply_relation_option(table, option);
 }
 
+/// Gives a table the tags of the one that it is LIKE, where its own statement sets none.
+void take_tags(Relation& table, const Relation& model) {
+  for (const catalog::TagValue& value : model.tags) {
+    const auto is_same = [&](const catalog::TagValue& own) {
+      return own.tag == value.tag && own.column == value.column;
+    };
+    if (std::ranges::none_of(table.tags, is_same)) table.tags.push_back(value);
+  }
+}
+
 /// Gives a new table its fields, and returns the plan of its first rows.
 plan::PlanRef bind_contents(const StatementContext& ctx, storage::Statement& statement, const sql::Create& create,
                             Relation& table) {
@@ -51,6 +62,7 @@ plan::PlanRef bind_contents(const StatementContext& ctx, storage::Statement& sta
   const bind::Names names = ctx.state.names(statement.catalog(), "CREATE TABLE");
   table.fields = definition.like ? names.relation(*definition.like).fields : declared_fields(create, definition);
   table.keys = definition.like ? names.relation(*definition.like).keys : std::vector<catalog::Key>{};
+  if (definition.like) take_tags(table, names.relation(*definition.like));
   for (const sql::KeyDefinition& key : definition.keys) add_key(table, key);
   for (catalog::Field& field : table.fields) field.default_sql = qualified_default(names, field.default_sql);
   plan::PlanRef rows = no_rows(table);
@@ -127,10 +139,10 @@ bind::Table describe_table(const DescribeRequest& request) {
   return describe_columns(request, request.names.relation(request.name, "Table"));
 }
 
-std::string column_text(const Field& field) {
-  return fmt::format("{} {}{}{}{}", catalog::display_name(field.name), to_string(field.type),
+std::string column_text(const Field& field, const std::string& attachments) {
+  return fmt::format("{} {}{}{}{}{}", catalog::display_name(field.name), to_string(field.type),
                      field.nullable ? "" : " NOT NULL", clause(field.identity ? " " : " DEFAULT ", default_text(field)),
-                     literal_clause(" COMMENT ", field.comment));
+                     attachments, literal_clause(" COMMENT ", field.comment));
 }
 
 std::string key_text(const Relation& table, const catalog::Key& key) {
@@ -148,12 +160,14 @@ std::string key_text(const Relation& table, const catalog::Key& key) {
 std::string table_ddl(const DdlStyle& style, const catalog::AnyObject& object) {
   const auto& table = std::get<Relation>(object);
   std::vector<std::string> items;
-  for (const Field& field : table.fields) items.push_back(column_text(field));
+  for (const Field& field : table.fields)
+    items.push_back(column_text(field, attachments_text(style.names, table, field.name)));
   for (const catalog::Key& key : table.keys) items.push_back(key_text(table, key));
   const char* lifetime = table.transient ? "TRANSIENT " : "";
-  return fmt::format("create or replace {}TABLE {}{} (\n\t{}\n){}{};", table.is_temporary() ? "TEMPORARY " : lifetime,
+  return fmt::format("create or replace {}TABLE {}{} (\n\t{}\n){}{}{};", table.is_temporary() ? "TEMPORARY " : lifetime,
                      style.name(table), cluster_clause(table), join_text(items, ",\n\t"),
-                     literal_clause("COMMENT=", table.comment), table.row_timestamp ? " ROW_TIMESTAMP=TRUE" : "");
+                     literal_clause("COMMENT=", table.comment), table.row_timestamp ? " ROW_TIMESTAMP=TRUE" : "",
+                     attachments_text(style.names, table));
 }
 
 }  // namespace

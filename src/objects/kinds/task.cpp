@@ -37,6 +37,26 @@ constexpr std::string_view kIgnoredProperties =
     "USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE SERVERLESS_TASK_MIN_STATEMENT_SIZE SERVERLESS_TASK_MAX_STATEMENT_SIZE "
     "TARGET_COMPLETION_INTERVAL ALLOW_OVERLAPPING_EXECUTION LOG_LEVEL";
 
+std::string checked_config(const sql::Option& option) {
+  const std::optional<std::string> config = json::parse(option.value.value());
+  if (!config || json::kind_of(*config) != json::Kind::Object) throw invalid_value(option, "a JSON object");
+  return *config;
+}
+
+/// Returns a task's CONFIG with the members that EXECUTE TASK gives in place of its own.
+std::string merged_config(const std::string& own, const std::string& given) {
+  json::Members members = json::members(given);
+  for (auto& [key, value] : json::members(own.empty() ? "{}" : own)) {
+    const auto found = std::ranges::find(members, key, &json::Members::value_type::first);
+    if (found == members.end()) {
+      members.emplace_back(key, value);
+    } else if (json::kind_of(value) == json::Kind::Object && json::kind_of(found->second) == json::Kind::Object) {
+      found->second = merged_config(value, found->second);
+    }
+  }
+  return json::object(std::move(members));
+}
+
 void apply_option(Task& task, const sql::Option& option, const bind::Names& names) {
   constexpr int kMostRetries = 30;
   const Task defaults;
@@ -56,7 +76,9 @@ void apply_option(Task& task, const sql::Option& option, const bind::Names& name
     task.retries = number_of(option, 0, kMostRetries, defaults.retries);
   } else if (option.name == "USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS") {
     task.trigger_interval_seconds = number_of(option, 1, kLongestRun / 1000, defaults.trigger_interval_seconds);
-  } else if (is_one_of(option.name, "CONFIG ERROR_INTEGRATION SUCCESS_INTEGRATION")) {
+  } else if (option.name == "CONFIG") {
+    task.config = option.value ? checked_config(option) : "";
+  } else if (is_one_of(option.name, "ERROR_INTEGRATION SUCCESS_INTEGRATION")) {
     throw sql::unsupported(option.name, option.location);
   } else if (!is_one_of(option.name, kIgnoredProperties)) {
     Parameters().apply(option);
@@ -95,6 +117,7 @@ void check_task(const catalog::Catalog& catalog, const Task& task) {
   if (!task.schedule.empty()) std::ignore = tasks::TaskSchedule(task.schedule);
   if (!task.schedule.empty() && !tasks::is_root(task))
     throw refuse("A task cannot have both a schedule and a predecessor.");
+  if (!task.config.empty() && !tasks::is_root(task)) throw refuse("Only a root task can have a CONFIG.");
   std::ignore = tasks::roots_of(catalog, task);
   for (const Task* earlier : tasks::predecessors(catalog, task)) {
     if (earlier->parent != task.parent) throw refuse("The tasks of one graph must be in one schema.");
@@ -209,6 +232,7 @@ std::string task_ddl(const DdlStyle& style, const catalog::AnyObject& object) {
   const auto name_of_task = [&](const catalog::Task* other) { return style.names.catalog().qualified_name(*other); };
   std::string options = clause("\n\twarehouse=", task.warehouse.empty() ? "" : catalog::display_name(task.warehouse));
   options += literal_clause("\n\tschedule=", task.schedule) + literal_clause("\n\tCOMMENT=", task.comment);
+  options += literal_clause("\n\tconfig=", task.config);
   for (const auto& [parameter, value] : task.parameters)
     options += fmt::format("\n\t{}={}", parameter, string_literal(value));
   using Setting = std::pair<const char*, int catalog::Task::*>;
@@ -260,7 +284,8 @@ void require_execution(const catalog::Catalog& catalog, const Task& task) {
 
 void authorize(const StatementContext& ctx, const catalog::Catalog& catalog, const sql::ExecuteTask& statement) {
   const bind::Names names = ctx.state.names(catalog, "EXECUTE TASK");
-  names.access().require(names.object<Task>(statement.name), "OPERATE");
+  // A CONFIG can steer what the task does with its owner's rights.
+  names.access().require(names.object<Task>(statement.name), statement.config ? catalog::kOwnership : "OPERATE");
 }
 
 Result execute(const StatementContext& ctx, const sql::ExecuteTask& statement) {
@@ -273,7 +298,11 @@ Result execute(const StatementContext& ctx, const sql::ExecuteTask& statement) {
         fmt::format("EXECUTE TASK cannot be called on {}, which is not a root task. Call it on the root.", task.name));
   }
   require_execution(*catalog, task);
-  ctx.state.services.tasks.execute(task.id, ctx.watch);
+  const std::string config =
+      statement.config
+          ? merged_config(task.config, checked_config({"CONFIG", statement.config, true, statement.name.location}))
+          : "";
+  ctx.state.services.tasks.execute(task.id, config, ctx.watch);
   return status(fmt::format("Task {} is scheduled to run immediately.", task.name));
 }
 
@@ -307,6 +336,7 @@ Cells task_cells(const catalog::Catalog& catalog, const Task& task) {
           {"predecessors", earlier},
           {"state", task.started ? "started" : "suspended"},
           {"definition", task.statement},
+          {"config", unless_empty(task.config)},
           {"condition", unless_empty(task.condition)},
           {"allow_overlapping_execution", "false"},
           {"error_integration", "null"},

@@ -8,6 +8,7 @@
 #include "execution/environment.h"
 #include "execution/flag_words.h"
 #include "execution/options.h"
+#include "objects/attachments.h"
 #include "objects/authorize.h"
 #include "objects/clone.h"
 #include "objects/ddl_text.h"
@@ -88,8 +89,9 @@ bind::Table describe_view(const DescribeRequest& request) {
 std::string view_ddl(const DdlStyle& style, const catalog::AnyObject& object) {
   const auto& view = std::get<Relation>(object);
   if (hides_definition(style.names, view)) return "";
-  return fmt::format("create or replace {}view {}{}{} as {};", view.is_secure() ? "secure " : "", style.name(view),
-                     column_list(view), literal_clause(" COMMENT=", view.comment), view.definition().query);
+  return fmt::format("create or replace {}view {}{}{}{} as {};", view.is_secure() ? "secure " : "", style.name(view),
+                     column_list(style.names, view), attachments_text(style.names, view),
+                     literal_clause(" COMMENT=", view.comment), view.definition().query);
 }
 
 }  // namespace

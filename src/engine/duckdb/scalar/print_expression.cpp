@@ -192,6 +192,8 @@ class ExpressionPrinter {
       case Function::Sequence:
         return kernels::kernel_name(call.function) + "()";
       case Function::NextValue:
+      case Function::UserCall:
+      case Function::VolatileUserCall:
         return fmt::format("{}({})", kernels::kernel_name(call.function), list(args));
       case Function::Bound:
         return "v" + loose(args[0]);

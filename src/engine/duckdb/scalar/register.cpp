@@ -15,8 +15,6 @@
 namespace firn::engine::duck {
 namespace {
 
-using ScalarFunction = OwnedHandle<duckdb_scalar_function, duckdb_destroy_scalar_function>;
-
 constexpr int kNarrowDigits = 18;
 
 OwnedType result_type(Kernel::Result result) {
@@ -24,17 +22,6 @@ OwnedType result_type(Kernel::Result result) {
                               DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_BLOB,    DUCKDB_TYPE_DATE,
                               DUCKDB_TYPE_BIGINT,  DUCKDB_TYPE_HUGEINT, DUCKDB_TYPE_HUGEINT};
   return plain_type(kTypes.at(static_cast<std::size_t>(result)));
-}
-
-/// Declares a function that takes any arguments: only the printer calls these, and it passes the right ones.
-ScalarFunction declare(std::string_view name, const OwnedType& result, duckdb_scalar_function_t body) {
-  ScalarFunction function(duckdb_create_scalar_function());
-  duckdb_scalar_function_set_name(function.get(), std::string(name).c_str());
-  duckdb_scalar_function_set_varargs(function.get(), plain_type(DUCKDB_TYPE_ANY).get());
-  duckdb_scalar_function_set_return_type(function.get(), result.get());
-  duckdb_scalar_function_set_special_handling(function.get());
-  duckdb_scalar_function_set_function(function.get(), body);
-  return function;
 }
 
 void add(duckdb_connection connection, const ScalarFunction& function) {
@@ -174,6 +161,16 @@ void add_next_value(duckdb_connection connection, const CounterSource& counters)
 }
 
 }  // namespace
+
+ScalarFunction declare(std::string_view name, const OwnedType& result, duckdb_scalar_function_t body) {
+  ScalarFunction function(duckdb_create_scalar_function());
+  duckdb_scalar_function_set_name(function.get(), std::string(name).c_str());
+  duckdb_scalar_function_set_varargs(function.get(), plain_type(DUCKDB_TYPE_ANY).get());
+  duckdb_scalar_function_set_return_type(function.get(), result.get());
+  duckdb_scalar_function_set_special_handling(function.get());
+  duckdb_scalar_function_set_function(function.get(), body);
+  return function;
+}
 
 void check_registered(duckdb_state state) {
   if (state != DuckDBSuccess) throw internal_error("The engine refused a built-in function.");

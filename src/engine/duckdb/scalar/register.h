@@ -26,6 +26,10 @@ inline constexpr std::string_view kParquetTimeFunction = "firn_parquet_time";
 inline constexpr std::string_view kParquetNanosFunction = "firn_parquet_nanos";
 inline constexpr std::string_view kFlattenFunction = "firn_flatten";
 
+using ScalarFunction = OwnedHandle<duckdb_scalar_function, duckdb_destroy_scalar_function>;
+
+/// Declares a function that takes any arguments: only the printer calls these, and it passes the right ones.
+ScalarFunction declare(std::string_view name, const OwnedType& result, duckdb_scalar_function_t body);
 void check_registered(duckdb_state state);
 
 /// Reports the exception being handled to DuckDB, in a form that translate_error reads back.

@@ -1,4 +1,4 @@
-// SQL functions. All the overloads of one name are one object.
+// Functions and procedures. All the overloads of one name are one object.
 #pragma once
 
 #include "bind/environment.h"
@@ -8,12 +8,9 @@ namespace firn::objects {
 
 /// Returns the rows of SHOW FUNCTIONS, or without the built-in ones those of SHOW USER FUNCTIONS.
 bind::Table list_functions(const bind::Names& names, ObjectId within, bool with_built_in);
-/// Returns a list such as `(X NUMBER, Y VARCHAR)`.
-std::string typed_names(const std::vector<catalog::Field>& fields);
-/// Returns the text that follows RETURNS.
-std::string result_text(const catalog::Overload& overload);
 
 /// Runs GET_DDL for one overload, whose signature is as typed, such as `(NUMBER)`.
-std::string ddl_of_overload(const bind::Names& names, const sql::Name& name, std::string_view signature);
+std::string ddl_of_overload(const bind::Names& names, sql::ObjectKind kind, const sql::Name& name,
+                            std::string_view signature);
 
 }  // namespace firn::objects

@@ -1,0 +1,25 @@
+// One signature of a function or procedure: how it is made from a statement, and how it is shown.
+#pragma once
+
+#include "bind/environment.h"
+#include "execution/statement_context.h"
+
+namespace firn::objects {
+
+/// Returns the overload that CREATE, or WITH ... AS PROCEDURE, defines. Its imports are copied from their stages.
+catalog::Overload new_overload(const execution::StatementContext& ctx, const sql::Create& create);
+/// Applies an option that ALTER accepts too.
+void apply_overload_option(catalog::Overload& overload, sql::ObjectKind kind, const sql::Option& option);
+
+/// Only its owner sees the body of a secure routine, or of a procedure with owner's rights.
+bool shows_body(const catalog::Access& access, const catalog::Function& function, const catalog::Overload& overload);
+bool shows_body(const catalog::Access& access, const catalog::Procedure& procedure, const catalog::Overload& overload);
+
+/// Returns a list such as `(X NUMBER, Y VARCHAR)`.
+std::string typed_names(const std::vector<catalog::Field>& fields);
+/// Returns the text that follows RETURNS.
+std::string result_text(const catalog::Overload& overload);
+/// Returns the rows of DESCRIBE.
+bind::Table describe_overload(const catalog::Overload& overload, sql::ObjectKind kind, bool with_body);
+
+}  // namespace firn::objects
