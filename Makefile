@@ -8,7 +8,7 @@ CLANG_TIDY ?= clang-tidy-22
 CLANG_CXX ?= $(subst clang-tidy,clang++,$(CLANG_TIDY))
 DEPENDENCIES := .deps/packages .deps/duckdb/ready .deps/nanoarrow/ready
 export TSAN_OPTIONS = halt_on_error=1 suppressions=$(CURDIR)/tests/faults/thread_suppressions.txt
-CONNECTOR_TESTS = $(wildcard $(patsubst %,tests/clients/test_%.py,python_* file_transfers logins sqlalchemy))
+CONNECTOR_TESTS = $(wildcard $(patsubst %,tests/clients/test_%.py,python_* file_transfers logins snowpark sqlalchemy))
 CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.h')
 
 .PHONY: all dependencies demo test unit-tests test-tools test-trino bench-trino packages drivers tpc soak pipelines faults fuzz sanitize sanitize-threads bench lint format clean

@@ -62,8 +62,10 @@ class Explainer {
       for (const PlanRef& part : {stage.input, stage.build()})
         for_each_node(part, [&](const PlanRef& node) { name_columns(*node); });
       const bool stateful = stage.strategy != Strategy::ApplyChange;
+      if (stage.runs_user_code())
+        steps_.push_back({stage_, 0, "Project", "runs user code on the new rows, and stores its results"});
       if (stateful) add_core(stage);
-      add_tree(stage.input, stateful ? 1 : 0);
+      add_tree(stage.input, stateful || stage.runs_user_code() ? 1 : 0);
     }
     return std::move(steps_);
   }

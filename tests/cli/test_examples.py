@@ -23,3 +23,10 @@ def test_the_greenhouse_example(firn):
     *_, orders = results(firn("sql", "--format", "json", "--clock", "2026-05-04T09:00:00Z", "-f", script))
     assert orders == [[9, "Basil", "open"], [12, "Basil", "close"], [12, "Tomato", "open"]]
     assert firn("verify").returncode == 0
+
+
+def test_the_move_from_tasks(firn):
+    example = ROOT / "examples" / "from_tasks.sql"
+    *_, rows = results(firn("sql", "--format", "json", "--clock", "2026-03-02T08:00:00Z", "-f", example))
+    totals = [["Park", 1, 5, True], ["Quay", 1, 1, False]]
+    assert rows == [[maker, *total] for total in totals for maker in ("dynamic tables", "tasks")]

@@ -85,6 +85,25 @@ def test_a_dynamic_table_model(project):
         assert project.takings() == {"North Quay": 342, "Old Pier": 260}
 
 
+PYTHON_MODEL = """
+def model(dbt, session):
+    dbt.config(materialized="incremental", unique_key="route", packages=["pandas"])
+    frame = dbt.ref("routes").to_pandas()
+    return frame.assign(RETURN_FARE=2 * frame["FARE"], AGAIN=dbt.is_incremental)
+"""
+
+
+def test_a_python_model(project):
+    (project.folder / "models/return_fares.py").write_text(PYTHON_MODEL)
+    project.dbt("seed")
+    fares = "SELECT return_fare, again FROM analytics.return_fares WHERE route = 3"
+    project.dbt("run --select return_fares")
+    assert project.rows(fares) == [(6.5, False)]
+    project.rows("UPDATE analytics.routes SET fare = 5 WHERE route = 3")
+    project.dbt("run --select return_fares")
+    assert project.rows(fares) == [(10, True)]
+
+
 def test_a_service_user_with_a_key_or_a_token(project):
     key = KeyPair()
     project.rows(f"CREATE USER dbt TYPE = SERVICE RSA_PUBLIC_KEY = '{key.public}'")

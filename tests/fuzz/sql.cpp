@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "sql/parser.h"
+#include "sql/script.h"
 #include "sql/splitter.h"
 #include "target.h"
 
@@ -27,6 +28,7 @@ void parse(std::string_view script) {
     }
   });
   attempt([&] { sql::parse_function_body(script, {}); });
+  attempt([&] { sql::parse_script(script, {}, {}); });
   attempt([&] { sql::parse_name(script); });
   attempt([&] { sql::parse_type(script); });
   attempt([&] { sql::parse_stage_location(script); });

@@ -1,7 +1,8 @@
 """A role learns nothing of what it may not read.
 
-Two accounts differ only in that: in hidden rows and columns, in the names of hidden tables, and in the text of secure
-bodies. The role runs the same random statements in both, and each must give the same rows or the same error.
+Two accounts differ only in that: in hidden rows and columns, in what policies filter and mask, in the names of hidden
+tables, and in the text of secure bodies and policies. The role runs the same random statements in both, and each must
+give the same rows or the same error.
 """
 
 import random
@@ -62,12 +63,33 @@ class Secrets:
             CREATE SECURE VIEW listed AS SELECT id, code FROM {self.table} WHERE team IN (SELECT team FROM teams);
             CREATE SECURE VIEW masked AS SELECT id, mask(code) AS code FROM {self.table} WHERE id < 4;
             CREATE SECURE VIEW broken AS SELECT id, (team || {self.column})::INT::STRING AS code FROM {self.table};
+            CREATE ROW ACCESS POLICY shop_only AS (t STRING) RETURNS BOOLEAN
+                -> CURRENT_ROLE() = 'ACCOUNTADMIN'
+                OR (t IN (SELECT team FROM teams) AND {self.dice.randint(1, 99)} > 0);
+            CREATE MASKING POLICY sevens AS (v STRING) RETURNS STRING -> IFF({self.dice.randint(1, 99)} > 0, '7', v);
+            CREATE TAG private; ALTER TAG private SET MASKING POLICY sevens;
+            CREATE TABLE policed (id INT, team STRING, code STRING) CHANGE_TRACKING = TRUE
+                ROW ACCESS POLICY shop_only ON (team) AS SELECT id, team, code FROM {self.table};
+            CREATE TABLE blurred (id INT, code STRING MASKING POLICY sevens) CHANGE_TRACKING = TRUE
+                AS SELECT * FROM VALUES (3, {self.text()}::STRING), (4, {self.text()});
+            CREATE TABLE tagged (id INT, code STRING) CHANGE_TRACKING = TRUE TAG (private = 'yes')
+                AS SELECT * FROM VALUES (3, {self.text()}::STRING), (4, {self.text()});
+            GRANT SELECT, UPDATE, DELETE ON TABLE policed TO guest;
+            GRANT SELECT, UPDATE, DELETE ON TABLE blurred TO guest;
+            GRANT SELECT, UPDATE, DELETE ON TABLE tagged TO guest;
             CREATE VIEW wrapped AS SELECT * FROM joined;
             GRANT USAGE ON DATABASE hr TO guest; GRANT USAGE ON SCHEMA lobby TO guest;
             GRANT USAGE ON WAREHOUSE compute_wh TO guest; GRANT EXECUTE TASK, CREATE DATABASE ON ACCOUNT TO guest;
             GRANT SELECT ON ALL VIEWS IN SCHEMA lobby TO guest; GRANT USAGE ON ALL FUNCTIONS IN SCHEMA lobby TO guest;
             GRANT INSERT, UPDATE, DELETE ON TABLE inbox TO guest; USE ROLE guest
         """.split(";")
+
+    def changes_under_policies(self):
+        return [
+            f"INSERT INTO hr.lobby.policed SELECT $1, $2, $3 FROM VALUES {self.rows()}",
+            f"DELETE FROM hr.lobby.policed WHERE team = 'board' AND id = {self.dice.randint(4, 9)}",
+            f"INSERT INTO hr.lobby.blurred VALUES (5, {self.text()})",
+        ]
 
     def change(self):
         return self.dice.choice(
@@ -91,6 +113,9 @@ class Guest:
     def schema(self):
         return self.one("hr.lobby", "hr.lobby", "hr.lobby", "own.copy", "own.public", "twin.lobby")
 
+    def protected(self):
+        return f"{self.schema()}.{self.one('policed', 'policed', 'blurred', 'tagged')}"
+
     def source(self):
         view = self.one("joined", "filtered", "listed", "masked", "wrapped", "joined", "filtered", "broken")
         mine = self.one("own.public.d1", "own.public.d2", "own.public.s", "own.public.v")
@@ -98,7 +123,14 @@ class Guest:
             "(SELECT 1 AS id, hr.lobby.code_of(t) AS code FROM own.public.asked)",
             "(SELECT id, code FROM own.public.asked, TABLE(hr.lobby.members_of(t)))",
         )
-        return self.one(*[f"{self.schema()}.{view}"] * 5, f"TABLE({self.schema()}.members())", called, mine)
+        return self.one(
+            *[f"{self.schema()}.{view}"] * 5,
+            *[self.protected()] * 3,
+            "own.public.c",
+            f"TABLE({self.schema()}.members())",
+            called,
+            mine,
+        )
 
     def probe(self):
         """A condition that raises an error on some value that the role cannot see."""
@@ -143,6 +175,8 @@ class Guest:
             f"SELECT GET_DDL('VIEW', '{self.schema()}.filtered')",
             f"SELECT * FROM hr.vault.{self.one('staff_a', 'staff_b', 'staff')}",
             f"SELECT * FROM hr.lobby.filtered CHANGES (INFORMATION => DEFAULT) AT (OFFSET => -1) WHERE {self.probe()}",
+            f"SELECT id, code FROM {self.protected()} AT (OFFSET => -1) WHERE {self.probe()}",
+            f"SELECT GET_DDL('POLICY', 'hr.lobby.{self.one('sevens', 'shop_only')}')",
             "SELECT SYSTEM$STREAM_HAS_DATA('own.public.s')",
         )
 
@@ -158,6 +192,18 @@ class Guest:
                 f"CREATE OR REPLACE {temporary} FUNCTION {schema}.mask(code STRING) RETURNS STRING AS 'code'",
                 f"GRANT USAGE ON FUNCTION {schema}.mask(STRING) TO public",
             ],
+            [f"CREATE OR REPLACE TABLE own.public.c CLONE {self.protected()}"],
+            [
+                self.one(
+                    "ALTER TABLE own.public.c DROP ALL ROW ACCESS POLICIES",
+                    "ALTER TABLE own.public.c MODIFY COLUMN code UNSET MASKING POLICY",
+                    "ALTER TABLE own.public.c UNSET TAG hr.lobby.private",
+                    "ALTER TABLE own.public.c MODIFY COLUMN code SET NOT NULL",
+                    "ALTER TABLE own.public.c MODIFY COLUMN id NUMBER(1)",
+                    f"ALTER TABLE own.public.c ADD CHECK ({self.probe()})",
+                )
+            ],
+            [f"CREATE OR REPLACE STREAM own.public.s ON TABLE {self.protected()} SHOW_INITIAL_ROWS = TRUE"],
             ["CREATE OR REPLACE SCHEMA own.copy CLONE hr.lobby"],
             ["CREATE OR REPLACE DATABASE twin CLONE hr"],
             ["ALTER SCHEMA own.copy SWAP WITH own.public"],
@@ -176,6 +222,8 @@ class Guest:
     def write(self):
         return self.one(
             f"UPDATE hr.lobby.inbox SET id = {self.one('1', 'code::INT', 'LENGTH(code)')}",
+            f"UPDATE {self.protected()} SET id = id WHERE {self.probe()}",
+            f"DELETE FROM {self.protected()} WHERE id > 4 AND {self.probe()}",
             f"DELETE FROM hr.lobby.inbox WHERE {self.one('FALSE', 'code IS NULL', 'code::INT = 0')}",
             "MERGE INTO hr.lobby.inbox USING (VALUES (1), (2)) s (k) ON TRUE WHEN MATCHED THEN UPDATE SET id = k",
             "MERGE INTO hr.lobby.inbox USING (SELECT 0 AS k) ON k = code::INT WHEN MATCHED THEN DELETE",
@@ -214,7 +262,8 @@ def test_a_role_gets_the_same_answers_whatever_is_hidden_from_it(number, seed, a
                 answered += not isinstance(seen, str)
             for client, hidden in accounts if turn % 5 == 0 else []:
                 client.execute("USE ROLE accountadmin")
-                client.execute(hidden.change())
+                for sql in [hidden.change(), *hidden.changes_under_policies()]:
+                    client.execute(sql)
                 client.execute(f"UPDATE hr.lobby.inbox SET code = {hidden.text()}")
                 client.execute("CALL SYSTEM$ADVANCE_CLOCK('9 minutes')")
                 client.execute("USE ROLE guest")

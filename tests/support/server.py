@@ -15,6 +15,8 @@ from support.client import firn_binary
 _offline.set_environment()
 os.environ.update(SF_DISABLE_MINICORE="true", DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false")
 os.environ["FIRN_BINARY"] = str(firn_binary())
+# Procedures need Snowpark.
+os.environ["FIRN_PYTHON"] = str(Path(__file__).parents[2] / ".deps/connector-4/bin/python")
 CONNECTOR_VERSION = _offline.connector_version()
 # Without a timeout, the connector would try a server that has died for ever.
 _TIMEOUTS = ["query_timeout", "request_timeout"] if CONNECTOR_VERSION >= 5 else ["network_timeout"]

@@ -108,7 +108,7 @@ class Player:
             raise Mismatch(f"{sql}\nfailed: {error}") from None
 
     def _run(self, script: str) -> None:
-        for sql in filter(None, map(str.strip, re.split(r";$", script, flags=re.MULTILINE))):
+        for sql in filter(None, map(str.strip, re.findall(r"(?ms)((?:\$\$.*?\$\$|.)*?)(?:;$|\Z)", script))):
             self._execute(sql)
             if custom := CUSTOM_TABLE.match(sql):
                 self._custom.add(custom[1].upper())

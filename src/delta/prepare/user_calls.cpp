@@ -43,7 +43,8 @@ PlanRef isolate_in_filter(const PlanRef& rows, const ExprRef& predicate) {
   Exprs others = conjuncts(predicate);
   const auto calling = std::ranges::stable_partition(others, std::not_fn(calls_user_code));
   if (calling.empty()) return filter(rows, predicate);
-  const Assignment passes = assign(all_of({calling.begin(), calling.end()}));
+  // As the condition of a CASE, AND and OR stop early, as they do in a filter.
+  const Assignment passes = assign(if_else(all_of({calling.begin(), calling.end()}), boolean(true), boolean(false)));
   others.erase(calling.begin(), calling.end());
   return filter(with_results(filter(rows, all_of(others)), {passes}), ref(passes.column));
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import json
 import re
 import shutil
@@ -40,7 +41,7 @@ def bind_of(value: Any) -> list[Any]:
 def column_description(column: dict[str, Any]) -> dict[str, Any]:
     """Returns a column as the connector's protocol has it."""
     kind = kind_of(column["type"])
-    sizes = [int(size) for size in re.findall(r"\d+", column["type"])] or [None]
+    sizes: list[int | None] = [*map(int, re.findall(r"\d+", column["type"]))] or [None]
     length = sizes[0] if kind in ("VARCHAR", "BINARY") else None
     return {
         "name": column["name"],
@@ -129,13 +130,21 @@ class Cursor:
 
     @property
     def description(self) -> list[Any]:
-        from snowflake.connector.cursor import ResultMetadata
+        cursors = importlib.import_module("snowflake.connector.cursor")
+        return [cursors.ResultMetadata.from_column(column_description(column)) for column in self._columns]
 
-        return [ResultMetadata.from_column(column_description(column)) for column in self._columns]
+    @property
+    def _description_internal(self) -> list[Any]:
+        cursors = importlib.import_module("snowflake.connector.cursor")
+        return [cursors.ResultMetadataV2.from_column(column_description(column)) for column in self._columns]
 
     def describe(self, command: str, params: Sequence[Any] | None = None, **_: Any) -> list[Any]:
         self._send(command, params, describe=True)
         return self.description
+
+    def _describe_internal(self, command: str, params: Sequence[Any] | None = None, **_: Any) -> list[Any]:
+        self._send(command, params, describe=True)
+        return self._description_internal
 
     def fetchone(self) -> tuple[Any, ...] | None:
         return next(self._rows, None)
@@ -161,6 +170,7 @@ class Connection:
     """The part of the connector's connection that Snowpark uses."""
 
     expired = False
+    _paramstyle = "qmark"
     _telemetry = None
     telemetry_enabled = False
     account = "firn"
@@ -197,8 +207,8 @@ def open_session(connection: Connection) -> Any:
         from snowflake.snowpark import Session
     except ModuleNotFoundError as missing:
         raise ModuleNotFoundError(
-            "A procedure needs the package 'snowflake-snowpark-python' in Firn's Python, which the variable FIRN_PYTHON "
-            f"names. {missing}"
+            "A procedure needs the package 'snowflake-snowpark-python' in Firn's Python, which the variable "
+            f"FIRN_PYTHON names. {missing}"
         ) from None
     return Session.builder.configs({"connection": connection}).create()
 

@@ -71,7 +71,9 @@ function load(code) {
   const call = (/** @type {unknown[]} */ values) => write(body(...values), code.results[0].type);
   if (code.kind === "scalar") return (batch) => argumentsOf(code, batch).map((values) => values && call(values));
   Object.assign(globalThis, { snowflake });
-  return (request) => ({ result: call(code.parameters.map(({ type }, i) => readArgument(request.arguments[i], type))) });
+  return (request) => ({
+    result: call(code.parameters.map(({ type }, i) => readArgument(request.arguments[i], type))),
+  });
 }
 
 try {
