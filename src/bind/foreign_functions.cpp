@@ -8,14 +8,29 @@
 #include "plan/build.h"
 #include "plan/traverse.h"
 #include "sql/lexer.h"
+#include "types/json.h"
 
 namespace firn::bind {
 namespace {
 
 using CodeKind = workers::Code::Kind;
 
-plan::ExprRef user_call(const std::string& name, const catalog::Overload& overload, CodeKind kind, plan::Exprs args) {
-  args.insert(args.begin(), plan::text(code_of(name, overload, kind).text()));
+/// Names the function, the roles that call it, and the user and roles that policies see.
+std::string audience_of(Binder& binder, const catalog::Function& function) {
+  std::vector<std::string> parts{json::number(raw(function.id))};
+  for (const std::string& role : binder.place().names.path().roles) parts.push_back(json::string(role));
+  if (const Environment& environment = binder.environment(); environment.has_session()) {
+    for (const char* context : {"CURRENT_USER", "CURRENT_ROLE", "IS_ROLE_IN_SESSION"})
+      parts.push_back(json::string(std::get<std::string>(environment.context_value(context, {}))));
+  }
+  return json::array(parts);
+}
+
+plan::ExprRef user_call(Binder& binder, const catalog::Function& function, const catalog::Overload& overload,
+                        CodeKind kind, plan::Exprs args) {
+  workers::Code code = code_of(function.name, overload, kind, binder.time_zone());
+  code.audience = audience_of(binder, function);
+  args.insert(args.begin(), plan::text(code.text()));
   return plan::call(overload.immutable ? plan::Function::UserCall : plan::Function::VolatileUserCall, std::move(args),
                     overload.is_table() ? Type::array() : Type::varchar());
 }
@@ -49,8 +64,8 @@ struct ForeignRows {
 
 /// Calls the function once for each partition, and joins each row that it gives to the row that led to it. A row of
 /// `end_partition` has only the partition's own columns.
-ForeignRows by_partition(const std::string& name, const catalog::Overload& overload, const plan::Exprs& args,
-                         const ForeignInput& input, const ScalarContext& context) {
+ForeignRows by_partition(Binder& binder, const catalog::Function& function, const catalog::Overload& overload,
+                         const plan::Exprs& args, const ForeignInput& input, const ScalarContext& context) {
   if (input.left_join || !plan::outer_columns(input.rows).empty())
     throw sql::unsupported("OVER on a table function in an outer join or a correlated subquery", input.location);
   const plan::Assignment arguments = plan::assign(bind_array(args, context));
@@ -73,9 +88,10 @@ ForeignRows by_partition(const std::string& name, const catalog::Overload& overl
                                                      Type::array(),
                                                      false,
                                                      {{to_group->columns.back()}}}});
-  ForeignRows found(partitions,
-                    user_call(name, overload, CodeKind::TableOfPartition, {plan::ref(partitions->columns.back())}),
-                    false, context);
+  ForeignRows found(
+      partitions,
+      user_call(binder, function, overload, CodeKind::TableOfPartition, {plan::ref(partitions->columns.back())}), false,
+      context);
   const plan::ExprRef number =
       plan::call(plan::Function::Add, {found.cell(0, Type::number(9)), plan::integer(1)}, Type::counter());
   const plan::Assignment source = plan::assign(number);
@@ -95,7 +111,8 @@ ForeignRows by_partition(const std::string& name, const catalog::Overload& overl
 
 }  // namespace
 
-workers::Code code_of(const std::string& name, const catalog::Overload& overload, CodeKind kind) {
+workers::Code code_of(const std::string& name, const catalog::Overload& overload, CodeKind kind,
+                      std::string time_zone) {
   workers::Code code{.kind = kind,
                      .language = overload.language,
                      .name = name,
@@ -103,7 +120,8 @@ workers::Code code_of(const std::string& name, const catalog::Overload& overload
                      .body = overload.body,
                      .returns_table = overload.is_table(),
                      .strict = overload.strict,
-                     .packages = overload.packages};
+                     .packages = overload.packages,
+                     .time_zone = std::move(time_zone)};
   for (const catalog::Field& field : overload.parameters) code.parameters.push_back({field.name, field.type});
   for (const catalog::Field& field : overload.columns) code.results.push_back({field.name, field.type});
   if (!overload.is_table()) code.results.push_back({name, overload.result});
@@ -116,7 +134,7 @@ plan::ExprRef call_foreign_function(Binder& binder, const catalog::Function& fun
   // Snowflake refreshes incrementally with a volatile function only in the select list.
   if (!overload.immutable && binder.place().in_filter)
     binder.note(Construct::Kind::VolatileFunction, function.name, location);
-  return from_worker_text(user_call(function.name, overload, CodeKind::Scalar, args), overload.result,
+  return from_worker_text(user_call(binder, function, overload, CodeKind::Scalar, args), overload.result,
                           binder.at(location));
 }
 
@@ -124,8 +142,8 @@ Source call_foreign_table_function(Binder& binder, const catalog::Function& func
                                    const plan::Exprs& args, const ForeignInput& input) {
   const ScalarContext context = binder.at(input.location);
   const ForeignRows found =
-      input.has_over ? by_partition(function.name, overload, args, input, context)
-                     : ForeignRows(input.rows, user_call(function.name, overload, CodeKind::TableOfRow, args),
+      input.has_over ? by_partition(binder, function, overload, args, input, context)
+                     : ForeignRows(input.rows, user_call(binder, function, overload, CodeKind::TableOfRow, args),
                                    input.left_join, context);
   Source result;
   plan::Assignments cells;

@@ -74,7 +74,7 @@ class Protector {
         use, [&](const plan::ExprRef& value) { return fitted_mask(binder_, value, type); });
   }
 
-  /// A column that has gone from under a view may be there under another name, so the view cannot be read.
+  /// Throws if a view no longer has the column, since its values might now be in an unprotected one.
   [[nodiscard]] plan::ExprRef column(const std::string& name) const {
     const auto found = std::ranges::find(columns_, name, &NamedColumn::name);
     if (found != columns_.end()) return plan::ref(found->column);
@@ -110,7 +110,7 @@ class Protector {
 
 Source protect(Binder& binder, const catalog::Relation& relation, Source rows) {
   const catalog::Catalog& catalog = binder.place().names.catalog();
-  // A tag without a policy may get one.
+  // The plan depends on every tag, since any of them may be given a policy later.
   for (const catalog::EffectiveTag& each : catalog::tags_of(catalog, relation)) binder.use_routine(each.tag->id);
   std::vector<std::string> masked;
   for (const catalog::TagValue& value : relation.tags) {

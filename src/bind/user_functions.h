@@ -19,7 +19,8 @@ struct OverloadMatch {
 OverloadMatch best_overload(const std::string& name, const std::vector<catalog::Overload>& overloads,
                             const sql::Call& call, const plan::Exprs& args);
 /// Returns what a worker needs to run an overload in Python or JavaScript.
-workers::Code code_of(const std::string& name, const catalog::Overload& overload, workers::Code::Kind kind);
+workers::Code code_of(const std::string& name, const catalog::Overload& overload, workers::Code::Kind kind,
+                      std::string time_zone);
 
 /// Throws unless the body and the defaults of a new overload are valid. Neither it nor `function` need be in the
 /// catalog.

@@ -12,7 +12,7 @@ namespace {
 
 bool has_policies(const EffectiveTag& each) { return !each.tag->masking_policies.empty(); }
 
-bool masks_by(const AnyObject& object, ObjectId id) {
+bool refers_to(const AnyObject& object, ObjectId id) {
   const auto* relation = std::get_if<Relation>(&object);
   const auto* tag = std::get_if<Tag>(&object);
   return (relation != nullptr && std::ranges::count(relation->policies, id, &PolicyUse::policy) > 0) ||
@@ -24,7 +24,7 @@ void require_unused(const Catalog& before, const AnyObject& gone, const Catalog&
   const sql::ObjectKind kind = kind_of(gone).value();
   const auto* tag = std::get_if<Tag>(&gone);
   if (!sql::is_policy(kind) && (tag == nullptr || tag->masking_policies.empty())) return;
-  const auto uses_it = [&](const auto& entry) { return masks_by(*entry.second, base_of(gone).id); };
+  const auto uses_it = [&](const auto& entry) { return refers_to(*entry.second, base_of(gone).id); };
   if (std::ranges::none_of(after.objects(), uses_it)) return;
   throw compilation_error(errc::kPolicyInUse,
                           fmt::format("{} {} cannot be dropped/replaced as it is associated with one or more entities.",

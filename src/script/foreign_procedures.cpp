@@ -40,9 +40,10 @@ std::string result_json(const Result& result, bool with_texts) {
   const std::int64_t count =
       result.kind == Result::Kind::Dml ? result.count_of("number of rows") : std::ssize(result.rows);
   return fmt::format(
-      R"({{"id":{},"rows":{},"count":{},"counts":{{"inserted":{},"updated":{},"deleted":{}}},"columns":{}}})",
+      R"({{"id":{},"rows":{},"count":{},"counts":{{"inserted":{},"updated":{},"deleted":{},"duplicates":{}}},"columns":{}}})",
       json::string(result.query_id), result.rows.size(), count, result.count_of("number of rows inserted"),
-      result.count_of("number of rows updated"), result.count_of("number of rows deleted"), json::array(columns));
+      result.count_of("number of rows updated"), result.count_of("number of rows deleted"),
+      result.count_of("number of multi-joined"), json::array(columns));
 }
 
 Bindings bindings_in(std::string_view message, std::string_view time_zone) {
@@ -74,8 +75,8 @@ std::string answer(const StatementContext& ctx, std::string_view message, const 
     return result_json(*run_child(ctx, request, text), says(message, "texts"));
   } catch (const Error& error) {
     if (error.code() == errc::kCancelled) throw;
-    return fmt::format(R"({{"message":{},"code":{},"state":"{}"}})", json::string(error.what()), error.code().number,
-                       error.code().sqlstate);
+    return fmt::format(R"({{"message":{},"code":{},"state":"{}"}})", json::string(without_expression(error).what()),
+                       error.code().number, error.code().sqlstate);
   }
 }
 
@@ -83,7 +84,7 @@ std::string answer(const StatementContext& ctx, std::string_view message, const 
 
 Returned run_foreign(const StatementContext& ctx, const std::string& name, const catalog::Overload& overload,
                      const std::vector<Variable>& arguments) {
-  workers::Worker worker(bind::code_of(name, overload, workers::Code::Kind::Procedure),
+  workers::Worker worker(bind::code_of(name, overload, workers::Code::Kind::Procedure, ctx.state.parameters.time_zone),
                          ctx.store().stage_folders().root(), ctx.watch.stop);
   const Scoped<std::shared_ptr<ClientFiles>> own_files(ctx.state.client_files,
                                                        std::make_shared<WorkerFiles>(worker.folder()));

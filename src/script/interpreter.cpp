@@ -29,6 +29,11 @@ struct Failure {
   Slot declaration = 0;
 };
 
+/// The error of a SQL statement. Any other is of an expression.
+struct StatementError : Error {
+  using Error::Error;
+};
+
 /// Carries a failure up to the block that handles it, or out of the script if `block` is null.
 struct Unwinding : std::exception {
   Unwinding(Failure what, const Block* to, const Handler* by, Flow then = Flow::Next)
@@ -75,9 +80,11 @@ class Interpreter {
       Flow flow = Flow::Next;
       try {
         flow = std::visit([&](const auto& node) { return execute(node, step.location); }, step.node);
+      } catch (const StatementError& error) {
+        raise({without_expression(error), Failure::Kind::Statement, step.location});
       } catch (const Error& error) {
         if (error.code() == errc::kCancelled) throw;
-        raise({error, std::exchange(failing_, Failure::Kind::Expression), step.location});
+        raise({without_expression(error), Failure::Kind::Expression, step.location});
       }
       if (flow != Flow::Next) return flow;
     }
@@ -142,33 +149,22 @@ class Interpreter {
 
   Flow execute(const Assign& step, Location /*location*/) {
     Variable value = evaluator_.value_of(step.value);
-    if (!step.target) return Flow::Next;
-    // A variable without a type takes FLOAT from a literal such as 1.5, and so is not held to one decimal.
-    Type& type = frame_[*step.target].variable.type;
-    if (type.kind == TypeKind::Null && value.type.kind == TypeKind::Number && value.type.scale > 0 &&
-        step.value.text.find_first_not_of("+-.0123456789") == std::string::npos)
-      type = Type::floating();
-    frame_.set(*step.target, std::move(value));
+    if (step.target) frame_.set(*step.target, std::move(value));
     return Flow::Next;
-  }
-
-  /// Counts the errors of `action` as STATEMENT_ERROR.
-  template <class Action>
-  void as_statement(const Action& action) {
-    failing_ = Failure::Kind::Statement;
-    action();
-    failing_ = Failure::Kind::Expression;
   }
 
   ResultRef run_sql(const sql::Fragment& sql, Bindings bindings = {}) {
     frame_.enter(sql);
     ResultRef result;
-    as_statement([&] {
+    try {
       result =
           run_child(ctx_, {.bindings = std::move(bindings), .others = ctx_.state.request->others, .script = &frame_},
                     sql.text, sql.start);
-    });
-    // A call may have altered the session too.
+    } catch (const Error& error) {
+      if (error.code() == errc::kCancelled) throw;
+      throw StatementError(error.code(), error.what());
+    }
+    // ALTER SESSION changes what a bound expression means, and so may a procedure that runs it.
     if (ctx_.state.parameters.time_zone != time_zone_ || result->verb == Verb::AlterSession) evaluator_.forget();
     time_zone_ = ctx_.state.parameters.time_zone;
 
@@ -195,12 +191,11 @@ class Interpreter {
     const ResultRef result = run_sql(step.sql);
     if (step.result_set) frame_[*step.result_set].rows = result;
     if (step.into.empty()) return Flow::Next;
-    as_statement([&] {
-      if (result->rows.size() > 1 || result->columns.size() != step.into.size()) {
-        throw Error(errc::kScriptFailed, fmt::format("INTO expects 1 row of {} column(s), but got {} of {}.",
-                                                     step.into.size(), result->rows.size(), result->columns.size()));
-      }
-    });
+    if (result->rows.size() > 1 || result->columns.size() != step.into.size()) {
+      throw StatementError(errc::kScriptFailed,
+                           fmt::format("INTO expects 1 row of {} column(s), but got {} of {}.", step.into.size(),
+                                       result->rows.size(), result->columns.size()));
+    }
     take_row(*result, 0, step.into);
     return Flow::Next;
   }
@@ -319,8 +314,6 @@ class Interpreter {
   std::string time_zone_ = ctx_.state.parameters.time_zone;
   /// The blocks whose handlers apply, the innermost last.
   std::vector<const Block*> blocks_;
-  /// The kind that an error would be of, if one were thrown now.
-  Failure::Kind failing_ = Failure::Kind::Expression;
   const Failure* handled_ = nullptr;
   /// The label of the last BREAK or CONTINUE.
   std::string_view label_;

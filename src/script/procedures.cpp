@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/strings.h"
+#include "bind/redaction.h"
 #include "bind/user_functions.h"
 #include "execution/statements/call.h"
 #include "objects/overloads.h"
@@ -96,6 +98,20 @@ std::vector<std::string> output_variables(const Request& request, const sql::Cal
   return names;
 }
 
+/// Returns a procedure's error as a caller who may not see its body gets it.
+Error without_body(const Error& error, const std::string& name, const Overload& overload) {
+  // The message of a declared exception is meant for the caller.
+  if (error.code() == errc::kCancelled || error.code().number < 0) return error;
+  if (overload.secure) return {error.code(), bind::secure_object_message(name)};
+  if (error.code() != errc::kPythonFailed) return error;
+  std::string message;
+  for (const std::string_view line : split_text(error.what(), "\n")) {
+    const bool is_source = line.starts_with("    ");
+    if (!is_source) message.append(message.empty() ? "" : "\n").append(line);
+  }
+  return {error.code(), message};
+}
+
 /// `procedure` has no id if it is anonymous.
 Result call_procedure(const StatementContext& ctx, const catalog::Catalog& catalog, const catalog::Procedure& procedure,
                       const sql::Call& call) {
@@ -106,12 +122,18 @@ Result call_procedure(const StatementContext& ctx, const catalog::Catalog& catal
   const Overload& overload = *match.overload;
   const std::vector<std::string> outputs = output_variables(*ctx.state.request, call, args, match);
 
+  const bool shows_body = objects::shows_body(ctx.state.names(catalog, "CALL").access(), procedure, overload);
   std::optional<SessionState> owners;
   if (!overload.runs_as_caller) owners.emplace(as_owner_of(ctx.state, catalog, procedure));
   const StatementContext inside{owners ? *owners : ctx.state, ctx.watch, ctx.text};
   Returned returned;
   Result result = in_own_scope(inside.state, [&] {
-    returned = run_body(inside, procedure.name, match);
+    try {
+      returned = run_body(inside, procedure.name, match);
+    } catch (const Error& error) {
+      if (shows_body) throw;
+      throw without_body(error, procedure.name, overload);
+    }
     return as_declared(procedure.name, overload, returned, inside.state.parameters.time_zone);
   });
   for (std::size_t i = 0; i < outputs.size(); ++i)

@@ -160,6 +160,12 @@ class ScriptParser {
     in_.expect(")");
   }
 
+  [[nodiscard]] bool at_lone_decimal(std::size_t ahead) const {
+    if (in_.at("-", ahead)) ++ahead;
+    return in_.at(Token::Kind::Number, ahead) && in_.peek(ahead).text.find('.') != std::string_view::npos &&
+           in_.at(";", ahead + 1);
+  }
+
   /// Reads a declaration of DECLARE or LET.
   void declaration(Steps& steps) {
     const Identifier name = in_.identifier();
@@ -168,10 +174,15 @@ class ScriptParser {
       describe_cursor(declared);
     } else if (in_.accept("EXCEPTION")) {
       describe_exception(declared);
+    } else if (in_.at("PROCEDURE")) {
+      throw unsupported("nested procedures", in_.location());
     } else if (in_.accept("RESULTSET")) {
       declared.kind = Kind::ResultSet;
     } else if (!in_.at_any(":= DEFAULT")) {
       declared.type = grammar::type(in_);
+    } else if (at_lone_decimal(1)) {
+      // Otherwise a first value of 1.5 would hold the variable to one decimal.
+      declared.type = Type::floating();
     }
     const bool takes_value = declared.kind == Kind::Value || declared.kind == Kind::ResultSet;
     const auto add = [&] {

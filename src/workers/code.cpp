@@ -53,6 +53,8 @@ std::string Code::text() const {
                        {"results", array_of(results, column_json)},
                        {"returnsTable", json::boolean(returns_table)},
                        {"strict", json::boolean(strict)},
+                       {"timeZone", json::string(time_zone)},
+                       {"audience", json::string(audience)},
                        {"packages", array_of(packages, json::string)},
                        {"imports", array_of(imports, file_json)}});
 }
@@ -67,7 +69,9 @@ Code Code::from_text(std::string_view text) {
             .parameters = columns_at(text, "parameters"),
             .results = columns_at(text, "results"),
             .returns_table = text_at(text, "returnsTable") == "true",
-            .strict = text_at(text, "strict") == "true"};
+            .strict = text_at(text, "strict") == "true",
+            .time_zone = text_at(text, "timeZone"),
+            .audience = text_at(text, "audience")};
   for (const std::string_view each : elements_at(text, "packages")) code.packages.push_back(json::unquote(each));
   for (const std::string_view each : elements_at(text, "imports"))
     code.imports.push_back({text_at(each, "name"), text_at(each, "digest")});

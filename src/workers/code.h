@@ -38,6 +38,9 @@ struct Code {
   bool strict = false;
   std::vector<std::string> packages;
   std::vector<File> imports;
+  std::string time_zone;
+  /// Says whose data the code gets. Code can remember what it was given, so two audiences never share a worker.
+  std::string audience;
 
   /// Returns the JSON that plans hold and workers read. A plan thus changes whenever the code does.
   [[nodiscard]] std::string text() const;

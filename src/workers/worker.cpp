@@ -57,8 +57,8 @@ void Worker::start(const fs::path& stages) {
   std::erase_if(interpreter.readable, [&](const fs::path& path) { return lies_under(stages, path); });
   const Confinement confinement(interpreter.readable, folder());
   Process::Command command{
-      .environment = {"HOME=" + folder().string(), "TMPDIR=" + folder().string(), "LANG=C.UTF-8", "TZ=UTC",
-                      "OPENSSL_CONF=/dev/null",
+      .environment = {"HOME=" + folder().string(), "TMPDIR=" + folder().string(), "LANG=C.UTF-8",
+                      "TZ=" + code_.time_zone, "OPENSSL_CONF=/dev/null",
                       // Each thread of a numerical library would count against the limit on memory.
                       "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MALLOC_ARENA_MAX=2",
                       "SNOWFLAKE_DISABLE_PLATFORM_DETECTION=true", "SNOWFLAKE_DISABLE_MINICORE=true"},

@@ -9,6 +9,7 @@
 #include "delta/prepare/passes.h"
 #include "delta/relational.h"
 #include "plan/build.h"
+#include "plan/split.h"
 #include "plan/traverse.h"
 
 namespace firn::delta {
@@ -54,15 +55,24 @@ PlanRef isolate_in_join(const PlanRef& plan, const Join& node) {
   const ColumnSet right = ids_of(node.right->columns);
   Assignments of_left;
   Assignments of_right;
-  Exprs on = conjuncts(substitute(node.on, [&](const ExprRef& part) -> ExprRef {
-    if (!calls_user_code(part) || (!reads_only(part, left) && !reads_only(part, right))) return nullptr;
-    return ref((reads_only(part, left) ? of_left : of_right).emplace_back(assign(part)).column);
-  }));
+  // A part that only some pairs evaluate stays in place, since it could fail on the other rows.
+  const std::function<ExprRef(const ExprRef&)> lift = [&](const ExprRef& part) -> ExprRef {
+    if (!calls_user_code(part)) return part;
+    if (reads_only(part, left) || reads_only(part, right))
+      return ref((reads_only(part, left) ? of_left : of_right).emplace_back(assign(part)).column);
+    Call rest = std::get<Call>(part->node);
+    for (std::size_t i = 0; i < rest.args.size(); ++i) {
+      if (is_always_evaluated(rest.function, i)) rest.args[i] = lift(rest.args[i]);
+    }
+    return std::make_shared<const Expr>(Expr{std::move(rest), part->type, part->origin});
+  };
+  Exprs on = conjuncts(node.on);
+  std::ranges::transform(on, on.begin(), lift);
   const auto of_pairs = std::ranges::stable_partition(on, std::not_fn(calls_user_code));
   if (!of_pairs.empty() && node.kind != JoinKind::Inner) {
     throw NoRule(
-        "A function in Python or JavaScript that reads both sides of an outer join or of a subquery has no incremental "
-        "rule.");
+        "A function in Python or JavaScript that depends on both sides of an outer join or of a subquery has no "
+        "incremental rule.");
   }
   const ExprRef later = all_of({of_pairs.begin(), of_pairs.end()});
   on.erase(of_pairs.begin(), of_pairs.end());

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import Any
 
 from firn_values import SqlNull, kind_of, read_column, scale_of, write_column
@@ -94,13 +95,18 @@ class Function:
             yield from zip(numbers, rows_of(process(self.frame(columns, len(numbers)))), strict=True)
         elif not is_vectorized(end):
             for i, number in enumerate(numbers):
-                yield from ((number, row) for row in instance.process(*(column[i] for column in columns)) or ())
+                yield from ((number, row) for row in until_none(instance.process(*(column[i] for column in columns))))
         if is_vectorized(end) and end:
             frame = self.frame(columns, len(numbers))
             frame.columns = [parameter["name"] for parameter in self.code["parameters"]]
             yield from ((None, row) for row in rows_of(end(frame)))
         elif end:
-            yield from ((None, row) for row in end() or ())
+            yield from ((None, row) for row in until_none(end()))
+
+
+def until_none(rows: Iterable[Any] | None) -> Iterator[Any]:
+    """None in place of the rows, or among them, ends those of one call."""
+    return takewhile(lambda row: row is not None, () if rows is None else rows)
 
 
 def rows_of(result: Any) -> Iterator[tuple[Any, ...]]:

@@ -48,6 +48,7 @@ class Outcome {
   getNumRowsAffected = () => this.reply.count;
   getNumRowsInserted = () => this.reply.counts.inserted;
   getNumRowsUpdated = () => this.reply.counts.updated;
+  getNumDuplicateRowsUpdated = () => this.reply.counts.duplicates;
   getNumRowsDeleted = () => this.reply.counts.deleted;
   getColumnName = (/** @type {number} */ which) => this.column(which).name;
   getColumnSqlType = (/** @type {number | string} */ which) => kindOf(this.column(which).type);

@@ -3,7 +3,7 @@
 
 const vm = require("node:vm");
 const snowflake = require("./firn_statements.cjs");
-const { send, receive, readArgument, write } = require("./firn_values.cjs");
+const { SfDate, send, receive, readArgument, write } = require("./firn_values.cjs");
 
 /**
  * @typedef {{name: string, type: string}} Column
@@ -78,7 +78,7 @@ function load(code) {
 
 try {
   const { log, addEvent, setSpanAttribute } = snowflake;
-  Object.assign(globalThis, { snowflake: { log, addEvent, setSpanAttribute } });
+  Object.assign(globalThis, { SfDate, snowflake: { log, addEvent, setSpanAttribute } });
   const answer = load(receive());
   send({});
   for (;;) send(answer(receive()));
