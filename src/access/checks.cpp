@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "access/authentication.h"
+#include "base/overloaded.h"
 #include "execution/statements/dml.h"
 
 namespace firn::access {
@@ -77,6 +78,15 @@ void authorize(const StatementContext& ctx, const catalog::Catalog& catalog, con
 void authorize(const StatementContext& ctx, const catalog::Catalog& catalog, const sql::FileCommand& command) {
   if (command.verb == sql::FileCommand::Verb::Put || command.verb == sql::FileCommand::Verb::Remove)
     require_to_write_stage(ctx, catalog, command.stage);
+}
+
+void authorize(const StatementContext& ctx, const catalog::Catalog& catalog, const sql::CopyFiles& copy) {
+  require_to_write_stage(ctx, catalog, copy.target);
+}
+
+void authorize(const StatementContext& ctx, const catalog::Catalog& catalog, const sql::ExplainPlan& explain) {
+  std::visit(Overloaded{[](const sql::QueryPtr& /*query*/) {}, [&](const auto& dml) { authorize(ctx, catalog, dml); }},
+             explain.statement);
 }
 
 void require_to_write_stage(const StatementContext& ctx, const catalog::Catalog& catalog,

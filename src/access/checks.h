@@ -22,6 +22,10 @@ void authorize(const execution::StatementContext& ctx, const catalog::Catalog& c
 void authorize(const execution::StatementContext& ctx, const catalog::Catalog& catalog,
                const sql::FileCommand& command);
 
+void authorize(const execution::StatementContext& ctx, const catalog::Catalog& catalog, const sql::CopyFiles& copy);
+void authorize(const execution::StatementContext& ctx, const catalog::Catalog& catalog,
+               const sql::ExplainPlan& explain);
+
 void require_to_write_stage(const execution::StatementContext& ctx, const catalog::Catalog& catalog,
                             const sql::StageLocation& location);
 /// Mapped folders are the server's own, so only an administrator, or the local command line, may name a cloud URL.

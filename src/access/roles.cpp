@@ -1,4 +1,3 @@
-
 #include "access/roles.h"
 
 namespace firn::access {
@@ -25,6 +24,7 @@ void replace_role(catalog::Catalog& catalog, const std::string& role, const std:
       if (changed) base.owner = owner;
       std::vector<std::vector<Grant>*> lists{&base.grants};
       if (auto* other = std::get_if<Role>(&object)) lists.push_back(&other->roles);
+      if (auto* other = std::get_if<catalog::DatabaseRole>(&object)) lists.push_back(&other->roles);
       if (auto* user = std::get_if<User>(&object)) lists.push_back(&user->roles);
       for (std::vector<Grant>* grants : lists) {
         for (Grant& grant : *grants) {

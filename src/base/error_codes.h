@@ -187,6 +187,8 @@ inline constexpr ErrorCode kScopedTransaction{90016, "25000"};
 inline constexpr ErrorCode kStillReferenced{90024, "2BP01"};
 /// The warehouse is not running, so it cannot be suspended.
 inline constexpr ErrorCode kInvalidState{90064, "22000"};
+/// A resource monitor has suspended the warehouse.
+inline constexpr ErrorCode kQuotaExceeded{90073, "22000"};
 /// The session has no current database.
 inline constexpr ErrorCode kNoCurrentDatabase{90105, "22000"};
 /// The session has no current schema.

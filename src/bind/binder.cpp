@@ -4,6 +4,7 @@
 
 #include "base/join.h"
 #include "bind/subquery_limits.h"
+#include "catalog/role_keys.h"
 #include "plan/traverse.h"
 #include "types/json.h"
 
@@ -19,6 +20,22 @@ plan::PlanRef without_commit_times(const plan::PlanRef& rows, const plan::Column
     }
     return node;
   })(rows);
+}
+
+/// Takes a JSON array of database roles' keys, and returns one with the names of those that count in this place: the
+/// roles of the database that a policy protects, or else of the one in use.
+std::string local_database_roles(const Place& place, std::string_view keys) {
+  const catalog::Catalog& catalog = place.names.catalog();
+  const catalog::Relation* table = place.policies.empty() ? nullptr : place.policies.back().relation;
+  const catalog::Database* database =
+      table != nullptr ? &catalog.database_of(*table) : catalog.find_database(place.names.path().database);
+  std::vector<std::string> names;
+  for (const std::string_view key : json::elements(keys)) {
+    const catalog::DatabaseRole* role = find_database_role(catalog, json::unquote(key));
+    if (role != nullptr && database != nullptr && role->parent == database->id)
+      names.push_back(json::string(role->name));
+  }
+  return json::array(names);
 }
 
 }  // namespace
@@ -41,6 +58,8 @@ Value Binder::context_value(std::string_view function, Location location) {
     const Value invoker = context_value("INVOKER_ROLE", location);
     return granted_roles(place_.names.catalog(), {std::get<std::string>(invoker)});
   }
+  if (function == "IS_DATABASE_ROLE_IN_SESSION")
+    return local_database_roles(place_, std::get<std::string>(environment_.context_value(function, location)));
   if (function == "CURRENT_SCHEMAS") {
     const auto quoted = [](const sql::Name& schema) { return json::string(display(schema)); };
     return '[' + join_text(place_.names.searched_schemas(), ", ", quoted) + ']';

@@ -35,6 +35,7 @@ class DefinitionEnvironment final : public Environment {
   [[nodiscard]] Value context_value(std::string_view function, Location location) const override {
     if (function == "CURRENT_ROLE") return table_.owner;
     if (function == "IS_ROLE_IN_SESSION") return granted_roles(catalog_, {table_.owner});
+    if (function == "IS_DATABASE_ROLE_IN_SESSION") return granted_database_roles(catalog_, {table_.owner});
     if (function == "CURRENT_WAREHOUSE")
       return table_.kind() == catalog::RelationKind::DynamicTable ? table_.dynamic().warehouse : std::string();
     if (is_one_of(function, "CURRENT_USER CURRENT_SESSION CURRENT_AVAILABLE_ROLES CURRENT_SECONDARY_ROLES"))

@@ -9,6 +9,7 @@
 #include "bind/names.h"
 #include "bind/text_match.h"
 #include "catalog/access.h"
+#include "catalog/role_keys.h"
 #include "sql/lexer.h"
 #include "types/json.h"
 
@@ -18,14 +19,27 @@ FileRows Environment::staged_files(const Names& /*names*/, const sql::StageTable
   throw sql::unsupported("a stage in the query of a dynamic table", table.location.name.location);
 }
 
-std::string granted_roles(const catalog::Catalog& catalog, const std::vector<std::string>& roles) {
+namespace {
+
+template <class Role>
+std::string held_roles(const catalog::Catalog& catalog, const std::vector<std::string>& roles) {
   const catalog::Access access(catalog, roles);
-  std::vector<std::string> names;
-  for (const catalog::Role* role : catalog.all<catalog::Role>()) {
-    if (access.has_role(role->name)) names.push_back(json::string(role->name));
+  std::vector<std::string> keys;
+  for (const Role* role : catalog.all<Role>()) {
+    if (access.has_role(key_of(*role))) keys.push_back(json::string(key_of(*role)));
   }
-  std::ranges::sort(names);
-  return json::array(names);
+  std::ranges::sort(keys);
+  return json::array(keys);
+}
+
+}  // namespace
+
+std::string granted_roles(const catalog::Catalog& catalog, const std::vector<std::string>& roles) {
+  return held_roles<catalog::Role>(catalog, roles);
+}
+
+std::string granted_database_roles(const catalog::Catalog& catalog, const std::vector<std::string>& roles) {
+  return held_roles<catalog::DatabaseRole>(catalog, roles);
 }
 
 Value installation_value(std::string_view function) {

@@ -73,6 +73,10 @@ class Environment {
   [[nodiscard]] virtual TableFunction table_function(const sql::Name& name) const = 0;
   /// Returns the records of a stage's files. By default it throws, for environments that cannot read files.
   virtual FileRows staged_files(const Names& names, const sql::StageTable& table);
+  /// Returns a plan that gives the same rows as `query`, the expansion of a materialized view, and perhaps sooner.
+  virtual plan::PlanRef materialized_rows(const catalog::Relation& /*view*/, const plan::PlanRef& query) {
+    return query;
+  }
   /// The binder calls this for each secure object whose body the statement's errors must not show.
   virtual void redact(const Redaction& redaction) = 0;
   /// Returns a view of the database's INFORMATION_SCHEMA, with the temporary objects of `session`. Throws if there is
@@ -89,6 +93,9 @@ class Environment {
 Value installation_value(std::string_view function);
 /// Returns the names of these roles and of all that they inherit, sorted, as a JSON array.
 std::string granted_roles(const catalog::Catalog& catalog, const std::vector<std::string>& roles);
+/// Does the same for the database roles that they inherit, with the key of each in place of its name.
+std::string granted_database_roles(const catalog::Catalog& catalog, const std::vector<std::string>& roles);
+
 /// `known` are the names that the caller could have meant, besides those that the binder has.
 Error unknown_table_function(const sql::Name& name, std::vector<std::string> known);
 

@@ -20,6 +20,18 @@ void qualify(NamedColumns& columns, const catalog::Catalog& catalog, const catal
   qualify(columns, {catalog.database_of(relation).name, catalog.schema_of(relation).name, relation.name});
 }
 
+Source bind_view_query(Binder& binder, const catalog::Relation& view) {
+  if (view.as<catalog::View>()->suspended) {
+    throw compilation_error(
+        errc::kViewExpansion,
+        fmt::format("Materialized View {} is invalid. It is suspended, until ALTER MATERIALIZED VIEW ... RESUME.",
+                    view.name));
+  }
+  Source rows = bind_stored_query(binder, view);
+  if (view.is_materialized()) rows.plan = binder.environment().materialized_rows(view, rows.plan);
+  return rows;
+}
+
 Source expand_view(Binder& binder, const catalog::Relation& view, Location location) {
   Place& place = binder.place();
   std::vector<const catalog::Relation*> views = place.views;
@@ -31,7 +43,7 @@ Source expand_view(Binder& binder, const catalog::Relation& view, Location locat
   const bool outermost = place.views.empty();
   try {
     const Scoped inside(place.views, std::move(views));
-    const auto expand = [&] { return bind_stored_query(binder, view); };
+    const auto expand = [&] { return bind_view_query(binder, view); };
     Source rows = view.is_secure() ? binder.expand_securely(view, expand) : expand();
     if (view.is_secure()) rows.plan = plan::barrier(rows.plan);
     qualify(rows.columns, place.names.catalog(), view);

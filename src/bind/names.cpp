@@ -8,6 +8,7 @@
 #include "base/join.h"
 #include "base/strings.h"
 #include "bind/text_match.h"
+#include "catalog/role_keys.h"
 #include "sql/lexer.h"
 
 namespace firn::bind {
@@ -78,6 +79,17 @@ const catalog::Warehouse& Names::warehouse(const sql::Name& name) const { return
 const catalog::Role& Names::role(const sql::Name& name) const {
   if (const auto* found = catalog_->find<catalog::Role>({}, simple_name(name))) return *found;
   throw missing(errc::kNoSuchObject, "Role", name, did_you_mean(name.last(), names_in<catalog::Role>(*this, {})));
+}
+
+const catalog::DatabaseRole& Names::database_role(const sql::Name& name) const {
+  const catalog::Database& parent = database(container_of(name));
+  if (const auto* found = catalog_->find<catalog::DatabaseRole>(parent.id, name.last())) return *found;
+  throw missing(errc::kNoSuchObject, "Database role", {{parent.name, name.last()}, name.location},
+                did_you_mean(name.last(), names_in<catalog::DatabaseRole>(*this, parent.id)));
+}
+
+std::string Names::role_key(sql::ObjectKind kind, const sql::Name& name) const {
+  return kind == sql::ObjectKind::DatabaseRole ? key_of(database_role(name)) : key_of(role(name));
 }
 
 const catalog::User& Names::user(const sql::Name& name) const {

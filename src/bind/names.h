@@ -68,6 +68,10 @@ class Names {
   /// Everyone sees the roles and users.
   [[nodiscard]] const catalog::Role& role(const sql::Name& name) const;
   [[nodiscard]] const catalog::User& user(const sql::Name& name) const;
+  /// Everyone who sees a database sees its roles.
+  [[nodiscard]] const catalog::DatabaseRole& database_role(const sql::Name& name) const;
+  /// Returns the key (catalog/role_keys.h) of an account role or a database role.
+  [[nodiscard]] std::string role_key(sql::ObjectKind kind, const sql::Name& name) const;
   /// Returns the schemas of the search path that exist and can be seen, each once and with its database.
   [[nodiscard]] std::vector<sql::Name> searched_schemas() const;
   /// Returns the name of a relation that a query reads, qualified if the search path leads to another schema than the

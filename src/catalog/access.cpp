@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/strings.h"
+#include "catalog/role_keys.h"
 
 namespace firn::catalog {
 namespace {
@@ -16,6 +17,8 @@ const Object* container_of(const Catalog& catalog, const Object& object) {
   return found == catalog.objects().end() ? nullptr : &base_of(*found->second);
 }
 
+const char* privilege_to_read(const Stage& stage) { return stage.url.empty() ? "READ" : kUsage; }
+
 }  // namespace
 
 Access::Access(const Catalog& catalog, const std::vector<std::string>& roles)
@@ -25,14 +28,20 @@ Access::Access(const Catalog& catalog, const std::vector<std::string>& roles)
   while (!next.empty()) {
     const auto [name, is_new] = roles_.insert(std::move(next.back()));
     next.pop_back();
-    const Role* role = is_new ? catalog.find<Role>({}, *name) : nullptr;
-    if (role != nullptr) std::ranges::transform(role->roles, std::back_inserter(next), &Grant::role);
+    if (!is_new) continue;
+    if (const auto* role = catalog.find<Role>({}, *name)) {
+      std::ranges::transform(role->roles, std::back_inserter(next), &Grant::role);
+    } else if (const DatabaseRole* local = find_database_role(catalog, *name)) {
+      std::ranges::transform(local->roles, std::back_inserter(next), &Grant::role);
+      databases_.insert(local->parent);
+    }
   }
   const auto* account = catalog.find<Account>({}, "");
   manages_grants_ = unlimited_ || (account != nullptr && allows(*account, "MANAGE GRANTS"));
 }
 
 bool Access::allows(const Object& object, std::string_view privilege) const {
+  if (databases_.contains(object.id) && privilege == kUsage) return true;
   return owns(object) || std::ranges::any_of(object.grants, [&](const Grant& grant) {
            const bool covers = grant.privilege == privilege || (privilege == "MONITOR" && grant.privilege == "OPERATE");
            return covers && grant.future_kind.empty() && has_role(grant.role);
@@ -49,13 +58,16 @@ bool Access::may_grant(const Object& object, std::string_view privilege) const {
 }
 
 bool Access::sees(const Object& object) const {
-  if (manages_grants_) return true;
+  if (object.is_hidden()) return false;
+  if (manages_grants_ || databases_.contains(object.id)) return true;
   const Object* container = container_of(*catalog_, object);
   const auto is_theirs = [&](const Grant& grant) { return grant.future_kind.empty() && has_role(grant.role); };
   return (owns(object) || std::ranges::any_of(object.grants, is_theirs)) && (container == nullptr || sees(*container));
 }
 
 void Access::require(const Object& object, std::string_view privilege) const {
+  // A stage's directory table is open to those who may read its files.
+  if (const auto* stage = catalog_->get<Stage>(object.host)) return require(*stage, privilege_to_read(*stage));
   if (const Object* container = container_of(*catalog_, object)) require(*container, kUsage);
   if (allows(object, privilege)) return;
   const auto found = catalog_->objects().find(object.id);
@@ -65,7 +77,8 @@ void Access::require(const Object& object, std::string_view privilege) const {
 }
 
 void Access::require_indirectly(const Object& object, std::string_view privilege) const {
-  if (sees(object)) return require(object, privilege);
+  const auto* stage = catalog_->get<Stage>(object.host);
+  if (sees(stage != nullptr ? *stage : object)) return require(object, privilege);
   throw not_authorized(fmt::format(
       "Insufficient privileges to operate on an object that this one reads. That takes {} on it.", privilege));
 }

@@ -43,6 +43,8 @@ class Access {
  private:
   const Catalog* catalog_;
   std::set<std::string, std::less<>> roles_;
+  /// The databases of the database roles among them, on which those imply USAGE.
+  std::set<ObjectId> databases_;
   bool unlimited_;
   bool manages_grants_ = false;
 };

@@ -21,7 +21,7 @@ int retention_days(const AnyObject& object) {
 
 Catalog::NameKey Catalog::key_of(const AnyObject& object) {
   const Object& base = base_of(object);
-  return {object.index(), base.parent, base.name, base.session};
+  return {object.index(), base.is_hidden() ? base.host : base.parent, base.name, base.session};
 }
 
 ObjectId Catalog::id_of(std::size_t kind, ObjectId parent, std::string_view name, SessionId session) const {

@@ -16,7 +16,7 @@ namespace firn::catalog {
 /// A privilege that a role has on an object; or, among a role's or user's `roles`, a role that it has.
 struct Grant {
   std::string privilege;
-  std::string role;
+  std::string role;     ///< Like every owner and grantor, this is a key as catalog/role_keys.h describes.
   std::string grantor;  ///< This is empty for the built-in grants, which cannot be revoked.
   Instant created_on;
   bool with_option = false;
@@ -51,15 +51,20 @@ struct Object {
   std::vector<Grant> grants;
   /// A value whose tag has been dropped is ignored.
   std::vector<TagValue> tags;
+  /// LOG_LEVEL and its kin, by name. They are only shown, since Firn has no event table.
+  std::map<std::string, std::string> telemetry;
+  /// For a hidden table (catalog/hidden_tables.h), the object that it keeps rows for. Otherwise it is zero.
+  ObjectId host{};
 
   [[nodiscard]] bool is_temporary() const { return session != SessionId{}; }
+  [[nodiscard]] bool is_hidden() const { return host != ObjectId{}; }
 };
 
 /// This goes inside the struct of each kind of object. It names the kind's records and the members that they hold.
-#define FIRN_STORED_OBJECT(record_kind, ...)                                                          \
-  static constexpr const char* kRecordKind = record_kind;                                             \
-  FIRN_STORED_MEMBERS(id, parent, name, owner, comment, created_on, dropped_on, dropped_with, grants, \
-                      tags __VA_OPT__(, ) __VA_ARGS__)
+#define FIRN_STORED_OBJECT(record_kind, ...)                                                                           \
+  static constexpr const char* kRecordKind = record_kind;                                                              \
+  FIRN_STORED_MEMBERS(id, parent, name, owner, comment, created_on, dropped_on, dropped_with, grants, tags, telemetry, \
+                      host __VA_OPT__(, ) __VA_ARGS__)
 
 inline constexpr int kDefaultExtensionDays = 14;
 

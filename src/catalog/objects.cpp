@@ -22,7 +22,9 @@ std::optional<sql::ObjectKind> kind_of(const AnyObject& object) {
 
 sql::ObjectKind kind_of(const Relation& relation) {
   return std::visit(Overloaded{[](const Table& /*table*/) { return sql::ObjectKind::Table; },
-                               [](const View& /*view*/) { return sql::ObjectKind::View; },
+                               [](const View& view) {
+                                 return view.materialized ? sql::ObjectKind::MaterializedView : sql::ObjectKind::View;
+                               },
                                [](const DynamicTable& /*table*/) { return sql::ObjectKind::DynamicTable; },
                                [](const Stream& /*stream*/) { return sql::ObjectKind::Stream; }},
                     relation.payload);
@@ -45,6 +47,10 @@ std::string_view name_of(RelationKind kind) {
       break;
   }
   return "DYNAMIC_TABLE";
+}
+
+std::string_view kind_name_of(const Relation& relation) {
+  return relation.is_materialized() ? "MATERIALIZED_VIEW" : name_of(relation.kind());
 }
 
 std::string_view name_of(RefreshMode mode) {

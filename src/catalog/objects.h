@@ -9,9 +9,11 @@
 #include "catalog/kinds/integration.h"
 #include "catalog/kinds/policy.h"
 #include "catalog/kinds/relation.h"
+#include "catalog/kinds/resource_monitor.h"
 #include "catalog/kinds/role.h"
 #include "catalog/kinds/routine.h"
 #include "catalog/kinds/schema.h"
+#include "catalog/kinds/secret.h"
 #include "catalog/kinds/sequence.h"
 #include "catalog/kinds/stage.h"
 #include "catalog/kinds/tag.h"
@@ -23,7 +25,8 @@ namespace firn::catalog {
 
 /// Containers come before their contents, since objects are loaded and restored in this order.
 using AnyObject = std::variant<Database, Schema, Warehouse, Relation, Task, Stage, FileFormat, Sequence, Function,
-                               Account, Role, User, Integration, Procedure, MaskingPolicy, RowAccessPolicy, Tag>;
+                               Account, Role, User, Integration, Procedure, MaskingPolicy, RowAccessPolicy, Tag,
+                               DatabaseRole, Secret, ResourceMonitor>;
 
 const Object& base_of(const AnyObject& object);
 
@@ -36,6 +39,8 @@ sql::ObjectKind kind_of(const Relation& relation);
 std::string_view keyword_of(const AnyObject& object);
 /// Returns the kind as listings and messages spell it, such as `DYNAMIC_TABLE`.
 std::string_view name_of(RelationKind kind);
+/// Does the same, and tells a MATERIALIZED_VIEW from a VIEW.
+std::string_view kind_name_of(const Relation& relation);
 std::string_view name_of(RefreshMode mode);
 
 }  // namespace firn::catalog

@@ -60,6 +60,7 @@ std::unique_ptr<session::Instance> take_over(session::InstanceOptions options, c
   constexpr std::chrono::milliseconds kRetry{50};
   constexpr int kQuietAttempts = 50;
   options.on_refresh = server::log_refresh;
+  options.on_notice = server::log_line;
   for (int attempt = 0;; ++attempt) {
     try {
       return std::make_unique<session::Instance>(options);

@@ -4,10 +4,12 @@
 
 #include "base/error.h"
 #include "base/join.h"
+#include "catalog/role_keys.h"
 #include "delta/ties.h"
 #include "execution/binds/bind_columns.h"
 #include "execution/built_ins.h"
 #include "execution/result_pages.h"
+#include "refresh/materialized_views.h"
 #include "sql/lexer.h"
 #include "types/json.h"
 
@@ -38,6 +40,11 @@ std::string roles_in_session(const SessionState& state) {
   return bind::granted_roles(*catalog, state.active_roles(*catalog));
 }
 
+std::string database_roles_in_session(const SessionState& state) {
+  const catalog::CatalogRef catalog = state.services.store.catalog();
+  return bind::granted_database_roles(*catalog, state.active_roles(*catalog));
+}
+
 std::string available_roles(const SessionState& state) {
   if (state.context.user == kTaskUser) return "[]";  // A task runs for no user.
   const catalog::CatalogRef catalog = state.services.store.catalog();
@@ -55,6 +62,7 @@ std::string secondary_roles(const SessionState& state) {
   };
   std::vector<std::string> active = state.active_roles(*state.services.store.catalog());
   std::erase(active, state.context.role);
+  std::erase_if(active, catalog::is_database_role);
   return json::object({{"roles", listed(active)},
                        {"value", state.all_secondary_roles ? json::string("ALL") : listed(state.secondary_roles)}});
 }
@@ -66,6 +74,7 @@ Value StatementEnvironment::context_value(std::string_view function, Location /*
   if (function == "CURRENT_WAREHOUSE") return name_or_null(state_.context.warehouse);
   if (function == "CURRENT_ROLE") return name_or_null(state_.context.role);
   if (function == "IS_ROLE_IN_SESSION") return roles_in_session(state_);
+  if (function == "IS_DATABASE_ROLE_IN_SESSION") return database_roles_in_session(state_);
   if (function == "CURRENT_AVAILABLE_ROLES") return available_roles(state_);
   if (function == "CURRENT_SECONDARY_ROLES") return secondary_roles(state_);
   if (function == "CURRENT_USER") return state_.calling_user.value_or(state_.user_name());
@@ -130,6 +139,25 @@ bind::TableFunction StatementEnvironment::table_function(const sql::Name& name) 
 
 bind::FileRows StatementEnvironment::staged_files(const bind::Names& names, const sql::StageTable& table) {
   return state_.services.built_ins.staged_files(state_, statement_, names, table);
+}
+
+bind::Past& StatementEnvironment::past(std::string_view /*purpose*/, Location /*location*/) {
+  // What is bound from here on may be read as of another time, for which the stored rows are not valid.
+  behind_ = nullptr;
+  return past_;
+}
+
+plan::PlanRef StatementEnvironment::materialized_rows(const catalog::Relation& view, const plan::PlanRef& query) {
+  if (behind_ == nullptr) return query;
+  const refresh::Materialized found =
+      refresh::find_materialized(state_.services.store, state_.services.dynamic_tables, statement_, view, query);
+  if (found.is_behind) behind_->insert(view.id);
+  return found.rows ? found.rows : query;
+}
+
+void StatementEnvironment::redact(const bind::Redaction& redaction) {
+  is_redacted_ = true;
+  statement_.redact(redaction);
 }
 
 bind::Table StatementEnvironment::information_view(ObjectId database, SessionId session, const sql::Name& name) const {

@@ -10,11 +10,12 @@ const catalog::Relation& relation_of_kind(const bind::Names& names, const sql::N
   const catalog::Relation& relation = names.relation(name, sql::noun_of(kind));
   const sql::ObjectKind found = kind_of(relation);
   if (found == kind || (kind == sql::ObjectKind::Table && found == sql::ObjectKind::DynamicTable)) return relation;
+  if (kind == sql::ObjectKind::View && found == sql::ObjectKind::MaterializedView) return relation;
   std::string wanted(sql::keyword_of(kind));
   std::ranges::replace(wanted, ' ', '_');
   throw compilation_error(
       errc::kWrongKind,
-      fmt::format("Object found is of type '{}', not specified type '{}'.", name_of(relation.kind()), wanted),
+      fmt::format("Object found is of type '{}', not specified type '{}'.", kind_name_of(relation), wanted),
       name.location);
 }
 

@@ -8,7 +8,7 @@
 
 namespace firn::execution {
 
-/// Throws if the name means another kind of object. TABLE may mean a dynamic table.
+/// Throws if the name means another kind of object. TABLE may mean a dynamic table, and VIEW a materialized view.
 const catalog::Relation& relation_of_kind(const bind::Names& names, const sql::Name& name, sql::ObjectKind kind);
 /// Returns the error that USE and SHOW ... IN report when their object is missing. Any other `cause` is returned as it
 /// is.

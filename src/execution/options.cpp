@@ -17,8 +17,10 @@ namespace {
 
 constexpr std::string_view kUnsupportedProperties =
     "DEFAULT_DDL_COLLATION ENABLE_SCHEMA_EVOLUTION EXTERNAL_VOLUME "
-    "CATALOG BASE_LOCATION STAGE_FILE_FORMAT STAGE_COPY_OPTIONS RESOURCE_MONITOR LOG_LEVEL TRACE_LEVEL COPY "
-    "REPLACE_INVALID_CHARACTERS STORAGE_SERIALIZATION_POLICY";
+    "CATALOG BASE_LOCATION STAGE_FILE_FORMAT STAGE_COPY_OPTIONS COPY "
+    "REPLACE_INVALID_CHARACTERS STORAGE_SERIALIZATION_POLICY DATA_METRIC_SCHEDULE EVENT_TABLE CLASSIFICATION_PROFILE "
+    "CATALOG_SYNC "
+    "REPLICABLE_WITH_FAILOVER_GROUPS OBJECT_VISIBILITY ENABLE_DATA_COMPACTION";
 
 }  // namespace
 
@@ -57,6 +59,13 @@ bool is_telemetry_level(const sql::Option& option) {
   if (option.name == "TRACE_LEVEL") return check("ALWAYS ON_EVENT OFF");
   if (option.name == "METRIC_LEVEL") return check("ALL NONE");
   return option.name == "AUTO_EVENT_LOGGING" && check("LOGGING TRACING ALL OFF");
+}
+
+bool apply_telemetry_level(std::map<std::string, std::string>& levels, const sql::Option& option) {
+  if (!is_telemetry_level(option)) return false;
+  levels.erase(option.name);
+  if (option.value) levels[option.name] = word_of(option);
+  return true;
 }
 
 const sql::Option* find_option(const sql::Options& options, std::string_view names) {

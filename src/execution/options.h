@@ -2,6 +2,8 @@
 // Each function throws if the value is wrong.
 #pragma once
 
+#include <map>
+
 #include "base/error.h"
 #include "sql/statement.h"
 
@@ -18,6 +20,8 @@ int number_of(const sql::Option& option, int least, int most, int otherwise);
 /// Whether the option is LOG_LEVEL or one of its kin. Firn has no event table, so they are checked and have no effect.
 bool is_telemetry_level(const sql::Option& option);
 
+/// Sets or unsets such a level among an object's, and returns whether the option was one.
+bool apply_telemetry_level(std::map<std::string, std::string>& levels, const sql::Option& option);
 /// Returns the first option that has one of these names, which have spaces between them, or null.
 const sql::Option* find_option(const sql::Options& options, std::string_view names);
 /// Throws if an option is given twice.

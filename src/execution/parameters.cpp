@@ -87,7 +87,9 @@ constexpr auto kDefinitions = std::to_array<Definition>({
     number("JSON_INDENT", "2", 0, 16, "The indentation of a VARIANT in a table of results; 0 keeps it on one line."),
     flag("JS_TREAT_INTEGER_AS_BIGINT", false, "Whether the Node.js driver gives whole numbers as BigInt."),
     number("LOCK_TIMEOUT", "43200", 0, kWeek, "Seconds to wait for a lock."),
+    words("LOG_EVENT_LEVEL", "OFF", kNoEffect, "TRACE, DEBUG, INFO, WARN, ERROR, FATAL, OFF"),
     words("LOG_LEVEL", "OFF", kNoEffect, "TRACE, DEBUG, INFO, WARN, ERROR, FATAL, OFF"),
+    words("METRIC_LEVEL", "NONE", kNoEffect, "ALL, NONE"),
     number("MULTI_STATEMENT_COUNT", "1", 0, kAny, "How many statements a driver's request has; 0 is any number."),
     flag("NOORDER_SEQUENCE_AS_DEFAULT", true),
     flag("ODBC_TREAT_DECIMAL_AS_INT", false),
@@ -251,7 +253,7 @@ void Parameters::settle_conventions() {
                  .binary_output = format("BINARY_OUTPUT_FORMAT")};
 }
 
-bind::Table Parameters::listing(bool account_only) const {
+bind::Table Parameters::listing(bool account_only, const char* level) const {
   constexpr std::array<std::string_view, 3> kTypes{"STRING", "BOOLEAN", "NUMBER"};
   Parameters shown = *this;
   if (account_only) shown.of_session_.clear();
@@ -262,7 +264,7 @@ bind::Table Parameters::listing(bool account_only) const {
     rows.add({{"key", name},
               {"value", shown.text(name)},
               {"default", definition.initial},
-              {"level", shown.of_session_.contains(name) ? "SESSION" : inherited},
+              {"level", shown.of_session_.contains(name) ? level : inherited},
               {"description", definition.description},
               {"type", kTypes.at(static_cast<std::size_t>(definition.kind))}});
   }

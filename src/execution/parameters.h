@@ -25,8 +25,8 @@ class Parameters {
   /// Sets a parameter for the session, or returns it to the account's value. Throws if the name or the value is wrong.
   void apply(const sql::Option& option);
   void inherit(ParameterValues of_account);
-  /// Returns the rows of SHOW PARAMETERS.
-  [[nodiscard]] bind::Table listing(bool account_only) const;
+  /// Returns the rows of SHOW PARAMETERS. `level` is shown for those that `apply` has set.
+  [[nodiscard]] bind::Table listing(bool account_only, const char* level = "SESSION") const;
 
   /// Returns the value of a parameter, which must exist.
   [[nodiscard]] std::string text(const std::string& name) const;

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "bind/text_match.h"
+#include "catalog/role_keys.h"
 #include "execution/binds/bind_columns.h"
 #include "execution/result_pages.h"
 #include "sql/lexer.h"
@@ -31,6 +32,8 @@ const Variable& bound_value(const Request& request, const std::string& key, cons
 }  // namespace
 
 bool SessionState::may_use_role(const catalog::Catalog& catalog, const std::string& role) const {
+  // Only a task or a procedure that a database role owns runs with that role.
+  if (find_database_role(catalog, role) != nullptr) return context.user == kTaskUser && role == context.role;
   if (catalog.find<catalog::Role>({}, role) == nullptr) return false;
   if (context.user.empty()) return true;
   if (context.user == kTaskUser) return role == context.role;
@@ -45,7 +48,9 @@ bool SessionState::may_use_role(const catalog::Catalog& catalog, const std::stri
 std::vector<std::string> SessionState::active_roles(const catalog::Catalog& catalog) const {
   const auto* user = all_secondary_roles ? catalog.find<catalog::User>({}, user_name()) : nullptr;
   std::vector<std::string> roles = user != nullptr ? role_names(user->roles) : secondary_roles;
-  std::erase_if(roles, [&](const std::string& role) { return !may_use_role(catalog, role); });
+  std::erase_if(roles, [&](const std::string& role) {
+    return catalog::is_database_role(role) ? context.login.is_restricted() : !may_use_role(catalog, role);
+  });
   roles.push_back(context.role);
   return roles;
 }

@@ -113,6 +113,7 @@ void edit_catalog(const StatementContext& ctx, const std::function<void(catalog:
 void use_warehouse(const StatementContext& ctx) {
   const catalog::CatalogRef catalog = ctx.store().catalog();
   if (const auto* warehouse = catalog->find_warehouse(ctx.state.context.warehouse)) {
+    ctx.dynamic_tables().credits().require(*warehouse);
     // A statement needs no warehouse, so one that cannot be woken stops it only under --strict.
     const bool usable = warehouse->auto_resume || ctx.dynamic_tables().warehouse_state(*warehouse).started;
     if (usable || ctx.strict()) ctx.dynamic_tables().use_warehouse(*warehouse);

@@ -8,7 +8,9 @@ Verb verb_of(const sql::Statement& statement) {
   constexpr std::array kFileVerbs{Verb::Put, Verb::Get, Verb::List, Verb::Remove};
   return std::visit(
       Overloaded{[&](const sql::FileCommand& command) { return kFileVerbs.at(static_cast<std::size_t>(command.verb)); },
-                 [](const AnyOf<sql::QueryPtr, sql::CallProcedure, sql::AnonymousBlock> auto&) { return Verb::Select; },
+                 [](const AnyOf<sql::QueryPtr, sql::CallProcedure, sql::AnonymousBlock, sql::CopyFiles> auto&) {
+                   return Verb::Select;
+                 },
                  [](const sql::Insert&) { return Verb::Insert; },
                  [](const sql::MultiInsert&) { return Verb::MultiInsert; },
                  [](const sql::Update&) { return Verb::Update; }, [](const sql::Delete&) { return Verb::Delete; },
@@ -16,7 +18,9 @@ Verb verb_of(const sql::Statement& statement) {
                  [](const sql::Unload&) { return Verb::Unload; },
                  [](const AnyOf<sql::Use, sql::UseSecondaryRoles> auto&) { return Verb::Use; },
                  [](const AnyOf<sql::Show, sql::ShowGrants, sql::ShowAccessTokens> auto&) { return Verb::Show; },
-                 [](const AnyOf<sql::Describe, sql::Explain, sql::ExplainChanges> auto&) { return Verb::Describe; },
+                 [](const AnyOf<sql::Describe, sql::Explain, sql::ExplainChanges, sql::ExplainPlan> auto&) {
+                   return Verb::Describe;
+                 },
                  [](const AnyOf<sql::AlterSession, sql::SetVariables> auto&) { return Verb::AlterSession; },
                  [](const sql::TransactionControl&) { return Verb::Transaction; },
                  [](const AnyOf<sql::Create, sql::Drop, sql::Undrop, sql::Alter, sql::Truncate, sql::AlterAccount,

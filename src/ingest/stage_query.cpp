@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ingest/directory_table.h"
 #include "ingest/stage_files.h"
 #include "ingest/staged_file.h"
 #include "plan/build.h"
@@ -13,18 +14,16 @@ using namespace execution;
 namespace {
 
 bind::FileRows directory_of(const StageFiles& stage, const sql::StageLocation& location) {
-  bind::FileRows directory{.names = {"RELATIVE_PATH", "SIZE", "LAST_MODIFIED", "MD5", "ETAG", "FILE_URL"}};
-  for (const Type& type :
-       {Type::varchar(), Type::number(), Type::timestamp_ltz(), Type::varchar(), Type::varchar(), Type::varchar()}) {
-    directory.values.push_back(plan::Column::fresh(type));
+  bind::FileRows directory;
+  for (const catalog::Field& field : directory_fields()) {
+    directory.names.push_back(field.name);
+    directory.values.push_back(plan::Column::fresh(field.type));
   }
   std::vector<plan::Exprs> rows;
   for (const files::FileInfo& file : stage.list()) {
-    const plan::ExprRef md5 = plan::text(files::md5_of(file.path));
     const std::string path =
         file.name.substr(location.path.empty() ? file.name.rfind('/', stage.prefix.size()) + 1 : 0);
-    rows.push_back({plan::text(path), plan::integer(file.size), plan::timestamp(file.modified), md5, md5,
-                    plan::text((stage.external ? "" : "@") + stage.label + file.name)});
+    rows.push_back(directory_row(stage, file, path));
   }
   directory.plan = plan::values(std::move(rows), directory.values);
   return directory;

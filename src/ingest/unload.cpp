@@ -12,6 +12,7 @@
 #include "execution/environment.h"
 #include "execution/listing.h"
 #include "execution/past.h"
+#include "execution/statements/queries.h"
 #include "execution/transactions.h"
 #include "files/writer.h"
 #include "ingest/copy_options.h"
@@ -268,7 +269,7 @@ Result unload_rows(const StatementContext& ctx, const sql::Unload& unload, const
 Result returned_rows(const StatementContext& ctx, const sql::Unload& unload, const std::string& mode) {
   if (!same_ignoring_case(mode, "RETURN_ROWS"))
     files::throw_invalid_value("VALIDATION_MODE", mode, "An unload takes RETURN_ROWS.");
-  Result result = execute(ctx, unload.rows);
+  Result result = execution::execute(ctx, unload.rows);
   if (!unload.partitioned) return result;
   result.columns.pop_back();
   for (Row& row : result.rows) row.pop_back();

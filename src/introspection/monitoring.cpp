@@ -28,7 +28,9 @@ bool has_name(const refresh::TableName& table, const std::vector<std::string>& p
 
 std::vector<const Relation*> dynamic_tables_in(const catalog::Catalog& catalog) {
   auto tables = catalog.all<Relation>();
-  std::erase_if(tables, [](const Relation* table) { return table->kind() != catalog::RelationKind::DynamicTable; });
+  std::erase_if(tables, [](const Relation* table) {
+    return table->kind() != catalog::RelationKind::DynamicTable || table->is_hidden();
+  });
   return tables;
 }
 

@@ -26,7 +26,7 @@ std::string first_word(std::string_view text) {
 
 std::string with_kind(const std::string& verb, sql::ObjectKind kind) {
   const std::string keyword(sql::keyword_of(kind));
-  return is_one_of(keyword, "TABLE VIEW ROLE USER TASK STREAM") ? verb + '_' + keyword : verb;
+  return is_one_of(keyword, "TABLE VIEW ROLE USER TASK STREAM SECRET") ? verb + '_' + keyword : verb;
 }
 
 std::string type_of(const sql::Statement& statement) {
@@ -39,6 +39,7 @@ std::string type_of(const sql::Statement& statement) {
           [](const sql::MultiInsert&) -> Text { return "MULTI_TABLE_INSERT"; },
           [](const AnyOf<sql::CallProcedure, sql::AnonymousBlock> auto&) -> Text { return "CALL"; },
           [](const sql::Unload&) -> Text { return "UNLOAD"; },
+          [](const sql::CopyFiles&) -> Text { return "COPY_FILES"; },
           [](const sql::Truncate&) -> Text { return "TRUNCATE_TABLE"; },
           [](const sql::Describe&) -> Text { return "DESCRIBE"; },
           [](const sql::AlterAccessToken&) -> Text { return "ALTER_USER"; },
@@ -55,7 +56,7 @@ std::string type_of(const sql::Statement& statement) {
           [&](const AnyOf<sql::Insert, sql::Update, sql::Delete, sql::Merge, sql::CopyIntoTable, sql::Drop, sql::Undrop,
                           sql::ExecuteTask, sql::Use, sql::SetVariables, sql::Show, sql::Explain, sql::ExplainChanges,
                           sql::ExecuteImmediate, sql::ExecuteFile, sql::AlterAccount, sql::Grant, sql::GrantRole,
-                          sql::ShowGrants, sql::UseSecondaryRoles, sql::ShowAccessTokens> auto&) {
+                          sql::ShowGrants, sql::UseSecondaryRoles, sql::ShowAccessTokens, sql::ExplainPlan> auto&) {
             return first_word(statement.text);
           }},
       statement.node);
@@ -67,7 +68,8 @@ void withhold_secrets(QueryRecord& record) {
   std::size_t end = is_one_of(record.type, kQueriesAndDml)
                         ? sql::start_of_access_token(record.text)
                         : sql::start_of_secret(record.text, record.type != "UNKNOWN");
-  if (record.type == "SET" || (record.type.ends_with("_USER") && !record.error.empty()))
+  if (record.type == "SET" || record.type.ends_with("_SECRET") ||
+      (record.type.ends_with("_USER") && !record.error.empty()))
     end = std::min(end, record.text.find('='));
   if (end == std::string::npos) return;
   record.text = sql::withheld_from(record.text, end);
@@ -79,6 +81,7 @@ void withhold_secrets(QueryRecord& record) {
 Recording::Recording(UsageLogs& logs, const SessionState& state, std::string query_id, std::string_view text)
     : logs_(logs),
       store_(state.services.store),
+      credits_(state.services.dynamic_tables.credits()),
       record_{.id = std::move(query_id),
               .text = std::string(utf8::prefix(trimmed(text), kLongestText)),
               .session = state.id,
@@ -120,7 +123,10 @@ void Recording::finish() {
   record_.elapsed = std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - start_);
   const bool computes = is_one_of(record_.type, kQueriesAndDml) || is_one_of(record_.type, "COPY UNLOAD");
   if (!computes || record_.tag == kConsoleTag) record_.warehouse.clear();
-  if (!record_.warehouse.empty()) logs_.meter.count_statement(record_.warehouse, record_.end, record_.elapsed);
+  if (!record_.warehouse.empty()) {
+    logs_.meter.count_statement(record_.warehouse, record_.end, record_.elapsed);
+    credits_.charge(record_.warehouse, record_.elapsed);
+  }
   withhold_secrets(record_);
   logs_.queries.add(std::move(record_));
 }

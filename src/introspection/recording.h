@@ -25,6 +25,7 @@ class Recording {
 
   UsageLogs& logs_;
   const storage::Store& store_;
+  refresh::Credits& credits_;
   QueryRecord record_;
   bool describes_only_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

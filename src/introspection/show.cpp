@@ -6,6 +6,7 @@
 #include "bind/text_match.h"
 #include "execution/lookup.h"
 #include "introspection/column_listings.h"
+#include "introspection/object_parameters.h"
 #include "objects/descriptor.h"
 #include "objects/foreign_keys.h"
 #include "objects/kinds/routine.h"
@@ -46,6 +47,32 @@ bind::Table list_relations(const objects::ShowRequest& request) {
   return rows.take();
 }
 
+/// Returns no rows, with Snowflake's columns for the kinds that scripts often ask about.
+bind::Table list_lacking_kind(const objects::ShowRequest& request) {
+  constexpr auto kColumns = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"ALERTS",
+       "created_on:time name database_name schema_name owner comment warehouse schedule state condition action "
+       "owner_role_type"},
+      {"INTEGRATIONS", "name type category enabled comment created_on:time"},
+      {"NETWORK POLICIES",
+       "created_on:time name comment entries_in_allowed_ip_list:number entries_in_blocked_ip_list:number "
+       "entries_in_allowed_network_rules:number entries_in_blocked_network_rules:number"},
+      {"NETWORK RULES",
+       "created_on:time name database_name schema_name owner comment type mode entries_in_valuelist:number "
+       "owner_role_type"},
+      {"PIPES",
+       "created_on:time name database_name schema_name definition owner notification_channel comment integration "
+       "pattern "
+       "error_integration owner_role_type invalid_reason kind"},
+      {"SHARES", "created_on:time kind owner_account name database_name to owner comment listing_global_name"},
+  });
+  if (request.show.scope != sql::Show::Scope::Default) std::ignore = request.scope();
+  for (const auto& [kind, columns] : kColumns) {
+    if (request.show.lacking.ends_with(kind)) return Listing(columns).take();
+  }
+  return Listing("created_on:time name kind database_name schema_name owner comment owner_role_type").take();
+}
+
 bind::Table other_listing(const objects::ShowRequest& request, sql::Show::Listing listing) {
   using Kind = sql::Show::Listing;
   const auto& [ctx, names, show] = request;
@@ -54,7 +81,10 @@ bind::Table other_listing(const objects::ShowRequest& request, sql::Show::Listin
       return list_relations(request);
     case Kind::Columns:
       return list_columns(names.catalog(), objects::relations_in_scope(request));
+    case Kind::LackingKind:
+      return list_lacking_kind(request);
     case Kind::Parameters:
+      if (show.holder) return list_object_parameters(request);
       return ctx.state.parameters.listing(show.scope == sql::Show::Scope::Account);
     case Kind::Variables:
       return list_variables(ctx.state);

@@ -4,6 +4,7 @@
 #include "access/roles.h"
 #include "execution/options.h"
 #include "execution/transactions.h"
+#include "objects/kinds/resource_monitor.h"
 #include "objects/privileges.h"
 
 namespace firn::objects {
@@ -30,12 +31,16 @@ void add_default_objects(storage::Store& store, catalog::Catalog& catalog) {
   }
 }
 
-Result set_row_timestamp_default(const StatementContext& ctx, const sql::Options& options) {
-  if (options.size() > 1)
-    throw compilation_error(errc::kInvalidValue, "ROW_TIMESTAMP_DEFAULT is set by itself.", options.front().location);
+/// Sets one of the properties that the catalog keeps.
+Result set_account_property(const StatementContext& ctx, const sql::Option& option, bool is_alone) {
+  if (!is_alone) throw compilation_error(errc::kInvalidValue, option.name + " is set by itself.", option.location);
   edit_catalog(ctx, [&](catalog::Catalog& catalog) {
     catalog::Account account = account_of(catalog);
-    account.row_timestamp_default = flag_of(options.front(), false);
+    if (option.name == "RESOURCE_MONITOR") {
+      account.resource_monitor = assigned_monitor(ctx.state.names(catalog, "ALTER ACCOUNT"), option);
+    } else {
+      account.row_timestamp_default = flag_of(option, false);
+    }
     catalog.put(std::move(account));
   });
   return status();
@@ -51,8 +56,8 @@ Result execute(const StatementContext& ctx, const sql::AlterAccount& alter) {
   commit_open(ctx.state);
   if (std::ranges::count(alter.options, "REQUIRE_LOGIN", &sql::Option::name) > 0)
     return access::set_login_requirement(ctx, alter.options);
-  if (find_option(alter.options, "ROW_TIMESTAMP_DEFAULT") != nullptr)
-    return set_row_timestamp_default(ctx, alter.options);
+  if (const sql::Option* option = find_option(alter.options, "ROW_TIMESTAMP_DEFAULT RESOURCE_MONITOR"))
+    return set_account_property(ctx, *option, alter.options.size() == 1);
   AccountParameters& account = ctx.state.services.account_parameters;
   account.alter(alter.options);
   ctx.state.parameters.inherit(account.parameters());

@@ -6,6 +6,7 @@
 
 #include "bind/query.h"
 #include "catalog/governance.h"
+#include "catalog/role_keys.h"
 #include "execution/statements/use.h"
 #include "execution/stored_expressions.h"
 #include "execution/transactions.h"
@@ -54,6 +55,8 @@ AnyObject Clone::copy_one(const AnyObject& source) {
   catalog::Object& base = base_of(copy);
   base = {copies_.at(original.id), copy_of(original.parent), original.name,
           ctx_.state.context.role, original.comment,         statement_.now()};
+  base.telemetry = original.telemetry;
+  base.host = copy_of(original.host);
   base.tags = original.tags;
   for (catalog::TagValue& value : base.tags) value.tag = copy_of(value.tag);
   if (auto* relation = std::get_if<catalog::Relation>(&copy)) {
@@ -66,14 +69,43 @@ AnyObject Clone::copy_one(const AnyObject& source) {
     catalog::keep_masking_tags(sources_, original, statement_.catalog(), base);
     attach(names_, copy, create_.attachments);
   } else {
-    // A copy that kept another role as its owner would give that role's rights to whoever made it.
-    if (names_.access().may_act_for(original.owner)) base.owner = original.owner;
+    if (keeps_owner(original)) base.owner = copy_of_role(original.owner);
     base.grants = original.grants;
   }
+  if (create_.kind == sql::ObjectKind::Database && is_root(original)) {
+    // The copies of the database's roles keep their privileges on it, although other roles do not.
+    std::erase_if(base.grants, [](const catalog::Grant& grant) { return catalog::is_database_role(grant.role); });
+    std::ranges::copy_if(original.grants, std::back_inserter(base.grants), catalog::is_database_role,
+                         &catalog::Grant::role);
+  }
+  redirect_roles(base.grants);
   // CREATE TABLE ... CLONE makes a plain table of a dynamic one, so the statement gives the root's kind.
   (is_root(original) ? descriptor_of(create_.kind) : descriptor_of(source)).clone(*this, copy, source);
   ctx_.store().sequences().copy(original.id, base.id);
   return copy;
+}
+
+std::string Clone::copy_of_role(const std::string& key) const {
+  const catalog::DatabaseRole* role = find_database_role(sources_, key);
+  if (role == nullptr) return key;
+  catalog::DatabaseRole copy = *role;
+  copy.id = copy_of(role->id);
+  return key_of(copy);
+}
+
+void Clone::redirect_roles(std::vector<catalog::Grant>& grants) const {
+  for (catalog::Grant& grant : grants) {
+    grant.role = copy_of_role(grant.role);
+    grant.grantor = copy_of_role(grant.grantor);
+  }
+}
+
+bool Clone::keeps_owner(const catalog::Object& source) const {
+  // A copy that kept another role as its owner would give that role's rights to whoever made it.
+  if (!names_.access().may_act_for(source.owner)) return false;
+  const catalog::DatabaseRole* role = find_database_role(sources_, source.owner);
+  if (role == nullptr) return !catalog::is_database_role(source.owner);
+  return copies_.contains(role->id) || role->parent == container_for(names_, create_.kind, create_.name).id;
 }
 
 void Clone::rewind() {
@@ -91,6 +123,9 @@ void Clone::rewind() {
 bool Clone::may_copy(const AnyObject& any) const {
   const catalog::Access& access = names_.access();
   const catalog::Object& object = base_of(any);
+  // A directory table goes with its stage. A materialized view fills its own table when it is first read.
+  if (object.is_hidden())
+    return sources_.get<catalog::Stage>(object.host) != nullptr && may_copy(*sources_.objects().at(object.host));
   const auto* schema = sources_.get<catalog::Schema>(object.parent);
   if (schema != nullptr && !access.allows(*schema, catalog::kUsage)) return false;
   if (access.owns(object)) return true;

@@ -32,6 +32,8 @@ class Clone {
   [[nodiscard]] const std::map<ObjectId, ObjectId>& copies() const { return copies_; }
   /// Returns the id of an object's copy, or its own id if it is not copied.
   [[nodiscard]] ObjectId copy_of(ObjectId id) const { return copies_.contains(id) ? copies_.at(id) : id; }
+  /// Makes grants that refer to a database role which is being copied refer to its copy.
+  void redirect_roles(std::vector<catalog::Grant>& grants) const;
   /// How many objects the roles see, but may not copy.
   [[nodiscard]] int left_out() const { return left_out_; }
 
@@ -50,6 +52,8 @@ class Clone {
 
  private:
   void rewind();
+  [[nodiscard]] std::string copy_of_role(const std::string& key) const;
+  [[nodiscard]] bool keeps_owner(const catalog::Object& source) const;
   [[nodiscard]] bool may_copy(const catalog::AnyObject& any) const;
   [[nodiscard]] catalog::AnyObject copy_one(const catalog::AnyObject& source);
 

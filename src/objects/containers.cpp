@@ -48,7 +48,7 @@ bind::Table describe_contents(const bind::Names& names, ObjectId container) {
       rows.add({{"created_on", object.created_on}, {"name", object.name}, {"kind", kind}});
   };
   for (const auto* schema : names.all<catalog::Schema>()) add(*schema, "SCHEMA");
-  for (const auto* relation : names.all<catalog::Relation>()) add(*relation, name_of(relation->kind()));
+  for (const auto* relation : names.all<catalog::Relation>()) add(*relation, kind_name_of(*relation));
   return rows.take();
 }
 

@@ -24,7 +24,8 @@ void apply_container_option(Container& container, const sql::Option& option) {
     container.comment = option.value.value_or("");
   } else if (option.name == "ROW_TIMESTAMP_DEFAULT") {
     container.row_timestamp_default = option.value ? std::optional(execution::flag_of(option, false)) : std::nullopt;
-  } else if (!apply_retention_option(container, option)) {
+  } else if (!apply_retention_option(container, option) &&
+             !execution::apply_telemetry_level(container.telemetry, option)) {
     throw execution::invalid_property(
         option, sql::keyword_of(Container::kKind),
         "COMMENT DATA_RETENTION_TIME_IN_DAYS MAX_DATA_EXTENSION_TIME_IN_DAYS ROW_TIMESTAMP_DEFAULT");

@@ -111,7 +111,7 @@ void authorize(const StatementContext& ctx, const catalog::Catalog& catalog, con
 }
 
 Result execute(const StatementContext& ctx, const sql::ExplainChanges& explain) {
-  using Format = sql::ExplainChanges::Format;
+  using Format = sql::ExplainFormat;
   const PredictedTables tables = touched_tables(ctx, explain);
   if (explain.format != Format::Tabular) {
     Listing content("content");

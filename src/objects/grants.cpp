@@ -1,4 +1,3 @@
-
 #include "objects/grants.h"
 
 #include <fmt/core.h>
@@ -8,6 +7,7 @@
 #include <utility>
 
 #include "access/grants.h"
+#include "catalog/role_keys.h"
 #include "execution/transactions.h"
 #include "objects/descriptor.h"
 #include "objects/ownership.h"
@@ -28,7 +28,7 @@ Error dependent_grant(const catalog::Object& object, const Grant& grant, std::st
   return {errc::kDependentGrant,
           fmt::format(
               "SQL execution error: Dependent grant of privilege '{}' on securable '{}' to role '{}' exists. Add {}.",
-              grant.privilege, object.name, grant.role, remedy)};
+              grant.privilege, object.name, catalog::role_name(grant.role), remedy)};
 }
 
 class Granter {
@@ -36,7 +36,8 @@ class Granter {
   Granter(const StatementContext& ctx, const sql::Grant& statement, const catalog::Catalog& before)
       : statement_(statement),
         names_(ctx.state.names(before, "GRANT")),
-        model_{"", names_.role(statement.role).name, ctx.state.context.role, ctx.store().now(), statement.option} {}
+        model_{"", names_.role_key(statement.role_kind, statement.role), ctx.state.context.role, ctx.store().now(),
+               statement.option} {}
 
   /// Returns how many objects the statement applied to.
   std::size_t apply(catalog::Catalog& catalog) const {
@@ -93,6 +94,7 @@ class Granter {
       std::erase_if(privileges, std::not_fn(may_grant));
     for (const std::string& privilege : privileges) {
       if (!may_grant(privilege)) throw refusal(original, privilege);
+      if (!statement_.revoke) check_scope(original, privilege == kOwnership && !future);
       Grant grant = model_;
       grant.privilege = privilege;
       if (future) grant.future_kind = sql::keyword_of(kind.value());
@@ -110,6 +112,20 @@ class Granter {
         access::add_grant(base.grants, grant);
       }
     }
+  }
+
+  /// Throws if the grantee is a database role, and the object is outside its database or it would own that database.
+  void check_scope(const catalog::Object& object, bool transfers) const {
+    const catalog::Catalog& catalog = names_.catalog();
+    const catalog::DatabaseRole* role = find_database_role(catalog, model_.role);
+    if (role == nullptr ||
+        (enclosing_database(catalog, object) == role->parent && !(transfers && object.id == role->parent)))
+      return;
+    throw compilation_error(
+        errc::kInvalidPrivilege,
+        fmt::format("The database role {} can have privileges only within its database, and cannot own that database.",
+                    full_name(catalog, *role)),
+        statement_.role.location);
   }
 
   static Error refusal(const catalog::Object& object, const std::string& privilege) {

@@ -23,7 +23,9 @@ Privileges privileges_of(std::optional<sql::ObjectKind> kind) {
 
 void add_creation_privileges(std::vector<std::string>& privileges, sql::ObjectLevel level) {
   for (const sql::KindSyntax& syntax : sql::kObjectKinds) {
-    if (syntax.level == level) privileges.push_back(fmt::format("CREATE {}", syntax.keyword));
+    // Only ACCOUNTADMIN creates resource monitors, so there is no privilege for that.
+    if (syntax.level == level && syntax.kind != sql::ObjectKind::ResourceMonitor)
+      privileges.push_back(fmt::format("CREATE {}", syntax.keyword));
   }
 }
 

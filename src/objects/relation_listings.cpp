@@ -54,7 +54,7 @@ Cells relation_cells(const ShowRequest& request, const Relation& relation) {
   const storage::TableSize size =
       view ? storage::TableSize{} : request.ctx.store().size_of(relation.id).value_or(storage::TableSize{});
   Cells cells = object_cells(request.names.catalog(), relation);
-  cells.insert(cells.end(), {{"kind", view ? "VIEW" : "TABLE"},
+  cells.insert(cells.end(), {{"kind", view ? kind_name_of(relation) : "TABLE"},
                              {"cluster_by", relation.cluster_by},
                              {"rows", size.rows},
                              {"bytes", size.bytes},

@@ -43,8 +43,8 @@ void swap_tables(catalog::Catalog& catalog, Relation first, Relation second) {
 }  // namespace
 
 void apply_relation_option(Relation& relation, const sql::Option& option) {
-  const bool has_no_effect =
-      is_telemetry_level(option) || (option.name == "ENABLE_SCHEMA_EVOLUTION" && !flag_of(option, false));
+  const bool has_no_effect = apply_telemetry_level(relation.telemetry, option) ||
+                             (option.name == "ENABLE_SCHEMA_EVOLUTION" && !flag_of(option, false));
   if (option.name == "COMMENT") {
     relation.comment = option.value.value_or("");
   } else if (option.name == "CHANGE_TRACKING") {
@@ -114,9 +114,9 @@ const Relation* name_holder(const catalog::Catalog& catalog, const Relation& rel
   const Relation* holder = catalog.find_relation(relation.parent, relation.name, relation.session);
   if (holder == nullptr || holder->session != relation.session) return nullptr;
   const std::string name = catalog::display_name(relation.name);
-  if (holder->kind() != relation.kind()) {
+  if (kind_of(*holder) != kind_of(relation)) {
     throw compilation_error(errc::kAlreadyExists,
-                            fmt::format("Object '{}' already exists as {}", name, name_of(holder->kind())));
+                            fmt::format("Object '{}' already exists as {}", name, kind_name_of(*holder)));
   }
   if (create.or_replace || create.or_alter || create.if_not_exists) return holder;
   throw compilation_error(errc::kAlreadyExists, fmt::format("Object '{}' already exists.", name));

@@ -1,5 +1,6 @@
 #include "objects/show.h"
 
+#include "catalog/role_keys.h"
 #include "objects/descriptor.h"
 
 namespace firn::objects {
@@ -49,10 +50,11 @@ void add_dropped(const ShowRequest& request, bind::Table& table) {
     const auto* database = names.catalog().get<catalog::Database>(schema != nullptr ? schema->parent : base.parent);
     const bool listed = show.lists(sql::ObjectKind::Database)
                             ? std::holds_alternative<catalog::Database>(*object)
-                            : database != nullptr && show.lists(sql::ObjectKind::Table) == (schema != nullptr);
+                            : database != nullptr && !std::holds_alternative<catalog::DatabaseRole>(*object) &&
+                                  show.lists(sql::ObjectKind::Table) == (schema != nullptr);
     const bool inside =
         within == ObjectId{} || within == base.parent || (database != nullptr && within == database->id);
-    if (!listed || !inside || kind_of(*object) == sql::ObjectKind::View || !names.sees(base) ||
+    if (!listed || !inside || sql::is_view(kind_of(*object).value()) || !names.sees(base) ||
         names.catalog().kept_until(base) <= ctx.store().now())
       continue;
     Cells cells = object_cells(base);
@@ -68,9 +70,9 @@ void add_dropped(const ShowRequest& request, bind::Table& table) {
 Cells object_cells(const catalog::Object& object) {
   return {{"created_on", object.created_on},
           {"name", object.name},
-          {"owner", object.owner},
+          {"owner", catalog::role_name(object.owner)},
           {"comment", object.comment},
-          {"owner_role_type", "ROLE"}};
+          {"owner_role_type", catalog::role_type(object.owner)}};
 }
 
 Cells object_cells(const catalog::Catalog& catalog, const catalog::Object& object) {

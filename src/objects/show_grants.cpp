@@ -1,8 +1,8 @@
-
 #include "objects/show_grants.h"
 
 #include <algorithm>
 
+#include "catalog/role_keys.h"
 #include "execution/flag_words.h"
 #include "objects/descriptor.h"
 #include "objects/show.h"
@@ -14,6 +14,7 @@ using namespace execution;
 namespace {
 
 using catalog::AnyObject;
+using catalog::DatabaseRole;
 using catalog::Grant;
 using catalog::Role;
 using catalog::User;
@@ -26,7 +27,7 @@ std::string with_underscores(std::string_view kind) {
 }
 
 Cells grant_cells(const Grant& grant, std::string_view kind, const std::string& name, const std::string& grantee,
-                  const char* grantee_kind = "ROLE") {
+                  const char* grantee_kind) {
   return {{"created_on", grant.created_on},
           {"privilege", grant.privilege},
           {"granted_on", with_underscores(kind)},
@@ -37,7 +38,7 @@ Cells grant_cells(const Grant& grant, std::string_view kind, const std::string& 
           {"grant_to", grantee_kind},
           {"grantee_name", grantee},
           {"grant_option", true_false(grant.with_option)},
-          {"granted_by", grant.grantor}};
+          {"granted_by", catalog::role_name(grant.grantor)}};
 }
 
 /// Adds a row for each grant on an object, or on its future contents. If `role` is not empty, only grants to it count.
@@ -52,24 +53,51 @@ void add_grants(Listing& rows, const catalog::Catalog& catalog, const AnyObject&
   for (const Grant& grant : grants) {
     if (grant.future_kind.empty() == future || (!role.empty() && grant.role != role)) continue;
     const std::string suffix = future ? ".<" + with_underscores(grant.future_kind) + ">" : "";
-    rows.add(grant_cells(grant, future ? grant.future_kind : keyword_of(object), name + suffix, grant.role));
+    rows.add(grant_cells(grant, future ? grant.future_kind : keyword_of(object), name + suffix,
+                         catalog::role_name(grant.role), catalog::role_type(grant.role)));
   }
 }
 
 /// Adds a row for each role that the grantee has, or only for `role` if that is not empty.
 template <class Grantee>
-void add_roles(Listing& rows, const Grantee& grantee, const std::string& role = "") {
+void add_roles(Listing& rows, const catalog::Catalog& catalog, const Grantee& grantee, const std::string& role = "") {
+  const std::string kind = with_underscores(sql::keyword_of(Grantee::kKind));
   for (const Grant& grant : grantee.roles) {
-    if (role.empty() || grant.role == role)
-      rows.add(grant_cells(grant, "ROLE", grant.role, grantee.name, std::is_same_v<Grantee, User> ? "USER" : "ROLE"));
+    // A database role that went with its database counts again only after UNDROP.
+    const bool is_dropped = catalog::is_database_role(grant.role) && find_database_role(catalog, grant.role) == nullptr;
+    if (is_dropped || (!role.empty() && grant.role != role)) continue;
+    rows.add(grant_cells(grant, catalog::role_type(grant.role), qualified_role_name(catalog, grant.role), grantee.name,
+                         kind.c_str()));
   }
 }
 
-const Role& known_role(const StatementContext& ctx, const bind::Names& names, const sql::Name& name) {
-  const Role& role = names.role(name);
-  if (!names.sees(role) && !ctx.state.may_use_role(names.catalog(), role.name))
+/// Returns the key of the role that the statement names. The session must have the role, or a privilege on it.
+std::string known_role(const StatementContext& ctx, const bind::Names& names, const sql::ShowGrants& show) {
+  const sql::ObjectKind kind = show.kind.value();
+  const catalog::Object& role = object_of_kind(names, show.name, kind);
+  std::string key = names.role_key(kind, show.name);
+  if (!names.sees(role) && !names.access().has_role(key) && !ctx.state.may_use_role(names.catalog(), key))
     names.access().require(role, catalog::kOwnership);
-  return role;
+  return key;
+}
+
+void add_grants_to(Listing& rows, const catalog::Catalog& catalog, const std::string& role, bool future) {
+  const DatabaseRole* local = find_database_role(catalog, role);
+  const catalog::Object* database = local != nullptr ? catalog.get<catalog::Database>(local->parent) : nullptr;
+  const auto is_usage = [&](const Grant& grant) {
+    return grant.role == role && grant.privilege == catalog::kUsage && grant.future_kind.empty();
+  };
+  if (database != nullptr && !future && std::ranges::none_of(database->grants, is_usage)) {
+    rows.add(grant_cells({catalog::kUsage, role, "", local->created_on}, "DATABASE", full_name(catalog, *database),
+                         local->name, "DATABASE_ROLE"));
+  }
+  for (const auto& [id, object] : catalog.objects()) {
+    if (!base_of(*object).is_temporary() && !base_of(*object).is_hidden())
+      add_grants(rows, catalog, *object, future, role);
+  }
+  if (future) return;
+  if (local != nullptr) return add_roles(rows, catalog, *local);
+  add_roles(rows, catalog, *catalog.find<Role>({}, role));
 }
 
 }  // namespace
@@ -78,7 +106,8 @@ Result execute(const StatementContext& ctx, const sql::ShowGrants& show) {
   const catalog::CatalogRef catalog = ctx.store().catalog();
   const bind::Names names = ctx.state.names(*catalog, "SHOW GRANTS");
   const bool future = show.form == Form::FutureIn || show.form == Form::FutureTo;
-  const bool of_roles = show.form == Form::Of || (show.form == Form::To && show.kind != sql::ObjectKind::Role);
+  const bool of_roles = show.form == Form::Of ||
+                        (show.form == Form::To && show.kind.value_or(sql::ObjectKind::User) == sql::ObjectKind::User);
   const char* present =
       of_roles ? "created_on:time role granted_to grantee_name granted_by"
                : "created_on:time privilege granted_on name granted_to grantee_name grant_option granted_by";
@@ -90,19 +119,16 @@ Result execute(const StatementContext& ctx, const sql::ShowGrants& show) {
                                                    : &object_of_kind(names, show.name, *show.kind);
     add_grants(rows, *catalog, *catalog->objects().at(object->id), future, "");
   } else if (show.form == Form::Of) {
-    const std::string& role = known_role(ctx, names, show.name).name;
-    for (const Role* holder : by_name(catalog->all<Role>())) add_roles(rows, *holder, role);
-    for (const User* holder : by_name(catalog->all<User>())) add_roles(rows, *holder, role);
+    const std::string role = known_role(ctx, names, show);
+    for (const DatabaseRole* holder : by_name(catalog->all<DatabaseRole>())) add_roles(rows, *catalog, *holder, role);
+    for (const Role* holder : by_name(catalog->all<Role>())) add_roles(rows, *catalog, *holder, role);
+    for (const User* holder : by_name(catalog->all<User>())) add_roles(rows, *catalog, *holder, role);
   } else if (of_roles) {
     const User& user = names.user(show.kind ? show.name : sql::Name{{ctx.state.user_name()}});
     if (user.name != ctx.state.user_name() && !names.sees(user)) names.access().require(user, "MONITOR");
-    add_roles(rows, user);
+    add_roles(rows, *catalog, user);
   } else {
-    const Role& role = known_role(ctx, names, show.name);
-    for (const auto& [id, object] : catalog->objects()) {
-      if (!base_of(*object).is_temporary()) add_grants(rows, *catalog, *object, future, role.name);
-    }
-    if (!future) add_roles(rows, role);
+    add_grants_to(rows, *catalog, known_role(ctx, names, show), future);
   }
   return result_of(rows.take());
 }

@@ -164,9 +164,13 @@ struct DynamicTables::Parts {
   ScheduledTasks& tasks;
   ServiceOptions options;
   std::atomic<bool> has_scheduler{false};
-  Journal journal{store, options.on_refresh};
+  Credits credits{store, options.on_notice};
+  Journal journal{store, [this](const RefreshRecord& record) {
+                    credits.charge(record.warehouse, record.time_spent());
+                    if (options.on_refresh) options.on_refresh(record);
+                  }};
   GraphKeeper graphs{store, journal};
-  Warehouses warehouses{store.now()};
+  Warehouses warehouses{credits, store.now()};
   std::unique_ptr<Scheduler> scheduler = std::make_unique<Scheduler>(store, journal, graphs, warehouses, tasks);
 };
 
@@ -396,6 +400,8 @@ TableStatus DynamicTables::status(ObjectId table) const {
   return status;
 }
 
+ProgressRef DynamicTables::progress(ObjectId table) const { return parts_->journal.progress(table); }
+
 std::optional<LagFigures> DynamicTables::lag(ObjectId table, Instant since) const {
   return parts_->journal.lag(table, since, parts_->store.now());
 }
@@ -438,6 +444,8 @@ std::vector<ObjectId> DynamicTables::with_upstream(ObjectId table) const {
 std::vector<ObjectId> DynamicTables::connected(ObjectId table) const {
   return parts_->graphs.current()->connected(table);
 }
+
+Credits& DynamicTables::credits() const { return parts_->credits; }
 
 WarehouseState DynamicTables::warehouse_state(const catalog::Warehouse& warehouse) const {
   WarehouseState state = parts_->warehouses.state(warehouse, parts_->store.now());

@@ -17,6 +17,7 @@
 namespace firn::refresh {
 
 class Graph;
+struct Progress;
 
 struct ServiceOptions {
   /// Whether to refuse what Snowflake would refuse.
@@ -25,6 +26,8 @@ struct ServiceOptions {
   std::function<void(const RefreshRecord&)> on_refresh;
   /// This is called after a manual clock has moved, which is when housekeeping is due.
   std::function<void()> on_clock_moved;
+  /// If set, this is given a sentence when a trigger of a resource monitor is reached.
+  Credits::Notify on_notice;
 };
 
 struct ManualRefresh {
@@ -49,8 +52,8 @@ class DynamicTables {
   void store_history();
   /// Returns the versions that refreshes have yet to read. Call `store_history` first, since those follow from it.
   [[nodiscard]] storage::Holds holds() const;
-  /// Cancels the running refreshes and tasks. After that only `store_history`, `has_scheduler` and `holds` may be
-  /// called.
+  /// Cancels the running refreshes and tasks. After that only `store_history`, `has_scheduler`, `holds` and `credits`
+  /// may be called.
   void stop();
 
   /// Checks the query, lag and warehouse; resolves the mode; initializes the table if its settings say so; and adds it
@@ -101,6 +104,8 @@ class DynamicTables {
   /// Returns the graph's records oldest first, including those that are no longer valid.
   [[nodiscard]] std::vector<GraphRecord> graph_history() const;
   [[nodiscard]] TableStatus status(ObjectId table) const;
+  /// Returns where the last successful refresh left the table, or null if there has been none.
+  [[nodiscard]] std::shared_ptr<const Progress> progress(ObjectId table) const;
   /// Returns the actual lag from `since` until now, or nothing if the table had no data in that time.
   [[nodiscard]] std::optional<LagFigures> lag(ObjectId table, Instant since) const;
   [[nodiscard]] RefreshTotals totals(ObjectId table, Instant since) const;
@@ -114,6 +119,7 @@ class DynamicTables {
   /// Returns the table, and every dynamic table linked to it in either direction.
   [[nodiscard]] std::vector<ObjectId> connected(ObjectId table) const;
 
+  [[nodiscard]] Credits& credits() const;
   [[nodiscard]] WarehouseState warehouse_state(const catalog::Warehouse& warehouse) const;
   /// Runs ALTER WAREHOUSE ... SUSPEND or RESUME. Refreshes that are running finish.
   void set_warehouse_started(ObjectId warehouse, bool started);

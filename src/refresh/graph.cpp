@@ -65,6 +65,7 @@ void Graph::fill(Node& node, FindInput find_input) const {
   node.inputs.clear();
   note_source(*catalog_, node.table.id, node);
   for (const auto* role : catalog_->all<catalog::Role>()) note_source(*catalog_, role->id, node);
+  for (const auto* role : catalog_->all<catalog::DatabaseRole>()) note_source(*catalog_, role->id, node);
   for (const ObjectId routine : node.bound.routines) note_source(*catalog_, routine, node);
   for (const bind::Dependency& dependency : node.bound.dependencies) {
     const Relation& input = *catalog_->get<Relation>(dependency.id);

@@ -158,7 +158,7 @@ int Journal::add(const RefreshRecord& record, const ProgressRef& progress, bool 
     entry.progress_is_unstored = !stored;
     entry.set_failures(record.table, 0);
   } else if (record.state == RefreshState::Failed && record.trigger == RefreshTrigger::Scheduled &&
-             record.error_number != errc::kResource.number) {
+             record.error_number != errc::kResource.number && record.error_number != errc::kQuotaExceeded.number) {
     entry.set_failures(record.table, entry.failures + 1);
   }
   return entry.failures;

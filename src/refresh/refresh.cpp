@@ -17,6 +17,9 @@ std::unique_ptr<Refresh> decide_refresh(storage::Store& store, Journal& journal,
 }
 
 const catalog::Warehouse& warehouse_for(const Node& node, const catalog::Catalog& catalog, bool initializes) {
+  // As in Snowflake, a materialized view is kept up to date without a warehouse of the user's.
+  static const catalog::Warehouse kServerless;
+  if (node.table.is_hidden()) return kServerless;
   const catalog::DynamicSettings& settings = node.table.dynamic();
   const std::string& first = settings.initialization_warehouse;
   const std::string& name = initializes && !first.empty() ? first : settings.warehouse;

@@ -19,6 +19,7 @@ Warehouses::Activity& Warehouses::current(const catalog::Warehouse& warehouse, I
 }
 
 Warehouses::Activity& Warehouses::awake(const catalog::Warehouse& warehouse, Instant now) {
+  credits_.require(warehouse);
   Activity& activity = current(warehouse, now);
   if (!activity.state.started && !warehouse.auto_resume) {
     throw Error(
@@ -35,10 +36,13 @@ Warehouses::Activity& Warehouses::awake(const catalog::Warehouse& warehouse, Ins
 
 WarehouseState Warehouses::state(const catalog::Warehouse& warehouse, Instant now) {
   const std::scoped_lock lock(mutex_);
-  return current(warehouse, now).state;
+  WarehouseState state = current(warehouse, now).state;
+  state.started = state.started && !credits_.suspended_by(warehouse);
+  return state;
 }
 
 void Warehouses::set_started(const catalog::Warehouse& warehouse, bool started, Instant now) {
+  if (started) credits_.require(warehouse);
   const std::scoped_lock lock(mutex_);
   Activity& activity = current(warehouse, now);
   if (started && !activity.state.started) activity.state.resumed_on = now;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/pause.h"
+#include "ingest/directory_table.h"
 
 namespace firn::session {
 
@@ -37,12 +38,14 @@ void Housekeeper::flush() {
   services_.tasks.flush();
   logs_.queries.flush();
   logs_.meter.flush();
+  services_.dynamic_tables.credits().flush();
 }
 
 void Housekeeper::tidy() {
   ignoring_failure([&] {
     flush();
     free_space();
+    refresh_directories();
   });
 }
 
@@ -51,6 +54,10 @@ void Housekeeper::free_space() {
   // A command that only checks or loads frees nothing: it has no scheduler, and its clock may not be the data's.
   if (services_.dynamic_tables.has_scheduler())
     services_.store.clean_up([&] { return services_.dynamic_tables.holds(); });
+}
+
+void Housekeeper::refresh_directories() {
+  if (services_.dynamic_tables.has_scheduler()) ingest::refresh_automatic_directories(services_);
 }
 
 void Housekeeper::keep_tidy(const std::stop_token& stop) {
@@ -65,6 +72,7 @@ void Housekeeper::keep_tidy(const std::stop_token& stop) {
                                                  kLongestInterval);
       flush();
       free_space();
+      refresh_directories();
     });
   }
 }

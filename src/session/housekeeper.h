@@ -22,6 +22,7 @@ class Housekeeper {
 
  private:
   void free_space();
+  void refresh_directories();
   void keep_tidy(const std::stop_token& stop);
 
   const execution::Services& services_;

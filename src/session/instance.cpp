@@ -42,7 +42,8 @@ Instance::Instance(InstanceOptions options)
                              usage_.meter.count(record);
                              if (also) also(record);
                            },
-                       .on_clock_moved = [this] { housekeeper_.tidy(); }}),
+                       .on_clock_moved = [this] { housekeeper_.tidy(); },
+                       .on_notice = options.on_notice}),
       services_{store_,
                 dynamic_tables_,
                 tasks_,

@@ -35,6 +35,8 @@ struct InstanceOptions {
   std::string engine;
   /// If set, this is called as each refresh ends, on the refresh's thread.
   std::function<void(const refresh::RefreshRecord&)> on_refresh;
+  /// If set, this is given a sentence when a trigger of a resource monitor is reached.
+  std::function<void(std::string_view)> on_notice;
 };
 
 /// A running Firn: one data directory and its scheduler. Safe to call from any thread. It must outlive its sessions.

@@ -34,7 +34,8 @@ void start_session(SessionState& state, const SessionContext& start) {
   for (const auto& [name, value] : user != nullptr ? user->parameters : std::map<std::string, std::string>{})
     state.parameters.apply({name, value, true});
   try_to_use(sql::ObjectKind::Role, defaults["DEFAULT_ROLE"]);
-  use(sql::ObjectKind::Role, start.role);
+  // A task has its role already, which may be a database role.
+  if (start.user != kTaskUser) use(sql::ObjectKind::Role, start.role);
   try_to_use(sql::ObjectKind::Database, kDefaultDatabase);
   try_to_use(std::nullopt, defaults["DEFAULT_NAMESPACE"]);
   try_to_use(sql::ObjectKind::Warehouse, kDefaultWarehouse);

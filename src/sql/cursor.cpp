@@ -150,6 +150,8 @@ Name Cursor::name() {
     if (name.parts.size() == 1 && accept(".")) name.parts.emplace_back("PUBLIC");
     name.parts.push_back(at(Token::Kind::Word) ? next().value : identifier().name);
   }
+  if (at("!") && at(Token::Kind::Word, 1))
+    throw unsupported(fmt::format("{}!{}", name.last(), peek(1).value), name.location);
   return name;
 }
 

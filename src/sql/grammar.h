@@ -102,6 +102,10 @@ UseSecondaryRoles use_secondary_roles(Cursor& in);
 std::optional<AlterAccessToken> alter_access_token(Cursor& in);
 std::optional<ShowAccessTokens> show_access_tokens(Cursor& in);
 
+// parse_monitor.cpp
+/// Adds the properties of a resource monitor. TRIGGERS becomes an option with the words of each percentage and action.
+void monitor_options(Cursor& in, Options& options);
+
 // parse_task.cpp
 /// Reads what follows the name in CREATE TASK.
 TaskClauses task_definition(Cursor& in, Options& options);
@@ -150,6 +154,8 @@ StageTable stage_table(Cursor& in);
 void list_file_names(Call& call);
 /// Reads what follows COPY INTO.
 Statement::Node copy_into(Cursor& in);
+/// Reads what follows COPY FILES.
+CopyFiles copy_files(Cursor& in);
 /// Reads PUT, GET, LIST or REMOVE, if one comes next.
 std::optional<FileCommand> file_command(Cursor& in);
 

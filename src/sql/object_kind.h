@@ -33,7 +33,11 @@ namespace firn::sql {
   KIND(Procedure, "PROCEDURE", Schema, "TEMPORARY SECURE")         \
   KIND(MaskingPolicy, "MASKING POLICY", Schema, "")                \
   KIND(RowAccessPolicy, "ROW ACCESS POLICY", Schema, "")           \
-  KIND(Tag, "TAG", Schema, "")
+  KIND(Tag, "TAG", Schema, "")                                     \
+  KIND(DatabaseRole, "DATABASE ROLE", Database, "")                \
+  KIND(Secret, "SECRET", Schema, "")                               \
+  KIND(ResourceMonitor, "RESOURCE MONITOR", Account, "")           \
+  KIND(MaterializedView, "MATERIALIZED VIEW", Schema, "SECURE")
 
 enum class ObjectKind : std::uint8_t {
 #define FIRN_ENUMERATOR(name, ...) name,
@@ -68,9 +72,9 @@ constexpr bool is_routine(ObjectKind kind) { return kind == ObjectKind::Function
 constexpr bool is_policy(ObjectKind kind) {
   return kind == ObjectKind::MaskingPolicy || kind == ObjectKind::RowAccessPolicy;
 }
+constexpr bool is_view(ObjectKind kind) { return kind == ObjectKind::View || kind == ObjectKind::MaterializedView; }
 constexpr bool is_relation(ObjectKind kind) {
-  return kind == ObjectKind::Table || kind == ObjectKind::View || kind == ObjectKind::DynamicTable ||
-         kind == ObjectKind::Stream;
+  return kind == ObjectKind::Table || is_view(kind) || kind == ObjectKind::DynamicTable || kind == ObjectKind::Stream;
 }
 
 /// Returns the kind as it begins a message, such as `Dynamic table`.

@@ -40,7 +40,7 @@ std::optional<ObjectKind> plural_kind(Cursor& in) {
   }
   if (is_one_of(words.substr(words.rfind(' ') + 1),
                 "TABLES VIEWS PIPES ALERTS POLICIES SECRETS STREAMLITS MODELS NOTEBOOKS SERVICES RULES "
-                "FUNCTIONS REPOSITORIES AGENTS DATASETS"))
+                "FUNCTIONS REPOSITORIES AGENTS DATASETS MONITORS SERVERS PROJECTS SNAPSHOTS CONTACTS WORKSPACES"))
     return std::nullopt;
   throw Error(not_plural);
 }
@@ -74,16 +74,21 @@ void grant_target(Cursor& in, Grant& grant) {
   std::tie(grant.kind, grant.name) = object(in, "GRANT ON");
 }
 
-GrantRole grant_role(Cursor& in, bool revoke) {
-  GrantRole grant{revoke, in.list(role_name)};
+/// Reads the words before the name of a role that is given something. Those of an account role may be left out.
+ObjectKind grantee_role_kind(Cursor& in) {
+  in.refuse({"APPLICATION", "SHARE"});
+  if (in.accept("DATABASE ROLE")) return ObjectKind::DatabaseRole;
+  in.accept("ROLE");
+  return ObjectKind::Role;
+}
+
+GrantRole grant_role(Cursor& in, bool revoke, ObjectKind kind, bool only_option) {
+  GrantRole grant{revoke, kind, in.list(role_name)};
   in.expect(revoke ? "FROM" : "TO");
-  in.refuse({"DATABASE ROLE", "APPLICATION", "SHARE"});
-  if (in.accept("USER")) {
-    grant.grantee_kind = ObjectKind::User;
-  } else {
-    in.accept("ROLE");
-  }
+  grant.grantee_kind = in.accept("USER") ? ObjectKind::User : grantee_role_kind(in);
   grant.grantee = role_name(in);
+  const bool takes_option = kind == ObjectKind::DatabaseRole && grant.grantee_kind != ObjectKind::User;
+  grant.option = only_option || (takes_option && !revoke && in.accept("WITH GRANT OPTION"));
   return grant;
 }
 
@@ -114,12 +119,18 @@ Statement::Node grant_or_revoke(Cursor& in) {
     const Location location = in.location();
     const std::string name = of_role ? "DATABASE ROLE SNOWFLAKE." + in.identifier().name : "IMPORTED PRIVILEGES";
     in.expect(revoke ? "FROM" : "TO");
-    in.accept("ROLE");
-    return Grant{.revoke = revoke, .privileges = {{name, location}}, .on = Grant::On::Account, .role = role_name(in)};
+    const ObjectKind kind = grantee_role_kind(in);
+    return Grant{.revoke = revoke,
+                 .privileges = {{name, location}},
+                 .on = Grant::On::Account,
+                 .role = role_name(in),
+                 .role_kind = kind};
   }
-  in.refuse({"DATABASE ROLE", "APPLICATION ROLE", "SERVICE ROLE", "CALLER", "INHERITED", "IMPORTED PRIVILEGES"});
-  if (in.accept("ROLE")) return grant_role(in, revoke);
+  in.refuse({"APPLICATION ROLE", "SERVICE ROLE", "CALLER", "INHERITED", "IMPORTED PRIVILEGES"});
+  if (in.at("SNOWFLAKE .")) throw unsupported_kind(in, "GRANT");
+  if (in.accept("ROLE")) return grant_role(in, revoke, ObjectKind::Role, false);
   Grant grant{.revoke = revoke, .option = revoke && in.accept("GRANT OPTION FOR")};
+  if (in.accept("DATABASE ROLE")) return grant_role(in, revoke, ObjectKind::DatabaseRole, grant.option);
   if (in.accept("ALL")) {
     in.accept("PRIVILEGES");
   } else {
@@ -128,10 +139,9 @@ Statement::Node grant_or_revoke(Cursor& in) {
   in.expect("ON");
   grant_target(in, grant);
   in.expect(revoke ? "FROM" : "TO");
-  in.refuse({"DATABASE ROLE", "APPLICATION", "SHARE"});
   if (in.at("USER") && in.at_identifier(1))
     throw unsupported("privileges for a user; grant them to a role", in.location());
-  in.accept("ROLE");
+  grant.role_kind = grantee_role_kind(in);
   grant.role = role_name(in);
   if (revoke) {
     grant.cascade = in.accept("CASCADE");
@@ -149,7 +159,7 @@ Statement::Node grant_or_revoke(Cursor& in) {
 ShowGrants show_grants(Cursor& in) {
   using Form = ShowGrants::Form;
   if (in.accept("FUTURE GRANTS")) {
-    if (in.accept("TO ROLE")) return {Form::FutureTo, ObjectKind::Role, role_name(in)};
+    if (in.accept("TO")) return {Form::FutureTo, grantee_role_kind(in), role_name(in)};
     in.expect("IN");
     return {Form::FutureIn, container_kind(in), in.name()};
   }
@@ -159,10 +169,10 @@ ShowGrants show_grants(Cursor& in) {
     auto [kind, name] = object(in, "SHOW GRANTS ON");
     return {Form::On, kind, std::move(name)};
   }
-  if (in.accept("OF ROLE")) return {Form::Of, ObjectKind::Role, role_name(in)};
-  in.refuse({"TO SHARE", "OF SHARE", "TO DATABASE ROLE", "OF DATABASE ROLE", "TO APPLICATION"});
-  if (in.accept("TO ROLE")) return {Form::To, ObjectKind::Role, role_name(in)};
+  in.refuse({"TO SHARE", "OF SHARE", "TO APPLICATION", "OF APPLICATION"});
+  if (in.accept("OF")) return {Form::Of, grantee_role_kind(in), role_name(in)};
   if (in.accept("TO USER")) return {Form::To, ObjectKind::User, role_name(in)};
+  if (in.accept("TO")) return {Form::To, grantee_role_kind(in), role_name(in)};
   return {Form::To};
 }
 

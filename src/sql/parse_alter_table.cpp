@@ -118,6 +118,7 @@ std::vector<TableChange> table_changes(Cursor& in) {
   } else if (in.accept("RENAME")) {
     changes.push_back(rename(in));
   } else if (in.accept_any("ALTER MODIFY")) {
+    in.refuse({"DATA METRIC FUNCTION"});
     if (at_key(in)) {
       // This is parsed as a rename without a new name, which still sets RELY and requires the key to exist.
       changes.push_back({.kind = Kind::RenameKey, .key = key_reference(in)});

@@ -21,14 +21,15 @@ constexpr std::string_view kOtherKindWords =
     "NETWORK NOTEBOOK NOTIFICATION ORGANIZATION PACKAGE PACKAGES PASSWORD PIPE POLICY POOL PRIVACY PROCEDURE PROJECT "
     "PROJECTION RECURSIVE REPLICATION REPOSITORY RESOURCE RESULT ROLE ROW RULE SEARCH SECRET SECURITY SEMANTIC "
     "AGGREGATE BUDGET CLASS EXPERIMENT FEATURE GATEWAY LIFECYCLE MAINTENANCE ONLINE OPENFLOW POSTGRES SEQUENCE "
-    "SERVER SERVICE SESSION SHARE SNAPSHOT SNOWFLAKE STAGE STORAGE STREAM STREAMLIT TABLE TAG TASK USER VIEW VOLUME";
+    "SERVER SERVICE SESSION SHARE SNAPSHOT SNOWFLAKE STAGE STORAGE STREAM STREAMLIT TABLE TAG TASK USER VIEW VOLUME "
+    "DCM SCHEMA VERSIONED WORKSPACE";
 
 /// These options say where and how Iceberg's files are written, and Firn writes none.
 constexpr std::string_view kIcebergOptions =
     "EXTERNAL_VOLUME CATALOG BASE_LOCATION TARGET_FILE_SIZE PATH_LAYOUT ICEBERG_VERSION STORAGE_SERIALIZATION_POLICY";
 
 std::optional<ObjectKind> kind_at(const Cursor& in) {
-  if (in.at("DATABASE ROLE")) return std::nullopt;
+  if (in.at("DATABASE ROLE")) return ObjectKind::DatabaseRole;
   if (in.at("STORAGE INTEGRATION")) return ObjectKind::Integration;
   for (const KindSyntax& syntax : kObjectKinds) {
     if (in.at(syntax.keyword)) return syntax.kind;
@@ -39,7 +40,8 @@ std::optional<ObjectKind> kind_at(const Cursor& in) {
 bool at_option(const Cursor& in) { return in.at(Token::Kind::Word) && in.at("=", 1); }
 
 Option option(Cursor& in) {
-  if (in.at_any("STAGE_FILE_FORMAT STAGE_COPY_OPTIONS STORAGE_ALLOWED_LOCATIONS STORAGE_BLOCKED_LOCATIONS"))
+  if (in.at_any("STAGE_FILE_FORMAT STAGE_COPY_OPTIONS STORAGE_ALLOWED_LOCATIONS STORAGE_BLOCKED_LOCATIONS "
+                "OAUTH_SCOPES NOTIFY_USERS"))
     return file_option(in);
   Option option{.location = in.location()};
   option.name = in.expect(Token::Kind::Word).value;
@@ -166,7 +168,8 @@ StreamDefinition stream_definition(Cursor& in, Options& options) {
   in.expect("ON");
   const Location location = in.location();
   const ObjectKind kind = object_kind(in, "CREATE STREAM ON");
-  if (kind != ObjectKind::Table && kind != ObjectKind::View && kind != ObjectKind::DynamicTable) {
+  if (kind != ObjectKind::Table && kind != ObjectKind::View && kind != ObjectKind::DynamicTable &&
+      kind != ObjectKind::Stage) {
     throw unsupported(fmt::format("CREATE STREAM ON {}", keyword_of(kind)), location);
   }
   StreamDefinition stream{origin(in)};
@@ -189,6 +192,7 @@ Create::Definition definition(Cursor& in, Create& create) {
   Options& options = create.options;
   if (kind == ObjectKind::Stage || kind == ObjectKind::FileFormat) file_options(in, options);
   if (kind == ObjectKind::Sequence) sequence_options(in, options);
+  if (kind == ObjectKind::ResourceMonitor) monitor_options(in, options);
   Create::Definition leading;
   if (is_routine(kind)) leading = routine_definition(in, kind, options);
   if (is_policy(kind)) leading = policy_definition(in);
@@ -199,7 +203,7 @@ Create::Definition definition(Cursor& in, Create& create) {
   create_options(in, options);
   if (!create.or_alter && in.accept("CLONE")) return clone_definition(in, options);
   if (kind == ObjectKind::Table) return table_definition(in, options);
-  if (kind == ObjectKind::View) return view_definition(in, options);
+  if (is_view(kind)) return view_definition(in, options);
   if (kind == ObjectKind::DynamicTable) return dynamic_table_definition(in, options);
   if (kind == ObjectKind::Stream) return stream_definition(in, options);
   if (kind == ObjectKind::Task) return task_definition(in, options);
@@ -278,7 +282,7 @@ bool property_action(Cursor& in, Alter& alter) {
 /// Returns the error for an action that ALTER does not have for `subject`.
 Error unknown_action(const Cursor& in, std::string_view subject) {
   if (!in.at_any("ADD DROP ALTER MODIFY RENAME ABORT ENABLE DISABLE REFRESH RECLUSTER PRIMARY")) return in.unexpected();
-  const bool names_part = in.at_any("COLUMN CONSTRAINT PRIMARY UNIQUE FOREIGN", 1);
+  const bool names_part = in.at_any("COLUMN CONSTRAINT PRIMARY UNIQUE FOREIGN REPLICATION FAILOVER TABLES", 1);
   return unsupported(
       fmt::format("ALTER {} ... {}{}", subject, in.peek().value, names_part ? " " + in.peek(1).value : ""),
       in.location());
@@ -286,8 +290,9 @@ Error unknown_action(const Cursor& in, std::string_view subject) {
 
 void alter_action(Cursor& in, Alter& alter) {
   const bool dynamic = alter.kind == ObjectKind::DynamicTable;
-  const bool runs = dynamic || alter.kind == ObjectKind::Warehouse || alter.kind == ObjectKind::Task;
-  const bool has_columns = dynamic || alter.kind == ObjectKind::Table || alter.kind == ObjectKind::View;
+  const bool runs = dynamic || alter.kind == ObjectKind::Warehouse || alter.kind == ObjectKind::Task ||
+                    alter.kind == ObjectKind::MaterializedView;
+  const bool has_columns = dynamic || alter.kind == ObjectKind::Table || is_view(alter.kind);
   if (alter.names.size() > 1 && !in.at("REFRESH")) throw in.unexpected("Only REFRESH takes several names.");
   if (governance_action(in, alter) || (alter.kind == ObjectKind::Procedure && execute_as(in, alter.options))) return;
   if (alter.kind == ObjectKind::Task && task_action(in, alter)) return;
@@ -342,6 +347,9 @@ Error unsupported_kind(const Cursor& in, std::string_view verb) {
   std::string feature(verb);
   std::size_t ahead = 0;
   for (; in.at_any(kOtherKindWords, ahead); ++ahead) feature += " " + in.peek(ahead).value;
+  // An instance of a class has the class's name as its kind, as in CREATE SNOWFLAKE.ML.FORECAST.
+  for (; ahead > 0 && in.at(".", ahead) && in.at(Token::Kind::Word, ahead + 1); ahead += 2)
+    feature += "." + in.peek(ahead + 1).value;
   return ahead == 0 ? in.unexpected() : unsupported(feature, in.location());
 }
 
@@ -429,6 +437,10 @@ Alter alter(Cursor& in) {
   if (alter.kind == ObjectKind::Sequence && !in.at_any("RENAME UNSET") && !in.at("SET TAG") && !in.at_end()) {
     in.accept("SET");
     sequence_options(in, alter.options);
+  } else if (alter.kind == ObjectKind::ResourceMonitor && in.at_any("SET TRIGGERS NOTRIGGERS")) {
+    in.accept("SET");
+    monitor_options(in, alter.options);
+    if (alter.options.empty()) throw in.unexpected();
   } else if (alter.kind == ObjectKind::Schema && in.at("MANAGED ACCESS", 1) && in.accept_any("ENABLE DISABLE")) {
     alter.action = Alter::Action::Set;
     alter.options.push_back({"MANAGED_ACCESS", in.previous().value == "ENABLE" ? "TRUE" : "FALSE"});

@@ -94,7 +94,8 @@ std::string nested_options(Cursor& in) {
 std::string option_value(Cursor& in, std::string_view name) {
   const Cursor::Nesting nesting(in);
   const bool is_format = is_one_of(name, "FILE_FORMAT STAGE_FILE_FORMAT");
-  const bool is_list = is_one_of(name, "FILES NULL_IF STORAGE_ALLOWED_LOCATIONS STORAGE_BLOCKED_LOCATIONS");
+  const bool is_list =
+      is_one_of(name, "FILES NULL_IF STORAGE_ALLOWED_LOCATIONS STORAGE_BLOCKED_LOCATIONS OAUTH_SCOPES NOTIFY_USERS");
   const bool enclosed = in.accept("(");
   if (enclosed && !is_list && (in.at("=", 1) || in.at(")"))) return nested_options(in);
   std::vector<std::string> items;
@@ -195,9 +196,9 @@ bool file_object_action(Cursor& in, Alter& alter) {
     if (alter.options.empty()) throw in.unexpected();
     return true;
   }
-  // A directory is always read anew, so there is nothing to refresh.
   if (alter.kind != ObjectKind::Stage || !in.accept("REFRESH")) return false;
-  if (in.accept("SUBPATH =")) in.string();
+  alter.action = Alter::Action::Refresh;
+  if (in.at("SUBPATH =")) alter.options.push_back(file_option(in));
   return true;
 }
 
@@ -254,6 +255,20 @@ Statement::Node copy_into(Cursor& in) {
     in.expect(")");
   } else {
     copy.source.location = stage_location(in);
+  }
+  file_options(in, copy.options);
+  return copy;
+}
+
+CopyFiles copy_files(Cursor& in) {
+  in.expect("INTO");
+  CopyFiles copy{stage_location(in)};
+  in.expect("FROM");
+  if (in.accept("(")) {
+    copy.source = query(in);
+    in.expect(")");
+  } else {
+    copy.source = stage_location(in);
   }
   file_options(in, copy.options);
   return copy;

@@ -326,6 +326,8 @@ Call call(Cursor& in, Name name) {
     null_treatment(in, call);
   }
   in.expect(")");
+  if (in.at("!") && in.at(Kind::Word, 1))
+    throw unsupported(call.name.last() + "(...)!" + in.peek(1).value, call.name.location);
   if (!call.arg_names.empty()) call.arg_names.resize(call.args.size());
   if (in.accept("WITHIN GROUP")) {
     in.expect("( ORDER BY");

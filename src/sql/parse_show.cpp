@@ -2,10 +2,39 @@
 
 #include <array>
 
+#include "base/strings.h"
 #include "sql/grammar.h"
 
 namespace firn::sql::grammar {
 namespace {
+
+/// The kinds that SHOW lists in Snowflake, and of which no object can exist in Firn.
+constexpr std::string_view kLackingKinds =
+    "AGENTS,AGGREGATION POLICIES,ALERTS,API INTEGRATIONS,APPLICATION PACKAGES,APPLICATION ROLES,APPLICATIONS,"
+    "AUTHENTICATION POLICIES,AVAILABLE LISTINGS,BACKUP POLICIES,BACKUP SETS,CATALOG INTEGRATIONS,CHANNELS,CLASSES,"
+    "COMPUTE POOLS,CONNECTIONS,CONTACTS,CORTEX SEARCH SERVICES,DATA METRIC FUNCTIONS,DATASETS,DBT PROJECTS,"
+    "DCM PROJECTS,EVENT TABLES,EXPERIMENTS,EXTERNAL ACCESS INTEGRATIONS,EXTERNAL FUNCTIONS,EXTERNAL TABLES,"
+    "EXTERNAL VOLUMES,FAILOVER GROUPS,FEATURE POLICIES,GATEWAYS,GIT REPOSITORIES,HYBRID TABLES,ICEBERG TABLES,"
+    "IMAGE REPOSITORIES,INTERACTIVE TABLES,JOB SERVICES,JOIN POLICIES,LISTINGS,MAINTENANCE POLICIES,MANAGED ACCOUNTS,"
+    "MCP SERVERS,MODEL MONITORS,MODELS,NETWORK POLICIES,NETWORK RULES,NOTEBOOK PROJECTS,NOTEBOOKS,"
+    "NOTIFICATION INTEGRATIONS,ONLINE FEATURE TABLES,ORGANIZATION PROFILES,ORGANIZATION USER GROUPS,ORGANIZATION USERS,"
+    "PACKAGES POLICIES,PASSWORD POLICIES,PIPES,POSTGRES INSTANCES,PRIVACY POLICIES,PROJECTION POLICIES,"
+    "REPLICATION ACCOUNTS,REPLICATION DATABASES,REPLICATION GROUPS,SECURITY INTEGRATIONS,SEMANTIC VIEWS,SERVICES,"
+    "SESSION POLICIES,SHARES,SNAPSHOT POLICIES,SNAPSHOT SETS,SNAPSHOTS,STORAGE LIFECYCLE "
+    "POLICIES,STREAMLITS,WORKSPACES";
+
+/// Reads a kind that Firn lacks, or the name of one of Snowflake's classes. Returns an empty string if there is none.
+std::string lacking_kind(Cursor& in) {
+  if (in.at("SNOWFLAKE .")) {
+    std::string name = in.name().last();
+    in.accept("INSTANCES");
+    return name;
+  }
+  for (const std::string_view kind : split_text(kLackingKinds, ",")) {
+    if (in.accept(kind)) return std::string(kind);
+  }
+  return "";
+}
 
 Show::Subject subject(Cursor& in) {
   using enum Show::Listing;
@@ -39,15 +68,24 @@ Show::Subject subject(Cursor& in) {
   throw in.unexpected();
 }
 
+/// Reads the object whose parameters are to be shown. Without a name, it is the one in use.
+void parameter_holder(Cursor& in, Show& show) {
+  if (in.accept("SESSION")) return;
+  const ObjectKind kind = object_kind(in, "SHOW PARAMETERS IN");
+  show.holder = kind;
+  const bool has_current = is_container(kind) || kind == ObjectKind::User || kind == ObjectKind::Warehouse;
+  if (!has_current || !in.at_end()) show.scope_name = in.name();
+  signature(in, kind);
+}
+
 void scope(Cursor& in, Show& show) {
+  if (in.at_identifier(1) && !in.at_any("LIMIT STARTS", 1))
+    in.refuse({"APPLICATION PACKAGE", "APPLICATION", "COMPUTE POOL", "FAILOVER GROUP", "REPLICATION GROUP"});
   if (in.accept("ACCOUNT")) {
     show.scope = Show::Scope::Account;
     return;
   }
-  if (show.lists(Show::Listing::Parameters)) {
-    if (!in.accept("SESSION")) throw unsupported("SHOW PARAMETERS of an object", in.location());
-    return;
-  }
+  if (show.lists(Show::Listing::Parameters)) return parameter_holder(in, show);
   show.scope = Show::Scope::Any;
   if (in.accept("DATABASE")) {
     show.scope = Show::Scope::Database;
@@ -68,7 +106,8 @@ void scope(Cursor& in, Show& show) {
 
 Show show(Cursor& in) {
   Show show{.terse = in.accept("TERSE")};
-  show.subject = subject(in);
+  show.lacking = lacking_kind(in);
+  show.subject = show.lacking.empty() ? subject(in) : Show::Listing::LackingKind;
   const bool restorable =
       show.lists(ObjectKind::Table) || show.lists(ObjectKind::Schema) || show.lists(ObjectKind::Database);
   show.history = restorable && in.accept("HISTORY");

@@ -16,9 +16,12 @@ constexpr std::string_view kFirstWords =
     "COMMIT ROLLBACK GRANT REVOKE COPY UNDROP EXPLAIN";
 
 Use use(Cursor& in) {
+  if (in.at("DATABASE ROLE") && in.at_identifier(2))
+    throw in.unexpected("A database role cannot be used directly. Grant it to a role, and use that.");
   for (const ObjectKind kind : {ObjectKind::Database, ObjectKind::Schema, ObjectKind::Warehouse, ObjectKind::Role}) {
     if (in.accept(keyword_of(kind))) return {kind, in.at(Token::Kind::String) ? parse_name(in.string()) : in.name()};
   }
+  if (in.at("APPLICATION") && in.at_identifier(1)) throw unsupported("USE APPLICATION", in.location());
   return {std::nullopt, in.name()};
 }
 
@@ -56,27 +59,39 @@ std::optional<TransactionControl> transaction_control(Cursor& in) {
   return TransactionControl::Begin;
 }
 
-Explain explain(Cursor& in) {
+ExplainFormat explain_format(Cursor& in) {
+  if (in.accept("USING JSON")) return ExplainFormat::Json;
+  if (in.accept("USING TEXT")) return ExplainFormat::Text;
+  if (in.accept("USING")) in.expect("TABULAR");
+  return ExplainFormat::Tabular;
+}
+
+ExplainPlan explain_plan(Cursor& in) {
+  const ExplainFormat format = explain_format(in);
   const Location start = in.location();
-  if (in.accept("ANALYZE DYNAMIC TABLE")) return {.table = in.name(), .is_measured = true};
+  if (in.at_any("SELECT WITH VALUES (")) return {format, grammar::query(in)};
+  if (in.accept("UPDATE")) return {format, grammar::update(in)};
+  if (in.accept("DELETE")) return {format, grammar::delete_from(in)};
+  if (in.accept("MERGE")) return {format, grammar::merge(in)};
+  if (in.accept("INSERT") && !grammar::at_multi_insert(in)) return {format, grammar::insert(in)};
+  throw unsupported("EXPLAIN of anything but a query, DML on one table, or a dynamic table", start);
+}
+
+Statement::Node explain(Cursor& in) {
+  const Location start = in.location();
+  if (in.accept("ANALYZE DYNAMIC TABLE")) return Explain{.table = in.name(), .is_measured = true};
+  if (!in.at_any("PHYSICAL DYNAMIC CREATE")) return explain_plan(in);
   const bool is_physical = in.accept("PHYSICAL");
-  if (in.accept("DYNAMIC TABLE")) return {in.name(), is_physical};
+  if (in.accept("DYNAMIC TABLE")) return Explain{in.name(), is_physical};
   if (in.accept("CREATE")) {
     Create create = grammar::create(in);
-    if (create.as<DynamicTableDefinition>() != nullptr) return {std::move(create), is_physical};
+    if (create.as<DynamicTableDefinition>() != nullptr) return Explain{std::move(create), is_physical};
   }
-  throw unsupported("EXPLAIN of anything but DYNAMIC TABLE name or CREATE DYNAMIC TABLE", start);
+  throw unsupported("EXPLAIN PHYSICAL or EXPLAIN CREATE of anything but a dynamic table", start);
 }
 
 ExplainChanges explain_changes(Cursor& in) {
-  ExplainChanges explain;
-  if (in.accept("USING JSON")) {
-    explain.format = ExplainChanges::Format::Json;
-  } else if (in.accept("USING TEXT")) {
-    explain.format = ExplainChanges::Format::Text;
-  } else if (in.accept("USING")) {
-    in.expect("TABULAR");
-  }
+  ExplainChanges explain{explain_format(in)};
   const Location start = in.location();
   if (in.accept("CREATE")) {
     explain.statement = grammar::create(in);
@@ -165,6 +180,7 @@ Statement::Node grammar::statement(Cursor& in) {
   if (in.accept("EXECUTE TASK")) return execute_task(in);
   if (in.accept("COMMENT")) return comment_on(in);
   if (in.accept("COPY INTO")) return copy_into(in);
+  if (in.accept("COPY FILES")) return copy_files(in);
   if (auto command = file_command(in)) return *std::move(command);
   if (in.at_any("GRANT REVOKE")) return grant_or_revoke(in);
   if (in.accept("USE SECONDARY")) return use_secondary_roles(in);
@@ -180,7 +196,11 @@ Statement::Node grammar::statement(Cursor& in) {
   if (in.accept("EXECUTE IMMEDIATE")) return execute_immediate(in);
   if (in.at_any("LET IF FOR WHILE REPEAT LOOP RETURN RAISE"))
     throw in.unexpected("A statement of Snowflake Scripting needs BEGIN and END around it.");
-  in.refuse({"COPY FILES", "EXECUTE", "DEFINE"});
+  if (in.accept("EXECUTE")) {
+    in.refuse({"JOB SERVICE"});
+    throw unsupported_kind(in, "EXECUTE");
+  }
+  in.refuse({"DEFINE"});
   throw in.unexpected();
 }
 

@@ -14,10 +14,11 @@ constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kWithheld = " [withheld]";
 
 /// Returns whether the statement may have a secret in any of its strings. A variable may be meant for a password, and a
-/// user's property may be PASSWORD misspelled.
+/// property of a user or a secret may be PASSWORD misspelled.
 bool hides_its_strings(const Statement::Node& node) {
-  if (const auto* create = std::get_if<Create>(&node)) return create->kind == ObjectKind::User;
-  if (const auto* alter = std::get_if<Alter>(&node)) return alter->kind == ObjectKind::User;
+  const auto is_sensitive = [](ObjectKind kind) { return kind == ObjectKind::User || kind == ObjectKind::Secret; };
+  if (const auto* create = std::get_if<Create>(&node)) return is_sensitive(create->kind);
+  if (const auto* alter = std::get_if<Alter>(&node)) return is_sensitive(alter->kind);
   return std::holds_alternative<SetVariables>(node);
 }
 
@@ -31,6 +32,12 @@ std::size_t start_in_statement(std::string_view text) {
     const bool is_suspect = upper.starts_with("SET") || upper.find("USER ") != kNowhere;
     return std::min(start_of_secret(text, false), is_suspect ? first_string : kNowhere);
   }
+}
+
+/// Whether the word at this position follows CREATE, REPLACE or ALTER, and so is the kind of an object.
+bool is_kind_of_object(std::string_view upper, std::size_t position) {
+  const std::string_view before = trimmed(upper.substr(0, position));
+  return before.ends_with("CREATE") || before.ends_with("REPLACE") || before.ends_with("ALTER");
 }
 
 }  // namespace
@@ -50,6 +57,8 @@ std::size_t start_of_secret(std::string_view text, bool understood) {
       if (is_within_name) continue;
       const bool takes_value = trimmed(std::string_view(upper).substr(end)).find_first_of("='/-") == 0;
       if (takes_value || (!understood && word != "SIG")) first = end;
+      // Any property of a secret may be its value under a misspelled name.
+      if (word == "SECRET" && is_kind_of_object(upper, at)) first = std::min(first, upper.find('=', end));
     }
   }
   return std::min(first, start_of_access_token(text));

@@ -300,6 +300,13 @@ struct Unload {
   Options options;
 };
 
+struct CopyFiles {
+  StageLocation target;
+  /// A query gives each file's location, and perhaps its new name.
+  std::variant<StageLocation, QueryPtr> source;
+  Options options;
+};
+
 struct FileCommand {
   enum class Verb : std::uint8_t { Put, Get, List, Remove };
   Verb verb{};
@@ -332,6 +339,7 @@ struct Show {
     Indexes,
     UserFunctions,
     UserProcedures,
+    LackingKind,
   };
   using Subject = std::variant<ObjectKind, Listing>;
   /// Any is a bare name after IN.
@@ -345,6 +353,10 @@ struct Show {
   std::string starts_with;
   std::optional<std::size_t> limit;
   std::optional<std::string> from;
+  /// For Parameters, the kind of object that `scope_name` means. It is empty for the session and the account.
+  std::optional<ObjectKind> holder;
+  /// For LackingKind, the kind as SHOW spells it, such as `NETWORK RULES`.
+  std::string lacking;
 
   [[nodiscard]] bool lists(Subject wanted) const { return subject == wanted; }
 };
@@ -359,10 +371,17 @@ struct Explain {
   bool is_physical = false;
   bool is_measured = false;
 };
+enum class ExplainFormat : std::uint8_t { Tabular, Json, Text };
+
+/// EXPLAIN of a query or of DML.
+struct ExplainPlan {
+  ExplainFormat format{};
+  std::variant<QueryPtr, Insert, Update, Delete, Merge> statement;
+};
+
 /// EXPLAIN CHANGES of a statement on a dynamic table.
 struct ExplainChanges {
-  enum class Format : std::uint8_t { Tabular, Json, Text };
-  Format format{};
+  ExplainFormat format{};
   std::variant<Create, Alter, Drop> statement;
 };
 struct CallProcedure {
@@ -421,6 +440,7 @@ struct Grant {
   ObjectKind container{};  ///< For All and Future, the kind of container that `name` is.
   Name name;
   Name role;
+  ObjectKind role_kind = ObjectKind::Role;  ///< This is Role or DatabaseRole.
   /// Whether WITH GRANT OPTION or GRANT OPTION FOR was given.
   bool option = false;
   bool cascade = false;
@@ -431,9 +451,12 @@ struct Grant {
 /// GRANT or REVOKE of roles.
 struct GrantRole {
   bool revoke = false;
+  ObjectKind kind = ObjectKind::Role;  ///< This is Role or DatabaseRole.
   std::vector<Name> roles;
   ObjectKind grantee_kind = ObjectKind::Role;
   Name grantee;
+  /// Whether WITH GRANT OPTION or GRANT OPTION FOR was given, which only a database role takes.
+  bool option = false;
 };
 
 struct ShowGrants {
@@ -470,7 +493,7 @@ struct Statement {
                             Create, Drop, Undrop, Alter, ExecuteTask, Use, SetVariables, Show, Describe, Explain,
                             CallProcedure, TransactionControl, MultiInsert, ExecuteImmediate, AlterSession,
                             AlterAccount, Grant, GrantRole, ShowGrants, UseSecondaryRoles, AlterAccessToken,
-                            ShowAccessTokens, ExplainChanges, AnonymousBlock, ExecuteFile>;
+                            ShowAccessTokens, ExplainChanges, AnonymousBlock, ExecuteFile, ExplainPlan, CopyFiles>;
   Node node;
   std::string_view text;  ///< The statement's text, from its first token to its last.
   std::size_t bind_count = 0;

@@ -42,6 +42,7 @@ Backup::Backup(Store& store, const Watch& watch) : Backup(store.stage_folders().
     // copy includes wrote one.
     link_files(stages.root(), folder_ / "stages", stages.working());
     store.engine().copy_to(folder_, watch);
+    store.secret_key().copy_to(folder_);
     link_files(stages.root(), folder_ / "stages", stages.working());
     if (!(std::ofstream(folder_ / kFormatFile) << format_line(kFormatVersion) << std::flush))
       throw fs::filesystem_error("", folder_, {errno, std::generic_category()});

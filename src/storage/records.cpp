@@ -23,6 +23,8 @@ struct nlohmann::adl_serializer<firn::catalog::Relation> {
                                 [&](const View& view) {
                                   out["definition"] = view.definition;
                                   out["secure"] = view.secure;
+                                  out["materialized"] = view.materialized;
+                                  out["suspended"] = view.suspended;
                                 },
                                 [&](const DynamicTable& table) {
                                   out["definition"] = table.definition;
@@ -40,7 +42,8 @@ struct nlohmann::adl_serializer<firn::catalog::Relation> {
         relation.payload = Table{in.value("load_defaults", LoadDefaults{})};
         break;
       case RelationKind::View:
-        relation.payload = View{in.value("definition", Definition{}), in.value("secure", false)};
+        relation.payload = View{in.value("definition", Definition{}), in.value("secure", false),
+                                in.value("materialized", false), in.value("suspended", false)};
         break;
       case RelationKind::DynamicTable:
         relation.payload = DynamicTable{in.value("definition", Definition{}), in.value("dynamic", DynamicSettings{})};

@@ -15,6 +15,7 @@
 #include "storage/directory.h"
 #include "storage/ledger.h"
 #include "storage/locks.h"
+#include "storage/secret_key.h"
 #include "storage/sequences.h"
 #include "storage/stage_folders.h"
 
@@ -125,6 +126,7 @@ class Store {
   [[nodiscard]] Clock& clock() const { return *clock_; }
   [[nodiscard]] engine::Engine& engine() const { return *engine_; }
   [[nodiscard]] const StageFolders& stage_folders() const { return stage_folders_; }
+  SecretKey& secret_key() { return secret_key_; }
   Ledger& ledger() { return ledger_; }
   [[nodiscard]] const CommitTimes& commit_times() const { return commit_times_; }
   Locks& locks() { return locks_; }
@@ -151,6 +153,7 @@ class Store {
 
   Directory directory_;
   StageFolders stage_folders_;
+  SecretKey secret_key_{directory_.path()};
   std::shared_ptr<Clock> clock_;
   Optimizations optimizations_;
   Sequences sequences_;

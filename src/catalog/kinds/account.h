@@ -11,8 +11,9 @@ struct Account : Object {
   /// The session that last made logins required, which stays connected. It is not stored.
   SessionId closed_by{};
   bool row_timestamp_default = false;
+  ObjectId resource_monitor{};  ///< If no monitor has this id, the account has none.
 
-  FIRN_STORED_OBJECT("account", requires_login, row_timestamp_default)
+  FIRN_STORED_OBJECT("account", requires_login, row_timestamp_default, resource_monitor)
 };
 
 }  // namespace firn::catalog

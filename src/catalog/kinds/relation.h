@@ -60,6 +60,7 @@ struct Relation : Object {
     return static_cast<FieldId>(raw(kFirstCommitTimeField) + row_timestamp_resets);
   }
   [[nodiscard]] bool is_secure() const { return as<View>() != nullptr && as<View>()->secure; }
+  [[nodiscard]] bool is_materialized() const { return as<View>() != nullptr && as<View>()->materialized; }
 
   // Each of these requires a relation of a kind that has what it returns.
   [[nodiscard]] const Definition& definition() const {

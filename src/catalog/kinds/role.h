@@ -1,6 +1,6 @@
 #pragma once
 
-// The catalog's entry for a role.
+// The catalog's entries for account roles and database roles.
 
 #include "catalog/object.h"
 
@@ -12,6 +12,15 @@ struct Role : Object {
   std::vector<Grant> roles;
 
   FIRN_STORED_OBJECT("role", roles)
+};
+
+/// A role whose privileges are all within its parent, a database. No session uses one directly.
+struct DatabaseRole : Object {
+  static constexpr sql::ObjectKind kKind = sql::ObjectKind::DatabaseRole;
+
+  std::vector<Grant> roles;
+
+  FIRN_STORED_OBJECT("database_role", roles)
 };
 
 }  // namespace firn::catalog

@@ -15,9 +15,11 @@ struct Stage : Object {
   /// Whether credentials and an encryption key were given. Neither is stored.
   bool has_credentials = false, has_encryption_key = false;
   bool directory = false;
+  bool auto_refresh = false;  ///< Whether the directory table is refreshed without ALTER STAGE ... REFRESH.
   LoadDefaults defaults;
 
-  FIRN_STORED_OBJECT("stage", url, storage_integration, has_credentials, has_encryption_key, directory, defaults)
+  FIRN_STORED_OBJECT("stage", url, storage_integration, has_credentials, has_encryption_key, directory, defaults,
+                     auto_refresh)
 };
 
 }  // namespace firn::catalog

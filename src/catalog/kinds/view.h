@@ -8,6 +8,9 @@ namespace firn::catalog {
 struct View {
   Definition definition;
   bool secure = false;
+  /// A materialized view binds as any other. refresh/materialized_views.h says when a query reads stored rows instead.
+  bool materialized = false;
+  bool suspended = false;
 };
 
 }  // namespace firn::catalog

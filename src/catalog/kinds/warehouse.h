@@ -17,9 +17,10 @@ struct Warehouse : Object {
   /// Whether the last CREATE, SUSPEND or RESUME left it suspended. refresh/warehouses.h has its present state.
   bool suspended = false;
   Instant updated_on;
+  ObjectId resource_monitor{};  ///< If no monitor has this id, the warehouse has none.
 
   FIRN_STORED_OBJECT("warehouse", size, max_concurrency, auto_suspend_seconds, auto_resume, statement_timeout_seconds,
-                     suspended, updated_on)
+                     suspended, updated_on, resource_monitor)
 };
 
 }  // namespace firn::catalog

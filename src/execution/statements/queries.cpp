@@ -8,6 +8,7 @@
 #include "execution/transactions.h"
 #include "plan/build.h"
 #include "plan/traverse.h"
+#include "refresh/materialized_views.h"
 
 namespace firn::execution {
 namespace {
@@ -34,8 +35,11 @@ Result run_query(const StatementContext& ctx, const sql::QueryPtr& query, std::i
   }
   Result result;
   Duration wait{};
-  read(ctx, [&](storage::Statement& statement) {
+  std::set<ObjectId> behind;
+  bool may_refresh = true;
+  const auto run = [&](storage::Statement& statement) {
     StatementEnvironment environment(ctx.state, statement);
+    if (!ctx.state.request->describe_only) environment.use_materializations(behind);
     wait = {};
     environment.allow_waiting(wait);
     const bind::BoundQuery bound =
@@ -47,9 +51,16 @@ Result run_query(const StatementContext& ctx, const sql::QueryPtr& query, std::i
     }
     if (ctx.state.request->describe_only) return;
     if (!bound.dependencies.empty()) use_warehouse(ctx);
+    if (may_refresh && !behind.empty()) return;
     fetch_rows(ctx, statement, delta::break_ties(most_rows > 0 ? first_rows(bound.plan, most_rows) : bound.plan),
                result);
-  });
+  };
+  read(ctx, run);
+  if (!behind.empty()) {
+    for (const ObjectId view : behind) refresh::materialize(ctx.store(), ctx.dynamic_tables(), view, ctx.watch);
+    may_refresh = false;
+    read(ctx, run);
+  }
   if (wait > Duration{}) ctx.dynamic_tables().wait(wait, ctx.watch);
   return result;
 }

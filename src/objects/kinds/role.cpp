@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "access/roles.h"
+#include "catalog/role_keys.h"
 #include "execution/flag_words.h"
 #include "execution/options.h"
 #include "execution/transactions.h"
@@ -35,8 +36,16 @@ void apply_options(Role& role, const sql::Options& options) {
   }
 }
 
+void check_role_name(const std::string& name) {
+  // The empty name is the owner of the system roles.
+  if (name.empty()) throw compilation_error(errc::kInvalidIdentifier, "An object's name cannot be empty.");
+  if (catalog::is_database_role(name))
+    throw compilation_error(errc::kInvalidIdentifier, "A role's name cannot end in '(database role ...)'.");
+}
+
 Result create_role(const StatementContext& ctx, const sql::Create& create) {
   const std::string name = bind::simple_name(create.name);
+  check_role_name(name);
   bool is_skipped = false;
   edit_catalog(ctx, [&](catalog::Catalog& catalog) {
     const Role* holder = catalog.find<Role>({}, name);
@@ -62,8 +71,7 @@ Result alter_role(const StatementContext& ctx, const sql::Alter& alter) {
     Role role = ctx.state.names(catalog, "ALTER ROLE").role(alter.names.front());
     apply_options(role, alter.options);
     if (alter.action == Action::Rename) role.name = bind::simple_name(alter.other);
-    // The empty name is the owner of the system roles.
-    if (role.name.empty()) throw compilation_error(errc::kInvalidIdentifier, "An object's name cannot be empty.");
+    check_role_name(role.name);
     catalog.put(role);
     if (role.name != name) access::rename_role(catalog, name, role.name);
   });
@@ -93,12 +101,14 @@ bind::Table show_roles(const ShowRequest& request) {
     const bool current = role->name == ctx.state.context.role;
     const bool is_default = user != nullptr && user->properties.contains("DEFAULT_ROLE") &&
                             same_ignoring_case(user->properties.at("DEFAULT_ROLE"), role->name);
-    rows.add(object_cells(*role), {{"is_default", y_n(is_default)},
-                                   {"is_current", y_n(current)},
-                                   {"is_inherited", y_n(!current && names.access().has_role(role->name))},
-                                   {"assigned_to_users", count_holders<User>(catalog, role->name)},
-                                   {"granted_to_roles", count_holders<Role>(catalog, role->name)},
-                                   {"granted_roles", std::ssize(role->roles)}});
+    rows.add(
+        object_cells(*role),
+        {{"is_default", y_n(is_default)},
+         {"is_current", y_n(current)},
+         {"is_inherited", y_n(!current && names.access().has_role(role->name))},
+         {"assigned_to_users", count_holders<User>(catalog, role->name)},
+         {"granted_to_roles", count_holders<Role>(catalog, role->name)},
+         {"granted_roles", std::ranges::count_if(role->roles, std::not_fn(catalog::is_database_role), &Grant::role)}});
   }
   return rows.take();
 }

@@ -5,6 +5,7 @@
 #include "base/strings.h"
 #include "base/words.h"
 #include "execution/flag_words.h"
+#include "ingest/directory_table.h"
 #include "ingest/integrations.h"
 #include "ingest/stage_files.h"
 #include "objects/authorize.h"
@@ -59,6 +60,7 @@ void apply_options(catalog::Stage& stage, const bind::Names& names, const sql::O
       stage.has_encryption_key = nested_options(option).contains("MASTER_KEY");
     } else if (option.name == "DIRECTORY") {
       stage.directory = ingest::option_flag(nested_options(option), "ENABLE");
+      stage.auto_refresh = ingest::option_flag(nested_options(option), "AUTO_REFRESH");
     } else if (option.name == "FILE_FORMAT") {
       stage.defaults.format = checked_format(names, stage, option);
     } else if (option.name == "COPY_OPTIONS") {
@@ -111,11 +113,24 @@ Result create_stage(const StatementContext& ctx, const sql::Create& create) {
 
 void authorize_stage_change(const StatementContext& ctx, const bind::Names& names, const catalog::Object& object,
                             const sql::Alter& alter) {
+  if (alter.action == sql::Alter::Action::Refresh)
+    return access::require_to_write_stage(ctx, names.catalog(), {sql::StageLocation::Kind::Named, alter.names.front()});
   takes_ownership(ctx, names, object, alter);
   authorize_location(ctx.state, names, alter.options);
 }
 
+Result refresh_stage(const StatementContext& ctx, const sql::Alter& alter) {
+  const catalog::CatalogRef catalog = ctx.store().catalog();
+  const bind::Names names = ctx.state.names(*catalog, "ALTER STAGE");
+  if (alter.if_exists && lacks_object(names, alter.names.front(), alter.kind)) return status();
+  const auto& stage = names.object<catalog::Stage>(alter.names.front());
+  if (stage.directory)
+    ingest::refresh_directory_table(ctx, stage, alter.options.empty() ? "" : alter.options.front().value.value_or(""));
+  return status();
+}
+
 Result alter_stage(const StatementContext& ctx, const sql::Alter& alter) {
+  if (alter.action == sql::Alter::Action::Refresh) return refresh_stage(ctx, alter);
   if (alter.action == sql::Alter::Action::Swap) throw compilation_error(errc::kSyntax, "Stages cannot be swapped.");
   return alter_object<catalog::Stage>(ctx, alter, [&](catalog::Stage& stage, const bind::Names& names) {
     const catalog::Stage before = stage;

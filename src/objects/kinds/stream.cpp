@@ -8,6 +8,7 @@
 #include "execution/lookup.h"
 #include "execution/options.h"
 #include "execution/stream_state.h"
+#include "ingest/directory_table.h"
 #include "objects/authorize.h"
 #include "objects/clone.h"
 #include "objects/ddl_text.h"
@@ -69,7 +70,23 @@ std::vector<ObjectId> open_base_tables(const catalog::Catalog& catalog, const Re
   }
 }
 
+/// Returns the object that CREATE STREAM named: the source itself, or the stage whose directory table that is.
+const catalog::AnyObject& named_source(const catalog::Catalog& catalog, const Relation& source) {
+  return *catalog.objects().at(source.is_hidden() ? source.host : source.id);
+}
+
+/// Returns the id of the directory table that a new stream on a stage reads.
+ObjectId directory_to_stream(const StatementContext& ctx, const bind::Names& names, const Relation& stream,
+                             const sql::Origin& origin) {
+  const auto& stage = names.object<catalog::Stage>(origin.name);
+  names.access().require(stage, stage.url.empty() ? "READ" : catalog::kUsage);
+  if (stream.stream().append_only)
+    throw compilation_error(errc::kInvalidCombination, "A stream on a stage cannot be APPEND_ONLY.");
+  return ingest::open_directory_table(ctx, stage);
+}
+
 const char* source_type(const Relation& source) {
+  if (source.is_hidden()) return "Stage";
   if (source.kind() == RelationKind::View) return "View";
   return source.kind() == RelationKind::Table ? "Table" : "Dynamic Table";
 }
@@ -89,9 +106,13 @@ Result create_stream(const StatementContext& ctx, const sql::Create& create) {
   Relation stream = new_relation(ctx, *before, create, catalog::Stream{}, apply_new_stream_option);
   if (name_holder(*before, stream, create) != nullptr && create.if_not_exists) return already_exists(stream.name);
   const sql::Origin& origin = std::get<sql::StreamDefinition>(create.definition).source;
+  const ObjectId directory = origin.kind == sql::ObjectKind::Stage
+                                 ? directory_to_stream(ctx, ctx.state.names(*before, "CREATE STREAM"), stream, origin)
+                                 : ObjectId{};
   storage::Transaction(ctx.store()).run_and_commit(ctx.watch, [&](storage::Statement& statement) {
     const bind::Names names = ctx.state.names(statement.catalog(), "CREATE STREAM");
-    const Relation& source = source_of(ctx, names, origin);
+    const auto* files = statement.catalog().get<Relation>(directory);
+    const Relation& source = files != nullptr ? *files : source_of(ctx, names, origin);
     StatementEnvironment environment(ctx.state, statement);
     const plan::PlanRef rows = bind::bind_origin(names, environment, source, std::nullopt);
     catalog::Stream& settings = stream.stream();
@@ -117,7 +138,8 @@ bind::Table list_streams(const StatementContext& ctx, const bind::Names& names, 
   const catalog::Catalog& catalog = names.catalog();
   const auto name_of = [&](ObjectId id) {
     const auto* table = catalog.get<Relation>(id);
-    return table != nullptr && names.sees(*table) ? catalog.qualified_name(*table) : "No privilege or table dropped";
+    return table != nullptr && names.sees(base_of(named_source(catalog, *table))) ? catalog.qualified_name(*table)
+                                                                                  : "No privilege or table dropped";
   };
   Listing rows(
       "created_on:time name database_name schema_name owner comment table_name source_type base_tables type stale mode "
@@ -176,8 +198,10 @@ bind::Table describe_stream(const DescribeRequest& request) {
 std::string stream_ddl(const DdlStyle& style, const catalog::AnyObject& object) {
   const auto& stream = std::get<Relation>(object);
   const auto* source = style.names.catalog().get<Relation>(stream.stream().source);
-  if (source == nullptr || !style.names.sees(*source)) return "";
-  const std::string kind = ascii_lower(sql::keyword_of(kind_of(*source)));
+  if (source == nullptr) return "";
+  const catalog::AnyObject& named = named_source(style.names.catalog(), *source);
+  if (!style.names.sees(base_of(named))) return "";
+  const std::string kind = source->kind() == RelationKind::View ? "view" : ascii_lower(keyword_of(named));
   return fmt::format(
       "create or replace stream {} on {} {}{}{};", style.name(stream), kind,
       source->parent == stream.parent ? style.name(*source) : style.names.catalog().qualified_name(*source),

@@ -35,7 +35,7 @@ constexpr int kLongestRun = 604'800'000;
 /// These properties size a cloud service or allow what Firn never does, so they are accepted and have no effect.
 constexpr std::string_view kIgnoredProperties =
     "USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE SERVERLESS_TASK_MIN_STATEMENT_SIZE SERVERLESS_TASK_MAX_STATEMENT_SIZE "
-    "TARGET_COMPLETION_INTERVAL ALLOW_OVERLAPPING_EXECUTION LOG_LEVEL";
+    "TARGET_COMPLETION_INTERVAL ALLOW_OVERLAPPING_EXECUTION";
 
 std::string checked_config(const sql::Option& option) {
   const std::optional<std::string> config = json::parse(option.value.value());

@@ -12,6 +12,7 @@
 #include "objects/containers.h"
 #include "objects/describe.h"
 #include "objects/descriptor.h"
+#include "objects/kinds/resource_monitor.h"
 #include "objects/lifecycle.h"
 #include "objects/show.h"
 #include "sql/lexer.h"
@@ -49,7 +50,7 @@ std::string size_of(const sql::Option& option) {
   throw invalid_value(option, "a size from XSMALL to X6LARGE");
 }
 
-void apply_option(catalog::Warehouse& warehouse, const sql::Option& option) {
+void apply_option(catalog::Warehouse& warehouse, const sql::Option& option, const bind::Names& names) {
   constexpr int kMostConcurrent = 1024;
   constexpr int kLongestIdle = 1'000'000'000;
   constexpr int kLongestTimeout = 7 * 24 * 60 * 60;
@@ -67,6 +68,8 @@ void apply_option(catalog::Warehouse& warehouse, const sql::Option& option) {
     warehouse.auto_resume = flag_of(option, defaults.auto_resume);
   } else if (option.name == "STATEMENT_TIMEOUT_IN_SECONDS") {
     warehouse.statement_timeout_seconds = number_of(option, 0, kLongestTimeout, 0);
+  } else if (option.name == "RESOURCE_MONITOR") {
+    warehouse.resource_monitor = assigned_monitor(names, option);
   } else if (!is_one_of(option.name, kIgnoredWarehouseProperties)) {
     throw invalid_property(
         option, "WAREHOUSE",
@@ -78,14 +81,17 @@ Result create_warehouse(const StatementContext& ctx, const sql::Create& create) 
   const catalog::CatalogRef before = ctx.store().catalog();
   catalog::Warehouse warehouse{new_object(ctx, bind::simple_name(create.name), {})};
   warehouse.updated_on = warehouse.created_on;
+  const catalog::Warehouse* old = before->find_warehouse(warehouse.name);
+  // The owner of a warehouse must not be able to shed its monitor by altering it.
+  if (old != nullptr && create.or_alter) warehouse.resource_monitor = old->resource_monitor;
   for (const sql::Option& option : create.options) {
     if (option.name == "INITIALLY_SUSPENDED") {
       warehouse.suspended = flag_of(option, false);
     } else {
-      apply_option(warehouse, option);
+      apply_option(warehouse, option, ctx.state.names(*before, "CREATE WAREHOUSE"));
     }
   }
-  return add_and_use(ctx, create, *before, before->find_warehouse(warehouse.name), {warehouse});
+  return add_and_use(ctx, create, *before, old, {warehouse});
 }
 
 void set_started(const StatementContext& ctx, const catalog::Warehouse& warehouse, bool started) {
@@ -107,8 +113,9 @@ Result alter_warehouse(const StatementContext& ctx, const sql::Alter& alter) {
   }
   const Instant now = ctx.store().now();
   edit_catalog(ctx, [&](catalog::Catalog& catalog) {
-    catalog::Warehouse warehouse = ctx.state.names(catalog, "ALTER WAREHOUSE").warehouse(name);
-    for (const sql::Option& option : alter.options) apply_option(warehouse, option);
+    const bind::Names names = ctx.state.names(catalog, "ALTER WAREHOUSE");
+    catalog::Warehouse warehouse = names.warehouse(name);
+    for (const sql::Option& option : alter.options) apply_option(warehouse, option, names);
     if (alter.action == Action::Rename) warehouse.name = bind::simple_name(alter.other);
     warehouse.updated_on = now;
     catalog.put(std::move(warehouse));
@@ -128,6 +135,7 @@ bind::Table show_warehouses(const ShowRequest& request) {
       "max_query_performance_level disabled_reasons tables max_concurrency_level:number");
   for (const auto* warehouse : by_name(request.names.all<catalog::Warehouse>())) {
     const refresh::WarehouseState state = ctx.dynamic_tables().warehouse_state(*warehouse);
+    const auto* monitor = request.names.catalog().get<catalog::ResourceMonitor>(warehouse->resource_monitor);
     const int idle = warehouse->auto_suspend_seconds;
     rows.add(object_cells(*warehouse), {{"state", state.started ? "STARTED" : "SUSPENDED"},
                                         {"type", "STANDARD"},
@@ -144,7 +152,7 @@ bind::Table show_warehouses(const ShowRequest& request) {
                                         {"resumed_on", state.resumed_on},
                                         {"updated_on", warehouse->updated_on},
                                         {"enable_query_acceleration", "false"},
-                                        {"resource_monitor", "null"},
+                                        {"resource_monitor", monitor != nullptr ? monitor->name : "null"},
                                         {"uuid", std::to_string(raw(warehouse->id))},
                                         {"scaling_policy", "STANDARD"},
                                         {"max_concurrency_level", warehouse->max_concurrency}});
