@@ -8,6 +8,8 @@
 #include "base/strings.h"
 #include "bind/formats.h"
 #include "bind/functions/lowering.h"
+#include "bind/structured.h"
+#include "sql/lexer.h"
 #include "types/convert.h"
 #include "types/decimal.h"
 #include "types/json.h"
@@ -44,6 +46,7 @@ ExprRef make_cast(Function function, const ExprRef& value, const Type& type, con
   if (value->type.kind == TypeKind::Null) return plan::null_of(type);
   // Two types may each combine with a VARIANT, and not with each other.
   if (!is_convertible(value->type.kind, type.kind)) throw cannot_convert(value->type, type, context);
+  if (type.structure) return bind_structured_cast(value, type, FieldMatch::ByName, context);
   if (value->type.kind == TypeKind::Float && type.kind == TypeKind::Varchar)
     return make_cast(function, float_as_text(value), type, context, error_prefix);
   if (ExprRef formatted = cast_by_format(value, type, function == Function::TryCast, context)) return formatted;
@@ -69,6 +72,7 @@ Type widest(const Type& a, const Type& b) {
 std::optional<Type> combine(Type a, Type b) {
   if (a.kind > b.kind) std::swap(a, b);
   if (a.kind == TypeKind::Null) return b;
+  if (a.structure || b.structure) return common_structured_type(a, b);
   if (a.kind == b.kind) return widest(a, b);
   if (a.kind == TypeKind::Boolean && b.is_numeric()) return a;
   if (a.is_numeric() && b.is_numeric()) return Type::floating();
@@ -140,6 +144,7 @@ ExprRef explicit_cast(const ExprRef& value, const Type& type, const ScalarContex
 
 ExprRef try_cast(const ExprRef& value, const Type& type, const ScalarContext& context) {
   const TypeKind from = value->type.kind;
+  if (type.structure) throw sql::unsupported("TRY_CAST to a structured type", context.location);
   if (type.is_semi_structured() && (from == TypeKind::Null || from == type.kind))
     return explicit_cast(value, type, context);
   if ((from != TypeKind::Varchar && from != TypeKind::Null && value->type != type) || type.is_semi_structured()) {
@@ -152,6 +157,7 @@ ExprRef try_cast(const ExprRef& value, const Type& type, const ScalarContext& co
 }
 
 bool converts_implicitly(const Type& from, const Type& to) {
+  if (from.structure || to.structure) return from.kind == TypeKind::Null || common_structured_type(from, to);
   if (from.kind == to.kind || from.kind == TypeKind::Null || from.kind == TypeKind::Variant) return true;
   if (to.kind == TypeKind::Variant)
     return from.is_numeric() || from.kind == TypeKind::Boolean || from.is_semi_structured();
@@ -214,7 +220,7 @@ std::pair<ExprRef, ExprRef> comparable(const ExprRef& left, const ExprRef& right
   if (type.kind == TypeKind::Binary) type = Type::binary();
   if (type.is_timestamp() || type.kind == TypeKind::Time) type.scale = 9;
   const auto coerce = [&](const ExprRef& value) {
-    if (value->type.kind == type.kind) return value;
+    if (value->type.kind == type.kind && value->type.structure == type.structure) return value;
     if (type.kind == TypeKind::Number && value->type.kind == TypeKind::Varchar) return to_numeric(value, context);
     return make_cast(Function::Cast, value, type, context);
   };

@@ -9,8 +9,10 @@
 #include "bind/coercion.h"
 #include "bind/functions/operators.h"
 #include "bind/functions/registry.h"
+#include "bind/structured.h"
 #include "bind/text_match.h"
 #include "sql/lexer.h"
+#include "types/structure.h"
 
 namespace firn::bind {
 namespace {
@@ -104,6 +106,20 @@ Source expand(Binder& binder, plan::Flatten node, const plan::PlanRef& input, co
                   {"VALUE", parts[plan::Flatten::Element]}, {"THIS", parts[plan::Flatten::This]}};
   if (blank) blank_unmatched(rows, parts);
   binder.add_sequence(rows.columns.front().column, numbered->columns.back());
+  return rows;
+}
+
+/// Gives VALUE the element type of a structured array or map, and KEY the key type of a map.
+Source with_part_types(Source rows, const Type& flattened) {
+  if (!flattened.structure || has_form(flattened, Structure::Form::Object)) return rows;
+  plan::Assignments typed;
+  for (NamedColumn& column : rows.columns) {
+    const bool is_key = column.name == "KEY" && has_form(flattened, Structure::Form::Map);
+    if (!is_key && column.name != "VALUE") continue;
+    const Type& type = is_key ? flattened.structure->map_key() : flattened.structure->element().type;
+    column.column = typed.emplace_back(plan::assign(typed_part(plan::ref(column.column), type))).column;
+  }
+  rows.plan = plan::extend(rows.plan, typed);
   return rows;
 }
 
@@ -206,9 +222,11 @@ Source bind_flatten(Binder& binder, const sql::Call& call, const plan::PlanRef& 
                      .outer = outer || left_join,
                      .recursive = constant(binder, args[3], Type::boolean(), "RECURSIVE") == Value(true),
                      .mode = flatten_mode(binder, args[4])};
-  value = explicit_cast(value, Type::variant(), context);
+  if (!value->type.structure) value = explicit_cast(value, Type::variant(), context);
   if (!node.path.empty()) value = bind_path(value, string_literal(node.path), context);
-  return expand(binder, std::move(node), input, value, left_join && !outer);
+  const Type flattened = node.recursive ? Type::variant() : value->type;
+  value = explicit_cast(value, Type::variant(), context);
+  return with_part_types(expand(binder, std::move(node), input, value, left_join && !outer), flattened);
 }
 
 Source bind_table_function(Binder& binder, const sql::Call& call, const Scope* outer) {

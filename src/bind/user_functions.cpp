@@ -31,7 +31,7 @@ constexpr std::size_t kMostNested = 40;
 /// Returns the cost of an implicit conversion, or nothing if there is none. One that keeps the sort of value costs less
 /// than one that does not.
 std::optional<int> conversion_cost(const Type& from, const Type& to) {
-  if (from.kind == to.kind) return 0;
+  if (from.kind == to.kind && from.structure == to.structure) return 0;
   if (!converts_implicitly(from, to)) return std::nullopt;
   const bool alike = (from.is_numeric() && to.is_numeric()) ||
                      (to.is_timestamp() && (from.is_timestamp() || from.kind == TypeKind::Date)) ||

@@ -16,7 +16,7 @@ namespace firn::files {
 namespace {
 
 /// The names are in the order of FormatType.
-constexpr auto kTypeNames = std::to_array<std::string_view>({"CSV", "JSON", "PARQUET", "AVRO"});
+constexpr auto kTypeNames = std::to_array<std::string_view>({"CSV", "JSON", "PARQUET", "AVRO", "XML"});
 
 struct Definition {
   std::string_view name, types, kind, default_value;
@@ -37,7 +37,7 @@ constexpr auto kDefinitions = std::to_array<Definition>({
     {"FIELD_OPTIONALLY_ENCLOSED_BY", "CSV", "String", "NONE"},
     {"NULL_IF", "CSV", "List", R"(["\\N"])"},
     {"NULL_IF", "JSON PARQUET AVRO", "List", "[]"},
-    {"COMPRESSION", "CSV JSON PARQUET AVRO", "String", "AUTO"},
+    {"COMPRESSION", "CSV JSON PARQUET AVRO XML", "String", "AUTO"},
     {"ERROR_ON_COLUMN_COUNT_MISMATCH", "CSV", "Boolean", "true"},
     {"VALIDATE_UTF8", "CSV", "Boolean", "true"},
     {"SKIP_BLANK_LINES", "CSV", "Boolean", "false"},
@@ -45,14 +45,18 @@ constexpr auto kDefinitions = std::to_array<Definition>({
     {"ALLOW_DUPLICATE", "JSON", "Boolean", "false"},
     {"STRIP_OUTER_ARRAY", "JSON", "Boolean", "false"},
     {"STRIP_NULL_VALUES", "JSON", "Boolean", "false"},
-    {"IGNORE_UTF8_ERRORS", "JSON", "Boolean", "false"},
+    {"IGNORE_UTF8_ERRORS", "JSON XML", "Boolean", "false"},
+    {"PRESERVE_SPACE", "XML", "Boolean", "false"},
+    {"STRIP_OUTER_ELEMENT", "XML", "Boolean", "false"},
+    {"DISABLE_SNOWFLAKE_DATA", "XML", "Boolean", "false"},
+    {"DISABLE_AUTO_CONVERT", "XML", "Boolean", "false"},
     {"SNAPPY_COMPRESSION", "PARQUET", "Boolean", "true"},
     {"BINARY_AS_TEXT", "PARQUET", "Boolean", "true"},
     {"USE_LOGICAL_TYPE", "PARQUET", "Boolean", "true"},
     {"USE_VECTORIZED_SCANNER", "PARQUET", "Boolean", "false"},
-    {"REPLACE_INVALID_CHARACTERS", "CSV JSON PARQUET AVRO", "Boolean", "false"},
+    {"REPLACE_INVALID_CHARACTERS", "CSV JSON PARQUET AVRO XML", "Boolean", "false"},
     {"EMPTY_FIELD_AS_NULL", "CSV", "Boolean", "true"},
-    {"SKIP_BYTE_ORDER_MARK", "CSV JSON", "Boolean", "true"},
+    {"SKIP_BYTE_ORDER_MARK", "CSV JSON XML", "Boolean", "true"},
     {"ENCODING", "CSV", "String", "UTF8"},
     {"MULTI_LINE", "CSV JSON", "Boolean", "true"},
 });
@@ -70,9 +74,9 @@ Error unsupported_value(std::string_view name, std::string_view value) {
 std::string type_name(const Properties& given) {
   const auto found = given.find("TYPE");
   std::string type = found == given.end() ? "CSV" : ascii_upper(found->second);
-  if (is_one_of(type, "ORC XML")) throw unsupported_value("TYPE", type);
+  if (type == "ORC") throw unsupported_value("TYPE", type);
   if (std::ranges::count(kTypeNames, type) == 0)
-    throw_invalid_value("TYPE", type, "It takes CSV, JSON, PARQUET or AVRO.");
+    throw_invalid_value("TYPE", type, "It takes CSV, JSON, PARQUET, AVRO or XML.");
   return type;
 }
 
@@ -140,6 +144,15 @@ class Values {
  private:
   Properties values_;
 };
+
+void read_xml_options(Values& values, Format& format) {
+  for (const char* name : {"IGNORE_UTF8_ERRORS", "REPLACE_INVALID_CHARACTERS"}) {
+    if (values.flag(name)) throw unsupported_value(name, "TRUE with TYPE = XML");
+  }
+  format.preserve_space = values.flag("PRESERVE_SPACE");
+  format.strip_outer_element = values.flag("STRIP_OUTER_ELEMENT");
+  format.disable_auto_convert = values.flag("DISABLE_AUTO_CONVERT");
+}
 
 void read_csv_options(Values& values, Format& format) {
   format.encoding = values.encoding();
@@ -237,9 +250,11 @@ Format make_format(const Properties& given) {
     if (format.compression == "AUTO" && !values.flag("SNAPPY_COMPRESSION")) format.compression = "NONE";
   } else {
     format.compression = values.word("COMPRESSION", "AUTO GZIP ZSTD BZ2 NONE", "BROTLI DEFLATE RAW_DEFLATE");
-    if (format.type != FormatType::Avro) format.binary_format = values.word("BINARY_FORMAT", "HEX BASE64 UTF8 UTF-8");
+    if (format.type != FormatType::Avro && format.type != FormatType::Xml)
+      format.binary_format = values.word("BINARY_FORMAT", "HEX BASE64 UTF8 UTF-8");
   }
   if (format.type == FormatType::Csv) read_csv_options(values, format);
+  if (format.type == FormatType::Xml) read_xml_options(values, format);
   if (values.flag("ENABLE_OCTAL")) throw unsupported_value("ENABLE_OCTAL", "TRUE");
 
   if (!same_ignoring_case(values.text("FILE_EXTENSION"), "NONE")) format.file_extension = values.text("FILE_EXTENSION");

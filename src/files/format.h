@@ -12,7 +12,7 @@ namespace firn::files {
 /// Options by name, as text. A list is a JSON array.
 using Properties = std::map<std::string, std::string>;
 
-enum class FormatType : std::uint8_t { Csv, Json, Parquet, Avro };
+enum class FormatType : std::uint8_t { Csv, Json, Parquet, Avro, Xml };
 
 /// A parsed file format. Each member holds the option of the same name. An empty text stands for NONE or AUTO.
 struct Format {
@@ -40,6 +40,9 @@ struct Format {
   bool strip_null_values = false;
 
   bool binary_as_text = true;
+  bool preserve_space = false;
+  bool strip_outer_element = false;
+  bool disable_auto_convert = false;
 
   /// Only `firn load` sets this, and no option does. In CSV, CR alone then always ends a line, spaces may stand around
   /// quotes, and `="007"` is a quoted field. Messages then name that command's options.

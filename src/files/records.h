@@ -1,4 +1,4 @@
-// CSV, JSON and Avro files, read exactly as a file format says.
+// CSV, JSON, Avro and XML files, read exactly as a file format says.
 #pragma once
 
 #include <filesystem>
@@ -14,7 +14,7 @@
 namespace firn::files {
 
 struct Field {
-  std::string text;  ///< The text is UTF-8. For JSON and Avro, it is the canonical document.
+  std::string text;  ///< The text is UTF-8. Except in CSV, it is the canonical document.
   bool null = false;
   bool quoted = false;
   std::size_t start = 0;  ///< The field's offset in the record's text.
@@ -66,7 +66,10 @@ std::unique_ptr<RecordReader> read_csv(const std::filesystem::path& path, const 
 std::unique_ptr<RecordReader> read_json(const std::filesystem::path& path, const Format& format);
 /// Each Avro record has one field, and its number serves as its line.
 std::unique_ptr<RecordReader> read_avro(const std::filesystem::path& path, const Format& format);
+/// Each XML record has one field, which is an element. XML cannot be followed past a fault, so that is the last record.
+std::unique_ptr<RecordReader> read_xml(const std::filesystem::path& path, const Format& format);
 inline std::unique_ptr<RecordReader> read_records(const std::filesystem::path& path, const Format& format) {
+  if (format.type == FormatType::Xml) return read_xml(path, format);
   if (format.type == FormatType::Avro) return read_avro(path, format);
   return format.type == FormatType::Json ? read_json(path, format) : read_csv(path, format);
 }

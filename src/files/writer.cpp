@@ -81,6 +81,8 @@ RecordWriter::RecordWriter(Format format, std::vector<Type> types, std::string t
       types_(std::move(types)),
       time_zone_(std::move(time_zone)),
       conventions_(std::move(conventions)) {
+  if (format_.type == FormatType::Xml)
+    throw compilation_error(errc::kUnsupported, "Unsupported feature 'unload to TYPE = XML'.");
   if (format_.type == FormatType::Json && (types_.size() != 1 || !types_.front().is_semi_structured())) {
     throw compilation_error(errc::kUnsupported,
                             "A JSON file is unloaded from one column of type VARIANT, OBJECT or ARRAY. Select "

@@ -162,6 +162,8 @@ StagedRows layout_of(const StagedFile& file, const RowRequest& request) {
       layout.positions.push_back(position_of(header, std::identity{}, name, request.ignores_case));
     }
     if (request.checks_width) layout.shape = {.fields = header.size(), .has_header = true};
+  } else if (file.format.type == FormatType::Xml) {
+    throw compilation_error(errc::kUnsupported, "Unsupported feature 'MATCH_BY_COLUMN_NAME with TYPE = XML'.");
   } else {
     layout.shape.is_object = true;
   }

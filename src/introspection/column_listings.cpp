@@ -7,6 +7,7 @@
 #include "objects/show.h"
 #include "refresh/unique_keys.h"
 #include "types/json.h"
+#include "types/structure.h"
 
 namespace firn::introspection {
 
@@ -15,14 +16,13 @@ using namespace execution;
 namespace {
 
 /// Returns a field's type as SHOW COLUMNS gives it.
-std::string type_json(const catalog::Field& field) {
-  const Type& type = field.type;
+std::string type_json(const Type& type, bool nullable) {
   std::string name = to_string(type);
   name = name.substr(0, name.find('('));
   if (type.kind == TypeKind::Number) name = "FIXED";
   if (type.kind == TypeKind::Float) name = "REAL";
   if (type.kind == TypeKind::Varchar) name = "TEXT";
-  json::Members members{{"type", json::string(name)}, {"nullable", json::boolean(field.nullable)}};
+  json::Members members{{"type", json::string(name)}, {"nullable", json::boolean(nullable)}};
   if (type.kind == TypeKind::Number || type.kind == TypeKind::Time || type.is_timestamp()) {
     members.emplace_back("precision", json::number(type.precision));
     members.emplace_back("scale", json::number(type.scale));
@@ -30,6 +30,18 @@ std::string type_json(const catalog::Field& field) {
   if (type.kind == TypeKind::Varchar || type.kind == TypeKind::Binary) {
     members.emplace_back("length", json::number(type.length));
     members.emplace_back("fixed", json::boolean(false));
+  }
+  const auto part_json = [](const TypePart& part) { return type_json(part.type, part.nullable); };
+  if (has_form(type, Structure::Form::Array)) members.emplace_back("elementType", part_json(type.structure->element()));
+  if (has_form(type, Structure::Form::Map)) {
+    members.emplace_back("keyType", type_json(type.structure->map_key(), false));
+    members.emplace_back("valueType", part_json(type.structure->element()));
+  }
+  if (has_form(type, Structure::Form::Object)) {
+    std::vector<std::string> fields;
+    for (const TypePart& field : type.structure->parts)
+      fields.push_back(json::object({{"fieldName", json::string(field.name)}, {"fieldType", part_json(field)}}));
+    members.emplace_back("fields", json::array(fields));
   }
   return json::object(std::move(members));
 }
@@ -72,7 +84,7 @@ bind::Table list_columns(const catalog::Catalog& catalog, const std::vector<cons
       rows.add({{"table_name", relation->name},
                 {"schema_name", catalog.schema_of(*relation).name},
                 {"column_name", field.name},
-                {"data_type", type_json(field)},
+                {"data_type", type_json(field.type, field.nullable)},
                 {"null?", field.nullable ? "true" : "NOT_NULL"},
                 {"default", field.default_sql},
                 {"kind", "COLUMN"},

@@ -5,9 +5,9 @@ namespace firn::kernels {
 const std::map<std::string, Kernel, std::less<>>& all_kernels() {
   static const auto kernels = [] {
     std::map<std::string, Kernel, std::less<>> all;
-    for (const auto family :
-         {conversion_kernels, number_kernels, bit_kernels, hash_kernels, text_kernels, encoding_kernels, regexp_kernels,
-          similarity_kernels, address_kernels, time_kernels, variant_kernels, statistic_kernels, standard_kernels}) {
+    for (const auto family : {conversion_kernels, number_kernels, bit_kernels, hash_kernels, text_kernels,
+                              encoding_kernels, regexp_kernels, similarity_kernels, address_kernels, time_kernels,
+                              variant_kernels, structured_kernels, xml_kernels, statistic_kernels, standard_kernels}) {
       for (const Kernel& kernel : family()) all.emplace(kernel.name, kernel);
     }
     return all;

@@ -79,6 +79,8 @@ Kernels similarity_kernels();
 Kernels address_kernels();
 Kernels time_kernels();
 Kernels variant_kernels();
+Kernels structured_kernels();
+Kernels xml_kernels();
 Kernels statistic_kernels();
 Kernels standard_kernels();
 

@@ -60,16 +60,6 @@ std::optional<std::string> check(Text text) {
   return problem;
 }
 
-Text type_of(Text value) {
-  constexpr auto kNames = std::to_array<Text>(
-      {"BOOLEAN", "INTEGER", "DECIMAL", "DOUBLE", "VARCHAR", "OBJECT", "ARRAY", "NULL_VALUE", "NULL_VALUE"});
-  constexpr auto kTyped =
-      std::to_array<Text>({"BINARY", "DATE", "TIME", "TIMESTAMP_NTZ", "TIMESTAMP_LTZ", "TIMESTAMP_TZ"});
-  const json::Kind kind = json::kind_of(value);
-  return kind == json::Kind::Typed ? kTyped.at(json::kTypeLetters.find(json::letter_of(json::type_of(value))))
-                                   : kNames.at(static_cast<std::size_t>(kind));
-}
-
 MaybeText element(Text array, std::int64_t index) {
   if (index < 0)
     throw Error(errc::kBadVariant,
@@ -308,7 +298,7 @@ Kernels variant_kernels() {
       kernel(Function::ParseJsonLastKey, parse<true>),
       kernel(Function::CheckJson, check),
       kernel(Function::ToJson, json::plain),
-      kernel(Function::TypeOf, type_of),
+      kernel(Function::TypeOf, json::type_name),
       kernel(Function::ByInstants, json::by_instants),
       kernel(Function::Member, json::member),
       kernel(Function::Element, element),

@@ -4,7 +4,9 @@
 #include <atomic>
 
 #include "base/overloaded.h"
+#include "plan/structured_cast.h"
 #include "types/instant_value.h"
+#include "types/structure.h"
 
 namespace firn::plan {
 namespace {
@@ -57,6 +59,16 @@ ExprRef text(std::string value) { return literal(std::move(value), Type::varchar
 ExprRef timestamp(Instant time) { return literal(timestamp_value(time), Type::timestamp_ltz()); }
 
 ExprRef call(Function function, Exprs args, const Type& type) {
+  // An engine's own conversions ignore structures, and would let any array or object through unchecked.
+  if (type.structure) {
+    if (function == Function::Cast) return structured_cast(std::move(args), type);
+    if (function == Function::ReadField)
+      return structured_cast({call(function, args, without_structure(type)), args.at(2)}, type);
+    if (function == Function::TryCast) {
+      const ExprRef cast = structured_cast(std::move(args), type);
+      return if_else(call(Function::Fails, {cast}, Type::boolean()), null_of(type), cast);
+    }
+  }
   return make_expr(Call{function, std::move(args)}, type);
 }
 

@@ -190,6 +190,8 @@ enum class Behaviour : std::uint8_t {
 // Transform, KeepWhere and Reduce bind variables (plan/variables.h) to VARIANTs: an element, and for Reduce before it
 // the result so far. ArraysZip and ArrayUnion take an array of arrays. ByInstants is json::by_instants.
 // ParseJsonLastKey lets a key repeat. Elements are matched by value: an exact number equals a FLOAT of its size.
+// ParseXml and CheckXml also take whether to keep numbers as text. In MapConcat, the second map's values count.
+// StructuredCast is built by plan/structured_cast.h.
 #define FIRN_VARIANT_FUNCTIONS(X) \
   X(ParseJson, Fallible)          \
   X(ParseJsonLastKey, Fallible)   \
@@ -226,7 +228,14 @@ enum class Behaviour : std::uint8_t {
   X(MakeObject, Fallible)         \
   X(ObjectKeys, Total)            \
   X(ObjectInsert, Fallible)       \
-  X(ObjectSelect, Total)
+  X(ObjectSelect, Total)          \
+  X(MapConcat, Fallible)          \
+  X(MapEntries, Fallible)         \
+  X(StructuredCast, Fallible)     \
+  X(ParseXml, Fallible)           \
+  X(CheckXml, Total)              \
+  X(XmlChild, Total)              \
+  X(ToXml, Fallible)
 
 // Only the embedded engine has these, with which refreshes keep statistics and recursions. Moments are the BINARY form
 // of types/moments.h, and NULL stands for those of no values.

@@ -4,6 +4,8 @@
 
 #include "base/nearest_name.h"
 #include "sql/grammar.h"
+#include "sql/limits.h"
+#include "types/structure.h"
 
 namespace firn::sql::grammar {
 namespace {
@@ -58,9 +60,54 @@ Type timestamp(Cursor& in) {
   return {kind, 0, scale};
 }
 
-Type unstructured(const Cursor& in, Type type) {
-  if (in.at("(")) throw unsupported("structured types", in.location());
-  return type;
+TypePart type_part(Cursor& in) {
+  const Cursor::Nesting nesting(in);
+  const Type of = type(in);
+  return {"", of, !in.accept("NOT NULL")};
+}
+
+/// A field's name keeps its case even without quotes, as a step of a path does.
+TypePart object_field(Cursor& in) {
+  if (!in.at(Token::Kind::Word) && !in.at(Token::Kind::QuotedName)) throw in.unexpected("Expected a key.");
+  const Token& key = in.next();
+  TypePart field = type_part(in);
+  field.name = key.kind == Token::Kind::Word ? std::string(key.text) : key.value;
+  return field;
+}
+
+Type object_of_fields(Cursor& in) {
+  constexpr std::size_t kMostFields = 1000;
+  const Location location = in.location();
+  if (in.accept("( )")) return structured_type({Structure::Form::Object});
+  Structure object{Structure::Form::Object, in.parenthesized_list(object_field)};
+  if (object.parts.size() > kMostFields) throw past_limit("An OBJECT type", kMostFields, "keys", location);
+  for (const TypePart& field : object.parts) {
+    if (object.field(field.name) != &field)
+      throw compilation_error(errc::kDuplicateColumn, fmt::format("Duplicate field name '{}'", field.name), location);
+  }
+  return structured_type(std::move(object));
+}
+
+Type array_of_elements(Cursor& in) {
+  in.expect("(");
+  TypePart element = type_part(in);
+  in.expect(")");
+  return structured_type({Structure::Form::Array, {std::move(element)}});
+}
+
+Type map_of_entries(Cursor& in) {
+  in.expect("(");
+  const Location location = in.location();
+  const Type key = type_part(in).type;
+  if (!is_map_key(key)) {
+    throw compilation_error(errc::kUnsupportedType,
+                            fmt::format("A MAP's key is a VARCHAR or a whole NUMBER, and not {}.", to_string(key)),
+                            location);
+  }
+  in.expect(",");
+  TypePart value = type_part(in);
+  in.expect(")");
+  return structured_type({Structure::Form::Map, {{"", key}, std::move(value)}});
 }
 
 Error unknown_type(const Token& word) {
@@ -96,9 +143,10 @@ Type type(Cursor& in) {
   if (in.accept_any("TIMESTAMP_LTZ TIMESTAMPLTZ")) return Type::timestamp_ltz(time_scale(in));
   if (in.accept_any("TIMESTAMP_TZ TIMESTAMPTZ")) return Type::timestamp_tz(time_scale(in));
   if (in.accept("VARIANT")) return Type::variant();
-  if (in.accept("OBJECT")) return unstructured(in, Type::object());
-  if (in.accept("ARRAY")) return unstructured(in, Type::array());
-  in.refuse({"GEOGRAPHY", "GEOMETRY", "VECTOR", "MAP", "FILE", "DECFLOAT", "UUID", "INTERVAL"});
+  if (in.accept("OBJECT")) return in.at("(") ? object_of_fields(in) : Type::object();
+  if (in.accept("ARRAY")) return in.at("(") ? array_of_elements(in) : Type::array();
+  if (in.accept("MAP")) return map_of_entries(in);
+  in.refuse({"GEOGRAPHY", "GEOMETRY", "VECTOR", "FILE", "DECFLOAT", "UUID", "INTERVAL"});
   if (!in.at_identifier()) throw in.unexpected("Expected a data type.");
   throw unknown_type(in.peek());
 }

@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "types/decimal.h"
 #include "types/json.h"
+#include "types/structured_cast.h"
 #include "types/time_zone.h"
 #include "types/value_text.h"
 
@@ -118,6 +119,16 @@ Converted from_variant(const std::string& variant, const Conversion& c) {
   return nanos ? from_epoch({*nanos, kNanosecondScale}, c.to, c.time_zone) : std::nullopt;
 }
 
+Converted to_structured(const Value& value, const Conversion& c) {
+  if (!c.from.is_semi_structured()) return std::nullopt;
+  try {
+    std::optional<std::string> json = cast_to_structured(std::get<std::string>(value), c, FieldMatch::ByName);
+    return json ? Value(*std::move(json)) : Value();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 std::string_view snowflake_name(TypeKind kind) {
   constexpr auto kNames =
       std::to_array<std::string_view>({"NULL", "BOOLEAN", "FIXED", "REAL", "TEXT", "BINARY", "DATE", "TIME",
@@ -171,6 +182,7 @@ std::optional<Value> convert(const Value& value, const Conversion& conversion) {
   const Type& from = conversion.from;
   const Type& to = conversion.to;
   if (is_null(value)) return Value{};
+  if (to.structure) return to_structured(value, conversion);
   if (to.kind == TypeKind::Variant) return variant_of(value, from, conversion.time_zone);
   if (from.is_semi_structured()) return from_variant(std::get<std::string>(value), conversion);
   if (to.kind == TypeKind::Array) return '[' + variant_of(value, from, conversion.time_zone) + ']';
@@ -198,6 +210,7 @@ Error conversion_error(const Value& value, const Conversion& conversion) {
   const std::string text = value_text(value, from, conversion.time_zone);
   const std::string_view start = utf8::prefix(text, kMostShown);
   const std::string shown = start.size() < text.size() ? std::string(start) + "..." : text;
+  if (to.structure) return {errc::kBadVariant, fmt::format("Failed to cast the value {} to {}", shown, to_string(to))};
   const bool is_bytes = from.kind == TypeKind::Binary || (from.kind == TypeKind::Varchar && hex_decode(text));
   if (to.kind == TypeKind::Varchar || (to.kind == TypeKind::Binary && is_bytes)) {
     return {errc::kTooLong, fmt::format("String '{}' is too long and would be truncated", shown)};

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -12,6 +13,7 @@
 #include "types/decimal.h"
 #include "types/value_limits.h"
 #include "types/value_text.h"
+#include "types/xml.h"
 
 namespace firn::json {
 namespace {
@@ -260,6 +262,16 @@ TypeKind type_of(std::string_view json) {
                                kTypeLetters.find(json.at(kTypeMark.size())));
 }
 
+std::string_view type_name(std::string_view json) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"BOOLEAN", "INTEGER", "DECIMAL", "DOUBLE", "VARCHAR", "OBJECT", "ARRAY", "NULL_VALUE", "NULL_VALUE"});
+  constexpr auto kTyped =
+      std::to_array<std::string_view>({"BINARY", "DATE", "TIME", "TIMESTAMP_NTZ", "TIMESTAMP_LTZ", "TIMESTAMP_TZ"});
+  const Kind kind = kind_of(json);
+  return kind == Kind::Typed ? kTyped.at(kTypeLetters.find(letter_of(type_of(json))))
+                             : kNames.at(static_cast<std::size_t>(kind));
+}
+
 std::string plain(std::string_view json) {
   return with_typed_strings(json,
                             [](std::string_view one) { return '"' + std::string(one.substr(one.find(';') + 1)); });
@@ -357,6 +369,7 @@ std::string sort_key(std::string_view json) {
 }
 
 std::string indented(std::string_view canonical, int width) {
+  if (xml::is_element(canonical)) return xml::text(canonical, width);
   std::string json = plain(canonical);
   if (width == 0) return json;
   std::string text;

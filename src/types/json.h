@@ -48,6 +48,8 @@ enum class Kind : std::uint8_t { Boolean, Integer, Decimal, Double, String, Obje
 Kind kind_of(std::string_view json);
 /// The value must be a typed string.
 TypeKind type_of(std::string_view json);
+/// Returns what TYPEOF gives for the value.
+std::string_view type_name(std::string_view json);
 constexpr char letter_of(TypeKind kind) {
   return kTypeLetters.at(static_cast<std::size_t>(kind) - static_cast<std::size_t>(TypeKind::Binary));
 }
@@ -75,6 +77,7 @@ std::vector<Step> path_steps(std::string_view path);
 std::optional<std::string_view> at_path(std::string_view json, std::string_view path);
 
 /// Puts each element and member on a line of its own, as Snowflake shows a value. A width of zero gives `plain`.
+/// An XML element is shown as XML.
 std::string indented(std::string_view canonical, int width);
 
 /// Returns bytes that sort as the values do: booleans, numbers by size, strings, typed strings by type, objects,

@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "types/structure.h"
+
 namespace firn {
 
 std::string to_string(const Type& type) {
+  if (type.structure) return type.structure->text();
   switch (type.kind) {
     case TypeKind::Null:
       return "NULL";

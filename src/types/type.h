@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "base/stored_members.h"
 
@@ -32,12 +33,45 @@ inline constexpr int kNanosecondScale = 9;
 inline constexpr int kDefaultVarcharLength = 16777216;
 inline constexpr int kDefaultBinaryLength = 8388608;
 
+struct Structure;
+
+/// Points to the parts of a structured ARRAY, OBJECT or MAP (types/structure.h). Equal structures have one address.
+struct StructureRef {
+  const Structure* pointer = nullptr;
+
+  bool operator==(const StructureRef&) const = default;
+  constexpr explicit operator bool() const { return pointer != nullptr; }
+  constexpr const Structure* operator->() const { return pointer; }
+
+  /// Returns the form in which a structure is stored. It is empty if there is none.
+  [[nodiscard]] std::string encoded() const;
+  static StructureRef decoded(std::string_view text);
+
+  template <class Json>
+  friend void to_json(Json& out, const StructureRef& structure) {
+    out = structure.encoded();
+  }
+  template <class Json>
+  friend void from_json(const Json& in, StructureRef& structure) {
+    structure = decoded(in.template get<std::string>());
+  }
+};
+
+/// How a cast pairs the fields of two structured objects.
+enum class FieldMatch : std::uint8_t {
+  ByName,
+  ByPosition,  ///< RENAME FIELDS
+  Adding,      ///< ADD FIELDS: by name, and the fields that the source lacks are NULL.
+};
+
 /// A Snowflake type.
 struct Type {
   TypeKind kind = TypeKind::Null;
   int precision = 0;  ///< NUMBER's digits.
   int scale = 0;      ///< Digits after the point, for NUMBER, TIME and timestamps.
   int length = 0;     ///< The most characters of a VARCHAR, or bytes of a BINARY.
+  /// A structured type has the kind Array or Object, and the same values. So engines can ignore this member.
+  StructureRef structure;
 
   bool operator==(const Type&) const = default;
 
@@ -72,7 +106,7 @@ struct Type {
     return kind == TypeKind::Variant || kind == TypeKind::Object || kind == TypeKind::Array;
   }
 
-  FIRN_STORED_MEMBERS(kind, precision, scale, length)
+  FIRN_STORED_MEMBERS(kind, precision, scale, length, structure)
 };
 
 /// Returns a NUMBER's digits before the point.

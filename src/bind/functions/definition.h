@@ -80,12 +80,18 @@ FunctionFamily conversion_functions();
 FunctionFamily date_functions();
 FunctionFamily generator_functions();
 FunctionFamily lambda_functions();
+FunctionFamily map_functions();
 FunctionFamily numeric_functions();
 FunctionFamily regexp_functions();
 FunctionFamily semi_structured_functions();
 FunctionFamily string_functions();
 FunctionFamily system_functions();
 FunctionFamily window_functions();
+FunctionFamily xml_functions();
+
+/// Binds a function of semi-structured values that has been given a structured one. `call` has the arguments as they
+/// were written. Throws if the function takes no such value.
+plan::ExprRef bind_on_structured(const Invocation& call);
 
 /// Binds to a primitive that takes the arguments as they are.
 template <plan::Function Primitive, Type Result>

@@ -5,6 +5,7 @@
 
 #include "bind/coercion.h"
 #include "bind/functions/lowering.h"
+#include "bind/structured.h"
 
 namespace firn::bind {
 namespace {
@@ -203,6 +204,7 @@ ExprRef bind_case(const ExprRef& operand, const CaseBranches& branches, const Ex
 }
 
 ExprRef bind_subscript(const ExprRef& value, const ExprRef& key, const ScalarContext& context) {
+  if (value->type.structure) return bind_structured_subscript(value, key, context);
   const ExprRef from = container("GET", value, key, context);
   if (key->type.is_numeric() || (key->type.kind == TypeKind::Variant && from->type.kind == TypeKind::Array)) {
     return plan::call(Function::Element, {from, to_integer(key, context)}, Type::variant());
@@ -211,6 +213,7 @@ ExprRef bind_subscript(const ExprRef& value, const ExprRef& key, const ScalarCon
 }
 
 ExprRef bind_path(const ExprRef& value, const ExprRef& path, const ScalarContext& context) {
+  if (value->type.structure) return bind_structured_path(value, path, context);
   return plan::call(Function::Path, {container("GET_PATH", value, path, context), to_text(path, context)},
                     Type::variant());
 }

@@ -87,6 +87,9 @@ std::vector<Parameter> parse_parameters(std::string_view text) {
   return parameters;
 }
 
+constexpr std::string_view kHigherOrder = "Higher-order";
+constexpr std::string_view kSemiStructured = "Semi-structured";
+
 class FunctionTable {
  public:
   FunctionTable() {
@@ -97,13 +100,15 @@ class FunctionTable {
     add("Conversion", conversion_functions());
     add("Data generation", generator_functions());
     add("Date and time", date_functions());
-    add("Higher-order", lambda_functions());
+    add(kHigherOrder, lambda_functions());
+    add("Map", map_functions());
     add("Numeric", numeric_functions());
     add("Regular expression", regexp_functions());
-    add("Semi-structured", semi_structured_functions());
+    add(kSemiStructured, semi_structured_functions());
     add("String and binary", string_functions());
     add("System", system_functions());
     add("Window", window_functions());
+    add("XML", xml_functions());
     std::ranges::sort(functions_, {}, &FunctionInfo::name);
   }
 
@@ -148,17 +153,20 @@ class FunctionTable {
   std::map<const FunctionDefinition*, std::vector<Parameter>> parameters_;
 };
 
+void check_count(const FunctionInfo& function, std::size_t count, const ScalarContext& context) {
+  const bool too_few = count < function.least_arguments;
+  const std::size_t most = function.most_arguments.value_or(count);
+  if (!too_few && count <= most) return;
+  throw compilation_error(
+      too_few ? errc::kTooFewArguments : errc::kWrongArguments,
+      fmt::format("{} arguments for function [{}({})], expected {}, got {}", too_few ? "not enough" : "too many",
+                  function.name, function.parameters, too_few ? function.least_arguments : most, count),
+      context.location);
+}
+
 Exprs coerce_arguments(const FunctionInfo& function, Exprs args, const ScalarContext& context) {
   const std::vector<Parameter>& parameters = FunctionTable::get().parameters(function);
-  const std::size_t required = function.least_arguments;
-  const bool too_few = args.size() < required;
-  if (too_few || args.size() > function.most_arguments.value_or(args.size())) {
-    throw compilation_error(
-        too_few ? errc::kTooFewArguments : errc::kWrongArguments,
-        fmt::format("{} arguments for function [{}({})], expected {}, got {}", too_few ? "not enough" : "too many",
-                    function.name, function.parameters, too_few ? required : parameters.size(), args.size()),
-        context.location);
-  }
+  check_count(function, args.size(), context);
   while (args.size() < parameters.size() && parameters[args.size()].fallback)
     args.push_back(parameters[args.size()].fallback);
   Exprs coerced;
@@ -184,6 +192,12 @@ const FunctionInfo* find_function(std::string_view name) {
 
 ExprRef bind_scalar_call(const FunctionInfo& function, Exprs args, const ScalarContext& context, const Lambda* lambda) {
   if (function.definition->scalar == nullptr) throw internal_error(function.name + " is not a scalar function.");
+  const auto is_structured = [](const ExprRef& arg) { return static_cast<bool>(arg->type.structure); };
+  if (std::ranges::any_of(args, is_structured) &&
+      (function.family == kSemiStructured || function.family == kHigherOrder)) {
+    check_count(function, args.size(), context);
+    return bind_on_structured({function.name, std::move(args), context});
+  }
   return function.definition->scalar(
       {function.name, coerce_arguments(function, std::move(args), context), context, lambda});
 }
