@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/join.h"
+#include "bind/accesses.h"
 #include "bind/subquery_limits.h"
 #include "plan/traverse.h"
 #include "types/json.h"
@@ -85,11 +86,16 @@ void Binder::require_select_to_use(const catalog::Relation& table, const plan::C
   for (const plan::Column& column : columns) guarded_columns_[column.id] = &table;
 }
 
+AccessRecorder* Binder::access_recorder() const {
+  return environment_.has_session() && !place_.only_checking ? AccessRecorder::current() : nullptr;
+}
+
 plan::ExprRef Binder::use(plan::ExprRef column, Location location) {
   const auto* source = column->as<plan::ColumnRef>();
   if (source == nullptr) return column;
   if (const auto guarded = guarded_columns_.find(source->id); guarded != guarded_columns_.end())
     reader_.require(*guarded->second, "SELECT");
+  if (AccessRecorder* recorder = access_recorder()) recorder->use(source->id);
   unread_commit_times_.erase(source->id);
   if (unread_sequences_.erase(source->id) > 0) note(Construct::Kind::FlattenSequence, "SEQ", location);
   return column;

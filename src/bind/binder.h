@@ -17,6 +17,7 @@
 // What the binder's files share. Callers outside use query.h, dml.h and definition.h.
 namespace firn::bind {
 
+class AccessRecorder;
 struct CommonTable;
 struct CustomSources;
 
@@ -98,6 +99,8 @@ class Binder final : public ScalarEnvironment {
   void add_commit_time(const plan::Column& column) { unread_commit_times_.insert(column.id); }
   /// From now on `use` throws for these columns, unless the statement's roles have SELECT on their table.
   void require_select_to_use(const catalog::Relation& table, const plan::Columns& columns);
+  /// Returns null where nothing is to be recorded: in a dynamic table's definition, or in a body that will not run.
+  [[nodiscard]] AccessRecorder* access_recorder() const;
   /// Call this for each column that the statement's text reads.
   plan::ExprRef use(plan::ExprRef column, Location location);
   /// Binds the body of a secure view or function by calling `expand`, and keeps it out of the statement's errors.

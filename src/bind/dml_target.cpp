@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "bind/accesses.h"
 #include "bind/coercion.h"
 #include "bind/text_match.h"
 #include "catalog/columns.h"
@@ -21,6 +22,8 @@ Source DmlTarget::scan(const sql::Target& target) {
   if (binder_.place().custom == nullptr) rows = protect(binder_, table_, std::move(rows));
   binder_.require_select_to_use(table_, plan_columns(rows.columns));
   scanned_ = plan::ids_of(rows.plan->columns);
+  if (AccessRecorder* recorder = binder_.access_recorder())
+    recorder->read(binder_.place().names.catalog(), table_, rows.columns, true);
   apply_aliases(rows.columns, {.alias = target.alias});
   return rows;
 }
@@ -46,6 +49,8 @@ std::vector<std::size_t> DmlTarget::fields_named(const sql::Identifiers& names, 
                                         indexes.size(), value_count),
                             location);
   }
+  if (AccessRecorder* recorder = binder_.access_recorder())
+    recorder->write(binder_.place().names.catalog(), table_, indexes);
   return indexes;
 }
 

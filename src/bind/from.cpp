@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/overloaded.h"
+#include "bind/accesses.h"
 #include "bind/binder.h"
 #include "bind/common_tables.h"
 #include "bind/custom_sources.h"
@@ -46,10 +47,13 @@ Source expand_view(Binder& binder, const catalog::Relation& view, Location locat
 
 Source information_view(Binder& binder, const sql::NamedTable& table) {
   if (table.at || table.changes) throw sql::unsupported("Time Travel on INFORMATION_SCHEMA", table.name.location);
-  const catalog::Database& database = binder.place().names.database(container_of(container_of(table.name)));
-  Source rows =
-      source_of(binder.environment().information_view(database.id, binder.place().names.path().session, table.name));
-  qualify(rows.columns, {database.name, kInformationSchema, table.name.last()});
+  const Names& names = binder.place().names;
+  const sql::Name home = container_of(container_of(table.name));
+  const catalog::Database* database = names.is_system_database(home) ? nullptr : &names.database(home);
+  Source rows = source_of(binder.environment().information_view(database != nullptr ? database->id : ObjectId{},
+                                                                names.path().session, table.name));
+  qualify(rows.columns,
+          {database != nullptr ? database->name : kSystemDatabase, kInformationSchema, table.name.last()});
   return rows;
 }
 
@@ -91,8 +95,11 @@ Source bind_named(Binder& binder, const sql::NamedTable& table) {
       place.names.relation(place.names.as_queried(table.name), "Object", std::move(common_names));
   if (table.name.parts.size() < 3) binder.note({Fragility::Kind::UnqualifiedName, table.name.location, relation.id});
   if (is_custom && table.changes) return bind_refresh_changes(binder, relation, table);
-  return table.at || table.changes ? bind_history(binder, relation, table)
-                                   : bind_relation(binder, relation, table.name.location);
+  Source rows = table.at || table.changes ? bind_history(binder, relation, table)
+                                          : bind_relation(binder, relation, table.name.location);
+  if (AccessRecorder* recorder = binder.access_recorder())
+    recorder->read(place.names.catalog(), relation, rows.columns, !place.is_in_body());
+  return rows;
 }
 
 /// Adds METADATA$IS_FROZEN. A refresh cannot read it, since rows become frozen without any change being recorded.

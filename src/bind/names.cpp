@@ -57,18 +57,22 @@ const catalog::Database& Names::database(const sql::Name& name) const {
   const std::string& wanted = name.parts.empty() ? path_.database : simple_name(name);
   if (const auto* found = if_seen(catalog_->find_database(wanted))) return *found;
   if (wanted == kSystemDatabase)
-    throw sql::unsupported("the SNOWFLAKE database, other than to select from ACCOUNT_USAGE", name.location);
+    throw sql::unsupported("the SNOWFLAKE database, other than to read ACCOUNT_USAGE and INFORMATION_SCHEMA",
+                           name.location);
   throw missing(errc::kNoSuchObject, "Database", {{wanted}, name.location},
                 did_you_mean(wanted, names_in<catalog::Database>(*this, {})));
 }
 
 const catalog::Schema& Names::schema(const sql::Name& name) const {
+  if (name.parts.size() == 2 && is_system_database(container_of(name)) && name.last() != kAccountUsage &&
+      name.last() != kInformationSchema)
+    throw sql::unsupported("the schema " + display(name), name.location);
   const catalog::Database& parent = database(container_of(name));
   if (name.parts.empty() && path_.schema.empty()) throw no_current(errc::kNoCurrentSchema, action_, "schema");
   const std::string& wanted = name.parts.empty() ? path_.schema : name.last();
   if (const auto* found = if_seen(catalog_->find_schema(parent.id, wanted))) return *found;
   if (wanted == kInformationSchema)
-    throw sql::unsupported("INFORMATION_SCHEMA, other than to select from its views", name.location);
+    throw sql::unsupported("INFORMATION_SCHEMA, other than to read its views", name.location);
   throw missing(errc::kNoSuchObject, "Schema", {{parent.name, wanted}, name.location},
                 did_you_mean(wanted, names_in<catalog::Schema>(*this, parent.id)));
 }

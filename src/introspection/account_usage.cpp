@@ -2,14 +2,20 @@
 
 #include <fmt/core.h>
 
-#include <array>
+#include <algorithm>
 
-#include "execution/flag_words.h"
-#include "execution/listing.h"
-#include "introspection/meter.h"
-#include "introspection/named_view.h"
+#include "base/join.h"
+#include "base/words.h"
+#include "introspection/access_history.h"
+#include "introspection/catalog_views.h"
+#include "introspection/copy_history.h"
+#include "introspection/policy_views.h"
 #include "introspection/query_history.h"
 #include "introspection/refresh_history.h"
+#include "introspection/resource_views.h"
+#include "introspection/security_views.h"
+#include "introspection/tag_views.h"
+#include "introspection/task_history.h"
 
 namespace firn::introspection {
 
@@ -17,113 +23,197 @@ using namespace execution;
 
 namespace {
 
-bind::Table warehouse_metering(const SessionState& state, UsageLogs& logs) {
-  // Both are scaled to nine decimals. A credit is one hour.
-  const auto credits = [](Duration time) { return time.count() * 1000 / 3600; };
-  const auto seconds = [](Duration time) { return time.count() * 1000; };
-  const catalog::CatalogRef catalog = state.services.store.catalog();
-  Listing rows(
-      "START_TIME:time END_TIME:time WAREHOUSE_ID:number WAREHOUSE_NAME CREDITS_USED:seconds "
-      "CREDITS_USED_COMPUTE:seconds CREDITS_USED_CLOUD_SERVICES:seconds CREDITS_ATTRIBUTED_COMPUTE_QUERIES:seconds "
-      "REFRESH_COUNT:number REFRESH_SECONDS:seconds QUERY_COUNT:number QUERY_SECONDS:seconds",
-      9);
-  for (const MeteredHour& hour : logs.meter.hours()) {
-    const catalog::Warehouse* warehouse = catalog->find_warehouse(hour.warehouse);
-    const std::int64_t used = credits(hour.refresh_time + hour.query_time);
-    rows.add({{"START_TIME", hour.start},
-              {"END_TIME", hour.start + std::chrono::hours(1)},
-              {"WAREHOUSE_ID", warehouse != nullptr ? std::optional(raw(warehouse->id)) : std::nullopt},
-              {"WAREHOUSE_NAME", hour.warehouse},
-              {"CREDITS_USED", used},
-              {"CREDITS_USED_COMPUTE", used},
-              {"CREDITS_USED_CLOUD_SERVICES", 0},
-              {"CREDITS_ATTRIBUTED_COMPUTE_QUERIES", used},
-              {"REFRESH_COUNT", hour.refreshes},
-              {"REFRESH_SECONDS", seconds(hour.refresh_time)},
-              {"QUERY_COUNT", hour.queries},
-              {"QUERY_SECONDS", seconds(hour.query_time)}});
-  }
-  return rows.take();
+constexpr std::string_view kObjectViewer = "OBJECT_VIEWER";
+constexpr std::string_view kUsageViewer = "USAGE_VIEWER";
+constexpr std::string_view kGovernanceViewer = "GOVERNANCE_VIEWER";
+constexpr std::string_view kSecurityViewer = "SECURITY_VIEWER";
+
+constexpr const char* kPolicyColumns =
+    "*_NAME *_ID:number *_SCHEMA_ID:number *_SCHEMA *_CATALOG_ID:number *_CATALOG *_OWNER *_SIGNATURE "
+    "*_RETURN_TYPE *_BODY *_COMMENT:variant CREATED:time LAST_ALTERED:time DELETED:time OWNER_ROLE_TYPE "
+    "OPTIONS:variant";
+
+void list_refreshes(const Subject& subject, Listing& rows) { rows = Listing(all_refreshes(subject.state)); }
+
+void list_queries(const Subject& subject, Listing& rows) {
+  rows = Listing(all_queries(subject.state, subject.logs.queries));
 }
-
-Cells table_place_cells(const catalog::Catalog& catalog, const catalog::Relation& table) {
-  const auto* schema = catalog.get_even_if_dropped<catalog::Schema>(table.parent);
-  const auto* database = schema != nullptr ? catalog.get_even_if_dropped<catalog::Database>(schema->parent) : nullptr;
-  if (database == nullptr) return {};
-  return {{"TABLE_SCHEMA_ID", raw(schema->id)},      {"TABLE_SCHEMA", schema->name},
-          {"SCHEMA_CREATED", schema->created_on},    {"SCHEMA_DROPPED", schema->dropped_on},
-          {"TABLE_CATALOG_ID", raw(database->id)},   {"TABLE_CATALOG", database->name},
-          {"CATALOG_CREATED", database->created_on}, {"CATALOG_DROPPED", database->dropped_on}};
-}
-
-bind::Table table_storage(const SessionState& state, UsageLogs& /*logs*/) {
-  const catalog::CatalogRef catalog = state.services.store.catalog();
-  Listing rows(
-      "ID:number TABLE_NAME TABLE_SCHEMA_ID:number TABLE_SCHEMA TABLE_CATALOG_ID:number TABLE_CATALOG "
-      "CLONE_GROUP_ID:number IS_TRANSIENT ACTIVE_BYTES:number TIME_TRAVEL_BYTES:number FAILSAFE_BYTES:number "
-      "RETAINED_FOR_CLONE_BYTES:number DELETED:boolean TABLE_CREATED:time TABLE_DROPPED:time "
-      "TABLE_ENTERED_FAILSAFE:time "
-      "SCHEMA_CREATED:time SCHEMA_DROPPED:time CATALOG_CREATED:time CATALOG_DROPPED:time COMMENT ROW_COUNT:number "
-      "REFRESH_STATE_BYTES:number");
-  for (const auto* objects : {&catalog->objects(), &catalog->dropped()}) {
-    for (const auto& [id, object] : *objects) {
-      const auto* table = std::get_if<catalog::Relation>(object.get());
-      if (table == nullptr || !table->has_rows()) continue;
-      const storage::TableSize size = state.services.store.size_of(id).value_or(storage::TableSize{});
-      const bool dropped = table->dropped_on.has_value();
-      rows.add(table_place_cells(*catalog, *table),
-               {{"ID", raw(id)},
-                {"TABLE_NAME", table->name},
-                {"CLONE_GROUP_ID", raw(id)},
-                {"IS_TRANSIENT", yes_no(table->transient || table->is_temporary())},
-                {"ACTIVE_BYTES", dropped ? 0 : size.bytes},
-                {"TIME_TRAVEL_BYTES", size.past_bytes + (dropped ? size.bytes : 0)},
-                {"FAILSAFE_BYTES", 0},
-                {"RETAINED_FOR_CLONE_BYTES", 0},
-                {"DELETED", Flag{dropped}},
-                {"TABLE_CREATED", table->created_on},
-                {"TABLE_DROPPED", table->dropped_on},
-                {"COMMENT", unless_empty(table->comment)},
-                {"ROW_COUNT", size.rows},
-                {"REFRESH_STATE_BYTES", state.services.dynamic_tables.hidden_bytes(id)}});
-    }
-  }
-  return rows.take();
-}
-
-struct UsageView {
-  std::string_view name;
-  /// The role of the SNOWFLAKE database that may read the view.
-  std::string_view reader;
-  bind::Table (*rows)(const SessionState&, UsageLogs&);
-};
-
-constexpr auto kViews = std::to_array<UsageView>({
-    {"DYNAMIC_TABLE_REFRESH_HISTORY", "USAGE_VIEWER",
-     [](const SessionState& state, UsageLogs& /*logs*/) { return all_refreshes(state); }},
-    {"QUERY_HISTORY", "GOVERNANCE_VIEWER",
-     [](const SessionState& state, UsageLogs& logs) { return all_queries(state, logs.queries); }},
-    {"TABLE_STORAGE_METRICS", "USAGE_VIEWER", table_storage},
-    {"WAREHOUSE_METERING_HISTORY", "USAGE_VIEWER", warehouse_metering},
-});
 
 }  // namespace
 
-bind::Table account_usage_view(const SessionState& state, UsageLogs& logs, const bind::Names& names,
-                               const sql::Name& name) {
-  const UsageView& view = view_named(kViews, bind::kAccountUsage, name);
+std::span<const BuiltInView> usage_views() {
+  static const std::vector<BuiltInView> kViews{
+      {"ACCESS_HISTORY", "",
+       "QUERY_ID QUERY_START_TIME:time USER_NAME DIRECT_OBJECTS_ACCESSED:array BASE_OBJECTS_ACCESSED:array "
+       "OBJECTS_MODIFIED:array OBJECT_MODIFIED_BY_DDL:object POLICIES_REFERENCED:array PARENT_QUERY_ID "
+       "ROOT_QUERY_ID EVENT_SOURCE ADDITIONAL_PROPERTIES:variant INVOKER_IDENTITY:variant AGENTS_INFO:array",
+       list_accesses, kGovernanceViewer},
+      {"ALERT_HISTORY", "",
+       "NAME DATABASE_NAME SCHEMA_NAME ACTION ACTION_QUERY_ID CONDITION CONDITION_QUERY_ID ERROR_CODE:number "
+       "ERROR_MESSAGE STATE SCHEDULED_TIME:time COMPLETED_TIME:time DATABASE_ID:number SCHEMA_ID:number "
+       "SCHEDULED_FROM RUNBOOK WAS_AUTO_SUSPENDED:boolean CONFIG",
+       nullptr, kUsageViewer},
+      {"AUTOMATIC_CLUSTERING_HISTORY", "",
+       "START_TIME:time END_TIME:time CREDITS_USED:seconds NUM_BYTES_RECLUSTERED:number "
+       "NUM_ROWS_RECLUSTERED:number TABLE_ID:number TABLE_NAME SCHEMA_ID:number SCHEMA_NAME "
+       "DATABASE_ID:number DATABASE_NAME INSTANCE_ID:number VERSION",
+       nullptr, kUsageViewer},
+      {"COLUMNS", "TABLE",
+       "COLUMN_ID:number COLUMN_NAME *_ID:number *_NAME *_SCHEMA_ID:number *_SCHEMA *_CATALOG_ID:number "
+       "*_CATALOG ORDINAL_POSITION:number COLUMN_DEFAULT IS_NULLABLE DATA_TYPE "
+       "CHARACTER_MAXIMUM_LENGTH:number CHARACTER_OCTET_LENGTH:number NUMERIC_PRECISION:number "
+       "NUMERIC_PRECISION_RADIX:number NUMERIC_SCALE:number DATETIME_PRECISION:number INTERVAL_TYPE "
+       "INTERVAL_PRECISION CHARACTER_SET_CATALOG CHARACTER_SET_SCHEMA CHARACTER_SET_NAME COLLATION_CATALOG "
+       "COLLATION_SCHEMA COLLATION_NAME DOMAIN_CATALOG DOMAIN_SCHEMA DOMAIN_NAME UDT_CATALOG UDT_SCHEMA "
+       "UDT_NAME SCOPE_CATALOG SCOPE_SCHEMA SCOPE_NAME MAXIMUM_CARDINALITY DTD_IDENTIFIER "
+       "IS_SELF_REFERENCING IS_IDENTITY IDENTITY_GENERATION IDENTITY_START IDENTITY_INCREMENT "
+       "IDENTITY_MAXIMUM IDENTITY_MINIMUM IDENTITY_CYCLE IDENTITY_ORDERED SCHEMA_EVOLUTION_RECORD COMMENT "
+       "DELETED:time DATA_TYPE_ALIAS EXPRESSION KIND",
+       list_table_columns, kObjectViewer},
+      {"DATABASES", "DATABASE",
+       "*_ID:number *_NAME *_OWNER IS_TRANSIENT COMMENT CREATED:time LAST_ALTERED:time DELETED:time "
+       "RETENTION_TIME:number RESOURCE_GROUP TYPE OWNER_ROLE_TYPE OBJECT_VISIBILITY:object",
+       list_databases, kObjectViewer},
+      {"DATABASE_STORAGE_USAGE_HISTORY", "",
+       "USAGE_DATE:date DATABASE_ID:number DATABASE_NAME DELETED:time AVERAGE_DATABASE_BYTES:float "
+       "AVERAGE_FAILSAFE_BYTES:float AVERAGE_HYBRID_TABLE_STORAGE_BYTES:float "
+       "AVERAGE_ARCHIVE_STORAGE_COOL_BYTES:float AVERAGE_ARCHIVE_STORAGE_COLD_BYTES:float "
+       "AVERAGE_COOL_FAILSAFE_BYTES:float AVERAGE_COLD_FAILSAFE_BYTES:float",
+       list_database_storage, kUsageViewer},
+      {"DYNAMIC_TABLE_REFRESH_HISTORY", "", refresh_view_columns(), list_refreshes, kUsageViewer},
+      {"FUNCTIONS", "FUNCTION",
+       "*_ID:number *_NAME *_SCHEMA_ID:number *_SCHEMA *_CATALOG_ID:number *_CATALOG *_OWNER "
+       "ARGUMENT_SIGNATURE DATA_TYPE CHARACTER_MAXIMUM_LENGTH:number CHARACTER_OCTET_LENGTH:number "
+       "NUMERIC_PRECISION:number NUMERIC_PRECISION_RADIX:number NUMERIC_SCALE:number *_LANGUAGE *_DEFINITION "
+       "VOLATILITY IS_NULL_CALL CREATED:time LAST_ALTERED:time DELETED:time COMMENT IS_EXTERNAL "
+       "API_INTEGRATION CONTEXT_HEADERS MAX_BATCH_ROWS:number COMPRESSION PACKAGES RUNTIME_VERSION "
+       "INSTALLED_PACKAGES OWNER_ROLE_TYPE IS_MEMOIZABLE IS_DATA_METRIC SECRETS EXTERNAL_ACCESS_INTEGRATIONS "
+       "IS_AGGREGATE",
+       list_functions, kObjectViewer},
+      {"GRANTS_TO_ROLES", "",
+       "CREATED_ON:time MODIFIED_ON:time PRIVILEGE GRANTED_ON NAME TABLE_CATALOG TABLE_SCHEMA GRANTED_TO "
+       "GRANTEE_NAME GRANT_OPTION:boolean GRANTED_BY DELETED_ON:time GRANTED_BY_ROLE_TYPE OBJECT_INSTANCE",
+       list_grants_to_roles, kSecurityViewer},
+      {"GRANTS_TO_USERS", "", "CREATED_ON:time DELETED_ON:time EXPIRES_ON:time ROLE GRANTED_TO GRANTEE_NAME GRANTED_BY",
+       list_grants_to_users, kSecurityViewer},
+      {"LOAD_HISTORY", "TABLE",
+       std::string("*_ID:number *_NAME SCHEMA_ID:number SCHEMA_NAME CATALOG_ID:number CATALOG_NAME FILE_NAME "
+                   "LAST_LOAD_TIME:time ")
+           .append(kLoadOutcomeColumns),
+       list_loads, kUsageViewer},
+      {"LOGIN_HISTORY", "", std::string("EVENT_ID:number EVENT_TIMESTAMP:time ").append(kLoginColumns), list_logins,
+       kSecurityViewer},
+      {"MASKING_POLICIES", "POLICY", kPolicyColumns, list_masking_policies, kGovernanceViewer},
+      {"PIPE_USAGE_HISTORY", "",
+       "PIPE_ID:number PIPE_NAME START_TIME:time END_TIME:time CREDITS_USED:seconds BYTES_INSERTED:float "
+       "FILES_INSERTED:variant BYTES_BILLED:number",
+       nullptr, kUsageViewer},
+      {"POLICY_REFERENCES", "",
+       std::string("POLICY_DB POLICY_SCHEMA POLICY_ID:number ").append(kPolicyReferenceColumns), list_policy_references,
+       "GOVERNANCE_VIEWER SECURITY_VIEWER"},
+      {"PROCEDURES", "PROCEDURE",
+       "*_CATALOG *_SCHEMA *_NAME *_OWNER ARGUMENT_SIGNATURE DATA_TYPE CHARACTER_MAXIMUM_LENGTH:number "
+       "CHARACTER_OCTET_LENGTH:number NUMERIC_PRECISION:number NUMERIC_PRECISION_RADIX:number "
+       "NUMERIC_SCALE:number *_LANGUAGE *_DEFINITION CREATED:time LAST_ALTERED:time COMMENT DELETED:time "
+       "RUNTIME_VERSION PACKAGES INSTALLED_PACKAGES OWNER_ROLE_TYPE *_SCHEMA_ID:number *_CATALOG_ID:number "
+       "SECRETS EXTERNAL_ACCESS_INTEGRATIONS",
+       list_procedures, kObjectViewer},
+      {"QUERY_HISTORY", "", std::string(kQueryColumns), list_queries, kGovernanceViewer},
+      {"ROLES", "ROLE",
+       "*_ID:number CREATED_ON:time DELETED_ON:time NAME COMMENT OWNER ROLE_TYPE ROLE_DATABASE_NAME "
+       "ROLE_INSTANCE_ID:number OWNER_ROLE_TYPE IS_FROM_ORGANIZATION_USER_GROUP:boolean",
+       list_roles, kSecurityViewer},
+      {"ROW_ACCESS_POLICIES", "POLICY", kPolicyColumns, list_row_access_policies, kGovernanceViewer},
+      {"SCHEMATA", "SCHEMA",
+       "*_ID:number *_NAME CATALOG_ID:number CATALOG_NAME *_OWNER RETENTION_TIME:number IS_TRANSIENT "
+       "IS_MANAGED_ACCESS DEFAULT_CHARACTER_SET_CATALOG DEFAULT_CHARACTER_SET_SCHEMA "
+       "DEFAULT_CHARACTER_SET_NAME SQL_PATH COMMENT CREATED:time LAST_ALTERED:time DELETED:time "
+       "OWNER_ROLE_TYPE SCHEMA_TYPE VERSION_NAME VERSIONED_SCHEMA_ID:number OBJECT_VISIBILITY:object",
+       list_schemata, kObjectViewer},
+      {"SEARCH_OPTIMIZATION_HISTORY", "",
+       "START_TIME:time END_TIME:time CREDITS_USED:seconds INDEX_ID:number INDEX_NAME INDEX_TYPE "
+       "BASE_TABLE_ID:number BASE_TABLE_NAME SCHEMA_ID:number SCHEMA_NAME DATABASE_ID:number DATABASE_NAME "
+       "TABLE_ID:number TABLE_NAME",
+       nullptr, kUsageViewer},
+      {"TABLES", "TABLE",
+       "*_ID:number *_NAME *_SCHEMA_ID:number *_SCHEMA *_CATALOG_ID:number *_CATALOG *_OWNER TABLE_TYPE "
+       "IS_TRANSIENT CLUSTERING_KEY ROW_COUNT:number BYTES:number RETENTION_TIME:number "
+       "SELF_REFERENCING_COLUMN_NAME REFERENCE_GENERATION USER_DEFINED_TYPE_CATALOG USER_DEFINED_TYPE_SCHEMA "
+       "USER_DEFINED_TYPE_NAME IS_INSERTABLE_INTO IS_TYPED COMMIT_ACTION CREATED:time LAST_ALTERED:time "
+       "LAST_DDL:time LAST_DDL_BY DELETED:time AUTO_CLUSTERING_ON COMMENT OWNER_ROLE_TYPE INSTANCE_ID:number "
+       "IS_ICEBERG IS_DYNAMIC IS_HYBRID ARCHIVE_STORAGE_COOL_ROW_COUNT:number "
+       "ARCHIVE_STORAGE_COOL_BYTES:number ARCHIVE_STORAGE_COLD_ROW_COUNT:number "
+       "ARCHIVE_STORAGE_COLD_BYTES:number",
+       list_tables, kObjectViewer},
+      {"TABLE_STORAGE_METRICS", "",
+       "ID:number TABLE_NAME TABLE_SCHEMA_ID:number TABLE_SCHEMA TABLE_CATALOG_ID:number TABLE_CATALOG "
+       "CLONE_GROUP_ID:number IS_TRANSIENT ACTIVE_BYTES:number TIME_TRAVEL_BYTES:number "
+       "FAILSAFE_BYTES:number RETAINED_FOR_CLONE_BYTES:number DELETED:boolean TABLE_CREATED:time "
+       "TABLE_DROPPED:time TABLE_ENTERED_FAILSAFE:time SCHEMA_CREATED:time SCHEMA_DROPPED:time "
+       "CATALOG_CREATED:time CATALOG_DROPPED:time COMMENT ROW_COUNT:number REFRESH_STATE_BYTES:number",
+       list_table_storage, kUsageViewer},
+      {"TAGS", "TAG",
+       "*_ID:number *_NAME *_SCHEMA_ID:number *_SCHEMA *_DATABASE_ID:number *_DATABASE *_OWNER "
+       "*_COMMENT:variant CREATED:time LAST_ALTERED:time DELETED:time ALLOWED_VALUES:variant OWNER_ROLE_TYPE "
+       "PROPAGATE ON_CONFLICT",
+       list_tags, "OBJECT_VIEWER GOVERNANCE_VIEWER"},
+      {"TAG_REFERENCES", "",
+       "TAG_DATABASE TAG_SCHEMA TAG_ID:number TAG_NAME TAG_VALUE OBJECT_DATABASE OBJECT_SCHEMA "
+       "OBJECT_ID:number OBJECT_NAME OBJECT_DELETED:time DOMAIN COLUMN_ID:number COLUMN_NAME APPLY_METHOD",
+       list_tag_references, kGovernanceViewer},
+      {"TASK_HISTORY", "",
+       "NAME QUERY_TEXT CONDITION_TEXT SCHEMA_NAME TASK_SCHEMA_ID:number DATABASE_NAME "
+       "TASK_DATABASE_ID:number SCHEDULED_TIME:time COMPLETED_TIME:time STATE RETURN_VALUE QUERY_ID "
+       "QUERY_START_TIME:time ERROR_CODE ERROR_MESSAGE GRAPH_VERSION:number RUN_ID:number ROOT_TASK_ID "
+       "SCHEDULED_FROM ATTEMPT_NUMBER:number INSTANCE_ID:number CONFIG QUERY_HASH QUERY_HASH_VERSION:number "
+       "QUERY_PARAMETERIZED_HASH QUERY_PARAMETERIZED_HASH_VERSION:number GRAPH_RUN_GROUP_ID "
+       "BACKFILL_INFO:object SPCS_JOB_ID:number GRAPH_ID",
+       list_task_runs, kUsageViewer},
+      {"USERS", "USER",
+       "*_ID:number NAME CREATED_ON:time DELETED_ON:time LOGIN_NAME DISPLAY_NAME FIRST_NAME LAST_NAME EMAIL "
+       "MUST_CHANGE_PASSWORD:boolean HAS_PASSWORD:boolean COMMENT DISABLED:variant SNOWFLAKE_LOCK:variant "
+       "DEFAULT_WAREHOUSE DEFAULT_NAMESPACE DEFAULT_ROLE EXT_AUTHN_DUO:boolean EXT_AUTHN_UID HAS_MFA:boolean "
+       "BYPASS_MFA_UNTIL:time LAST_SUCCESS_LOGIN:time EXPIRES_AT:time LOCKED_UNTIL_TIME:time "
+       "HAS_RSA_PUBLIC_KEY:boolean PASSWORD_LAST_SET_TIME:time OWNER DEFAULT_SECONDARY_ROLE HAS_PAT:boolean "
+       "HAS_WORKLOAD_IDENTITY:boolean TYPE DATABASE_NAME DATABASE_ID:number SCHEMA_NAME SCHEMA_ID:number "
+       "IS_FROM_ORGANIZATION_USER:boolean",
+       list_users, kSecurityViewer},
+      {"VIEWS", "TABLE",
+       "*_ID:number *_NAME *_SCHEMA_ID:number *_SCHEMA *_CATALOG_ID:number *_CATALOG *_OWNER VIEW_DEFINITION "
+       "CHECK_OPTION IS_UPDATABLE INSERTABLE_INTO IS_SECURE CREATED:time LAST_ALTERED:time LAST_DDL:time "
+       "LAST_DDL_BY DELETED:time COMMENT INSTANCE_ID:number OWNER_ROLE_TYPE",
+       list_views, kObjectViewer},
+      {"WAREHOUSE_LOAD_HISTORY", "",
+       "START_TIME:time END_TIME:time WAREHOUSE_ID:number WAREHOUSE_NAME AVG_RUNNING:seconds "
+       "AVG_QUEUED_LOAD:seconds AVG_QUEUED_PROVISIONING:seconds AVG_BLOCKED:seconds",
+       list_warehouse_load, kUsageViewer},
+      {"WAREHOUSE_METERING_HISTORY", "",
+       "START_TIME:time END_TIME:time WAREHOUSE_ID:number WAREHOUSE_NAME CREDITS_USED:seconds "
+       "CREDITS_USED_COMPUTE:seconds CREDITS_USED_CLOUD_SERVICES:seconds "
+       "CREDITS_ATTRIBUTED_COMPUTE_QUERIES:seconds REFRESH_COUNT:number REFRESH_SECONDS:seconds "
+       "QUERY_COUNT:number QUERY_SECONDS:seconds",
+       list_warehouse_metering, kUsageViewer},
+  };
+  return kViews;
+}
+
+bool may_read(const bind::Names& names, const BuiltInView& view) {
   const catalog::Account& account = account_of(names.catalog());
-  if (!names.access().allows(account, "IMPORTED PRIVILEGES") &&
-      !names.access().allows(account, fmt::format("DATABASE ROLE SNOWFLAKE.{}", view.reader))) {
-    throw compilation_error(
-        errc::kNoSuchObject,
-        fmt::format(
-            "Schema 'SNOWFLAKE.ACCOUNT_USAGE' does not exist or not authorized.\nIt takes ACCOUNTADMIN, IMPORTED "
-            "PRIVILEGES ON DATABASE SNOWFLAKE, or the DATABASE ROLE SNOWFLAKE.{}.",
-            view.reader),
-        name.location);
-  }
-  return view.rows(state, logs);
+  return names.access().allows(account, "IMPORTED PRIVILEGES") ||
+         std::ranges::any_of(split_words(view.readers), [&](std::string_view role) {
+           return names.access().allows(account, fmt::format("DATABASE ROLE SNOWFLAKE.{}", role));
+         });
+}
+
+bind::Table account_usage_view(const Subject& subject, const sql::Name& name) {
+  const BuiltInView& view = view_named(usage_views(), bind::kAccountUsage, name);
+  if (may_read(subject.names, view)) return view.table(&subject);
+  throw compilation_error(
+      errc::kNoSuchObject,
+      fmt::format("Schema 'SNOWFLAKE.ACCOUNT_USAGE' does not exist or not authorized.\nIt takes ACCOUNTADMIN, IMPORTED "
+                  "PRIVILEGES ON DATABASE SNOWFLAKE, or the DATABASE ROLE SNOWFLAKE.{}.",
+                  join_text(split_words(view.readers), " or SNOWFLAKE.")),
+      name.location);
 }
 
 }  // namespace firn::introspection

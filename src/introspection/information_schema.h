@@ -1,14 +1,14 @@
 #pragma once
 
-#include "bind/environment.h"
-#include "bind/names.h"
-#include "storage/store.h"
+#include "introspection/built_in_view.h"
 
 // The views of each database's INFORMATION_SCHEMA.
 namespace firn::introspection {
 
-/// Returns the rows of a view in a database's INFORMATION_SCHEMA. Throws if Firn has no view of this name.
-bind::Table information_schema_view(storage::Store& store, const bind::Names& names, const std::string& user,
-                                    ObjectId database, const sql::Name& name);
+std::span<const BuiltInView> information_views();
+
+/// Returns the rows of a view in the INFORMATION_SCHEMA of a database, or with zero of the SNOWFLAKE database.
+/// `reader` has no database yet. Throws if Firn has no view of this name.
+bind::Table information_schema_view(const Subject& reader, ObjectId database, const sql::Name& name);
 
 }  // namespace firn::introspection

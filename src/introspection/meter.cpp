@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "introspection/storage_days.h"
 #include "storage/json.h"
 #include "storage/records.h"
 
@@ -93,7 +94,10 @@ void Meter::flush() {
   }
   Hours& hours = settle();
   const auto first_kept = hours.lower_bound({store_.now() - kKept, ""});
+  // Sizes change with the work that is metered, so they are stored with it, and an idle Firn writes nothing.
+  const engine::Record sizes = storage_day_record(store_);
   store_.write_records([&](Instant /*time*/, std::vector<engine::Record>& records) {
+    records.push_back(sizes);
     for (const auto& key : unstored_) records.push_back(to_record(hours.at(key)));
     for (auto old = hours.begin(); old != first_kept; ++old)
       records.push_back(storage::removal(to_record(old->second)));

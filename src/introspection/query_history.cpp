@@ -15,18 +15,6 @@ using namespace execution;
 
 namespace {
 
-constexpr std::string_view kColumns =
-    "QUERY_ID QUERY_TEXT DATABASE_ID:number DATABASE_NAME SCHEMA_ID:number SCHEMA_NAME QUERY_TYPE SESSION_ID:number "
-    "USER_NAME ROLE_NAME WAREHOUSE_ID:number WAREHOUSE_NAME "
-    "WAREHOUSE_SIZE WAREHOUSE_TYPE QUERY_TAG EXECUTION_STATUS ERROR_CODE ERROR_MESSAGE START_TIME:time END_TIME:time "
-    "TOTAL_ELAPSED_TIME:number EXECUTION_TIME:number ROWS_PRODUCED:number ROWS_INSERTED:number ROWS_UPDATED:number "
-    "ROWS_DELETED:number CREDITS_USED_CLOUD_SERVICES:number IS_CLIENT_GENERATED_STATEMENT:boolean "
-    // These columns are not measured, and so are NULL. They exist because monitoring queries name them.
-    "COMPILATION_TIME:number QUEUED_PROVISIONING_TIME:number QUEUED_REPAIR_TIME:number QUEUED_OVERLOAD_TIME:number "
-    "TRANSACTION_BLOCKED_TIME:number BYTES_SCANNED:number BYTES_WRITTEN:number PERCENTAGE_SCANNED_FROM_CACHE:number "
-    "PARTITIONS_SCANNED:number PARTITIONS_TOTAL:number BYTES_SPILLED_TO_LOCAL_STORAGE:number "
-    "BYTES_SPILLED_TO_REMOTE_STORAGE:number CLUSTER_NUMBER:number QUERY_HASH QUERY_PARAMETERIZED_HASH";
-
 QueryRecord as_query(const refresh::RefreshRecord& refresh) {
   const Instant start = refresh.start.value_or(refresh.data_timestamp);
   return {.id = refresh.query_id,
@@ -66,33 +54,16 @@ void withhold_data(QueryRecord& record) {
   if (!record.error.empty()) record.error = "[withheld]";
 }
 
-/// Returns the logged statements and the refreshes that ran in a warehouse, newest first.
-std::vector<QueryRecord> queries(const SessionState& state, const QueryLog& log) {
-  constexpr std::size_t kMostRefreshes = 10'000;
-  std::vector<QueryRecord> all = log.records();
-  const catalog::CatalogRef catalog = state.services.store.catalog();
-  if (!state.names(*catalog, "SELECT").access().manages_grants()) {
-    for (QueryRecord& record : all) {
-      if (!is_own(state, *catalog, record)) withhold_data(record);
-    }
-  }
-  const refresh::HistoryFilter filter{
-      Instant::min(), Instant::max(), kMostRefreshes, [](const refresh::RefreshRecord& record) {
-        return record.end && !record.warehouse.empty() && record.action != refresh::RefreshAction::NoData;
-      }};
-  for (const refresh::RefreshRecord& refresh : refreshes_for(state, filter)) all.push_back(as_query(refresh));
-  std::ranges::stable_sort(all, std::greater{}, &QueryRecord::start);
-  return all;
-}
-
 /// Lists the records. `failure` is the status of a failed one, which differs between the view and the functions.
 bind::Table listed(const catalog::Catalog& catalog, const std::vector<QueryRecord>& records, const char* failure) {
-  Listing rows(kColumns);
+  Listing rows(kQueryColumns);
   for (const QueryRecord& record : records) {
     const bool failed = record.error_number != 0;
     const catalog::Warehouse* warehouse = catalog.find_warehouse(record.warehouse);
     const std::int64_t elapsed = std::chrono::round<std::chrono::milliseconds>(record.elapsed).count();
     const catalog::Database* database = catalog.find_database(record.database);
+    const auto* user = catalog.find<catalog::User>({}, record.user);
+    const bool has_type = user != nullptr && user->created_on <= record.end && user->properties.contains("TYPE");
     const auto id_of = [&](const catalog::Object* object) {
       return object != nullptr && object->created_on <= record.end ? std::optional(raw(object->id)) : std::nullopt;
     };
@@ -119,6 +90,9 @@ bind::Table listed(const catalog::Catalog& catalog, const std::vector<QueryRecor
               {"TOTAL_ELAPSED_TIME", elapsed},
               {"EXECUTION_TIME", elapsed},
               {"ROWS_PRODUCED", record.produced},
+              {"ROWS_WRITTEN_TO_RESULT", record.produced},
+              {"ROLE_TYPE", unless_empty(record.role.empty() ? "" : "ROLE")},
+              {"USER_TYPE", unless_empty(has_type ? user->properties.at("TYPE") : "")},
               {"ROWS_INSERTED", record.inserted},
               {"ROWS_UPDATED", record.updated},
               {"ROWS_DELETED", record.deleted},
@@ -139,7 +113,7 @@ bind::Table select_queries(const SessionState& state, const QueryLog& log, const
   const Instant from = instant_argument(common[0]).value_or(state.services.store.now() - kHistoryKept);
   const Instant to = instant_argument(common[1]).value_or(Instant::max());
   const bool with_generated = common[3] == Value(true);
-  std::vector<QueryRecord> records = queries(state, log);
+  std::vector<QueryRecord> records = logged_queries(state, log);
   std::erase_if(records, [&](const QueryRecord& record) {
     const catalog::Warehouse* warehouse = catalog->find_warehouse(record.warehouse);
     const bool shown = is_own(state, *catalog, record) || access.has_role(catalog::kAccountAdmin) ||
@@ -158,8 +132,26 @@ std::string name_or(const Value& argument, const std::string& otherwise) {
 
 }  // namespace
 
+std::vector<QueryRecord> logged_queries(const SessionState& state, const QueryLog& log) {
+  constexpr std::size_t kMostRefreshes = 10'000;
+  std::vector<QueryRecord> all = log.records();
+  const catalog::CatalogRef catalog = state.services.store.catalog();
+  if (!state.names(*catalog, "SELECT").access().manages_grants()) {
+    for (QueryRecord& record : all) {
+      if (!is_own(state, *catalog, record)) withhold_data(record);
+    }
+  }
+  const refresh::HistoryFilter filter{
+      Instant::min(), Instant::max(), kMostRefreshes, [](const refresh::RefreshRecord& record) {
+        return record.end && !record.warehouse.empty() && record.action != refresh::RefreshAction::NoData;
+      }};
+  for (const refresh::RefreshRecord& refresh : refreshes_for(state, filter)) all.push_back(as_query(refresh));
+  std::ranges::stable_sort(all, std::greater{}, &QueryRecord::start);
+  return all;
+}
+
 bind::Table all_queries(const SessionState& state, const QueryLog& log) {
-  return listed(*state.services.store.catalog(), queries(state, log), "FAIL");
+  return listed(*state.services.store.catalog(), logged_queries(state, log), "FAIL");
 }
 
 std::optional<bind::TableFunction> query_history_function(const SessionState& state, const QueryLog& log,

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <deque>
-#include <mutex>
 #include <optional>
 
-#include "storage/store.h"
+#include "bind/accesses.h"
+#include "introspection/record_ring.h"
 
 // The log of recent statements that QUERY_HISTORY reads.
 namespace firn::introspection {
@@ -30,12 +29,14 @@ struct QueryRecord {
   /// The id of the user who had logged in, since a name can pass to another. It is zero if nobody had, and in the
   /// records of Firn 0.1.
   ObjectId user_id{};
+  /// This is empty unless the statement read or wrote a table or view, and succeeded.
+  std::optional<bind::Accesses> accesses;
 };
 
 /// The latest statements. They are kept on disk, and read only when asked for. Safe to call from any thread.
 class QueryLog {
  public:
-  explicit QueryLog(storage::Store& store) : store_(store) {}
+  explicit QueryLog(storage::Store& store) : statements_(store, "query", 10'000), polls_(store, "console_query", 100) {}
 
   void add(QueryRecord record);
   /// Returns the statements, newest first.
@@ -43,22 +44,9 @@ class QueryLog {
   void flush();
 
  private:
-  /// A ring buffer of stored records: keys are reused, so that a new statement replaces the oldest.
-  struct Ring {
-    const char* kind;
-    std::size_t size;
-    std::deque<QueryRecord> waiting;
-    std::optional<std::int64_t> next;
-  };
-  void flush(Ring& ring);
-
-  storage::Store& store_;
-  /// This is held during a flush, when statements are neither waiting in memory nor on disk.
-  mutable std::mutex flush_mutex_;
-  mutable std::mutex mutex_;
-  Ring statements_{"query", 10'000};
+  RecordRing<QueryRecord> statements_;
   /// The console's statements have their own ring, so that an open console does not push out the others.
-  Ring polls_{"console_query", 100};
+  RecordRing<QueryRecord> polls_;
 };
 
 }  // namespace firn::introspection

@@ -144,14 +144,17 @@ std::vector<RefreshRecord> refreshes_for(const SessionState& state, const refres
   return records;
 }
 
+std::string refresh_view_columns() {
+  return std::string(kRefreshColumns)
+      .insert(kRefreshColumns.find(" STATE "), " ID:number SCHEMA_ID:number DATABASE_ID:number");
+}
+
 bind::Table all_refreshes(const SessionState& state) {
   constexpr std::size_t kMostWithWork = 50'000;
   constexpr std::size_t kMostWithoutData = 10'000;
   const catalog::CatalogRef catalog = state.services.store.catalog();
   const Seconds seconds(*catalog);
-  Listing rows(std::string(kRefreshColumns)
-                   .insert(kRefreshColumns.find(" STATE "), " ID:number SCHEMA_ID:number DATABASE_ID:number"),
-               seconds.digits());
+  Listing rows(refresh_view_columns(), seconds.digits());
   for (const bool no_data : {false, true}) {
     const refresh::HistoryFilter filter{
         state.services.store.now() - kHistoryKept, Instant::max(), no_data ? kMostWithoutData : kMostWithWork,

@@ -13,7 +13,8 @@ namespace firn::introspection {
 
 /// Returns the table function, which must not outlive `state`.
 bind::TableFunction refresh_history_function(const execution::SessionState& state);
-/// Returns the rows of the view in SNOWFLAKE.ACCOUNT_USAGE.
+/// These return the columns and the rows of the view in SNOWFLAKE.ACCOUNT_USAGE.
+std::string refresh_view_columns();
 bind::Table all_refreshes(const execution::SessionState& state);
 
 /// Replaces the message of each refresh by what the session's roles may see of it.

@@ -41,6 +41,8 @@ Cells run_cells(const TaskRun& run) {
           {"RUN_ID", run_id},
           {"SCHEDULED_FROM", name_of(run.cause)},
           {"ATTEMPT_NUMBER", run.attempt},
+          {"RETURN_VALUE", run.return_value},
+          {"CONFIG", unless_empty(run.config)},
           {"GRAPH_RUN_GROUP_ID", fmt::format("{:08x}-0000-0000-0000-{:012x}", raw(run.root), run_id)}};
 }
 
@@ -86,11 +88,7 @@ bind::Table task_history(const SessionState& state, const Row& args) {
       "GRAPH_VERSION:number RUN_ID:number RETURN_VALUE SCHEDULED_FROM ATTEMPT_NUMBER:number CONFIG QUERY_HASH "
       "QUERY_HASH_VERSION:number QUERY_PARAMETERIZED_HASH QUERY_PARAMETERIZED_HASH_VERSION:number GRAPH_RUN_GROUP_ID "
       "BACKFILL_INFO:object");
-  for (const TaskRun& run : runs) {
-    Cells cells = run_cells(run);
-    cells.insert(cells.end(), {{"RETURN_VALUE", run.return_value}, {"CONFIG", unless_empty(run.config)}});
-    rows.add(name_cells(run.name), cells);
-  }
+  for (const TaskRun& run : runs) rows.add(name_cells(run.name), run_cells(run));
   return rows.take();
 }
 
@@ -113,6 +111,21 @@ bind::Table task_dependents(const SessionState& state, const Row& args) {
 }
 
 }  // namespace
+
+void list_task_runs(const Subject& subject, Listing& rows) {
+  std::vector<TaskRun> runs = subject.state.services.tasks.runs();
+  std::erase_if(runs, [](const TaskRun& run) { return !run.end; });
+  withhold_messages(subject.state, runs);
+  for (const TaskRun& run : runs) {
+    Cells cells = name_cells(run.name);
+    if (const auto* task = subject.catalog().get_even_if_dropped<Task>(run.task)) {
+      const Containers in(subject.catalog(), *task);
+      cells.insert(cells.end(),
+                   {{"TASK_SCHEMA_ID", id_if_any(in.schema)}, {"TASK_DATABASE_ID", id_if_any(in.database)}});
+    }
+    rows.add(run_cells(run), cells);
+  }
+}
 
 bind::TableFunction task_history_function(const SessionState& state) {
   return {{{"SCHEDULED_TIME_RANGE_START", Type::timestamp_ltz()},

@@ -1,16 +1,18 @@
 #pragma once
 
+#include "introspection/login_log.h"
 #include "introspection/meter.h"
 #include "introspection/query_log.h"
 
 namespace firn::introspection {
 
-/// What a running Firn records about its statements and refreshes.
+/// What a running Firn records about its statements, refreshes and logins.
 struct UsageLogs {
-  explicit UsageLogs(storage::Store& store) : meter(store), queries(store) {}
+  explicit UsageLogs(storage::Store& store) : meter(store), queries(store), logins(store) {}
 
   Meter meter;
   QueryLog queries;
+  LoginLog logins;
 };
 
 }  // namespace firn::introspection

@@ -17,7 +17,8 @@ async function fetchNames(session: Session, database: string | null): Promise<Na
   const names = Object.create(null) as Names;
   if (database === null) return names;
   const columns = await session.watch(
-    `SELECT table_schema, table_name, column_name FROM ${quotedName(database)}.INFORMATION_SCHEMA.COLUMNS`,
+    `SELECT table_schema, table_name, column_name FROM ${quotedName(database)}.INFORMATION_SCHEMA.COLUMNS
+     WHERE table_schema <> 'INFORMATION_SCHEMA'`,
   );
   for (const row of records(columns)) {
     const tables = (names[row.table_schema ?? ""] ??= Object.create(null) as Names[string]);

@@ -1,0 +1,44 @@
+#include "introspection/empty_histories.h"
+
+#include "execution/listing.h"
+
+namespace firn::introspection {
+
+using namespace execution;
+
+std::optional<bind::TableFunction> empty_history_function(std::string_view name) {
+  const auto without_rows = [](std::vector<bind::Parameter> parameters, const char* columns) {
+    return bind::TableFunction{std::move(parameters),
+                               [columns](const Row& /*args*/) { return Listing(columns, kNanosecondScale).take(); }};
+  };
+  const auto in_range = [](const char* object) -> std::vector<bind::Parameter> {
+    return {{"DATE_RANGE_START", Type::timestamp_ltz()},
+            {"DATE_RANGE_END", Type::timestamp_ltz()},
+            {object, Type::varchar()}};
+  };
+  if (name == "AUTOMATIC_CLUSTERING_HISTORY") {
+    return without_rows(in_range("TABLE_NAME"),
+                        "START_TIME:time END_TIME:time TABLE_NAME CREDITS_USED:seconds NUM_BYTES_RECLUSTERED:number "
+                        "NUM_ROWS_RECLUSTERED:number");
+  }
+  if (name == "SEARCH_OPTIMIZATION_HISTORY") {
+    return without_rows(in_range("TABLE_NAME"),
+                        "START_TIME:time END_TIME:time CREDITS_USED:seconds INDEX_ID:number INDEX_NAME INDEX_TYPE "
+                        "BASE_TABLE_ID:number BASE_TABLE_NAME TABLE_NAME");
+  }
+  if (name == "PIPE_USAGE_HISTORY") {
+    return without_rows(in_range("PIPE_NAME"),
+                        "START_TIME:time END_TIME:time PIPE_NAME CREDITS_USED:seconds BYTES_INSERTED:number "
+                        "FILES_INSERTED:number BYTES_BILLED:number");
+  }
+  if (name != "ALERT_HISTORY") return std::nullopt;
+  return without_rows({{"SCHEDULED_TIME_RANGE_START", Type::timestamp_ltz()},
+                       {"SCHEDULED_TIME_RANGE_END", Type::timestamp_ltz()},
+                       {"RESULT_LIMIT", Type::number()},
+                       {"ALERT_NAME", Type::varchar()}},
+                      "NAME DATABASE_NAME SCHEMA_NAME CONDITION CONDITION_QUERY_ID ACTION ACTION_QUERY_ID STATE "
+                      "SQL_ERROR_CODE:number SQL_ERROR_MESSAGE SCHEDULED_TIME:time COMPLETED_TIME:time SCHEDULED_FROM "
+                      "RUNBOOK WAS_AUTO_SUSPENDED:boolean CONFIG");
+}
+
+}  // namespace firn::introspection
