@@ -50,7 +50,9 @@ Credentials credentials_in(const Fields& login) {
 HttpResponse log_in(Services& services, const HttpRequest& request) {
   const Message message = read_login(request.body);
   if (message.fields.empty()) throw Refusal(400, "The login request has no data.");
-  const Identity identity = services.logins.check(credentials_in(message.fields));
+  const Identity identity = services.logins.check(
+      credentials_in(message.fields),
+      {request.peer, field(message.fields, "CLIENT_APP_ID"), field(message.fields, "CLIENT_APP_VERSION")});
   try {
     const execution::SessionContext start{request.parameter("databaseName"), request.parameter("schemaName"),
                                           request.parameter("warehouse"), request.parameter("roleName")};

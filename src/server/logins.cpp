@@ -45,6 +45,14 @@ std::string claimed_name(const std::string& jwt) {
   }
 }
 
+const char* factor_of(const Credentials& credentials) {
+  if (credentials.kind == Credentials::Kind::Unsupported) return "";
+  if (credentials.kind == Credentials::Kind::Jwt) return "RSA_KEYPAIR";
+  const bool is_token =
+      credentials.kind == Credentials::Kind::AccessToken || credentials.secret.starts_with(sql::kAccessTokenPrefix);
+  return is_token ? "PROGRAMMATIC_ACCESS_TOKEN" : "PASSWORD";
+}
+
 Login check_jwt(const catalog::Catalog& catalog, const std::string& login_name, const std::string& jwt) {
   // The client's clock is the real one, whatever --clock says.
   const std::string name = access::subject_of_jwt(jwt, SystemClock().now());
@@ -66,7 +74,31 @@ bool Logins::is_open_to(const catalog::Catalog& catalog, const std::string& logi
   return user == nullptr || !access::has_credential(*user);
 }
 
-Identity Logins::check(const Credentials& credentials) {
+Identity Logins::check(const Credentials& credentials, const ClientReport& client) {
+  introspection::LoginRecord record{
+      .client_address = client.address, .client_type = client.type, .client_version = client.version};
+  try {
+    Identity identity = identify(credentials);
+    record.user_id = identity.login.user;
+    record.user = identity.login.user_name;
+    if (identity.login.method != Login::Method::Anonymous) record.factor = factor_of(credentials);
+    instance_.usage().logins.add(record);
+    return identity;
+  } catch (const Error& error) {
+    const catalog::CatalogRef catalog = instance_.store().catalog();
+    if (const catalog::User* user = access::user_with_login_name(*catalog, credentials.login_name)) {
+      record.user_id = user->id;
+      record.user = user->name;
+    }
+    record.factor = factor_of(credentials);
+    record.error_number = error.code().number;
+    record.error = error.what();
+    instance_.usage().logins.add(std::move(record));
+    throw;
+  }
+}
+
+Identity Logins::identify(const Credentials& credentials) {
   using Kind = Credentials::Kind;
   const catalog::CatalogRef catalog = instance_.store().catalog();
   const bool is_token = credentials.secret.starts_with(sql::kAccessTokenPrefix);

@@ -48,6 +48,11 @@ struct Credentials {
   std::string new_password;
 };
 
+/// Where a login comes from, and what the client says that it is.
+struct ClientReport {
+  std::string address, type, version;
+};
+
 /// Decides who a client is. Safe to call from any thread.
 class Logins {
  public:
@@ -56,7 +61,8 @@ class Logins {
   /// Whether the server is open, which means that it accepts any login.
   [[nodiscard]] bool is_open() const;
   /// Throws an Error if the login is refused. After repeated wrong passwords under a name, it first waits.
-  Identity check(const Credentials& credentials);
+  /// Either way, the attempt goes into the login history.
+  Identity check(const Credentials& credentials, const ClientReport& client);
   /// Refuses the logins that are waiting, and all later ones.
   void stop();
 
@@ -71,6 +77,7 @@ class Logins {
     execution::Login login;
     net::Deadline expiry;
   };
+  Identity identify(const Credentials& credentials);
   /// Whether the server is open, and no credential guards this name.
   [[nodiscard]] bool is_open_to(const catalog::Catalog& catalog, const std::string& login_name) const;
   execution::Login check_password(const catalog::Catalog& catalog, const Credentials& credentials);

@@ -185,7 +185,8 @@ Identity sql_api_identity(Services& services, const HttpRequest& request) {
     return found.connection->identity;
   }
   try {
-    return services.logins.check(bearer ? bearer_credentials(request, credential) : basic_credentials(request));
+    return services.logins.check(bearer ? bearer_credentials(request, credential) : basic_credentials(request),
+                                 {request.peer, "SQL_API"});
   } catch (const Error& error) {
     throw Refusal(401, error.what());
   }

@@ -118,6 +118,20 @@ def test_a_changed_password_ends_the_users_other_sessions(wire, log_in, bearing)
     assert changer.query("SELECT 1")["code"] == GONE
 
 
+def test_the_login_history_has_each_attempt_and_no_unknown_name(wire, log_in):
+    run(wire, "CREATE USER me PASSWORD = 'right'; CREATE USER you PASSWORD = 'right'")
+    me, _ = (log_in(LOGIN_NAME=name, PASSWORD="right") for name in ["me", "you"])
+    assert log_in(LOGIN_NAME="me", PASSWORD="wrong") == WRONG_PASSWORD
+    assert log_in(LOGIN_NAME="typed-my-password-here", PASSWORD="wrong") == WRONG_PASSWORD
+    facts = "SELECT CONCAT_WS(' ', NVL(user_name, '?'), is_success, NVL(error_code, 0), client_ip) FROM {} "
+    facts += (
+        "WHERE first_authentication_factor = 'PASSWORD' AND NVL(user_name, '?') IN ('ME', 'YOU', '?') ORDER BY event_id"
+    )
+    seen = ["ME YES 0 127.0.0.1", "YOU YES 0 127.0.0.1", "ME NO 390100 127.0.0.1", "? NO 390100 127.0.0.1"]
+    assert [row[0] for row in wire.rows(facts.format("snowflake.account_usage.login_history"))] == seen
+    assert [row[0] for row in me.rows(facts.format("TABLE(information_schema.login_history())"))] == seen[::2]
+
+
 def test_a_password_that_must_be_changed(server, wire, log_in):
     wire.rows("CREATE USER me PASSWORD = 'first' MUST_CHANGE_PASSWORD = TRUE")
     assert log_in(LOGIN_NAME="me", PASSWORD="first") == EXPIRED_PASSWORD
