@@ -265,6 +265,8 @@ inline constexpr ErrorCode kFileTooLarge{100094, "22000"};
 inline constexpr ErrorCode kFormatMismatch{100096, "22007"};
 /// No time zone has that name.
 inline constexpr ErrorCode kUnknownTimeZone{100098, "22023"};
+/// A text is not XML.
+inline constexpr ErrorCode kBadXml{100100, "22P02"};
 /// An object would have one key twice.
 inline constexpr ErrorCode kDuplicateKey{100103, "22000"};
 /// A value that must be an array is not one.

@@ -8,6 +8,7 @@
 #include "bind/coercion.h"
 #include "bind/functions/operators.h"
 #include "bind/functions/registry.h"
+#include "bind/structured.h"
 #include "plan/sharing.h"
 #include "plan/traverse.h"
 #include "sql/lexer.h"
@@ -126,6 +127,8 @@ class NodeBinder {
   }
   ExprRef operator()(const sql::Call& call) const { return bind_call(binder_, expr_, call, scope_); }
   ExprRef operator()(const sql::Cast& cast) const {
+    if (cast.fields != FieldMatch::ByName && !cast.is_try)
+      return bind_structured_cast(bind(cast.value), cast.type, cast.fields, context_);
     return (cast.is_try ? try_cast : explicit_cast)(bind(cast.value), cast.type, context_);
   }
 

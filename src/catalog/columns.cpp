@@ -34,7 +34,9 @@ std::string key_name(const Relation& table, const Key& key) {
   return key.name.empty() ? fmt::format("SYS_CONSTRAINT_{}_{}", raw(table.id), &key - table.keys.data() + 1) : key.name;
 }
 
-bool is_resize(const Type& from, const Type& to) { return from.kind == to.kind && from.scale == to.scale; }
+bool is_resize(const Type& from, const Type& to) {
+  return from.kind == to.kind && from.scale == to.scale && from.structure == to.structure;
+}
 
 bool is_widening(const Type& from, const Type& to) {
   return is_resize(from, to) && from.precision <= to.precision && from.length <= to.length;

@@ -19,11 +19,12 @@ class BuiltIns {
   virtual Value system_function(const SessionState& state, storage::Statement& statement, std::string_view name,
                                 const Row& args) const = 0;
   /// Returns the rows of a view in a database's INFORMATION_SCHEMA. Throws if there is no view of this name.
-  [[nodiscard]] virtual bind::Table information_view(const SessionState& state, const bind::Names& names,
-                                                     ObjectId database, const sql::Name& name) const = 0;
+  [[nodiscard]] virtual bind::Table information_view(const SessionState& state, storage::Statement& statement,
+                                                     const bind::Names& names, ObjectId database,
+                                                     const sql::Name& name) const = 0;
   /// Returns the rows of a view in SNOWFLAKE.ACCOUNT_USAGE. Throws if there is none, or the roles may not read it.
-  [[nodiscard]] virtual bind::Table usage_view(const SessionState& state, const bind::Names& names,
-                                               const sql::Name& name) const = 0;
+  [[nodiscard]] virtual bind::Table usage_view(const SessionState& state, storage::Statement& statement,
+                                               const bind::Names& names, const sql::Name& name) const = 0;
   /// Returns the rows of the files that a query names with `@stage`.
   [[nodiscard]] virtual bind::FileRows staged_files(const SessionState& state, storage::Statement& statement,
                                                     const bind::Names& names, const sql::StageTable& table) const = 0;

@@ -116,7 +116,7 @@ bind::TableFunction StatementEnvironment::table_function(const sql::Name& name) 
                                               "DYNAMIC_TABLE_GRAPH_HISTORY", "TASK_HISTORY"});
   }
   const sql::Name schema = bind::container_of(name);
-  if (schema.parts.empty() || schema.last() != "INFORMATION_SCHEMA") {
+  if ((schema.parts.empty() ? state_.context.schema : schema.last()) != "INFORMATION_SCHEMA") {
     throw compilation_error(
         errc::kUnknownFunction,
         fmt::format("Invalid identifier {}\nDid you mean 'INFORMATION_SCHEMA.{}'?", bind::display(name), name.last()),
@@ -135,12 +135,12 @@ bind::FileRows StatementEnvironment::staged_files(const bind::Names& names, cons
 bind::Table StatementEnvironment::information_view(ObjectId database, SessionId session, const sql::Name& name) const {
   bind::SearchPath path = state_.names(statement_.catalog(), "SELECT").path();
   path.session = session;
-  return state_.services.built_ins.information_view(state_, {statement_.catalog(), std::move(path), "SELECT"}, database,
-                                                    name);
+  return state_.services.built_ins.information_view(state_, statement_,
+                                                    {statement_.catalog(), std::move(path), "SELECT"}, database, name);
 }
 
 bind::Table StatementEnvironment::usage_view(const bind::Names& names, const sql::Name& name) const {
-  return state_.services.built_ins.usage_view(state_, names, name);
+  return state_.services.built_ins.usage_view(state_, statement_, names, name);
 }
 
 std::vector<Row> StatementEnvironment::evaluate(const plan::PlanRef& plan, std::string_view /*purpose*/,

@@ -12,6 +12,9 @@ Type type_named(std::string_view name, int second_digits) {
   if (name == "number") return Type::number();
   if (name == "seconds") return Type::number(kMaxPrecision, second_digits);
   if (name == "ratio") return Type::number(Listing::kRatioDigits + 1, Listing::kRatioDigits);
+  if (name == "float") return Type::floating();
+  if (name == "date") return Type::date();
+  if (name == "variant") return Type::variant();
   if (name == "boolean") return Type::boolean();
   if (name == "time") return Type::timestamp_ltz();
   return name == "object" ? Type::object() : Type::array();

@@ -43,8 +43,8 @@ using Cells = std::vector<Cell>;
 class Listing {
  public:
   /// `columns` has spaces between names, and `+` for a space in one. A name is of a VARCHAR unless it ends in
-  /// `:number`, `:boolean`, `:time` (TIMESTAMP_LTZ), `:object`, `:array`, `:seconds` (a NUMBER of `second_digits`
-  /// decimals) or `:ratio`.
+  /// `:number`, `:float`, `:boolean`, `:date`, `:time` (TIMESTAMP_LTZ), `:variant`, `:object`, `:array`, `:seconds` (a
+  /// NUMBER of `second_digits` decimals) or `:ratio`.
   explicit Listing(std::string_view columns, int second_digits = 0);
 
   explicit Listing(bind::Table table) : table_(std::move(table)) {}

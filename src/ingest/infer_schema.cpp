@@ -12,6 +12,7 @@
 #include "files/column_profile.h"
 #include "ingest/stage_files.h"
 #include "ingest/staged_file.h"
+#include "sql/lexer.h"
 #include "sql/parser.h"
 #include "types/json.h"
 
@@ -40,6 +41,7 @@ class Inference {
   Inference(bool ignores_case, std::int64_t most_records) : ignores_case_(ignores_case), most_records_(most_records) {}
 
   void add(const StagedFile& file, storage::Statement& statement) {
+    if (file.format.type == FormatType::Xml) throw sql::unsupported("INFER_SCHEMA with TYPE = XML");
     if (file.format.type == FormatType::Parquet || file.format.type == FormatType::Avro) {
       for (const auto& [name, type] : file.declared_columns(statement)) {
         const std::size_t index = member(name, file);

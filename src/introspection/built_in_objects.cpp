@@ -5,10 +5,15 @@
 #include "introspection/account_usage.h"
 #include "introspection/copy_history.h"
 #include "introspection/dynamic_table_status.h"
+#include "introspection/empty_histories.h"
 #include "introspection/information_schema.h"
+#include "introspection/policy_views.h"
 #include "introspection/query_history.h"
 #include "introspection/refresh_history.h"
+#include "introspection/resource_views.h"
+#include "introspection/security_views.h"
 #include "introspection/system_functions.h"
+#include "introspection/tag_views.h"
 #include "introspection/task_history.h"
 
 namespace firn::introspection {
@@ -26,6 +31,13 @@ std::optional<bind::TableFunction> BuiltInObjects::table_function(const SessionS
     return refresh_history_function(state);
   if (name == "TASK_HISTORY") return task_history_function(state);
   if (name == "TASK_DEPENDENTS") return task_dependents_function(state);
+  if (name == "LOGIN_HISTORY" || name == "LOGIN_HISTORY_BY_USER")
+    return login_history_function(state, logs_.logins, name.ends_with("USER"));
+  if (name == "TAG_REFERENCES" || name == "TAG_REFERENCES_ALL_COLUMNS")
+    return tag_references_function(state, name.ends_with("COLUMNS"));
+  if (name == "POLICY_REFERENCES") return policy_references_function(state);
+  if (name == "WAREHOUSE_METERING_HISTORY") return warehouse_metering_function(state, logs_.meter);
+  if (auto function = empty_history_function(name)) return function;
   return query_history_function(state, logs_.queries, name);
 }
 
@@ -34,14 +46,14 @@ Value BuiltInObjects::system_function(const SessionState& state, storage::Statem
   return introspection::system_function(state, statement, name, args);
 }
 
-bind::Table BuiltInObjects::information_view(const SessionState& state, const bind::Names& names, ObjectId database,
-                                             const sql::Name& name) const {
-  return information_schema_view(state.services.store, names, state.user_name(), database, name);
+bind::Table BuiltInObjects::information_view(const SessionState& state, storage::Statement& statement,
+                                             const bind::Names& names, ObjectId database, const sql::Name& name) const {
+  return information_schema_view({state, statement, logs_, names}, database, name);
 }
 
-bind::Table BuiltInObjects::usage_view(const SessionState& state, const bind::Names& names,
-                                       const sql::Name& name) const {
-  return account_usage_view(state, logs_, names, name);
+bind::Table BuiltInObjects::usage_view(const SessionState& state, storage::Statement& statement,
+                                       const bind::Names& names, const sql::Name& name) const {
+  return account_usage_view({state, statement, logs_, names}, name);
 }
 
 bind::FileRows BuiltInObjects::staged_files(const SessionState& state, storage::Statement& statement,

@@ -15,10 +15,11 @@ class BuiltInObjects final : public execution::BuiltIns {
                                                                   std::string_view name) const override;
   Value system_function(const execution::SessionState& state, storage::Statement& statement, std::string_view name,
                         const Row& args) const override;
-  [[nodiscard]] bind::Table information_view(const execution::SessionState& state, const bind::Names& names,
-                                             ObjectId database, const sql::Name& name) const override;
-  [[nodiscard]] bind::Table usage_view(const execution::SessionState& state, const bind::Names& names,
-                                       const sql::Name& name) const override;
+  [[nodiscard]] bind::Table information_view(const execution::SessionState& state, storage::Statement& statement,
+                                             const bind::Names& names, ObjectId database,
+                                             const sql::Name& name) const override;
+  [[nodiscard]] bind::Table usage_view(const execution::SessionState& state, storage::Statement& statement,
+                                       const bind::Names& names, const sql::Name& name) const override;
   [[nodiscard]] bind::FileRows staged_files(const execution::SessionState& state, storage::Statement& statement,
                                             const bind::Names& names, const sql::StageTable& table) const override;
 

@@ -119,6 +119,7 @@ void Recording::finish() {
   record_.end = store_.now();
   record_.elapsed = std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - start_);
   const bool computes = is_one_of(record_.type, kQueriesAndDml) || is_one_of(record_.type, "COPY UNLOAD");
+  if (record_.error_number == 0 && (computes || record_.type == "TRUNCATE_TABLE")) record_.accesses = accesses_.take();
   if (!computes || record_.tag == kConsoleTag) record_.warehouse.clear();
   if (!record_.warehouse.empty()) logs_.meter.count_statement(record_.warehouse, record_.end, record_.elapsed);
   withhold_secrets(record_);

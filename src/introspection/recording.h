@@ -26,6 +26,7 @@ class Recording {
   UsageLogs& logs_;
   const storage::Store& store_;
   QueryRecord record_;
+  bind::AccessRecorder accesses_{record_.id};
   bool describes_only_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };

@@ -5,6 +5,7 @@
 #include "base/overloaded.h"
 #include "bind/text_match.h"
 #include "execution/lookup.h"
+#include "introspection/built_in_catalog.h"
 #include "introspection/column_listings.h"
 #include "objects/descriptor.h"
 #include "objects/foreign_keys.h"
@@ -98,7 +99,7 @@ void narrow(bind::Table& table, const sql::Show& show) {
 }  // namespace
 
 Result execute(const StatementContext& ctx, const sql::Show& show) {
-  const catalog::CatalogRef catalog = ctx.store().catalog();
+  const catalog::CatalogRef catalog = catalog_to_show(ctx.state, show);
   const bind::Names names = ctx.state.names(*catalog, "SHOW");
   const objects::ShowRequest request{ctx, names, show};
   try {

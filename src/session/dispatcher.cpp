@@ -5,6 +5,7 @@
 #include "access/tokens.h"
 #include "base/overloaded.h"
 #include "base/uuid.h"
+#include "execution/listing.h"
 #include "execution/statements/dml.h"
 #include "execution/statements/multi_insert.h"
 #include "execution/statements/queries.h"
@@ -14,6 +15,7 @@
 #include "ingest/copy_into.h"
 #include "ingest/transfer.h"
 #include "ingest/unload.h"
+#include "introspection/built_in_catalog.h"
 #include "introspection/recording.h"
 #include "introspection/show.h"
 #include "objects/account.h"
@@ -62,6 +64,9 @@ void authorize_node(const StatementContext& ctx, const catalog::Catalog& catalog
 }
 
 Result execute_node(const StatementContext& ctx, const sql::Statement::Node& statement) {
+  if (const auto* describe = std::get_if<sql::Describe>(&statement)) {
+    if (auto table = introspection::describe_built_in(ctx, *describe)) return result_of(*std::move(table));
+  }
   return std::visit([&](const auto& node) { return execute(ctx, node); }, statement);
 }
 

@@ -36,6 +36,7 @@ void Housekeeper::flush() {
   services_.dynamic_tables.store_history();
   services_.tasks.flush();
   logs_.queries.flush();
+  logs_.logins.flush();
   logs_.meter.flush();
 }
 

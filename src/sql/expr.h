@@ -132,6 +132,7 @@ struct Cast {
   ExprPtr value;
   Type type;
   bool is_try = false;
+  FieldMatch fields = FieldMatch::ByName;
 };
 
 struct Subquery {

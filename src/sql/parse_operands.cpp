@@ -138,8 +138,10 @@ ExprPtr keyword_call(Cursor& in) {
     ExprPtr value = expression(in);
     in.expect("AS");
     const Type target = type(in);
+    FieldMatch fields = in.accept("RENAME FIELDS") ? FieldMatch::ByPosition : FieldMatch::ByName;
+    if (fields == FieldMatch::ByName && in.accept("ADD FIELDS")) fields = FieldMatch::Adding;
     in.expect(")");
-    return make_expr(in, first, Cast{std::move(value), target, first.value == "TRY_CAST"});
+    return make_expr(in, first, Cast{std::move(value), target, first.value == "TRY_CAST", fields});
   }
   if (in.accept("EXISTS (")) {
     QueryPtr rows = query(in);

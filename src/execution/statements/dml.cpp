@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "bind/accesses.h"
 #include "bind/dml.h"
 #include "delta/previous_versions.h"
 #include "delta/ties.h"
@@ -36,6 +37,7 @@ Result change_table(const StatementContext& ctx, const sql::Name& name, const st
       [&](storage::Statement& statement, const catalog::Relation& table) {
         StatementEnvironment environment(ctx.state, statement, StreamUse::Consume);
         const bind::Names names = ctx.state.names(statement.catalog(), verb);
+        if (auto* recorder = bind::AccessRecorder::current()) recorder->write(statement.catalog(), table);
         counts = change(statement, {names, environment, table});
       });
   Result result{.kind = Result::Kind::Dml, .rows = {{}}};

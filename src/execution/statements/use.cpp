@@ -1,4 +1,3 @@
-
 #include "execution/statements/use.h"
 
 #include <fmt/core.h>
@@ -25,7 +24,8 @@ void use_object(SessionContext& context, const bind::Names& names, sql::ObjectKi
     context.database = database.name;
     context.schema = names.catalog().find_schema(database.id, kDefaultSchema) != nullptr ? kDefaultSchema : "";
   } else if (kind == sql::ObjectKind::Schema && name.last() == bind::kInformationSchema) {
-    context.database = names.database(bind::container_of(name)).name;
+    const sql::Name home = bind::container_of(name);
+    context.database = names.is_system_database(home) ? bind::kSystemDatabase : names.database(home).name;
     context.schema = name.last();
   } else if (kind == sql::ObjectKind::Schema) {
     const catalog::Schema& schema = names.schema(name);
