@@ -27,6 +27,7 @@ class Recording {
   const storage::Store& store_;
   refresh::Credits& credits_;
   QueryRecord record_;
+  bind::AccessRecorder accesses_{record_.id};
   bool describes_only_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
