@@ -17,7 +17,8 @@ using catalog::Grant;
 
 auto find_like(std::vector<Grant>& grants, const Grant& grant) {
   return std::ranges::find_if(grants, [&](const Grant& each) {
-    return each.privilege == grant.privilege && each.role == grant.role && each.future_kind == grant.future_kind;
+    return each.privilege == grant.privilege && each.role == grant.role && each.future_kind == grant.future_kind &&
+           each.overload == grant.overload;
   });
 }
 

@@ -91,7 +91,7 @@ class Binder final : public ScalarEnvironment {
   /// The expressions that have been bound so far as operands of those that are still being bound.
   plan::Exprs& operands() { return operands_; }
   /// Notes a function, sequence, policy or tag on which the plan depends.
-  void use_routine(ObjectId id) { routines_.insert(id); }
+  void depend_on(ObjectId id) { routines_.insert(id); }
   /// Registers FLATTEN's SEQ and the window result it comes from. `finish` drops that window unless SEQ was passed to
   /// `use`.
   void add_sequence(const plan::Column& seq, const plan::Column& result) { unread_sequences_[seq.id] = result.id; }

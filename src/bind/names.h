@@ -24,7 +24,8 @@ struct SearchPath {
   /// Where a query looks for a bare name, in order. A name without parts stands for `schema`, and that is the only
   /// place where a stored definition looks.
   std::vector<sql::Name> searched{sql::Name{}};
-  /// Whether a temporary object counts only if the roles own it, as in the body of a permanent view or function.
+  /// Whether a temporary object counts only if one of `roles` itself owns it, as in the body of a permanent view or
+  /// procedure. Inheriting its owner is not enough, or that owner could borrow the higher role.
   bool own_temporaries_only = false;
 };
 
@@ -114,7 +115,8 @@ class Names {
   template <class Kind>
   [[nodiscard]] const Kind* find_under(ObjectId schema, const std::string& name) const {
     const Kind* found = catalog_->find<Kind>(schema, name, path_.session);
-    const bool passed_over = found != nullptr && path_.own_temporaries_only && !access_.owns(*found);
+    const bool passed_over =
+        found != nullptr && path_.own_temporaries_only && std::ranges::count(path_.roles, found->owner) == 0;
     return if_seen(passed_over ? catalog_->find<Kind>(schema, name) : found);
   }
   template <class Kind>

@@ -93,7 +93,7 @@ class Protector {
           fmt::format("A {} on {} was dropped. It cannot be read until that is taken off it.",
                       ascii_lower(sql::keyword_of(Policy::kKind)), catalog::display_name(relation_.name)));
     }
-    binder_.use_routine(policy->id);
+    binder_.depend_on(policy->id);
     plan::Exprs args;
     for (const std::string& name : use.arguments) args.push_back(column(name));
     const std::vector<std::string>& roles = binder_.place().names.path().roles;
@@ -111,11 +111,11 @@ class Protector {
 Source protect(Binder& binder, const catalog::Relation& relation, Source rows) {
   const catalog::Catalog& catalog = binder.place().names.catalog();
   // The plan depends on every tag, since any of them may be given a policy later.
-  for (const catalog::EffectiveTag& each : catalog::tags_of(catalog, relation)) binder.use_routine(each.tag->id);
+  for (const catalog::EffectiveTag& each : catalog::tags_of(catalog, relation)) binder.depend_on(each.tag->id);
   std::vector<std::string> masked;
   for (const catalog::TagValue& value : relation.tags) {
     const auto* tag = catalog.get<catalog::Tag>(value.tag);
-    if (tag != nullptr) binder.use_routine(tag->id);
+    if (tag != nullptr) binder.depend_on(tag->id);
     if (tag != nullptr && !tag->masking_policies.empty() && !value.column.empty()) masked.push_back(value.column);
   }
   if (!catalog::is_protected(catalog, relation)) return rows;
@@ -148,7 +148,7 @@ Value tag_in_policy(Binder& binder, const std::string& tag, bool of_column, Loca
   const AppliedPolicy& applied = binder.place().policies.back();
   const Names& names = binder.place().names;
   const ObjectId id = names.object<catalog::Tag>(sql::parse_name(tag)).id;
-  binder.use_routine(id);
+  binder.depend_on(id);
   if (applied.relation == nullptr) return {};
   for (const catalog::EffectiveTag& each :
        catalog::tags_of(names.catalog(), *applied.relation, of_column ? applied.column : "")) {

@@ -15,7 +15,7 @@ plan::ExprRef next_value(ObjectId owner, FieldId field, const catalog::Numbering
 plan::ExprRef bind_next_value(Binder& binder, const sql::Name& name) {
   const auto& sequence = binder.place().names.object<catalog::Sequence>(name);
   binder.place().names.access().require(sequence, catalog::kUsage);
-  binder.use_routine(sequence.id);
+  binder.depend_on(sequence.id);
   binder.note(Construct::Kind::VolatileFunction, "NEXTVAL", name.location);
   return next_value(sequence.id, {}, sequence.numbering);
 }

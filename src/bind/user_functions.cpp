@@ -71,6 +71,7 @@ OverloadMatch choose(Binder& binder, const catalog::Function& function, const sq
         errc::kBadWindow, fmt::format("Function {} is not an aggregate or window function.", function.name), location);
   }
   OverloadMatch best = best_overload(function.name, function.overloads, call, args);
+  binder.place().names.access().require_to_call(function, *best.overload);
   if (call.over && best.overload->language == sql::Language::Sql)
     throw sql::unsupported("OVER on a table function in SQL", location);
   if (best.overload->is_table() != table) {
@@ -80,7 +81,7 @@ OverloadMatch choose(Binder& binder, const catalog::Function& function, const sq
                                         function.name),
                             location);
   }
-  binder.use_routine(function.id);
+  binder.depend_on(function.id);
   return best;
 }
 

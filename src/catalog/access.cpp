@@ -19,6 +19,10 @@ const Object* container_of(const Catalog& catalog, const Object& object) {
 
 const char* privilege_to_read(const Stage& stage) { return stage.url.empty() ? "READ" : kUsage; }
 
+bool is_on(const Grant& grant, std::string_view overload) {
+  return grant.overload.empty() || grant.overload == overload;
+}
+
 }  // namespace
 
 Access::Access(const Catalog& catalog, const std::vector<std::string>& roles)
@@ -48,13 +52,25 @@ bool Access::allows(const Object& object, std::string_view privilege) const {
          });
 }
 
-bool Access::may_grant(const Object& object, std::string_view privilege) const {
+bool Access::may_grant(const Object& object, std::string_view privilege, std::string_view overload) const {
   const auto* schema = catalog_->get<Schema>(object.parent);
   if (schema != nullptr && schema->managed) return manages_grants_ || owns(*schema);
   return manages_grants_ || owns(object) || std::ranges::any_of(object.grants, [&](const Grant& grant) {
-           return grant.with_option && grant.privilege == privilege && grant.future_kind.empty() &&
-                  has_role(grant.role);
+           return grant.with_option && grant.privilege == privilege && is_on(grant, overload) &&
+                  grant.future_kind.empty() && has_role(grant.role);
          });
+}
+
+bool Access::may_call(const Object& routine, const Overload& overload) const {
+  return owns(routine) || std::ranges::any_of(routine.grants, [&](const Grant& grant) {
+           return grant.privilege == kUsage && has_role(grant.role) && is_on(grant, overload.key());
+         });
+}
+
+void Access::require_to_call(const Object& routine, const Overload& overload) const {
+  if (may_call(routine, overload)) return;
+  throw not_authorized(
+      fmt::format("Insufficient privileges to call '{}{}'. That takes USAGE on it.", routine.name, overload.key()));
 }
 
 bool Access::sees(const Object& object) const {

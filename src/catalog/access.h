@@ -29,7 +29,9 @@ class Access {
   /// Returns whether the roles have the privilege. An owner has every privilege. The object's database and schema are
   /// not considered.
   [[nodiscard]] bool allows(const Object& object, std::string_view privilege) const;
-  [[nodiscard]] bool may_grant(const Object& object, std::string_view privilege) const;
+  [[nodiscard]] bool may_grant(const Object& object, std::string_view privilege, std::string_view overload = {}) const;
+  /// Returns whether the roles have USAGE on this very overload of a function or procedure.
+  [[nodiscard]] bool may_call(const Object& routine, const Overload& overload) const;
   [[nodiscard]] bool manages_grants() const { return manages_grants_; }
   /// Returns whether the roles may make `role` the owner of an object that acts with its owner's rights.
   [[nodiscard]] bool may_act_for(std::string_view role) const { return manages_grants_ || has_role(role); }
@@ -37,6 +39,8 @@ class Access {
   [[nodiscard]] bool sees(const Object& object) const;
   /// Throws unless the roles have the privilege, and USAGE on the object's containers.
   void require(const Object& object, std::string_view privilege) const;
+  /// Throws unless `may_call`.
+  void require_to_call(const Object& routine, const Overload& overload) const;
   /// Does as `require` for an object that the statement did not name. The error names it only if the roles see it.
   void require_indirectly(const Object& object, std::string_view privilege) const;
 

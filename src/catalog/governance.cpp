@@ -82,6 +82,13 @@ bool is_protected(const Catalog& catalog, const Relation& relation) {
          std::ranges::any_of(tags_of(catalog, relation), has_policies);
 }
 
+bool hides_size(const Access& access, const Catalog& catalog, const Relation& relation) {
+  const auto use = std::ranges::find(relation.policies, "", &PolicyUse::column);
+  if (use == relation.policies.end() || access.allows(account_of(catalog), "APPLY ROW ACCESS POLICY")) return false;
+  const auto* policy = catalog.get<RowAccessPolicy>(use->policy);
+  return policy == nullptr || !access.allows(*policy, "APPLY");
+}
+
 void keep_masking_tags(const Catalog& before, const Object& source, const Catalog& after, Object& object) {
   for (const EffectiveTag& had : tags_of(before, source)) {
     if (had.holder == &source || !has_policies(had)) continue;

@@ -1,6 +1,7 @@
 // Which tags and policies apply to an object.
 #pragma once
 
+#include "catalog/access.h"
 #include "catalog/catalog.h"
 
 namespace firn::catalog {
@@ -22,6 +23,9 @@ std::optional<PolicyUse> mask_of(const Catalog& catalog, const Relation& relatio
 
 /// Whether a policy may keep any of the relation's rows or values from a reader.
 bool is_protected(const Catalog& catalog, const Relation& relation);
+
+/// Whether a row access policy, which the roles could not take off, forbids telling them the relation's size.
+bool hides_size(const Access& access, const Catalog& catalog, const Relation& relation);
 
 /// Gives an object, which has been moved or copied from `source`, the masking tags that it no longer inherits.
 void keep_masking_tags(const Catalog& before, const Object& source, const Catalog& after, Object& object);

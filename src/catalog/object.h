@@ -23,8 +23,10 @@ struct Grant {
   /// If this is not empty, the grant is on future objects of this kind (such as `DYNAMIC TABLE`) in a database or
   /// schema.
   std::string future_kind;
+  /// If this is not empty, the grant is on one overload of a routine alone. It is the overload's `signature_key`.
+  std::string overload;
 
-  FIRN_STORED_MEMBERS(privilege, role, grantor, created_on, with_option, future_kind)
+  FIRN_STORED_MEMBERS(privilege, role, grantor, created_on, with_option, future_kind, overload)
 };
 
 /// A tag's value on an object, or on one of its columns.

@@ -29,7 +29,7 @@ struct Subject {
     for (const auto* objects : {&catalog().objects(), &catalog().dropped()}) {
       for (const auto& [id, any] : *objects) {
         const auto* object = std::get_if<Kind>(any.get());
-        if (object != nullptr && !object->is_temporary()) found.push_back(object);
+        if (object != nullptr && !object->is_temporary() && !object->is_hidden()) found.push_back(object);
       }
     }
     return found;

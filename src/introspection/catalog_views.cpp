@@ -2,6 +2,7 @@
 
 #include "base/join.h"
 #include "bind/user_functions.h"
+#include "catalog/governance.h"
 #include "execution/flag_words.h"
 #include "introspection/built_in_catalog.h"
 #include "objects/overloads.h"
@@ -96,7 +97,8 @@ void list_schemata(const Subject& subject, Listing& rows) {
 void list_tables(const Subject& subject, Listing& rows) {
   for (const Relation* relation : subject.relations()) {
     const char* type = relation->is_temporary() ? "TEMPORARY TABLE" : "BASE TABLE";
-    Cells cells{{"TABLE_TYPE", relation->has_rows() ? type : "VIEW"},
+    const char* view_type = relation->is_materialized() ? "MATERIALIZED VIEW" : "VIEW";
+    Cells cells{{"TABLE_TYPE", relation->has_rows() ? type : view_type},
                 {"LAST_DDL", relation->dropped_on.value_or(relation->created_on)},
                 {"IS_TEMPORARY", yes_no(relation->is_temporary())},
                 {"IS_DYNAMIC", yes_no(relation->kind() == RelationKind::DynamicTable)},
@@ -108,10 +110,10 @@ void list_tables(const Subject& subject, Listing& rows) {
       const auto version = subject.store().ledger().version_at(relation->id, Instant::max());
       if (version) cells.emplace_back("LAST_ALTERED", version->committed);
       const storage::TableSize size = subject.store().size_of(relation->id).value_or(storage::TableSize{});
+      if (!hides_size(subject.names.access(), subject.catalog(), *relation))
+        cells.insert(cells.end(), {{"ROW_COUNT", size.rows}, {"BYTES", size.bytes}});
       cells.insert(cells.end(), {{"IS_TRANSIENT", yes_no(relation->transient)},
                                  {"CLUSTERING_KEY", unless_empty(relation->cluster_by)},
-                                 {"ROW_COUNT", size.rows},
-                                 {"BYTES", size.bytes},
                                  {"RETENTION_TIME", relation->retention_days}});
     }
     rows.add(placed_cells(subject.catalog(), *relation), cells);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "bind/names.h"
+#include "catalog/governance.h"
 #include "execution/options.h"
 #include "refresh/admission.h"
 #include "sql/parser.h"
@@ -18,7 +19,9 @@ namespace {
 SourceFacts facts_of(const Services& services, const refresh::Graph& graph, const bind::Names& names,
                      const catalog::Relation& source) {
   SourceFacts facts{names.catalog().qualified_name(source), source.kind(), source.change_tracking,
-                    names.access().owns(source), services.store.size_of(source.id).value_or(storage::TableSize{}).rows};
+                    names.access().owns(source)};
+  if (!hides_size(names.access(), names.catalog(), source))
+    facts.rows = services.store.size_of(source.id).value_or(storage::TableSize{}).rows;
   if (source.kind() != catalog::RelationKind::DynamicTable) return facts;
   facts.has_own_lag = source.dynamic().target_lag.has_value();
   facts.warehouse = source.dynamic().warehouse;

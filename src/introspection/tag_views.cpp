@@ -4,7 +4,7 @@
 
 #include "catalog/governance.h"
 #include "introspection/catalog_views.h"
-#include "objects/attachments.h"
+#include "objects/attachment_listings.h"
 #include "types/json.h"
 
 namespace firn::introspection {

@@ -1,10 +1,12 @@
-// Puts tags and policies on objects, takes them off, and shows them.
+// Puts tags and policies on objects, and takes them off.
 #pragma once
 
 #include "execution/statement_context.h"
 
 namespace firn::objects {
 
+/// Whether the roles have the privilege on the account to attach any tag or policy of this kind to anything.
+bool may_apply_any(const bind::Names& names, sql::ObjectKind kind);
 /// Whether the roles may attach a tag or policy, of this kind, to what they own, and take it off.
 bool may_apply(const bind::Names& names, sql::ObjectKind kind, const catalog::Object& attached);
 void require_to_apply(const bind::Names& names, sql::ObjectKind kind, const catalog::Object& attached);
@@ -27,18 +29,5 @@ execution::Result alter_attachments(const execution::StatementContext& ctx, cons
 void rename_attached_column(catalog::Relation& relation, const std::string& from, const std::string& to);
 /// Removes a column's own tags and policy. Throws if another policy reads the column.
 void detach_column(catalog::Relation& relation, const std::string& column);
-
-/// An object, or one of its columns.
-struct TagHolder {
-  const catalog::Object* object;
-  std::string column;
-};
-/// Finds what a function on tags names. `domain` is a kind of object, or COLUMN.
-TagHolder tag_holder(const bind::Names& names, const std::string& name, const std::string& domain);
-/// Returns the qualified name of a tag or policy, or Snowflake's stand-in for one that the roles do not see.
-std::string attached_name(const bind::Names& names, ObjectId id);
-/// Returns the WITH clauses of a column, or without one those of the relation, for GET_DDL.
-std::string attachments_text(const bind::Names& names, const catalog::Relation& relation,
-                             const std::string& column = {});
 
 }  // namespace firn::objects

@@ -31,6 +31,18 @@ Error dependent_grant(const catalog::Object& object, const Grant& grant, std::st
               grant.privilege, object.name, catalog::role_name(grant.role), remedy)};
 }
 
+/// Returns the key of each overload of a routine, and none for any other object.
+std::vector<std::string> overload_keys(const AnyObject& object) {
+  std::vector<std::string> keys;
+  std::visit(
+      [&](const auto& each) {
+        if constexpr (requires { each.overloads; })
+          std::ranges::transform(each.overloads, std::back_inserter(keys), &catalog::Overload::key);
+      },
+      object);
+  return keys;
+}
+
 class Granter {
  public:
   Granter(const StatementContext& ctx, const sql::Grant& statement, const catalog::Catalog& before)
@@ -44,7 +56,8 @@ class Granter {
     const std::vector<ObjectId> ids = targets();
     for (const ObjectId id : ids) {
       AnyObject object = *names_.catalog().objects().at(id);
-      apply_to(object);
+      spread_over_overloads(object);
+      for (const std::string& overload : named_overloads(object)) apply_to(object, overload);
       catalog.put(std::move(object));
     }
     return ids.size();
@@ -71,7 +84,32 @@ class Granter {
     return ids;
   }
 
-  void apply_to(AnyObject& object) const {
+  /// Returns the keys of the overloads that the statement is about, or one empty key for a whole object.
+  [[nodiscard]] std::vector<std::string> named_overloads(const AnyObject& object) const {
+    std::vector<std::string> keys = overload_keys(object);
+    if (keys.empty()) return {""};
+    if (statement_.on == On::All) return keys;
+    const std::string key = catalog::signature_key(statement_.signature);
+    if (std::ranges::count(keys, key) > 0) return {key};
+    throw compilation_error(errc::kNoSuchObject,
+                            fmt::format("'{}{}' does not exist or not authorized.", base_of(object).name, key),
+                            statement_.name.location);
+  }
+
+  /// A future grant is on all the overloads of a name. Before a REVOKE, it becomes one grant on each.
+  void spread_over_overloads(AnyObject& object) const {
+    const std::vector<std::string> keys = overload_keys(object);
+    if (keys.empty() || !statement_.revoke) return;
+    for (Grant grant : std::exchange(base_of(object).grants, {})) {
+      for (const std::string& key :
+           grant.overload.empty() && grant.role == model_.role ? keys : std::vector{grant.overload}) {
+        grant.overload = key;
+        access::add_grant(base_of(object).grants, grant);
+      }
+    }
+  }
+
+  void apply_to(AnyObject& object, const std::string& overload) const {
     catalog::Object& base = base_of(object);
     const bool future = statement_.on == On::Future;
     const std::optional<sql::ObjectKind> kind = future ? statement_.kind : kind_of(object);
@@ -88,7 +126,7 @@ class Granter {
     // others.
     const catalog::Object& original = base_of(*names_.catalog().objects().at(base.id));
     const auto may_grant = [&](const std::string& privilege) {
-      return names_.access().may_grant(original, future ? kOwnership : privilege);
+      return names_.access().may_grant(original, future ? kOwnership : privilege, overload);
     };
     if (statement_.privileges.empty() && std::ranges::any_of(privileges, may_grant))
       std::erase_if(privileges, std::not_fn(may_grant));
@@ -97,6 +135,7 @@ class Granter {
       if (!statement_.revoke) check_scope(original, privilege == kOwnership && !future);
       Grant grant = model_;
       grant.privilege = privilege;
+      grant.overload = overload;
       if (future) grant.future_kind = sql::keyword_of(kind.value());
       if (privilege == kOwnership && !future) {
         transfer(object);
@@ -139,16 +178,17 @@ class Granter {
   /// Revokes the grant. If the role thereby loses the right to grant the privilege, the grants that it made go too.
   void revoke(catalog::Object& object, const Grant& grant) const {
     const catalog::Access grantee(names_.catalog(), {grant.role});
-    const bool could_pass_on = grantee.may_grant(object, grant.privilege);
+    const bool could_pass_on = grantee.may_grant(object, grant.privilege, grant.overload);
     access::remove_grant(object.grants, grant);
-    if (!could_pass_on || grantee.may_grant(object, grant.privilege)) return;
+    if (!could_pass_on || grantee.may_grant(object, grant.privilege, grant.overload)) return;
     const auto is_dependent = [&](const Grant& each) {
-      return each.grantor == grant.role && each.privilege == grant.privilege && each.future_kind.empty();
+      return each.grantor == grant.role && each.privilege == grant.privilege && each.future_kind.empty() &&
+             (each.overload.empty() || each.overload == grant.overload);
     };
     for (auto found = std::ranges::find_if(object.grants, is_dependent); found != object.grants.end();
          found = std::ranges::find_if(object.grants, is_dependent)) {
       if (!statement_.cascade) throw dependent_grant(object, *found, "CASCADE");
-      revoke(object, {found->privilege, found->role});
+      revoke(object, {.privilege = found->privilege, .role = found->role, .overload = found->overload});
     }
   }
 

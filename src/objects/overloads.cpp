@@ -99,6 +99,7 @@ Overload new_overload(const StatementContext& ctx, const sql::Create& create) {
                     .memoizable = definition.memoizable,
                     .strict = definition.strict,
                     .language = definition.language,
+                    .not_null = definition.not_null,
                     .returns_any_table = definition.returns_table && definition.columns.empty(),
                     .outputs = definition.outputs};
   const bool is_python = overload.language == sql::Language::Python;
@@ -117,11 +118,12 @@ Overload new_overload(const StatementContext& ctx, const sql::Create& create) {
 }
 
 bool shows_body(const catalog::Access& access, const catalog::Function& function, const Overload& overload) {
-  return !overload.secure || access.owns(function);
+  return (!overload.secure && access.may_call(function, overload)) || access.owns(function);
 }
 
 bool shows_body(const catalog::Access& access, const catalog::Procedure& procedure, const Overload& overload) {
-  return (!overload.secure && overload.runs_as_caller) || access.owns(procedure);
+  return (!overload.secure && overload.runs_as_caller && access.may_call(procedure, overload)) ||
+         access.owns(procedure);
 }
 
 std::string typed_names(const std::vector<catalog::Field>& fields) {

@@ -7,8 +7,9 @@
 #include "base/join.h"
 #include "bind/query.h"
 #include "catalog/columns.h"
+#include "catalog/governance.h"
 #include "execution/environment.h"
-#include "objects/attachments.h"
+#include "objects/attachment_listings.h"
 #include "objects/ddl_text.h"
 #include "objects/numbering.h"
 
@@ -56,12 +57,12 @@ Cells relation_cells(const ShowRequest& request, const Relation& relation) {
   Cells cells = object_cells(request.names.catalog(), relation);
   cells.insert(cells.end(), {{"kind", view ? kind_name_of(relation) : "TABLE"},
                              {"cluster_by", relation.cluster_by},
-                             {"rows", size.rows},
-                             {"bytes", size.bytes},
                              {"retention_time", std::to_string(relation.retention_days)},
                              {"change_tracking", relation.change_tracking ? "ON" : "OFF"},
                              {"row_timestamp", relation.row_timestamp ? "ON" : "OFF"},
                              {"is_dynamic", y_n(relation.kind() == RelationKind::DynamicTable)}});
+  if (!hides_size(request.names.access(), request.names.catalog(), relation))
+    cells.insert(cells.end(), {{"rows", size.rows}, {"bytes", size.bytes}});
   for (const char* column : {"automatic_clustering", "search_optimization", "error_logging"}) {
     cells.emplace_back(column, "OFF");
   }

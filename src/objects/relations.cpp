@@ -92,9 +92,13 @@ Relation new_relation(const StatementContext& ctx, const catalog::Catalog& catal
       schema.row_timestamp_default.value_or(
           catalog.database_of(relation).row_timestamp_default.value_or(account_of(catalog).row_timestamp_default));
   for (const sql::Option& option : create.options) apply(relation, option);
-  const Relation* old =
-      create.or_alter ? catalog.find_relation(relation.parent, relation.name, relation.session) : nullptr;
-  if (old != nullptr && old->session == relation.session) relation.policies = old->policies;
+  const Relation* old = create.or_alter || create.copy_tags
+                            ? catalog.find_relation(relation.parent, relation.name, relation.session)
+                            : nullptr;
+  if (old != nullptr && old->session == relation.session) {
+    relation.tags = old->tags;
+    if (create.or_alter) relation.policies = old->policies;
+  }
   attach_declared(ctx.state.names(catalog, "CREATE"), relation, create);
   return relation;
 }

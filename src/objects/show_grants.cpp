@@ -52,7 +52,7 @@ void add_grants(Listing& rows, const catalog::Catalog& catalog, const AnyObject&
     grants.insert(grants.begin(), {catalog::kOwnership, base.owner, base.owner, base.created_on, true});
   for (const Grant& grant : grants) {
     if (grant.future_kind.empty() == future || (!role.empty() && grant.role != role)) continue;
-    const std::string suffix = future ? ".<" + with_underscores(grant.future_kind) + ">" : "";
+    const std::string suffix = future ? ".<" + with_underscores(grant.future_kind) + ">" : grant.overload;
     rows.add(grant_cells(grant, future ? grant.future_kind : keyword_of(object), name + suffix,
                          catalog::role_name(grant.role), catalog::role_type(grant.role)));
   }

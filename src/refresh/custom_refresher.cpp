@@ -133,10 +133,10 @@ bool CustomRefresher::find_changes() {
     const auto [added, removed] =
         span.from ? visible_change(*span.from, span.to) : std::pair<std::int64_t, std::int64_t>(span.to.rows, 0);
     // Whether the statement runs must not tell its owner when hidden rows change.
-    is_due_ = is_due_ || (is_concealed(node_, table) && !node_.bound.consumed.contains(table));
+    is_due_ = is_due_ || (hides_changes(catalog(), node_, table) && !node_.bound.consumed.contains(table));
     if (span.from && added + removed == 0) continue;
     any = true;
-    if (!is_concealed(node_, table))
+    if (!hides_changes(catalog(), node_, table))
       record_.changed_inputs.push_back({catalog().qualified_name(input), input.kind(), added, removed});
   }
   is_due_ = is_due_ || !record_.changed_inputs.empty();

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "catalog/governance.h"
+
 namespace firn::refresh {
 namespace {
 
@@ -25,6 +27,12 @@ bool is_concealed(const Node& node, ObjectId input) {
   return std::ranges::none_of(node.bound.dependencies, [&](const bind::Dependency& dependency) {
     return dependency.id == input && dependency.secure_object.empty();
   });
+}
+
+bool hides_changes(const catalog::Catalog& catalog, const Node& node, ObjectId input) {
+  const auto& relation = *catalog.get<catalog::Relation>(input);
+  return is_concealed(node, input) ||
+         (!relation.policies.empty() && hides_size({catalog, {node.table.owner}}, catalog, relation));
 }
 
 std::string input_name(const catalog::Catalog& catalog, const bind::Dependency& input) {

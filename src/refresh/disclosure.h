@@ -8,6 +8,8 @@ namespace firn::refresh {
 
 /// Whether the table reads this input only through a secure view or function.
 bool is_concealed(const Node& node, ObjectId input);
+/// Whether the table's owner may not know how many of an input's rows have changed.
+bool hides_changes(const catalog::Catalog& catalog, const Node& node, ObjectId input);
 /// Returns an input's qualified name or, if it is concealed, words that name the secure object in its place.
 std::string input_name(const catalog::Catalog& catalog, const bind::Dependency& input);
 /// Whether these roles own every secure view and function that the table uses.

@@ -201,7 +201,7 @@ void Refresher::note_changed_inputs() {
     const auto [added, removed] = visible_change(before_.at(input), now);
     if (added + removed == 0) continue;
     size_.changed += added + removed;
-    if (is_concealed(*request_.node, input.table)) continue;
+    if (hides_changes(catalog, *request_.node, input.table)) continue;
     const Relation& relation = *catalog.get<Relation>(input.table);
     record_.changed_inputs.push_back({catalog.qualified_name(relation), relation.kind(), added, removed});
   }

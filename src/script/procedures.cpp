@@ -49,6 +49,9 @@ Result as_declared(const std::string& name, const Overload& overload, const Retu
                                                 overload.is_table() ? "a table" : "a value, and not a table"));
   }
   if (returned.table) return table_as_declared(*returned.table, overload, time_zone);
+  if (overload.not_null && is_null(returned.value.value))
+    throw Error(errc::kNullNotAllowed,
+                fmt::format("NULL result in a non-nullable column: {} is declared NOT NULL.", name));
   return one_value(name, {converted(returned.value, overload.result, time_zone), overload.result});
 }
 
@@ -122,7 +125,9 @@ Result call_procedure(const StatementContext& ctx, const catalog::Catalog& catal
   const Overload& overload = *match.overload;
   const std::vector<std::string> outputs = output_variables(*ctx.state.request, call, args, match);
 
-  const bool shows_body = objects::shows_body(ctx.state.names(catalog, "CALL").access(), procedure, overload);
+  const catalog::Access access = ctx.state.names(catalog, "CALL").access();
+  access.require_to_call(procedure, overload);
+  const bool shows_body = objects::shows_body(access, procedure, overload);
   std::optional<SessionState> owners;
   if (!overload.runs_as_caller) owners.emplace(as_owner_of(ctx.state, catalog, procedure));
   const StatementContext inside{owners ? *owners : ctx.state, ctx.watch, ctx.text};
@@ -160,7 +165,8 @@ Result execute(const StatementContext& ctx, const sql::CallProcedure& statement)
   if (statement.is_of_system()) return call_with_constants(ctx, call);
   const catalog::CatalogRef catalog = ctx.store().catalog();
   if (statement.anonymous) {
-    catalog::Procedure procedure{{.name = call.name.last()}, {objects::new_overload(ctx, *statement.anonymous)}};
+    catalog::Procedure procedure{{.name = call.name.last(), .owner = ctx.state.context.role},
+                                 {objects::new_overload(ctx, *statement.anonymous)}};
     procedure.overloads.front().runs_as_caller = true;
     return call_procedure(ctx, *catalog, procedure, call);
   }

@@ -52,12 +52,11 @@ ObjectKind container_kind(Cursor& in) {
 }
 
 /// Reads a kind, which may be left out for a table, and a name.
-std::pair<ObjectKind, Name> object(Cursor& in, std::string_view verb) {
+std::tuple<ObjectKind, Name, Signature> object(Cursor& in, std::string_view verb) {
   const bool bare = in.at_any(". TO FROM ;", 1) || in.at(Token::Kind::End, 1);
   const ObjectKind kind = bare ? ObjectKind::Table : object_kind(in, verb);
   Name name = in.name();
-  signature(in, kind);
-  return {kind, std::move(name)};
+  return {kind, std::move(name), signature(in, kind)};
 }
 
 void grant_target(Cursor& in, Grant& grant) {
@@ -71,7 +70,7 @@ void grant_target(Cursor& in, Grant& grant) {
     return;
   }
   grant.on = Grant::On::Object;
-  std::tie(grant.kind, grant.name) = object(in, "GRANT ON");
+  std::tie(grant.kind, grant.name, grant.signature) = object(in, "GRANT ON");
 }
 
 /// Reads the words before the name of a role that is given something. Those of an account role may be left out.
@@ -166,7 +165,7 @@ ShowGrants show_grants(Cursor& in) {
   in.expect("GRANTS");
   if (in.accept("ON ACCOUNT")) return {Form::On};
   if (in.accept("ON")) {
-    auto [kind, name] = object(in, "SHOW GRANTS ON");
+    auto [kind, name, types] = object(in, "SHOW GRANTS ON");
     return {Form::On, kind, std::move(name)};
   }
   in.refuse({"TO SHARE", "OF SHARE", "TO APPLICATION", "OF APPLICATION"});

@@ -337,7 +337,9 @@ void create_options(Cursor& in, Options& options) {
       options.push_back({"MANAGED_ACCESS", "TRUE"});
     } else if (in.accept("COPY GRANTS")) {
       options.push_back({"COPY_GRANTS", "TRUE"});
-    } else if (!in.accept("COPY TAGS")) {
+    } else if (in.accept("COPY TAGS")) {
+      options.push_back({"COPY_TAGS", "TRUE"});
+    } else {
       return;
     }
   }
@@ -394,6 +396,7 @@ Create create(Cursor& in) {
   gather_attachments(create);
   create.copy_grants =
       std::erase_if(create.options, [](const Option& option) { return option.name == "COPY_GRANTS"; }) > 0;
+  create.copy_tags = std::erase_if(create.options, [](const Option& option) { return option.name == "COPY_TAGS"; }) > 0;
   if (iceberg)
     std::erase_if(create.options, [](const Option& given) { return is_one_of(given.name, kIcebergOptions); });
   return create;

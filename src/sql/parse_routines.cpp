@@ -63,6 +63,8 @@ bool routine_property(Cursor& in, RoutineDefinition& routine) {
     routine.strict = true;
   } else if (in.accept("IMMUTABLE")) {
     routine.immutable = true;
+  } else if (in.accept("NOT NULL")) {
+    routine.not_null = true;
   } else if (in.accept("MEMOIZABLE")) {
     routine.memoizable = true;
   } else if (in.accept("LANGUAGE PYTHON")) {
@@ -70,8 +72,7 @@ bool routine_property(Cursor& in, RoutineDefinition& routine) {
   } else if (in.accept("LANGUAGE JAVASCRIPT")) {
     routine.language = Language::JavaScript;
   } else {
-    return in.accept("LANGUAGE SQL") || in.accept("CALLED ON NULL INPUT") || in.accept("NOT NULL") ||
-           in.accept_any("VOLATILE NULL");
+    return in.accept("LANGUAGE SQL") || in.accept("CALLED ON NULL INPUT") || in.accept_any("VOLATILE NULL");
   }
   return true;
 }

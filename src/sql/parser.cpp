@@ -197,7 +197,7 @@ Statement::Node grammar::statement(Cursor& in) {
   if (in.at_any("LET IF FOR WHILE REPEAT LOOP RETURN RAISE"))
     throw in.unexpected("A statement of Snowflake Scripting needs BEGIN and END around it.");
   if (in.accept("EXECUTE")) {
-    in.refuse({"JOB SERVICE"});
+    in.refuse({"JOB SERVICE", "USING POLICY_CONTEXT"});
     throw unsupported_kind(in, "EXECUTE");
   }
   in.refuse({"DEFINE"});

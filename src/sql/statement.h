@@ -127,6 +127,7 @@ struct RoutineDefinition {
   std::string body;
   bool immutable = false;
   bool memoizable = false;
+  bool not_null = false;
   bool strict = false;
 };
 
@@ -216,6 +217,7 @@ struct Create {
   bool transient = false;
   bool secure = false;
   bool copy_grants = false;
+  bool copy_tags = false;
   Options options;
   Definition definition;
   Attachments attachments;
@@ -446,6 +448,7 @@ struct Grant {
   bool cascade = false;
   /// For OWNERSHIP: COPY CURRENT GRANTS is true, and REVOKE CURRENT GRANTS false.
   std::optional<bool> keep_grants;
+  Signature signature;
 };
 
 /// GRANT or REVOKE of roles.

@@ -18,6 +18,16 @@ struct Import {
   FIRN_STORED_MEMBERS(location, name, digest)
 };
 
+/// Returns a list such as `(NUMBER, VARCHAR)`, which tells an overload from the others of its name.
+inline std::string signature_key(const std::vector<Type>& types) {
+  std::string key;
+  for (const Type& type : types) {
+    const std::string name = to_string(type);
+    key.append(key.empty() ? "" : ", ").append(name, 0, name.find('('));
+  }
+  return '(' + key + ')';
+}
+
 /// One signature of a function or procedure. A body in SQL is bound anew on each call.
 struct Overload {
   std::vector<Field> parameters;
@@ -40,16 +50,22 @@ struct Overload {
   std::vector<Import> imports;
   // The rest is for procedures.
   bool runs_as_caller = false;
+  bool not_null = false;
   /// This is set for RETURNS TABLE (), where the columns are those of whichever table is returned.
   bool returns_any_table = false;
   /// The positions of the OUT parameters.
   std::vector<std::size_t> outputs;
 
+  [[nodiscard]] std::string key() const {
+    std::vector<Type> types;
+    for (const Field& parameter : parameters) types.push_back(parameter.type);
+    return signature_key(types);
+  }
   [[nodiscard]] bool is_table() const { return !columns.empty() || returns_any_table; }
 
   FIRN_STORED_MEMBERS(parameters, result, columns, body, statement, conventions, comment, created_on, secure, immutable,
                       memoizable, strict, language, handler, runtime_version, packages, imports, runs_as_caller,
-                      returns_any_table, outputs)
+                      not_null, returns_any_table, outputs)
 };
 
 /// All the functions of one name, or all the procedures.

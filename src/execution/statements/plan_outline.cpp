@@ -8,6 +8,7 @@
 #include "base/overloaded.h"
 #include "base/strings.h"
 #include "catalog/columns.h"
+#include "catalog/governance.h"
 #include "plan/text.h"
 #include "plan/traverse.h"
 
@@ -61,7 +62,8 @@ class Outliner {
     const catalog::Object& shown = table->is_hidden() ? base_of(*catalog.objects().at(table->host)) : *table;
     if (names_.sees(shown)) {
       row.object = catalog.qualified_name(shown);
-      if (const auto size = store_.size_of(table->id)) row.bytes = size->bytes;
+      if (const auto size = store_.size_of(table->id); size && !hides_size(names_.access(), catalog, *table))
+        row.bytes = size->bytes;
     }
     for (std::size_t i = 0; i < scan.fields.size() && !is_redacted_ && names_.sees(shown); ++i) {
       if (const catalog::Field* field = find_field(table->fields, scan.fields[i]))

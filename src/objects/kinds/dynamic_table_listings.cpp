@@ -7,7 +7,7 @@
 #include "base/durations.h"
 #include "base/words.h"
 #include "execution/lookup.h"
-#include "objects/attachments.h"
+#include "objects/attachment_listings.h"
 #include "objects/relation_listings.h"
 
 namespace firn::objects {

@@ -89,8 +89,9 @@ bool lacks_overload(const bind::Names& names, const sql::Name& name, const sql::
 template <class Routine>
 void remove(catalog::Catalog& catalog, const bind::Names& names, const sql::Name& name,
             const sql::Signature& signature) {
-  overload_of<Routine>(names, name, signature);
+  const std::string key = overload_of<Routine>(names, name, signature).key();
   Routine routine = names.object<Routine>(name);
+  std::erase_if(routine.grants, [&](const catalog::Grant& grant) { return grant.overload == key; });
   routine.overloads.erase(routine.overloads.begin() +
                           static_cast<std::ptrdiff_t>(index_of(routine.overloads, signature)));
   if (routine.overloads.empty()) {
@@ -155,7 +156,9 @@ Result alter_routine(const StatementContext& ctx, const sql::Alter& alter) {
       catalog::Object renamed = new_object(ctx, alter.other.last(), names.schema_for(alter.other).id);
       renamed.session = routine.session;
       renamed.owner = routine.owner;
-      renamed.grants = routine.grants;
+      std::ranges::copy_if(routine.grants, std::back_inserter(renamed.grants), [&](const catalog::Grant& grant) {
+        return grant.overload.empty() || grant.overload == overload.key();
+      });
       renamed.tags = routine.tags;
       remove<Routine>(catalog, names, name, alter.signature);
       routine = routine_for<Routine>(ctx, catalog, renamed);
@@ -181,7 +184,7 @@ template <class Routine>
 bool may_copy_routine(const catalog::Access& access, const catalog::AnyObject& object) {
   const auto& routine = std::get<Routine>(object);
   const auto is_shown = [&](const Overload& overload) { return shows_body(access, routine, overload); };
-  return access.allows(routine, catalog::kUsage) && std::ranges::all_of(routine.overloads, is_shown);
+  return std::ranges::all_of(routine.overloads, is_shown);
 }
 
 void add_built_in(Listing& rows, const bind::FunctionInfo& function) {

@@ -15,7 +15,7 @@
 #include "execution/transactions.h"
 #include "ingest/infer_schema.h"
 #include "objects/alter_table.h"
-#include "objects/attachments.h"
+#include "objects/attachment_listings.h"
 #include "objects/authorize.h"
 #include "objects/clone.h"
 #include "objects/columns.h"

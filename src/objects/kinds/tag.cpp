@@ -3,7 +3,7 @@
 #include "base/join.h"
 #include "catalog/governance.h"
 #include "execution/options.h"
-#include "objects/attachments.h"
+#include "objects/attachment_listings.h"
 #include "objects/authorize.h"
 #include "objects/clone.h"
 #include "objects/ddl_text.h"

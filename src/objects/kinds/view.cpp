@@ -9,7 +9,7 @@
 #include "execution/environment.h"
 #include "execution/flag_words.h"
 #include "execution/options.h"
-#include "objects/attachments.h"
+#include "objects/attachment_listings.h"
 #include "objects/authorize.h"
 #include "objects/clone.h"
 #include "objects/ddl_text.h"
