@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "bind/text_match.h"
+#include "catalog/role_keys.h"
 
 namespace firn::introspection {
 
@@ -49,11 +50,11 @@ std::optional<std::int64_t> id_if_any(const catalog::Object* object) {
 }
 
 Cells common_cells(const catalog::Object& object) {
-  const std::optional<std::string> owner = unless_empty(object.dropped_on ? "" : object.owner);
+  const std::optional<std::string> owner = unless_empty(object.dropped_on ? "" : catalog::role_name(object.owner));
   return {{"*_ID", raw(object.id)},
           {"*_NAME", object.name},
           {"*_OWNER", owner},
-          {"OWNER_ROLE_TYPE", unless_empty(owner ? "ROLE" : "")},
+          {"OWNER_ROLE_TYPE", unless_empty(owner ? catalog::role_type(object.owner) : "")},
           {"CREATED", object.created_on},
           {"LAST_ALTERED", object.created_on},
           {"DELETED", object.dropped_on},

@@ -10,6 +10,9 @@
 // What the views of INFORMATION_SCHEMA and ACCOUNT_USAGE have in common.
 namespace firn::introspection {
 
+/// Whether ACCOUNT_USAGE has rows for the object.
+inline bool is_listed(const catalog::Object& object) { return !object.is_temporary() && !object.is_hidden(); }
+
 /// What a built-in view lists, and who is reading it.
 struct Subject {
   const execution::SessionState& state;
@@ -29,7 +32,7 @@ struct Subject {
     for (const auto* objects : {&catalog().objects(), &catalog().dropped()}) {
       for (const auto& [id, any] : *objects) {
         const auto* object = std::get_if<Kind>(any.get());
-        if (object != nullptr && !object->is_temporary()) found.push_back(object);
+        if (object != nullptr && is_listed(*object)) found.push_back(object);
       }
     }
     return found;

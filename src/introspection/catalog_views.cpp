@@ -96,7 +96,8 @@ void list_schemata(const Subject& subject, Listing& rows) {
 void list_tables(const Subject& subject, Listing& rows) {
   for (const Relation* relation : subject.relations()) {
     const char* type = relation->is_temporary() ? "TEMPORARY TABLE" : "BASE TABLE";
-    Cells cells{{"TABLE_TYPE", relation->has_rows() ? type : "VIEW"},
+    const char* view_type = relation->is_materialized() ? "MATERIALIZED VIEW" : "VIEW";
+    Cells cells{{"TABLE_TYPE", relation->has_rows() ? type : view_type},
                 {"LAST_DDL", relation->dropped_on.value_or(relation->created_on)},
                 {"IS_TEMPORARY", yes_no(relation->is_temporary())},
                 {"IS_DYNAMIC", yes_no(relation->kind() == RelationKind::DynamicTable)},

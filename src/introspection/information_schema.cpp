@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "catalog/columns.h"
+#include "catalog/role_keys.h"
 #include "execution/flag_words.h"
 #include "files/format.h"
 #include "introspection/built_in_catalog.h"
@@ -24,9 +25,9 @@ using catalog::Relation;
 void catalog_name(const Subject& subject, Listing& rows) { rows.add({{"CATALOG_NAME", subject.database->name}}); }
 
 Cells grant_cells(const catalog::Grant& grant) {
-  return {{"GRANTOR", grant.grantor},
-          {"GRANTEE", grant.role},
-          {"GRANTED_TO", "ROLE"},
+  return {{"GRANTOR", catalog::role_name(grant.grantor)},
+          {"GRANTEE", catalog::role_name(grant.role)},
+          {"GRANTED_TO", catalog::role_type(grant.role)},
           {"PRIVILEGE_TYPE", grant.privilege},
           {"IS_GRANTABLE", yes_no(grant.with_option)},
           {"WITH_HIERARCHY", "NO"},
@@ -62,6 +63,7 @@ void applicable_roles(const Subject& subject, Listing& rows) {
   const catalog::Catalog& catalog = subject.catalog();
   const auto add = [&](const auto& grantee) {
     for (const catalog::Grant& grant : grantee.roles) {
+      if (catalog::is_database_role(grant.role)) continue;
       const auto* role = catalog.find<catalog::Role>({}, grant.role);
       rows.add({{"GRANTEE", grantee.name},
                 {"ROLE_NAME", grant.role},

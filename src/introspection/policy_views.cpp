@@ -79,7 +79,7 @@ std::vector<PolicyReference> tag_based_masks(const catalog::Catalog& catalog, co
 std::vector<PolicyReference> policy_references(const catalog::Catalog& catalog) {
   std::vector<PolicyReference> all;
   for (const auto* relation : catalog.all<catalog::Relation>()) {
-    if (!catalog::is_protected(catalog, *relation)) continue;
+    if (relation->is_hidden() || !catalog::is_protected(catalog, *relation)) continue;
     for (const catalog::PolicyUse& use : relation->policies) all.push_back({relation, use});
     for (const catalog::Field& field : relation->fields)
       std::ranges::move(tag_based_masks(catalog, *relation, field), std::back_inserter(all));

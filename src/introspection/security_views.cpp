@@ -5,6 +5,7 @@
 #include "access/authentication.h"
 #include "access/credentials.h"
 #include "access/key_pairs.h"
+#include "catalog/role_keys.h"
 #include "execution/flag_words.h"
 #include "introspection/monitoring.h"
 #include "sql/parser.h"
@@ -18,8 +19,9 @@ namespace {
 
 Cells principal_cells(const catalog::Object& object) {
   Cells cells = common_cells(object);
-  cells.insert(cells.end(),
-               {{"NAME", object.name}, {"CREATED_ON", object.created_on}, {"OWNER", unless_empty(object.owner)}});
+  cells.insert(cells.end(), {{"NAME", object.name},
+                             {"CREATED_ON", object.created_on},
+                             {"OWNER", unless_empty(catalog::role_name(object.owner))}});
   return cells;
 }
 
@@ -45,11 +47,32 @@ Cells user_cells(const catalog::User& user) {
 }
 
 Cells granted_cells(const catalog::Grant& grant, const char* grantee_kind, const std::string& grantee) {
-  return {
-      {"CREATED_ON", grant.created_on}, {"MODIFIED_ON", grant.created_on},
-      {"PRIVILEGE", grant.privilege},   {"GRANTED_TO", grantee_kind},
-      {"GRANTEE_NAME", grantee},        {"GRANT_OPTION", Flag{grant.with_option}},
-      {"GRANTED_BY", grant.grantor},    {"GRANTED_BY_ROLE_TYPE", unless_empty(grant.grantor.empty() ? "" : "ROLE")}};
+  return {{"CREATED_ON", grant.created_on},
+          {"MODIFIED_ON", grant.created_on},
+          {"PRIVILEGE", grant.privilege},
+          {"GRANTED_TO", grantee_kind},
+          {"GRANTEE_NAME", catalog::role_name(grantee)},
+          {"GRANT_OPTION", Flag{grant.with_option}},
+          {"GRANTED_BY", catalog::role_name(grant.grantor)},
+          {"GRANTED_BY_ROLE_TYPE", unless_empty(grant.grantor.empty() ? "" : catalog::role_type(grant.grantor))}};
+}
+
+/// Adds the roles that grantees of one kind have. A user's account roles are in GRANTS_TO_USERS instead.
+template <class Grantee>
+void add_role_grants(const catalog::Catalog& catalog, const char* grantee_kind, Listing& rows) {
+  for (const auto* grantee : catalog.all<Grantee>()) {
+    for (const catalog::Grant& grant : grantee->roles) {
+      const catalog::DatabaseRole* local = find_database_role(catalog, grant.role);
+      if (local == nullptr && (catalog::is_database_role(grant.role) || std::is_same_v<Grantee, catalog::User>))
+        continue;
+      rows.add(
+          granted_cells(grant, grantee_kind, grantee->name),
+          {{"PRIVILEGE", catalog::kUsage},
+           {"GRANTED_ON", catalog::role_type(grant.role)},
+           {"NAME", catalog::role_name(grant.role)},
+           {"TABLE_CATALOG", local != nullptr ? name_if_any(Containers(catalog, *local).database) : std::nullopt}});
+    }
+  }
 }
 
 Cells login_cells(const LoginRecord& login) {
@@ -103,12 +126,18 @@ void list_users(const Subject& subject, Listing& rows) {
 void list_roles(const Subject& subject, Listing& rows) {
   for (const auto* role : subject.in_account<catalog::Role>())
     rows.add(principal_cells(*role), {{"ROLE_TYPE", "ROLE"}, {"IS_FROM_ORGANIZATION_USER_GROUP", Flag{false}}});
+  for (const auto* role : subject.catalog().all<catalog::DatabaseRole>()) {
+    rows.add(principal_cells(*role),
+             {{"ROLE_TYPE", "DATABASE_ROLE"},
+              {"ROLE_DATABASE_NAME", name_if_any(Containers(subject.catalog(), *role).database)},
+              {"IS_FROM_ORGANIZATION_USER_GROUP", Flag{false}}});
+  }
 }
 
 void list_grants_to_roles(const Subject& subject, Listing& rows) {
   for (const auto& [id, any] : subject.catalog().objects()) {
     const catalog::Object& object = base_of(*any);
-    if (object.is_temporary()) continue;
+    if (!is_listed(object)) continue;
     const Containers in(subject.catalog(), object);
     std::string kind(keyword_of(*any));
     std::ranges::replace(kind, ' ', '_');
@@ -117,19 +146,20 @@ void list_grants_to_roles(const Subject& subject, Listing& rows) {
         {"NAME", kind == "ACCOUNT" ? std::get<std::string>(bind::installation_value("CURRENT_ACCOUNT")) : object.name},
         {"TABLE_CATALOG", kind == "DATABASE" ? object.name : name_if_any(in.database)},
         {"TABLE_SCHEMA", kind == "SCHEMA" ? object.name : name_if_any(in.schema)}};
-    for (const catalog::Grant& grant : grants_on(object)) rows.add(granted_cells(grant, "ROLE", grant.role), target);
+    for (const catalog::Grant& grant : grants_on(object))
+      rows.add(granted_cells(grant, catalog::role_type(grant.role), grant.role), target);
   }
-  for (const auto* role : subject.in_account<catalog::Role>()) {
-    for (const catalog::Grant& grant : role->roles)
-      rows.add(granted_cells(grant, "ROLE", role->name),
-               {{"PRIVILEGE", catalog::kUsage}, {"GRANTED_ON", "ROLE"}, {"NAME", grant.role}});
-  }
+  add_role_grants<catalog::DatabaseRole>(subject.catalog(), "DATABASE_ROLE", rows);
+  add_role_grants<catalog::Role>(subject.catalog(), "ROLE", rows);
+  add_role_grants<catalog::User>(subject.catalog(), "USER", rows);
 }
 
 void list_grants_to_users(const Subject& subject, Listing& rows) {
   for (const auto* user : subject.in_account<catalog::User>()) {
-    for (const catalog::Grant& grant : user->roles)
-      rows.add(granted_cells(grant, "USER", user->name), {{"ROLE", grant.role}});
+    for (const catalog::Grant& grant : user->roles) {
+      if (!catalog::is_database_role(grant.role))
+        rows.add(granted_cells(grant, "USER", user->name), {{"ROLE", grant.role}});
+    }
   }
 }
 

@@ -96,7 +96,7 @@ void list_tag_references(const Subject& subject, Listing& rows) {
   for (const auto* objects : {&catalog.objects(), &catalog.dropped()}) {
     for (const auto& [id, any] : *objects) {
       const catalog::Object& object = base_of(*any);
-      if (object.is_temporary() || !sees_tagging_of(subject.names, object)) continue;
+      if (!is_listed(object) || !sees_tagging_of(subject.names, object)) continue;
       for (const catalog::TagValue& value : object.tags) {
         if (const auto* tag = catalog.get<catalog::Tag>(value.tag))
           rows.add(tag_reference_cells(catalog, *any, value.column, {tag, &object, &value}));
