@@ -63,6 +63,7 @@ void applicable_roles(const Subject& subject, Listing& rows) {
   const catalog::Catalog& catalog = subject.catalog();
   const auto add = [&](const auto& grantee) {
     for (const catalog::Grant& grant : grantee.roles) {
+      if (catalog::is_database_role(grant.role)) continue;
       const auto* role = catalog.find<catalog::Role>({}, grant.role);
       rows.add({{"GRANTEE", grantee.name},
                 {"ROLE_NAME", catalog::role_name(grant.role)},
