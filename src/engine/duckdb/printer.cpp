@@ -7,6 +7,7 @@
 
 #include "base/join.h"
 #include "base/overloaded.h"
+#include "delta/nearest_match.h"
 #include "engine/duckdb/expansion.h"
 #include "engine/duckdb/files.h"
 #include "engine/duckdb/join_chains.h"
@@ -281,8 +282,13 @@ class Printer {
     for (const Column& column : node.anchor->columns) {
       casts.push_back(fmt::format("{}::{}", name_of_column(column), print_type(column.type)));
     }
+    // DuckDB has no ASOF join in a recursive step.
+    const PlanRef step = Rewriter([](const PlanRef& part) {
+      const auto* join = part->as<Join>();
+      return join != nullptr && join->kind == JoinKind::AsOf ? delta::nearest_match(part, *join) : part;
+    })(node.step);
     return fmt::format("SELECT * FROM (WITH RECURSIVE q{0} AS (SELECT {1} FROM {2} UNION ALL {3}) SELECT * FROM {4})",
-                       node.id, select_list(node.anchor->columns, casts), item(node.anchor), enclosed(node.step),
+                       node.id, select_list(node.anchor->columns, casts), item(node.anchor), enclosed(step),
                        renamed(fmt::format("q{}", node.id), plan.columns));
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "delta/nearest_match.h"
 #include "delta/prepare/passes.h"
 #include "delta/relational.h"
 #include "engine/trino/scalar/scalar.h"
@@ -64,23 +65,6 @@ PlanRef by_distinct_keys(const PlanRef& plan, const Join& node) {
   return keep(extend(paired, {{plan->columns.back(), is_not_null(ref(found.column))}}), plan->columns);
 }
 
-/// Keeps, of each left row's matches, the first in the order of the inequality.
-PlanRef nearest_match(const PlanRef& plan, const Join& node) {
-  const PlanRef numbered = number_rows(node.left, {});
-  for (const ExprRef& conjunct : conjuncts(node.on)) {
-    const auto is = [&](Function function) { return conjunct->call_of(function) != nullptr; };
-    const bool first_is_less = is(Function::Less) || is(Function::LessEqual);
-    if (!first_is_less && !is(Function::Greater) && !is(Function::GreaterEqual)) continue;
-    const bool right_is_first = reads_any(children(*conjunct)[0], ids_of(node.right->columns));
-    const Assignment key = assign(children(*conjunct)[right_is_first ? 0 : 1]);
-    const PlanRef pairs = join(JoinKind::Left, numbered, extend(node.right, {key}), node.on);
-    const PlanRef ranked =
-        number_rows(pairs, {numbered->columns.back()}, {{key.column, first_is_less == right_is_first}});
-    return keep(filter(ranked, compare(Function::Equal, ref(ranked->columns.back()), integer(1))), plan->columns);
-  }
-  throw internal_error("An ASOF join has no inequality.");
-}
-
 /// Only a plain equality lets a scan skip files, so the rows whose key is NULL are looked up apart.
 PlanRef looked_up(const PlanRef& plan, const Join& node) {
   PlanRef source = node.left;
@@ -104,7 +88,7 @@ PlanRef plain_join(const PlanRef& plan) {
   const auto* node = plan->as<Join>();
   if (node == nullptr || node->kind <= JoinKind::Full) return plan;
   if (node->kind == JoinKind::Semi) return looked_up(plan, *node);
-  return node->kind == JoinKind::AsOf ? nearest_match(plan, *node) : by_distinct_keys(plan, *node);
+  return node->kind == JoinKind::AsOf ? delta::nearest_match(plan, *node) : by_distinct_keys(plan, *node);
 }
 
 }  // namespace

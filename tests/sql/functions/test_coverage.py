@@ -6,6 +6,9 @@ from pathlib import Path
 from support.client import Client
 from support.sql_file import read_records
 
+# These fail anywhere else, and have no argument to make NULL. scripting/tasks.test calls them.
+ONLY_IN_TASKS = {"SYSTEM$CURRENT_USER_TASK_NAME"}
+
 
 def test_every_function_is_tested():
     lines = [
@@ -20,7 +23,7 @@ def test_every_function_is_tested():
     faults = []
     for name, most in zip(listing.column("name"), listing.column("max_num_arguments"), strict=True):
         own = [line.rpartition(" -> ") for line in lines if line.startswith(f"{name}(")]
-        if not any(" : " in expected for _, _, expected in own):
+        if name not in ONLY_IN_TASKS and not any(" : " in expected for _, _, expected in own):
             faults.append(f"{name} has no test with its type")
         if most != 0 and not any(re.search(r"\bNULL", calls) for calls, _, _ in own):
             faults.append(f"{name} has no test with NULL")
