@@ -10,6 +10,7 @@
 #include "catalog/role_keys.h"
 #include "execution/transactions.h"
 #include "objects/descriptor.h"
+#include "objects/overloads.h"
 #include "objects/ownership.h"
 #include "objects/privileges.h"
 
@@ -31,16 +32,11 @@ Error dependent_grant(const catalog::Object& object, const Grant& grant, std::st
               grant.privilege, object.name, catalog::role_name(grant.role), remedy)};
 }
 
-/// Returns the key of each overload of a routine, and none for any other object.
-std::vector<std::string> overload_keys(const AnyObject& object) {
-  std::vector<std::string> keys;
-  std::visit(
-      [&](const auto& each) {
-        if constexpr (requires { each.overloads; })
-          std::ranges::transform(each.overloads, std::back_inserter(keys), &catalog::Overload::key);
-      },
-      object);
-  return keys;
+/// Returns none unless the object is a function or procedure.
+std::span<const catalog::Overload> overloads_of(const AnyObject& object) {
+  if (const auto* function = std::get_if<catalog::Function>(&object)) return function->overloads;
+  if (const auto* procedure = std::get_if<catalog::Procedure>(&object)) return procedure->overloads;
+  return {};
 }
 
 class Granter {
@@ -56,7 +52,7 @@ class Granter {
     const std::vector<ObjectId> ids = targets();
     for (const ObjectId id : ids) {
       AnyObject object = *names_.catalog().objects().at(id);
-      spread_over_overloads(object);
+      spread_grants(base_of(object), overloads_of(object));
       for (const std::string& overload : named_overloads(object)) apply_to(object, overload);
       catalog.put(std::move(object));
     }
@@ -86,7 +82,8 @@ class Granter {
 
   /// Returns the keys of the overloads that the statement is about, or one empty key for a whole object.
   [[nodiscard]] std::vector<std::string> named_overloads(const AnyObject& object) const {
-    std::vector<std::string> keys = overload_keys(object);
+    std::vector<std::string> keys;
+    std::ranges::transform(overloads_of(object), std::back_inserter(keys), &catalog::Overload::key);
     if (keys.empty()) return {""};
     if (statement_.on == On::All) return keys;
     const std::string key = catalog::signature_key(statement_.signature);
@@ -94,19 +91,6 @@ class Granter {
     throw compilation_error(errc::kNoSuchObject,
                             fmt::format("'{}{}' does not exist or not authorized.", base_of(object).name, key),
                             statement_.name.location);
-  }
-
-  /// A future grant is on all the overloads of a name. Before a REVOKE, it becomes one grant on each.
-  void spread_over_overloads(AnyObject& object) const {
-    const std::vector<std::string> keys = overload_keys(object);
-    if (keys.empty() || !statement_.revoke) return;
-    for (Grant grant : std::exchange(base_of(object).grants, {})) {
-      for (const std::string& key :
-           grant.overload.empty() && grant.role == model_.role ? keys : std::vector{grant.overload}) {
-        grant.overload = key;
-        access::add_grant(base_of(object).grants, grant);
-      }
-    }
   }
 
   void apply_to(AnyObject& object, const std::string& overload) const {
@@ -158,7 +142,7 @@ class Granter {
     const catalog::Catalog& catalog = names_.catalog();
     const catalog::DatabaseRole* role = find_database_role(catalog, model_.role);
     if (role == nullptr ||
-        (enclosing_database(catalog, object) == role->parent && !(transfers && object.id == role->parent)))
+        (enclosing_database(catalog, object) == role->parent && (!transfers || object.id != role->parent)))
       return;
     throw compilation_error(
         errc::kInvalidPrivilege,

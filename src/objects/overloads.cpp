@@ -117,6 +117,20 @@ Overload new_overload(const StatementContext& ctx, const sql::Create& create) {
   return overload;
 }
 
+void spread_grants(catalog::Object& routine, std::span<const Overload> overloads) {
+  if (overloads.empty()) return;
+  const std::vector<catalog::Grant> grants = std::exchange(routine.grants, {});
+  for (const Overload& overload : overloads) replace_grants(routine, overload, grants);
+}
+
+void replace_grants(catalog::Object& routine, const Overload& overload, const std::vector<catalog::Grant>& grants) {
+  const std::string key = overload.key();
+  std::erase_if(routine.grants, [&](const catalog::Grant& grant) { return grant.overload == key; });
+  for (const catalog::Grant& grant : grants) {
+    if (grant.overload.empty() || grant.overload == key) routine.grants.emplace_back(grant).overload = key;
+  }
+}
+
 bool shows_body(const catalog::Access& access, const catalog::Function& function, const Overload& overload) {
   return (!overload.secure && access.may_call(function, overload)) || access.owns(function);
 }

@@ -11,6 +11,12 @@ catalog::Overload new_overload(const execution::StatementContext& ctx, const sql
 /// Applies an option that ALTER accepts too.
 void apply_overload_option(catalog::Overload& overload, sql::ObjectKind kind, const sql::Option& option);
 
+/// Turns each grant on a routine's whole name, as format 1 stored them, into one on each of its present overloads.
+void spread_grants(catalog::Object& routine, std::span<const catalog::Overload> overloads);
+/// Gives an overload those of `grants` that are on it or on no particular one, in place of what it had.
+void replace_grants(catalog::Object& routine, const catalog::Overload& overload,
+                    const std::vector<catalog::Grant>& grants);
+
 /// Only its owner sees the body of a secure routine, or of a procedure with owner's rights.
 bool shows_body(const catalog::Access& access, const catalog::Function& function, const catalog::Overload& overload);
 bool shows_body(const catalog::Access& access, const catalog::Procedure& procedure, const catalog::Overload& overload);

@@ -117,7 +117,11 @@ Result execute(const StatementContext& ctx, const sql::ShowGrants& show) {
     if (show.kind)
       object = show.kind == sql::ObjectKind::Table ? &names.relation(show.name)
                                                    : &object_of_kind(names, show.name, *show.kind);
-    add_grants(rows, *catalog, *catalog->objects().at(object->id), future, "");
+    AnyObject shown = *catalog->objects().at(object->id);
+    const std::string overload = catalog::signature_key(show.signature);
+    std::erase_if(base_of(shown).grants,
+                  [&](const Grant& grant) { return !grant.overload.empty() && grant.overload != overload; });
+    add_grants(rows, *catalog, shown, future, "");
   } else if (show.form == Form::Of) {
     const std::string role = known_role(ctx, names, show);
     for (const DatabaseRole* holder : by_name(catalog->all<DatabaseRole>())) add_roles(rows, *catalog, *holder, role);

@@ -14,12 +14,19 @@ namespace firn::refresh {
 
 namespace {
 
+bool is_ordered(const plan::PlanRef& query) {
+  if (const auto* project = query->as<plan::Project>()) return is_ordered(project->input);
+  const auto* limit = query->as<plan::Limit>();
+  return query->as<plan::Sort>() != nullptr || (limit != nullptr && !limit->order.empty());
+}
+
 bool gives_same_rows(const Node& node, const plan::PlanRef& query) {
   const auto text = [](const plan::PlanRef& rows) {
     return plan::TextWriter(plan::TextWriter::Types::Shown).write(rows);
   };
   return node.compiled && !node.compiled->never_unchanged && node.compiled->clock_readings.empty() &&
-         node.compiled->audit.empty() && !plan::is_volatile(query) && text(query) == text(node.bound.plan);
+         node.compiled->audit.empty() && !plan::is_volatile(query) && !is_ordered(query) &&
+         text(query) == text(node.bound.plan);
 }
 
 /// Whether the statement sees the table as this version has it. It does not if its own transaction has changed the
@@ -76,7 +83,8 @@ void materialize(storage::Store& store, DynamicTables& tables, ObjectId view, co
       tables.create(new_materialization(store, *host), std::nullopt, watch);
     }
   } catch (const Error& error) {
-    if (error.code() == errc::kCancelled) throw;
+    // The read goes on to compute the query, and so reports any error that the rows cause.
+    if (error.code() == errc::kCancelled || error.code() == errc::kInternal) throw;
   }
 }
 

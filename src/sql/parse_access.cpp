@@ -166,7 +166,7 @@ ShowGrants show_grants(Cursor& in) {
   if (in.accept("ON ACCOUNT")) return {Form::On};
   if (in.accept("ON")) {
     auto [kind, name, types] = object(in, "SHOW GRANTS ON");
-    return {Form::On, kind, std::move(name)};
+    return {Form::On, kind, std::move(name), std::move(types)};
   }
   in.refuse({"TO SHARE", "OF SHARE", "TO APPLICATION", "OF APPLICATION"});
   if (in.accept("OF")) return {Form::Of, grantee_role_kind(in), role_name(in)};

@@ -138,7 +138,7 @@ RoutineDefinition routine_definition(Cursor& in, ObjectKind kind, Options& optio
   in.expect("(");
   for (bool more = !in.at(")"); more; more = in.accept(",")) add_parameter(in, kind, routine);
   in.expect(")");
-  in.accept("COPY GRANTS");
+  if (in.accept("COPY GRANTS")) options.push_back({"COPY_GRANTS", "TRUE"});
   in.expect("RETURNS");
   routine.returns_table = in.accept("TABLE");
   if (!routine.returns_table) {

@@ -87,7 +87,8 @@ Statement::Node explain(Cursor& in) {
     Create create = grammar::create(in);
     if (create.as<DynamicTableDefinition>() != nullptr) return Explain{std::move(create), is_physical};
   }
-  throw unsupported("EXPLAIN PHYSICAL or EXPLAIN CREATE of anything but a dynamic table", start);
+  throw unsupported(fmt::format("EXPLAIN {} of anything but a dynamic table", is_physical ? "PHYSICAL" : "CREATE"),
+                    start);
 }
 
 ExplainChanges explain_changes(Cursor& in) {

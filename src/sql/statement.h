@@ -468,6 +468,7 @@ struct ShowGrants {
   /// This is empty for ON ACCOUNT, and for the current user.
   std::optional<ObjectKind> kind;
   Name name;
+  Signature signature;
 };
 
 struct UseSecondaryRoles {

@@ -59,7 +59,7 @@ std::string Structure::text() const {
   return fmt::format("{}({})", kNames.at(static_cast<std::size_t>(form)), join_text(parts, ", ", part_text));
 }
 
-Type structured_type(Structure structure) {
+Type structured_type(const Structure& structure) {
   static std::mutex mutex;
   static std::map<std::string, Structure> known;
   Type type = structure.form == Structure::Form::Array ? Type::array() : Type::object();

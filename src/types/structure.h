@@ -34,7 +34,7 @@ struct Structure {
 };
 
 /// Returns the type that has this structure. Each distinct structure is kept until the process ends.
-Type structured_type(Structure structure);
+Type structured_type(const Structure& structure);
 inline Type array_type(const Type& element) { return structured_type({Structure::Form::Array, {{"", element}}}); }
 inline Type map_type(const Type& key, const Type& value) {
   return structured_type({Structure::Form::Map, {{"", key}, {"", value}}});

@@ -55,10 +55,16 @@ Routine routine_for(const StatementContext& ctx, const catalog::Catalog& catalog
                             fmt::format("'{}' is a built-in function, so no other can have its name.", like.name));
   }
   const auto* holder = catalog.find<Routine>(like.parent, like.name, like.session);
-  if (holder == nullptr || holder->session != like.session) return Routine{like};
+  if (holder == nullptr || holder->session != like.session) {
+    Routine routine{like};
+    routine.grants.clear();
+    return routine;
+  }
   // All the overloads of a name have one owner, with whose rights they run.
   ctx.state.names(catalog, "CREATE").access().require(*holder, catalog::kOwnership);
-  return *holder;
+  Routine routine = *holder;
+  spread_grants(routine, routine.overloads);
+  return routine;
 }
 
 Error taken(const std::string& name, const Overload& overload) {
@@ -123,6 +129,7 @@ Result create_routine(const StatementContext& ctx, const sql::Create& create) {
     if (existed && create.if_not_exists) return;
     if (existed && !create.or_replace && !create.or_alter) throw taken(routine.name, overload);
     (existed ? routine.overloads[index] : routine.overloads.emplace_back()) = overload;
+    replace_grants(routine, overload, object.grants);
     catalog.put(std::move(routine));
   });
   // Snowflake says "Function" of a procedure too.
@@ -156,13 +163,12 @@ Result alter_routine(const StatementContext& ctx, const sql::Alter& alter) {
       catalog::Object renamed = new_object(ctx, alter.other.last(), names.schema_for(alter.other).id);
       renamed.session = routine.session;
       renamed.owner = routine.owner;
-      std::ranges::copy_if(routine.grants, std::back_inserter(renamed.grants), [&](const catalog::Grant& grant) {
-        return grant.overload.empty() || grant.overload == overload.key();
-      });
+      renamed.grants = routine.grants;
       renamed.tags = routine.tags;
       remove<Routine>(catalog, names, name, alter.signature);
       routine = routine_for<Routine>(ctx, catalog, renamed);
       if (index_of(routine.overloads, alter.signature) < routine.overloads.size()) throw taken(routine.name, overload);
+      replace_grants(routine, overload, renamed.grants);
       routine.overloads.push_back(std::move(overload));
     } else {
       routine.overloads[index_of(routine.overloads, alter.signature)] = std::move(overload);
