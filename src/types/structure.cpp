@@ -41,7 +41,7 @@ StructureRef StructureRef::decoded(std::string_view text) {
     const std::vector<std::string_view> part = json::elements(items[i]);
     structure.parts.push_back({json::unquote(part.at(0)), decoded_type(part.at(1)), part.at(2) == "true"});
   }
-  return structured_type(std::move(structure)).structure;
+  return structured_type(structure).structure;
 }
 
 const TypePart* Structure::field(std::string_view name) const {
@@ -65,7 +65,7 @@ Type structured_type(const Structure& structure) {
   Type type = structure.form == Structure::Form::Array ? Type::array() : Type::object();
   std::string key = encoded_structure(structure);
   const std::scoped_lock lock(mutex);
-  type.structure = {&known.try_emplace(std::move(key), std::move(structure)).first->second};
+  type.structure = {&known.try_emplace(std::move(key), structure).first->second};
   return type;
 }
 

@@ -2,6 +2,7 @@
 
 #include <list>
 #include <mutex>
+#include <span>
 
 #include "columns/column_view.h"
 #include "workers/worker.h"
