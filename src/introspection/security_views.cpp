@@ -1,5 +1,7 @@
 #include "introspection/security_views.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "access/authentication.h"

@@ -1,6 +1,8 @@
 // One signature of a function or procedure: how it is made from a statement, and how it is shown.
 #pragma once
 
+#include <span>
+
 #include "bind/environment.h"
 #include "execution/statement_context.h"
 

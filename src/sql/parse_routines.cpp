@@ -1,5 +1,7 @@
 // Parses sequences, AUTOINCREMENT, functions and procedures.
 
+#include <fmt/format.h>
+
 #include "sql/grammar.h"
 #include "sql/script.h"
 

@@ -1,5 +1,7 @@
 #include "sql/script.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <span>
 #include <utility>
