@@ -99,7 +99,7 @@ public class Check {
   /** What a database browser such as DBeaver asks. */
   static void metadata(Connection connection) throws SQLException {
     DatabaseMetaData meta = connection.getMetaData();
-    same(column(meta.getCatalogs(), "TABLE_CAT"), List.of("FIRN"));
+    same(column(meta.getCatalogs(), "TABLE_CAT"), List.of("FIRN", "SNOWFLAKE"));
     same(column(meta.getSchemas("FIRN", "PUBLIC"), "TABLE_SCHEM"), List.of("PUBLIC"));
     same(column(meta.getTables("FIRN", "PUBLIC", "%", null), "TABLE_NAME"), List.of("KINDS", "SALES", "SHOPS", "TOTALS"));
     same(column(meta.getColumns("FIRN", "PUBLIC", "TOTALS", "%"), "TYPE_NAME"), List.of("VARCHAR", "NUMBER"));
