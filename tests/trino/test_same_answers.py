@@ -160,7 +160,13 @@ def test_errors(engines, expression):
 
 @pytest.mark.parametrize(
     ("expression", "name"),
-    [("SOUNDEX(s)", "SOUNDEX"), ("UPPER(REGEXP_SUBSTR(s, u))", "REGEXP_SUBSTR.*constant"), ("SKEW(f)", "SKEW")],
+    [
+        ("SOUNDEX(s)", "SOUNDEX"),
+        ("UPPER(REGEXP_SUBSTR(s, u))", "REGEXP_SUBSTR.*constant"),
+        ("SKEW(f)", "SKEW"),
+        ("PARSE_XML(s)", "PARSE_XML"),
+        ("[s]::ARRAY(INT)", ".*ARRAY"),
+    ],
 )
 def test_what_trino_lacks_is_refused_at_creation(engines, expression, name):
     create = f"CREATE DYNAMIC TABLE d TARGET_LAG = '1 hour' INITIALIZE = ON_SCHEDULE AS SELECT {expression} AS x FROM v"

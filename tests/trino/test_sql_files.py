@@ -13,6 +13,7 @@ NAMES = [
     *("ddl/alter_table", "loading/unload", "queries/subqueries", "queries/order_after_writes", "pipelines/events"),
     *("semantics/nanoseconds", "semantics/typed_variants"),
     *("dynamic/wide_numbers", "dynamic/evolution", "access/secure_objects"),
+    *("governance/masking", "governance/row_access", "scripting/cursors"),
 ]
 
 

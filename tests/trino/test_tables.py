@@ -121,6 +121,11 @@ def test_a_catalog_that_is_not_iceberg_is_refused(trino, catalog):
     assert f"has no Iceberg catalog '{catalog}'" in subprocess.run(command, capture_output=True, text=True).stderr
 
 
+def test_a_function_in_another_language_is_refused(firn):
+    with pytest.raises(StatementError, match="LANGUAGE JAVASCRIPT on Trino"):
+        firn.execute("CREATE FUNCTION f() RETURNS FLOAT LANGUAGE JAVASCRIPT AS 'return 1'")
+
+
 def test_a_statement_too_long_for_the_cluster_is_refused(firn):
     firn.execute("CREATE TABLE t (s STRING)")
     with pytest.raises(StatementError, match=r"query\.max-length"):
