@@ -47,7 +47,7 @@ std::optional<Type> common_structured_type(const Type& a, const Type& b) {
     if (!type || left.name != right.name) return std::nullopt;
     common.parts.push_back({left.name, *type, left.nullable || right.nullable});
   }
-  return structured_type(std::move(common));
+  return structured_type(common);
 }
 
 plan::ExprRef bind_structured_cast(const plan::ExprRef& value, const Type& type, FieldMatch match,

@@ -22,7 +22,6 @@ void column_items(Cursor& in, const Item& item) {
 
 void add(Cursor& in, Changes& changes) {
   refuse_attachments(in);
-  in.refuse({"SEARCH OPTIMIZATION"});
   bool optional = false;
   column_items(in, [&] {
     std::vector<KeyDefinition> keys;
@@ -51,7 +50,6 @@ KeyDefinition key_reference(Cursor& in) {
 
 void drop(Cursor& in, Changes& changes) {
   refuse_attachments(in);
-  in.refuse({"SEARCH OPTIMIZATION"});
   if (at_key(in)) {
     changes.push_back({.kind = Kind::DropKey, .key = key_reference(in)});
     changes.back().restrict = !in.accept("CASCADE") && in.accept("RESTRICT");

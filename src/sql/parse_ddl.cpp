@@ -279,6 +279,13 @@ bool property_action(Cursor& in, Alter& alter) {
   return true;
 }
 
+/// Reads ADD or DROP SEARCH OPTIMIZATION, which asks for what Firn's own indexes do.
+bool skip_search_optimization(Cursor& in) {
+  if (!in.accept("ADD SEARCH OPTIMIZATION") && !in.accept("DROP SEARCH OPTIMIZATION")) return false;
+  if (in.accept("ON")) in.list(expression);
+  return true;
+}
+
 /// Returns the error for an action that ALTER does not have for `subject`.
 Error unknown_action(const Cursor& in, std::string_view subject) {
   if (!in.at_any("ADD DROP ALTER MODIFY RENAME ABORT ENABLE DISABLE REFRESH RECLUSTER PRIMARY")) return in.unexpected();
@@ -296,6 +303,7 @@ void alter_action(Cursor& in, Alter& alter) {
   if (alter.names.size() > 1 && !in.at("REFRESH")) throw in.unexpected("Only REFRESH takes several names.");
   if (governance_action(in, alter) || (alter.kind == ObjectKind::Procedure && execute_as(in, alter.options))) return;
   if (alter.kind == ObjectKind::Task && task_action(in, alter)) return;
+  if (has_columns && skip_search_optimization(in)) return;
   if (file_object_action(in, alter) || property_action(in, alter)) return;
   if (dynamic && in.accept("REFRESH")) {
     alter.action = Alter::Action::Refresh;

@@ -85,7 +85,7 @@ Type object_of_fields(Cursor& in) {
     if (object.field(field.name) != &field)
       throw compilation_error(errc::kDuplicateColumn, fmt::format("Duplicate field name '{}'", field.name), location);
   }
-  return structured_type(std::move(object));
+  return structured_type(object);
 }
 
 Type array_of_elements(Cursor& in) {

@@ -19,8 +19,8 @@ async function fetchNames(session: Session, kind: keyof Context, database: strin
 export function Picker({ session, kind, revision }: { session: Session; kind: keyof Context; revision?: unknown }) {
   const { role, database, [kind]: value } = session.context;
   const [error, setError] = useState<Error>();
-  // eslint-disable-next-line react-hooks/exhaustive-deps -- the names depend on the role and on what has run
   const names = useFetched(
+    // eslint-disable-next-line react-hooks/exhaustive-deps -- the names depend on the role and on what has run
     useCallback(() => fetchNames(session, kind, database), [session, kind, database, role, revision]),
     30,
   );
