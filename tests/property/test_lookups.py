@@ -39,6 +39,9 @@ def rows_found(profile, table):
 
 def test_a_selective_filter_gets_a_partial_index(client):
     client.execute(CREATE + "SELECT s.id, name FROM sales s JOIN parts p ON part = p.id WHERE name LIKE '%e 17'")
+    # This has the whole index built, which otherwise races with the first round.
+    client.execute("INSERT INTO sales VALUES (-1, 17)")
+    refresh(client)
     random = Random(1)
     found = []
     for number in range(1, 6):
