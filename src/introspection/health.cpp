@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/governance.h"
 #include "execution/lookup.h"
 #include "execution/options.h"
 #include "introspection/dynamic_table_status.h"
@@ -60,8 +61,9 @@ class HealthReader {
                        .data_timestamp = status.data_timestamp,
                        .lag = std::max(Duration{}, all.now - status.data_timestamp.value_or(table.created_on)),
                        .mode = std::string(name_of(table.dynamic().mode)),
-                       .rows = store_.size_of(table.id).value_or(storage::TableSize{}).rows,
                        .up_to_date = !question_.tables.empty() && service_.reflects(table.id, all.checked_through)};
+    if (!hides_size(names_.access(), names_.catalog(), table))
+      health.rows = store_.size_of(table.id).value_or(storage::TableSize{}).rows;
     health.monitored = may_monitor(table);
     if (!health.monitored) return health;
     for (const refresh::GraphInput& input : node.inputs) {

@@ -35,7 +35,8 @@ struct TableHealth {
   /// The actual lag. Until the table is initialized, this is its age.
   Duration lag{};
   std::string mode;
-  std::int64_t rows = 0;
+  /// This is empty if a row access policy keeps it from the asker.
+  std::optional<std::int64_t> rows;
   /// Whether the table reflects every commit up to Health::checked_through. This is set only if tables were named.
   bool up_to_date = false;
 

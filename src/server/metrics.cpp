@@ -107,7 +107,7 @@ HttpResponse serve_metrics(Services& services, const HttpRequest& request) {
                                            label("schema", table.name.schema), label("table", table.name.name));
     out.add(kLag, labels, seconds(table.lag));
     if (table.target_lag) out.add(kTarget, labels, seconds(*table.target_lag));
-    out.count(kRows, labels, table.rows);
+    if (table.rows) out.count(kRows, labels, *table.rows);
     if (!table.monitored) continue;
     out.count(kSuspended, labels, table.suspension.empty() ? 0 : 1);
     out.count(kFailing, labels, table.is_failing() ? 1 : 0);

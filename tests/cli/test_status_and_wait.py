@@ -93,6 +93,16 @@ def test_a_role_sees_what_it_may(firn):
     assert [(name, table["error"], table["inputs"]) for name, table in tables.items()] == [("TOTAL", None, [])]
 
 
+def test_a_row_access_policy_hides_the_count_of_rows(firn):
+    setup = """CREATE ROLE r; GRANT USAGE ON DATABASE firn TO r; GRANT USAGE ON SCHEMA public TO r;
+        CREATE ROW ACCESS POLICY none AS (n INT) RETURNS BOOLEAN -> FALSE;
+        CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM ROW ACCESS POLICY none ON (n) AS SELECT COUNT(*) AS n FROM t;
+        GRANT SELECT ON DYNAMIC TABLE d TO r"""
+    run(firn, PIPELINE + setup, *CLOCK)
+    assert status(firn, *CLOCK)[1]["D"]["rows"] == 1
+    assert status(firn, "--role", "r", *CLOCK)[1]["D"]["rows"] is None
+
+
 def test_watch_goes_on_until_it_is_stopped(firn):
     with Server(firn.folder / "firn-data", CLOCK):
         command = [firn_binary(), "status", "--watch", "--format", "json"]

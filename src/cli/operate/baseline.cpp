@@ -90,7 +90,7 @@ Rows figures_of(const TableHealth& table) {
   const refresh::RefreshTotals& totals = table.totals;
   const std::int64_t refreshes = totals.succeeded + totals.failed;
   return {{"State", std::string(state_of(table))},
-          {"Rows", std::to_string(table.rows)},
+          {"Rows", table.rows ? std::to_string(*table.rows) : ""},
           {"Lag", table.data_timestamp ? lag_text(table.lag) : ""},
           {"Mean lag", table.lags ? lag_text(table.lags->mean) : ""},
           {"Greatest lag", table.lags ? lag_text(table.lags->maximum) : ""},
@@ -124,7 +124,8 @@ std::string table_page(const Health& all, const TableHealth& table, const Creati
 std::string inventory(const Health& all) {
   Rows rows{{"Table", "Refresh mode", "Target lag", "Warehouse", "Rows"}};
   for (const TableHealth& table : all.tables)
-    rows.push_back({table.name.qualified, table.mode, table.declared_lag, table.warehouse, std::to_string(table.rows)});
+    rows.push_back({table.name.qualified, table.mode, table.declared_lag, table.warehouse,
+                    table.rows ? std::to_string(*table.rows) : ""});
   return markdown::table(rows);
 }
 

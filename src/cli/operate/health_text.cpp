@@ -147,10 +147,10 @@ execution::Result health_rows(const Health& health) {
     result.rows.push_back(
         {table.name.qualified, std::string(state_of(table)), table.is_late(), text_or_null(table.declared_lag),
          milliseconds(table.target_lag), milliseconds(table.data_timestamp ? std::optional(table.lag) : std::nullopt),
-         execution::cell_value(table.data_timestamp), table.mode, text_or_null(table.warehouse), Int128{table.rows},
-         text_or_null(table.last ? refresh::name_of(last.state) : ""), text_or_null(refresh::name_of(last.action)),
-         table.last ? milliseconds(last.time) : Value(), text_or_null(utf8::encode(utf8::decode(last.error))),
-         text_or_null(last.cause), texts_json(table.inputs)});
+         execution::cell_value(table.data_timestamp), table.mode, text_or_null(table.warehouse),
+         execution::cell_value(table.rows), text_or_null(table.last ? refresh::name_of(last.state) : ""),
+         text_or_null(refresh::name_of(last.action)), table.last ? milliseconds(last.time) : Value(),
+         text_or_null(utf8::encode(utf8::decode(last.error))), text_or_null(last.cause), texts_json(table.inputs)});
   }
   return result;
 }
