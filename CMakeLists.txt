@@ -53,6 +53,7 @@ pkg_check_modules(Seccomp REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(Utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(FileFormats REQUIRED IMPORTED_TARGET expat libzip libzstd snappy)
+pkg_check_modules(Connectors REQUIRED IMPORTED_TARGET libpq rdkafka)
 pkg_check_modules(Editline REQUIRED IMPORTED_TARGET libedit)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
@@ -71,7 +72,7 @@ target_link_libraries(firn_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json Duc
 target_link_libraries(firn_core PRIVATE Cctz::Cctz OpenSSL::Crypto PkgConfig::Re2 PkgConfig::Sodium PkgConfig::Utf8proc ZLIB::ZLIB)
 
 target_link_libraries(firn_core PRIVATE Boost::headers CURL::libcurl Nanoarrow::Nanoarrow OpenSSL::SSL)
-target_link_libraries(firn_core PRIVATE BZip2::BZip2 PkgConfig::FileFormats PkgConfig::Seccomp)
+target_link_libraries(firn_core PRIVATE BZip2::BZip2 PkgConfig::Connectors PkgConfig::FileFormats PkgConfig::Seccomp)
 
 # Loops over columns gain from being vectorised.
 file(GLOB column_sources CONFIGURE_DEPENDS src/columns/*.cpp src/runtime/operators/*.cpp src/runtime/indexes/segment.cpp)

@@ -4,9 +4,12 @@
 #include <variant>
 
 #include "catalog/kinds/account.h"
+#include "catalog/kinds/alert.h"
+#include "catalog/kinds/connector.h"
 #include "catalog/kinds/database.h"
 #include "catalog/kinds/file_format.h"
 #include "catalog/kinds/integration.h"
+#include "catalog/kinds/pipe.h"
 #include "catalog/kinds/policy.h"
 #include "catalog/kinds/relation.h"
 #include "catalog/kinds/resource_monitor.h"
@@ -26,7 +29,7 @@ namespace firn::catalog {
 /// Containers come before their contents, since objects are loaded and restored in this order.
 using AnyObject = std::variant<Database, Schema, Warehouse, Relation, Task, Stage, FileFormat, Sequence, Function,
                                Account, Role, User, Integration, Procedure, MaskingPolicy, RowAccessPolicy, Tag,
-                               DatabaseRole, Secret, ResourceMonitor>;
+                               DatabaseRole, Secret, ResourceMonitor, Pipe, Alert, Source, Sink>;
 
 const Object& base_of(const AnyObject& object);
 

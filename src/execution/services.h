@@ -5,6 +5,7 @@
 #include "execution/account_parameters.h"
 #include "refresh/dynamic_tables.h"
 #include "storage/store.h"
+#include "tasks/job_board.h"
 #include "tasks/tasks.h"
 
 namespace firn::execution {
@@ -20,6 +21,7 @@ struct Services {
   storage::Store& store;
   refresh::DynamicTables& dynamic_tables;
   tasks::Tasks& tasks;
+  tasks::JobBoard& jobs;
   AccountParameters& account_parameters;
   const BuiltIns& built_ins;
   const Executor& executor;

@@ -51,9 +51,6 @@ bind::Table list_relations(const objects::ShowRequest& request) {
 /// Returns no rows, with Snowflake's columns for the kinds that scripts often ask about.
 bind::Table list_lacking_kind(const objects::ShowRequest& request) {
   constexpr auto kColumns = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"ALERTS",
-       "created_on:time name database_name schema_name owner comment warehouse schedule state condition action "
-       "owner_role_type"},
       {"INTEGRATIONS", "name type category enabled comment created_on:time"},
       {"NETWORK POLICIES",
        "created_on:time name comment entries_in_allowed_ip_list:number entries_in_blocked_ip_list:number "
@@ -61,10 +58,6 @@ bind::Table list_lacking_kind(const objects::ShowRequest& request) {
       {"NETWORK RULES",
        "created_on:time name database_name schema_name owner comment type mode entries_in_valuelist:number "
        "owner_role_type"},
-      {"PIPES",
-       "created_on:time name database_name schema_name definition owner notification_channel comment integration "
-       "pattern "
-       "error_integration owner_role_type invalid_reason kind"},
       {"SHARES", "created_on:time kind owner_account name database_name to owner comment listing_global_name"},
   });
   if (request.show.scope != sql::Show::Scope::Default) std::ignore = request.scope();

@@ -34,7 +34,8 @@ storage::Store& with_account(storage::Store& store) {
 
 Instance::Instance(InstanceOptions options)
     : store_(store_options(options)),
-      tasks_(with_account(store_), task_actions(*this)),
+      jobs_(options.on_notice),
+      tasks_(with_account(store_), jobs_, task_actions(*this)),
       dynamic_tables_(store_, tasks_,
                       {.strict = options.strict,
                        .on_refresh =
@@ -47,6 +48,7 @@ Instance::Instance(InstanceOptions options)
       services_{store_,
                 dynamic_tables_,
                 tasks_,
+                jobs_,
                 account_parameters_,
                 built_ins_,
                 dispatcher_,

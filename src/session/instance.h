@@ -13,6 +13,7 @@
 #include "session/dispatcher.h"
 #include "session/housekeeper.h"
 #include "storage/store.h"
+#include "tasks/job_board.h"
 
 namespace firn::session {
 
@@ -35,7 +36,7 @@ struct InstanceOptions {
   std::string engine;
   /// If set, this is called as each refresh ends, on the refresh's thread.
   std::function<void(const refresh::RefreshRecord&)> on_refresh;
-  /// If set, this is given a sentence when a trigger of a resource monitor is reached.
+  /// If set, this is given a sentence when a resource monitor's trigger is reached, or a job fails or recovers.
   std::function<void(std::string_view)> on_notice;
 };
 
@@ -72,6 +73,7 @@ class Instance {
   introspection::UsageLogs usage_{store_};
   introspection::BuiltInObjects built_ins_{usage_};
   Dispatcher dispatcher_{usage_};
+  tasks::JobBoard jobs_;
   tasks::Tasks tasks_;
   refresh::DynamicTables dynamic_tables_;
   execution::Services services_;

@@ -112,6 +112,12 @@ TaskClauses task_definition(Cursor& in, Options& options);
 /// Reads an action that only a task has, and returns whether there was one.
 bool task_action(Cursor& in, Alter& alter);
 
+// parse_connectors.cpp
+/// Reads what follows the name in CREATE SOURCE or CREATE SINK.
+ConnectorDefinition connector_definition(Cursor& in, ObjectKind kind, Options& options);
+/// Reads the list of TABLES or KEY, including that word.
+Option connector_list(Cursor& in);
+
 // parse_history.cpp
 /// Reads AT (...) or BEFORE (...), if one comes next.
 std::optional<TimePoint> time_point(Cursor& in);
@@ -154,6 +160,8 @@ StageTable stage_table(Cursor& in);
 void list_file_names(Call& call);
 /// Reads what follows COPY INTO.
 Statement::Node copy_into(Cursor& in);
+/// Reads the AS of CREATE PIPE, and its statement.
+PipeDefinition pipe_definition(Cursor& in);
 /// Reads what follows COPY FILES.
 CopyFiles copy_files(Cursor& in);
 /// Reads PUT, GET, LIST or REMOVE, if one comes next.

@@ -37,7 +37,11 @@ namespace firn::sql {
   KIND(DatabaseRole, "DATABASE ROLE", Database, "")                \
   KIND(Secret, "SECRET", Schema, "")                               \
   KIND(ResourceMonitor, "RESOURCE MONITOR", Account, "")           \
-  KIND(MaterializedView, "MATERIALIZED VIEW", Schema, "SECURE")
+  KIND(MaterializedView, "MATERIALIZED VIEW", Schema, "SECURE")    \
+  KIND(Pipe, "PIPE", Schema, "")                                   \
+  KIND(Alert, "ALERT", Schema, "")                                 \
+  KIND(Source, "SOURCE", Schema, "")                               \
+  KIND(Sink, "SINK", Schema, "")
 
 enum class ObjectKind : std::uint8_t {
 #define FIRN_ENUMERATOR(name, ...) name,

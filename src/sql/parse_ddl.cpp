@@ -43,6 +43,7 @@ Option option(Cursor& in) {
   if (in.at_any("STAGE_FILE_FORMAT STAGE_COPY_OPTIONS STORAGE_ALLOWED_LOCATIONS STORAGE_BLOCKED_LOCATIONS "
                 "OAUTH_SCOPES NOTIFY_USERS"))
     return file_option(in);
+  if (in.at_any("TABLES KEY")) return connector_list(in);
   Option option{.location = in.location()};
   option.name = in.expect(Token::Kind::Word).value;
   in.expect("=");
@@ -58,8 +59,8 @@ Option option(Cursor& in) {
     option.value = in.text_from(first);
   } else if (in.at_identifier()) {
     const Name name = in.name();
-    option.value = option.name == "FINALIZE" || option.name == "DEFAULT_NAMESPACE" ? std::string(in.text_from(first))
-                                                                                   : name.last();
+    option.value =
+        is_one_of(option.name, "FINALIZE DEFAULT_NAMESPACE SECRET") ? std::string(in.text_from(first)) : name.last();
   } else if (in.accept("NULL")) {
     option.value = "NULL";
   } else {
@@ -207,6 +208,8 @@ Create::Definition definition(Cursor& in, Create& create) {
   if (kind == ObjectKind::DynamicTable) return dynamic_table_definition(in, options);
   if (kind == ObjectKind::Stream) return stream_definition(in, options);
   if (kind == ObjectKind::Task) return task_definition(in, options);
+  if (kind == ObjectKind::Pipe) return pipe_definition(in);
+  if (kind == ObjectKind::Source || kind == ObjectKind::Sink) return connector_definition(in, kind, options);
   return leading;
 }
 
@@ -298,14 +301,15 @@ Error unknown_action(const Cursor& in, std::string_view subject) {
 void alter_action(Cursor& in, Alter& alter) {
   const bool dynamic = alter.kind == ObjectKind::DynamicTable;
   const bool runs = dynamic || alter.kind == ObjectKind::Warehouse || alter.kind == ObjectKind::Task ||
-                    alter.kind == ObjectKind::MaterializedView;
+                    alter.kind == ObjectKind::MaterializedView || alter.kind == ObjectKind::Alert ||
+                    alter.kind == ObjectKind::Source || alter.kind == ObjectKind::Sink;
   const bool has_columns = dynamic || alter.kind == ObjectKind::Table || is_view(alter.kind);
   if (alter.names.size() > 1 && !in.at("REFRESH")) throw in.unexpected("Only REFRESH takes several names.");
   if (governance_action(in, alter) || (alter.kind == ObjectKind::Procedure && execute_as(in, alter.options))) return;
   if (alter.kind == ObjectKind::Task && task_action(in, alter)) return;
   if (has_columns && skip_search_optimization(in)) return;
   if (file_object_action(in, alter) || property_action(in, alter)) return;
-  if (dynamic && in.accept("REFRESH")) {
+  if ((dynamic || alter.kind == ObjectKind::Source || alter.kind == ObjectKind::Sink) && in.accept("REFRESH")) {
     alter.action = Alter::Action::Refresh;
     in.refuse({"COPY SESSION"});
   } else if (runs && in.accept("SUSPEND")) {

@@ -260,6 +260,14 @@ Statement::Node copy_into(Cursor& in) {
   return copy;
 }
 
+PipeDefinition pipe_definition(Cursor& in) {
+  in.expect("AS");
+  const Token& first = in.peek();
+  in.expect("COPY INTO");
+  copy_into(in);
+  return {{in.text_from(first), first.location}};
+}
+
 CopyFiles copy_files(Cursor& in) {
   in.expect("INTO");
   CopyFiles copy{stage_location(in)};

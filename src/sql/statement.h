@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sql/external_system.h"
 #include "sql/language.h"
 #include "sql/object_kind.h"
 #include "sql/query.h"
@@ -198,15 +199,25 @@ struct StreamDefinition {
   Origin source;
 };
 
+struct PipeDefinition {
+  StoredQuery copy;
+};
+
+/// A source or a sink. Its TABLES and KEY are among the options, each as a JSON array.
+struct ConnectorDefinition {
+  ExternalSystem system{};
+  Name table;  ///< Only a sink has a table to read.
+};
+
 struct CloneDefinition {
   Origin source;
 };
 
 struct Create {
   /// The clauses that only one kind of object has. It is empty for the kinds that take nothing but options.
-  using Definition =
-      std::variant<std::monostate, CloneDefinition, TableDefinition, ViewDefinition, DynamicTableDefinition,
-                   StreamDefinition, TaskClauses, RoutineDefinition, PolicyDefinition>;
+  using Definition = std::variant<std::monostate, CloneDefinition, TableDefinition, ViewDefinition,
+                                  DynamicTableDefinition, StreamDefinition, TaskClauses, RoutineDefinition,
+                                  PolicyDefinition, PipeDefinition, ConnectorDefinition>;
 
   ObjectKind kind{};
   Name name;

@@ -19,7 +19,10 @@ struct nlohmann::adl_serializer<firn::catalog::Relation> {
     using namespace firn::catalog;
     firn::store_members(out, relation);
     out["kind"] = relation.kind();
-    std::visit(firn::Overloaded{[&](const Table& table) { out["load_defaults"] = table.load_defaults; },
+    std::visit(firn::Overloaded{[&](const Table& table) {
+                                  out["load_defaults"] = table.load_defaults;
+                                  out["source"] = table.source;
+                                },
                                 [&](const View& view) {
                                   out["definition"] = view.definition;
                                   out["secure"] = view.secure;
@@ -39,7 +42,7 @@ struct nlohmann::adl_serializer<firn::catalog::Relation> {
     firn::load_members(in, relation);
     switch (in.at("kind").get<RelationKind>()) {
       case RelationKind::Table:
-        relation.payload = Table{in.value("load_defaults", LoadDefaults{})};
+        relation.payload = Table{in.value("load_defaults", LoadDefaults{}), in.value("source", firn::ObjectId{})};
         break;
       case RelationKind::View:
         relation.payload = View{in.value("definition", Definition{}), in.value("secure", false),

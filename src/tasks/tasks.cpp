@@ -39,8 +39,8 @@ std::vector<const Task*> started_roots(const catalog::Catalog& catalog) {
 
 }  // namespace
 
-Tasks::Tasks(storage::Store& store, TaskActions actions)
-    : store_(store), actions_(std::move(actions)), history_(store), opened_(store.now()) {}
+Tasks::Tasks(storage::Store& store, JobBoard& jobs, TaskActions actions)
+    : store_(store), jobs_(jobs), actions_(std::move(actions)), history_(store), opened_(store.now()) {}
 
 void Tasks::stop() {
   std::vector<std::jthread> threads;

@@ -6,6 +6,7 @@
 
 #include "refresh/scheduled_tasks.h"
 #include "tasks/history.h"
+#include "tasks/job_board.h"
 #include "tasks/run_context.h"
 
 namespace firn::tasks {
@@ -19,7 +20,7 @@ struct TaskActions {
 /// Runs graphs of tasks: each one run at a time, and its tasks one after another. Safe to call from any thread.
 class Tasks final : public refresh::ScheduledTasks {
  public:
-  Tasks(storage::Store& store, TaskActions actions);
+  Tasks(storage::Store& store, JobBoard& jobs, TaskActions actions);
   ~Tasks() override { stop(); }
   Tasks(const Tasks&) = delete;
   Tasks& operator=(const Tasks&) = delete;
@@ -70,6 +71,7 @@ class Tasks final : public refresh::ScheduledTasks {
   void suspend_after_failures(ObjectId root);
 
   storage::Store& store_;
+  JobBoard& jobs_;
   TaskActions actions_;
   TaskHistory history_;
   Instant opened_;

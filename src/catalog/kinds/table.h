@@ -7,6 +7,8 @@ namespace firn::catalog {
 /// What a plain table has besides what every Relation has.
 struct Table {
   LoadDefaults load_defaults;
+  /// The source that fills the table, or zero. No statement may write to such a table.
+  ObjectId source{};
 };
 
 }  // namespace firn::catalog

@@ -1,6 +1,7 @@
 #include "objects/kinds/tag.h"
 
 #include "base/join.h"
+#include "base/words.h"
 #include "catalog/governance.h"
 #include "execution/options.h"
 #include "objects/attachment_listings.h"
