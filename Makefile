@@ -7,11 +7,12 @@ CLANG_FORMAT ?= clang-format-19
 CLANG_TIDY ?= clang-tidy-22
 CLANG_CXX ?= $(subst clang-tidy,clang++,$(CLANG_TIDY))
 DEPENDENCIES := .deps/packages .deps/duckdb/ready .deps/nanoarrow/ready
+LIVE_SERVERS := .deps/postgresql .deps/kafka/ready .deps/seaweedfs/ready
 export TSAN_OPTIONS = halt_on_error=1 suppressions=$(CURDIR)/tests/faults/thread_suppressions.txt
 CONNECTOR_TESTS = $(wildcard $(patsubst %,tests/clients/test_%.py,python_* file_transfers logins snowpark sqlalchemy))
 CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.h')
 
-.PHONY: all dependencies demo test unit-tests test-tools test-trino bench-trino packages drivers tpc soak pipelines faults fuzz sanitize sanitize-threads bench lint format clean
+.PHONY: all dependencies demo test unit-tests test-tools test-live test-trino bench-trino packages drivers tpc soak pipelines faults fuzz sanitize sanitize-threads bench lint format clean
 
 all: build/build.ninja
 	@cmake --build --preset release --target firn -j $(JOBS)
@@ -30,6 +31,9 @@ unit-tests: all
 
 test-tools: $(VENV)/ready .deps/connector-4/ready .deps/dbt/ready .deps/promtool
 	@command -v chromium >/dev/null || scripts/install-packages chromium
+
+test-live: all $(VENV)/ready $(LIVE_SERVERS)
+	$(PYTHON) -m pytest -n $(JOBS) --dist loadfile tests/live $(ARGS)
 
 test-trino: all $(VENV)/ready .deps/trino/ready
 	$(PYTHON) -m pytest tests/trino $(or $(ARGS),--long)
@@ -69,8 +73,7 @@ fuzz: all $(VENV)/ready
 
 # Building that peer takes Rust and a quarter of an hour, so it is left out when other parts are chosen.
 bench: NEEDS_DBSP = $(or $(filter dbsp,$(ARGS)),$(if $(filter --only --help,$(ARGS)),,yes))
-bench: all $(VENV)/bench-ready .deps/tpc/ready
-	@scripts/install-postgresql
+bench: all $(VENV)/bench-ready .deps/tpc/ready .deps/postgresql .deps/kafka/ready
 	$(if $(NEEDS_DBSP),cargo build --quiet --release --locked --manifest-path bench/dbsp/Cargo.toml --target-dir .deps/dbsp)
 	PYTHONPATH=tests:python $(PYTHON) -m bench $(ARGS)
 
@@ -135,6 +138,18 @@ $(VENV)/bench-ready: scripts/requirements-bench.txt $(VENV)/ready
 
 .deps/drivers/ready: scripts/fetch-drivers tests/drivers/node/package.json $(wildcard tests/drivers/go/*)
 	scripts/fetch-drivers .deps/drivers
+	@touch $@
+
+.deps/postgresql: | .deps/packages
+	scripts/install-postgresql
+	@touch $@
+
+.deps/kafka/ready: scripts/fetch-kafka
+	scripts/fetch-kafka .deps/kafka
+	@touch $@
+
+.deps/seaweedfs/ready: scripts/fetch-seaweedfs
+	scripts/fetch-seaweedfs .deps/seaweedfs
 	@touch $@
 
 .deps/trino/ready: scripts/fetch-trino

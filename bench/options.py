@@ -30,6 +30,9 @@ def parse(parts: Sequence[str], description: str | None) -> argparse.Namespace:
         ("--steady-seconds", 1200, "of steady writes"),
         ("--rows", 10_000_000, "rows for rules, growth and serve"),
         ("--bind-rows", 1_000_000, "rows for binds"),
+        ("--pgbench-scale", 50, "hundreds of thousands of accounts, for replication"),
+        ("--live-seconds", 60, "of pgbench beside Firn, and again beside a replica"),
+        ("--records", 2_000_000, "records for kafka"),
         ("--trino-lines", 40_000_000, "order lines on Trino"),
         ("--megabytes", 1000, "of CSV to load"),
     ]:

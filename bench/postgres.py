@@ -5,12 +5,12 @@ from __future__ import annotations
 from argparse import Namespace
 from decimal import Decimal
 
-from bench import postgres_server
 from bench.orders import KINDS, cells
-from bench.postgres_server import Postgres
 from bench.report import milliseconds, print_heading, print_row
 from bench.shop import Shop, Shops, medians
 from bench.workload import PIPELINES, TABLES
+from support import postgres as postgres_server
+from support.postgres import Postgres
 
 
 def load(server: Postgres, shop: Shop) -> None:

@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from bench import postgres_server
 from bench.report import at_most, milliseconds, print_heading, print_row, times
 from bench.systems import Firn, Peer, copy_table, require_same, seconds
+from support import postgres as postgres_server
 
 ROWS = 1_000_000
 QUERY = "SELECT SUM(score(n, name)) FROM people"

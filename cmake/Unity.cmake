@@ -5,6 +5,7 @@ set(unity_folders
   access
   bind bind/functions
   cli cli/operate
+  connectors connectors/kafka connectors/postgres
   delta delta/prepare delta/rules
   engine/duckdb engine/trino engine/trino/scalar
   execution execution/binds execution/statements

@@ -16,5 +16,6 @@ struct Credential {
 
 /// Decrypts a secret. Throws unless the roles have READ on it.
 Credential read_secret(storage::Store& store, const bind::Names& names, const sql::Name& name);
+Credential read_secret(storage::Store& store, const catalog::Access& access, const catalog::Secret& secret);
 
 }  // namespace firn::access

@@ -303,6 +303,10 @@ inline constexpr ErrorCode kKeyIsNoString{215002, "22000"};
 inline constexpr ErrorCode kNoLocalFile{253006, "22000"};
 /// The machine failed the statement: the disk is full, memory is short, or the data directory is unusable.
 inline constexpr ErrorCode kResource{300005, "58030"};
+/// The system that a source or sink connects to cannot be reached, or has refused a request. (Unconfirmed.)
+inline constexpr ErrorCode kConnectorFailed{300101, "08006"};
+/// A source or sink cannot go on until the cause is mended. The message says how. (Unconfirmed.)
+inline constexpr ErrorCode kConnectorStopped{300102, "55000"};
 /// The server refused an HTTP request. The HTTP status is added to this number. (Unconfirmed.)
 inline constexpr ErrorCode kRefusedRequest{390000, "08P01"};
 /// The user name or the password is wrong.

@@ -123,6 +123,8 @@ void Clone::rewind() {
 bool Clone::may_copy(const AnyObject& any) const {
   const catalog::Access& access = names_.access();
   const catalog::Object& object = base_of(any);
+  // A copy of a connector would compete with it for the other system. A source's tables are copied as plain ones.
+  if (std::holds_alternative<catalog::Source>(any) || std::holds_alternative<catalog::Sink>(any)) return false;
   // A directory table goes with its stage. A materialized view fills its own table when it is first read.
   if (object.is_hidden())
     return sources_.get<catalog::Stage>(object.host) != nullptr && may_copy(*sources_.objects().at(object.host));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/words.h"
 #include "bind/text_match.h"
@@ -22,9 +23,10 @@ Privileges privileges_of(std::optional<sql::ObjectKind> kind) {
 }
 
 void add_creation_privileges(std::vector<std::string>& privileges, sql::ObjectLevel level) {
+  // Only ACCOUNTADMIN creates these kinds, so there is no privilege for that.
+  constexpr std::array kReserved{sql::ObjectKind::ResourceMonitor, sql::ObjectKind::Source, sql::ObjectKind::Sink};
   for (const sql::KindSyntax& syntax : sql::kObjectKinds) {
-    // Only ACCOUNTADMIN creates resource monitors, so there is no privilege for that.
-    if (syntax.level == level && syntax.kind != sql::ObjectKind::ResourceMonitor)
+    if (syntax.level == level && std::ranges::count(kReserved, syntax.kind) == 0)
       privileges.push_back(fmt::format("CREATE {}", syntax.keyword));
   }
 }

@@ -13,6 +13,10 @@
 #include "types/type.h"
 #include "types/value.h"
 
+namespace firn {
+struct ColumnBatch;
+}
+
 namespace firn::plan {
 
 /// Rows that Firn reads itself, and hands to the engine as it asks for them.
@@ -22,6 +26,8 @@ struct Feed {
 
   std::vector<Type> types;
   std::function<Next()> open;
+  /// If the rows are all in memory, this has them too, so that an engine can take them by column.
+  std::shared_ptr<const ColumnBatch> batch;
 };
 
 /// Files to read rows from. Text is UTF-8.

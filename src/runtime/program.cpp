@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plan/fed_rows.h"
 #include "plan/traverse.h"
 
 namespace firn::runtime {
@@ -11,6 +12,7 @@ using namespace plan;
 namespace {
 
 bool is_opaque(const Plan& plan) {
+  if (batch_of(plan)) return false;
   return plan.as<Series>() != nullptr || plan.as<FileScan>() != nullptr || plan.as<Shared>() != nullptr ||
          plan.as<Recursive>() != nullptr || plan.as<Recurrence>() != nullptr;
 }

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "plan/build.h"
+#include "plan/fed_rows.h"
 #include "plan/traverse.h"
 #include "runtime/speculation.h"
 
@@ -44,7 +45,7 @@ RowSet RowSource::or_retry(const std::function<RowSet()>& compute) {
 std::optional<RowSet> RowSource::by_lookups(const PlanRef& plan, bool needs_large_tables) {
   const auto is_unfit = [&](const Plan& node) {
     const auto* scan = node.as<Scan>();
-    if (scan == nullptr) return node.as<FileScan>() != nullptr || node.as<Spool>() != nullptr;
+    if (scan == nullptr) return (node.as<FileScan>() != nullptr && !batch_of(node)) || node.as<Spool>() != nullptr;
     return is_bulk_pinned_ ||
            (needs_large_tables && reader_.rows_in(scan->state.value().storage) <= kMostRowsOfSmallTable);
   };

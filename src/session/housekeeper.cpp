@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/pause.h"
+#include "connectors/connectors.h"
 #include "ingest/directory_table.h"
 
 namespace firn::session {
@@ -36,6 +37,7 @@ Housekeeper::Housekeeper(const Services& services, introspection::UsageLogs& log
 void Housekeeper::flush() {
   services_.dynamic_tables.store_history();
   services_.tasks.flush();
+  services_.store.store_backlog();
   logs_.queries.flush();
   logs_.logins.flush();
   logs_.meter.flush();
@@ -53,8 +55,12 @@ void Housekeeper::tidy() {
 // This must follow a flush, since what may be freed depends on the read positions in the stored history.
 void Housekeeper::free_space() {
   // A command that only checks or loads frees nothing: it has no scheduler, and its clock may not be the data's.
-  if (services_.dynamic_tables.has_scheduler())
-    services_.store.clean_up([&] { return services_.dynamic_tables.holds(); });
+  if (!services_.dynamic_tables.has_scheduler()) return;
+  services_.store.clean_up([&] {
+    storage::Holds holds = services_.dynamic_tables.holds();
+    services_.connectors.states().add_holds(holds);
+    return holds;
+  });
 }
 
 void Housekeeper::refresh_directories() {

@@ -45,10 +45,12 @@ Instance::Instance(InstanceOptions options)
                            },
                        .on_clock_moved = [this] { housekeeper_.tidy(); },
                        .on_notice = options.on_notice}),
+      connectors_(store_, jobs_, options.memory_limit_bytes),
       services_{store_,
                 dynamic_tables_,
                 tasks_,
                 jobs_,
+                connectors_,
                 account_parameters_,
                 built_ins_,
                 dispatcher_,
@@ -60,13 +62,17 @@ Instance::Instance(InstanceOptions options)
 }
 
 Instance::~Instance() {
+  connectors_.stop();
   housekeeper_.stop();
   dynamic_tables_.stop();
   housekeeper_.tidy();
 }
 
 void Instance::start_scheduler() {
-  std::call_once(scheduling_, [this] { dynamic_tables_.start_scheduler(); });
+  std::call_once(scheduling_, [this] {
+    dynamic_tables_.start_scheduler();
+    connectors_.start();
+  });
 }
 
 }  // namespace firn::session

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <vector>
 
+#include "connectors/connectors.h"
 #include "execution/account_parameters.h"
 #include "introspection/built_in_objects.h"
 #include "refresh/dynamic_tables.h"
@@ -76,6 +77,7 @@ class Instance {
   tasks::JobBoard jobs_;
   tasks::Tasks tasks_;
   refresh::DynamicTables dynamic_tables_;
+  connectors::Connectors connectors_;
   execution::Services services_;
   Housekeeper housekeeper_{services_, usage_};
 };

@@ -115,7 +115,7 @@ bool task_action(Cursor& in, Alter& alter);
 // parse_connectors.cpp
 /// Reads what follows the name in CREATE SOURCE or CREATE SINK.
 ConnectorDefinition connector_definition(Cursor& in, ObjectKind kind, Options& options);
-/// Reads the list of TABLES or KEY, including that word.
+/// Reads the list of TABLES, TEXT_COLUMNS or KEY, including that word.
 Option connector_list(Cursor& in);
 
 // parse_history.cpp

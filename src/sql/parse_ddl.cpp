@@ -43,7 +43,7 @@ Option option(Cursor& in) {
   if (in.at_any("STAGE_FILE_FORMAT STAGE_COPY_OPTIONS STORAGE_ALLOWED_LOCATIONS STORAGE_BLOCKED_LOCATIONS "
                 "OAUTH_SCOPES NOTIFY_USERS"))
     return file_option(in);
-  if (in.at_any("TABLES KEY")) return connector_list(in);
+  if (in.at_any("TABLES KEY TEXT_COLUMNS")) return connector_list(in);
   Option option{.location = in.location()};
   option.name = in.expect(Token::Kind::Word).value;
   in.expect("=");

@@ -203,7 +203,7 @@ struct PipeDefinition {
   StoredQuery copy;
 };
 
-/// A source or a sink. Its TABLES and KEY are among the options, each as a JSON array.
+/// A source or a sink. Its lists, such as TABLES, are among the options as JSON arrays.
 struct ConnectorDefinition {
   ExternalSystem system{};
   Name table;  ///< Only a sink has a table to read.

@@ -8,6 +8,7 @@
 #include "catalog/governance.h"
 #include "catalog/hidden_tables.h"
 #include "catalog/role_keys.h"
+#include "catalog/sources.h"
 #include "runtime/open.h"
 #include "storage/loads.h"
 #include "storage/migration.h"
@@ -224,6 +225,7 @@ void Store::commit_group(const std::vector<CommitRequest*>& group) {
     edited->forget_expired(now());
     for (const CatalogEdit& edit : edits) edit(*edited);
     catalog::keep_protection(*catalog(), *edited);
+    catalog::keep_source_tables(*catalog(), *edited);
     catalog::follow_hosts(*edited);
     catalog::confine_database_roles(*catalog(), *edited);
     record_differences(*objects, *edited, records);

@@ -7,7 +7,7 @@ namespace firn::catalog {
 /// What a plain table has besides what every Relation has.
 struct Table {
   LoadDefaults load_defaults;
-  /// The source that fills the table, or zero. No statement may write to such a table.
+  /// The source that made the table, or zero. catalog/sources.h tells whether it still fills it.
   ObjectId source{};
 };
 

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "bind/accesses.h"
 #include "bind/dml.h"
+#include "catalog/sources.h"
 #include "delta/previous_versions.h"
 #include "delta/ties.h"
 #include "execution/binds/bind_columns.h"
@@ -98,6 +99,7 @@ const catalog::Relation& dml_target(const bind::Names& names, const sql::Name& n
     throw Error(errc::kDmlOnDynamicTable,
                 fmt::format("SQL Compilation error: Invalid Operation {} on Dynamic Table", verb), name.location);
   }
+  catalog::require_no_source(names.catalog(), table);
   if (!table.has_rows()) {
     throw compilation_error(errc::kDmlOnView,
                             fmt::format("{} statement's target must be a table, and '{}' is a {}.", verb, table.name,

@@ -1,7 +1,13 @@
-// Sinks.
+// Sinks as objects. connectors/ runs them.
 
+#include "connectors/sink.h"
+
+#include "catalog/sources.h"
+#include "connectors/connectors.h"
 #include "objects/authorize.h"
 #include "objects/clone.h"
+#include "objects/connector_lifecycle.h"
+#include "objects/connector_options.h"
 #include "objects/describe.h"
 #include "objects/lifecycle.h"
 #include "objects/show.h"
@@ -12,18 +18,78 @@ using namespace execution;
 
 namespace {
 
-Result create_sink(const StatementContext& /*ctx*/, const sql::Create& create) {
-  throw sql::unsupported("CREATE SINK", create.name.location);
+using catalog::Sink;
+
+Result create_sink(const StatementContext& ctx, const sql::Create& create) {
+  const catalog::CatalogRef before = ctx.store().catalog();
+  auto sink = new_connector<Sink>(ctx, *before, create);
+  const Sink* replaced = connector_in_the_way(*before, sink, create);
+  if (replaced != nullptr && create.if_not_exists) return already_exists(sink.name);
+  const sql::Name& name = std::get<sql::ConnectorDefinition>(create.definition).table;
+  const catalog::Relation& table = ctx.state.names(*before, "CREATE SINK").relation(name, "Table");
+  if (!table.has_rows() || table.is_temporary() || table.is_hidden()) {
+    throw compilation_error(errc::kWrongKind, "A sink reads a dynamic table, or a table that is not temporary.",
+                            name.location);
+  }
+  sink.table = catalog::Reference::to(table);
+
+  connectors::Connectors& all = ctx.state.services.connectors;
+  const ConnectorClaim claim(all, sink.id);
+  std::optional<ConnectorClaim> claim_on_replaced;
+  if (replaced != nullptr) claim_on_replaced.emplace(all, replaced->id);
+  connectors::start_sink(all.job_for(*before, sink, ctx.watch), sink);
+  return add_object(ctx, create, sink);
 }
 
 Result alter_sink(const StatementContext& ctx, const sql::Alter& alter) {
-  return alter_object<catalog::Sink>(ctx, alter, [](catalog::Sink& /*sink*/, const bind::Names& /*names*/) {});
+  return alter_connector<Sink>(ctx, alter, "TABLE TOPIC KEY", [&](const catalog::Catalog& catalog, Sink sink) {
+    sink.token = connectors::new_token();
+    connectors::start_sink(ctx.state.services.connectors.job_for(catalog, sink, ctx.watch), sink);
+    edit_catalog(ctx, [&](catalog::Catalog& latest) {
+      Sink restarted = ctx.state.names(latest, "ALTER SINK").object<Sink>(alter.names.front());
+      restarted.endpoint = sink.endpoint;
+      restarted.token = sink.token;
+      latest.put(std::move(restarted));
+    });
+  });
 }
 
-bind::Table show_sinks(const ShowRequest& /*request*/) { return Listing("created_on:time name").take(); }
+Result drop_sink(const StatementContext& ctx, const sql::Drop& drop) {
+  const catalog::CatalogRef before = ctx.store().catalog();
+  const ConnectorClaim claim(ctx.state.services.connectors,
+                             ctx.state.names(*before, "DROP SINK").object<Sink>(drop.name).id);
+  return drop_object(ctx, drop);
+}
+
+/// Returns nothing if the table is gone, or the roles do not see it.
+std::string table_of_sink(const bind::Names& names, const Sink& sink) {
+  const auto* table = catalog::resolve<catalog::Relation>(names.catalog(), sink.table);
+  return table != nullptr && names.sees(*table) ? names.catalog().qualified_name(*table) : "";
+}
+
+bind::Table list_sinks(const StatementContext& ctx, const bind::Names& names, ObjectId within) {
+  Listing rows(
+      fmt::format("created_on:time name database_name schema_name type location table_name {}", kConnectorColumns),
+      kConnectorLagDigits);
+  for (const Sink* sink : objects_within<Sink>(names, within)) {
+    Cells cells = connector_cells(ctx, names, *sink);
+    cells.emplace_back("table_name", unless_empty(table_of_sink(names, *sink)));
+    rows.add(object_cells(names.catalog(), *sink), cells);
+  }
+  return rows.take();
+}
+
+bind::Table show_sinks(const ShowRequest& request) { return list_sinks(request.ctx, request.names, request.scope()); }
 
 bind::Table describe_sink(const DescribeRequest& request) {
-  throw sql::unsupported("DESCRIBE SINK", request.name.location);
+  return list_sinks(request.ctx, request.names, request.names.object<Sink>(request.name).id);
+}
+
+std::string sink_ddl(const DdlStyle& style, const catalog::AnyObject& object) {
+  const auto& sink = std::get<Sink>(object);
+  const std::string table = table_of_sink(style.names, sink);
+  if (table.empty() || !style.names.access().owns(sink)) return "";
+  return fmt::format("create or replace sink {} from {} into {};", style.name(sink), table, endpoint_text(style, sink));
 }
 
 }  // namespace
@@ -31,18 +97,18 @@ bind::Table describe_sink(const DescribeRequest& request) {
 constexpr Descriptor kSinkDescriptor{
     .privileges = Privileges{"MONITOR,OPERATE", ""},
     .runs_as_owner = true,
-    .find = find_object<catalog::Sink>,
-    .authorize_create = takes_nothing_more,
+    .find = find_object<Sink>,
+    .authorize_create = authorize_connector_create,
     .create = create_sink,
-    .authorize_alter = takes_ownership,
+    .authorize_alter = authorize_connector_alter,
     .alter = alter_sink,
-    .drop = drop_object,
+    .drop = drop_sink,
     .privilege_to_clone = nullptr,
     .may_copy = only_owner_may_copy,
     .clone = clone_unchanged,
     .show = show_sinks,
     .describe = describe_sink,
-    .ddl_text = nullptr,
+    .ddl_text = sink_ddl,
 };
 
 }  // namespace firn::objects

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plan/fed_rows.h"
 #include "runtime/operators/casts.h"
 
 namespace firn::runtime {
@@ -50,6 +51,12 @@ RowSet listed(const Values& node, const Columns& columns, Workspace& workspace) 
   return result;
 }
 
+RowSet shared_rows(const std::shared_ptr<const ColumnBatch>& batch, const Columns& columns) {
+  RowBlock block{batch->rows()};
+  for (const ColumnVector& column : batch->columns) block.columns.emplace_back(batch, &column);
+  return {block, columns};
+}
+
 RowSet united(const Plan& plan, const std::vector<RowSet>& inputs) {
   std::vector<RowSet> parts;
   for (std::size_t branch = 0; branch < inputs.size(); ++branch) {
@@ -73,7 +80,8 @@ bool can_run(const Plan& plan) {
     return std::ranges::all_of(node->rows, [](const Exprs& row) { return std::ranges::all_of(row, can_evaluate); });
   }
   return plan.as<UnionAll>() != nullptr || plan.as<Barrier>() != nullptr || plan.as<Spool>() != nullptr ||
-         plan.as<Limit>() != nullptr || plan.as<Sort>() != nullptr || plan.as<Flatten>() != nullptr;
+         plan.as<Limit>() != nullptr || plan.as<Sort>() != nullptr || plan.as<Flatten>() != nullptr ||
+         batch_of(plan) != nullptr;
 }
 
 RowSet run_node(const Plan& plan, const std::vector<RowSet>& inputs, std::size_t most_rows, Workspace& workspace) {
@@ -86,6 +94,7 @@ RowSet run_node(const Plan& plan, const std::vector<RowSet>& inputs, std::size_t
   if (const auto* node = plan.as<Sort>()) return run_limit({.order = node->order}, inputs[0], workspace.arena);
   if (plan.as<Flatten>() != nullptr) return run_flatten(plan, inputs[0], most_rows, workspace.arena);
   if (const auto* node = plan.as<Values>()) return listed(*node, plan.columns, workspace);
+  if (const auto batch = batch_of(plan)) return shared_rows(batch, plan.columns);
   return inputs.at(0);
 }
 

@@ -1,0 +1,49 @@
+#include "catalog/sources.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace firn::catalog {
+
+namespace {
+
+Error read_only(const Relation& table, const Source& source) {
+  return compilation_error(
+      errc::kInvalidOperation,
+      fmt::format("Table {} is read-only, because the source {} fills it. It is dropped with that source.",
+                  display_name(table.name), display_name(source.name)));
+}
+
+/// A source takes rows as they come, so its table can have no constraint that is enforced.
+bool takes_any_row(const Relation& table) {
+  return std::ranges::all_of(table.fields, &Field::nullable) &&
+         std::ranges::count(table.keys, Key::Kind::Check, &Key::kind) == 0;
+}
+
+}  // namespace
+
+const Source* source_of(const Catalog& catalog, const Relation& table) {
+  const auto* source = table.as<Table>() != nullptr ? catalog.get<Source>(table.as<Table>()->source) : nullptr;
+  return source != nullptr && std::ranges::count(source->tables, table.id, &SourceTable::id) > 0 ? source : nullptr;
+}
+
+void require_no_source(const Catalog& catalog, const Relation& table) {
+  if (const Source* source = source_of(catalog, table)) throw read_only(table, *source);
+}
+
+void keep_source_tables(const Catalog& before, const Catalog& after) {
+  for (const Source* source : after.all<Source>()) {
+    for (const SourceTable& filled : source->tables) {
+      const auto* old = before.get<Relation>(filled.id);
+      const auto* table = after.get<Relation>(filled.id);
+      const bool is_whole = table != nullptr && source_of(after, *table) == source && takes_any_row(*table) &&
+                            std::ranges::equal(table->fields, filled.fields, {}, &Field::id);
+      if (old != nullptr && !is_whole) throw read_only(*old, *source);
+    }
+  }
+}
+
+}  // namespace firn::catalog

@@ -1,0 +1,74 @@
+"""Ports and relays on loopback, and waiting for what happens in another process."""
+
+from __future__ import annotations
+
+import socket
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Event, Thread
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def eventually(read: Callable[[], T], expected: T, seconds: float = 90) -> None:
+    """Reads until the value is the expected one. The limit is only there so that a failing test ends."""
+    deadline = time.monotonic() + seconds
+    while (found := read()) != expected:
+        if time.monotonic() > deadline:
+            raise AssertionError(f"expected {expected!r:.2000}\nand found {found!r:.2000}")
+        time.sleep(0.05)
+
+
+class Relay:
+    """Passes connections on to a port, so that a test can cut or stall them."""
+
+    def __init__(self, target: int) -> None:
+        self._target = target
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._sockets: list[socket.socket] = []
+        self.port: int = self._listener.getsockname()[1]
+        # While this is clear, no data passes.
+        self.flowing = Event()
+        self.flowing.set()
+        Thread(target=self._accept, daemon=True).start()
+
+    def cut(self) -> None:
+        open_ones, self._sockets = self._sockets, []
+        for each in open_ones:
+            with suppress(OSError):
+                each.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        self._sockets.append(self._listener)
+        self.cut()
+        self.flowing.set()
+
+    def _accept(self) -> None:
+        with suppress(OSError), self._listener:
+            while True:
+                Thread(target=self._serve, args=[self._listener.accept()[0]], daemon=True).start()
+
+    def _serve(self, client: socket.socket) -> None:
+        with suppress(OSError), client, socket.create_connection(("127.0.0.1", self._target)) as server:
+            self._sockets += [client, server]
+            replies = Thread(target=self._pass, args=[server, client], daemon=True)
+            replies.start()
+            self._pass(client, server)
+            replies.join()
+
+    def _pass(self, source: socket.socket, target: socket.socket) -> None:
+        with suppress(OSError):
+            target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            while data := source.recv(1 << 16):
+                self.flowing.wait()
+                target.sendall(data)
+        for each in (source, target):
+            with suppress(OSError):
+                each.shutdown(socket.SHUT_RDWR)
