@@ -209,6 +209,9 @@ Instant Store::commit(engine::Transaction& engine_transaction, const Commit& com
   for (const auto& action : commit.deferred.actions) action();
   if (!commit.edits.empty()) stage_folders_.sweep(std::bind_front(&Store::is_known, this));
   if (on_commit_) on_commit_(commit);
+  const std::scoped_lock lock(waiters_mutex_);
+  committed_.notify_all();
+  if (!commit.edits.empty()) catalog_changed_.notify_all();
   return request.time;
 }
 
@@ -271,6 +274,19 @@ void Store::await_garbage(Duration longest, const std::stop_token& stop) {
   std::unique_lock lock(garbage_mutex_);
   garbage_grown_.wait_for(lock, stop, longest, [&] { return garbage_ >= kRowsWorthCleanUp; });
   garbage_ = 0;
+}
+
+Instant Store::await_commit(Instant after, Duration longest, const std::stop_token& stop) {
+  std::unique_lock lock(waiters_mutex_);
+  committed_.wait_for(lock, stop, longest, [&] { return ledger_.last_commit() > after; });
+  return ledger_.last_commit();
+}
+
+catalog::CatalogRef Store::await_catalog(const catalog::CatalogRef& known, Duration longest,
+                                         const std::stop_token& stop) {
+  std::unique_lock lock(waiters_mutex_);
+  catalog_changed_.wait_for(lock, stop, longest, [&] { return catalog() != known; });
+  return catalog();
 }
 
 void Store::write_records(const RecordSource& source) {

@@ -114,6 +114,10 @@ class Store {
   /// Waits for `longest`, or until so much has been committed that a clean-up is worth while.
   void await_garbage(Duration longest, const std::stop_token& stop);
 
+  /// Waits for `longest`, or until the last commit is later than `after`. Returns that commit's time.
+  Instant await_commit(Instant after, Duration longest, const std::stop_token& stop);
+  /// Waits for `longest`, or until the catalog is another than `known`. Returns the catalog.
+  catalog::CatalogRef await_catalog(const catalog::CatalogRef& known, Duration longest, const std::stop_token& stop);
   /// Blocks clean-up, so that the rows of a dropped table are either all there or known to be gone.
   [[nodiscard]] std::unique_lock<std::mutex> pause_clean_up() { return std::unique_lock(clean_up_mutex_); }
   /// Calls `observer` after each commit, on its thread. Set it while nothing else runs.
@@ -174,6 +178,8 @@ class Store {
   std::atomic<bool> is_new_{true};
   /// Whether the directory has only ever run under a manual clock.
   bool is_simulated_ = false;
+  std::mutex waiters_mutex_;
+  std::condition_variable_any committed_, catalog_changed_;
   std::mutex garbage_mutex_;
   std::condition_variable_any garbage_grown_;
   /// This counts the rows that were removed, and some for each commit.
