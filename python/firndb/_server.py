@@ -4,13 +4,14 @@ import os
 import subprocess
 import tempfile
 import weakref
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from firndb import _offline
 from firndb._program import executable
+from firndb._tail import Batch, tail
 
 if TYPE_CHECKING:
     from snowflake.connector import SnowflakeConnection
@@ -95,6 +96,10 @@ class Server:
         """Rolls back open transactions and waits for the server to end. Returns its exit status."""
         self._end()
         return self.process.returncode
+
+    def tail(self, table: str, **more: Any) -> Generator[Batch, None, None]:
+        """Follows a table of this server, as `firndb.tail` does, which is given `more` too."""
+        return tail(self.url, table, **more)
 
     def connection_parameters(self, user: str = "firn", password: str = "unchecked", **more: Any) -> dict[str, Any]:
         """The arguments for `snowflake.connector.connect`. It also sets the variables that keep that offline."""

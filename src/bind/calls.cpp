@@ -96,7 +96,8 @@ class CallBinder {
       : binder_(binder), expr_(expr), call_(call), scope_(scope), context_(binder.at(expr.location)) {}
 
   ExprRef bind() {
-    if (call_.name.parts.size() > 1) return user_function();
+    if (call_.name.parts.size() > 1)
+      return (function_ = find_function(display(call_.name))) != nullptr ? scalar() : user_function();
     // A built-in function's name may be quoted in any case, unless a user's function has just that name.
     const std::string name = ascii_upper(call_.name.last());
     if (name != call_.name.last() && binder_.place().names.find_called(call_.name) != nullptr) return user_function();

@@ -46,6 +46,7 @@ Answer carry_out(const RequestContext& ctx, const RunStatement& statement);
 Answer carry_out(const RequestContext& ctx, const LoadRequest& request);
 Answer carry_out(const RequestContext& ctx, const VerifyTables& request);
 Answer carry_out(const RequestContext& ctx, const BackUp& request);
+Answer carry_out(const RequestContext& ctx, const TailTable& request);
 /// Answers with the keywords, functions and catalog names that start with the word, sorted, and in lower case if the
 /// word is. After a dot, only catalog names count.
 Answer carry_out(const RequestContext& ctx, const CompleteWord& request);

@@ -327,6 +327,13 @@ void add_verify_options(CLI::App& app, std::vector<std::string>& tables) {
   app.add_option("TABLE", tables, "The tables to check (default: all)")->type_name("");
 }
 
+void add_tail_options(CLI::App& app, TailTable& request) {
+  app.add_option("TABLE", request.table, "A table or a dynamic table")->required()->type_name("");
+  app.add_option("--from", request.from, "Go on after the batch that had this position (default: start with all rows)")
+      ->type_name("POSITION");
+  app.add_flag("--once", request.once, "End after what is committed so far");
+}
+
 void add_backup_options(CLI::App& app, std::filesystem::path& folder) {
   app.add_option("DIR", folder, "A new or empty folder, which will open with --data")->required()->type_name("");
 }
@@ -360,8 +367,10 @@ Status run(int argc, char** argv) {
       command(app, "serve", "Serve the web console, Snowflake's drivers, dbt and the SQL API", add_serve_options,
               run_serve),
       command(app, "create", "Create a dynamic table, step by step", add_create_options, run_create),
-      command(app, "status", "Show how fresh each dynamic table is", add_status_options, run_status),
+      command(app, "status", "Show how fresh each dynamic table is, and how each job is doing", add_status_options,
+              run_status),
       command(app, "wait", "Wait until dynamic tables reflect all that is committed", add_wait_options, run_wait),
+      command(app, "tail", "Print a table's rows, and then its changes as they commit", add_tail_options, run_tail),
       command(app, "verify", "Compare dynamic tables with their queries", add_verify_options, run_verify),
       command(app, "backup", "Copy the data directory as of one instant, even while it is in use", add_backup_options,
               run_backup)};

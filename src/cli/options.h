@@ -26,6 +26,7 @@ using link::RunStatement;
 using link::SessionOptions;
 using link::SessionSnapshot;
 using link::Status;
+using link::TailTable;
 using link::VerifyTables;
 using link::Worker;
 
@@ -51,6 +52,7 @@ struct Script {
 Status run_sql(const Options& options, const std::vector<Script>& scripts);
 Status run_load(const Options& options, const LoadRequest& request);
 Status run_verify(const Options& options, const std::vector<std::string>& tables);
+Status run_tail(const Options& options, const TailTable& request);
 Status run_backup(const Options& options, const std::filesystem::path& folder);
 
 /// Returns the options for a command that only reads, and so starts no scheduler. Throws if the data directory is

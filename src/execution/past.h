@@ -22,6 +22,10 @@ class StatementPast final : public bind::Past {
   plan::PlanRef rows_at(const plan::PlanRef& rows, bind::Moment moment) override;
   plan::PlanRef changes(const plan::PlanRef& rows, bind::Moment from, bind::Moment to, bool append_only) override;
   plan::PlanRef unread_changes(const plan::PlanRef& rows, const catalog::Relation& stream) override;
+  /// Returns all the rows at an instant in the form of changes, as inserts.
+  plan::PlanRef rows_as_inserts(const plan::PlanRef& rows, bind::Moment moment) {
+    return between(rows, moment, moment, Rows::All);
+  }
 
  private:
   enum class Rows : std::uint8_t { Net, Appended, All };

@@ -24,7 +24,7 @@ Verb verb_of(const sql::Statement& statement) {
                  [](const AnyOf<sql::AlterSession, sql::SetVariables> auto&) { return Verb::AlterSession; },
                  [](const sql::TransactionControl&) { return Verb::Transaction; },
                  [](const AnyOf<sql::Create, sql::Drop, sql::Undrop, sql::Alter, sql::Truncate, sql::AlterAccount,
-                                sql::AlterAccessToken, sql::Grant, sql::GrantRole, sql::ExecuteTask,
+                                sql::AlterAccessToken, sql::Grant, sql::GrantRole, sql::ExecuteTask, sql::ExecuteAlert,
                                 sql::ExecuteImmediate, sql::ExecuteFile> auto&) { return Verb::Ddl; }},
       statement.node);
 }

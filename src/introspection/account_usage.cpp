@@ -7,6 +7,7 @@
 #include "base/join.h"
 #include "base/words.h"
 #include "introspection/access_history.h"
+#include "introspection/alert_history.h"
 #include "introspection/catalog_views.h"
 #include "introspection/copy_history.h"
 #include "introspection/policy_views.h"
@@ -52,7 +53,7 @@ std::span<const BuiltInView> usage_views() {
        "NAME DATABASE_NAME SCHEMA_NAME ACTION ACTION_QUERY_ID CONDITION CONDITION_QUERY_ID ERROR_CODE:number "
        "ERROR_MESSAGE STATE SCHEDULED_TIME:time COMPLETED_TIME:time DATABASE_ID:number SCHEMA_ID:number "
        "SCHEDULED_FROM RUNBOOK WAS_AUTO_SUSPENDED:boolean CONFIG",
-       nullptr, kUsageViewer},
+       list_alert_runs, kUsageViewer},
       {"AUTOMATIC_CLUSTERING_HISTORY", "",
        "START_TIME:time END_TIME:time CREDITS_USED:seconds NUM_BYTES_RECLUSTERED:number "
        "NUM_ROWS_RECLUSTERED:number TABLE_ID:number TABLE_NAME SCHEMA_ID:number SCHEMA_NAME "

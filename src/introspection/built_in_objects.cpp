@@ -3,9 +3,11 @@
 #include "ingest/infer_schema.h"
 #include "ingest/stage_query.h"
 #include "introspection/account_usage.h"
+#include "introspection/alert_history.h"
 #include "introspection/copy_history.h"
 #include "introspection/dynamic_table_status.h"
 #include "introspection/empty_histories.h"
+#include "introspection/health_function.h"
 #include "introspection/information_schema.h"
 #include "introspection/policy_views.h"
 #include "introspection/query_history.h"
@@ -30,6 +32,9 @@ std::optional<bind::TableFunction> BuiltInObjects::table_function(const SessionS
   if (name == "DYNAMIC_TABLE_REFRESH_HISTORY" || (name == "REFRESH_HISTORY" && !state.services.strict))
     return refresh_history_function(state);
   if (name == "TASK_HISTORY") return task_history_function(state);
+  if (name == "ALERT_HISTORY") return alert_history_function(state);
+  if (name == "NOTIFICATION_HISTORY") return notification_history_function(state);
+  if (name == "HEALTH" && !state.services.strict) return health_function(state);
   if (name == "TASK_DEPENDENTS") return task_dependents_function(state);
   if (name == "LOGIN_HISTORY" || name == "LOGIN_HISTORY_BY_USER")
     return login_history_function(state, logs_.logins, name.ends_with("USER"));

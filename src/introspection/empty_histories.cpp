@@ -31,14 +31,7 @@ std::optional<bind::TableFunction> empty_history_function(std::string_view name)
                         "START_TIME:time END_TIME:time PIPE_NAME CREDITS_USED:seconds BYTES_INSERTED:number "
                         "FILES_INSERTED:number BYTES_BILLED:number");
   }
-  if (name != "ALERT_HISTORY") return std::nullopt;
-  return without_rows({{"SCHEDULED_TIME_RANGE_START", Type::timestamp_ltz()},
-                       {"SCHEDULED_TIME_RANGE_END", Type::timestamp_ltz()},
-                       {"RESULT_LIMIT", Type::number()},
-                       {"ALERT_NAME", Type::varchar()}},
-                      "NAME DATABASE_NAME SCHEMA_NAME CONDITION CONDITION_QUERY_ID ACTION ACTION_QUERY_ID STATE "
-                      "SQL_ERROR_CODE:number SQL_ERROR_MESSAGE SCHEDULED_TIME:time COMPLETED_TIME:time SCHEDULED_FROM "
-                      "RUNBOOK WAS_AUTO_SUSPENDED:boolean CONFIG");
+  return std::nullopt;
 }
 
 }  // namespace firn::introspection

@@ -1,11 +1,13 @@
 #include "introspection/health.h"
 
 #include <algorithm>
+#include <array>
 
 #include "catalog/governance.h"
 #include "execution/lookup.h"
 #include "execution/options.h"
 #include "introspection/dynamic_table_status.h"
+#include "introspection/job_health.h"
 #include "objects/ddl_text.h"
 #include "objects/kinds/dynamic_table_listings.h"
 #include "refresh/disclosure.h"
@@ -22,6 +24,7 @@ class HealthReader {
  public:
   HealthReader(const SessionState& state, const HealthQuestion& question)
       : question_(question),
+        services_(state.services),
         store_(state.services.store),
         service_(state.services.dynamic_tables),
         graph_(service_.graph()),
@@ -30,7 +33,16 @@ class HealthReader {
   [[nodiscard]] Health examine() const {
     Health health{store_.now(), question_.check_through.value_or(store_.ledger().last_commit()),
                   service_.has_scheduler(), store_.clock().is_manual()};
-    for (const refresh::NodeRef& node : chosen()) health.tables.push_back(examine(*node, health));
+    const JobSurvey jobs(services_, *graph_, names_, health.now);
+    std::set<ObjectId> covered;
+    for (const refresh::NodeRef& node : chosen()) {
+      jobs.add_source_lag(health.tables.emplace_back(examine(*node, health)));
+      covered.insert(node->table.id);
+      for (const bind::Dependency& input : node->bound.dependencies) {
+        if (input.secure_object.empty()) covered.insert(input.id);
+      }
+    }
+    health.jobs = jobs.health(question_.tables.empty() ? nullptr : &covered);
     return health;
   }
 
@@ -101,6 +113,7 @@ class HealthReader {
   }
 
   const HealthQuestion& question_;
+  const Services& services_;
   storage::Store& store_;
   const refresh::DynamicTables& service_;
   refresh::GraphRef graph_;
@@ -108,6 +121,21 @@ class HealthReader {
 };
 
 }  // namespace
+
+std::string_view state_of(const TableHealth& table) {
+  if (table.last && table.is_failing())
+    return table.last->state == refresh::RefreshState::Failed ? "failed" : "upstream failed";
+  if (!table.suspension.empty()) return "suspended";
+  if (table.is_late()) return "late";
+  if (table.is_undriven()) return "undriven";
+  if (!table.data_timestamp) return "waiting";
+  return table.monitored ? "ok" : "unknown";
+}
+
+std::string_view state_of(const JobHealth& job) {
+  constexpr std::array kStates{"ok", "failed", "stopped", "suspended", "not running"};
+  return kStates.at(static_cast<std::size_t>(job.state));
+}
 
 Health health_of(const SessionState& state, const HealthQuestion& question) {
   Health health = HealthReader(state, question).examine();

@@ -1,4 +1,5 @@
-// How the dynamic tables are doing, as plain data: what `firn status`, `firn wait` and /metrics show.
+// How the dynamic tables and the jobs are doing, as plain data: what `firn status`, `firn wait`, HEALTH() and /metrics
+// show.
 #pragma once
 
 #include <optional>
@@ -32,8 +33,13 @@ struct TableHealth {
   /// The table's own lag, or for DOWNSTREAM the shortest among its consumers.
   std::optional<Duration> target_lag;
   std::optional<Instant> data_timestamp;
-  /// The actual lag. Until the table is initialized, this is its age.
+  /// The actual lag: the age of the data timestamp, or `source_lag` if that is longer. Until the table is initialized,
+  /// its own age counts.
   Duration lag{};
+  /// The age of the oldest data that a source or a pipe has yet to bring to the tables under this one.
+  Duration source_lag{};
+  /// Which that is, as in `source DB.PUBLIC.SHOP`. It is empty unless `source_lag` is what decides the lag.
+  std::string lagging_source;
   std::string mode;
   /// This is empty if a row access policy keeps it from the asker.
   std::optional<std::int64_t> rows;
@@ -57,6 +63,31 @@ struct TableHealth {
   [[nodiscard]] bool is_undriven() const { return !declared_lag.empty() && !target_lag; }
 };
 
+/// Returns the most pressing state that applies: `ok`, `late`, `failed`, `upstream failed`, `suspended`, `undriven`,
+/// `waiting` or `unknown`.
+std::string_view state_of(const TableHealth& table);
+
+/// A task, an alert, a pipe, a source or a sink.
+struct JobHealth {
+  /// A job that has failed tries again by itself, and one that has stopped does not. Idle means that it would be
+  /// running, if any Firn ran the scheduler.
+  enum class State : std::uint8_t { Ok, Failed, Stopped, Suspended, Idle };
+
+  sql::ObjectKind kind{};
+  refresh::TableName name;
+  State state{};
+  std::string error;
+  std::optional<Instant> failing_since;
+  /// The age of the oldest data that it has yet to move. Tasks and alerts have none.
+  std::optional<Duration> lag;
+  /// These count from the start of the process.
+  std::int64_t rows = 0, rejected = 0, failures = 0;
+
+  [[nodiscard]] bool is_failing() const { return state == State::Failed || state == State::Stopped; }
+};
+/// Returns `ok`, `failed`, `stopped`, `suspended` or `not running`.
+std::string_view state_of(const JobHealth& job);
+
 struct HealthQuestion {
   /// The tables' names, as a user types them. If there are none, all that the role sees are covered.
   std::vector<std::string> tables;
@@ -71,6 +102,8 @@ struct Health {
   bool has_scheduler = false, manual_clock = false;
   /// Upstream tables come first.
   std::vector<TableHealth> tables;
+  /// The jobs that the role may monitor. If tables were named, only those that fill or read the tables covered.
+  std::vector<JobHealth> jobs;
 };
 
 /// Throws if a name is not a dynamic table's.

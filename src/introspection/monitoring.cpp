@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "refresh/disclosure.h"
 #include "sql/parser.h"
 #include "types/instant_value.h"
 
@@ -68,6 +69,13 @@ std::function<bool(const refresh::TableName&)> name_argument(const SessionState&
   };
   if (std::ranges::any_of(dynamic_tables_in(*catalog), is_meant)) parts = whole;
   return [parts](const refresh::TableName& table) { return has_name(table, parts); };
+}
+
+std::string message_of_run(const catalog::Access& access, const catalog::Object* job, int error_number,
+                           const std::string& message) {
+  const ErrorCode code{error_number};
+  const bool withholds = code.may_quote_data() && !access.may_act_for(job != nullptr ? job->owner : "");
+  return withholds ? refresh::withheld_message(code) : message;
 }
 
 Cells name_cells(const refresh::TableName& name) {

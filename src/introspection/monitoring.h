@@ -22,6 +22,10 @@ std::size_t limit_argument(const Value& value);
 /// Returns a test of whether a table has the name in a NAME argument, ignoring case. NULL matches every table. A name
 /// that the current schema has matches that table alone.
 std::function<bool(const refresh::TableName&)> name_argument(const execution::SessionState& state, const Value& value);
+/// Returns the message of a task's or an alert's run as the roles may see it. These read with their owner's rights, so
+/// an error that may quote data is for the owner alone. `job` is null if it has been dropped.
+std::string message_of_run(const catalog::Access& access, const catalog::Object* job, int error_number,
+                           const std::string& message);
 execution::Cells name_cells(const refresh::TableName& name);
 
 /// Converts lags to cells. They are whole seconds, as in Snowflake, unless some table's target lag is not. Then they

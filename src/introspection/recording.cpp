@@ -54,11 +54,10 @@ std::string type_of(const sql::Statement& statement) {
           },
           [](const sql::AlterSession&) -> Text { return "ALTER_SESSION"; },
           [&](const AnyOf<sql::Insert, sql::Update, sql::Delete, sql::Merge, sql::CopyIntoTable, sql::Drop, sql::Undrop,
-                          sql::ExecuteTask, sql::Use, sql::SetVariables, sql::Show, sql::Explain, sql::ExplainChanges,
-                          sql::ExecuteImmediate, sql::ExecuteFile, sql::AlterAccount, sql::Grant, sql::GrantRole,
-                          sql::ShowGrants, sql::UseSecondaryRoles, sql::ShowAccessTokens, sql::ExplainPlan> auto&) {
-            return first_word(statement.text);
-          }},
+                          sql::ExecuteTask, sql::ExecuteAlert, sql::Use, sql::SetVariables, sql::Show, sql::Explain,
+                          sql::ExplainChanges, sql::ExecuteImmediate, sql::ExecuteFile, sql::AlterAccount, sql::Grant,
+                          sql::GrantRole, sql::ShowGrants, sql::UseSecondaryRoles, sql::ShowAccessTokens,
+                          sql::ExplainPlan> auto&) { return first_word(statement.text); }},
       statement.node);
 }
 

@@ -7,9 +7,9 @@
 #include "introspection/monitoring.h"
 #include "objects/kinds/task.h"
 #include "objects/show.h"
-#include "refresh/disclosure.h"
 #include "sql/parser.h"
 #include "tasks/graph.h"
+#include "tasks/job_notices.h"
 
 namespace firn::introspection {
 
@@ -20,7 +20,7 @@ namespace {
 using catalog::Task;
 using tasks::TaskRun;
 
-const char* name_of(TaskRun::Cause cause) {
+const char* name_of(tasks::Cause cause) {
   constexpr std::array kNames{"SCHEDULE", "TRIGGER", "EXECUTE_TASK", "AUTOMATIC_RETRY"};
   return kNames.at(static_cast<std::size_t>(cause));
 }
@@ -37,24 +37,21 @@ Cells run_cells(const TaskRun& run) {
           {"SCHEDULED_TIME", run.scheduled},
           {"QUERY_START_TIME", run.start},
           {"COMPLETED_TIME", run.end},
-          {"ROOT_TASK_ID", objects::task_id(run.root)},
+          {"ROOT_TASK_ID", tasks::task_id(run.root)},
           {"RUN_ID", run_id},
           {"SCHEDULED_FROM", name_of(run.cause)},
           {"ATTEMPT_NUMBER", run.attempt},
           {"RETURN_VALUE", run.return_value},
           {"CONFIG", unless_empty(run.config)},
-          {"GRAPH_RUN_GROUP_ID", fmt::format("{:08x}-0000-0000-0000-{:012x}", raw(run.root), run_id)}};
+          {"GRAPH_RUN_GROUP_ID", tasks::graph_run_id(run)}};
 }
 
-/// A task reads with its owner's rights, so an error that may quote data is for its owner alone.
 void withhold_messages(const SessionState& state, std::vector<TaskRun>& runs) {
   const catalog::CatalogRef catalog = state.services.store.catalog();
   const bind::Names names = state.names(*catalog, "SELECT");
   for (TaskRun& run : runs) {
     const auto* task = catalog->get_even_if_dropped<catalog::Task>(run.task);
-    const ErrorCode code{run.error_number};
-    if (code.may_quote_data() && !names.access().may_act_for(task != nullptr ? task->owner : ""))
-      run.message = refresh::withheld_message(code);
+    run.message = message_of_run(names.access(), task, run.error_number, run.message);
   }
 }
 
@@ -76,7 +73,7 @@ bind::Table task_history(const SessionState& state, const Row& args) {
     const bool failed = run.state == refresh::RefreshState::Failed || run.state == refresh::RefreshState::Cancelled;
     return run.scheduled < from || run.scheduled > to || !named(run.name) || !shown(run.task) ||
            !is_wanted(run.name.database, args[6]) || !is_wanted(run.name.schema, args[7]) || (errors_only && !failed) ||
-           (!is_null(args[5]) && args[5] != Value(objects::task_id(run.root)));
+           (!is_null(args[5]) && args[5] != Value(tasks::task_id(run.root)));
   });
   std::ranges::stable_sort(runs, {}, &TaskRun::scheduled);
   std::ranges::reverse(runs);

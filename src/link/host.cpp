@@ -91,7 +91,10 @@ class Host::GuestSession {
 
   Answer open(const SessionOptions& session_options) {
     check_options(session_options, host_.instance_);
-    console_ = std::make_shared<GuestConsole>(link_, session_options.shows_progress);
+    console_ = std::make_shared<GuestConsole>(link_, session_options.shows_progress, [&host = host_] {
+      const std::scoped_lock lock(host.mutex_);
+      return host.refuses_guests_until_.has_value();
+    });
     if (session_options.memory_limit_bytes != 0 &&
         session_options.memory_limit_bytes != host_.instance_.memory_limit_bytes())
       console_->note("This command goes through a running Firn, whose own --memory-limit applies.\n");

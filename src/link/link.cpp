@@ -30,11 +30,13 @@ auto members(Record& r) {
   else if constexpr (is_same_v<T, LoadRequest>) { return std::tie(r.files, r.table, r.hints); }
   else if constexpr (is_same_v<T, VerifyTables>) { return std::tie(r.names, r.prints); }
   else if constexpr (is_same_v<T, BackUp>) { return std::tie(r.folder); }
+  else if constexpr (is_same_v<T, TailTable>) { return std::tie(r.table, r.from, r.once, r.has_header); }
   else if constexpr (is_same_v<T, CompleteWord>) { return std::tie(r.word, r.after_dot); }
   else if constexpr (is_same_v<T, Answer>) { return std::tie(r.status, r.summary, r.completions, r.health, r.survey); }
   else if constexpr (is_same_v<T, introspection::HealthQuestion>) { return std::tie(r.tables, r.with_upstream, r.with_figures, r.check_through); }
-  else if constexpr (is_same_v<T, introspection::Health>) { return std::tie(r.now, r.checked_through, r.has_scheduler, r.manual_clock, r.tables); }
-  else if constexpr (is_same_v<T, introspection::TableHealth>) { return std::tie(r.id, r.name, r.declared_lag, r.target_lag, r.data_timestamp, r.lag, r.mode, r.rows, r.up_to_date, r.monitored, r.inputs, r.warehouse, r.query, r.suspension, r.last, r.lags, r.totals); }
+  else if constexpr (is_same_v<T, introspection::Health>) { return std::tie(r.now, r.checked_through, r.has_scheduler, r.manual_clock, r.tables, r.jobs); }
+  else if constexpr (is_same_v<T, introspection::JobHealth>) { return std::tie(r.kind, r.name, r.state, r.error, r.failing_since, r.lag, r.rows, r.rejected, r.failures); }
+  else if constexpr (is_same_v<T, introspection::TableHealth>) { return std::tie(r.id, r.name, r.declared_lag, r.target_lag, r.data_timestamp, r.lag, r.source_lag, r.lagging_source, r.mode, r.rows, r.up_to_date, r.monitored, r.inputs, r.warehouse, r.query, r.suspension, r.last, r.lags, r.totals); }
   else if constexpr (is_same_v<T, introspection::LastRefresh>) { return std::tie(r.state, r.action, r.data_timestamp, r.time, r.rows_inserted, r.rows_deleted, r.error, r.cause); }
   else if constexpr (is_same_v<T, refresh::TableName>) { return std::tie(r.database, r.schema, r.name, r.qualified); }
   else if constexpr (is_same_v<T, refresh::LagFigures>) { return std::tie(r.mean, r.maximum, r.above_target, r.within_target_ratio); }

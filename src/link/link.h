@@ -14,7 +14,7 @@
 namespace firn::link {
 
 /// The protocol's number must change whenever any of the messages does.
-inline constexpr std::string_view kProtocol = "firn-command/2";
+inline constexpr std::string_view kProtocol = "firn-command/3";
 /// The name of the host's Unix socket in the data directory.
 inline constexpr const char* kSocketName = "SOCKET";
 inline constexpr std::size_t kPieceBytes = std::size_t{1} << 20U;

@@ -35,7 +35,8 @@ bool transfers(std::string_view text, sql::FileCommand::Verb verb, const std::st
 /// Does what the host asks during one request. It touches no file but those that the request names.
 class RemoteWorker::Callbacks {
  public:
-  Callbacks(Link& link, Console& console, const Request& request) : link_(link), console_(console) {
+  Callbacks(Link& link, Console& console, const Request& request)
+      : link_(link), console_(console), is_tail_(std::holds_alternative<TailTable>(request)) {
     if (const auto* statement = std::get_if<RunStatement>(&request)) sql_ = statement->sql;
     if (const auto* load = std::get_if<LoadRequest>(&request)) {
       for (const auto& file : load->files) readable_.insert(file.path);
@@ -44,7 +45,11 @@ class RemoteWorker::Callbacks {
   }
 
   // Each text is held until the next message, so that a whole result is never followed by doubt that it took effect.
-  void operator()(const Print& print) { unprinted_ = print; }
+  // A tail has no effect, and its next message may be long in coming.
+  void operator()(const Print& print) {
+    unprinted_ = print;
+    if (is_tail_) flush();
+  }
   void flush() {
     const std::optional<Print> print = std::exchange(unprinted_, std::nullopt);
     if (!print) return;
@@ -119,6 +124,7 @@ class RemoteWorker::Callbacks {
 
   Link& link_;
   Console& console_;
+  bool is_tail_;
   std::string_view sql_;
   std::set<std::string> readable_;
   std::optional<std::string> backup_folder_;

@@ -42,13 +42,25 @@ struct BackUp {
   std::string folder;
 };
 
+/// Prints a table's rows and changes until the request is cancelled, or the Firn that carries it out wants to end. The
+/// answer's summary is the position to go on from.
+struct TailTable {
+  std::string table;
+  /// The position to start after. If it is empty, the first batch has all the rows.
+  std::string from;
+  /// Whether to end as soon as all that is committed has been printed.
+  bool once = false;
+  /// Whether an earlier request of the command has printed the header of CSV.
+  bool has_header = false;
+};
+
 struct CompleteWord {
   std::string word;
   bool after_dot = false;
 };
 
 using Request = std::variant<RunStatement, LoadRequest, VerifyTables, CompleteWord, introspection::HealthQuestion,
-                             introspection::Proposal, BackUp>;
+                             introspection::Proposal, BackUp, TailTable>;
 
 struct Answer {
   Status status = Status::Success;
@@ -95,6 +107,8 @@ class Console : public execution::ClientFiles {
   virtual void note(std::string_view text) = 0;
   /// Announces a step of the request. The watch is valid until the next step, or until something is printed.
   virtual Watch step(const std::string& label) = 0;
+  /// Whether the command is the guest of a Firn that waits for its guests to pause, so that it can end.
+  [[nodiscard]] virtual bool is_asked_to_pause() const { return false; }
 };
 
 /// A session that carries out a command's requests, one at a time.

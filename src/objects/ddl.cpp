@@ -6,6 +6,7 @@
 #include "objects/clone.h"
 #include "objects/descriptor.h"
 #include "objects/lifecycle.h"
+#include "refresh/breakage.h"
 
 namespace firn::objects {
 
@@ -40,15 +41,32 @@ Result create_with_tags(const StatementContext& ctx, const sql::Create& create) 
   return result;
 }
 
+Result create_any(const StatementContext& ctx, const sql::Create& create) {
+  if (create.as<sql::CloneDefinition>() != nullptr) return create_clone(ctx, create);
+  // A relation has its tags from the start, since they may mask its rows.
+  if (!create.attachments.empty() && !sql::is_relation(create.kind)) return create_with_tags(ctx, create);
+  return descriptor_of(create.kind).create(ctx, create);
+}
+
+/// Runs DDL, and ends its status with the dynamic tables that it broke. The result keeps its one row and column.
+template <class Ddl>
+Result warning_of_breakage(const StatementContext& ctx, const Ddl& ddl) {
+  const refresh::GraphRef before = ctx.dynamic_tables().graph();
+  Result result = ddl();
+  if (result.kind != Result::Kind::Status) return result;
+  const refresh::GraphRef after = ctx.dynamic_tables().graph();
+  const std::string warning =
+      refresh::breakage_warning(*before, *after, ctx.state.names(*after->catalog(), "SELECT").access());
+  if (!warning.empty()) std::get<std::string>(result.rows.at(0).at(0)) += ' ' + warning;
+  return result;
+}
+
 }  // namespace
 
 Result execute(const StatementContext& ctx, const sql::Create& create) {
   check_distinct_options(create.options);
   commit_open(ctx.state);
-  if (create.as<sql::CloneDefinition>() != nullptr) return create_clone(ctx, create);
-  // A relation has its tags from the start, since they may mask its rows.
-  if (!create.attachments.empty() && !sql::is_relation(create.kind)) return create_with_tags(ctx, create);
-  return descriptor_of(create.kind).create(ctx, create);
+  return warning_of_breakage(ctx, [&] { return create_any(ctx, create); });
 }
 
 Result execute(const StatementContext& ctx, const sql::Alter& alter) {
@@ -59,15 +77,17 @@ Result execute(const StatementContext& ctx, const sql::Alter& alter) {
     if (alter.if_exists && !alter.names.empty() && lacks_target(ctx, "ALTER", alter.kind, alter.names.front()))
       return status();
   }
-  if (alter.action == sql::Alter::Action::Attach) return alter_attachments(ctx, alter);
-  return descriptor_of(alter.kind).alter(ctx, alter);
+  return warning_of_breakage(ctx, [&] {
+    return alter.action == sql::Alter::Action::Attach ? alter_attachments(ctx, alter)
+                                                      : descriptor_of(alter.kind).alter(ctx, alter);
+  });
 }
 
 Result execute(const StatementContext& ctx, const sql::Drop& drop) {
   commit_open(ctx.state);
   if (drop.of_lacking_kind || (drop.if_exists && lacks_target(ctx, "DROP", drop.kind, drop.name)))
     return already_dropped(drop);
-  return descriptor_of(drop.kind).drop(ctx, drop);
+  return warning_of_breakage(ctx, [&] { return descriptor_of(drop.kind).drop(ctx, drop); });
 }
 
 }  // namespace firn::objects

@@ -22,6 +22,8 @@ struct Schedulable {
   bool busy = false;
   /// Whether a commit has changed an input, and the table is to show that without waiting for a tick.
   bool has_new_input = false;
+  /// Whether the table has failed and is not to be tried yet. It and the tables downstream let their ticks pass.
+  bool backs_off = false;
 };
 
 struct Decision {
@@ -38,6 +40,12 @@ struct Decision {
 /// Returns the longest period that leaves room for the refresh. Each period divides the next longer one, and ticks
 /// are their multiples, so each tick of a slower table is also one of every faster table's.
 Duration period_for(Duration target_lag, Duration latency);
+
+/// Whether a table with this lag, its own or its consumers', backs off after failures and is never suspended for them.
+bool recovers_unaided(std::optional<Duration> target_lag);
+/// Returns how long such a table waits after some failures in a row. `has_changed` says that its inputs or the catalog
+/// have changed since the last.
+Duration back_off_for(Duration target_lag, int failures, bool has_changed);
 
 /// Decides which tables to refresh now. `tables` must have upstream tables first.
 Decision decide(const std::vector<Schedulable>& tables, Instant now);

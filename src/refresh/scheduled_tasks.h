@@ -7,8 +7,8 @@
 
 namespace firn::refresh {
 
-/// The tasks, as the scheduler sees them. It drives them so that, under a manual clock, they run in order with the
-/// refreshes.
+/// The tasks and alerts, as the scheduler sees them. It drives them so that, under a manual clock, they run in order
+/// with the refreshes.
 class ScheduledTasks {
  public:
   virtual ~ScheduledTasks() = default;

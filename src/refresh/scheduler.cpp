@@ -120,6 +120,19 @@ Scheduler::Recent& Scheduler::recent(const Node& node) {
   return found->second;
 }
 
+bool Scheduler::backs_off(const Graph& graph, ObjectId table, const Recent& last) {
+  if (last.failures == 0 || !recovers_unaided(graph.target_lag(table))) return false;
+  const auto has_new_rows = [&](const NodeRef& node) {
+    return node->compiled && std::ranges::any_of(node->compiled->inputs, [&](const Input& input) {
+             return !node->upstream.contains(input.table) &&
+                    store_.ledger().version_after(input.table, last.last_attempt);
+           });
+  };
+  const bool has_changed =
+      last.submitted_in.lock() != graph.catalog() || std::ranges::any_of(graph.closure({table}), has_new_rows);
+  return store_.now() < last.failed_at + back_off_for(graph.target_lag(table).value(), last.failures, has_changed);
+}
+
 Scheduler::Tick Scheduler::run_due() {
   const GraphRef graph = graphs_.current();
   // The flag is set first, so that a refresh which ends during this check is not missed.
@@ -140,7 +153,8 @@ Scheduler::Tick Scheduler::run_due() {
                                                            last.last_attempt,
                                                            last.latency,
                                                            busy.contains(node->table.id),
-                                                           last.has_new_input});
+                                                           last.has_new_input,
+                                                           backs_off(*graph, node->table.id, last)});
       for (const ObjectId input : node->upstream) table.upstream.push_back(graph->position_of(input));
     }
   }
@@ -201,7 +215,11 @@ WaveRef Scheduler::submit(std::optional<Instant> tick, const WaveMaker& make) {
   make(*wave, read_point, graphs_.of(read_point.catalog));
   {
     const std::scoped_lock lock(mutex_);
-    for (const Job& job : wave->jobs) recent(*job.request.node).last_attempt = read_point.time;
+    for (const Job& job : wave->jobs) {
+      Recent& last = recent(*job.request.node);
+      last.last_attempt = read_point.time;
+      last.submitted_in = read_point.catalog;
+    }
   }
   runner_.submit(wave);
   return wave;
@@ -219,17 +237,19 @@ WaveRef Scheduler::run_now(const WaveMaker& make, const Watch& watch) {
 void Scheduler::note_end(const RefreshRecord& record, int failures) {
   const bool typical = record.action == RefreshAction::Incremental || record.action == RefreshAction::Full ||
                        record.action == RefreshAction::CustomIncremental;
-  if (typical && record.end && record.previous_data_timestamp) {
-    const std::scoped_lock lock(mutex_);
+  const bool failed = record.state == RefreshState::Failed && record.trigger == RefreshTrigger::Scheduled;
+  if (const std::scoped_lock lock(mutex_); recent_.contains(record.table)) {
+    Recent& last = recent_.at(record.table);
     // The latency is the worst recent one, and decays by an eighth with each refresh.
-    if (const auto found = recent_.find(record.table); found != recent_.end()) {
-      Duration& latency = found->second.latency;
-      latency = std::max(*record.end - record.data_timestamp, latency - (latency / 8));
+    if (typical && record.end && record.previous_data_timestamp)
+      last.latency = std::max(*record.end - record.data_timestamp, last.latency - (last.latency / 8));
+    if (record.state == RefreshState::Succeeded) last.failures = 0;
+    if (failed) {
+      ++last.failures;
+      last.failed_at = store_.now();
     }
   }
-  if (failures < kFailuresToSuspend || record.state != RefreshState::Failed ||
-      record.trigger != RefreshTrigger::Scheduled)
-    return;
+  if (!failed || failures < kFailuresToSuspend || recovers_unaided(record.target_lag)) return;
   try {
     graphs_.set_suspension(record.table, catalog::SuspendReason::Errors);
   } catch (const Error&) {

@@ -44,6 +44,11 @@ class Scheduler {
     Instant last_attempt;
     Duration latency{};
     bool has_new_input = false;
+    /// How many scheduled refreshes have failed in a row, and when the last one ended.
+    int failures = 0;
+    Instant failed_at;
+    /// The catalog of the last refresh that was submitted.
+    std::weak_ptr<const catalog::Catalog> submitted_in;
   };
   struct Tick {
     WaveRef wave;
@@ -51,6 +56,7 @@ class Scheduler {
   };
 
   Tick run_due();
+  bool backs_off(const Graph& graph, ObjectId table, const Recent& last);
   void watch_inputs(const GraphRef& graph);
   bool repeat_no_data(const std::vector<NodeRef>& nodes, Instant time);
   WaveRef submit(std::optional<Instant> tick, const WaveMaker& make);

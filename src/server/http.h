@@ -68,8 +68,8 @@ struct HttpResponse {
   std::string body;
   std::string content_type = "application/json";
   std::map<std::string, std::string> headers;
-  /// If this is set, the connection switches to the protocol that the request asked for, and this function serves it
-  /// until it closes.
+  /// If this is set, it serves the connection until that closes: in the protocol of an Upgrade header, or else by
+  /// writing a body of any length.
   std::function<void(net::Channel&)> take_over;
   /// If this is not null, its contents are sent after `body`.
   std::shared_ptr<std::istream> stream;

@@ -51,6 +51,17 @@ bool send_response(net::Channel& channel, const HttpResponse& response, bool kee
          (!with_body || !response.stream || send_stream(channel, *response.stream, response.stream_bytes, patience));
 }
 
+std::string head_of_take_over(const HttpResponse& response) {
+  if (const auto upgrade = response.headers.find("Upgrade"); upgrade != response.headers.end())
+    return fmt::format("HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: {}\r\n\r\n",
+                       upgrade->second);
+  // X-Accel-Buffering asks a reverse proxy to pass on each piece as it comes.
+  return fmt::format(
+      "HTTP/1.1 200 OK\r\nContent-Type: {}\r\nCache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n"
+      "X-Accel-Buffering: no\r\nConnection: close\r\n\r\n",
+      response.content_type);
+}
+
 }  // namespace
 
 Listener::Listener(net::Descriptor socket, net::TlsContext tls, Routes& routes, std::chrono::seconds timeout)
@@ -132,10 +143,7 @@ bool Listener::exchange(net::Channel& channel, std::string& pending, HttpRequest
     response = routes_.refuse(request, {422, error.what()});
   }
   if (response.take_over) {
-    const std::string head =
-        fmt::format("HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: {}\r\n\r\n",
-                    response.headers.at("Upgrade"));
-    if (channel.write(head, timeout_) == IoOutcome::Done) response.take_over(channel);
+    if (channel.write(head_of_take_over(response), timeout_) == IoOutcome::Done) response.take_over(channel);
     return false;
   }
   const bool keep_alive = whole && parser.keeps_alive();

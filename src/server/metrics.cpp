@@ -55,7 +55,10 @@ using Metric = Exposition::Metric;
 constexpr Metric kTables{"firn_dynamic_tables", "gauge", "How many dynamic tables there are."};
 constexpr Metric kUnmerged{"firn_unmerged_bytes", "gauge", "The size of the logged changes that wait for their merge."};
 constexpr Metric kMergeFailing{"firn_merge_failing", "gauge", "1 if the last merge failed."};
-constexpr Metric kLag{"firn_lag_seconds", "gauge", "Time since the table's data timestamp."};
+constexpr Metric kLag{"firn_lag_seconds", "gauge",
+                      "Time since the table's data timestamp, or its sources' lag if that is longer."};
+constexpr Metric kSourceLag{"firn_source_lag_seconds", "gauge",
+                            "The longest lag of the sources and pipes under the table."};
 constexpr Metric kTarget{"firn_target_lag_seconds", "gauge",
                          "The table's target lag, or for DOWNSTREAM its consumers'."};
 constexpr Metric kRows{"firn_table_rows", "gauge", "How many rows the table has."};
@@ -65,6 +68,30 @@ constexpr Metric kRefreshes{"firn_refreshes_total", "counter", "Refreshes that h
 constexpr Metric kFailures{"firn_refresh_failures_total", "counter", "Refreshes that failed, or whose upstream did."};
 constexpr Metric kChanges{"firn_refreshed_rows_total", "counter", "Rows that refreshes inserted and deleted."};
 constexpr Metric kDuration{"firn_refresh_duration_seconds", "histogram", "The time of refreshes that had work to do."};
+
+constexpr Metric kJobFailing{"firn_job_failing", "gauge",
+                             "1 if the job's last attempt failed, or failures stopped it."};
+constexpr Metric kJobStopped{"firn_job_stopped", "gauge", "1 if failures stopped the job until someone mends it."};
+constexpr Metric kJobSuspended{"firn_job_suspended", "gauge", "1 if the job is suspended, other than by failures."};
+constexpr Metric kJobFailures{"firn_job_failures_total", "counter", "The job's attempts that failed."};
+constexpr Metric kJobLag{"firn_job_lag_seconds", "gauge", "The age of the oldest data that the job has yet to move."};
+constexpr Metric kJobRows{"firn_job_rows_total", "counter", "Rows that the job has moved."};
+constexpr Metric kJobRejected{"firn_job_rejected_total", "counter", "Records or files that the job has rejected."};
+
+void add_job(Exposition& out, const introspection::JobHealth& job) {
+  using State = introspection::JobHealth::State;
+  const std::string labels =
+      fmt::format("{},{},{},{}", label("kind", ascii_lower(sql::keyword_of(job.kind))),
+                  label("database", job.name.database), label("schema", job.name.schema), label("name", job.name.name));
+  out.count(kJobFailing, labels, job.is_failing() ? 1 : 0);
+  out.count(kJobStopped, labels, job.state == State::Stopped ? 1 : 0);
+  out.count(kJobSuspended, labels, job.state == State::Suspended ? 1 : 0);
+  out.count(kJobFailures, labels, job.failures);
+  if (!job.lag) return;
+  out.add(kJobLag, labels, seconds(*job.lag));
+  out.count(kJobRows, labels, job.rows);
+  out.count(kJobRejected, labels, job.rejected);
+}
 
 void add_counters(Exposition& out, const std::string& labels, const RefreshCounters& counters) {
   const auto with = [&](std::string_view name, std::string_view value) { return labels + ',' + label(name, value); };
@@ -106,6 +133,7 @@ HttpResponse serve_metrics(Services& services, const HttpRequest& request) {
     const std::string labels = fmt::format("{},{},{}", label("database", table.name.database),
                                            label("schema", table.name.schema), label("table", table.name.name));
     out.add(kLag, labels, seconds(table.lag));
+    out.add(kSourceLag, labels, seconds(table.source_lag));
     if (table.target_lag) out.add(kTarget, labels, seconds(*table.target_lag));
     if (table.rows) out.count(kRows, labels, *table.rows);
     if (!table.monitored) continue;
@@ -113,6 +141,7 @@ HttpResponse serve_metrics(Services& services, const HttpRequest& request) {
     out.count(kFailing, labels, table.is_failing() ? 1 : 0);
     add_counters(out, labels, services.instance.usage().meter.counters(table.id));
   }
+  for (const introspection::JobHealth& job : health.jobs) add_job(out, job);
   return {.body = out.text(), .content_type = "text/plain; version=0.0.4; charset=utf-8"};
 }
 

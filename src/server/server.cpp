@@ -15,6 +15,7 @@
 #include "server/metrics.h"
 #include "server/request_body.h"
 #include "server/services.h"
+#include "server/tail_route.h"
 #include "session/instance.h"
 
 namespace firn::server {
@@ -28,9 +29,10 @@ std::string machine_name() {
   return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "localhost";
 }
 
-/// The command line and Prometheus log in, and are refused, as a client of the SQL API is.
+/// The command line, Prometheus and the readers of a tail log in, and are refused, as a client of the SQL API is.
 bool is_sql_api(const HttpRequest& request) {
-  return request.path.starts_with(kSqlApiPath) || request.path == kCommandPath || request.path == kMetricsPath;
+  return request.path.starts_with(kSqlApiPath) || request.path == kCommandPath || request.path == kMetricsPath ||
+         request.path == kTailPath;
 }
 
 }  // namespace
@@ -54,6 +56,7 @@ class Server::Parts final : public Routes {
   }
 
   ~Parts() override {
+    services_.closing.request_stop();
     services_.logins.stop();
     services_.queries.stop();
   }
@@ -68,6 +71,8 @@ class Server::Parts final : public Routes {
     const std::filesystem::path working = services_.instance.store().stage_folders().working();
     if (head.path.starts_with(kFilesPath)) return admit_file(services_.queries, working, head);
     if (head.path == kMetricsPath && is_open()) return 0;
+    // A browser's EventSource sends no such header, and an open server accepts any token.
+    if (head.path == kTailPath && is_open()) head.headers.emplace("authorization", "Bearer anyone");
     if (is_sql_api(head)) {
       head.identity = sql_api_identity(services_, head);
       return head.path == kSqlApiPath ? admit_statement(head, working) : kMostBodyBytes;
@@ -80,6 +85,7 @@ class Server::Parts final : public Routes {
   HttpResponse serve(const HttpRequest& request) override {
     if (request.path == "/health") return {.body = R"({"status":"ok"})"};
     if (request.path == kMetricsPath) return serve_metrics(services_, request);
+    if (request.path == kTailPath) return serve_tail(services_, request);
     if (std::optional<HttpResponse> page = serve_console(services_, request)) return *std::move(page);
     if (request.path == kCommandPath && serve_command_) return serve_command_(request);
     if (request.path.starts_with(kFilesPath)) return serve_file(services_.queries, request);

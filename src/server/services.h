@@ -1,6 +1,8 @@
 // The state that the server's protocols share, and their entry points.
 #pragma once
 
+#include <stop_token>
+
 #include "server/connections.h"
 #include "server/http.h"
 #include "server/logins.h"
@@ -14,6 +16,8 @@ struct Services {
   Logins logins;
   Connections connections;
   Queries queries;
+  /// A stop is requested when the server begins to end.
+  std::stop_source closing;
 
   /// Cancels a session's statements. The session rolls back once they have ended.
   void end_session(const Connection& connection) {

@@ -26,12 +26,14 @@
 #include "objects/describe.h"
 #include "objects/explain_changes.h"
 #include "objects/grants.h"
+#include "objects/kinds/alert.h"
 #include "objects/kinds/dynamic_table.h"
 #include "objects/kinds/task.h"
 #include "objects/show_grants.h"
 #include "objects/undrop.h"
 #include "script/dynamic_sql.h"
 #include "script/procedures.h"
+#include "session/send_notification.h"
 
 namespace firn::session {
 
@@ -69,6 +71,8 @@ Result execute_node(const StatementContext& ctx, const sql::Statement::Node& sta
   if (const auto* describe = std::get_if<sql::Describe>(&statement)) {
     if (auto table = introspection::describe_built_in(ctx, *describe)) return result_of(*std::move(table));
   }
+  if (const auto* call = std::get_if<sql::CallProcedure>(&statement); call != nullptr && sends_notification(*call))
+    return send_notification(ctx, call->call);
   return std::visit([&](const auto& node) { return execute(ctx, node); }, statement);
 }
 

@@ -227,6 +227,15 @@ ResultRef Session::execute(std::string_view sql, const Watch& watch, const Reque
   }
 }
 
+ResultRef Session::execute_parsed(const sql::Statement& statement, const Watch& watch, const Request& request) {
+  Turn turn(*this, watch, request);
+  return guarded([&] {
+    return with_time_limit(timeout_seconds(turn.state()), watch, [&](const Watch& limited) {
+      return state_->services.executor.execute_child(turn.state(), statement, limited);
+    });
+  });
+}
+
 BindArrays Session::read_staged_binds(const std::string& location, const Watch& watch) {
   const BindFiles files = BindFiles::find(Turn(*this, watch, kPlainRequest).state(), location);
   return files.read(instance().store().stage_folders().working(), watch);

@@ -17,6 +17,7 @@
 #include "ingest/loader/load_target.h"
 #include "plan/plan.h"
 #include "session/instance.h"
+#include "sql/statement.h"
 
 namespace firn::session {
 
@@ -42,6 +43,10 @@ class Session {
   /// unchanged blocks no other.
   execution::ResultRef execute(std::string_view sql, const Watch& watch, const execution::Request& request);
 
+  /// Runs a statement that is parsed already, as `execute` does. It must not change the session's settings.
+  execution::ResultRef execute_parsed(const sql::Statement& statement, const Watch& watch,
+                                      const execution::Request& request);
+
   /// Reads the array binds in the files that a driver has put at a stage's `location`. It waits its turn as `execute`
   /// does.
   execution::BindArrays read_staged_binds(const std::string& location, const Watch& watch);
@@ -50,7 +55,7 @@ class Session {
   bool test(std::string_view condition, const Watch& watch = {});
   /// Sets a parameter, as ALTER SESSION SET does.
   void set_parameter(const std::string& name, const std::string& value);
-  /// Lets the session's statements ask about a task's run, which must outlive it.
+  /// Lets the session's statements ask about the run of a task or an alert, which must outlive it.
   void join_task_run(tasks::RunContext& run) { state_->task = &run; }
   /// Works like USE SCHEMA, except that a missing schema leaves the session without one.
   void use_schema_if_exists(std::string_view name);

@@ -26,6 +26,7 @@ class BlockTracker {
   std::string open_;  ///< The first letter of each DECLARE, BEGIN and CASE that is open.
   std::string first_, previous_;
   bool has_body_ = false;
+  bool is_alert_ = false;
   /// Whether the last token was a BEGIN or END, whose meaning depends on the token after it.
   bool unsettled_ = false;
   bool starts_statement_ = false;

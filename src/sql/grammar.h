@@ -111,6 +111,11 @@ void monitor_options(Cursor& in, Options& options);
 TaskClauses task_definition(Cursor& in, Options& options);
 /// Reads an action that only a task has, and returns whether there was one.
 bool task_action(Cursor& in, Alter& alter);
+/// These two do the same for an alert.
+TaskClauses alert_definition(Cursor& in);
+bool alert_action(Cursor& in, Alter& alter);
+/// Reads WEBHOOK_HEADERS, whose value becomes a JSON object.
+Option webhook_headers(Cursor& in);
 
 // parse_connectors.cpp
 /// Reads what follows the name in CREATE SOURCE or CREATE SINK.

@@ -30,7 +30,7 @@ constexpr std::string_view kIcebergOptions =
 
 std::optional<ObjectKind> kind_at(const Cursor& in) {
   if (in.at("DATABASE ROLE")) return ObjectKind::DatabaseRole;
-  if (in.at("STORAGE INTEGRATION")) return ObjectKind::Integration;
+  if (in.at("STORAGE INTEGRATION") || in.at("NOTIFICATION INTEGRATION")) return ObjectKind::Integration;
   for (const KindSyntax& syntax : kObjectKinds) {
     if (in.at(syntax.keyword)) return syntax.kind;
   }
@@ -44,6 +44,7 @@ Option option(Cursor& in) {
                 "OAUTH_SCOPES NOTIFY_USERS"))
     return file_option(in);
   if (in.at_any("TABLES KEY")) return connector_list(in);
+  if (in.at("WEBHOOK_HEADERS")) return webhook_headers(in);
   Option option{.location = in.location()};
   option.name = in.expect(Token::Kind::Word).value;
   in.expect("=");
@@ -59,8 +60,9 @@ Option option(Cursor& in) {
     option.value = in.text_from(first);
   } else if (in.at_identifier()) {
     const Name name = in.name();
-    option.value =
-        is_one_of(option.name, "FINALIZE DEFAULT_NAMESPACE SECRET") ? std::string(in.text_from(first)) : name.last();
+    option.value = is_one_of(option.name, "FINALIZE DEFAULT_NAMESPACE SECRET WEBHOOK_SECRET")
+                       ? std::string(in.text_from(first))
+                       : name.last();
   } else if (in.accept("NULL")) {
     option.value = "NULL";
   } else {
@@ -208,6 +210,7 @@ Create::Definition definition(Cursor& in, Create& create) {
   if (kind == ObjectKind::DynamicTable) return dynamic_table_definition(in, options);
   if (kind == ObjectKind::Stream) return stream_definition(in, options);
   if (kind == ObjectKind::Task) return task_definition(in, options);
+  if (kind == ObjectKind::Alert) return alert_definition(in);
   if (kind == ObjectKind::Pipe) return pipe_definition(in);
   if (kind == ObjectKind::Source || kind == ObjectKind::Sink) return connector_definition(in, kind, options);
   return leading;
@@ -307,6 +310,7 @@ void alter_action(Cursor& in, Alter& alter) {
   if (alter.names.size() > 1 && !in.at("REFRESH")) throw in.unexpected("Only REFRESH takes several names.");
   if (governance_action(in, alter) || (alter.kind == ObjectKind::Procedure && execute_as(in, alter.options))) return;
   if (alter.kind == ObjectKind::Task && task_action(in, alter)) return;
+  if (alter.kind == ObjectKind::Alert && alert_action(in, alter)) return;
   if (has_columns && skip_search_optimization(in)) return;
   if (file_object_action(in, alter) || property_action(in, alter)) return;
   if ((dynamic || alter.kind == ObjectKind::Source || alter.kind == ObjectKind::Sink) && in.accept("REFRESH")) {
@@ -371,7 +375,7 @@ ObjectKind object_kind(Cursor& in, std::string_view verb) {
   if (in.accept("DYNAMIC ICEBERG TABLE")) return ObjectKind::DynamicTable;
   const std::optional<ObjectKind> kind = kind_at(in);
   if (!kind) throw unsupported_kind(in, verb);
-  in.accept("STORAGE");
+  in.accept_any("STORAGE NOTIFICATION");
   in.expect(keyword_of(*kind));
   return *kind;
 }
@@ -396,6 +400,7 @@ Create create(Cursor& in) {
   create.temporary = in.accept_any("TEMP TEMPORARY VOLATILE");
   create.transient = !create.temporary && in.accept("TRANSIENT");
   const bool iceberg = in.at("DYNAMIC ICEBERG");
+  create.notifies = in.at("NOTIFICATION");
   create.kind = object_kind(in, "CREATE");
   create.if_not_exists = in.accept("IF NOT EXISTS");
   check_modifiers(create, location);

@@ -17,7 +17,7 @@ constexpr std::string_view kLackingKinds =
     "EXTERNAL VOLUMES,FAILOVER GROUPS,FEATURE POLICIES,GATEWAYS,GIT REPOSITORIES,HYBRID TABLES,ICEBERG TABLES,"
     "IMAGE REPOSITORIES,INTERACTIVE TABLES,JOB SERVICES,JOIN POLICIES,LISTINGS,MAINTENANCE POLICIES,MANAGED ACCOUNTS,"
     "MCP SERVERS,MODEL MONITORS,MODELS,NETWORK POLICIES,NETWORK RULES,NOTEBOOK PROJECTS,NOTEBOOKS,"
-    "NOTIFICATION INTEGRATIONS,ONLINE FEATURE TABLES,ORGANIZATION PROFILES,ORGANIZATION USER GROUPS,ORGANIZATION USERS,"
+    "ONLINE FEATURE TABLES,ORGANIZATION PROFILES,ORGANIZATION USER GROUPS,ORGANIZATION USERS,"
     "PACKAGES POLICIES,PASSWORD POLICIES,POSTGRES INSTANCES,PRIVACY POLICIES,PROJECTION POLICIES,"
     "REPLICATION ACCOUNTS,REPLICATION DATABASES,REPLICATION GROUPS,SECURITY INTEGRATIONS,SEMANTIC VIEWS,SERVICES,"
     "SESSION POLICIES,SHARES,SNAPSHOT POLICIES,SNAPSHOT SETS,SNAPSHOTS,STORAGE LIFECYCLE "
@@ -57,7 +57,6 @@ Show::Subject subject(Cursor& in) {
   for (const KindSyntax& syntax : kObjectKinds) {
     if (in.accept(plural_of(syntax.kind))) return syntax.kind;
   }
-  if (in.accept("STORAGE INTEGRATIONS")) return ObjectKind::Integration;
   // Snowflake's listings are all plurals, so anything else is a typo.
   std::string feature = "SHOW";
   for (std::size_t ahead = 0; in.at(Token::Kind::Word, ahead) && !in.at_any("LIKE IN ON", ahead); ++ahead) {
@@ -106,6 +105,7 @@ void scope(Cursor& in, Show& show) {
 
 Show show(Cursor& in) {
   Show show{.terse = in.accept("TERSE")};
+  if (in.at_any("STORAGE NOTIFICATION") && in.at("INTEGRATIONS", 1)) show.category = in.next().value;
   show.lacking = lacking_kind(in);
   show.subject = show.lacking.empty() ? subject(in) : Show::Listing::LackingKind;
   const bool restorable =

@@ -1,7 +1,8 @@
-// Parses the clauses of CREATE TASK and ALTER TASK.
+// Parses the clauses of tasks, alerts and webhooks.
 
 #include "sql/grammar.h"
 #include "sql/parser.h"
+#include "types/json.h"
 
 namespace firn::sql::grammar {
 namespace {
@@ -18,6 +19,15 @@ std::string body(Cursor& in) {
 }
 
 std::string condition(Cursor& in) { return std::string(expression_with_text(in)->text); }
+
+/// Reads an alert's `EXISTS (statement)`.
+std::string alert_condition(Cursor& in) {
+  in.expect("EXISTS (");
+  if (!in.at_query() && !in.at_any("SHOW CALL")) throw in.unexpected("A condition is a SELECT, a SHOW or a CALL.");
+  std::string text = body(in);
+  in.expect(")");
+  return text;
+}
 
 }  // namespace
 
@@ -52,6 +62,41 @@ bool task_action(Cursor& in, Alter& alter) {
     alter.task.statement = body(in);
   }
   return true;
+}
+
+TaskClauses alert_definition(Cursor& in) {
+  in.refuse({"FROM TEMPLATE"});
+  in.expect("IF (");
+  TaskClauses alert{.condition = alert_condition(in)};
+  in.expect(") THEN");
+  alert.statement = body(in);
+  return alert;
+}
+
+bool alert_action(Cursor& in, Alter& alter) {
+  in.refuse({"FROM TEMPLATE"});
+  if (!in.accept("MODIFY")) return false;
+  alter.action = Alter::Action::Modify;
+  if (in.accept("CONDITION")) {
+    alter.task.condition = alert_condition(in);
+  } else {
+    in.expect("ACTION");
+    alter.task.statement = body(in);
+  }
+  return true;
+}
+
+Option webhook_headers(Cursor& in) {
+  const Location location = in.location();
+  in.expect("WEBHOOK_HEADERS = (");
+  json::Members headers;
+  while (!in.accept(")")) {
+    if (!headers.empty()) in.expect(",");
+    std::string name = in.string();
+    in.expect("=");
+    headers.emplace_back(std::move(name), json::string(in.string()));
+  }
+  return {"WEBHOOK_HEADERS", json::object(std::move(headers)), false, location};
 }
 
 }  // namespace firn::sql::grammar

@@ -129,7 +129,8 @@ bool holds_script(const Statement::Node& node) {
   if (const auto* alter = std::get_if<Alter>(&node)) return alter->task.statement.has_value();
   const auto* create = std::get_if<Create>(&node);
   return std::holds_alternative<AnonymousBlock>(node) ||
-         (create != nullptr && (create->kind == ObjectKind::Procedure || create->kind == ObjectKind::Task));
+         (create != nullptr && (create->kind == ObjectKind::Procedure || create->kind == ObjectKind::Task ||
+                                create->kind == ObjectKind::Alert));
 }
 
 bool begins_statement(const Token& token) {
@@ -179,6 +180,7 @@ Statement::Node grammar::statement(Cursor& in) {
   if (auto listing = show_access_tokens(in)) return *std::move(listing);
   if (in.accept("ALTER")) return alter(in);
   if (in.accept("EXECUTE TASK")) return execute_task(in);
+  if (in.accept("EXECUTE ALERT")) return ExecuteAlert{in.name()};
   if (in.accept("COMMENT")) return comment_on(in);
   if (in.accept("COPY INTO")) return copy_into(in);
   if (in.accept("COPY FILES")) return copy_files(in);

@@ -158,7 +158,7 @@ struct Origin {
   ObjectKind kind = ObjectKind::Table;
 };
 
-/// The clauses of CREATE TASK and ALTER TASK, as typed.
+/// The clauses of CREATE and ALTER for a task or an alert, as typed. An alert's action is `statement`.
 struct TaskClauses {
   std::vector<Name> after;
   std::optional<std::string> condition, statement;
@@ -229,6 +229,7 @@ struct Create {
   bool secure = false;
   bool copy_grants = false;
   bool copy_tags = false;
+  bool notifies = false;  ///< Whether the kind was given as NOTIFICATION INTEGRATION.
   Options options;
   Definition definition;
   Attachments attachments;
@@ -370,6 +371,8 @@ struct Show {
   std::optional<ObjectKind> holder;
   /// For LackingKind, the kind as SHOW spells it, such as `NETWORK RULES`.
   std::string lacking;
+  /// For integrations, STORAGE or NOTIFICATION if only those are to be listed.
+  std::string category;
 
   [[nodiscard]] bool lists(Subject wanted) const { return subject == wanted; }
 };
@@ -439,6 +442,9 @@ struct ExecuteTask {
   Name name;
   std::optional<std::string> config;
 };
+struct ExecuteAlert {
+  Name name;
+};
 
 /// GRANT or REVOKE of privileges.
 struct Grant {
@@ -504,11 +510,12 @@ struct ShowAccessTokens {
 enum class TransactionControl : std::uint8_t { Begin, Commit, Rollback };
 
 struct Statement {
-  using Node = std::variant<QueryPtr, CopyIntoTable, Unload, FileCommand, Insert, Update, Delete, Merge, Truncate,
-                            Create, Drop, Undrop, Alter, ExecuteTask, Use, SetVariables, Show, Describe, Explain,
-                            CallProcedure, TransactionControl, MultiInsert, ExecuteImmediate, AlterSession,
-                            AlterAccount, Grant, GrantRole, ShowGrants, UseSecondaryRoles, AlterAccessToken,
-                            ShowAccessTokens, ExplainChanges, AnonymousBlock, ExecuteFile, ExplainPlan, CopyFiles>;
+  using Node =
+      std::variant<QueryPtr, CopyIntoTable, Unload, FileCommand, Insert, Update, Delete, Merge, Truncate, Create, Drop,
+                   Undrop, Alter, ExecuteTask, Use, SetVariables, Show, Describe, Explain, CallProcedure,
+                   TransactionControl, MultiInsert, ExecuteImmediate, AlterSession, AlterAccount, Grant, GrantRole,
+                   ShowGrants, UseSecondaryRoles, AlterAccessToken, ShowAccessTokens, ExplainChanges, AnonymousBlock,
+                   ExecuteFile, ExplainPlan, CopyFiles, ExecuteAlert>;
   Node node;
   std::string_view text;  ///< The statement's text, from its first token to its last.
   std::size_t bind_count = 0;

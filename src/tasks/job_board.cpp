@@ -27,6 +27,11 @@ void JobBoard::note_failure(ObjectId job, std::string_view subject, const std::s
   if (is_news && on_notice_) on_notice_(fmt::format("{} {}: {}", subject, stops ? "stopped" : "failed", error));
 }
 
+void JobBoard::note_stop(ObjectId job, std::string_view subject, std::string_view reason) {
+  update(job, [](JobStatus& status) { status.is_stopped = true; });
+  if (on_notice_) on_notice_(fmt::format("{} stopped: {}", subject, reason));
+}
+
 void JobBoard::note_success(ObjectId job, std::string_view subject) {
   bool has_recovered = false;
   update(job, [&](JobStatus& status) {

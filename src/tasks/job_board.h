@@ -39,6 +39,8 @@ class JobBoard {
   void update(ObjectId job, const std::function<void(JobStatus&)>& change);
   /// `subject` begins the notice, as in `Pipe DB.PUBLIC.LOAD`.
   void note_failure(ObjectId job, std::string_view subject, const std::string& error, bool stops, Instant now);
+  /// Says that a job has given up, after the failures that were noted.
+  void note_stop(ObjectId job, std::string_view subject, std::string_view reason);
   void note_success(ObjectId job, std::string_view subject);
   void forget(ObjectId job);
 

@@ -1,6 +1,8 @@
+import http.client
 import json
 import signal
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -153,3 +155,29 @@ def test_wait_says_why_it_would_wait_for_ever(firn, sql, cause):
     run(firn, f"{PIPELINE} INSERT INTO t VALUES (2, 5); {sql}", *CLOCK)
     done = firn("wait", "total")
     assert done.returncode == 1 and cause in done.stderr
+
+
+def test_a_task_that_failures_suspended_shows_everywhere(firn):
+    task = """
+    CREATE TASK load SCHEDULE = '1 minute' SUSPEND_TASK_AFTER_NUM_FAILURES = 2 AS DELETE FROM nowhere;
+    ALTER TASK load RESUME;
+    CALL SYSTEM$ADVANCE_CLOCK('5 minutes')"""
+    with Server(firn.folder / "firn-data", CLOCK) as server:
+        run(firn, task)
+        with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as client:
+            client.request("GET", "/metrics")
+            metrics = client.getresponse().read().decode().splitlines()
+        assert status(firn)[0]["jobs"][0]["failures"] == 2
+    labels = '{kind="task",database="FIRN",schema="PUBLIC",name="LOAD"}'
+    assert {f"firn_job_stopped{labels} 1", f"firn_job_failures_total{labels} 2"} <= set(metrics)
+    assert (
+        server.log.count("Task FIRN.PUBLIC.LOAD failed: ") == server.log.count("Task FIRN.PUBLIC.LOAD stopped: ") == 1
+    )
+
+    report, _ = status(firn)
+    [job] = report["jobs"]
+    assert not report["healthy"] and (job["kind"], job["state"]) == ("task", "stopped") and "NOWHERE" in job["error"]
+    text = firn("status").stdout
+    assert "task FIRN.PUBLIC.LOAD  stopped" in text and "Error in task FIRN.PUBLIC.LOAD: " in text
+    assert firn("status", "--format", "csv").stdout.splitlines()[1].startswith("FIRN.PUBLIC.LOAD,stopped,")
+    assert status(firn, "--role", "public")[0]["jobs"] == []

@@ -81,6 +81,7 @@ FunctionFamily date_functions();
 FunctionFamily generator_functions();
 FunctionFamily lambda_functions();
 FunctionFamily map_functions();
+FunctionFamily notification_functions();
 FunctionFamily numeric_functions();
 FunctionFamily regexp_functions();
 FunctionFamily semi_structured_functions();

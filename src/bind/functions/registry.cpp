@@ -102,6 +102,7 @@ class FunctionTable {
     add("Date and time", date_functions());
     add(kHigherOrder, lambda_functions());
     add("Map", map_functions());
+    add("Notification and alert", notification_functions());
     add("Numeric", numeric_functions());
     add("Regular expression", regexp_functions());
     add(kSemiStructured, semi_structured_functions());

@@ -17,6 +17,8 @@ struct Task : Object {
   std::string condition;  ///< The WHEN condition as typed, or empty if there is none.
   std::string statement;  ///< The task's body as typed.
   std::string config;     ///< A JSON object for the whole graph, or empty if there is none.
+  /// The notification integrations that are told of the graph's failures and successes. An empty name means none.
+  std::string error_integration, success_integration;
   /// Session parameters, by name.
   std::map<std::string, std::string> parameters;
   int timeout_ms = 3'600'000;
@@ -29,7 +31,7 @@ struct Task : Object {
 
   FIRN_STORED_OBJECT("task", warehouse, schedule, after, finalizes, condition, statement, parameters, timeout_ms,
                      failures_to_suspend, retries, trigger_interval_seconds, started, suspended_by_errors, resumed_on,
-                     suspended_on, config)
+                     suspended_on, config, error_integration, success_integration)
 };
 
 }  // namespace firn::catalog

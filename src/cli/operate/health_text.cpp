@@ -17,6 +17,7 @@ namespace firn::cli {
 namespace {
 
 using introspection::Health;
+using introspection::JobHealth;
 using introspection::TableHealth;
 
 Value milliseconds(std::optional<Duration> duration) {
@@ -40,21 +41,84 @@ std::string mermaid_label(std::string_view text) {
   return label;
 }
 
+execution::Result job_rows(const Health& health) {
+  const Type text = Type::varchar();
+  execution::Result result{.columns = {{"name", text},
+                                       {"kind", text},
+                                       {"state", text},
+                                       {"error", text},
+                                       {"failing_since", Type::timestamp_ltz()},
+                                       {"lag_seconds", Type::number(kMaxPrecision, 3)},
+                                       {"moved_rows", Type::counter()},
+                                       {"rejected", Type::counter()},
+                                       {"failures", Type::counter()}}};
+  for (const JobHealth& job : health.jobs) {
+    result.rows.push_back({job.name.qualified, ascii_lower(sql::keyword_of(job.kind)), std::string(state_of(job)),
+                           text_or_null(utf8::encode(utf8::decode(job.error))),
+                           execution::cell_value(job.failing_since), milliseconds(job.lag), Int128{job.rows},
+                           Int128{job.rejected}, Int128{job.failures}});
+  }
+  return result;
+}
+
+/// Writes the rows as an array of objects.
+std::string objects_json(const execution::Result& result) {
+  std::vector<std::string> objects;
+  for (const Row& row : result.rows) {
+    json::Members members;
+    for (std::size_t i = 0; i < row.size(); ++i)
+      members.emplace_back(result.columns[i].name, value_json(row[i], result.columns[i].type));
+    objects.push_back(json::object(std::move(members)));
+  }
+  return json::array(objects);
+}
+
+execution::Result table_rows(const Health& health) {
+  const Type text = Type::varchar();
+  const Type seconds = Type::number(kMaxPrecision, 3);
+  execution::Result result{.columns = {{"name", text},
+                                       {"state", text},
+                                       {"late", Type::boolean()},
+                                       {"target_lag", text},
+                                       {"target_lag_seconds", seconds},
+                                       {"lag_seconds", seconds},
+                                       {"data_timestamp", Type::timestamp_ltz()},
+                                       {"refresh_mode", text},
+                                       {"warehouse", text},
+                                       {"rows", Type::counter()},
+                                       {"last_state", text},
+                                       {"last_action", text},
+                                       {"last_seconds", seconds},
+                                       {"error", text},
+                                       {"caused_by", text},
+                                       {"inputs", Type::array()},
+                                       {"source_lag_seconds", seconds},
+                                       {"lagging_source", text},
+                                       {"kind", text}}};
+  for (const TableHealth& table : health.tables) {
+    const introspection::LastRefresh last = table.last.value_or(introspection::LastRefresh{});
+    result.rows.push_back(
+        {table.name.qualified, std::string(state_of(table)), table.is_late(), text_or_null(table.declared_lag),
+         milliseconds(table.target_lag), milliseconds(table.data_timestamp ? std::optional(table.lag) : std::nullopt),
+         execution::cell_value(table.data_timestamp), table.mode, text_or_null(table.warehouse),
+         execution::cell_value(table.rows), text_or_null(table.last ? refresh::name_of(last.state) : ""),
+         text_or_null(refresh::name_of(last.action)), table.last ? milliseconds(last.time) : Value(),
+         text_or_null(utf8::encode(utf8::decode(last.error))), text_or_null(last.cause), texts_json(table.inputs),
+         milliseconds(table.source_lag), text_or_null(table.lagging_source), std::string("dynamic table")});
+  }
+  return result;
+}
+
 }  // namespace
 
 bool is_healthy(const Health& health) {
   return std::ranges::none_of(health.tables,
-                              [](const TableHealth& table) { return table.is_failing() || table.is_late(); });
+                              [](const TableHealth& table) { return table.is_failing() || table.is_late(); }) &&
+         std::ranges::none_of(health.jobs, &JobHealth::is_failing);
 }
 
-std::string_view state_of(const TableHealth& table) {
-  if (table.last && table.is_failing())
-    return table.last->state == refresh::RefreshState::Failed ? "failed" : "upstream failed";
-  if (!table.suspension.empty()) return "suspended";
-  if (table.is_late()) return "late";
-  if (table.is_undriven()) return "undriven";
-  if (!table.data_timestamp) return "waiting";
-  return table.monitored ? "ok" : "unknown";
+std::string job_text(const JobHealth& job) {
+  return fmt::format("{} {}", ascii_lower(sql::keyword_of(job.kind)), job.name.qualified);
 }
 
 std::string target_text(const TableHealth& table) {
@@ -92,6 +156,9 @@ std::vector<std::string> warnings_of(const Health& health) {
                                      table.name.qualified));
     if (!table.suspension.empty())
       warnings.push_back(fmt::format("{} is suspended. {}", table.name.qualified, table.suspension));
+    if (table.is_late() && !table.lagging_source.empty())
+      warnings.push_back(fmt::format("{} is late because {} is {} behind.", table.name.qualified, table.lagging_source,
+                                     lag_text(table.source_lag)));
   }
   if (!health.has_scheduler && !health.manual_clock && std::ranges::any_of(health.tables, &TableHealth::is_late))
     warnings.emplace_back("Nothing is refreshing these tables. They refresh while `firn serve` or `firn sql` runs.");
@@ -124,49 +191,23 @@ std::string mermaid_text(const Health& health) {
 }
 
 execution::Result health_rows(const Health& health) {
-  const Type text = Type::varchar();
-  const Type seconds = Type::number(kMaxPrecision, 3);
-  execution::Result result{.columns = {{"name", text},
-                                       {"state", text},
-                                       {"late", Type::boolean()},
-                                       {"target_lag", text},
-                                       {"target_lag_seconds", seconds},
-                                       {"lag_seconds", seconds},
-                                       {"data_timestamp", Type::timestamp_ltz()},
-                                       {"refresh_mode", text},
-                                       {"warehouse", text},
-                                       {"rows", Type::counter()},
-                                       {"last_state", text},
-                                       {"last_action", text},
-                                       {"last_seconds", seconds},
-                                       {"error", text},
-                                       {"caused_by", text},
-                                       {"inputs", Type::array()}}};
-  for (const TableHealth& table : health.tables) {
-    const introspection::LastRefresh last = table.last.value_or(introspection::LastRefresh{});
-    result.rows.push_back(
-        {table.name.qualified, std::string(state_of(table)), table.is_late(), text_or_null(table.declared_lag),
-         milliseconds(table.target_lag), milliseconds(table.data_timestamp ? std::optional(table.lag) : std::nullopt),
-         execution::cell_value(table.data_timestamp), table.mode, text_or_null(table.warehouse),
-         execution::cell_value(table.rows), text_or_null(table.last ? refresh::name_of(last.state) : ""),
-         text_or_null(refresh::name_of(last.action)), table.last ? milliseconds(last.time) : Value(),
-         text_or_null(utf8::encode(utf8::decode(last.error))), text_or_null(last.cause), texts_json(table.inputs)});
+  execution::Result all = table_rows(health);
+  const execution::Result jobs = job_rows(health);
+  for (const Row& job : jobs.rows) {
+    Row& row = all.rows.emplace_back();
+    for (const execution::ResultColumn& column : all.columns) {
+      const auto own = std::ranges::find(jobs.columns, column.name, &execution::ResultColumn::name);
+      row.push_back(own != jobs.columns.end() ? job[static_cast<std::size_t>(own - jobs.columns.begin())] : Value());
+    }
   }
-  return result;
+  return all;
 }
 
 std::string json_text(const Health& health) {
-  const execution::Result result = health_rows(health);
-  std::vector<std::string> tables;
-  for (const Row& row : result.rows) {
-    json::Members members;
-    for (std::size_t i = 0; i < row.size(); ++i)
-      members.emplace_back(result.columns[i].name, value_json(row[i], result.columns[i].type));
-    tables.push_back(json::object(std::move(members)));
-  }
   return json::object({{"healthy", json::boolean(is_healthy(health))},
                        {"time", json::string(instant_text(health.now))},
-                       {"tables", json::array(tables)},
+                       {"tables", objects_json(table_rows(health))},
+                       {"jobs", objects_json(job_rows(health))},
                        {"warnings", texts_json(warnings_of(health))}}) +
          '\n';
 }

@@ -1,4 +1,4 @@
-// Draws the graph of dynamic tables as a tree, for `firn status`.
+// Draws the graph of dynamic tables as a tree, and the jobs below it, for `firn status`.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -32,6 +32,42 @@ std::string_view colour_of(const TableHealth& table) {
   return state_of(table) == "ok" ? "\x1b[32m" : "\x1b[33m";
 }
 
+struct StatusLine {
+  std::array<std::string, 5> cells;
+  /// The colour of the second cell, which is the state.
+  std::string_view colour;
+};
+
+std::string aligned(const std::vector<StatusLine>& lines, bool coloured) {
+  std::array<std::size_t, 5> widths{};
+  for (const StatusLine& line : lines) {
+    for (std::size_t i = 0; i < widths.size(); ++i)
+      widths.at(i) = std::max(widths.at(i), utf8::width(line.cells.at(i)));
+  }
+  std::string text;
+  for (const StatusLine& line : lines) {
+    for (std::size_t i = 0; i < widths.size(); ++i) {
+      const std::string& cell = line.cells.at(i);
+      text += coloured && i == 1 && !line.colour.empty() ? fmt::format("{}{}\x1b[0m", line.colour, cell) : cell;
+      text.append(widths.at(i) + 2 - utf8::width(cell), ' ');
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
+std::vector<StatusLine> job_lines(const Health& health) {
+  std::vector<StatusLine> lines{{{"JOB", "STATE", "LAG", "FAILING FOR"}}};
+  for (const introspection::JobHealth& job : health.jobs) {
+    const std::string_view colour = state_of(job) == "ok" ? "\x1b[32m" : "\x1b[33m";
+    lines.push_back({{one_line(job_text(job)), std::string(state_of(job)), job.lag ? lag_text(*job.lag) : "",
+                      job.failing_since ? lag_text(std::max(Duration{}, health.now - *job.failing_since)) : ""},
+                     job.is_failing() ? "\x1b[31m" : colour});
+  }
+  return lines;
+}
+
 class Tree {
  public:
   explicit Tree(const Health& health) {
@@ -50,31 +86,9 @@ class Tree {
     }
   }
 
-  [[nodiscard]] std::string text(bool coloured) const {
-    std::array<std::size_t, kColumns> widths{};
-    for (const Line& line : lines_) {
-      for (std::size_t i = 0; i < kColumns; ++i) widths.at(i) = std::max(widths.at(i), utf8::width(line.cells.at(i)));
-    }
-    std::string text;
-    for (const Line& line : lines_) {
-      for (std::size_t i = 0; i < kColumns; ++i) {
-        const std::string& cell = line.cells.at(i);
-        text += coloured && i == 1 && !line.colour.empty() ? fmt::format("{}{}\x1b[0m", line.colour, cell) : cell;
-        text.append(widths.at(i) + 2 - utf8::width(cell), ' ');
-      }
-      text.erase(text.find_last_not_of(' ') + 1);
-      text += '\n';
-    }
-    return text;
-  }
+  [[nodiscard]] const std::vector<StatusLine>& lines() const { return lines_; }
 
  private:
-  static constexpr std::size_t kColumns = 5;
-  struct Line {
-    std::array<std::string, kColumns> cells;
-    std::string_view colour;
-  };
-
   /// A table that reads several others is shown in full only under the first.
   void add(const TableHealth& table, const std::string& branch, const std::string& indent) {
     const std::string name = branch + one_line(table.name.qualified);
@@ -96,21 +110,26 @@ class Tree {
 
   std::map<std::string, std::vector<const TableHealth*>> readers_;
   std::set<const TableHealth*> shown_;
-  std::vector<Line> lines_{{{"TABLE", "STATE", "TARGET LAG", "ACTUAL LAG", "LAST REFRESH"}}};
+  std::vector<StatusLine> lines_{{{"TABLE", "STATE", "TARGET LAG", "ACTUAL LAG", "LAST REFRESH"}}};
 };
 
 }  // namespace
 
 std::string tree_text(const Health& health, bool coloured) {
-  if (health.tables.empty())
+  if (health.tables.empty() && health.jobs.empty())
     return "There are no dynamic tables that this role sees. `firn create` guides you through making one.\n";
   std::string below;
   for (const TableHealth& table : health.tables) {
     if (table.is_failing())
       below += one_line(fmt::format("Error in {}: {}", table.name.qualified, error_text(table))) + '\n';
   }
+  for (const introspection::JobHealth& job : health.jobs) {
+    if (job.is_failing()) below += one_line(fmt::format("Error in {}: {}", job_text(job), job.error)) + '\n';
+  }
   for (const std::string& warning : warnings_of(health)) below += one_line("Warning: " + warning) + '\n';
-  return Tree(health).text(coloured) + (below.empty() ? "" : '\n' + below);
+  std::string text = health.tables.empty() ? "" : aligned(Tree(health).lines(), coloured);
+  if (!health.jobs.empty()) text += (text.empty() ? "" : "\n") + aligned(job_lines(health), coloured);
+  return text + (below.empty() ? "" : '\n' + below);
 }
 
 }  // namespace firn::cli

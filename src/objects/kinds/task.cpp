@@ -11,12 +11,14 @@
 #include "objects/ddl_text.h"
 #include "objects/describe.h"
 #include "objects/descriptor.h"
+#include "objects/kinds/integration.h"
 #include "objects/lifecycle.h"
 #include "objects/show.h"
 #include "refresh/graph_keeper.h"
 #include "sql/lexer.h"
 #include "sql/parser.h"
 #include "tasks/graph.h"
+#include "tasks/job_notices.h"
 #include "tasks/schedule.h"
 #include "types/json.h"
 
@@ -36,12 +38,6 @@ constexpr int kLongestRun = 604'800'000;
 constexpr std::string_view kIgnoredProperties =
     "USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE SERVERLESS_TASK_MIN_STATEMENT_SIZE SERVERLESS_TASK_MAX_STATEMENT_SIZE "
     "TARGET_COMPLETION_INTERVAL ALLOW_OVERLAPPING_EXECUTION";
-
-std::string checked_config(const sql::Option& option) {
-  const std::optional<std::string> config = json::parse(option.value.value());
-  if (!config || json::kind_of(*config) != json::Kind::Object) throw invalid_value(option, "a JSON object");
-  return *config;
-}
 
 /// Returns a task's CONFIG with the members that EXECUTE TASK gives in place of its own.
 std::string merged_config(const std::string& own, const std::string& given) {
@@ -78,8 +74,10 @@ void apply_option(Task& task, const sql::Option& option, const bind::Names& name
     task.trigger_interval_seconds = number_of(option, 1, kLongestRun / 1000, defaults.trigger_interval_seconds);
   } else if (option.name == "CONFIG") {
     task.config = option.value ? checked_config(option) : "";
-  } else if (is_one_of(option.name, "ERROR_INTEGRATION SUCCESS_INTEGRATION")) {
-    throw sql::unsupported(option.name, option.location);
+  } else if (option.name == "ERROR_INTEGRATION") {
+    task.error_integration = notification_integration(names, option);
+  } else if (option.name == "SUCCESS_INTEGRATION") {
+    task.success_integration = notification_integration(names, option);
   } else if (!is_one_of(option.name, kIgnoredProperties)) {
     Parameters().apply(option);
     task.parameters.erase(option.name);
@@ -118,6 +116,8 @@ void check_task(const catalog::Catalog& catalog, const Task& task) {
   if (!task.schedule.empty() && !tasks::is_root(task))
     throw refuse("A task cannot have both a schedule and a predecessor.");
   if (!task.config.empty() && !tasks::is_root(task)) throw refuse("Only a root task can have a CONFIG.");
+  if (!tasks::is_root(task) && !(task.error_integration + task.success_integration).empty())
+    throw refuse("Only a root task can have an ERROR_INTEGRATION or a SUCCESS_INTEGRATION, which covers its graph.");
   std::ignore = tasks::roots_of(catalog, task);
   for (const Task* earlier : tasks::predecessors(catalog, task)) {
     if (earlier->parent != task.parent) throw refuse("The tasks of one graph must be in one schema.");
@@ -153,7 +153,9 @@ Result create_task(const StatementContext& ctx, const sql::Create& create) {
     static_cast<catalog::Object&>(task) = *old;
     task.comment.clear();
     task.started = old->started;
+    task.suspended_by_errors = old->suspended_by_errors;
     task.resumed_on = old->resumed_on;
+    task.suspended_on = old->suspended_on;
   }
   for (const sql::Option& option : create.options) apply_option(task, option, names);
   apply_clauses(task, std::get<sql::TaskClauses>(create.definition), true, names);
@@ -166,6 +168,9 @@ Result create_task(const StatementContext& ctx, const sql::Create& create) {
 
 Result alter_task(const StatementContext& ctx, const sql::Alter& alter) {
   return alter_object<Task>(ctx, alter, [&](Task& task, const bind::Names& names) {
+    // Suspending a task that has failed says that someone has seen it, even if it is suspended already.
+    if (alter.action == Action::Suspend && (task.suspended_by_errors || ctx.state.services.tasks.failures_of(task.id)))
+      task.started = true;
     if (alter.action == Action::Suspend || alter.action == Action::Resume) {
       return set_started(names.catalog(), task, alter.action == Action::Resume, ctx.store().now());
     }
@@ -215,7 +220,7 @@ bind::Table list_tasks(const bind::Names& names, ObjectId within) {
       "created_on:time name id database_name schema_name owner comment warehouse schedule predecessors:array state "
       "definition condition allow_overlapping_execution error_integration last_committed_on:time "
       "last_suspended_on:time "
-      "owner_role_type config task_relations last_suspended_reason");
+      "owner_role_type config task_relations last_suspended_reason success_integration");
   for (const Task* task : objects_within<Task>(names, within))
     rows.add(object_cells(names.catalog(), *task), task_cells(names.catalog(), *task));
   return rows.take();
@@ -233,6 +238,10 @@ std::string task_ddl(const DdlStyle& style, const catalog::AnyObject& object) {
   std::string options = clause("\n\twarehouse=", task.warehouse.empty() ? "" : catalog::display_name(task.warehouse));
   options += literal_clause("\n\tschedule=", task.schedule) + literal_clause("\n\tCOMMENT=", task.comment);
   options += literal_clause("\n\tconfig=", task.config);
+  if (!task.error_integration.empty())
+    options += "\n\terror_integration=" + catalog::display_name(task.error_integration);
+  if (!task.success_integration.empty())
+    options += "\n\tsuccess_integration=" + catalog::display_name(task.success_integration);
   for (const auto& [parameter, value] : task.parameters)
     options += fmt::format("\n\t{}={}", parameter, string_literal(value));
   using Setting = std::pair<const char*, int catalog::Task::*>;
@@ -269,17 +278,29 @@ constexpr Descriptor kTaskDescriptor{
     .ddl_text = task_ddl,
 };
 
-void require_execution(const catalog::Catalog& catalog, const Task& task) {
-  const catalog::Access access(catalog, {task.owner});
-  const auto require = [&](const char* privilege) {
+std::string checked_config(const sql::Option& option) {
+  const std::optional<std::string> config = json::parse(option.value.value());
+  if (!config || json::kind_of(*config) != json::Kind::Object) throw invalid_value(option, "a JSON object");
+  return *config;
+}
+
+void require_owner_to_execute(const catalog::Catalog& catalog, const catalog::Object& job, sql::ObjectKind kind,
+                              const std::string& warehouse) {
+  const catalog::Access access(catalog, {job.owner});
+  const auto require = [&](std::string_view verb) {
+    const std::string privilege = fmt::format("{} {}", verb, sql::keyword_of(kind));
     if (access.allows(account_of(catalog), privilege)) return;
     throw catalog::not_authorized(
-        fmt::format("Cannot execute task {}: {} ON ACCOUNT must be granted to its owner, the role {}.", task.name,
-                    privilege, task.owner));
+        fmt::format("Cannot execute {} {}: {} ON ACCOUNT must be granted to its owner, the role {}.",
+                    ascii_lower(sql::keyword_of(kind)), job.name, privilege, job.owner));
   };
-  require("EXECUTE TASK");
-  if (task.warehouse.empty()) require("EXECUTE MANAGED TASK");
-  if (const auto* warehouse = catalog.find_warehouse(task.warehouse)) access.require(*warehouse, catalog::kUsage);
+  require("EXECUTE");
+  if (warehouse.empty()) require("EXECUTE MANAGED");
+  if (const auto* named = catalog.find_warehouse(warehouse)) access.require(*named, catalog::kUsage);
+}
+
+void require_execution(const catalog::Catalog& catalog, const Task& task) {
+  require_owner_to_execute(catalog, task, sql::ObjectKind::Task, task.warehouse);
 }
 
 void authorize(const StatementContext& ctx, const catalog::Catalog& catalog, const sql::ExecuteTask& statement) {
@@ -322,15 +343,13 @@ void resume_task_graph(const SessionState& state, const sql::Name& name) {
   });
 }
 
-std::string task_id(ObjectId task) { return fmt::format("00000000-0000-0000-0000-{:012x}", raw(task)); }
-
 Cells task_cells(const catalog::Catalog& catalog, const Task& task) {
   const std::string earlier = predecessor_names(catalog, task);
   json::Members relations{{"Predecessors", earlier}};
   if (const auto* root = catalog.get<Task>(task.finalizes))
     relations.emplace_back("FinalizedRootTask", json::string(catalog.qualified_name(*root)));
   const char* reason = task.suspended_by_errors ? "SUSPENDED_DUE_TO_ERRORS" : "USER_SUSPENDED";
-  return {{"id", task_id(task.id)},
+  return {{"id", tasks::task_id(task.id)},
           {"warehouse", unless_empty(task.warehouse)},
           {"schedule", unless_empty(task.schedule)},
           {"predecessors", earlier},
@@ -339,7 +358,8 @@ Cells task_cells(const catalog::Catalog& catalog, const Task& task) {
           {"config", unless_empty(task.config)},
           {"condition", unless_empty(task.condition)},
           {"allow_overlapping_execution", "false"},
-          {"error_integration", "null"},
+          {"error_integration", task.error_integration.empty() ? "null" : task.error_integration},
+          {"success_integration", task.success_integration.empty() ? "null" : task.success_integration},
           {"last_committed_on", task.resumed_on},
           {"last_suspended_on", task.suspended_on},
           {"task_relations", json::object(std::move(relations))},

@@ -13,9 +13,12 @@ execution::Result execute(const execution::StatementContext& ctx, const sql::Exe
 void resume_task_graph(const execution::SessionState& state, const sql::Name& name);
 /// Throws unless the task's owner has the privileges to run it.
 void require_execution(const catalog::Catalog& catalog, const catalog::Task& task);
+/// Does the same for a task or an alert that runs in this warehouse, or without one in the default warehouse.
+void require_owner_to_execute(const catalog::Catalog& catalog, const catalog::Object& job, sql::ObjectKind kind,
+                              const std::string& warehouse);
+/// Returns the CONFIG of a task or an alert as canonical JSON. Throws unless it is an object.
+std::string checked_config(const sql::Option& option);
 
-/// Returns the id that listings show, in the form of a UUID.
-std::string task_id(ObjectId task);
 /// Returns the cells of SHOW TASKS that are particular to tasks.
 execution::Cells task_cells(const catalog::Catalog& catalog, const catalog::Task& task);
 
