@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include <chrono>
+#include <utility>
+
 #include "access/checks.h"
 #include "base/bytes.h"
 #include "bind/table_changes.h"

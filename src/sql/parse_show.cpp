@@ -97,7 +97,7 @@ void scope(Cursor& in, Show& show) {
     show.scope = Show::Scope::Relation;
   }
   const bool optional = show.scope == Show::Scope::Database || show.scope == Show::Scope::Schema;
-  const bool absent = in.at_end() || in.at("STARTS WITH") || in.at_any("LIMIT ->>");
+  const bool absent = in.at_end() || in.at("STARTS WITH") || in.at_any("LIMIT ->> )");
   if (!optional || !absent) show.scope_name = in.name();
 }
 

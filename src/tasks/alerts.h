@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "tasks/history.h"
 #include "tasks/job_board.h"

@@ -3,8 +3,10 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include <ctime>
 #include <utility>
 
+#include "base/strings.h"
 #include "base/uuid.h"
 #include "types/json.h"
 

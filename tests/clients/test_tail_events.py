@@ -5,8 +5,9 @@ from collections import Counter
 from contextlib import closing
 from decimal import Decimal
 
-import firndb
 import pytest
+
+import firndb
 
 READER = """
 CREATE TABLE t (k INT, v STRING);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <tuple>
+
 #include "execution/options.h"
 #include "objects/authorize.h"
 #include "objects/clone.h"
