@@ -6,7 +6,7 @@ CLANG_FORMAT ?= clang-format-19
 # Earlier versions spend most of their time in the standard library's headers.
 CLANG_TIDY ?= clang-tidy-22
 CLANG_CXX ?= $(subst clang-tidy,clang++,$(CLANG_TIDY))
-DEPENDENCIES := .deps/packages .deps/duckdb/ready .deps/nanoarrow/ready
+DEPENDENCIES := .deps/packages .deps/duckdb/ready .deps/librdkafka/ready .deps/nanoarrow/ready
 LIVE_SERVERS := .deps/postgresql .deps/kafka/ready .deps/seaweedfs/ready
 export TSAN_OPTIONS = halt_on_error=1 suppressions=$(CURDIR)/tests/faults/thread_suppressions.txt
 CONNECTOR_TESTS = $(wildcard $(patsubst %,tests/clients/test_%.py,python_* file_transfers logins snowpark sqlalchemy))
@@ -122,6 +122,10 @@ $(PYTHON): | .deps/packages
 
 .deps/duckdb/ready: scripts/fetch-duckdb | $(PYTHON)
 	scripts/fetch-duckdb $(PYTHON) .deps/duckdb
+	@touch $@
+
+.deps/librdkafka/ready: scripts/fetch-librdkafka | $(PYTHON)
+	scripts/fetch-librdkafka $(PYTHON) .deps/librdkafka
 	@touch $@
 
 .deps/nanoarrow/ready: scripts/fetch-nanoarrow | $(PYTHON)

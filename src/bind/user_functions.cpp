@@ -271,7 +271,7 @@ OverloadMatch best_overload(const std::string& name, const std::vector<Overload>
   const std::string given = join_text(args, ", ", [](const ExprRef& arg) { return to_string(arg->type); });
   const std::string known = join_text(overloads, ", ", [&](const Overload& each) {
     return fmt::format("({})", join_text(each.parameters, ", ", [](const catalog::Field& field) {
-                         return field.name + " " + signature_name(field.type);
+                         return field.name + " " + catalog::signature_name(field.type);
                        }));
   });
   throw compilation_error(
@@ -355,15 +355,10 @@ void check_overload(const Names& names, Environment& environment, const catalog:
   }
 }
 
-std::string signature_name(const Type& type) {
-  const std::string name = to_string(type);
-  return name.substr(0, name.find('('));
-}
-
 std::string signature_text(std::string_view name, const Overload& overload) {
   return fmt::format("{}({})", catalog::display_name(name),
                      join_text(overload.parameters, ", ", [](const catalog::Field& field) {
-                       return (field.default_sql.empty() ? "" : "DEFAULT ") + signature_name(field.type);
+                       return (field.default_sql.empty() ? "" : "DEFAULT ") + catalog::signature_name(field.type);
                      }));
 }
 

@@ -27,8 +27,6 @@ workers::Code code_of(const std::string& name, const catalog::Overload& overload
 void check_overload(const Names& names, Environment& environment, const catalog::Function& function,
                     const catalog::Overload& overload);
 
-/// Returns a type as a signature shows it, such as `NUMBER` or `VARCHAR`.
-std::string signature_name(const Type& type);
 /// Returns a signature such as `F(NUMBER, DEFAULT VARCHAR)`.
 std::string signature_text(std::string_view name, const catalog::Overload& overload);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/pause.h"
-#include "catalog/sources.h"
 #include "connectors/kafka/source.h"
 #include "connectors/postgres/first_copy.h"
 #include "connectors/postgres/source.h"
@@ -29,13 +28,6 @@ void attempt(const Job& job, const Source& source) {
 }
 
 void attempt(const Job& job, const Sink& /*sink*/) { follow_table(job); }
-
-void report_tables(tasks::JobBoard& board, const Source& source) {
-  board.update(source.id, [&](tasks::JobStatus& status) {
-    status.tables.clear();
-    for (const catalog::SourceTable& table : source.tables) status.tables.push_back(table.id);
-  });
-}
 
 void note_failure(const Job& job, const std::exception& failure, bool stops) {
   const Instant now = job.store.now();
@@ -103,9 +95,8 @@ Connectors::Connectors(storage::Store& store, tasks::JobBoard& board, std::int64
 
 void Connectors::report_at_rest(const catalog::Catalog& catalog, ObjectId connector) {
   const State state = states_.of(connector);
-  const auto* source = catalog.get<Source>(connector);
   std::optional<Instant> behind_since;
-  if (source != nullptr) {
+  if (catalog.get<Source>(connector) != nullptr) {
     behind_since = state.as_of;
   } else if (state.written) {
     behind_since = first_unwritten(store_, *state.written);
@@ -117,7 +108,6 @@ void Connectors::report_at_rest(const catalog::Catalog& catalog, ObjectId connec
     status.is_stopped = true;
     status.failing_since = status.failing_since.value_or(behind_since.value_or(store_.now()));
   });
-  if (source != nullptr) report_tables(board_, *source);
 }
 
 void Connectors::start() {
@@ -185,7 +175,6 @@ void start_source(const Job& job, Source source, const Creation& creation) {
   } else {
     kafka::start(job, std::move(source), creation);
   }
-  report_tables(job.board, job.latest<Source>());
 }
 
 }  // namespace firn::connectors

@@ -145,7 +145,7 @@ void list_table_columns(const Subject& subject, Listing& rows) {
                     {"ORDINAL_POSITION", ++position},
                     {"COLUMN_DEFAULT", unless_empty(field.default_sql)},
                     {"IS_NULLABLE", yes_no(field.nullable)},
-                    {"DATA_TYPE", field.type.kind == TypeKind::Varchar ? "TEXT" : bind::signature_name(field.type)},
+                    {"DATA_TYPE", field.type.kind == TypeKind::Varchar ? "TEXT" : catalog::signature_name(field.type)},
                     {"IS_SELF_REFERENCING", "NO"},
                     {"IS_IDENTITY", yes_no(field.identity.has_value())},
                     {"COMMENT", unless_empty(field.comment)}});

@@ -122,6 +122,7 @@ class Granter {
       grant.overload = overload;
       if (future) grant.future_kind = sql::keyword_of(kind.value());
       if (privilege == kOwnership && !future) {
+        check_whole_routine(object);
         transfer(object);
       } else if (statement_.revoke) {
         revoke(base, grant);
@@ -135,6 +136,18 @@ class Granter {
         access::add_grant(base.grants, grant);
       }
     }
+  }
+
+  /// The overloads of a name share an owner, so one of them cannot change hands alone.
+  void check_whole_routine(const AnyObject& object) const {
+    const catalog::Object& routine = base_of(object);
+    if (statement_.on == On::All || overloads_of(object).size() < 2 || routine.owner == model_.role) return;
+    throw compilation_error(
+        errc::kUnsupported,
+        fmt::format("'{}' has {} overloads, which share an owner. Give them all away with GRANT OWNERSHIP ON ALL {}S IN "
+                    "SCHEMA, or have the other role create them.",
+                    routine.name, overloads_of(object).size(), keyword_of(object)),
+        statement_.name.location);
   }
 
   /// Throws if the grantee is a database role, and the object is outside its database or it would own that database.

@@ -142,7 +142,7 @@ bool shows_body(const catalog::Access& access, const catalog::Procedure& procedu
 
 std::string typed_names(const std::vector<catalog::Field>& fields) {
   return fmt::format("({})", join_text(fields, ", ", [](const catalog::Field& field) {
-                       return fmt::format("{} {}", catalog::display_name(field.name), bind::signature_name(field.type));
+                       return fmt::format("{} {}", catalog::display_name(field.name), catalog::signature_name(field.type));
                      }));
 }
 

@@ -13,6 +13,7 @@
 #include "types/structured_cast.h"
 #include "types/time_zone.h"
 #include "types/value_text.h"
+#include "types/xml.h"
 
 namespace firn {
 namespace {
@@ -103,6 +104,7 @@ Converted from_variant(const std::string& variant, const Conversion& c) {
   if (c.to.kind == TypeKind::Array) return kind == json::Kind::Array ? variant : '[' + variant + ']';
   if (c.to.kind == TypeKind::Object) return kind == json::Kind::Object ? Converted(variant) : std::nullopt;
   if (c.to.kind == TypeKind::Varchar) {
+    if (kind == json::Kind::Object && xml::is_element(variant)) return to_string_value(xml::text(variant), c.to);
     return to_string_value(
         kind == json::Kind::Double ? float_text(parse_float(variant).value_or(0)) : json::unquote(variant), c.to);
   }

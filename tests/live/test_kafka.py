@@ -34,10 +34,11 @@ def test_records_have_the_connectors_columns(live, broker):
     create_source(live, broker.address, topic)
     result = live.execute("SELECT * FROM clicks ORDER BY record_metadata:partition")
     assert result.columns == ["RECORD_METADATA", "RECORD_CONTENT"]
-    for metadata, _ in result.rows:
+    rows = [tuple(map(json.loads, row)) for row in result.rows]
+    for metadata, _ in rows:
         assert metadata.pop("SnowflakeConnectorPushTime") > 0
     place = {"offset": 0, "topic": topic}
-    assert result.rows == [
+    assert rows == [
         ({**place, "partition": 0, "CreateTime": 5}, {}),
         ({**place, "partition": 1, "CreateTime": 1234, "key": "k", "headers": {"h": "v"}}, {"a": [1.5], "b": "é"}),
     ]

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import time
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
@@ -405,6 +406,53 @@ def test_tables_can_be_added_and_awkward_names_stay_names(live, database):
     live.execute(live.execute("SELECT GET_DDL('SOURCE', 'shop')").value().rstrip(";"))
     live.execute("DROP SOURCE shop")
     assert database.leftovers() == [("it's ours",)]
+
+
+def test_an_owner_who_is_no_administrator_cannot_aim_the_source(live, database):
+    database.run(ITEMS)
+    follow(live, database)
+    for statement in [
+        "GRANT READ ON SECRET login TO ROLE sysadmin",
+        "GRANT OWNERSHIP ON SOURCE shop TO ROLE sysadmin",
+        "USE ROLE sysadmin",
+        "ALTER SOURCE shop SUSPEND",
+        "ALTER SOURCE shop RESUME",
+    ]:
+        live.execute(statement)
+    with pytest.raises(StatementError, match="Only ACCOUNTADMIN"):
+        live.execute(f"ALTER SOURCE shop SET PORT = {free_port()}")
+    live.execute("USE ROLE accountadmin")
+    database.run("DELETE FROM items WHERE id = 1")
+    await_equal(live, database)
+
+
+def test_a_tables_lag_includes_that_of_a_stalled_source(live, database):
+    database.run(ITEMS)
+    relay = Relay(database.server.port)
+    live.execute(f"CREATE SOURCE shop FROM {database.server.endpoint(database.name, relay.port)} TABLES = ('items')")
+    live.execute("CREATE DYNAMIC TABLE total TARGET_LAG = '2 seconds' AS SELECT SUM(n) AS n FROM items")
+    state = "SELECT state FROM TABLE(INFORMATION_SCHEMA.HEALTH()) WHERE name = 'TOTAL'"
+    live.await_rows(state, [("OK",)])
+    relay.flowing.clear()
+    live.await_rows(state, [("LATE",)])
+    relay.flowing.set()
+    live.await_rows(state, [("OK",)])
+    relay.close()
+
+
+def test_the_example_gives_a_live_report(database, tmp_path):
+    example = Path(__file__).parents[2] / "examples" / "live_report"
+    database.run((example / "shop.sql").read_text())
+    script = (example / "report.sql").read_text()
+    assert script.split("\n\n", 1)[1] in (example.parents[1] / "README.md").read_text()
+    server = database.server
+    for written, own in [("5432", server.port), ("'shop'", repr(database.name)), ("change-me", server.password)]:
+        script = script.replace(written, str(own))
+    subprocess.run([firn_binary(), "sql", "--data", tmp_path / "shop", "-c", script], check=True, capture_output=True)
+    with Client(tmp_path / "shop") as firn:
+        database.run("INSERT INTO orders (customer_id, amount) VALUES (2, 100)")
+        report = [("north", 2, Decimal("52.50")), ("south", 2, Decimal("119.90"))]
+        eventually(lambda: firn.execute("SELECT * FROM sales ORDER BY region").rows, report)
 
 
 def test_the_password_is_nowhere_in_the_clear(live, database, tmp_path):

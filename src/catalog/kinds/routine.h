@@ -18,13 +18,16 @@ struct Import {
   FIRN_STORED_MEMBERS(location, name, digest)
 };
 
+/// Returns a type as a signature shows it, such as `NUMBER` or `VARCHAR`.
+inline std::string signature_name(const Type& type) {
+  const std::string name = to_string(type);
+  return name.substr(0, name.find('('));
+}
+
 /// Returns a list such as `(NUMBER, VARCHAR)`, which tells an overload from the others of its name.
 inline std::string signature_key(const std::vector<Type>& types) {
   std::string key;
-  for (const Type& type : types) {
-    const std::string name = to_string(type);
-    key.append(key.empty() ? "" : ", ").append(name, 0, name.find('('));
-  }
+  for (const Type& type : types) key.append(key.empty() ? "" : ", ").append(signature_name(type));
   return '(' + key + ')';
 }
 

@@ -33,6 +33,7 @@ Client::Client(const Login& login, rd_kafka_type_t type, Settings settings, std:
     : stop_(std::move(stop)), topic_name_(login.endpoint.option("TOPIC")) {
   settings["bootstrap.servers"] = login.endpoint.option("BROKERS");
   settings["client.id"] = "firn";
+  settings["enable.metrics.push"] = "false";
   settings["socket.keepalive.enable"] = "true";
   settings["socket.nagle.disable"] = "true";
   add_security(login, settings);

@@ -28,6 +28,7 @@ Settings consumer_settings(const Job& job) {
           {"allow.auto.create.topics", "false"},
           {"check.crcs", "true"},
           {"fetch.wait.max.ms", "100"},
+          {"fetch.queue.backoff.ms", "10"},
           {"queued.max.messages.kbytes", std::to_string(job.buffer_bytes / kKilobyte)}};
 }
 

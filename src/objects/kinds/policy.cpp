@@ -115,7 +115,7 @@ std::string policy_ddl(const DdlStyle& style, const catalog::AnyObject& object) 
   if (!may_apply(style.names, Policy::kKind, policy)) return "";
   return fmt::format("create or replace {} {} as {}\nreturns {} ->\n{}{}{};",
                      ascii_lower(sql::keyword_of(Policy::kKind)), style.name(policy),
-                     typed_names(policy.body.parameters), bind::signature_name(policy.body.result), policy.body.text,
+                     typed_names(policy.body.parameters), catalog::signature_name(policy.body.result), policy.body.text,
                      literal_clause("\nCOMMENT=", policy.comment),
                      policy.exempts_others ? "\nEXEMPT_OTHER_POLICIES=TRUE" : "");
 }

@@ -80,7 +80,7 @@ const Overload& overload_of(const bind::Names& names, const sql::Name& name, con
   throw compilation_error(
       errc::kNoSuchObject,
       fmt::format("{} '{}({})' does not exist or not authorized.\nThere is {}.", sql::noun_of(Routine::kKind),
-                  names.catalog().qualified_name(routine), join_text(signature, ", ", bind::signature_name),
+                  names.catalog().qualified_name(routine), join_text(signature, ", ", catalog::signature_name),
                   join_text(routine.overloads, ", ",
                             [&](const Overload& each) { return bind::signature_text(routine.name, each); })),
       name.location);
@@ -218,7 +218,7 @@ void add_routines(Listing& rows, const bind::Names& names, ObjectId within) {
   const std::string no_comment = "user-defined " + ascii_lower(sql::keyword_of(Routine::kKind));
   for (const Routine* routine : objects_within<Routine>(names, within)) {
     for (const Overload& overload : routine->overloads) {
-      const std::string result = overload.is_table() ? result_text(overload) : bind::signature_name(overload.result);
+      const std::string result = overload.is_table() ? result_text(overload) : catalog::signature_name(overload.result);
       rows.add({{"created_on", overload.created_on},
                 {"name", routine->name},
                 {"schema_name", names.catalog().schema_of(*routine).name},
