@@ -3,7 +3,7 @@
 # private names that clash.
 set(unity_folders
   access
-  bind bind/functions
+  bind bind/dml bind/from bind/functions
   cli cli/operate
   connectors connectors/kafka connectors/postgres
   delta delta/prepare delta/rules
@@ -11,11 +11,11 @@ set(unity_folders
   execution execution/binds execution/statements
   files
   ingest ingest/loader
-  introspection
+  introspection introspection/health introspection/logs introspection/views
   link
   log
-  objects objects/kinds
-  refresh
+  objects objects/grants objects/kinds objects/listings
+  refresh refresh/explain refresh/history refresh/scheduling
   runtime
   script
   server

@@ -1,4 +1,4 @@
-// The privileges that statements on data require. objects/authorize.h has those of DDL.
+// The privileges that statements on data require. objects/grants/authorize.h has those of DDL.
 #pragma once
 
 #include "execution/statement_context.h"

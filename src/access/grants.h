@@ -1,4 +1,4 @@
-// Lists of grants, and GRANT ROLE. objects/grants.h has the grants on objects.
+// Lists of grants, and GRANT ROLE. objects/grants/grants.h has the grants on objects.
 #pragma once
 
 #include "execution/statement_context.h"

@@ -7,7 +7,7 @@
 #include "bind/binder.h"
 #include "bind/clustering.h"
 #include "bind/coercion.h"
-#include "bind/custom_sources.h"
+#include "bind/from/custom_sources.h"
 #include "catalog/columns.h"
 #include "plan/build.h"
 #include "plan/traverse.h"

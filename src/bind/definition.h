@@ -73,7 +73,7 @@ struct RowTest {
 };
 
 struct BoundDefinition {
-  /// How the statement of REFRESH USING writes its plan's rows. For Apply they are changes, as bind/dml.h has them.
+  /// How the statement of REFRESH USING writes its plan's rows. For Apply they are changes, as bind/dml/dml.h has them.
   enum class Write : std::uint8_t { Replace, Append, Apply };
 
   /// The plan has one column for each field, unless `write` is Apply. Views are inlined, and the clock is

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "bind/from/instants.h"
 #include "bind/functions/lowering.h"
-#include "bind/instants.h"
 #include "plan/traverse.h"
 
 namespace firn::bind {

@@ -7,8 +7,8 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "bind/binder.h"
+#include "bind/from/instants.h"
 #include "bind/groups.h"
-#include "bind/instants.h"
 #include "bind/windows.h"
 #include "plan/traverse.h"
 

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "bind/binder.h"
 #include "bind/coercion.h"
-#include "bind/instants.h"
+#include "bind/from/instants.h"
 
 namespace firn::bind {
 namespace {

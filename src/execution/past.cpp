@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "bind/definition.h"
-#include "bind/former_fields.h"
+#include "bind/from/former_fields.h"
 #include "delta/clock.h"
 #include "delta/relational.h"
 #include "execution/stream_state.h"

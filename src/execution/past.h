@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bind/past.h"
+#include "bind/from/past.h"
 #include "delta/feed.h"
 #include "execution/session_state.h"
 #include "storage/statement.h"

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "bind/stages.h"
+#include "bind/from/stages.h"
 #include "files/writer.h"
 #include "plan/build.h"
 #include "plan/traverse.h"

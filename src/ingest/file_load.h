@@ -1,7 +1,7 @@
 // Plans the load of one staged file into a table, and finds the records that cannot be loaded.
 #pragma once
 
-#include "bind/dml.h"
+#include "bind/dml/dml.h"
 #include "ingest/copy_options.h"
 #include "ingest/staged_file.h"
 

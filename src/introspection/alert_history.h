@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bind/environment.h"
-#include "introspection/built_in_view.h"
+#include "introspection/views/built_in_view.h"
 
 namespace firn::introspection {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "execution/transactions.h"
-#include "introspection/account_usage.h"
-#include "introspection/information_schema.h"
+#include "introspection/views/account_usage.h"
+#include "introspection/views/information_schema.h"
 #include "objects/containers.h"
 #include "objects/descriptor.h"
-#include "objects/relation_listings.h"
+#include "objects/listings/relation_listings.h"
 
 namespace firn::introspection {
 

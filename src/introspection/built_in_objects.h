@@ -1,7 +1,7 @@
 #pragma once
 
 #include "execution/built_ins.h"
-#include "introspection/usage_logs.h"
+#include "introspection/logs/usage_logs.h"
 
 namespace firn::introspection {
 

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "catalog/columns.h"
+#include "objects/listings/show.h"
 #include "objects/numbering.h"
-#include "objects/show.h"
-#include "refresh/unique_keys.h"
+#include "refresh/explain/unique_keys.h"
 #include "types/json.h"
 #include "types/structure.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bind/environment.h"
-#include "introspection/built_in_view.h"
+#include "introspection/views/built_in_view.h"
 
 // COPY_HISTORY and LOAD_HISTORY, which list the files loaded into tables.
 namespace firn::introspection {

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "refresh/disclosure.h"
+#include "refresh/explain/disclosure.h"
 #include "sql/parser.h"
 #include "types/instant_value.h"
 

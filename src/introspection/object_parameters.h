@@ -1,7 +1,7 @@
 // SHOW PARAMETERS of an object.
 #pragma once
 
-#include "objects/show.h"
+#include "objects/listings/show.h"
 
 namespace firn::introspection {
 

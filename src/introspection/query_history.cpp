@@ -2,10 +2,10 @@
 
 #include <re2/re2.h>
 
+#include "introspection/logs/query_log.h"
 #include "introspection/monitoring.h"
-#include "introspection/query_log.h"
 #include "introspection/refresh_history.h"
-#include "refresh/disclosure.h"
+#include "refresh/explain/disclosure.h"
 #include "sql/parser.h"
 #include "sql/secrets.h"
 

@@ -2,7 +2,7 @@
 
 #include "bind/environment.h"
 #include "execution/session_state.h"
-#include "introspection/query_log.h"
+#include "introspection/logs/query_log.h"
 
 // QUERY_HISTORY, as table functions and as a view.
 namespace firn::introspection {

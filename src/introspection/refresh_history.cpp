@@ -3,7 +3,7 @@
 #include "access/checks.h"
 #include "base/strings.h"
 #include "introspection/monitoring.h"
-#include "refresh/disclosure.h"
+#include "refresh/explain/disclosure.h"
 #include "types/json.h"
 
 namespace firn::introspection {

@@ -9,10 +9,10 @@
 #include "introspection/column_listings.h"
 #include "introspection/object_parameters.h"
 #include "objects/descriptor.h"
-#include "objects/foreign_keys.h"
 #include "objects/kinds/routine.h"
-#include "objects/relation_listings.h"
-#include "objects/show.h"
+#include "objects/listings/foreign_keys.h"
+#include "objects/listings/relation_listings.h"
+#include "objects/listings/show.h"
 #include "types/value_text.h"
 
 namespace firn::introspection {

@@ -6,7 +6,7 @@
 #include "base/strings.h"
 #include "introspection/monitoring.h"
 #include "objects/kinds/task.h"
-#include "objects/show.h"
+#include "objects/listings/show.h"
 #include "sql/parser.h"
 #include "tasks/graph.h"
 #include "tasks/job_notices.h"

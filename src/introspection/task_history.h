@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bind/environment.h"
-#include "introspection/built_in_view.h"
+#include "introspection/views/built_in_view.h"
 
 // The table functions TASK_HISTORY and TASK_DEPENDENTS. They must not outlive `state`.
 namespace firn::introspection {

@@ -13,8 +13,8 @@
 #include "execution/services.h"
 #include "execution/session_context.h"
 #include "ingest/loader/load_request.h"
-#include "introspection/health.h"
-#include "introspection/survey.h"
+#include "introspection/health/health.h"
+#include "introspection/health/survey.h"
 
 namespace firn::link {
 

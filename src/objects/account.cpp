@@ -4,8 +4,8 @@
 #include "access/roles.h"
 #include "execution/options.h"
 #include "execution/transactions.h"
+#include "objects/grants/privileges.h"
 #include "objects/kinds/resource_monitor.h"
-#include "objects/privileges.h"
 
 namespace firn::objects {
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "bind/dml.h"
+#include "bind/dml/dml.h"
 #include "bind/query.h"
 #include "catalog/columns.h"
 #include "execution/environment.h"
@@ -14,7 +14,7 @@
 #include "execution/transactions.h"
 #include "objects/attachments.h"
 #include "objects/columns.h"
-#include "objects/foreign_keys.h"
+#include "objects/listings/foreign_keys.h"
 #include "plan/build.h"
 #include "plan/traverse.h"
 #include "sql/lexer.h"

@@ -12,8 +12,8 @@
 #include "execution/transactions.h"
 #include "objects/attachments.h"
 #include "objects/descriptor.h"
+#include "objects/grants/ownership.h"
 #include "objects/lifecycle.h"
-#include "objects/ownership.h"
 #include "sql/lexer.h"
 
 namespace firn::objects {

@@ -3,8 +3,8 @@
 
 #include "connectors/connectors.h"
 #include "execution/options.h"
-#include "objects/authorize.h"
 #include "objects/connector_options.h"
+#include "objects/grants/authorize.h"
 #include "objects/lifecycle.h"
 
 namespace firn::objects {

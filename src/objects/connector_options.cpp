@@ -10,7 +10,7 @@
 #include "catalog/sources.h"
 #include "connectors/login.h"
 #include "execution/options.h"
-#include "objects/authorize.h"
+#include "objects/grants/authorize.h"
 #include "sql/parser.h"
 
 namespace firn::objects {

@@ -3,7 +3,7 @@
 
 #include "execution/listing.h"
 #include "execution/statement_context.h"
-#include "objects/ddl_text.h"
+#include "objects/listings/ddl_text.h"
 
 namespace firn::objects {
 

@@ -2,9 +2,9 @@
 
 #include "execution/statements/use.h"
 #include "execution/transactions.h"
-#include "objects/authorize.h"
+#include "objects/grants/authorize.h"
+#include "objects/grants/ownership.h"
 #include "objects/lifecycle.h"
-#include "objects/ownership.h"
 
 namespace firn::objects {
 

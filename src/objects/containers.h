@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/join.h"
+#include "objects/listings/show.h"
 #include "objects/retention.h"
-#include "objects/show.h"
 
 namespace firn::objects {
 

@@ -6,7 +6,7 @@
 #include "objects/clone.h"
 #include "objects/descriptor.h"
 #include "objects/lifecycle.h"
-#include "refresh/breakage.h"
+#include "refresh/explain/breakage.h"
 
 namespace firn::objects {
 

@@ -6,8 +6,8 @@
 #include "execution/listing.h"
 #include "execution/lookup.h"
 #include "execution/options.h"
-#include "objects/authorize.h"
 #include "objects/descriptor.h"
+#include "objects/grants/authorize.h"
 #include "objects/kinds/dynamic_table.h"
 #include "types/json.h"
 

@@ -1,7 +1,7 @@
 #include "objects/lifecycle.h"
 
-#include "objects/foreign_keys.h"
-#include "objects/ownership.h"
+#include "objects/grants/ownership.h"
+#include "objects/listings/foreign_keys.h"
 
 namespace firn::objects {
 

@@ -9,9 +9,9 @@
 #include "catalog/access.h"
 #include "catalog/columns.h"
 #include "refresh/custom_changes.h"
-#include "refresh/disclosure.h"
+#include "refresh/explain/disclosure.h"
+#include "refresh/explain/obstacles.h"
 #include "refresh/frozen.h"
-#include "refresh/obstacles.h"
 
 namespace firn::refresh {
 

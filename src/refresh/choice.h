@@ -5,7 +5,7 @@
 #include <string>
 
 #include "delta/stage.h"
-#include "refresh/records.h"
+#include "refresh/history/records.h"
 
 namespace firn::refresh {
 

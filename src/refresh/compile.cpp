@@ -14,7 +14,7 @@
 #include "delta/ties.h"
 #include "plan/revision.h"
 #include "plan/text.h"
-#include "refresh/obstacles.h"
+#include "refresh/explain/obstacles.h"
 
 namespace firn::refresh {
 

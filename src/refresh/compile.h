@@ -7,7 +7,7 @@
 #include "delta/stage.h"
 #include "engine/engine.h"
 #include "refresh/change_plans.h"
-#include "refresh/profile.h"
+#include "refresh/history/profile.h"
 
 // Turns a dynamic table's bound query into the plan that its refreshes run.
 namespace firn::refresh {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "bind/definition.h"
-#include "bind/former_fields.h"
+#include "bind/from/former_fields.h"
 #include "delta/clock.h"
 #include "delta/feed.h"
 #include "delta/relational.h"

@@ -11,7 +11,7 @@
 #include "delta/previous_versions.h"
 #include "delta/ties.h"
 #include "plan/build.h"
-#include "refresh/disclosure.h"
+#include "refresh/explain/disclosure.h"
 #include "refresh/replace.h"
 #include "storage/transaction.h"
 

@@ -5,12 +5,12 @@
 
 #include "base/watch.h"
 #include "catalog/access.h"
-#include "refresh/history.h"
-#include "refresh/plan_level.h"
-#include "refresh/prediction.h"
-#include "refresh/scheduled_tasks.h"
+#include "refresh/explain/plan_level.h"
+#include "refresh/explain/prediction.h"
+#include "refresh/history/history.h"
+#include "refresh/scheduling/scheduled_tasks.h"
+#include "refresh/scheduling/warehouses.h"
 #include "refresh/verify.h"
-#include "refresh/warehouses.h"
 #include "storage/statement.h"
 #include "storage/store.h"
 

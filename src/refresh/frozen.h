@@ -1,7 +1,7 @@
 #pragma once
 
 #include "refresh/graph.h"
-#include "refresh/records.h"
+#include "refresh/history/records.h"
 #include "storage/store.h"
 
 // Frozen regions: the rows of a dynamic table that refreshes leave alone.

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "refresh/compile.h"
-#include "refresh/history.h"
+#include "refresh/history/history.h"
 
 // The dependency graph of the dynamic tables.
 namespace firn::refresh {

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "refresh/journal.h"
+#include "refresh/history/journal.h"
 
 namespace firn::refresh {
 

@@ -7,8 +7,8 @@
 #include "plan/text.h"
 #include "plan/traverse.h"
 #include "refresh/graph.h"
+#include "refresh/history/records.h"
 #include "refresh/reading.h"
-#include "refresh/records.h"
 
 namespace firn::refresh {
 

@@ -2,7 +2,7 @@
 
 #include "delta/change.h"
 #include "refresh/compile.h"
-#include "refresh/records.h"
+#include "refresh/history/records.h"
 #include "storage/store.h"
 
 // Which version of each input a refresh reads.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "refresh/journal.h"
+#include "refresh/history/journal.h"
 #include "storage/statement.h"
 
 // One refresh of a dynamic table of either kind: one that a query defines, or a custom incremental one.

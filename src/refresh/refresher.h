@@ -2,7 +2,7 @@
 
 #include "delta/change.h"
 #include "refresh/choice.h"
-#include "refresh/journal.h"
+#include "refresh/history/journal.h"
 #include "refresh/reading.h"
 #include "refresh/refresh.h"
 #include "storage/statement.h"

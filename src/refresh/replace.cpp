@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "bind/former_fields.h"
+#include "bind/from/former_fields.h"
 #include "delta/by_value.h"
 #include "delta/relational.h"
 #include "delta/storage_order.h"

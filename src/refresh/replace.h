@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "refresh/graph.h"
-#include "refresh/records.h"
+#include "refresh/history/records.h"
 #include "storage/statement.h"
 
 namespace firn::refresh {

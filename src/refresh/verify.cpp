@@ -4,9 +4,9 @@
 
 #include "delta/by_value.h"
 #include "plan/traverse.h"
-#include "refresh/disclosure.h"
+#include "refresh/explain/disclosure.h"
 #include "refresh/frozen.h"
-#include "refresh/journal.h"
+#include "refresh/history/journal.h"
 #include "refresh/reading.h"
 #include "storage/statement.h"
 

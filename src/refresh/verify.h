@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/watch.h"
-#include "refresh/history.h"
+#include "refresh/history/history.h"
 #include "storage/store.h"
 
 // Checks that a dynamic table equals its query.

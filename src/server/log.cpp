@@ -8,7 +8,7 @@
 
 #include "base/strings.h"
 #include "introspection/monitoring.h"
-#include "refresh/disclosure.h"
+#include "refresh/explain/disclosure.h"
 #include "types/value_text.h"
 
 namespace firn::server {

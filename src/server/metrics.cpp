@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/strings.h"
-#include "introspection/health.h"
-#include "introspection/meter.h"
+#include "introspection/health/health.h"
+#include "introspection/logs/meter.h"
 #include "introspection/monitoring.h"
 
 namespace firn::server {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "bind/dml.h"
+#include "bind/dml/dml.h"
 #include "execution/environment.h"
 #include "execution/statements/dml.h"
 #include "execution/transactions.h"

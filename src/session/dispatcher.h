@@ -2,7 +2,7 @@
 
 #include "execution/executor.h"
 #include "execution/statement_context.h"
-#include "introspection/usage_logs.h"
+#include "introspection/logs/usage_logs.h"
 
 namespace firn::session {
 

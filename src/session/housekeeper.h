@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "execution/services.h"
-#include "introspection/usage_logs.h"
+#include "introspection/logs/usage_logs.h"
 
 namespace firn::session {
 

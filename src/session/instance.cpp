@@ -2,10 +2,10 @@
 
 #include "access/user_stages.h"
 #include "base/forward_clock.h"
-#include "introspection/meter.h"
-#include "introspection/query_log.h"
+#include "introspection/logs/meter.h"
+#include "introspection/logs/query_log.h"
 #include "objects/account.h"
-#include "objects/privileges.h"
+#include "objects/grants/privileges.h"
 #include "session/task_sessions.h"
 #include "storage/transaction.h"
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/strings.h"
-#include "bind/dml.h"
+#include "bind/dml/dml.h"
 #include "bind/query.h"
 #include "bind/text_match.h"
 #include "execution/environment.h"

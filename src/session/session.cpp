@@ -13,7 +13,7 @@
 #include "execution/statements/use.h"
 #include "execution/transactions.h"
 #include "execution/verbs.h"
-#include "introspection/recording.h"
+#include "introspection/logs/recording.h"
 #include "session/array_binds.h"
 #include "session/describe_only.h"
 #include "session/load.h"

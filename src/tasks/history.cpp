@@ -4,7 +4,7 @@
 #include <ranges>
 #include <utility>
 
-#include "refresh/disclosure.h"
+#include "refresh/explain/disclosure.h"
 #include "storage/json.h"
 #include "storage/records.h"
 

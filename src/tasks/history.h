@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "refresh/history.h"
+#include "refresh/history/history.h"
 #include "storage/store.h"
 
 // The runs of tasks and alerts, as TASK_HISTORY and ALERT_HISTORY show them.

@@ -5,7 +5,7 @@
 #include <memory>
 #include <thread>
 
-#include "refresh/scheduled_tasks.h"
+#include "refresh/scheduling/scheduled_tasks.h"
 #include "tasks/alerts.h"
 #include "tasks/history.h"
 #include "tasks/job_board.h"

@@ -31,9 +31,13 @@ def test_a_report_follows_incrementally(live, database):
     database.run(ITEMS)
     follow(live, database)
     assert live.rows(ALL_ITEMS) == [(1, 10), (2, 20)]
-    live.execute("CREATE DYNAMIC TABLE total TARGET_LAG = DOWNSTREAM REFRESH_MODE = INCREMENTAL AS SELECT SUM(n) n FROM items")
+    live.execute(
+        "CREATE DYNAMIC TABLE total TARGET_LAG = DOWNSTREAM REFRESH_MODE = INCREMENTAL AS SELECT SUM(n) n FROM items"
+    )
     live.execute("CREATE STREAM seen ON TABLE items")
-    database.run("INSERT INTO items VALUES (3, 30); UPDATE items SET id = 7 WHERE id = 1; DELETE FROM items WHERE id = 2")
+    database.run(
+        "INSERT INTO items VALUES (3, 30); UPDATE items SET id = 7 WHERE id = 1; DELETE FROM items WHERE id = 2"
+    )
     await_equal(live, database)
     assert live.refresh("total") == "INCREMENTAL"
     assert live.rows("SELECT * FROM total") == [(40,)]
@@ -138,7 +142,9 @@ def test_random_transactions_give_the_same_rows(live, database, key, seed, amoun
 
 
 def test_a_transaction_larger_than_memory_allows_shows_whole(tmp_path, database):
-    database.run("CREATE TABLE items (id int PRIMARY KEY, n int); INSERT INTO items SELECT generate_series(1, 30000), 0")
+    database.run(
+        "CREATE TABLE items (id int PRIMARY KEY, n int); INSERT INTO items SELECT generate_series(1, 30000), 0"
+    )
     with Client(tmp_path / "small", ["--memory-limit", "200MB"]) as firn:
         firn.execute(database.server.create_secret())
         follow(firn, database)
@@ -180,7 +186,11 @@ def test_an_added_column_needs_no_new_copy(live, database):
     follow(live, database)
     slot = live.status("SOURCE shop").slot
     live.execute("ALTER SOURCE shop SUSPEND")
-    for change in ["INSERT INTO items VALUES (3, 30)", "ALTER TABLE items ADD size int DEFAULT 5", "UPDATE items SET n = 0 WHERE id = 1"]:
+    for change in [
+        "INSERT INTO items VALUES (3, 30)",
+        "ALTER TABLE items ADD size int DEFAULT 5",
+        "UPDATE items SET n = 0 WHERE id = 1",
+    ]:
         database.run(change)
     assert live.rows(ALL_ITEMS) == [(1, 10), (2, 20)]
     live.execute("ALTER SOURCE shop RESUME")
@@ -229,7 +239,9 @@ def test_partitions_are_one_table(live, database):
 
 
 def test_a_value_that_does_not_fit_stops_the_source(live, database):
-    database.run("CREATE TABLE items (id int PRIMARY KEY, until date, n numeric); INSERT INTO items VALUES (1, NULL, 1)")
+    database.run(
+        "CREATE TABLE items (id int PRIMARY KEY, until date, n numeric); INSERT INTO items VALUES (1, NULL, 1)"
+    )
     follow(live, database)
     database.run("UPDATE items SET n = n / 3")
     assert "chooses its scale anew" in live.await_state("SOURCE shop", "STOPPED")
@@ -315,7 +327,9 @@ def test_an_old_copy_of_the_directory_does_not_skip_changes(live, database, tmp_
     live.restart()
     database.run("DELETE FROM items WHERE id = 1")
     end = database.run("SELECT pg_current_wal_lsn()::text")[0][0]
-    eventually(lambda: database.run(f"SELECT bool_or(confirmed_flush_lsn >= '{end}') FROM pg_replication_slots"), [(True,)])
+    eventually(
+        lambda: database.run(f"SELECT bool_or(confirmed_flush_lsn >= '{end}') FROM pg_replication_slots"), [(True,)]
+    )
     live.close()
     with type(live)(tmp_path / "copy") as copy:
         assert "old copy" in copy.await_state("SOURCE shop", "STOPPED")
@@ -397,7 +411,7 @@ def test_the_tables_are_read_only(live, database):
 
 def test_tables_can_be_added_and_awkward_names_stay_names(live, database):
     database.run(f"""{ITEMS}; CREATE TABLE "Odd; ""one" ("select" int PRIMARY KEY, "a b" int, id int, "ID" int)""")
-    database.run("CREATE PUBLICATION \"it's ours\" FOR ALL TABLES")
+    database.run('CREATE PUBLICATION "it\'s ours" FOR ALL TABLES')
     follow(live, database, options="PUBLICATION = 'it''s ours'")
     live.execute("""ALTER SOURCE shop SET TABLES = ('"Odd; ""one"')""")
     database.run("""DELETE FROM items; INSERT INTO "Odd; ""one" VALUES (1, 2, 3, 4)""")
@@ -431,12 +445,12 @@ def test_a_tables_lag_includes_that_of_a_stalled_source(live, database):
     relay = Relay(database.server.port)
     live.execute(f"CREATE SOURCE shop FROM {database.server.endpoint(database.name, relay.port)} TABLES = ('items')")
     live.execute("CREATE DYNAMIC TABLE total TARGET_LAG = '2 seconds' AS SELECT SUM(n) AS n FROM items")
-    state = "SELECT state FROM TABLE(INFORMATION_SCHEMA.HEALTH()) WHERE name = 'TOTAL'"
-    live.await_rows(state, [("OK",)])
+    state = "SELECT healthy, lagging_source FROM TABLE(INFORMATION_SCHEMA.HEALTH()) WHERE name = 'TOTAL'"
+    live.await_rows(state, [(True, None)])
     relay.flowing.clear()
-    live.await_rows(state, [("LATE",)])
+    live.await_rows(state, [(False, "source FIRN.PUBLIC.SHOP")])
     relay.flowing.set()
-    live.await_rows(state, [("OK",)])
+    live.await_rows(state, [(True, None)])
     relay.close()
 
 

@@ -1,4 +1,4 @@
-#include "introspection/health.h"
+#include "introspection/health/health.h"
 
 #include <gmock/gmock.h>
 

@@ -8,7 +8,7 @@
 #include <random>
 
 #include "base/forward_clock.h"
-#include "refresh/schedule.h"
+#include "refresh/scheduling/schedule.h"
 
 namespace firn::refresh {
 namespace {

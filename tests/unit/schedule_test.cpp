@@ -1,8 +1,8 @@
-#include "refresh/schedule.h"
+#include "refresh/scheduling/schedule.h"
 
 #include <gmock/gmock.h>
 
-#include "refresh/lag.h"
+#include "refresh/history/lag.h"
 
 namespace firn::refresh {
 namespace {

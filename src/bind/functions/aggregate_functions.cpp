@@ -5,10 +5,10 @@
 
 #include "bind/coercion.h"
 #include "bind/folding.h"
+#include "bind/from/instants.h"
 #include "bind/functions/definition.h"
 #include "bind/functions/lowering.h"
 #include "bind/functions/operators.h"
-#include "bind/instants.h"
 
 namespace firn::bind {
 namespace {

@@ -1,4 +1,4 @@
-// The catalog's entry for a resource monitor. refresh/credits.h counts what it has used.
+// The catalog's entry for a resource monitor. refresh/scheduling/credits.h counts what it has used.
 #pragma once
 
 #include "catalog/object.h"

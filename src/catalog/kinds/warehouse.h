@@ -14,7 +14,8 @@ struct Warehouse : Object {
   int auto_suspend_seconds = 600;  ///< Zero means never.
   bool auto_resume = true;
   int statement_timeout_seconds = 0;  ///< Zero means no timeout.
-  /// Whether the last CREATE, SUSPEND or RESUME left it suspended. refresh/warehouses.h has its present state.
+  /// Whether the last CREATE, SUSPEND or RESUME left it suspended. refresh/scheduling/warehouses.h has its present
+  /// state.
   bool suspended = false;
   Instant updated_on;
   ObjectId resource_monitor{};  ///< If no monitor has this id, the warehouse has none.

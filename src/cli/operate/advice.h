@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/operate/commands.h"
-#include "introspection/survey.h"
+#include "introspection/health/survey.h"
 
 namespace firn::cli {
 

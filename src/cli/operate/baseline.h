@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "cli/options.h"
-#include "introspection/health.h"
+#include "introspection/health/health.h"
 
 namespace firn::cli {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "introspection/health.h"
+#include "introspection/health/health.h"
 
 namespace firn::cli {
 

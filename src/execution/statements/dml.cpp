@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "bind/accesses.h"
-#include "bind/dml.h"
+#include "bind/dml/dml.h"
 #include "catalog/sources.h"
 #include "delta/previous_versions.h"
 #include "delta/ties.h"

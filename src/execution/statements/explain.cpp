@@ -5,7 +5,7 @@
 #include "base/join.h"
 #include "base/overloaded.h"
 #include "base/scoped.h"
-#include "bind/dml.h"
+#include "bind/dml/dml.h"
 #include "bind/query.h"
 #include "execution/environment.h"
 #include "execution/listing.h"

@@ -4,14 +4,14 @@
 #include <algorithm>
 
 #include "execution/transactions.h"
-#include "objects/authorize.h"
 #include "objects/clone.h"
 #include "objects/containers.h"
-#include "objects/ddl_text.h"
-#include "objects/describe.h"
 #include "objects/descriptor.h"
+#include "objects/grants/authorize.h"
 #include "objects/lifecycle.h"
-#include "objects/show.h"
+#include "objects/listings/ddl_text.h"
+#include "objects/listings/describe.h"
+#include "objects/listings/show.h"
 
 namespace firn::objects {
 

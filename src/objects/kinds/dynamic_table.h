@@ -2,7 +2,7 @@
 #pragma once
 
 #include "execution/statement_context.h"
-#include "refresh/prediction.h"
+#include "refresh/explain/prediction.h"
 
 namespace firn::objects {
 

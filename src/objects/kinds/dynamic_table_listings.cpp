@@ -7,8 +7,8 @@
 #include "base/durations.h"
 #include "base/words.h"
 #include "execution/lookup.h"
-#include "objects/attachment_listings.h"
-#include "objects/relation_listings.h"
+#include "objects/listings/attachment_listings.h"
+#include "objects/listings/relation_listings.h"
 
 namespace firn::objects {
 

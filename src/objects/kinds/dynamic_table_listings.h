@@ -1,10 +1,10 @@
 // How SHOW, DESCRIBE and GET_DDL show a dynamic table.
 #pragma once
 
-#include "objects/ddl_text.h"
-#include "objects/describe.h"
 #include "objects/descriptor.h"
-#include "objects/show.h"
+#include "objects/listings/ddl_text.h"
+#include "objects/listings/describe.h"
+#include "objects/listings/show.h"
 
 namespace firn::objects {
 

@@ -2,14 +2,14 @@
 
 #include "catalog/hidden_tables.h"
 #include "execution/options.h"
-#include "objects/authorize.h"
 #include "objects/clone.h"
-#include "objects/describe.h"
+#include "objects/grants/authorize.h"
 #include "objects/kinds/view.h"
 #include "objects/lifecycle.h"
-#include "objects/relation_listings.h"
+#include "objects/listings/describe.h"
+#include "objects/listings/relation_listings.h"
+#include "objects/listings/show.h"
 #include "objects/relations.h"
-#include "objects/show.h"
 #include "refresh/graph.h"
 #include "refresh/materialized_views.h"
 

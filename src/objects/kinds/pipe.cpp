@@ -1,10 +1,10 @@
 // Pipes.
 
-#include "objects/authorize.h"
 #include "objects/clone.h"
-#include "objects/describe.h"
+#include "objects/grants/authorize.h"
 #include "objects/lifecycle.h"
-#include "objects/show.h"
+#include "objects/listings/describe.h"
+#include "objects/listings/show.h"
 
 namespace firn::objects {
 

@@ -5,14 +5,14 @@
 #include "execution/environment.h"
 #include "execution/options.h"
 #include "objects/attachments.h"
-#include "objects/authorize.h"
 #include "objects/clone.h"
 #include "objects/columns.h"
-#include "objects/ddl_text.h"
-#include "objects/describe.h"
+#include "objects/grants/authorize.h"
 #include "objects/lifecycle.h"
+#include "objects/listings/ddl_text.h"
+#include "objects/listings/describe.h"
+#include "objects/listings/show.h"
 #include "objects/overloads.h"
-#include "objects/show.h"
 
 namespace firn::objects {
 

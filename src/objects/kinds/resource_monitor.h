@@ -1,4 +1,4 @@
-// Resource monitors. refresh/credits.h counts and enforces their quotas.
+// Resource monitors. refresh/scheduling/credits.h counts and enforces their quotas.
 #pragma once
 
 #include "bind/names.h"

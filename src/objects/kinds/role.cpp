@@ -8,12 +8,12 @@
 #include "execution/flag_words.h"
 #include "execution/options.h"
 #include "execution/transactions.h"
-#include "objects/authorize.h"
 #include "objects/clone.h"
-#include "objects/describe.h"
 #include "objects/descriptor.h"
+#include "objects/grants/authorize.h"
 #include "objects/lifecycle.h"
-#include "objects/show.h"
+#include "objects/listings/describe.h"
+#include "objects/listings/show.h"
 #include "sql/lexer.h"
 
 namespace firn::objects {

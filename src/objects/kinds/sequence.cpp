@@ -2,14 +2,14 @@
 
 #include "execution/flag_words.h"
 #include "execution/options.h"
-#include "objects/authorize.h"
 #include "objects/clone.h"
-#include "objects/ddl_text.h"
-#include "objects/describe.h"
 #include "objects/descriptor.h"
+#include "objects/grants/authorize.h"
 #include "objects/lifecycle.h"
+#include "objects/listings/ddl_text.h"
+#include "objects/listings/describe.h"
+#include "objects/listings/show.h"
 #include "objects/numbering.h"
-#include "objects/show.h"
 #include "sql/lexer.h"
 
 namespace firn::objects {

@@ -4,13 +4,13 @@
 
 #include "catalog/sources.h"
 #include "connectors/connectors.h"
-#include "objects/authorize.h"
 #include "objects/clone.h"
 #include "objects/connector_lifecycle.h"
 #include "objects/connector_options.h"
-#include "objects/describe.h"
+#include "objects/grants/authorize.h"
 #include "objects/lifecycle.h"
-#include "objects/show.h"
+#include "objects/listings/describe.h"
+#include "objects/listings/show.h"
 
 namespace firn::objects {
 

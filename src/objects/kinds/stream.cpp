@@ -9,14 +9,14 @@
 #include "execution/options.h"
 #include "execution/stream_state.h"
 #include "ingest/directory_table.h"
-#include "objects/authorize.h"
 #include "objects/clone.h"
-#include "objects/ddl_text.h"
-#include "objects/describe.h"
 #include "objects/descriptor.h"
+#include "objects/grants/authorize.h"
 #include "objects/lifecycle.h"
+#include "objects/listings/ddl_text.h"
+#include "objects/listings/describe.h"
+#include "objects/listings/show.h"
 #include "objects/relations.h"
-#include "objects/show.h"
 
 namespace firn::objects {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/join.h"
-#include "bind/dml.h"
+#include "bind/dml/dml.h"
 #include "bind/query.h"
 #include "catalog/columns.h"
 #include "delta/ties.h"
@@ -15,19 +15,19 @@
 #include "execution/transactions.h"
 #include "ingest/infer_schema.h"
 #include "objects/alter_table.h"
-#include "objects/attachment_listings.h"
-#include "objects/authorize.h"
 #include "objects/clone.h"
 #include "objects/columns.h"
-#include "objects/ddl_text.h"
-#include "objects/describe.h"
 #include "objects/descriptor.h"
+#include "objects/grants/authorize.h"
 #include "objects/lifecycle.h"
+#include "objects/listings/attachment_listings.h"
+#include "objects/listings/ddl_text.h"
+#include "objects/listings/describe.h"
+#include "objects/listings/relation_listings.h"
+#include "objects/listings/show.h"
 #include "objects/load_options.h"
 #include "objects/numbering.h"
-#include "objects/relation_listings.h"
 #include "objects/relations.h"
-#include "objects/show.h"
 
 namespace firn::objects {
 

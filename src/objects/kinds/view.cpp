@@ -9,16 +9,16 @@
 #include "execution/environment.h"
 #include "execution/flag_words.h"
 #include "execution/options.h"
-#include "objects/attachment_listings.h"
-#include "objects/authorize.h"
 #include "objects/clone.h"
-#include "objects/ddl_text.h"
-#include "objects/describe.h"
 #include "objects/descriptor.h"
+#include "objects/grants/authorize.h"
 #include "objects/lifecycle.h"
-#include "objects/relation_listings.h"
+#include "objects/listings/attachment_listings.h"
+#include "objects/listings/ddl_text.h"
+#include "objects/listings/describe.h"
+#include "objects/listings/relation_listings.h"
+#include "objects/listings/show.h"
 #include "objects/relations.h"
-#include "objects/show.h"
 
 namespace firn::objects {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "execution/listing.h"
-#include "objects/ddl_text.h"
-#include "objects/describe.h"
+#include "objects/listings/ddl_text.h"
+#include "objects/listings/describe.h"
 
 namespace firn::objects {
 

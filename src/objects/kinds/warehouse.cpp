@@ -1,4 +1,4 @@
-// Warehouses. refresh/warehouses.h has the state of those that are running.
+// Warehouses. refresh/scheduling/warehouses.h has the state of those that are running.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,14 +7,14 @@
 #include "execution/flag_words.h"
 #include "execution/options.h"
 #include "execution/transactions.h"
-#include "objects/authorize.h"
 #include "objects/clone.h"
 #include "objects/containers.h"
-#include "objects/describe.h"
 #include "objects/descriptor.h"
+#include "objects/grants/authorize.h"
 #include "objects/kinds/resource_monitor.h"
 #include "objects/lifecycle.h"
-#include "objects/show.h"
+#include "objects/listings/describe.h"
+#include "objects/listings/show.h"
 #include "sql/lexer.h"
 
 namespace firn::objects {
