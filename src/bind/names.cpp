@@ -10,6 +10,8 @@
 #include "bind/text_match.h"
 #include "catalog/role_keys.h"
 #include "sql/lexer.h"
+#include "sql/error_table_name.h"
+#include "catalog/hidden_tables.h"
 
 namespace firn::bind {
 namespace {
@@ -36,6 +38,21 @@ Error no_current(ErrorCode code, std::string_view action, std::string_view kind)
   return {code, fmt::format("Cannot perform {}. This session does not have a current {}. Call 'USE {}', or use a "
                             "qualified name.",
                             action, kind, ascii_upper(kind))};
+}
+
+/// Finds the error table of the pipe or source with this name.
+const catalog::Relation& error_table(const Names& names, const sql::Name& host) {
+  const catalog::Object* pipe = names.find<catalog::Pipe>(host);
+  const catalog::Object* source = names.find<catalog::Source>(host);
+  if (pipe != nullptr && source != nullptr) {
+    throw compilation_error(errc::kInvalidValue,
+                            fmt::format("'{}' is both a pipe and a source. Rename one of them.", display(host)),
+                            host.location);
+  }
+  const catalog::Object* found = pipe != nullptr ? pipe : source;
+  if (found == nullptr) throw missing(errc::kNoSuchObject, "Pipe or source", host, "");
+  if (const catalog::Relation* table = hidden_table_of(names.catalog(), *found)) return *table;
+  throw compilation_error(errc::kNoSuchObject, fmt::format("'{}' has no error table.", display(host)), host.location);
 }
 
 }  // namespace
@@ -136,6 +153,7 @@ sql::Name Names::as_queried(const sql::Name& name) const {
 }
 
 const catalog::Relation* Names::find_relation(const sql::Name& name) const {
+  if (sql::names_error_table(name)) return &error_table(*this, container_of(name));
   return find_under<catalog::Relation>(schema_for(name).id, name.last());
 }
 
@@ -201,7 +219,10 @@ bool is_in_information_schema(const sql::Name& name) {
   return name.parts.size() > 1 && name.parts[name.parts.size() - 2] == kInformationSchema;
 }
 
-std::string display(const sql::Name& name) { return join_text(name.parts, ".", catalog::display_name); }
+std::string display(const sql::Name& name) {
+  if (sql::names_error_table(name)) return fmt::format("ERROR_TABLE({})", display(container_of(name)));
+  return join_text(name.parts, ".", catalog::display_name);
+}
 
 const std::string& simple_name(const sql::Name& name) {
   if (name.parts.size() == 1) return name.last();

@@ -19,6 +19,12 @@ const Object* container_of(const Catalog& catalog, const Object& object) {
 
 const char* privilege_to_read(const Stage& stage) { return stage.url.empty() ? "READ" : kUsage; }
 
+/// Returns the pipe or source whose error table this is, or null.
+const Object* rejecter_of(const Catalog& catalog, const Object& table) {
+  if (const auto* pipe = catalog.get<Pipe>(table.host)) return pipe;
+  return catalog.get<Source>(table.host);
+}
+
 bool is_on(const Grant& grant, std::string_view overload) {
   return grant.overload.empty() || grant.overload == overload;
 }
@@ -84,6 +90,11 @@ bool Access::sees(const Object& object) const {
 void Access::require(const Object& object, std::string_view privilege) const {
   // A stage's directory table is open to those who may read its files.
   if (const auto* stage = catalog_->get<Stage>(object.host)) return require(*stage, privilege_to_read(*stage));
+  if (const Object* host = rejecter_of(*catalog_, object); host != nullptr && !unlimited_) {
+    if (privilege == "SELECT") return require(*host, "MONITOR");
+    if (privilege == "TRUNCATE") return require(*host, "OPERATE");
+    throw not_authorized("An error table can only be read or truncated.");
+  }
   if (const Object* container = container_of(*catalog_, object)) require(*container, kUsage);
   if (allows(object, privilege)) return;
   const auto found = catalog_->objects().find(object.id);
@@ -93,8 +104,9 @@ void Access::require(const Object& object, std::string_view privilege) const {
 }
 
 void Access::require_indirectly(const Object& object, std::string_view privilege) const {
-  const auto* stage = catalog_->get<Stage>(object.host);
-  if (sees(stage != nullptr ? *stage : object)) return require(object, privilege);
+  const Object* host = catalog_->get<Stage>(object.host);
+  if (host == nullptr) host = rejecter_of(*catalog_, object);
+  if (sees(host != nullptr ? *host : object)) return require(object, privilege);
   throw not_authorized(fmt::format(
       "Insufficient privileges to operate on an object that this one reads. That takes {} on it.", privilege));
 }

@@ -1,5 +1,4 @@
-// A hidden table keeps rows for another object, its host: a materialized view's result, or a stage's directory.
-// It has its host's name, schema and owner, and no statement can name it.
+// A hidden table keeps rows for another object, its host: a materialized view's result, a stage's directory, or what a pipe or source has rejected. It has its host's name, schema and owner, and statements reach it only through its host.
 #pragma once
 
 #include "catalog/catalog.h"

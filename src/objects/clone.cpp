@@ -123,9 +123,12 @@ void Clone::rewind() {
 bool Clone::may_copy(const AnyObject& any) const {
   const catalog::Access& access = names_.access();
   const catalog::Object& object = base_of(any);
-  // A directory table goes with its stage. A materialized view fills its own table when it is first read.
-  if (object.is_hidden())
-    return sources_.get<catalog::Stage>(object.host) != nullptr && may_copy(*sources_.objects().at(object.host));
+  // A hidden table goes with its host, except that a materialized view fills its own when it is first read.
+  if (object.is_hidden()) {
+    const auto host = sources_.objects().find(object.host);
+    return host != sources_.objects().end() && !std::holds_alternative<catalog::Relation>(*host->second) &&
+           may_copy(*host->second);
+  }
   const auto* schema = sources_.get<catalog::Schema>(object.parent);
   if (schema != nullptr && !access.allows(*schema, catalog::kUsage)) return false;
   if (access.owns(object)) return true;

@@ -1,6 +1,7 @@
 // Parses INSERT, UPDATE, DELETE, MERGE and TRUNCATE.
 
 #include "sql/grammar.h"
+#include "sql/error_table_name.h"
 
 namespace firn::sql::grammar {
 namespace {
@@ -149,7 +150,10 @@ Truncate truncate(Cursor& in) {
   in.refuse({"MATERIALIZED VIEW"});
   if (!in.accept("DYNAMIC TABLE")) in.accept("TABLE");
   const bool if_exists = in.accept("IF EXISTS");
-  return {in.name(), if_exists};
+  if (!in.accept("ERROR_TABLE (")) return {in.name(), if_exists};
+  Name host = in.name();
+  in.expect(")");
+  return {error_table_name(std::move(host)), if_exists};
 }
 
 }  // namespace firn::sql::grammar

@@ -1,6 +1,7 @@
 // Parses the FROM clause.
 
 #include "sql/grammar.h"
+#include "sql/error_table_name.h"
 
 namespace firn::sql::grammar {
 namespace {
@@ -84,6 +85,9 @@ TableRef primary(Cursor& in) {
   } else if (in.accept("DYNAMIC_TABLE_REFRESH_BOUNDARY (")) {
     table.node = NamedTable{in.name(), true};
     in.expect(")");
+  } else if (in.accept("ERROR_TABLE (")) {
+    table.node = NamedTable{error_table_name(in.name())};
+    in.expect(")");
   } else if (in.accept("(")) {
     if (in.at_query() && !at_aliased_values(in)) {
       table.node = DerivedTable{query(in), lateral};
@@ -92,7 +96,7 @@ TableRef primary(Cursor& in) {
     }
     in.expect(")");
   } else {
-    in.refuse({"SEMANTIC_VIEW (", "ERROR_TABLE ("});
+    in.refuse({"SEMANTIC_VIEW ("});
     Name name = in.name();
     if (in.at("(")) {
       table.node = TableFunction{call(in, std::move(name))};
