@@ -8,8 +8,8 @@
 #include "bind/binder.h"
 #include "bind/common_tables.h"
 #include "bind/custom_sources.h"
-#include "sql/lexer.h"
 #include "sql/error_table_name.h"
+#include "sql/lexer.h"
 
 namespace firn::bind {
 namespace {
@@ -106,7 +106,8 @@ Source bind_named(Binder& binder, const sql::NamedTable& table) {
   }
   const catalog::Relation& relation =
       place.names.relation(place.names.as_queried(table.name), "Object", std::move(common_names));
-  if (table.name.parts.size() < (sql::names_error_table(table.name) ? 4 : 3)) binder.note({Fragility::Kind::UnqualifiedName, table.name.location, relation.id});
+  if (table.name.parts.size() < (sql::names_error_table(table.name) ? 4 : 3))
+    binder.note({Fragility::Kind::UnqualifiedName, table.name.location, relation.id});
   if (is_custom && table.changes) return bind_refresh_changes(binder, relation, table);
   Source rows = table.at || table.changes ? bind_history(binder, relation, table)
                                           : bind_relation(binder, relation, table.name.location);

@@ -8,10 +8,10 @@
 #include "base/join.h"
 #include "base/strings.h"
 #include "bind/text_match.h"
-#include "catalog/role_keys.h"
-#include "sql/lexer.h"
-#include "sql/error_table_name.h"
 #include "catalog/hidden_tables.h"
+#include "catalog/role_keys.h"
+#include "sql/error_table_name.h"
+#include "sql/lexer.h"
 
 namespace firn::bind {
 namespace {

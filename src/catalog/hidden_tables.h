@@ -1,4 +1,5 @@
-// A hidden table keeps rows for another object, its host: a materialized view's result, a stage's directory, or what a pipe or source has rejected. It has its host's name, schema and owner, and statements reach it only through its host.
+// A hidden table keeps rows for another object, its host: a materialized view's result, a stage's directory, or what a
+// pipe or source has rejected. It has its host's name, schema and owner, and statements reach it only through its host.
 #pragma once
 
 #include "catalog/catalog.h"

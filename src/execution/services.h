@@ -8,6 +8,10 @@
 #include "tasks/job_board.h"
 #include "tasks/tasks.h"
 
+namespace firn::ingest {
+class Pipes;
+}  // namespace firn::ingest
+
 namespace firn::execution {
 
 class BuiltIns;
@@ -22,6 +26,7 @@ struct Services {
   refresh::DynamicTables& dynamic_tables;
   tasks::Tasks& tasks;
   tasks::JobBoard& jobs;
+  ingest::Pipes& pipes;
   AccountParameters& account_parameters;
   const BuiltIns& built_ins;
   const Executor& executor;

@@ -9,12 +9,14 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <fstream>
 #include <memory>
 
 #include "base/error.h"
 #include "base/strings.h"
 #include "base/uuid.h"
+#include "net/socket.h"
 
 namespace firn::files {
 namespace {
@@ -176,6 +178,15 @@ WorkingFile::~WorkingFile() {
   std::error_code ignored;
   fs::remove(path_, ignored);
 }
+
+bool is_open_for_writing(const fs::path& path) {
+  const net::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  // A read lease is refused while the file has a writer. One who comes before the lease is given up causes a signal,
+  // and unlike the usual SIGIO this one is ignored.
+  return ::fcntl(file.get(), F_SETSIG, SIGURG) == 0 && ::fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
+}
+
+std::string FileInfo::md5() const { return remote ? stamp : md5_of(path); }
 
 std::string md5_of(const fs::path& path) {
   const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> digest(EVP_MD_CTX_new(), EVP_MD_CTX_free);

@@ -6,31 +6,20 @@
 #include <string>
 #include <vector>
 
-#include "base/clock.h"
+#include "files/file_store.h"
 
 namespace firn::files {
 
-struct FileInfo {
-  std::string name;  ///< The name within the folder, with `/` between the parts.
-  std::filesystem::path path;
-  std::int64_t size = 0;
-  Instant modified;
-  /// This changes whenever the file does, and sometimes when it does not.
-  std::string stamp;
-};
-
 /// The files under one folder, by the names that SQL gives them. No name leads out of it: `..` is refused, symbolic
 /// links are not followed, and no character is a wildcard. The folder need not exist.
-class Folder {
+class Folder final : public FileStore {
  public:
   explicit Folder(std::filesystem::path root) : root_(std::move(root)) {}
 
-  /// Returns the files whose names begin with `prefix`, sorted.
-  [[nodiscard]] std::vector<FileInfo> list(std::string_view prefix) const;
-  [[nodiscard]] std::optional<FileInfo> find(std::string_view name) const;
-  /// Moves a finished file in, and replaces any of that name. Nobody sees it half written.
-  void adopt(const std::filesystem::path& file, std::string_view name) const;
-  void remove(std::string_view name) const;
+  [[nodiscard]] std::vector<FileInfo> list(std::string_view prefix) const override;
+  [[nodiscard]] std::optional<FileInfo> find(std::string_view name) const override;
+  void adopt(const std::filesystem::path& file, std::string_view name) const override;
+  void remove(std::string_view name) const override;
   /// Makes the folder of this name, for another program to write in, and returns its absolute path.
   [[nodiscard]] std::filesystem::path open_below(std::string_view name) const;
 
@@ -58,6 +47,8 @@ class WorkingFile {
   std::filesystem::path path_;
 };
 
+/// Whether a process has the file open for writing. Linux tells this only to the file's owner, and others get false.
+bool is_open_for_writing(const std::filesystem::path& path);
 /// Returns the MD5 of a file's contents, in hex.
 std::string md5_of(const std::filesystem::path& path);
 /// Returns a checksum that tells one content from another, several times faster than MD5.

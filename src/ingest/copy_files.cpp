@@ -15,7 +15,7 @@ using namespace execution;
 namespace {
 
 struct FileToCopy {
-  std::filesystem::path path;
+  files::FileInfo source;
   /// The new name, relative to the target location.
   std::string name;
 };
@@ -35,7 +35,7 @@ std::vector<FileToCopy> files_in_stage(const StageFiles& stage, const files::Pro
   }
   std::vector<FileToCopy> copies;
   copies.reserve(found.size());
-  for (const files::FileInfo& file : found) copies.push_back({file.path, name_below(stage, file.name)});
+  for (const files::FileInfo& file : found) copies.push_back({file, name_below(stage, file.name)});
   return copies;
 }
 
@@ -58,10 +58,10 @@ std::vector<FileToCopy> files_of_query(const StatementContext& ctx, const bind::
       throw Error(errc::kInvalidValue, "The query of COPY FILES gave NULL for a file's location.");
     const auto& text = std::get<std::string>(row.front());
     const sql::StageLocation location = sql::parse_stage_location(text, query->location);
-    const StageFiles stage = StageFiles::open(ctx.state, names, location);
+    const StageFiles stage = StageFiles::open(ctx.state, names, location, ctx.watch.stop);
     const files::FileInfo file = stage.file(text);
     const std::string& own = location.kind == sql::StageLocation::Kind::Url ? file.name : location.path;
-    copies.push_back({file.path, row.size() > 1 && !is_null(row.back()) ? std::get<std::string>(row.back()) : own});
+    copies.push_back({file, row.size() > 1 && !is_null(row.back()) ? std::get<std::string>(row.back()) : own});
   }
   return copies;
 }
@@ -70,13 +70,15 @@ void copy_into_stage(const StatementContext& ctx, const FileToCopy& file, const 
   if (ctx.watch.stop.stop_requested()) throw cancelled_error();
   const files::WorkingFile working(ctx.store().stage_folders().working());
   std::error_code problem;
-  std::filesystem::copy_file(file.path, working.path(), std::filesystem::copy_options::overwrite_existing, problem);
+  std::filesystem::copy_file(file.source.local_path(), working.path(),
+                             std::filesystem::copy_options::overwrite_existing, problem);
+  if (file.source.remote) file.source.remote->release();
   // A file of a mapped folder may be open to others, and its copy must not be.
   if (!problem)
     std::filesystem::permissions(working.path(),
                                  std::filesystem::perms::owner_read | std::filesystem::perms::owner_write, problem);
   if (problem) throw Error(errc::kResource, fmt::format("Cannot copy '{}': {}.", file.name, problem.message()));
-  target.folder.adopt(working.path(), target.name_of(file.name));
+  target.folder->adopt(working.path(), target.name_of(file.name));
 }
 
 }  // namespace
@@ -88,10 +90,10 @@ Result execute(const StatementContext& ctx, const sql::CopyFiles& copy) {
   const files::Properties options = options_by_name(
       copy.options, stage != nullptr ? "FILES PATTERN DETAILED_OUTPUT" : "DETAILED_OUTPUT", "COPY FILES");
   const bool is_detailed = option_flag(options, "DETAILED_OUTPUT", true);
-  const StageFiles target = StageFiles::open(ctx.state, names, copy.target);
-  const std::vector<FileToCopy> copies = stage != nullptr
-                                             ? files_in_stage(StageFiles::open(ctx.state, names, *stage), options)
-                                             : files_of_query(ctx, names, std::get<sql::QueryPtr>(copy.source));
+  const StageFiles target = StageFiles::open(ctx.state, names, copy.target, ctx.watch.stop);
+  const std::vector<FileToCopy> copies =
+      stage != nullptr ? files_in_stage(StageFiles::open(ctx.state, names, *stage, ctx.watch.stop), options)
+                       : files_of_query(ctx, names, std::get<sql::QueryPtr>(copy.source));
   // Every name is checked before the first file is written.
   Listing rows(is_detailed ? "file" : "numOfFilesCopied:number");
   for (const FileToCopy& file : copies) {

@@ -1,9 +1,9 @@
-
 #include "ingest/copy_into.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <future>
 #include <span>
 #include <utility>
@@ -42,17 +42,45 @@ struct Findings {
   bool unreadable = false;
 };
 
+/// A pipe keeps this many of a file's bad records, so that memory stays bounded.
+constexpr std::int64_t kMostKeptRejections = 10'000;
+
+/// Downloads the next few small files while one is being loaded, since each spends most of its time waiting.
+class Prefetch {
+ public:
+  explicit Prefetch(std::span<const StagedFile> files) : rest_(files) {}
+
+  /// Call it before each file is loaded.
+  void advance() {
+    constexpr std::size_t kFilesAhead = 4;
+    constexpr std::int64_t kLargest = std::int64_t{64} << 20;
+    if (!started_.empty()) started_.pop_front();
+    for (; !rest_.empty() && started_.size() <= kFilesAhead; rest_ = rest_.subspan(1)) {
+      const files::FileInfo& file = rest_.front().info;
+      // A failure is met again when the file's turn comes.
+      started_.push_back(file.remote && file.size <= kLargest && !started_.empty()
+                             ? std::async(std::launch::async, [remote = file.remote] { remote->fetch(); })
+                             : std::future<void>());
+    }
+  }
+
+ private:
+  std::span<const StagedFile> rest_;
+  std::deque<std::future<void>> started_;
+};
+
 /// One attempt at the statement.
 class Attempt {
  public:
-  Attempt(const StatementContext& ctx, const sql::CopyIntoTable& copy, storage::Statement& statement)
+  Attempt(const StatementContext& ctx, const sql::CopyIntoTable& copy, storage::Statement& statement,
+          FileBatch* batch = nullptr)
       : ctx_(ctx),
         copy_(copy),
         statement_(statement),
         environment_(ctx.state, statement, StreamUse::Consume),
         names_(ctx.state.names(statement.catalog(), "COPY")),
         table_(dml_target(names_, copy.table, "INSERT")),
-        stage_(StageFiles::open(ctx.state, names_, copy.source.location)) {
+        stage_(StageFiles::open(ctx.state, names_, copy.source.location, ctx.watch.stop, copy.options)) {
     files::Properties given =
         options_by_name(copy.options,
                         fmt::format("{} {} FILES PATTERN FILE_FORMAT VALIDATION_MODE INCLUDE_METADATA",
@@ -67,7 +95,14 @@ class Attempt {
       stage_.defaults.format = table_.load_defaults().format;
       stage_.schema = table_.parent;
     }
-    choose_files(stage_.format(names_, option_text(given, "FILE_FORMAT")));
+    const files::Format format = stage_.format(names_, option_text(given, "FILE_FORMAT"));
+    if (batch == nullptr) {
+      choose_files(format);
+      return;
+    }
+    if (options_.on_error.action == OnError::Action::Abort) options_.on_error.action = OnError::Action::SkipFile;
+    for (files::FileInfo& file : batch->choose_files(statement, table_))
+      files_.emplace_back(ctx.state, stage_, std::move(file), format);
   }
 
   [[nodiscard]] const CopyOptions& options() const { return options_; }
@@ -90,7 +125,7 @@ class Attempt {
     for (const std::string& relative : *options_.file_names) {
       const std::string name = stage_.name_of(relative);
       if (std::ranges::count(found, name, &files::FileInfo::name) > 0) continue;
-      if (std::optional<files::FileInfo> file = stage_.folder.find(name)) {
+      if (std::optional<files::FileInfo> file = stage_.folder->find(name)) {
         found.push_back(*std::move(file));
       } else {
         missing_.push_back(stage_.label + name);
@@ -120,8 +155,10 @@ class Attempt {
 
   static bool is_among(const files::FileInfo& file, const std::vector<storage::Load>& loads) {
     if (std::ranges::count(loads, file.stamp, &storage::Load::stamp) > 0) return true;
-    return std::ranges::count(loads, file.size, &storage::Load::size) > 0 &&
-           std::ranges::count(loads, files::checksum_of(file.path), &storage::Load::checksum) > 0;
+    if (std::ranges::count(loads, file.size, &storage::Load::size) == 0) return false;
+    const std::string checksum = files::checksum_of(file.local_path());
+    if (file.remote) file.remote->release();
+    return std::ranges::count(loads, checksum, &storage::Load::checksum) > 0;
   }
 
   const StatementContext& ctx_;
@@ -176,52 +213,95 @@ Cells rejection_cells(const StagedFile& file, const Rejection& rejection) {
 
 class Copy {
  public:
-  Copy(const StatementContext& ctx, const sql::CopyIntoTable& copy) : ctx_(ctx), copy_(copy) {}
+  Copy(const StatementContext& ctx, const sql::CopyIntoTable& copy, FileBatch* batch = nullptr)
+      : ctx_(ctx), copy_(copy), batch_(batch) {}
 
   Result run() {
     if (std::ranges::count(copy_.options, "VALIDATION_MODE", &sql::Option::name) > 0) return validate();
     for (;;) {
       try {
         unfinished_.clear();
+        if (batch_ != nullptr) {
+          write_batch();
+          return {};
+        }
         // Loads of one table take turns, since two of them must not both find that a file is new.
         write(
             ctx_, storage::LockMode::Modify,
-            [&](const catalog::Catalog& catalog) -> const catalog::Relation& {
-              return dml_target(ctx_.state.names(catalog, "COPY"), copy_.table, "INSERT");
-            },
+            [&](const catalog::Catalog& catalog) -> const catalog::Relation& { return target(catalog); },
             [&](storage::Statement& statement, const catalog::Relation&) { load_all(statement); });
         return result_;
       } catch (const Error& error) {
-        if (!error.code().is_about_a_value() || unfinished_.empty()) throw;
+        if (unfinished_.empty() || !is_fault_of(unfinished_.back(), error)) throw;
         recover(error);
       }
     }
   }
 
  private:
+  [[nodiscard]] const catalog::Relation& target(const catalog::Catalog& catalog) const {
+    return dml_target(ctx_.state.names(catalog, "COPY"), copy_.table, "INSERT");
+  }
+
+  /// In a batch, the columns that one file declares must not stop the other files either.
+  [[nodiscard]] bool is_fault_of(const StagedFile& file, const Error& error) const {
+    if (error.code().is_about_a_value()) return true;
+    if (batch_ == nullptr) return false;
+    if (error.code() == errc::kColumnTypeMismatch) return options_.match != CopyOptions::Match::None;
+    return error.code() == errc::kInvalidValue &&
+           std::string_view(error.what()).find(fmt::format("'{}'", file.key)) != std::string_view::npos;
+  }
+
+  void write_batch() {
+    const catalog::CatalogRef before = ctx_.store().catalog();
+    const catalog::Relation& locked = target(*before);
+    storage::Transaction transaction(ctx_.store());
+    batch_->lock(transaction, locked);
+    transaction.run_and_commit(ctx_.watch, [&](storage::Statement& statement) {
+      if (target(statement.catalog()).id != locked.id)
+        throw Error(errc::kLockConflict, "The table was replaced while the load waited for it.");
+      Attempt attempt(ctx_, copy_, statement, batch_);
+      batch_->record(statement, attempt.table(), load_files(attempt, statement));
+    });
+  }
+
+  std::vector<LoadedFile> load_files(Attempt& attempt, storage::Statement& statement) {
+    options_ = attempt.options();
+    aborts_ = options_.on_error.action == OnError::Action::Abort;
+    if (aborts_ && !attempt.missing().empty()) throw Error(errc::kFileNotFound, not_found(attempt.missing().front()));
+    unfinished_ = {attempt.files().rbegin(), attempt.files().rend()};
+    std::vector<LoadedFile> loaded;
+    Prefetch prefetch(attempt.files());
+    for (const StagedFile& file : attempt.files()) {
+      prefetch.advance();
+      LoadedFile& done = loaded.emplace_back(LoadedFile{file.info, load_file(attempt, statement, file)});
+      if (done.load.errors > 0) done.rejections = findings_.at(file.info.name).rejections;
+      unfinished_.pop_back();
+      release(file);
+    }
+    return loaded;
+  }
+
+  /// Frees the disk of a download. A batch is small, and keeps its downloads for the next attempt.
+  void release(const StagedFile& file) const {
+    if (file.info.remote && batch_ == nullptr) file.info.remote->release();
+  }
+
   void load_all(storage::Statement& statement) {
     Attempt attempt(ctx_, copy_, statement);
-    options_ = attempt.options();
-    const CopyOptions& options = options_;
-    aborts_ = options.on_error.action == OnError::Action::Abort;
-    if (aborts_ && !attempt.missing().empty()) throw Error(errc::kFileNotFound, not_found(attempt.missing().front()));
-
+    const CopyOptions& options = attempt.options();
     Listing rows(
         "file status rows_parsed:number rows_loaded:number error_limit:number errors_seen:number first_error "
         "first_error_line:number first_error_character:number first_error_column_name");
     for (const std::string& name : attempt.missing()) rows.add(unread_cells(name, "LOAD_FAILED", not_found(name)));
     for (const std::string& name : attempt.loaded_before())
       rows.add(unread_cells(name, "LOAD_SKIPPED", "File was loaded before."));
-    unfinished_ = {attempt.files().rbegin(), attempt.files().rend()};
-    for (const StagedFile& file : attempt.files()) {
-      const storage::Load load = load_file(attempt, statement, file);
-      unfinished_.pop_back();
+    for (const auto& [file, load, rejections] : load_files(attempt, statement)) {
       storage::record_load(statement, attempt.table().id, load);
       if (options.purge) access::require_to_write_stage(ctx_, statement.catalog(), copy_.source.location);
-      if (options.purge && load.status == Status::Loaded)
-        statement.after_commit(purge(attempt.stage().folder, file.info));
+      if (options.purge && load.status == Status::Loaded) statement.after_commit(purge(attempt.stage().folder, file));
       if (options.return_failed_only && load.status == Status::Loaded) continue;
-      rows.add({{"file", attempt.stage().label + file.info.name}}, load_cells(load));
+      rows.add({{"file", attempt.stage().label + file.name}}, load_cells(load));
     }
     result_ = result_of(rows.take());
     if (attempt.files().empty() && result_.rows.empty()) result_ = status("Copy executed with 0 files processed.");
@@ -229,7 +309,7 @@ class Copy {
 
   storage::Load load_file(Attempt& attempt, storage::Statement& statement, const StagedFile& file) {
     const OnError& on_error = attempt.options().on_error;
-    auto checksum = std::async(std::launch::async, files::checksum_of, file.info.path);
+    auto checksum = std::async(std::launch::async, files::checksum_of, file.info.local_path());
     storage::Load load{.id = random_uuid(),
                        .address = attempt.stage().address + file.info.name,
                        .stage = attempt.stage().label,
@@ -270,10 +350,11 @@ class Copy {
 
   /// Returns an action that removes a loaded file. It leaves a file that has been replaced since the load and, as in
   /// Snowflake, one that cannot be removed.
-  static std::function<void()> purge(const files::Folder& folder, const files::FileInfo& file) {
+  static std::function<void()> purge(const std::shared_ptr<const files::FileStore>& folder,
+                                     const files::FileInfo& file) {
     return [folder, file] {
       try {
-        if (const auto now = folder.find(file.name); now && now->stamp == file.stamp) folder.remove(file.name);
+        if (const auto now = folder->find(file.name); now && now->stamp == file.stamp) folder->remove(file.name);
       } catch (const Error&) {
         return;
       }
@@ -286,7 +367,8 @@ class Copy {
     if (used_engine_ && error.code() == errc::kNumberTooLarge && std::exchange(tactics_.narrow, false)) return;
     if (!findings_.contains(failed.info.name)) {
       for (const StagedFile& file : std::span(unfinished_).last(aborts_ ? 1 : unfinished_.size())) {
-        if (!findings_.contains(file.info.name)) findings_[file.info.name] = examine(file, 1);
+        if (!findings_.contains(file.info.name))
+          findings_[file.info.name] = examine(file, batch_ != nullptr ? kMostKeptRejections : 1);
       }
       const std::vector<Rejection>& rejections = findings_[failed.info.name].rejections;
       if (!rejections.empty() && aborts_) {
@@ -297,7 +379,8 @@ class Copy {
     }
     if (used_engine_ && std::exchange(tactics_.reader, Reader::Exact) == Reader::Engine) return;
     // Examining a file reads only the columns that could be rejected, and so can miss damage in the others.
-    if (aborts_ || error.code() != errc::kBadFile) throw Error(error.code(), naming(failed, error));
+    if (batch_ == nullptr && (aborts_ || error.code() != errc::kBadFile))
+      throw Error(error.code(), naming(failed, error));
     findings_[failed.info.name] = unreadable(failed, error);
   }
 
@@ -323,9 +406,10 @@ class Copy {
         if (!aborts_ && !findings.rejections.empty()) findings.tally = load.tally();
       });
     } catch (const Error& error) {
-      if (!error.code().is_about_a_value()) throw;
-      return unreadable(file, error);
+      if (!is_fault_of(file, error)) throw;
+      findings = unreadable(file, error);
     }
+    release(file);
     return findings;
   }
 
@@ -366,6 +450,7 @@ class Copy {
 
   const StatementContext& ctx_;
   const sql::CopyIntoTable& copy_;
+  FileBatch* batch_;
   CopyOptions options_;
   bool aborts_ = true;
   FileLoad::Tactics tactics_{Reader::Engine, true};
@@ -380,5 +465,9 @@ class Copy {
 }  // namespace
 
 Result execute(const StatementContext& ctx, const sql::CopyIntoTable& copy) { return Copy(ctx, copy).run(); }
+
+void load_batch(const StatementContext& ctx, const sql::CopyIntoTable& copy, FileBatch& batch) {
+  Copy(ctx, copy, &batch).run();
+}
 
 }  // namespace firn::ingest

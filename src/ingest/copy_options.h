@@ -13,8 +13,8 @@ namespace firn::ingest {
 inline constexpr std::string_view kCopyOptionNames =
     "ON_ERROR SIZE_LIMIT PURGE RETURN_FAILED_ONLY ENFORCE_LENGTH TRUNCATECOLUMNS FORCE MATCH_BY_COLUMN_NAME "
     "LOAD_UNCERTAIN_FILES";
-/// A stage that is mapped to a folder needs none of these options.
-inline constexpr std::string_view kCloudOptionNames = "STORAGE_INTEGRATION CREDENTIALS ENCRYPTION";
+/// These options describe a bare URL.
+inline constexpr std::string_view kCloudOptionNames = "STORAGE_INTEGRATION CREDENTIALS ENCRYPTION ENDPOINT REGION";
 
 struct OnError {
   enum class Action : std::uint8_t { Abort, Continue, SkipFile };

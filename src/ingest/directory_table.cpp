@@ -16,10 +16,11 @@ using namespace execution;
 namespace {
 
 /// Opens a stage with Firn's own rights, since the caller has checked those of the session.
-StageFiles open_whole_stage(const SessionState& state, const catalog::Catalog& catalog, const catalog::Stage& stage) {
+StageFiles open_whole_stage(const SessionState& state, const catalog::Catalog& catalog, const catalog::Stage& stage,
+                            const std::stop_token& stop) {
   const bind::Names names(catalog, {.session = stage.session}, "ALTER STAGE");
   const sql::Name name{{catalog.database_of(stage).name, catalog.schema_of(stage).name, stage.name}};
-  return StageFiles::open(state, names, {sql::StageLocation::Kind::Named, name});
+  return StageFiles::open(state, names, {sql::StageLocation::Kind::Named, name}, stop);
 }
 
 plan::Exprs directory_change(const Value& row_id, bool stays, plan::Exprs fields) {
@@ -55,8 +56,8 @@ std::vector<plan::Exprs> directory_changes(const StageFiles& stage, const std::v
 void record_files(const StatementContext& ctx, storage::Statement& statement, ObjectId id, const std::string& subpath) {
   const auto* table = statement.catalog().get<catalog::Relation>(id);
   if (table == nullptr) return;
-  const StageFiles stage =
-      open_whole_stage(ctx.state, statement.catalog(), *statement.catalog().get<catalog::Stage>(table->host));
+  const StageFiles stage = open_whole_stage(ctx.state, statement.catalog(),
+                                            *statement.catalog().get<catalog::Stage>(table->host), ctx.watch.stop);
   const storage::Target target = storage::Target::of(*table);
   const storage::Version version = ctx.store().ledger().version_at(id, statement.now()).value();
   std::vector<plan::Exprs> changes =
@@ -91,7 +92,7 @@ std::vector<catalog::Field> directory_fields() {
 }
 
 plan::Exprs directory_row(const StageFiles& stage, const files::FileInfo& file, const std::string& path) {
-  const plan::ExprRef md5 = plan::text(files::md5_of(file.path));
+  const plan::ExprRef md5 = plan::text(file.md5());
   return {plan::text(path),
           plan::integer(file.size),
           plan::timestamp(file.modified),
@@ -124,19 +125,29 @@ void refresh_directory_table(const StatementContext& ctx, const catalog::Stage& 
   update_directory(ctx, open_directory_table(ctx, stage), files::checked_name(subpath));
 }
 
-void refresh_automatic_directories(const Services& services) {
+void refresh_automatic_directories(const Services& services, bool in_buckets, const std::stop_token& stop) {
   const catalog::CatalogRef catalog = services.store.catalog();
-  for (const auto* stage : catalog->all<catalog::Stage>()) {
-    const catalog::Relation* table =
-        stage->directory && stage->auto_refresh ? hidden_table_of(*catalog, *stage) : nullptr;
-    if (table == nullptr || !services.store.ledger().has_stream(table->id)) continue;
+  for (const ObjectId table : automatic_directories(services, *catalog, in_buckets)) {
     SessionState state{services};
     try {
-      update_directory({state, {}, {}}, table->id, "");
-    } catch (const Error&) {
+      update_directory({state, {stop}, {}}, table, "");
+    } catch (const std::exception&) {
       continue;  // The next round tries again, and ALTER STAGE ... REFRESH reports the cause.
     }
   }
+}
+
+std::vector<ObjectId> automatic_directories(const Services& services, const catalog::Catalog& catalog,
+                                            bool in_buckets) {
+  std::vector<ObjectId> tables;
+  for (const auto* stage : catalog.all<catalog::Stage>()) {
+    const catalog::Relation* table =
+        stage->directory && stage->auto_refresh ? hidden_table_of(catalog, *stage) : nullptr;
+    if (table != nullptr && services.store.ledger().has_stream(table->id) &&
+        is_in_bucket(services, *stage) == in_buckets)
+      tables.push_back(table->id);
+  }
+  return tables;
 }
 
 }  // namespace firn::ingest

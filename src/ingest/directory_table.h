@@ -17,7 +17,12 @@ ObjectId open_directory_table(const execution::StatementContext& ctx, const cata
 /// Records in the directory table the files below `subpath` that have come, changed or gone.
 void refresh_directory_table(const execution::StatementContext& ctx, const catalog::Stage& stage,
                              const std::string& subpath = "");
-/// Refreshes the directory table of each stage that has AUTO_REFRESH and a stream.
-void refresh_automatic_directories(const execution::Services& services);
+/// Returns the directory tables of the stages that have AUTO_REFRESH and a stream: either those in buckets, or the
+/// rest.
+std::vector<ObjectId> automatic_directories(const execution::Services& services, const catalog::Catalog& catalog,
+                                            bool in_buckets);
+/// Refreshes those tables. A bucket may be slow to answer, so the ones in buckets are refreshed apart from clean-up.
+void refresh_automatic_directories(const execution::Services& services, bool in_buckets = false,
+                                   const std::stop_token& stop = {});
 
 }  // namespace firn::ingest

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/error_text.h"
 #include "base/strings.h"
 #include "bind/stages.h"
 #include "files/writer.h"
@@ -112,8 +113,7 @@ Error error_of(const ExprRef& value, const std::string& zone, storage::Store& st
     });
   } catch (const Error& error) {
     if (error.code() == errc::kCancelled) throw;
-    const std::string_view message = error.what();
-    return {error.code(), std::string(message.substr(0, message.find("\nin expression ")))};
+    return without_expression(error);
   }
   return {errc::kBadFile, "The value cannot be loaded"};
 }

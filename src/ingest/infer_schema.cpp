@@ -125,7 +125,7 @@ std::vector<files::FileInfo> chosen_files(const StageFiles& stage, const Row& ar
   std::vector<files::FileInfo> found = is_null(args[kFiles]) ? stage.list() : std::vector<files::FileInfo>{};
   for (const std::string& relative :
        is_null(args[kFiles]) ? std::vector<std::string>{} : files::list_items(std::get<std::string>(args[kFiles]))) {
-    const auto file = stage.folder.find(stage.name_of(relative));
+    const auto file = stage.folder->find(stage.name_of(relative));
     if (!file) files::throw_invalid_value("FILES", relative, "There is no such file in the location.");
     found.push_back(*file);
   }
@@ -143,14 +143,17 @@ bind::Table infer_schema(const SessionState& state, storage::Statement& statemen
     throw compilation_error(errc::kUnsupported, fmt::format("Unsupported feature 'KIND => {}'.", *kind));
   }
   const bind::Names names = state.names(statement.catalog(), "SELECT");
-  const StageFiles stage =
-      StageFiles::open(state, names, sql::parse_stage_location(std::get<std::string>(args[kLocation])));
+  const StageFiles stage = StageFiles::open(
+      state, names, sql::parse_stage_location(std::get<std::string>(args[kLocation])), statement.watch().stop);
   const files::Format format =
       files::make_format(resolved_format(names, {{"FORMAT_NAME", std::get<std::string>(args[kFormat])}}));
   Inference inference(args[kIgnoreCase] == Value(true), is_null(args[kMostRecords])
                                                             ? std::numeric_limits<std::int64_t>::max()
                                                             : as_int64(args[kMostRecords]));
-  for (const files::FileInfo& file : chosen_files(stage, args)) inference.add({state, stage, file, format}, statement);
+  for (const files::FileInfo& file : chosen_files(stage, args)) {
+    inference.add({state, stage, file, format}, statement);
+    if (file.remote) file.remote->release();
+  }
 
   bind::Table table{
       {"COLUMN_NAME", "TYPE", "NULLABLE", "EXPRESSION", "FILENAMES", "ORDER_ID"},

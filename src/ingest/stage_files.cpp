@@ -9,6 +9,7 @@
 #include "access/user_stages.h"
 #include "base/strings.h"
 #include "base/words.h"
+#include "ingest/bucket_access.h"
 #include "ingest/integrations.h"
 #include "sql/parser.h"
 
@@ -30,15 +31,17 @@ std::string with_plain_scheme(const std::string& url) {
   return ascii_lower(url.substr(0, end)) + url.substr(end);
 }
 
-/// Finds the folder of a cloud URL. The longest mapped URL that covers it decides.
-StageFiles external_stage(const Services& services, const std::string& typed) {
+/// Finds the files at a URL of the stage. The longest mapped URL that covers it decides, and otherwise its bucket has
+/// them.
+StageFiles external_stage(const Services& services, const catalog::Catalog& catalog, const catalog::Stage& stage,
+                          const std::string& typed, const std::stop_token& stop) {
   check_cloud_url(typed);
   const std::string url = with_plain_scheme(typed);
   std::optional<StageFiles> best;
   for (const auto& [mapped, folder] : services.mapped_urls) {
     const std::string base = with_plain_scheme(mapped.ends_with('/') ? mapped : mapped + '/');
     if (!(url + '/').starts_with(base) || (best && best->label.size() > base.size())) continue;
-    best = StageFiles{.folder = files::Folder(folder),
+    best = StageFiles{.folder = std::make_shared<files::Folder>(folder),
                       .prefix = files::checked_name(url.substr(std::min(base.size(), url.size()))),
                       .label = base,
                       .key = base.substr(bucket_end(base) + 1),
@@ -46,14 +49,39 @@ StageFiles external_stage(const Services& services, const std::string& typed) {
                       .external = true};
   }
   if (best) return *best;
+  const std::string bucket = url.substr(0, bucket_end(url));
+  if (names_a_host(stage)) {
+    return {.folder = open_bucket(services.store, catalog, stage, stop),
+            .prefix = files::checked_name(url.substr(bucket.size())),
+            .label = bucket + '/',
+            .address = bucket + '/',
+            .external = true};
+  }
+  const char* advice =
+      !url.starts_with("s3") ? "Of cloud storage, Firn reaches only S3. Start"
+      : url.starts_with("s3compat")
+          ? "To reach the bucket, give its ENDPOINT. Or start"
+          : "To reach the bucket, give CREDENTIALS with a key, or for a public one its REGION. Or start";
   throw Error(errc::kUnmappedUrl,
-              fmt::format("Firn does not reach cloud storage, and no local folder stands for '{}'. Start "
-                          "Firn with --map-url {}=FOLDER, where FOLDER holds what the bucket would.",
-                          url, url.substr(0, bucket_end(url))));
+              fmt::format("No local folder stands for '{}'. {} Firn with --map-url {}=FOLDER, where FOLDER holds what "
+                          "the bucket would.",
+                          url, advice, bucket));
+}
+
+/// Returns the stage that a statement with a bare URL describes.
+catalog::Stage stage_at(storage::Store& store, const bind::Names& names, const std::string& url,
+                        const sql::Options& options) {
+  files::Properties given;
+  for (const sql::Option& option : options) given.emplace(option.name, option.value.value_or(""));
+  catalog::Stage stage;
+  stage.url = url;
+  stage.storage_integration = option_text(given, "STORAGE_INTEGRATION").value_or("");
+  set_bucket_access(store, names, given, stage);
+  return stage;
 }
 
 StageFiles internal_stage(const std::filesystem::path& folder, const sql::StageLocation& location, std::string label) {
-  return {.folder = files::Folder(folder),
+  return {.folder = std::make_shared<files::Folder>(folder),
           .prefix = files::checked_name(location.path),
           .label = std::move(label),
           .address = folder.filename().string() + '/'};
@@ -64,7 +92,23 @@ std::string joined(const std::string& above, std::string_view below) {
   return above + '/' + std::string(below);
 }
 
+StageFiles stage_with_url(const Services& services, const catalog::Catalog& catalog, const catalog::Stage& stage,
+                          const std::string& path, const std::stop_token& stop) {
+  const std::string url = joined(stage.url, path);
+  check_integration(catalog, stage, url);
+  StageFiles found = external_stage(services, catalog, stage, url, stop);
+  if (const auto* integration = catalog.find<catalog::Integration>({}, stage.storage_integration))
+    found.blocked = integration->blocked;
+  return found;
+}
+
 }  // namespace
+
+bool is_in_bucket(const Services& services, const catalog::Stage& stage) {
+  return names_a_host(stage) && std::ranges::none_of(services.mapped_urls, [&](const auto& mapping) {
+           return covers({with_plain_scheme(mapping.first)}, with_plain_scheme(stage.url));
+         });
+}
 
 void check_cloud_url(const std::string& url) {
   const std::size_t end = url.find(kAfterScheme);
@@ -82,13 +126,15 @@ void check_cloud_url(const std::string& url) {
   files::checked_name(url);
 }
 
-StageFiles StageFiles::open(const SessionState& state, const bind::Names& names, const sql::StageLocation& location) {
+StageFiles StageFiles::open(const SessionState& state, const bind::Names& names, const sql::StageLocation& location,
+                            const std::stop_token& stop, const sql::Options& options) {
   using Kind = sql::StageLocation::Kind;
   const storage::StageFolders& folders = state.services.store.stage_folders();
   if (state.is_in_bind_stage(location)) return internal_stage(state.bind_stage->folder(), location, "");
   if (location.kind == Kind::Url) {
     access::authorize_url(state, names);
-    return external_stage(state.services, location.path);
+    return stage_with_url(state.services, names.catalog(),
+                          stage_at(state.services.store, names, location.path, options), "", stop);
   }
   if (location.kind == Kind::User)
     return internal_stage(folders.of(access::owner_of_user_stage(state, names.catalog())), location, "");
@@ -106,20 +152,17 @@ StageFiles StageFiles::open(const SessionState& state, const bind::Names& names,
   }
   const auto& named = names.object<catalog::Stage>(location.name);
   names.access().require(named, named.url.empty() ? "READ" : catalog::kUsage);
-  check_integration(names.catalog(), named, joined(named.url, location.path));
   const bool is_plain = catalog::display_name(named.name) == named.name;
   StageFiles stage = named.url.empty() ? internal_stage(folders.of(named.id), location,
                                                         (is_plain ? ascii_lower(named.name) : named.name) + '/')
-                                       : external_stage(state.services, joined(named.url, location.path));
-  const auto* integration = names.catalog().find<catalog::Integration>({}, named.storage_integration);
-  if (integration != nullptr) stage.blocked = integration->blocked;
+                                       : stage_with_url(state.services, names.catalog(), named, location.path, stop);
   stage.defaults = named.defaults;
   stage.schema = named.parent;
   return stage;
 }
 
 std::vector<files::FileInfo> StageFiles::list(const std::optional<std::string>& pattern) const {
-  std::vector<files::FileInfo> found = folder.list(prefix);
+  std::vector<files::FileInfo> found = folder->list(prefix);
   std::erase_if(found, [&](const files::FileInfo& file) { return covers(blocked, address + file.name); });
   if (!pattern) return found;
   const re2::RE2 expression(*pattern, re2::RE2::Quiet);
@@ -136,9 +179,10 @@ std::vector<files::FileInfo> StageFiles::list(const std::optional<std::string>& 
 }
 
 files::FileInfo StageFiles::file(std::string_view location) const {
-  const std::vector<files::FileInfo> files = list();
-  const auto found = std::ranges::find(files, prefix, &files::FileInfo::name);
-  if (found != files.end()) return *found;
+  if (std::optional<files::FileInfo> found = covers(blocked, address + prefix) ? std::nullopt : folder->find(prefix)) {
+    found->path = found->local_path();
+    return *std::move(found);
+  }
   throw compilation_error(errc::kNoSuchObject, fmt::format("File '{}' not found in stage.", location));
 }
 

@@ -1,7 +1,9 @@
 // Resolves a stage location to its files, and reads the options that statements on stages share.
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -14,7 +16,8 @@ namespace firn::ingest {
 
 /// The files that a location names.
 struct StageFiles {
-  files::Folder folder;
+  /// A local folder, or a bucket.
+  std::shared_ptr<const files::FileStore> folder;
   /// The files' names within the folder begin with this.
   std::string prefix;
   // Put before a name within the folder, these give what LIST shows, METADATA$FILENAME, and the file's address in the
@@ -27,13 +30,16 @@ struct StageFiles {
   /// The stage's integration blocks every file below these URLs.
   std::vector<std::string> blocked;
 
-  /// Throws if there is no such stage, or its URL is not mapped to a folder.
+  /// Throws if there is no such stage, or its URL is neither mapped nor one that Firn may contact. `stop` cancels the
+  /// requests to a bucket. For a bare URL, `options` may have the credentials.
   static StageFiles open(const execution::SessionState& state, const bind::Names& names,
-                         const sql::StageLocation& location);
+                         const sql::StageLocation& location, const std::stop_token& stop = {},
+                         const sql::Options& options = {});
 
   /// Returns all the files, or those that a regular expression matches.
   [[nodiscard]] std::vector<files::FileInfo> list(const std::optional<std::string>& pattern = {}) const;
-  /// Returns the one file that the location names. Throws if there is none. `location` is as typed.
+  /// Returns the one file that the location names, with a `path` even if it is remote. Throws if there is none.
+  /// `location` is as typed.
   [[nodiscard]] files::FileInfo file(std::string_view location) const;
   /// Turns a name that is relative to the location into a name within the folder.
   [[nodiscard]] std::string name_of(std::string_view relative) const;
@@ -48,6 +54,8 @@ bool option_flag(const files::Properties& options, const std::string& name, bool
 
 /// Returns the options of a format, together with those of the named format in its FORMAT_NAME.
 files::Properties resolved_format(const bind::Names& names, files::Properties format, ObjectId schema = {});
+/// Whether Firn must contact a host for the files of the stage, which no folder stands for.
+bool is_in_bucket(const execution::Services& services, const catalog::Stage& stage);
 /// Throws unless the URL is one of cloud storage.
 void check_cloud_url(const std::string& url);
 

@@ -61,7 +61,7 @@ bind::FileRows no_rows_like(const RowRequest& request, const files::Format& form
 
 bind::FileRows query_stage(const SessionState& state, storage::Statement& statement, const bind::Names& names,
                            const sql::StageTable& table) {
-  const StageFiles stage = StageFiles::open(state, names, table.location);
+  const StageFiles stage = StageFiles::open(state, names, table.location, statement.watch().stop);
   if (table.directory) return directory_of(stage, table.location);
   const files::Format format = stage.format(names, table.format);
   std::vector<StagedFile> found;

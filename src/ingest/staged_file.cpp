@@ -29,10 +29,11 @@ constexpr const char* kRowNumber = "METADATA$FILE_ROW_NUMBER";
 /// Runs an action, and replaces the server's path in its errors with the file's name in the stage.
 template <class Action>
 auto naming(const StagedFile& file, const Action& action) {
+  const std::string path = file.info.local_path();
   try {
     return action();
   } catch (const Error& error) {
-    throw Error(error.code(), join_text(split_text(error.what(), file.info.path.string()), file.key));
+    throw Error(error.code(), join_text(split_text(error.what(), path), file.key));
   }
 }
 
@@ -40,7 +41,7 @@ class NamedReader final : public files::RecordReader {
  public:
   explicit NamedReader(StagedFile file)
       : file_(std::move(file)),
-        reader_(naming(file_, [&] { return files::read_records(file_.info.path, file_.format); })) {}
+        reader_(naming(file_, [&] { return files::read_records(file_.info.local_path(), file_.format); })) {}
 
   bool read(files::Record& record) override {
     return naming(file_, [&] { return reader_->read(record); });
@@ -55,7 +56,7 @@ class NamedReader final : public files::RecordReader {
 
 /// The engine would take these characters as a pattern for other files.
 bool has_wildcards(const StagedFile& file) {
-  return file.info.path.string().find_first_of("*?[\\") != std::string::npos;
+  return file.info.local_path().string().find_first_of("*?[\\") != std::string::npos;
 }
 
 /// Finds the item with exactly this name or else, with `ignores_case`, with the name in another case.
@@ -184,12 +185,13 @@ bool scan_plain_csv(StagedRows& staged, const StagedFile& file, const RowRequest
       has_wildcards(file) || std::ranges::count(request.metadata, kRowNumber) > 0) {
     return false;
   }
-  const auto plain = naming(file, [&] { return files::skim_csv(file.info.path, format, watch); });
+  const auto plain = naming(file, [&] { return files::skim_csv(file.info.local_path(), format, watch); });
   if (!plain || staged.shape.fields.value_or(plain->width) != plain->width) return false;
   plan::Columns fields;
   for (std::size_t i = 0; i < plain->width; ++i) fields.push_back(plan::Column::fresh(Type::varchar()));
-  const plan::FileSource source{.paths = {file.info.path},
+  const plan::FileSource source{.paths = {file.info.local_path()},
                                 .gzipped = plain->gzipped,
+                                .keeper = file.info.remote,
                                 .delimiter = format.field_delimiter.front(),
                                 .quote = format.quote,
                                 .skipped_lines = format.parse_header ? 1 : format.skip_header,
@@ -221,7 +223,7 @@ void scan_records(StagedRows& staged, const StagedFile& file, const RowRequest& 
 }
 
 files::ParquetFile open_parquet(const StagedFile& file) {
-  return {file.info.path, file.working_folder, file.format.binary_as_text};
+  return {file.info.local_path(), file.working_folder, file.format.binary_as_text};
 }
 
 /// Throws if several columns match the name, unless the others are wanted under names of their own.
@@ -266,6 +268,7 @@ void scan_parquet(StagedRows& staged, const StagedFile& file, const RowRequest& 
                   storage::Statement& statement) {
   const files::ParquetFile parquet = naming(file, [&] { return open_parquet(file); });
   plan::FileSource source = parquet.source();
+  if (!source.keeper) source.keeper = file.info.remote;
   source.numbered = request.reader == Reader::Tolerant || std::ranges::count(request.metadata, kRowNumber) > 0;
   const auto described = naming(file, [&] { return parquet.scanned_columns(query_in(statement)); });
   plan::Columns columns;
@@ -286,7 +289,7 @@ void scan_parquet(StagedRows& staged, const StagedFile& file, const RowRequest& 
 ExprRef metadata_value(const std::string& name, const StagedFile& file, const StagedRows& staged, Instant now) {
   if (name == kRowNumber) return staged.number;
   if (name == "METADATA$FILENAME") return plan::literal(file.key, Type::varchar());
-  if (name == "METADATA$FILE_CONTENT_KEY") return plan::literal(files::md5_of(file.info.path), Type::varchar());
+  if (name == "METADATA$FILE_CONTENT_KEY") return plan::literal(file.info.md5(), Type::varchar());
   if (name == "METADATA$START_SCAN_TIME") return plan::timestamp(now);
   if (name != "METADATA$FILE_LAST_MODIFIED") return nullptr;
   return plan::literal(timestamp_value(file.info.modified), Type::timestamp_ntz());
@@ -328,7 +331,7 @@ std::unique_ptr<files::RecordReader> StagedFile::open() const { return std::make
 
 std::vector<files::DeclaredColumn> StagedFile::declared_columns(storage::Statement& statement) const {
   return naming(*this, [&] {
-    if (format.type == FormatType::Avro) return files::avro_columns(info.path);
+    if (format.type == FormatType::Avro) return files::avro_columns(info.local_path());
     const files::ParquetFile parquet = open_parquet(*this);
     return parquet.table_columns(parquet.scanned_columns(query_in(statement)), query_in(statement));
   });

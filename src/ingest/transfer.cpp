@@ -30,6 +30,9 @@ void check_transfer(const StatementContext& ctx, const StageFiles& stage) {
   }
 }
 
+/// The stage must have passed `check_transfer`.
+const files::Folder& local_folder(const StageFiles& stage) { return dynamic_cast<const files::Folder&>(*stage.folder); }
+
 std::string source_compression(const files::Properties& options) {
   std::string declared = ascii_upper(option_text(options, "SOURCE_COMPRESSION").value_or("AUTO_DETECT"));
   if (!is_one_of(declared, "AUTO_DETECT GZIP BZ2 BROTLI ZSTD DEFLATE RAW_DEFLATE NONE")) {
@@ -86,7 +89,7 @@ std::pair<std::int64_t, std::int64_t> upload(const StatementContext& ctx, const 
   if (content->bad()) throw Error(errc::kResource, fmt::format("Cannot read '{}' to its end.", file.path));
   output.close();
   const auto stored = static_cast<std::int64_t>(std::filesystem::file_size(working.path()));
-  stage.folder.adopt(working.path(), stage.name_of(file.target));
+  stage.folder->adopt(working.path(), stage.name_of(file.target));
   return {size, stored};
 }
 
@@ -96,7 +99,7 @@ bind::Table put(const StatementContext& ctx, const StageFiles& stage, const sql:
   Listing rows(
       "source target source_size:number target_size:number source_compression target_compression status message");
   for (const Upload& file : plan_uploads(client, command.local, options)) {
-    const bool skipped = !option_flag(options, "OVERWRITE") && stage.folder.find(stage.name_of(file.target));
+    const bool skipped = !option_flag(options, "OVERWRITE") && stage.folder->find(stage.name_of(file.target));
     const auto [size, stored] =
         skipped ? std::pair<std::int64_t, std::int64_t>{client.size(file.path), 0} : upload(ctx, file, stage);
     rows.add({{"source", base_name(file.path)},
@@ -142,10 +145,10 @@ Result plan_transfer(const StageFiles& stage, const sql::FileCommand& command) {
     transfer.source_compression = source_compression(options);
     transfer.auto_compress = option_flag(options, "AUTO_COMPRESS", true);
     transfer.overwrite = option_flag(options, "OVERWRITE");
-    transfer.folder = stage.folder.open_below(stage.prefix);
+    transfer.folder = local_folder(stage).open_below(stage.prefix);
   } else {
     for (const files::FileInfo& file : files_to_get(stage, command)) transfer.files.push_back(file.name);
-    transfer.folder = stage.folder.open_below("");
+    transfer.folder = local_folder(stage).open_below("");
   }
   Result result = status();
   result.transfer = std::move(transfer);
@@ -158,7 +161,7 @@ bind::Table list(const StageFiles& stage, const sql::FileCommand& command) {
     const WallTime modified{file.modified.time_since_epoch().count()};
     rows.add({{"name", stage.label + file.name},
               {"size", file.size},
-              {"md5", files::md5_of(file.path)},
+              {"md5", file.md5()},
               {"last_modified", format_time(modified, "DY, DD MON YYYY HH24:MI:SS") + " GMT"}});
   }
   return rows.take();
@@ -167,7 +170,7 @@ bind::Table list(const StageFiles& stage, const sql::FileCommand& command) {
 bind::Table remove(const StageFiles& stage, const sql::FileCommand& command) {
   Listing rows("name result");
   for (const auto& file : stage.list(option_text(options_by_name(command.options, "PATTERN", "REMOVE"), "PATTERN"))) {
-    stage.folder.remove(file.name);
+    stage.folder->remove(file.name);
     rows.add({{"name", stage.label + file.name}, {"result", "removed"}});
   }
   return rows.take();
@@ -179,8 +182,9 @@ Result execute(const StatementContext& ctx, const sql::FileCommand& command) {
   using Verb = sql::FileCommand::Verb;
   constexpr std::array kVerbs{"PUT", "GET", "LIST", "REMOVE"};
   const catalog::CatalogRef catalog = ctx.store().catalog();
-  const StageFiles stage = StageFiles::open(
-      ctx.state, ctx.state.names(*catalog, kVerbs.at(static_cast<std::size_t>(command.verb))), command.stage);
+  const StageFiles stage =
+      StageFiles::open(ctx.state, ctx.state.names(*catalog, kVerbs.at(static_cast<std::size_t>(command.verb))),
+                       command.stage, ctx.watch.stop);
   if (command.verb == Verb::Put || command.verb == Verb::Get) {
     check_transfer(ctx, stage);
     if (!ctx.state.client_files) return plan_transfer(stage, command);

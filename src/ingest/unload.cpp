@@ -80,7 +80,7 @@ class Unloader {
 
   Result publish() {
     for (const Part& part : parts_) {
-      if (option_flag(options_, "OVERWRITE") || !stage_.folder.find(part.name)) continue;
+      if (option_flag(options_, "OVERWRITE") || !stage_.folder->find(part.name)) continue;
       throw Error(
           errc::kFilesExist,
           fmt::format(
@@ -93,7 +93,7 @@ class Unloader {
     std::int64_t output = 0;
     for (const Part& part : parts_) {
       const auto size = static_cast<std::int64_t>(std::filesystem::file_size(part.file->path()));
-      stage_.folder.adopt(part.file->path(), part.name);
+      stage_.folder->adopt(part.file->path(), part.name);
       details.add({{"FILE_NAME", part.name}, {"FILE_SIZE", size}, {"ROW_COUNT", part.rows}});
       rows += part.rows;
       input += format_.type == FormatType::Parquet ? size : part.bytes;
@@ -252,7 +252,7 @@ Result unload_rows(const StatementContext& ctx, const sql::Unload& unload, const
                    storage::Statement& statement) {
   StatementEnvironment environment(ctx.state, statement, StreamUse::Consume);
   const bind::Names names = ctx.state.names(statement.catalog(), "COPY");
-  const StageFiles stage = StageFiles::open(ctx.state, names, unload.stage);
+  const StageFiles stage = StageFiles::open(ctx.state, names, unload.stage, ctx.watch.stop, unload.options);
   const bind::BoundQuery bound = bind::bind_result(names, environment, *unload.rows);
   std::vector<std::string> columns;
   for (const catalog::Field& field : bound.fields) columns.push_back(field.name);

@@ -9,6 +9,7 @@
 #include "introspection/access_history.h"
 #include "introspection/catalog_views.h"
 #include "introspection/copy_history.h"
+#include "introspection/pipe_views.h"
 #include "introspection/policy_views.h"
 #include "introspection/query_history.h"
 #include "introspection/refresh_history.h"
@@ -107,7 +108,7 @@ std::span<const BuiltInView> usage_views() {
       {"PIPE_USAGE_HISTORY", "",
        "PIPE_ID:number PIPE_NAME START_TIME:time END_TIME:time CREDITS_USED:seconds BYTES_INSERTED:float "
        "FILES_INSERTED:variant BYTES_BILLED:number",
-       nullptr, kUsageViewer},
+       list_pipe_usage, kUsageViewer},
       {"POLICY_REFERENCES", "",
        std::string("POLICY_DB POLICY_SCHEMA POLICY_ID:number ").append(kPolicyReferenceColumns), list_policy_references,
        "GOVERNANCE_VIEWER SECURITY_VIEWER"},

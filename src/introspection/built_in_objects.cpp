@@ -7,6 +7,7 @@
 #include "introspection/dynamic_table_status.h"
 #include "introspection/empty_histories.h"
 #include "introspection/information_schema.h"
+#include "introspection/pipe_views.h"
 #include "introspection/policy_views.h"
 #include "introspection/query_history.h"
 #include "introspection/refresh_history.h"
@@ -25,6 +26,7 @@ std::optional<bind::TableFunction> BuiltInObjects::table_function(const SessionS
                                                                   std::string_view name) const {
   if (name == "INFER_SCHEMA") return ingest::infer_schema_function(state, statement);
   if (name == "COPY_HISTORY") return copy_history_function(state, statement);
+  if (auto function = pipe_function(state, statement, name)) return function;
   if (name == "DYNAMIC_TABLES") return dynamic_tables_function(state);
   if (name == "DYNAMIC_TABLE_GRAPH_HISTORY") return graph_history_function(state);
   if (name == "DYNAMIC_TABLE_REFRESH_HISTORY" || (name == "REFRESH_HISTORY" && !state.services.strict))

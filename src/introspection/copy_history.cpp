@@ -44,6 +44,8 @@ bind::Table copy_history(const SessionState& state, storage::Statement& statemen
   const bind::Names names = state.names(catalog, "SELECT");
   const catalog::Relation& table = names.relation(sql::parse_name(std::get<std::string>(args[0])), "Table");
   const bool shows_errors = shows_load_errors(names, table);
+  const catalog::Pipe* only =
+      is_null(args[3]) ? nullptr : &names.object<catalog::Pipe>(sql::parse_name(std::get<std::string>(args[3])));
 
   Listing rows(
       "FILE_NAME STAGE_LOCATION LAST_LOAD_TIME:time ROW_COUNT:number ROW_PARSED:number FILE_SIZE:number "
@@ -52,7 +54,18 @@ bind::Table copy_history(const SessionState& state, storage::Statement& statemen
       "PIPE_SCHEMA_NAME PIPE_NAME PIPE_RECEIVED_TIME:time");
   for (const storage::Load& load : storage::loads_of(statement, table.id)) {
     if (load.time < *start || load.time > instant_argument(args[2]).value_or(Instant::max())) continue;
+    const auto* pipe = catalog.get<catalog::Pipe>(load.pipe);
+    if (only != nullptr && pipe != only) continue;
+    const bool shows_pipe =
+        load.pipe != ObjectId{} && (pipe != nullptr ? names.sees(*pipe) : names.access().owns(table));
+    const auto pipe_part = [&](std::size_t i) {
+      return shows_pipe ? std::optional(load.pipe_name.at(i)) : std::nullopt;
+    };
     rows.add(load_cells(load, shows_errors), {{"FILE_NAME", load.name},
+                                              {"PIPE_CATALOG_NAME", pipe_part(0)},
+                                              {"PIPE_SCHEMA_NAME", pipe_part(1)},
+                                              {"PIPE_NAME", pipe_part(2)},
+                                              {"PIPE_RECEIVED_TIME", load.pipe_received},
                                               {"STATUS", kStatuses.at(static_cast<std::size_t>(load.status))},
                                               {"TABLE_CATALOG_NAME", catalog.database_of(table).name},
                                               {"TABLE_SCHEMA_NAME", catalog.schema_of(table).name},
@@ -64,7 +77,10 @@ bind::Table copy_history(const SessionState& state, storage::Statement& statemen
 }  // namespace
 
 bind::TableFunction copy_history_function(const SessionState& state, storage::Statement& statement) {
-  return {{{"TABLE_NAME", Type::varchar()}, {"START_TIME", Type::timestamp_ltz()}, {"END_TIME", Type::timestamp_ltz()}},
+  return {{{"TABLE_NAME", Type::varchar()},
+           {"START_TIME", Type::timestamp_ltz()},
+           {"END_TIME", Type::timestamp_ltz()},
+           {"PIPE_NAME", Type::varchar()}},
           [&](const Row& args) { return copy_history(state, statement, args); }};
 }
 
@@ -76,7 +92,8 @@ void list_loads(const Subject& subject, Listing& rows) {
     const Containers in(subject.catalog(), *table);
     const bool shows_errors = shows_load_errors(subject.names, *table);
     for (const storage::Load& load : storage::loads_of(subject.statement, table->id)) {
-      if (load.time < first) continue;
+      // As in Snowflake, only COPY_HISTORY has the loads of pipes.
+      if (load.time < first || load.pipe != ObjectId{}) continue;
       rows.add(load_cells(load, shows_errors), {{"*_ID", raw(table->id)},
                                                 {"*_NAME", table->name},
                                                 {"SCHEMA_ID", id_if_any(in.schema)},

@@ -8,6 +8,7 @@
 #include "execution/listing.h"
 #include "execution/lookup.h"
 #include "execution/stream_state.h"
+#include "introspection/pipe_views.h"
 #include "introspection/task_functions.h"
 #include "objects/ddl_text.h"
 #include "objects/kinds/tag.h"
@@ -118,6 +119,7 @@ Value system_function(const SessionState& state, storage::Statement& statement, 
     return objects::tag_value(state.names(statement.catalog(), "SELECT"), object, text_of(args[1]), text_of(args[2]));
   if (name == "SYSTEM$GET_TAG_ALLOWED_VALUES")
     return cell_value(objects::allowed_values(state.names(statement.catalog(), "SELECT").object<catalog::Tag>(object)));
+  if (name == "SYSTEM$PIPE_STATUS") return pipe_status_json(state, state.names(statement.catalog(), "SELECT"), object);
   if (name == "SYSTEM$STREAM_HAS_DATA") return stream_has_data(state, statement, object);
   if (name == "SYSTEM$VERIFY_DYNAMIC_TABLE") return verification_json(state, statement, object);
   if (name == "SYSTEM$GET_ICEBERG_TABLE_INFORMATION") return exposure_json(state, statement, object);

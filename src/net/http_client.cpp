@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <exception>
 #include <system_error>
 
 #include "base/strings.h"
@@ -36,15 +37,45 @@ Value info_of(CURL* easy, CURLINFO info) {
   return value;
 }
 
-std::size_t append_body(char* bytes, std::size_t /*one*/, std::size_t size, void* reply) noexcept {
-  std::string& body = static_cast<Reply*>(reply)->body;
-  if (body.size() + size > kMostBodyBytes) return 0;
-  try {
-    body.append(bytes, size);
-  } catch (const std::exception&) {
-    return 0;  // An exception cannot cross the C library, and this fails the transfer.
+/// Where the body of a reply goes.
+struct Receiver {
+  CURL* easy;
+  const RequestOptions& options;
+  std::string& body;
+  std::exception_ptr failure;
+
+  static std::size_t take(char* bytes, std::size_t /*one*/, std::size_t size, void* receiver) noexcept {
+    Receiver& self = *static_cast<Receiver*>(receiver);
+    try {
+      const auto status = static_cast<int>(info_of<long>(self.easy, CURLINFO_RESPONSE_CODE));
+      if (self.options.sink && status / 100 == 2) {
+        self.options.sink(status, {bytes, size});
+      } else if (self.body.size() + size > kMostBodyBytes) {
+        return 0;
+      } else {
+        self.body.append(bytes, size);
+      }
+    } catch (const std::exception&) {
+      self.failure = std::current_exception();
+      return 0;  // An exception cannot cross the C library, and this fails the transfer.
+    }
+    return size;
   }
-  return size;
+};
+
+using HeaderList = Owned<curl_slist, curl_slist_free_all>;
+
+void add_header(HeaderList& headers, const std::string& line) {
+  curl_slist* list = curl_slist_append(headers.get(), line.c_str());
+  if (list == nullptr) throw std::bad_alloc();
+  if (!headers) headers.reset(list);
+}
+
+void set_signing(CURL* easy, const std::optional<AwsSigning>& signing) {
+  const std::string scope = signing ? fmt::format("aws:amz:{}:{}", signing->region, signing->service) : "";
+  set_option(easy, CURLOPT_AWS_SIGV4, signing ? scope.c_str() : nullptr);
+  set_option(easy, CURLOPT_USERNAME, signing ? signing->key_id.c_str() : nullptr);
+  set_option(easy, CURLOPT_PASSWORD, signing ? signing->secret_key.c_str() : nullptr);
 }
 
 }  // namespace
@@ -63,16 +94,11 @@ std::optional<Url> Url::parse(const std::string& text) {
 }
 
 struct HttpClient::Handles {
-  Owned<curl_slist, curl_slist_free_all> headers;
+  std::vector<std::string> common_headers;
+  HeaderList headers;
   /// The multi handle keeps the open connection, and unlike curl_easy_perform it can be woken to cancel.
   Owned<CURLM, curl_multi_cleanup> multi{curl_multi_init()};
   Owned<CURL, curl_easy_cleanup> easy{curl_easy_init()};
-
-  void add_header(std::string_view line) {
-    curl_slist* list = curl_slist_append(headers.get(), std::string(line).c_str());
-    if (list == nullptr) throw std::bad_alloc();
-    if (!headers) headers.reset(list);
-  }
 };
 
 /// One request in progress. If it is destroyed before the reply is whole, libcurl closes the connection.
@@ -158,12 +184,9 @@ HttpClient::HttpClient(std::string_view headers, std::chrono::seconds patience) 
   CURL* easy = handles_->easy.get();
   if (easy == nullptr || !handles_->multi) throw std::bad_alloc();
   for (const std::string_view line : split_text(headers, "\r\n")) {
-    if (!line.empty()) handles_->add_header(line);
+    if (!line.empty()) handles_->common_headers.emplace_back(line);
   }
-  // Otherwise libcurl would wait for the server's permission before it sends a large body.
-  handles_->add_header("Expect:");
-  set_option(easy, CURLOPT_HTTPHEADER, handles_->headers.get());
-  set_option(easy, CURLOPT_WRITEFUNCTION, append_body);
+  set_option(easy, CURLOPT_WRITEFUNCTION, &Receiver::take);
   set_option(easy, CURLOPT_NOSIGNAL, 1L);
   set_option(easy, CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
   set_option(easy, CURLOPT_PATH_AS_IS, 1L);
@@ -181,23 +204,35 @@ HttpClient::HttpClient(std::string_view headers, std::chrono::seconds patience) 
 
 HttpClient::~HttpClient() = default;
 
-Reply HttpClient::send(std::string_view method, const Url& url, std::string_view body, const std::stop_token& stop) {
+Reply HttpClient::send(std::string_view method, const Url& url, std::string_view body, const std::stop_token& stop,
+                       const RequestOptions& options) {
   // OpenSSL may write to a socket that the server has closed.
   if (url.secure) std::ignore = std::signal(SIGPIPE, SIG_IGN);
   CURL* easy = handles_->easy.get();
   Reply reply;
   set_option(easy, CURLOPT_URL,
              fmt::format("{}://{}{}", url.secure ? "https" : "http", url.authority, url.target).c_str());
-  set_option(easy, CURLOPT_WRITEDATA, &reply);
+  Receiver receiver{easy, options, reply.body};
+  set_option(easy, CURLOPT_WRITEDATA, &receiver);
+  HeaderList headers;
+  for (const std::string& line : handles_->common_headers) add_header(headers, line);
+  for (const std::string& line : options.headers) add_header(headers, line);
+  // This stops libcurl from waiting for permission to send a large body. Version 7.88 would sign it and not send it.
+  if (!options.signing) add_header(headers, "Expect:");
+  set_option(easy, CURLOPT_HTTPHEADER, headers.get());
+  handles_->headers = std::move(headers);
+  set_signing(easy, options.signing);
   set_option(easy, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
   // Given a null pointer, libcurl would read the body from standard input.
   set_option(easy, CURLOPT_POSTFIELDS, body.empty() ? "" : body.data());
   set_option(easy, CURLOPT_CUSTOMREQUEST, std::string(method).c_str());
   // libcurl repeats a request if a reused connection closes without a reply, which could run a statement twice.
-  set_option(easy, CURLOPT_FRESH_CONNECT, method == "GET" ? 0L : 1L);
+  set_option(easy, CURLOPT_FRESH_CONNECT, method == "GET" || options.is_repeatable ? 0L : 1L);
 
   Transfer transfer(*handles_);
-  if (const CURLcode code = transfer.finish(patience_, stop); code != CURLE_OK) transfer.fail(code, url);
+  const CURLcode code = transfer.finish(patience_, stop);
+  if (receiver.failure) std::rethrow_exception(receiver.failure);
+  if (code != CURLE_OK) transfer.fail(code, url);
   reply.status = static_cast<int>(info_of<long>(easy, CURLINFO_RESPONSE_CODE));
   for (curl_header* header = nullptr; (header = curl_easy_nextheader(easy, CURLH_HEADER, -1, header)) != nullptr;)
     reply.headers[ascii_lower(header->name)] = header->value;

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "base/error.h"
 #include "net/socket.h"
@@ -32,6 +34,22 @@ struct Reply {
   std::string body;
 };
 
+/// The keys and scope of an AWS Signature Version 4.
+struct AwsSigning {
+  std::string key_id, secret_key, region, service;
+};
+
+struct RequestOptions {
+  /// Whole lines, for this request alone.
+  std::vector<std::string> headers;
+  /// libcurl signs the path and query as they are written, so they must be in their canonical form.
+  std::optional<AwsSigning> signing;
+  /// If this is set, it takes the body of a successful reply piece by piece, with the reply's status. It may throw.
+  std::function<void(int, std::string_view)> sink;
+  /// Whether the request may be sent twice, as a GET may, and so can use the open connection.
+  bool is_repeatable = false;
+};
+
 /// A request got no reply. If it may have arrived, the server may have acted on it.
 struct NoReply : Error {
   NoReply(const std::string& why, bool maybe_sent) : Error(errc::kResource, why), may_have_arrived(maybe_sent) {}
@@ -39,7 +57,8 @@ struct NoReply : Error {
 };
 
 /// Sends requests one after another, over one connection while it lasts. It contacts only the URL's host: it uses no
-/// proxy and follows no redirect. Only a GET is ever sent twice, when a reused connection turns out to be closed.
+/// proxy and follows no redirect. Only a GET or a repeatable request is ever sent twice, when a reused connection turns
+/// out to be closed.
 class HttpClient {
  public:
   /// `headers` are whole lines, which go with every request. A server may be silent for as long as `patience`.
@@ -49,7 +68,8 @@ class HttpClient {
   HttpClient& operator=(const HttpClient&) = delete;
 
   /// Throws NoReply if none comes, and another Error if it is stopped or the server's certificate is not trusted.
-  Reply send(std::string_view method, const Url& url, std::string_view body, const std::stop_token& stop);
+  Reply send(std::string_view method, const Url& url, std::string_view body, const std::stop_token& stop,
+             const RequestOptions& options = {});
 
  private:
   struct Handles;

@@ -41,10 +41,10 @@ std::vector<std::string> strings_in(const sql::Option& option) {
 
 catalog::Import import_of(const StatementContext& ctx, const std::string& location) {
   const catalog::CatalogRef catalog = ctx.store().catalog();
-  const auto stage =
-      ingest::StageFiles::open(ctx.state, ctx.state.names(*catalog, "IMPORTS"), sql::parse_stage_location(location));
+  const auto stage = ingest::StageFiles::open(ctx.state, ctx.state.names(*catalog, "IMPORTS"),
+                                              sql::parse_stage_location(location), ctx.watch.stop);
   const files::FileInfo file = stage.file(location);
-  return {location, file.path.filename().string(), ctx.store().stage_folders().keep_import(file.path)};
+  return {location, file.name.substr(file.name.rfind('/') + 1), ctx.store().stage_folders().keep_import(file.path)};
 }
 
 /// Applies an option that only Python has, and returns whether it was one.

@@ -46,9 +46,10 @@ std::string location_of(const sql::ExecuteFile& statement, const std::string& ru
 
 std::string contents_of(const StatementContext& ctx, const std::string& location) {
   const catalog::CatalogRef catalog = ctx.store().catalog();
-  const auto stage =
-      ingest::StageFiles::open(ctx.state, ctx.state.names(*catalog, "EXECUTE"), sql::parse_stage_location(location));
-  files::TextFile file(stage.file(location).path, "");
+  const auto stage = ingest::StageFiles::open(ctx.state, ctx.state.names(*catalog, "EXECUTE"),
+                                              sql::parse_stage_location(location), ctx.watch.stop);
+  const files::FileInfo found = stage.file(location);
+  files::TextFile file(found.path, "");
   std::string text;
   for (std::string line; file.read_line(line);) {
     text.append(line).push_back('\n');

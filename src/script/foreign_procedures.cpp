@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/error_text.h"
 #include "base/scoped.h"
 #include "bind/user_functions.h"
 #include "execution/executor.h"

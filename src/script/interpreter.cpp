@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/error_text.h"
 #include "base/scoped.h"
 #include "script/evaluator.h"
 #include "script/statements.h"

@@ -59,11 +59,6 @@ Value converted(const Variable& variable, const Type& type, std::string_view tim
   throw conversion_error(variable.value, conversion);
 }
 
-Error without_expression(const Error& error) {
-  const std::string_view message = error.what();
-  return {error.code(), std::string(message.substr(0, message.find("\nin expression ")))};
-}
-
 Error uncaught(const Error& cause, std::string_view type, Location location, std::string_view file) {
   const std::string place = fmt::format("Uncaught exception of type '{}'{}{} on line {} at position {} : ", type,
                                         file.empty() ? "" : " in file ", file, location.line, location.position);

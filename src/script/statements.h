@@ -16,8 +16,6 @@ execution::Bindings numbered(std::vector<execution::Variable> values);
 /// Casts a value. Throws if it does not convert.
 Value converted(const execution::Variable& variable, const Type& type, std::string_view time_zone);
 
-/// Returns the error without the expression that it quotes, which is part of a body that the caller may not see.
-Error without_expression(const Error& error);
 /// Returns an error that says where a script failed. `file` is empty unless the script is in one.
 Error uncaught(const Error& cause, std::string_view type, Location location, std::string_view file = {});
 

@@ -36,7 +36,8 @@ Instance::Instance(InstanceOptions options)
     : store_(store_options(options)),
       jobs_(options.on_notice),
       tasks_(with_account(store_), jobs_, task_actions(*this)),
-      dynamic_tables_(store_, tasks_,
+      pipes_(services_, /*on_error=*/nullptr),
+      dynamic_tables_(store_, background_,
                       {.strict = options.strict,
                        .on_refresh =
                            [this, also = options.on_refresh](const refresh::RefreshRecord& record) {
@@ -49,6 +50,7 @@ Instance::Instance(InstanceOptions options)
                 dynamic_tables_,
                 tasks_,
                 jobs_,
+                pipes_,
                 account_parameters_,
                 built_ins_,
                 dispatcher_,

@@ -8,8 +8,11 @@
 #include <vector>
 
 #include "execution/account_parameters.h"
+#include "ingest/bucket_directories.h"
+#include "ingest/pipes.h"
 #include "introspection/built_in_objects.h"
 #include "refresh/dynamic_tables.h"
+#include "session/background_jobs.h"
 #include "session/dispatcher.h"
 #include "session/housekeeper.h"
 #include "storage/store.h"
@@ -75,6 +78,9 @@ class Instance {
   Dispatcher dispatcher_{usage_};
   tasks::JobBoard jobs_;
   tasks::Tasks tasks_;
+  ingest::Pipes pipes_;
+  ingest::BucketDirectories directories_{services_};
+  BackgroundJobs background_{{&directories_, &tasks_, &pipes_}};
   refresh::DynamicTables dynamic_tables_;
   execution::Services services_;
   Housekeeper housekeeper_{services_, usage_};

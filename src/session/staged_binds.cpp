@@ -110,7 +110,7 @@ class BindRecords {
 void read_bind_file(const files::FileInfo& file, BindRecords& records, const Watch& watch) {
   constexpr std::size_t kPieceBytes = std::size_t{1} << 18U;
   try {
-    files::ByteFile bytes(file.path);
+    files::ByteFile bytes(file.local_path());
     for (std::string piece = bytes.read(kPieceBytes); !piece.empty(); piece = bytes.read(kPieceBytes)) {
       if (watch.stop.stop_requested()) throw cancelled_error();
       records.take(piece);
@@ -156,7 +156,7 @@ BindArrays BindFiles::read(const std::filesystem::path& working_folder, const Wa
   BindRecords records(working_folder);
   for (const files::FileInfo& file : files) {
     read_bind_file(file, records, watch);
-    if (are_consumed) folder.remove(file.name);
+    if (are_consumed) folder->remove(file.name);
   }
   return records.arrays();
 }

@@ -15,7 +15,7 @@ std::optional<execution::Result> execute_on_bind_stage(const execution::Statemen
 
 /// The files that hold one statement's bind values.
 struct BindFiles {
-  files::Folder folder;
+  std::shared_ptr<const files::FileStore> folder;
   std::vector<files::FileInfo> files;
   /// Files in the bind stage serve one statement, and are then removed.
   bool are_consumed = false;

@@ -1,4 +1,4 @@
-// Parses the statements about stages, file formats, COPY, PUT, GET, LIST and REMOVE.
+// Parses the statements about stages, file formats, pipes, COPY, PUT, GET, LIST and REMOVE.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -190,6 +190,11 @@ void file_options(Cursor& in, Options& options) {
 }
 
 bool file_object_action(Cursor& in, Alter& alter) {
+  if (alter.kind == ObjectKind::Pipe && in.accept("REFRESH")) {
+    alter.action = Alter::Action::Refresh;
+    while (in.at_any("PREFIX MODIFIED_AFTER")) alter.options.push_back(file_option(in));
+    return true;
+  }
   if (alter.kind != ObjectKind::Stage && alter.kind != ObjectKind::FileFormat) return false;
   if (in.accept("SET")) {
     file_options(in, alter.options);
@@ -262,10 +267,14 @@ Statement::Node copy_into(Cursor& in) {
 
 PipeDefinition pipe_definition(Cursor& in) {
   in.expect("AS");
+  const bool enclosed = in.accept("(");
   const Token& first = in.peek();
   in.expect("COPY INTO");
-  copy_into(in);
-  return {{in.text_from(first), first.location}};
+  if (!std::holds_alternative<CopyIntoTable>(copy_into(in)))
+    throw compilation_error(errc::kSyntax, "A pipe's COPY must load a table.", first.location);
+  PipeDefinition pipe{{in.text_from(first), first.location}};
+  if (enclosed) in.expect(")");
+  return pipe;
 }
 
 CopyFiles copy_files(Cursor& in) {

@@ -1,7 +1,7 @@
 // Parses the FROM clause.
 
-#include "sql/grammar.h"
 #include "sql/error_table_name.h"
+#include "sql/grammar.h"
 
 namespace firn::sql::grammar {
 namespace {

@@ -1,16 +1,22 @@
 #include "storage/loads.h"
 
+#include <algorithm>
+
+#include "base/uuid.h"
 #include "storage/json.h"
 #include "storage/statement.h"
 
 namespace firn::storage {
 
 FIRN_STORED(Load, id, address, stage, name, stamp, checksum, size, time, status, rows_parsed, rows_loaded, errors,
-            error_limit, first_error, first_error_column, first_error_line, first_error_character)
+            error_limit, first_error, first_error_column, first_error_line, first_error_character, pipe, pipe_name,
+            pipe_received)
+FIRN_STORED(PipeFile, state, stamp, checksum, size, time)
 
 namespace {
 
-/// Each table's loads are a record kind of their own, so that a COPY reads no others. This kind lists those tables.
+/// Each table's loads are a record kind of their own, so that a COPY reads no others. So are each pipe's files. This
+/// kind lists those tables and pipes, with the version of each table's history.
 constexpr const char* kLoadedTable = "loaded_table";
 
 std::string kind_for(ObjectId table) { return "load:" + std::to_string(raw(table)); }
@@ -26,12 +32,33 @@ std::vector<Load> loads_of(Statement& statement, ObjectId table) {
 }
 
 void record_load(Statement& statement, ObjectId table, const Load& load) {
-  statement.note({kLoadedTable, std::to_string(raw(table)), ""});
+  statement.note({kLoadedTable, std::to_string(raw(table)), load.id});
   statement.note({kind_for(table), load.id, stored_text(load)});
 }
 
 void forget_loads(Statement& statement, ObjectId table) {
-  for (const engine::Record& record : statement.notes(kind_for(table))) statement.note({record.kind, record.key});
+  const std::vector<engine::Record> records = statement.notes(kind_for(table));
+  for (const engine::Record& record : records) statement.note({record.kind, record.key});
+  if (!records.empty()) statement.note({kLoadedTable, std::to_string(raw(table)), random_uuid()});
+}
+
+std::string version_of_loads(Statement& statement, ObjectId table) {
+  const std::vector<engine::Record> listed = statement.notes(kLoadedTable);
+  const auto found = std::ranges::find(listed, std::to_string(raw(table)), &engine::Record::key);
+  return found == listed.end() ? "" : found->body.value_or("");
+}
+
+PipeFiles files_of_pipe(engine::Engine& engine, ObjectId pipe) {
+  PipeFiles files;
+  for (engine::Record& record : engine.records(kind_for(pipe)))
+    files.emplace(std::move(record.key), nlohmann::json::parse(record.body.value_or("")).get<PipeFile>());
+  return files;
+}
+
+void record_pipe_file(Statement& statement, ObjectId pipe, const std::string& address,
+                      const std::optional<PipeFile>& file) {
+  statement.note({kLoadedTable, std::to_string(raw(pipe)), ""});
+  statement.note({kind_for(pipe), address, file ? std::optional(stored_text(*file)) : std::nullopt});
 }
 
 std::vector<engine::Record> orphaned_loads(engine::Engine& engine, const std::function<bool(ObjectId)>& is_known) {

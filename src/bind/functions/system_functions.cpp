@@ -47,6 +47,8 @@ FunctionFamily system_functions() {
       {"SYSTEM$LOG", "text level, any message", "Does nothing, since Firn has no event table.", unrecorded},
       {"SYSTEM$LOG_TRACE SYSTEM$LOG_DEBUG SYSTEM$LOG_INFO SYSTEM$LOG_WARN SYSTEM$LOG_ERROR SYSTEM$LOG_FATAL",
        "any message", "Does nothing, since Firn has no event table.", unrecorded},
+      {"SYSTEM$PIPE_STATUS", "text pipe", "The state of a pipe and the files that wait for it, as JSON.",
+       from_session<kText>},
       {"SYSTEM$SET_RETURN_VALUE", "text value", "Sets the return value of the task that is running.",
        from_session<kText>},
       {"SYSTEM$STREAM_HAS_DATA", "text stream", "Whether the stream has rows.", from_session<kBoolean>},

@@ -5,6 +5,8 @@
 #include "base/strings.h"
 #include "base/words.h"
 #include "execution/flag_words.h"
+#include "execution/options.h"
+#include "ingest/bucket_access.h"
 #include "ingest/directory_table.h"
 #include "ingest/integrations.h"
 #include "ingest/stage_files.h"
@@ -26,7 +28,7 @@ using namespace execution;
 namespace {
 
 constexpr std::string_view kStageOptionNames =
-    "COMMENT URL STORAGE_INTEGRATION CREDENTIALS ENCRYPTION DIRECTORY FILE_FORMAT COPY_OPTIONS ENDPOINT "
+    "COMMENT URL STORAGE_INTEGRATION CREDENTIALS ENCRYPTION DIRECTORY FILE_FORMAT COPY_OPTIONS ENDPOINT REGION "
     "AWS_ACCESS_POINT_ARN USE_PRIVATELINK_ENDPOINT";
 
 /// A format in the stage's schema is kept by its bare name, so that a clone of the schema uses its own.
@@ -43,8 +45,9 @@ files::Properties checked_format(const bind::Names& names, const catalog::Stage&
   return format;
 }
 
-void apply_options(catalog::Stage& stage, const bind::Names& names, const sql::Options& options) {
-  ingest::options_by_name(options, kStageOptionNames, "STAGE");
+void apply_options(storage::Store& store, catalog::Stage& stage, const bind::Names& names,
+                   const sql::Options& options) {
+  const files::Properties given = ingest::options_by_name(options, kStageOptionNames, "STAGE");
   for (const sql::Option& option : options) {
     const std::string value = option.value.value_or("");
     if (option.name == "COMMENT") {
@@ -54,8 +57,6 @@ void apply_options(catalog::Stage& stage, const bind::Names& names, const sql::O
       stage.url = value;
     } else if (option.name == "STORAGE_INTEGRATION") {
       stage.storage_integration = value;
-    } else if (option.name == "CREDENTIALS") {
-      stage.has_credentials = !nested_options(option).empty();
     } else if (option.name == "ENCRYPTION") {
       stage.has_encryption_key = nested_options(option).contains("MASTER_KEY");
     } else if (option.name == "DIRECTORY") {
@@ -68,6 +69,8 @@ void apply_options(catalog::Stage& stage, const bind::Names& names, const sql::O
     }
   }
   ingest::check_integration(names.catalog(), stage, stage.url);
+  if (find_option(options, "URL ENDPOINT REGION CREDENTIALS STORAGE_INTEGRATION") != nullptr)
+    ingest::set_bucket_access(store, names, given, stage);
 }
 
 void require_same_kind(const catalog::Stage& before, const catalog::Stage& after) {
@@ -98,7 +101,7 @@ Result create_stage(const StatementContext& ctx, const sql::Create& create) {
   const catalog::CatalogRef before = ctx.store().catalog();
   const bind::Names names = ctx.state.names(*before, "CREATE STAGE");
   catalog::Stage stage{new_object_for(ctx, *before, create)};
-  apply_options(stage, names, create.options);
+  apply_options(ctx.store(), stage, names, create.options);
   const auto* holder = names.find<catalog::Stage>(create.name);
   if (create.or_alter && holder != nullptr && holder->session == stage.session) {
     // A stage's files are stored under its id, so keeping the id keeps them.
@@ -134,7 +137,7 @@ Result alter_stage(const StatementContext& ctx, const sql::Alter& alter) {
   if (alter.action == sql::Alter::Action::Swap) throw compilation_error(errc::kSyntax, "Stages cannot be swapped.");
   return alter_object<catalog::Stage>(ctx, alter, [&](catalog::Stage& stage, const bind::Names& names) {
     const catalog::Stage before = stage;
-    apply_options(stage, names, alter.options);
+    apply_options(ctx.store(), stage, names, alter.options);
     require_same_kind(before, stage);
   });
 }
@@ -146,7 +149,13 @@ bool may_copy_stage(const catalog::Access& access, const catalog::AnyObject& obj
 }
 
 void clone_stage(Clone& clone, catalog::AnyObject& copy, const catalog::AnyObject& source) {
-  const auto& stage = std::get<catalog::Stage>(copy);
+  auto& stage = std::get<catalog::Stage>(copy);
+  // A copy with the keys would outlast the grant that lets the roles use them.
+  const catalog::Access access = clone.ctx().state.names(clone.sources(), "CLONE").access();
+  if (!access.owns(base_of(source)) && !access.has_role(catalog::kAccountAdmin)) {
+    stage.bucket = {stage.bucket.endpoint, stage.bucket.region};
+    stage.has_credentials = false;
+  }
   clone.refuse_options(base_of(source));
   if (stage.url.empty() && clone.is_root(base_of(source))) throw sql::unsupported("CLONE of an internal stage");
 }
@@ -169,6 +178,8 @@ bind::Table show_stages(const ShowRequest& request) {
                                                      {"has_encryption_key", y_n(stage->has_encryption_key)},
                                                      {"type", stage->is_temporary() ? type + " TEMPORARY" : type},
                                                      {"cloud", cloud_of(*stage)},
+                                                     {"region", unless_empty(stage->bucket.region)},
+                                                     {"endpoint", unless_empty(stage->bucket.endpoint)},
                                                      {"storage_integration", unless_empty(stage->storage_integration)},
                                                      {"directory_enabled", y_n(stage->directory)}});
   }
@@ -203,6 +214,7 @@ bind::Table describe_stage(const DescribeRequest& request) {
             {"property_type", "String"},
             {"property_value", stage.url.empty() ? "" : json::array({json::string(stage.url)})},
             {"property_default", ""}});
+  if (!stage.bucket.endpoint.empty()) add("STAGE_LOCATION", {"ENDPOINT", "String", stage.bucket.endpoint, ""});
   if (!stage.storage_integration.empty()) {
     add("STAGE_INTEGRATION", {"STORAGE_INTEGRATION", "String", stage.storage_integration, ""});
   }
