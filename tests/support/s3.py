@@ -32,7 +32,7 @@ class S3Server:
     def start(self):
         options = "-ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -dir=. -s3 -s3.config=s3.json"
         options += " -s3.port.iceberg=0 -volume.max=100 -master.volumeSizeLimitMB=128 -volume.minFreeSpace=0"
-        options += " -filer.localSocket=filer.sock -s3.localSocket=s3.sock"
+        options += " -master.peers=none -filer.localSocket=filer.sock -s3.localSocket=s3.sock"
         command = [WEED, "server", *options.split(), *(f"-{name}={port}" for name, port in self.ports.items())]
         with (self.folder / "log").open("ab") as log:
             self.process = subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log)
