@@ -67,7 +67,9 @@ def follow_with_replica(folder: Path, server: Postgres, options: Namespace) -> L
         pgbench.fill(replica, 1)
         reader.execute(f"TRUNCATE {', '.join(pgbench.TABLES)}; CREATE INDEX ON pgbench_history (aid) WHERE tid = 0")
         server.execute("CREATE PUBLICATION bank FOR ALL TABLES")
-        reader.execute(f"CREATE SUBSCRIPTION bank CONNECTION '{server.address()} password={server.password}' PUBLICATION bank")
+        reader.execute(
+            f"CREATE SUBSCRIPTION bank CONNECTION '{server.address()} password={server.password}' PUBLICATION bank"
+        )
         eventually(lambda: replica.execute("SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel"), "t", 1800)
         replica.execute("ANALYZE", "CHECKPOINT")
         server.execute("CHECKPOINT")
@@ -144,8 +146,12 @@ def run_kafka(folder: Path, options: Namespace) -> list[str]:
             firn.execute("CREATE OR REPLACE TABLE copied (record_content VARIANT)")
             copies.append(settled(firn, "COPY INTO copied FROM @files FILE_FORMAT = (TYPE = JSON)"))
             firn.execute("DROP SOURCE IF EXISTS clicks")
-            reads.append(settled(firn, f"CREATE SOURCE clicks FROM KAFKA BROKERS = '{broker.address}' TOPIC = '{topic}'"))
-        totals = (firn.execute(f"SELECT COUNT(*), SUM(record_content:ms::INT) FROM {name}") for name in ("copied", "clicks"))
+            reads.append(
+                settled(firn, f"CREATE SOURCE clicks FROM KAFKA BROKERS = '{broker.address}' TOPIC = '{topic}'")
+            )
+        totals = (
+            firn.execute(f"SELECT COUNT(*), SUM(record_content:ms::INT) FROM {name}") for name in ("copied", "clicks")
+        )
         if len({result.rows[0] for result in totals}) != 1:
             raise SystemExit("The topic and the file give different rows.")
         print_ratio(f"{options.records:,} records from Kafka", median(reads), "COPY INTO", median(copies), 1.5)

@@ -1,13 +1,13 @@
 #include "connectors/connectors.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/pause.h"
 #include "connectors/kafka/source.h"
 #include "connectors/postgres/first_copy.h"
 #include "connectors/postgres/source.h"
 #include "connectors/sink.h"
-#include <utility>
 
 namespace firn::connectors {
 

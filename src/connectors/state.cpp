@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "base/stored_json.h"
-#include <algorithm>
 
 namespace firn::connectors {
 

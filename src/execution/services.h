@@ -11,6 +11,9 @@
 namespace firn::connectors {
 class Connectors;
 }
+namespace firn::ingest {
+class Pipes;
+}  // namespace firn::ingest
 
 namespace firn::execution {
 
@@ -27,6 +30,7 @@ struct Services {
   tasks::Tasks& tasks;
   tasks::JobBoard& jobs;
   connectors::Connectors& connectors;
+  ingest::Pipes& pipes;
   AccountParameters& account_parameters;
   const BuiltIns& built_ins;
   const Executor& executor;

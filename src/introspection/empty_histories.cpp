@@ -26,11 +26,6 @@ std::optional<bind::TableFunction> empty_history_function(std::string_view name)
                         "START_TIME:time END_TIME:time CREDITS_USED:seconds INDEX_ID:number INDEX_NAME INDEX_TYPE "
                         "BASE_TABLE_ID:number BASE_TABLE_NAME TABLE_NAME");
   }
-  if (name == "PIPE_USAGE_HISTORY") {
-    return without_rows(in_range("PIPE_NAME"),
-                        "START_TIME:time END_TIME:time PIPE_NAME CREDITS_USED:seconds BYTES_INSERTED:number "
-                        "FILES_INSERTED:number BYTES_BILLED:number");
-  }
   return std::nullopt;
 }
 

@@ -9,6 +9,9 @@ namespace firn::plan {
 /// Returns a plan of the feed's rows, in fresh columns.
 PlanRef fed_rows(Feed feed);
 
+/// Returns the same rows, of `width` values each. The next block is read on another thread while the last is stored.
+Feed::Next reading_ahead(Feed::Next next, std::size_t width);
+
 /// Returns a batch without rows, whose columns are ready for values of these types.
 ColumnBatch empty_batch(const std::vector<Type>& types);
 

@@ -118,6 +118,19 @@ std::int64_t RecentChanges::rows(StorageId table) const {
   return found == tables_.end() ? 0 : found->second.rows;
 }
 
+bool RecentChanges::is_hot(StorageId table) const {
+  constexpr std::int64_t kMostRows = 2048;
+  constexpr std::ptrdiff_t kWritesCounted = 64;
+  const std::scoped_lock lock(mutex_);
+  const auto found = tables_.find(table);
+  if (found == tables_.end() || found->second.rows > kMostRows) return false;
+  // The rows of a table that only grows are expected in the order of their writing, which an index does not keep.
+  const std::deque<WriteRef>& writes = found->second.writes;
+  const auto removes = [](const WriteRef& write) { return write->removed.rows > 0; };
+  return std::ssize(writes) >= kWritesCounted &&
+         std::count_if(writes.end() - kWritesCounted, writes.end(), removes) > kWritesCounted / 2;
+}
+
 std::size_t RecentChanges::bytes() const {
   const std::scoped_lock lock(mutex_);
   return bytes_;

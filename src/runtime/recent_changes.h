@@ -33,6 +33,8 @@ class RecentChanges {
   [[nodiscard]] std::optional<Writes> between(StorageId table, const plan::Snapshot& first,
                                               const plan::Snapshot& second) const;
   [[nodiscard]] std::int64_t rows(StorageId table) const;
+  /// Whether the table is tiny and is being updated all the time, as a live report is.
+  [[nodiscard]] bool is_hot(StorageId table) const;
   [[nodiscard]] std::size_t bytes() const;
 
  private:

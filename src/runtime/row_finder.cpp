@@ -27,8 +27,8 @@ std::optional<RowBlock> RowFinder::from_index(const Scan& scan, const IndexShape
   if (!setting_.optimizations.has(Optimization::Indexes)) return std::nullopt;
   std::optional<RowBlock> rows = indexes_.find(reader_, scan, shape, wanted, most);
   const TableState& state = scan.state.value();
-  if (rows || setting_.purpose != Purpose::Refresh || !is_small(state.storage) || indexes_.has(state.storage, shape))
-    return rows;
+  if (rows || !is_small(state.storage) || indexes_.has(state.storage, shape)) return rows;
+  if (setting_.purpose != Purpose::Refresh && !reader_.is_hot(state.storage)) return rows;
   indexes_.build(reader_, state, shape);
   return indexes_.find(reader_, scan, shape, wanted, most);
 }

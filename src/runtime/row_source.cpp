@@ -42,16 +42,23 @@ RowSet RowSource::or_retry(const std::function<RowSet()>& compute) {
   }
 }
 
-std::optional<RowSet> RowSource::by_lookups(const PlanRef& plan, bool needs_large_tables) {
+std::optional<RowSet> RowSource::by_lookups(const PlanRef& plan, bool is_query) {
+  const auto is_cold = [&](const Plan& node) {
+    const auto* scan = node.as<Scan>();
+    return scan != nullptr && (scan->except || scan->with_removed || !reader_.is_hot(scan->state.value().storage));
+  };
+  const bool reads_hot_tables = is_query && !any_node(plan, is_cold);
   const auto is_unfit = [&](const Plan& node) {
     const auto* scan = node.as<Scan>();
     if (scan == nullptr) return (node.as<FileScan>() != nullptr && !batch_of(node)) || node.as<Spool>() != nullptr;
     return is_bulk_pinned_ ||
-           (needs_large_tables && reader_.rows_in(scan->state.value().storage) <= kMostRowsOfSmallTable);
+           (is_query && !reads_hot_tables && reader_.rows_in(scan->state.value().storage) <= kMostRowsOfSmallTable);
   };
   if (any_node(plan, is_unfit)) return std::nullopt;
   const auto program = std::make_shared<const Program>(with_lookups(plan));
-  if (!program->is_self_contained()) return std::nullopt;
+  const bool reads_whole = reads_hot_tables && !program->root().read_whole.empty() &&
+                           std::ranges::all_of(program->operators(), &Operator::can_compute);
+  if (!reads_whole && !program->is_self_contained()) return std::nullopt;
   reader_.keep(program);
   const Capacity capacity{kMostRowsOfStatement, parts_.budgets.capacity().bytes};
   const auto run = [&](Workspace& workspace) {

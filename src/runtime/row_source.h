@@ -14,7 +14,7 @@ class RowSource {
   RowSource(const Parts& parts, TableReader& reader)
       : parts_(parts), reader_(reader), workspace_{StringArena(parts.budgets.capacity().bytes), parts.counters} {}
 
-  /// A query is run here if it reads no table, or only looks keys up in large ones.
+  /// A query is run here if it reads no table, only looks keys up in large ones, or reads only hot ones.
   std::optional<RowSet> of_query(const plan::PlanRef& plan);
   /// Throws Retry if the change leads to more rows than expected.
   std::optional<RowSet> of_refresh(const plan::Changes& changes);
@@ -29,7 +29,7 @@ class RowSource {
 
  private:
   [[nodiscard]] bool is_on() const;
-  std::optional<RowSet> by_lookups(const plan::PlanRef& plan, bool needs_large_tables);
+  std::optional<RowSet> by_lookups(const plan::PlanRef& plan, bool is_query);
   std::optional<RowSet> by_speculation(const plan::PlanRef& plan, bool keeps_order);
   /// Calls `compute`. If that passes its capacity, the statement starts again and leaves all to the column store.
   RowSet or_retry(const std::function<RowSet()>& compute);

@@ -29,6 +29,7 @@ class TableReader {
   engine::RetryHints& hints() { return hints_; }
   StringArena& arena() { return arena_; }
   [[nodiscard]] std::int64_t rows_in(StorageId table) const { return tiers_.recent.rows(table); }
+  [[nodiscard]] bool is_hot(StorageId table) const { return tiers_.recent.is_hot(table); }
   std::vector<std::shared_ptr<const void>>& owners() { return owners_; }
   /// Keeps an object for as long as the reader lives.
   void keep(std::shared_ptr<const void> owner) { owners_.push_back(std::move(owner)); }

@@ -9,8 +9,11 @@
 
 #include "connectors/connectors.h"
 #include "execution/account_parameters.h"
+#include "ingest/bucket_directories.h"
+#include "ingest/pipes.h"
 #include "introspection/built_in_objects.h"
 #include "refresh/dynamic_tables.h"
+#include "session/background_jobs.h"
 #include "session/dispatcher.h"
 #include "session/housekeeper.h"
 #include "storage/store.h"
@@ -76,6 +79,9 @@ class Instance {
   Dispatcher dispatcher_{usage_};
   tasks::JobBoard jobs_;
   tasks::Tasks tasks_;
+  ingest::Pipes pipes_;
+  ingest::BucketDirectories directories_{services_};
+  BackgroundJobs background_{{&directories_, &tasks_, &pipes_}};
   refresh::DynamicTables dynamic_tables_;
   connectors::Connectors connectors_;
   execution::Services services_;

@@ -42,6 +42,10 @@ class JobBoard {
   /// Says that a job has given up, after the failures that were noted.
   void note_stop(ObjectId job, std::string_view subject, std::string_view reason);
   void note_success(ObjectId job, std::string_view subject);
+  /// Passes on a sentence about something that leaves the job healthy, such as a file that it has rejected.
+  void notice(std::string_view sentence) const {
+    if (on_notice_) on_notice_(sentence);
+  }
   void forget(ObjectId job);
 
  private:

@@ -63,3 +63,24 @@ def test_an_unknown_optimization_is_bad_usage(firn):
     done = firn("sql", "--disable", "mirrors,speed", "-c", "SELECT 1")
     assert done.returncode == 2
     assert "speed" in done.stderr
+
+
+def test_a_small_table_that_is_updated_all_the_time_is_read_without_sql(capfd):
+    queries = {
+        "SELECT * FROM totals ORDER BY name": [("a", 100), ("b", 7), (None, 0)],
+        "SELECT n FROM totals WHERE name = 'a'": [(100,)],
+        "SELECT COUNT(name), SUM(n) FROM totals": [(2, 107)],
+    }
+    with Client(":memory:", environment={**os.environ, "FIRN_TRACE": "1"}) as client:
+        client.execute("CREATE TABLE totals AS SELECT * FROM VALUES ('a', 0), ('b', 7), (NULL, 0) v(name, n)")
+        client.execute("ALTER TABLE totals ALTER n SET DATA TYPE NUMBER(38, 0)")
+        for _ in range(99):
+            client.execute("UPDATE totals SET n = n + 1 WHERE name = 'a'")
+        client.execute("SET before = LAST_QUERY_ID()")
+        for statement in ["BEGIN", "DELETE FROM totals WHERE n = 7", *queries, "ROLLBACK", *queries]:
+            client.execute(statement)
+        client.execute("UPDATE totals SET n = n + 1 WHERE name = 'a'")
+        capfd.readouterr()
+        assert {query: client.execute(query).rows for query in queries} == queries
+        assert not re.search(r"ms  (SELECT|WITH|CREATE)", capfd.readouterr().err)
+        assert client.execute("SELECT SUM(n) FROM totals AT (STATEMENT => $before)").value() == 106

@@ -130,7 +130,9 @@ def test_tls_and_sasl(live, broker, mechanism):
     with pytest.raises(StatementError, match="certificate"):
         create_source(live, broker.secure, topic, login)
     create_source(live, broker.secure, topic, f"{login} {trust}")
-    live.execute(f"CREATE SINK out FROM clicks INTO KAFKA BROKERS = '{broker.secure}' TOPIC = '{topic}-out' {login} {trust}")
+    live.execute(
+        f"CREATE SINK out FROM clicks INTO KAFKA BROKERS = '{broker.secure}' TOPIC = '{topic}-out' {login} {trust}"
+    )
     assert len(broker.read(f"{topic}-out")) == 2
 
 
@@ -152,7 +154,9 @@ def test_a_sink_with_a_key_writes_upserts_and_tombstones(live, broker):
     live.execute("CREATE TABLE sales AS SELECT * FROM VALUES ('a', 1), ('b', 2), ('c', 3) v(region, amount)")
     define = "CREATE OR REPLACE DYNAMIC TABLE report TARGET_LAG = DOWNSTREAM AS SELECT region, SUM(amount) n FROM sales {} GROUP BY 1"
     live.execute(define.format(""))
-    live.execute(f"CREATE SINK feed FROM report INTO KAFKA BROKERS = '{broker.address}' TOPIC = '{topic}' KEY = (region)")
+    live.execute(
+        f"CREATE SINK feed FROM report INTO KAFKA BROKERS = '{broker.address}' TOPIC = '{topic}' KEY = (region)"
+    )
     live.execute("INSERT OVERWRITE INTO sales VALUES ('b', 5), ('c', 3)")
     live.refresh("report")
     changes = [({"REGION": "a"}, None), ({"REGION": "b"}, {"REGION": "b", "N": 5})]

@@ -160,7 +160,9 @@ def test_each_state_is_one_of_firns_whatever_is_killed(live, database, seed, amo
         for kill in chance.sample([lambda: live.restart(crash=True), crash_postgres, relay.cut], 3):
             for _ in range(chance.randrange(3, 20)):
                 sum_ = chance.randrange(1, 100)
-                live.execute(f"INSERT INTO moves VALUES ({chance.randrange(50)}, {sum_}), ({chance.randrange(50)}, -{sum_})")
+                live.execute(
+                    f"INSERT INTO moves VALUES ({chance.randrange(50)}, {sum_}), ({chance.randrange(50)}, -{sum_})"
+                )
                 assert database.run("SELECT sum(total) FROM report") == [(0,)]
                 time.sleep(chance.random() / 50)
             kill()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import socket
 import time
 from collections.abc import Callable
@@ -27,10 +28,14 @@ def eventually(read: Callable[[], T], expected: T, seconds: float = 90) -> None:
 
 
 class Relay:
-    """Passes connections on to a port, so that a test can cut or stall them."""
+    """Passes connections on to a port, so that a test can cut or stall them.
 
-    def __init__(self, target: int) -> None:
-        self._target = target
+    Each connection is also cut once the server has sent as many bytes as `budget` gives for it.
+    """
+
+    def __init__(self, target: int, budget: Callable[[], float] = lambda: math.inf) -> None:
+        self._target, self._budget = target, budget
+        self.cuts = 0
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._sockets: list[socket.socket] = []
         self.port: int = self._listener.getsockname()[1]
@@ -58,15 +63,18 @@ class Relay:
     def _serve(self, client: socket.socket) -> None:
         with suppress(OSError), client, socket.create_connection(("127.0.0.1", self._target)) as server:
             self._sockets += [client, server]
-            replies = Thread(target=self._pass, args=[server, client], daemon=True)
+            replies = Thread(target=self._pass, args=[server, client, self._budget()], daemon=True)
             replies.start()
-            self._pass(client, server)
+            self._pass(client, server, math.inf)
             replies.join()
 
-    def _pass(self, source: socket.socket, target: socket.socket) -> None:
+    def _pass(self, source: socket.socket, target: socket.socket, budget: float) -> None:
         with suppress(OSError):
             target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            while data := source.recv(1 << 16):
+            while data := source.recv(4096):
+                if (budget := budget - len(data)) < 0:
+                    self.cuts += 1
+                    break
                 self.flowing.wait()
                 target.sendall(data)
         for each in (source, target):

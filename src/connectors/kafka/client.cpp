@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "base/strings.h"
-#include <algorithm>
-#include <tuple>
 
 namespace firn::connectors::kafka {
 

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <span>
+#include <utility>
 
 #include "connectors/kafka/records.h"
-#include <utility>
-#include <algorithm>
 
 namespace firn::connectors::kafka {
 

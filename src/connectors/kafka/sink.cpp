@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <utility>
 
 #include "connectors/kafka/client.h"
 #include "types/json.h"
-#include <utility>
 
 namespace firn::connectors::kafka {
 

@@ -2,12 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "catalog/columns.h"
 #include "connectors/kafka/consumer.h"
 #include "connectors/kafka/records.h"
 #include "plan/build.h"
 #include "plan/fed_rows.h"
-#include <algorithm>
 
 namespace firn::connectors::kafka {
 
@@ -83,9 +84,10 @@ class Loader {
     const auto open = [this]() -> plan::Feed::Next {
       if (rows_ > 0 || !rejected_.empty()) throw Error(errc::kResource, "The engine had to start a load again.");
       reader_.set_time(job_.store.now());
-      return [this](Row& row) {
+      const auto next = [this](Row& row) {
         return rows_ < kMostBulkRecords && !consumer_.has_reached_end() && read(row, kWaitInBulk);
       };
+      return plan::reading_ahead(next, column_types().size());
     };
     return plan::fed_rows({column_types(), open});
   }

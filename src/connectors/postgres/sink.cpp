@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "connectors/postgres/printer.h"
 #include "connectors/postgres/types.h"
 #include "connectors/postgres/values.h"
-#include <utility>
 
 namespace firn::connectors::postgres {
 

@@ -3,13 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <thread>
+#include <tuple>
 
 #include "base/pause.h"
 #include "connectors/postgres/applier.h"
 #include "connectors/postgres/evolve.h"
 #include "connectors/postgres/first_copy.h"
 #include "connectors/postgres/slots.h"
-#include <tuple>
 
 namespace firn::connectors::postgres {
 
@@ -25,6 +26,8 @@ constexpr milliseconds kIdleWait{100};
 constexpr std::chrono::seconds kLongestSilence{60};
 /// Transactions that have already arrived share a commit, up to this many changes.
 constexpr std::int64_t kMostChangesInCommit = 8'000;
+/// A commit costs about the same for one transaction as for dozens, so a busy source lets a few gather.
+constexpr milliseconds kPauseAfterCommit{1};
 /// The log on disk may end within a record, which the server cannot send yet.
 constexpr std::uint64_t kUnsendableBytes = 65'536;
 
@@ -129,6 +132,7 @@ class Stream {
     state_.as_of = std::max(state_.as_of, last_committed_);
     applier_.commit(state_);
     report(is_drained && has_reached_sample() ? std::nullopt : std::optional(state_.as_of), rows);
+    if (is_drained) std::this_thread::sleep_for(kPauseAfterCommit);
   }
 
   /// The server may free its log up to the confirmed place, so that place must be durable here.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "base/strings.h"
 #include "connectors/postgres/types.h"
@@ -12,7 +13,6 @@
 #include "types/json.h"
 #include "types/time_text.h"
 #include "types/value_text.h"
-#include <utility>
 
 namespace firn::connectors::postgres {
 

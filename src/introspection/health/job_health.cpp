@@ -26,7 +26,7 @@ JobSurvey::JobSurvey(const execution::Services& services, const refresh::Graph& 
                             add_scheduled(alert, Alert::kKind, alert.started, alert.suspended_by_errors == true,
                                           alert.suspended_on);
                           },
-                          [&](const Pipe& pipe) { add_mover(pipe, Pipe::kKind, false); },
+                          [&](const Pipe& pipe) { add_mover(pipe, Pipe::kKind, pipe.paused); },
                           [&](const Source& source) {
                             Job& job = add_mover(source, Source::kKind, source.suspended);
                             for (const SourceTable& each : source.tables) job.tables.push_back(each.id);

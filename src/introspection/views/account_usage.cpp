@@ -8,6 +8,7 @@
 #include "base/words.h"
 #include "introspection/alert_history.h"
 #include "introspection/copy_history.h"
+#include "introspection/pipe_views.h"
 #include "introspection/query_history.h"
 #include "introspection/refresh_history.h"
 #include "introspection/task_history.h"
@@ -108,7 +109,7 @@ std::span<const BuiltInView> usage_views() {
       {"PIPE_USAGE_HISTORY", "",
        "PIPE_ID:number PIPE_NAME START_TIME:time END_TIME:time CREDITS_USED:seconds BYTES_INSERTED:float "
        "FILES_INSERTED:variant BYTES_BILLED:number",
-       nullptr, kUsageViewer},
+       list_pipe_usage, kUsageViewer},
       {"POLICY_REFERENCES", "",
        std::string("POLICY_DB POLICY_SCHEMA POLICY_ID:number ").append(kPolicyReferenceColumns), list_policy_references,
        "GOVERNANCE_VIEWER SECURITY_VIEWER"},

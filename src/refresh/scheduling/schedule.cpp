@@ -44,7 +44,7 @@ Decision decide(const std::vector<Schedulable>& tables, Instant now) {
     decision.next = std::min(decision.next.value_or(Instant::max()), tick + period);
     if (waits[position]) continue;
     // Waves that commits start take at most half of a table's time, however often those come.
-    const Instant rested = table.last_attempt + (2 * table.latency);
+    const Instant rested = table.last_attempt + (2 * table.last_latency);
     if (table.has_new_input && rested > now) decision.next = std::min(*decision.next, rested);
     if (tick <= table.last_attempt && (!table.has_new_input || rested > now)) continue;
     if (table.busy) {

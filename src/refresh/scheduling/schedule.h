@@ -24,6 +24,8 @@ struct Schedulable {
   bool has_new_input = false;
   /// Whether the table has failed and is not to be tried yet. It and the tables downstream let their ticks pass.
   bool backs_off = false;
+  /// How long the last refresh took, where `latency` is the worst of several.
+  Duration last_latency{};
 };
 
 struct Decision {

@@ -154,7 +154,8 @@ Scheduler::Tick Scheduler::run_due() {
                                                            last.latency,
                                                            busy.contains(node->table.id),
                                                            last.has_new_input,
-                                                           backs_off(*graph, node->table.id, last)});
+                                                           backs_off(*graph, node->table.id, last),
+                                                           last.last_latency});
       for (const ObjectId input : node->upstream) table.upstream.push_back(graph->position_of(input));
     }
   }
@@ -242,7 +243,8 @@ void Scheduler::note_end(const RefreshRecord& record, int failures) {
     Recent& last = recent_.at(record.table);
     // The latency is the worst recent one, and decays by an eighth with each refresh.
     if (typical && record.end && record.previous_data_timestamp)
-      last.latency = std::max(*record.end - record.data_timestamp, last.latency - (last.latency / 8));
+      last.last_latency = *record.end - record.data_timestamp;
+    last.latency = std::max(last.last_latency, last.latency - (last.latency / 8));
     if (record.state == RefreshState::Succeeded) last.failures = 0;
     if (failed) {
       ++last.failures;

@@ -42,7 +42,7 @@ class Scheduler {
  private:
   struct Recent {
     Instant last_attempt;
-    Duration latency{};
+    Duration latency{}, last_latency{};
     bool has_new_input = false;
     /// How many scheduled refreshes have failed in a row, and when the last one ended.
     int failures = 0;
