@@ -24,6 +24,7 @@ MEMORY_LIMIT_BYTES = 10**9
 PROBE = "INSERT INTO pgbench_history (tid, aid, delta) VALUES (0, %s, 0)"
 PROBES = "UNION ALL SELECT 'probes', 1 FROM pgbench_history WHERE tid = 0"
 REPORT = pgbench.BALANCES.replace(pgbench.AMOUNTS, f"{pgbench.AMOUNTS} {PROBES}")
+TOTALS = "SELECT COUNT(*), SUM(record_content:ms::INT) FROM {}"
 
 
 class Load(NamedTuple):
@@ -142,16 +143,13 @@ def run_kafka(folder: Path, options: Namespace) -> list[str]:
         firn.execute("CREATE STAGE files")
         firn.execute(f"PUT 'file://{file}' @files AUTO_COMPRESS = FALSE")
         copies, reads = [], []
+        create = f"CREATE SOURCE clicks FROM KAFKA BROKERS = '{broker.address}' TOPIC = '{topic}'"
         for _ in range(options.rounds):
             firn.execute("CREATE OR REPLACE TABLE copied (record_content VARIANT)")
             copies.append(settled(firn, "COPY INTO copied FROM @files FILE_FORMAT = (TYPE = JSON)"))
             firn.execute("DROP SOURCE IF EXISTS clicks")
-            reads.append(
-                settled(firn, f"CREATE SOURCE clicks FROM KAFKA BROKERS = '{broker.address}' TOPIC = '{topic}'")
-            )
-        totals = (
-            firn.execute(f"SELECT COUNT(*), SUM(record_content:ms::INT) FROM {name}") for name in ("copied", "clicks")
-        )
+            reads.append(settled(firn, create))
+        totals = (firn.execute(TOTALS.format(table)) for table in ("copied", "clicks"))
         if len({result.rows[0] for result in totals}) != 1:
             raise SystemExit("The topic and the file give different rows.")
         print_ratio(f"{options.records:,} records from Kafka", median(reads), "COPY INTO", median(copies), 1.5)

@@ -23,6 +23,10 @@ def create_source(live, brokers, topic, options=""):
     live.execute(f"CREATE SOURCE clicks FROM KAFKA BROKERS = '{brokers}' TOPIC = '{topic}' FORMAT = JSON {options}")
 
 
+def create_sink(live, table, brokers, topic, options=""):
+    live.execute(f"CREATE SINK feed FROM {table} INTO KAFKA BROKERS = '{brokers}' TOPIC = '{topic}' {options}")
+
+
 def await_numbers(live, numbers):
     live.await_rows(NUMBERS, [(n,) for n in numbers])
 
@@ -152,7 +156,8 @@ def records_of(broker, topic):
 def test_a_sink_with_a_key_writes_upserts_and_tombstones(live, broker):
     topic = broker.create_topic()
     live.execute("CREATE TABLE sales AS SELECT * FROM VALUES ('a', 1), ('b', 2), ('c', 3) v(region, amount)")
-    define = "CREATE OR REPLACE DYNAMIC TABLE report TARGET_LAG = DOWNSTREAM AS SELECT region, SUM(amount) n FROM sales {} GROUP BY 1"
+    define = """CREATE OR REPLACE DYNAMIC TABLE report TARGET_LAG = DOWNSTREAM AS
+    SELECT region, SUM(amount) n FROM sales {} GROUP BY 1"""
     live.execute(define.format(""))
     live.execute(
         f"CREATE SINK feed FROM report INTO KAFKA BROKERS = '{broker.address}' TOPIC = '{topic}' KEY = (region)"
@@ -168,7 +173,7 @@ def test_a_sink_with_a_key_writes_upserts_and_tombstones(live, broker):
 def test_a_sink_refuses_a_key_that_is_not_unique(live, broker):
     topic = broker.create_topic()
     live.execute("CREATE TABLE t AS SELECT 1 AS id, 1 AS n")
-    live.execute(f"CREATE SINK feed FROM t INTO KAFKA BROKERS = '{broker.address}' TOPIC = '{topic}' KEY = (id)")
+    create_sink(live, "t", broker.address, topic, "KEY = (id)")
     live.execute("INSERT INTO t VALUES (1, 2)")
     assert "KEY is not unique" in live.await_state("SINK feed", "FAILING")
     assert records_of(broker, topic) == [({"ID": 1}, {"ID": 1, "N": 1})]
@@ -182,7 +187,7 @@ def test_nothing_is_lost_or_repeated_whatever_is_killed(live, broker, seed, amou
         "CREATE DYNAMIC TABLE numbers TARGET_LAG = '100 milliseconds' REFRESH_MODE = INCREMENTAL AS "
         "SELECT record_content:n::INT AS n FROM clicks"
     )
-    live.execute(f"CREATE SINK feed FROM numbers INTO KAFKA BROKERS = '{broker.relayed}' TOPIC = '{out}'")
+    create_sink(live, "numbers", broker.relayed, out)
     producer = Producer(broker.settings(enable_idempotence=True))
 
     def crash_firn():

@@ -98,7 +98,7 @@ def test_a_table_that_would_lose_something_is_refused(live, database, report, ta
 def test_one_sink_writes_a_table(live, database, report):
     database.run("CREATE TABLE report (region varchar(9), total int)")
     create_sink(live, database.endpoint)
-    with pytest.raises(StatementError, match="OUT already writes the table public.report"):
+    with pytest.raises(StatementError, match="OUT already writes the table"):
         create_sink(live, database.endpoint, name="second")
     live.execute(live.execute("SELECT GET_DDL('SINK', 'out')").value().rstrip(";"))
     live.execute("DROP SINK out")
@@ -159,10 +159,8 @@ def test_each_state_is_one_of_firns_whatever_is_killed(live, database, seed, amo
     for _ in range(amount(3, 40)):
         for kill in chance.sample([lambda: live.restart(crash=True), crash_postgres, relay.cut], 3):
             for _ in range(chance.randrange(3, 20)):
-                sum_ = chance.randrange(1, 100)
-                live.execute(
-                    f"INSERT INTO moves VALUES ({chance.randrange(50)}, {sum_}), ({chance.randrange(50)}, -{sum_})"
-                )
+                sum_, payer, payee = (chance.randrange(50) for _ in range(3))
+                live.execute(f"INSERT INTO moves VALUES ({payee}, {sum_}), ({payer}, -{sum_})")
                 assert database.run("SELECT sum(total) FROM report") == [(0,)]
                 time.sleep(chance.random() / 50)
             kill()

@@ -83,7 +83,8 @@ def test_each_type_arrives_alike_by_copy_and_by_replication(live, database, iden
     columns = ", ".join(f"c{i} {each[0]}" for i, each in enumerate(VALUES))
     values = ", ".join(each[1] for each in VALUES)
     database.run(
-        f"ALTER DATABASE {database.name} SET DateStyle = 'SQL, DMY'; ALTER DATABASE {database.name} SET TimeZone = 'Japan';"
+        f"ALTER DATABASE {database.name} SET DateStyle = 'SQL, DMY';"
+        f"ALTER DATABASE {database.name} SET TimeZone = 'Japan';"
         "CREATE TYPE mood AS ENUM ('glad'); CREATE DOMAIN price AS numeric(6,2);"
         f"CREATE TABLE items (id int PRIMARY KEY, {columns}); ALTER TABLE items REPLICA IDENTITY {identity};"
         f"INSERT INTO items VALUES (1, {values}); INSERT INTO items (id) VALUES (2)"
@@ -100,7 +101,8 @@ def test_each_type_arrives_alike_by_copy_and_by_replication(live, database, iden
 def test_a_large_value_that_an_update_leaves_is_kept(live, database, identity):
     large = "(SELECT string_agg(md5(random()::text), '') FROM generate_series(1, 1000))"
     database.run(
-        f"CREATE TABLE items (id int PRIMARY KEY, n int, a text, b text); ALTER TABLE items REPLICA IDENTITY {identity};"
+        f"CREATE TABLE items (id int PRIMARY KEY, n int, a text, b text);"
+        f"ALTER TABLE items REPLICA IDENTITY {identity};"
         f"INSERT INTO items VALUES (1, 0, {large}, {large}), (2, 0, {large}, NULL)"
     )
     follow(live, database)
@@ -164,7 +166,8 @@ def test_a_transaction_larger_than_memory_allows_shows_whole(tmp_path, database)
     [
         "ALTER TABLE items ADD note text",
         "ALTER TABLE items ADD note text DEFAULT 'a \"b\", c'; ALTER TABLE items ALTER note DROP DEFAULT",
-        "INSERT INTO items VALUES (3, 30); ALTER TABLE items ADD size int DEFAULT 5; UPDATE items SET size = 6 WHERE id = 1",
+        "INSERT INTO items VALUES (3, 30); ALTER TABLE items ADD size int DEFAULT 5;"
+        "UPDATE items SET size = 6 WHERE id = 1",
         "ALTER TABLE items ADD serial serial",
         "ALTER TABLE items ALTER n TYPE bigint USING n * 2",
         "TRUNCATE items; INSERT INTO items VALUES (1, 5)",
@@ -495,7 +498,8 @@ def test_the_balances_agree_whatever_is_killed(live, database, seed, amount):
         eventually(lambda: database.run("SELECT count(*) > 0 FROM pgbench_history"), [(True,)])
         live.execute(pgbench.create_source(server.endpoint(database.name, relay.port)))
         live.execute(
-            f"CREATE DYNAMIC TABLE balances TARGET_LAG = '100 milliseconds' REFRESH_MODE = INCREMENTAL AS {pgbench.BALANCES}"
+            "CREATE DYNAMIC TABLE balances TARGET_LAG = '100 milliseconds' REFRESH_MODE = INCREMENTAL "
+            f"AS {pgbench.BALANCES}"
         )
         readings = set()
         for _ in range(amount(3, 40)):

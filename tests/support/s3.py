@@ -15,7 +15,7 @@ CREDENTIALS = f"CREDENTIALS = (AWS_KEY_ID = '{KEY_ID}' AWS_SECRET_KEY = '{SECRET
 
 
 class S3Server:
-    def __init__(self, folder):
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
         with contextlib.ExitStack() as stack:
             held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(8)]
@@ -27,11 +27,11 @@ class S3Server:
         (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
         self.start()
 
-    def start(self):
+    def start(self) -> None:
         options = "-ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -dir=. -s3 -s3.config=s3.json"
         options += " -s3.port.iceberg=0 -volume.max=100 -master.volumeSizeLimitMB=128 -volume.minFreeSpace=0"
         options += " -master.peers=none -filer.localSocket=filer.sock -s3.localSocket=s3.sock"
-        command = [WEED, "server", *options.split(), *(f"-{name}={port}" for name, port in self.ports.items())]
+        command = [str(WEED), "server", *options.split(), *(f"-{name}={port}" for name, port in self.ports.items())]
         with (self.folder / "log").open("ab") as log:
             self.process = subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log)
         deadline = time.monotonic() + 60
@@ -46,11 +46,11 @@ class S3Server:
                     raise
                 time.sleep(0.1)
 
-    def kill(self):
+    def kill(self) -> None:
         self.process.kill()
         self.process.wait()
 
-    def put(self, bucket, key, content):
+    def put(self, bucket: str, key: str, content: bytes) -> None:
         """Writes an object through SeaweedFS's own interface, so that nothing of Firn's has a part in it."""
         url = f"http://127.0.0.1:{self.ports['filer.port']}/buckets/{bucket}/{urllib.parse.quote(key)}"
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
