@@ -8,7 +8,9 @@ import time
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
+from queue import Queue
 from statistics import median
+from threading import Thread
 from typing import NamedTuple
 
 from bench.process import MemoryWatch
@@ -21,7 +23,8 @@ from support.postgres import Postgres
 
 MEMORY_LIMIT_BYTES = 10**9
 # A probe is a row of history that changes no balance. No teller of pgbench's has this number.
-PROBE = "INSERT INTO pgbench_history (tid, aid, delta) VALUES (0, %s, 0)"
+PROBE = "INSERT INTO pgbench_history (tid, delta) VALUES (0, 0)"
+PROBE_SECONDS = 0.05
 PROBES = "UNION ALL SELECT 'probes', 1 FROM pgbench_history WHERE tid = 0"
 REPORT = pgbench.BALANCES.replace(pgbench.AMOUNTS, f"{pgbench.AMOUNTS} {PROBES}")
 TOTALS = "SELECT COUNT(*), SUM(record_content:ms::INT) FROM {}"
@@ -46,48 +49,54 @@ def print_ratio(title: str, own: float, peer: str, peers: float, most: float | N
     print_row(title, milliseconds(own), peer, milliseconds(peers), times(own / peers), target)
 
 
-def under_pgbench(server: Postgres, duration: int, shows: Callable[[int], bool]) -> Load:
-    """Runs pgbench as fast as it goes, and times each probe from its commit until a reader sees it."""
+def under_pgbench(server: Postgres, duration: int, probes_shown: Callable[[], int]) -> Load:
+    """Runs pgbench as fast as it goes, and times each probe from its commit until a reader sees it.
+
+    Probes go on at their own pace while the reader waits, so a stall counts once for each probe that it holds up.
+    """
+    server.execute("DELETE FROM pgbench_history WHERE tid = 0", "CHECKPOINT")
+    eventually(probes_shown, 0)
     writer = server.pgbench("--no-vacuum", "--client=4", "--protocol=prepared", f"--time={duration}")
-    latencies = []
-    with server.connect() as connection:
-        ((number,),) = connection.execute("SELECT count(*) FROM pgbench_history WHERE tid = 0").fetchall()
-        while writer.poll() is None:
-            number += 1
-            connection.execute(PROBE, [number])
-            committed = time.perf_counter()
-            while not shows(number):
-                time.sleep(0.001)
-            latencies.append(time.perf_counter() - committed)
-            time.sleep(0.02)
+    commits: Queue[float | None] = Queue()
+
+    def probe() -> None:
+        with server.connect() as connection:
+            while writer.poll() is None:
+                connection.execute(PROBE)
+                commits.put(time.perf_counter())
+                time.sleep(PROBE_SECONDS)
+        commits.put(None)
+
+    Thread(target=probe).start()
+    latencies: list[float] = []
+    shown = 0
+    while (committed := commits.get()) is not None:
+        while shown <= len(latencies) and (shown := probes_shown()) <= len(latencies):
+            time.sleep(0.001)
+        latencies.append(time.perf_counter() - committed)
     return Load(float(re.findall(r"tps = ([\d.]+)", writer.communicate()[0])[0]), latencies)
 
 
 def follow_with_replica(folder: Path, server: Postgres, options: Namespace) -> Load:
     with postgres.start(folder) as replica, replica.connect() as reader:
         pgbench.fill(replica, 1)
-        reader.execute(f"TRUNCATE {', '.join(pgbench.TABLES)}; CREATE INDEX ON pgbench_history (aid) WHERE tid = 0")
+        reader.execute(f"TRUNCATE {', '.join(pgbench.TABLES)}; CREATE INDEX ON pgbench_history (tid) WHERE tid = 0")
         server.execute("CREATE PUBLICATION bank FOR ALL TABLES")
         reader.execute(
             f"CREATE SUBSCRIPTION bank CONNECTION '{server.address()} password={server.password}' PUBLICATION bank"
         )
         eventually(lambda: replica.execute("SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel"), "t", 1800)
         replica.execute("ANALYZE", "CHECKPOINT")
-        server.execute("CHECKPOINT")
-        probe = "SELECT 1 FROM pgbench_history WHERE tid = 0 AND aid = %s"
-        load = under_pgbench(server, options.live_seconds, lambda n: bool(reader.execute(probe, [n]).fetchall()))
+        count = "SELECT count(*) FROM pgbench_history WHERE tid = 0"
+        load = under_pgbench(server, options.live_seconds, lambda: int(reader.execute(count).fetchall()[0][0]))
         reader.execute("DROP SUBSCRIPTION bank")
         return load
 
 
 def follow_with_firn(firn: Client, server: Postgres, options: Namespace) -> Load:
     firn.execute(f"CREATE DYNAMIC TABLE report TARGET_LAG = '100 milliseconds' REFRESH_MODE = INCREMENTAL AS {REPORT}")
-    server.execute("CHECKPOINT")
-
-    def shows(number: int) -> bool:
-        return firn.execute("SELECT n FROM report WHERE kind = 'probes'").rows == [(number,)]
-
-    load = under_pgbench(server, options.live_seconds, shows)
+    count = "SELECT ZEROIFNULL(SUM(n)) FROM report WHERE kind = 'probes'"
+    load = under_pgbench(server, options.live_seconds, lambda: int(str(firn.execute(count).value())))
     with server.connect() as connection:
         expected = set(connection.execute(REPORT).fetchall())
     eventually(lambda: set(firn.execute("SELECT * FROM report").rows), expected)
@@ -115,10 +124,13 @@ def run_postgres(folder: Path, options: Namespace) -> list[str]:
         for rank, most in [(50, None), (99, 5)]:
             late, peers = percentile(own.latencies, rank), percentile(replica.latencies, rank)
             print_ratio(f"Commit to report under pgbench, p{rank}", late, "Logical replica", peers, most)
+        # A follower that falls behind shows the last probe only after the backlog of the whole run.
+        kept_up = options.live_seconds / (options.live_seconds + own.latencies[-1])
         return [
+            f"Firn applied at {kept_up:.2%} of pgbench's pace ({verdict('99%', kept_up >= 0.99)}).",
             f"pgbench ran {own.transactions_per_second:,.0f} transactions a second beside Firn, and "
             f"{replica.transactions_per_second:,.0f} beside the replica. Of Firn's {len(own.latencies):,} probes, "
-            f"the slowest took {milliseconds(max(own.latencies))} and the last {milliseconds(own.latencies[-1])}.",
+            f"the slowest took {milliseconds(max(own.latencies))}.",
             memory_sentence("PostgreSQL", memory),
         ]
 

@@ -23,7 +23,31 @@ bool takes_any_row(const Relation& table) {
          std::ranges::count(table.keys, Key::Kind::Check, &Key::kind) == 0;
 }
 
+/// Returns whether the reference has changed.
+template <class Kind>
+bool follow(const Catalog& catalog, Reference& reference) {
+  const Kind* object = resolve<Kind>(catalog, reference);
+  if (object == nullptr || reference == Reference::to(*object)) return false;
+  reference = Reference::to(*object);
+  return true;
+}
+
+bool follow_secret(const Catalog& catalog, Endpoint& endpoint) {
+  return endpoint.secret && follow<Secret>(catalog, *endpoint.secret);
+}
+
 }  // namespace
+
+void follow_references(Catalog& catalog) {
+  for (const Source* stored : catalog.all<Source>()) {
+    if (Source source = *stored; follow_secret(catalog, source.endpoint)) catalog.put(std::move(source));
+  }
+  for (const Sink* stored : catalog.all<Sink>()) {
+    Sink sink = *stored;
+    const bool has_moved = follow<Relation>(catalog, sink.table);
+    if (follow_secret(catalog, sink.endpoint) || has_moved) catalog.put(std::move(sink));
+  }
+}
 
 const Source* source_of(const Catalog& catalog, const Relation& table) {
   const auto* source = table.as<Table>() != nullptr ? catalog.get<Source>(table.as<Table>()->source) : nullptr;

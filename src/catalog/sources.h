@@ -18,6 +18,9 @@ const Source* source_of(const Catalog& catalog, const Relation& table);
 /// Throws if a source fills the table, since then nothing else may write to it.
 void require_no_source(const Catalog& catalog, const Relation& table);
 
+/// Completes an edit of the catalog: each reference takes the present id and name of what it resolves to.
+void follow_references(Catalog& catalog);
+
 /// Completes an edit of the catalog. Throws if a source has lost a table, or one has other columns than it writes.
 void keep_source_tables(const Catalog& before, const Catalog& after);
 

@@ -16,6 +16,7 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/serve_command.h"
+#include "connectors/postgres/connection.h"
 #include "files/text_file.h"
 #include "runtime/open.h"
 #include "types/value_text.h"
@@ -397,6 +398,7 @@ Status run(int argc, char** argv) {
 }  // namespace firn::cli
 
 int main(int argc, char** argv) {
+  firn::connectors::postgres::ignore_environment();
   std::ignore = std::setlocale(LC_CTYPE, "");
   firn::create_files_privately();
   // A write past a limit on file size is then an error like any other.

@@ -63,9 +63,12 @@ void keep_running(const Job& job) {
 
 }  // namespace
 
-Connectors::Claim::Claim(Connectors& connectors, ObjectId connector) : connectors_(connectors), connector_(connector) {
+Connectors::Claim::Claim(Connectors& connectors, ObjectId connector, const std::stop_token& stop)
+    : connectors_(connectors), connector_(connector) {
   std::unique_lock lock(connectors.mutex_);
-  connectors.released_.wait(lock, [&] { return connectors.claimed_.insert(connector).second; });
+  if (!connectors.released_.wait(lock, stop, [&] { return !connectors.claimed_.contains(connector); }))
+    throw cancelled_error();
+  connectors.claimed_.insert(connector);
   auto running = connectors.threads_.extract(connector);
   lock.unlock();
   running = {};

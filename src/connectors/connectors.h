@@ -1,6 +1,7 @@
 // Keeps a thread running for each source and sink of the catalog.
 #pragma once
 
+#include <condition_variable>
 #include <set>
 #include <thread>
 
@@ -17,7 +18,7 @@ class Connectors {
   /// Afterwards the thread starts again, with whatever the catalog then says, even if it had stopped for good.
   class Claim {
    public:
-    Claim(Connectors& connectors, ObjectId connector);
+    Claim(Connectors& connectors, ObjectId connector, const std::stop_token& stop);
     ~Claim();
     Claim(const Claim&) = delete;
     Claim& operator=(const Claim&) = delete;
@@ -67,7 +68,7 @@ class Connectors {
   States states_{store_};
   postgres::Slots slots_{store_};
   std::mutex mutex_;
-  std::condition_variable released_;
+  std::condition_variable_any released_;
   bool is_started_ = false;
   std::set<ObjectId> claimed_;
   std::map<ObjectId, std::jthread> threads_;

@@ -64,7 +64,7 @@ SinkPosition position_at(const storage::Version& version, const SinkColumns& col
 
 class SinkRun {
  public:
-  SinkRun(const Job& job, catalog::Sink sink, bool is_new) : job_(job), sink_(std::move(sink)) {
+  SinkRun(const Job& job, catalog::Sink sink, bool is_new) : job_(job), sink_(std::move(sink)), sends_all_(is_new) {
     const catalog::CatalogRef catalog = job.store.catalog();
     const Login login = login_of(job.store, *catalog, sink_);
     // A mistake in the sink is reported before any host is contacted.
@@ -73,8 +73,8 @@ class SinkRun {
                   ? postgres::open_sink(job, login, sink_.token, is_new)
                   : kafka::open_sink(job, login, sink_.token);
     written_ = writer_->position();
-    // Kafka forgets the position of a sink that has been idle for a week.
-    if (!written_ && !is_new && !writer_->can_rewrite()) written_ = job.states.of(job.id).written;
+    if (!written_ && !is_new && !writer_->can_rewrite() && job.states.of(job.id).written)
+      throw cannot_continue("The brokers no longer have the sink's position, as if the topic had been made anew");
   }
 
   /// Brings the other system to the table's last version.
@@ -89,16 +89,19 @@ class SinkRun {
     has_begun_ = false;
     storage::Transaction(job_.store).run(job_.watch, [&](storage::Statement& statement) {
       if (has_begun_) throw Error(errc::kResource, "The engine had to start again while the sink was writing.");
-      if (const auto* latest = statement.catalog().get<catalog::Sink>(job_.id)) sink_.owner = latest->owner;
+      if (const auto* latest = statement.catalog().get<catalog::Sink>(job_.id)) {
+        sink_.owner = latest->owner;
+        sink_.table = latest->table;
+      }
       const Relation& table = readable_table(statement.catalog(), sink_);
       const std::optional<storage::Version> version = job_.store.ledger().version_at(table.id, statement.now());
       if (!version) return job_.report(std::nullopt);
       SinkChange change{.to = {&table, *version}, .columns = columns_of(table, sink_)};
       const SinkPosition position = position_at(*version, change.columns);
-      if (position == written_) return job_.report(std::nullopt);
+      if (position == written_ && !sends_all_) return rest(change.columns, position);
 
       job_.report_lag(written_ ? first_unwritten(job_.store, *written_).value_or(position.time) : position.time);
-      change.changes_all = written_ && written_->columns != position.columns;
+      change.changes_all = sends_all_ || (written_ && written_->columns != position.columns);
       if (may_build_on_last && !(change.changes_all && writer_->can_rewrite()))
         change.from = last_written(statement, position);
       is_done = send(statement, change, position);
@@ -106,9 +109,19 @@ class SinkRun {
     return is_done;
   }
 
+  /// Brokers forget a position that has not been written for some days.
+  void rest(const SinkColumns& columns, const SinkPosition& position) {
+    if (!writer_->can_rewrite() && Stopwatch::now() >= next_renewal_) {
+      writer_->begin(columns, position, false);
+      writer_->commit();
+      next_renewal_ = Stopwatch::now() + std::chrono::hours(1);
+    }
+    job_.report(std::nullopt);
+  }
+
   /// Returns nothing if the writer is to start from scratch.
   std::optional<TableVersion> last_written(storage::Statement& statement, const SinkPosition& next) const {
-    if (!written_) return std::nullopt;
+    if (!written_ || (sends_all_ && written_->key != next.key)) return std::nullopt;
     if (written_->key != next.key) throw cannot_continue("The type of the sink's KEY has changed");
     statement.pin(Instant::min());
     const auto* table = statement.catalog().get_even_if_dropped<Relation>(written_->table);
@@ -119,7 +132,7 @@ class SinkRun {
         version->constants = *version->first_constants;
       return TableVersion{table, *std::move(version)};
     }
-    if (writer_->can_rewrite()) return std::nullopt;
+    if (writer_->can_rewrite() || sends_all_) return std::nullopt;
     throw cannot_continue(
         fmt::format("The version of the table that the sink last wrote, of {}, is gone", instant_text(written_->time)));
   }
@@ -170,7 +183,10 @@ class SinkRun {
   catalog::Sink sink_;
   std::unique_ptr<SinkWriter> writer_;
   std::optional<SinkPosition> written_;
+  /// Whether the rows that have not changed are to be written too.
+  bool sends_all_;
   bool has_begun_ = false;
+  Stopwatch::time_point next_renewal_ = Stopwatch::now() + std::chrono::minutes(1);
 };
 
 }  // namespace

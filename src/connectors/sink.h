@@ -5,8 +5,7 @@
 
 namespace firn::connectors {
 
-/// Writes all of the table's rows, as the first transaction under the sink's token. The sink need not be in the
-/// catalog.
+/// Writes all of the table's rows, whatever the other system has. The sink need not be in the catalog.
 void start_sink(const Job& job, const catalog::Sink& sink);
 
 /// Writes each change as it commits, until the job is cancelled or fails.

@@ -30,7 +30,7 @@ const Kind* connector_in_the_way(const catalog::Catalog& catalog, const Kind& co
 }
 
 /// Runs ALTER while the connector's thread is at rest. For REFRESH, or if an option among `restarting` is set,
-/// `restart` is first given the altered connector, and commits it.
+/// `restart` is first given the altered connector.
 template <class Kind, class Restart>
 execution::Result alter_connector(const execution::StatementContext& ctx, const sql::Alter& alter,
                                   std::string_view restarting, const Restart& restart) {
@@ -41,7 +41,7 @@ execution::Result alter_connector(const execution::StatementContext& ctx, const 
   const auto named_in = [&](const catalog::Catalog& catalog) -> const Kind& {
     return ctx.state.names(catalog, "ALTER").template object<Kind>(alter.names.front());
   };
-  const ConnectorClaim claim(ctx.state.services.connectors, named_in(*ctx.store().catalog()).id);
+  const ConnectorClaim claim(ctx.state.services.connectors, named_in(*ctx.store().catalog()).id, ctx.watch.stop);
   if (alter.action == sql::Alter::Action::Refresh || execution::find_option(alter.options, restarting) != nullptr) {
     const catalog::CatalogRef catalog = ctx.store().catalog();
     Kind connector = named_in(*catalog);

@@ -226,6 +226,7 @@ void Store::commit_group(const std::vector<CommitRequest*>& group) {
     for (const CatalogEdit& edit : edits) edit(*edited);
     catalog::keep_protection(*catalog(), *edited);
     catalog::keep_source_tables(*catalog(), *edited);
+    catalog::follow_references(*edited);
     catalog::follow_hosts(*edited);
     catalog::confine_database_roles(*catalog(), *edited);
     record_differences(*objects, *edited, records);

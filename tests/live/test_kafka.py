@@ -170,6 +170,35 @@ def test_a_sink_with_a_key_writes_upserts_and_tombstones(live, broker):
     eventually(lambda: records_of(broker, topic)[3:], [*changes, ({"REGION": "c"}, None)])
 
 
+def test_a_sink_that_sends_all_again_keeps_its_deletes_and_notices_a_new_topic(live, broker):
+    topic = broker.create_topic()
+    live.execute("CREATE TABLE t AS SELECT * FROM VALUES (1), (2) v(id)")
+    create_sink(live, "t", broker.address, topic, "KEY = (id)")
+    live.execute("ALTER SINK feed SUSPEND")
+    live.execute("DELETE FROM t WHERE id = 1")
+    live.execute("ALTER SINK feed REFRESH")
+    assert records_of(broker, topic)[2:] == [({"ID": 1}, None), ({"ID": 2}, {"ID": 2})]
+    broker.admin.delete_topics([topic])[topic].result()
+    broker.create_topic(1, topic)
+    live.execute("ALTER SINK feed RESUME")
+    assert "made anew" in live.await_state("SINK feed", "STOPPED")
+    live.execute("ALTER SINK feed REFRESH")
+    assert records_of(broker, topic) == [({"ID": 2}, {"ID": 2})]
+
+
+def test_a_source_that_keeps_up_with_a_busy_topic_is_not_behind(live, broker):
+    topic = broker.create_topic()
+    create_source(live, broker.address, topic)
+    producer, start = Producer(broker.settings(linger_ms=0)), time.monotonic()
+
+    def is_caught_up_under_load():
+        producer.produce(topic, "{}")
+        elapsed = time.monotonic() - start
+        return elapsed > 2 and live.status("SOURCE clicks").lag_seconds < 1
+
+    eventually(is_caught_up_under_load, True)
+
+
 def test_a_sink_refuses_a_key_that_is_not_unique(live, broker):
     topic = broker.create_topic()
     live.execute("CREATE TABLE t AS SELECT 1 AS id, 1 AS n")
@@ -201,8 +230,8 @@ def test_nothing_is_lost_or_repeated_whatever_is_killed(live, broker, seed, amou
     for _ in range(amount(1, 10)):
         for kill in chance.sample([crash_firn] * 4 + [broker.relay.cut] * 3 + [crash_broker], 8):
             # Each kill comes while records flow, so both connectors have first to recover from the last.
-            for connector in ("SOURCE clicks", "SINK feed"):
-                live.await_state(connector, "RUNNING")
+            producer.flush()
+            eventually(lambda: len(broker.read(out)), sum(n % 50 > 0 for n in range(sent)))
             for _ in range(chance.randrange(20, 100)):
                 producer.produce(into, "bad" if sent % 50 == 0 else json.dumps({"n": sent}))
                 sent += 1

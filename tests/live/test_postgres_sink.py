@@ -66,6 +66,10 @@ def test_the_table_follows_a_replaced_definition(live, database, report):
         "SELECT region, SUM(amount) / 8 AS total, COUNT(*) AS n FROM sales WHERE amount > 1 GROUP BY region"
     )
     await_equal(live, database)
+    live.execute("ALTER DYNAMIC TABLE report RENAME TO renamed")
+    live.execute("CREATE TABLE report AS SELECT 'another table' AS region")
+    live.execute("CREATE OR REPLACE DYNAMIC TABLE renamed TARGET_LAG = DOWNSTREAM AS SELECT 'x' region, '007' total")
+    eventually(lambda: database.run(REPORT), [("x", "007", None)])
 
 
 def test_a_table_that_was_tampered_with_is_written_again(live, database, report):

@@ -239,6 +239,59 @@ def test_partitions_are_one_table(live, database):
     ]:
         database.run(change)
         await_equal(live, database)
+    for n, ending in enumerate(["DROP TABLE brief", "TRUNCATE brief"]):
+        live.execute("ALTER SOURCE shop SUSPEND")
+        database.run(
+            "CREATE TABLE brief PARTITION OF items FOR VALUES FROM (30) TO (40); INSERT INTO items VALUES (31, 0)"
+        )
+        database.run(f"{ending}; INSERT INTO items VALUES ({n}, 0)")
+        live.execute("ALTER SOURCE shop RESUME")
+        await_equal(live, database)
+
+
+def test_rows_that_leave_with_their_partition_never_count_twice(live, database):
+    database.run(
+        "CREATE TABLE items (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE archive (id int PRIMARY KEY);"
+        "CREATE TABLE low PARTITION OF items FOR VALUES FROM (0) TO (10); INSERT INTO items VALUES (1)"
+    )
+    follow(live, database, "items", "archive")
+    database.run("INSERT INTO archive SELECT * FROM low; DROP TABLE low")
+
+    def read():
+        (counts,) = live.rows("SELECT (SELECT COUNT(*) FROM items), (SELECT COUNT(*) FROM archive)")
+        assert sum(counts) == 1
+        return counts
+
+    eventually(read, (0, 1))
+
+
+def test_a_column_that_is_no_longer_generated_arrives_with_its_values(live, database):
+    database.run(f"{ITEMS}; ALTER TABLE items ADD twice int GENERATED ALWAYS AS (n * 2) STORED")
+    follow(live, database)
+    assert live.rows(ALL_ITEMS) == [(1, 10), (2, 20)]
+    database.run("ALTER TABLE items ALTER twice DROP EXPRESSION")
+    await_equal(live, database)
+
+
+def test_the_environment_gives_no_password(database):
+    database.run(ITEMS)
+    endpoint = database.endpoint.replace("SECRET = login", f"USER = '{postgres.USER}'")
+    with Client(environment={"PGPASSWORD": database.server.password}) as firn:
+        create = f"CREATE SOURCE shop FROM {endpoint} TABLES = ('items')"
+        with pytest.raises(StatementError, match="no password supplied"):
+            firn.execute(create)
+
+
+def test_a_move_to_another_server_leaves_no_slot_on_the_first(live, database, tmp_path):
+    database.run(ITEMS)
+    follow(live, database)
+    with postgres.start(tmp_path, postgres.LOGICAL) as other:
+        other.execute(ITEMS)
+        live.execute(other.create_secret())
+        live.execute(f"ALTER SOURCE shop SET PORT = {other.port} DATABASE = 'postgres'")
+        assert "is gone from PostgreSQL" in live.await_state("SOURCE shop", "STOPPED")
+        live.execute("ALTER SOURCE shop REFRESH")
+        assert database.leftovers() == []
 
 
 def test_a_value_that_does_not_fit_stops_the_source(live, database):
@@ -449,11 +502,13 @@ def test_a_tables_lag_includes_that_of_a_stalled_source(live, database):
     live.execute(f"CREATE SOURCE shop FROM {database.server.endpoint(database.name, relay.port)} TABLES = ('items')")
     live.execute("CREATE DYNAMIC TABLE total TARGET_LAG = '2 seconds' AS SELECT SUM(n) AS n FROM items")
     state = "SELECT healthy, lagging_source FROM TABLE(INFORMATION_SCHEMA.HEALTH()) WHERE name = 'TOTAL'"
-    live.await_rows(state, [(True, None)])
-    relay.flowing.clear()
-    live.await_rows(state, [(False, "source FIRN.PUBLIC.SHOP")])
-    relay.flowing.set()
-    live.await_rows(state, [(True, None)])
+    # The source looks at the server every second, and a stall must show wherever in that second it begins.
+    for delay in (0.0, 1.5):
+        live.await_rows(state, [(True, None)])
+        time.sleep(delay)
+        relay.flowing.clear()
+        live.await_rows(state, [(False, "source FIRN.PUBLIC.SHOP")])
+        relay.flowing.set()
     relay.close()
 
 

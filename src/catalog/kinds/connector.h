@@ -14,6 +14,8 @@ struct Reference {
   ObjectId id{}, schema{};
   std::string name;
 
+  bool operator==(const Reference&) const = default;
+
   static Reference to(const Object& object) { return {object.id, object.parent, object.name}; }
 
   FIRN_STORED_MEMBERS(id, schema, name)
@@ -72,10 +74,12 @@ struct UpstreamTable {
   /// A text that changes with the table's publication. It is empty unless that has every change to the table.
   std::string publication;
   std::vector<UpstreamColumn> columns;
+  /// The highest number of any column, including the generated and dropped ones that `columns` leaves out.
+  int last_column = 0;
 
   bool operator==(const UpstreamTable&) const = default;
 
-  FIRN_STORED_MEMBERS(id, name, is_partitioned, files, publication, columns)
+  FIRN_STORED_MEMBERS(id, name, is_partitioned, files, publication, columns, last_column)
 };
 
 /// One of the tables that a source fills.

@@ -181,11 +181,17 @@ const Positions& Consumer::positions() {
 void Consumer::mark_end() {
   for (int number = 0; number < std::ssize(partitions_); ++number) {
     Partition& partition = partitions_[number];
-    if (!partition.behind_since) continue;
+    if (!partition.behind_since || unfinished_.contains(number)) continue;
     Watermarks marks;
     rd_kafka_get_watermark_offsets(client_.handle(), topic().c_str(), number, &marks.low, &marks.high);
-    partition.end = std::max(partition.end, marks.high);
-    if (partition.end > positions_[number].next) unfinished_.insert(number);
+    // A busy partition never reports its end. All that it had at the last mark has been read, though.
+    partition.behind_since = std::max(*partition.behind_since, std::exchange(partition.marked_at, job_.store.now()));
+    partition.end = marks.high;
+    if (partition.end > positions_[number].next) {
+      unfinished_.insert(number);
+    } else {
+      partition.behind_since.reset();
+    }
   }
 }
 

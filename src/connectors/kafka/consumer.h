@@ -38,7 +38,7 @@ class Consumer {
   /// Returns the positions just past the records that `next` has returned.
   const Positions& positions();
 
-  /// Marks the end of each partition, as far as the last fetch has told it.
+  /// Moves on each marked end that has been reached, as far as the last fetch has told it.
   void mark_end();
   /// Returns how many offsets there are before the marked ends.
   [[nodiscard]] std::int64_t backlog() const;
@@ -50,6 +50,7 @@ class Consumer {
  private:
   struct Partition {
     std::int64_t end = 0;
+    Instant marked_at;
     std::optional<Instant> behind_since;
     /// The hash of the last record is worked out only when the positions are asked for.
     OwnedMessage last;

@@ -9,6 +9,7 @@
 #include <map>
 
 #include "base/join.h"
+#include "base/scoped.h"
 #include "base/strings.h"
 #include "connectors/postgres/printer.h"
 
@@ -59,6 +60,14 @@ Answer answer_of(PGresult* result) {
 
 }  // namespace
 
+void ignore_environment() {
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(PQconninfoParse("", nullptr),
+                                                                             PQconninfoFree);
+  for (const PQconninfoOption* option = options.get(); option != nullptr && option->keyword != nullptr; ++option) {
+    if (option->envvar != nullptr) unsetenv(option->envvar);  // NOLINT(concurrency-mt-unsafe): no thread has started.
+  }
+}
+
 void Connection::Release::operator()(pg_conn* connection) const { PQfinish(connection); }
 
 void Connection::Release::operator()(char* memory) const { PQfreemem(memory); }
@@ -67,6 +76,7 @@ Connection::Connection(const Login& login, Use use, std::stop_token stop) : stop
   connect(login, use);
   PQsetnonblocking(connection_.get(), 1);
   PQsetNoticeProcessor(connection_.get(), [](void* /*data*/, const char* /*notice*/) {}, nullptr);
+  const Scoped while_connecting(patience_, std::optional(kLongestConnect));
   run(print_session_settings());
 }
 
@@ -78,7 +88,8 @@ void Connection::connect(const Login& login, Use use) {
       {"dbname", endpoint.option("DATABASE")},
       {"user", login.user},
       {"password", login.password},
-      // The passwords of whoever runs Firn are not the connector's.
+      // The passwords and the certificate of whoever runs Firn are not the connector's.
+      {"sslcert", "/nonexistent"},
       {"passfile", "/nonexistent"},
       {"sslmode", endpoint.option("SSL_MODE", default_ssl_mode(endpoint))},
       {"sslrootcert", endpoint.option("CA_FILE")},
@@ -141,8 +152,12 @@ void Connection::flush() {
 Answer Connection::finish() {
   Answer answer;
   std::optional<ServerError> failure;
+  const auto start = std::chrono::steady_clock::now();
   for (is_copying_ = false; !is_copying_;) {
     while (PQisBusy(connection_.get()) != 0) {
+      if (patience_ && std::chrono::steady_clock::now() - start > *patience_)
+        throw Error(errc::kConnectorFailed,
+                    fmt::format("PostgreSQL did not answer within {} seconds.", patience_->count()));
       try {
         receive(kSlice);
       } catch (const Error&) {

@@ -36,6 +36,10 @@ struct Answer {
   [[nodiscard]] const std::string& value() const { return rows.at(0).at(0); }
 };
 
+/// Removes the environment variables that libpq reads, so that a connector gets neither the password nor the address
+/// of whoever runs Firn. Call it before any thread starts.
+void ignore_environment();
+
 /// Values are written in the forms that connectors/postgres/values.h reads. After an exception that is not a
 /// ServerError, the connection must be destroyed.
 class Connection {
@@ -47,6 +51,8 @@ class Connection {
 
   /// Returns the answer to the command's last statement, or an empty one as soon as a COPY has begun.
   Answer run(const Command& command);
+  /// From now on a statement fails if it takes longer than this.
+  void set_patience(std::chrono::seconds patience) { patience_ = patience; }
   [[nodiscard]] int server_version() const;
 
   /// Returns the next message of a COPY from the server, which lasts until the next call. Returns nothing if none
@@ -74,6 +80,7 @@ class Connection {
   std::unique_ptr<pg_conn, Release> connection_;
   std::unique_ptr<char, Release> message_;
   bool is_copying_ = false;
+  std::optional<std::chrono::seconds> patience_;
 };
 
 }  // namespace firn::connectors::postgres

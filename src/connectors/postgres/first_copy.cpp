@@ -57,7 +57,12 @@ class FirstCopy {
 
     Connection replication(login_, Connection::Use::Replication, job_.watch.stop);
     const std::shared_ptr<const void> in_use = job_.slots.record(source_, login_);
-    if (publication_of(source_) == source_.token) connection_.run(print_create_publication(source_.token, upstream));
+    if (publication_of(source_) == source_.token) {
+      // Outside a transaction, a statement that was cancelled while it waited for a lock would commit later.
+      for (const Command& command :
+           {print_control("BEGIN"), print_create_publication(source_.token, upstream), print_control("COMMIT")})
+        connection_.run(command);
+    }
     const Instant as_of = job_.store.now();
     // The snapshot lasts for as long as that connection does nothing else.
     const std::vector<std::string> slot = replication.run(print_create_slot(source_.token)).rows.at(0);

@@ -86,7 +86,9 @@ Command print_session_settings() {
   return {
       "SET DateStyle = ISO; SET TimeZone = UTC; SET IntervalStyle = postgres; SET extra_float_digits = 3; "
       "SET bytea_output = hex; SET standard_conforming_strings = on; SET row_security = off; SET jit = off; "
-      "SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0"};
+      "SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0; "
+      // Without these the server would keep the locks and the slot of a broken connection for hours.
+      "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4"};
 }
 
 std::string lsn_text(std::uint64_t lsn) {
@@ -109,6 +111,7 @@ Command print_inspection(const Names& tables, const std::string& publication) {
 SELECT (
   SELECT json_build_object(
     'id', c.oid::int8, 'name', format('%I.%I', n.nspname, c.relname), 'is_partitioned', c.relkind = 'p',
+    'last_column', c.relnatts,
     'bare_schema', n.nspname, 'bare_name', c.relname, 'columns', ({}), 'parts', ({}), 'publication', coalesce(({}), ''),
     'key', (SELECT coalesce(json_agg(k), '[]') FROM pg_constraint, unnest(conkey) k
             WHERE conrelid = c.oid AND contype = 'p'))
@@ -186,21 +189,24 @@ FROM parse_ident($1) parts,
 
 Command print_create_positions(const Target& target) {
   return {fmt::format(
-      "CREATE TABLE IF NOT EXISTS {} (target regclass PRIMARY KEY, sink text NOT NULL, position text NOT NULL)",
+      "CREATE TABLE IF NOT EXISTS {} (target regclass PRIMARY KEY, sink text NOT NULL, position text NOT NULL, "
+      "is_created boolean NOT NULL)",
       target.positions)};
 }
 
 Command print_read_position(const Target& target) {
-  return {fmt::format("SELECT sink, position FROM {} WHERE target = to_regclass($1) FOR UPDATE", target.positions),
+  return {fmt::format("SELECT sink, position, is_created FROM {} WHERE target = to_regclass($1) FOR UPDATE",
+                      target.positions),
           {target.table}};
 }
 
-Command print_claim(const Target& target, const std::string& token) {
-  return {fmt::format("WITH dropped AS (DELETE FROM {0} WHERE target NOT IN (SELECT oid FROM pg_class)) "
-                      "INSERT INTO {0} VALUES (to_regclass($1), $2, '') "
+Command print_claim(const Target& target, const std::string& token, bool is_created) {
+  return {fmt::format("WITH former AS (DELETE FROM {0} WHERE target NOT IN (SELECT oid FROM pg_class) "
+                      "OR (sink = $2 AND target <> to_regclass($1))) "
+                      "INSERT INTO {0} VALUES (to_regclass($1), $2, '', $3) "
                       "ON CONFLICT (target) DO UPDATE SET sink = $2, position = ''",
                       target.positions),
-          {target.table, token}};
+          {target.table, token, is_created ? "t" : "f"}};
 }
 
 Command print_move_position(const Target& target, const std::string& token, const std::string& from,

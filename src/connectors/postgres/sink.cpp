@@ -40,6 +40,7 @@ class TableWriter final : public SinkWriter {
     const Answer holder = connection_.run(print_read_position(target_));
     is_claimed_ = !holder.rows.empty() && holder.value() == token_;
     was_written_by_sink_ = !holder.rows.empty();
+    is_created_ = !exists_ || (was_written_by_sink_ && holder.rows[0].at(2) == "t");
     if (is_claimed_) position_ = holder.rows[0].at(1);
     if (was_written_by_sink_ && !is_claimed_) check_holder(holder.value());
   }
@@ -125,20 +126,22 @@ class TableWriter final : public SinkWriter {
                       "name another TABLE.",
                       target_.table));
     }
-    connection_.run(print_claim(target_, token_));
+    connection_.run(print_claim(target_, token_, is_created_));
   }
 
-  /// A table that a sink has written follows the columns of its source. Any other must fit them already.
+  /// A table that a sink has created follows the columns of its source. Any other must fit them already.
   void fit_columns() {
     const Answer stored = connection_.run(print_target_columns(target_));
     for (std::size_t i = 0; i < names_.size(); ++i) {
       const Type& type = columns_.fields[i].type;
       const auto column = std::ranges::find(stored.rows, names_[i], [](const auto& row) { return row.front(); });
       const bool is_missing = column == stored.rows.end();
-      if (!is_missing && keeps_values(type, std::stoul(column->at(1)), std::stoi(column->at(2)))) continue;
-      if (!was_written_by_sink_) {
-        throw Stopped(fmt::format("The table {} needs a column {} of type {}, and has {}.", target_.table, names_[i],
-                                  declared_type(type), is_missing ? "none" : "one of type " + column->at(3)));
+      if (!is_missing && column->at(3) == declared_type(type)) continue;
+      if (!is_created_) {
+        if (!is_missing && keeps_values(type, std::stoul(column->at(1)), std::stoi(column->at(2)))) continue;
+        throw Error(errc::kConnectorFailed,
+                    fmt::format("The table {} needs a column {} of type {}, and has {}.", target_.table, names_[i],
+                                declared_type(type), is_missing ? "none" : "one of type " + column->at(3)));
       }
       connection_.run((is_missing ? print_add_column : print_change_type)(target_, names_[i], declared_type(type)));
     }
@@ -149,7 +152,7 @@ class TableWriter final : public SinkWriter {
   std::string token_;
   bool is_new_;
   Target target_;
-  bool exists_ = false, is_claimed_ = false, was_written_by_sink_ = false, has_staging_ = false;
+  bool exists_ = false, is_created_ = false, is_claimed_ = false, was_written_by_sink_ = false, has_staging_ = false;
   std::string position_;
 
   // These are of the open transaction.

@@ -11,6 +11,7 @@ namespace firn::connectors::postgres {
 namespace {
 
 constexpr const char* kSlotRecord = "replication_slot";
+constexpr std::chrono::seconds kLongestDrop{10};
 
 }  // namespace
 
@@ -76,6 +77,7 @@ std::string Slots::drop_each(const std::map<std::string, Slot>& slots, const std
       const Login login{slot.endpoint, slot.user,
                         slot.ciphertext.empty() ? "" : store_.secret_key().decrypt(slot.ciphertext)};
       Connection connection(login, Connection::Use::Sql, stop);
+      connection.set_patience(kLongestDrop);
       if (!connection.run(print_slot_status(token)).rows.empty()) drop_slot(connection, token, stop);
       connection.run(print_drop_publication(token));
     } catch (const Error& error) {

@@ -109,14 +109,39 @@ class Stream {
   }
 
   void take(const Layout& layout) {
-    const auto has_it = [&](const catalog::SourceTable& table) { return table.upstream.id == layout.table; };
-    if (std::ranges::none_of(source_.tables, has_it)) return;
+    // The layout of a partitioned table is followed by that of the partition whose rows come next.
+    if (const std::uint32_t root = std::exchange(partitioned_, 0); root != 0 && root != layout.table) {
+      if (!table_of(root)->upstream.files.contains(std::to_string(layout.table))) needed_ = Evolution::NeedsCopy;
+      return;
+    }
+    if (table_of(layout.table) == nullptr) return;
     needed_ = evolve(job_, inspector_, source_, layout.table, false);
     if (needed_ < Evolution::AddsColumns && !applier_.set_layout(layout)) needed_ = Evolution::NeedsCopy;
+    if (table_of(layout.table)->upstream.is_partitioned) partitioned_ = layout.table;
   }
 
-  void take(const Change& change) { applier_.add(change, message_bytes_); }
-  void take(const Truncate& truncate) { applier_.add(truncate); }
+  void take(const Change& change) {
+    partitioned_ = 0;
+    applier_.add(change, message_bytes_);
+  }
+
+  void take(const Truncate& truncate) {
+    partitioned_ = 0;
+    applier_.add(truncate);
+  }
+
+  [[nodiscard]] const catalog::SourceTable* table_of(std::uint32_t id) const {
+    const auto found = std::ranges::find(source_.tables, id, [](const auto& table) { return table.upstream.id; });
+    return found == source_.tables.end() ? nullptr : &*found;
+  }
+
+  /// A transaction may move rows out of a partition and drop it, and only the first half of that is reported.
+  void check_partitions() {
+    for (std::size_t i = 0; i < source_.tables.size(); ++i) {
+      const catalog::UpstreamTable& table = source_.tables[i].upstream;
+      if (table.is_partitioned) needed_ = std::max(needed_, evolve(job_, inspector_, source_, table.id, false));
+    }
+  }
 
   [[nodiscard]] bool is_idle() const { return applier_.pending() == 0 && !is_in_transaction_; }
   [[nodiscard]] bool has_reached_sample() const { return received_ + kUnsendableBytes >= sampled_lsn_; }
@@ -127,6 +152,8 @@ class Stream {
   }
 
   void commit(bool is_drained) {
+    check_partitions();
+    if (needed_ >= Evolution::AddsColumns) return;
     const std::int64_t rows = applier_.pending();
     state_.lsn = received_;
     state_.as_of = std::max(state_.as_of, last_committed_);
@@ -158,15 +185,13 @@ class Stream {
       state_.lsn = received_;
       job_.states.save(job_.id, state_);
     }
-    if (is_current) {
-      report(std::nullopt);
-    } else if (is_idle() || Stopwatch::now() - first_pending_ > kCheckInterval) {
-      job_.report_lag(is_idle() ? state_.as_of : oldest_pending_);
-    }
+    // The source counts as behind for as long as the server takes to answer.
+    job_.report_lag(is_current ? job_.store.now() : (is_idle() ? state_.as_of : oldest_pending_));
     last_check_ = Stopwatch::now();
     confirm();
     sample_log();
     needed_ = std::max(needed_, evolve(job_, inspector_, source_, std::nullopt, false));
+    if (is_current) report(std::nullopt);
   }
 
   const Job& job_;
@@ -181,6 +206,8 @@ class Stream {
   Evolution needed_ = Evolution::None;
   bool is_in_transaction_ = false;
   bool has_reported_ = false;
+  /// The partitioned table whose layout was the last message, or zero.
+  std::uint32_t partitioned_ = 0;
   std::size_t message_bytes_ = 0;
   /// When the latest transaction committed upstream, and the first of those that are not committed here.
   Instant last_committed_, oldest_pending_;
@@ -213,10 +240,11 @@ void follow(const Job& job) {
     auto source = job.latest<Source>();
     const Login login = login_of(job.store, *job.store.catalog(), source);
     Connection inspector(login, Connection::Use::Sql, job.watch.stop);
-    // The password may have changed, and will be needed to drop the slot.
-    std::ignore = job.slots.record(source, login);
-    const bool can_stream = check_slot(job, inspector, source, job.states.of(job.id).lsn) &&
-                            evolve(job, inspector, source, std::nullopt, true) != Evolution::NeedsCopy;
+    inspector.set_patience(kLongestSilence);
+    const bool has_slot = check_slot(job, inspector, source, job.states.of(job.id).lsn);
+    // The slot's address or password may have changed, and will be needed to drop it.
+    if (has_slot) std::ignore = job.slots.record(source, login);
+    const bool can_stream = has_slot && evolve(job, inspector, source, std::nullopt, true) != Evolution::NeedsCopy;
     if (can_stream && Stream(job, source, login, inspector).run() != Evolution::NeedsCopy) continue;
     job.report_lag(job.states.of(job.id).as_of);
     copy_tables(job, job.latest<Source>(), {});

@@ -87,7 +87,7 @@ std::string declared_type(const Type& type) {
     case TypeKind::Number:
       return type.scale == 0 && type.precision <= Type::counter().precision
                  ? "bigint"
-                 : fmt::format("numeric({}, {})", type.precision, type.scale);
+                 : fmt::format("numeric({},{})", type.precision, type.scale);
     case TypeKind::Float:
       return "double precision";
     case TypeKind::Binary:
@@ -95,12 +95,12 @@ std::string declared_type(const Type& type) {
     case TypeKind::Date:
       return "date";
     case TypeKind::Time:
-      return "time";
+      return "time without time zone";
     case TypeKind::TimestampNtz:
-      return "timestamp";
+      return "timestamp without time zone";
     case TypeKind::TimestampLtz:
     case TypeKind::TimestampTz:
-      return "timestamptz";
+      return "timestamp with time zone";
     case TypeKind::Variant:
     case TypeKind::Object:
     case TypeKind::Array:
@@ -113,8 +113,8 @@ std::string declared_type(const Type& type) {
 }
 
 bool keeps_values(const Type& type, std::uint32_t id, int modifier) {
-  // Text keeps anything. A value that is read from text is as exact as its writer made it.
-  if (id == Text || id == Varchar || type.kind == TypeKind::Varchar) return true;
+  if (id == Text || id == Varchar) return true;
+  if (type.kind == TypeKind::Varchar) return false;
   const Type own = element_type({.type = id, .modifier = modifier});
   if (type.kind == TypeKind::Float) return id == Float8;
   if (type.kind == TypeKind::Number)

@@ -43,7 +43,7 @@ Type field_type(const catalog::UpstreamColumn& column);
 /// Whether the column is a `numeric` that declares no scale.
 bool has_open_scale(const catalog::UpstreamColumn& column);
 
-/// Returns the type of the column that a sink makes.
+/// Returns the type of the column that a sink makes, as PostgreSQL itself writes it.
 std::string declared_type(const Type& type);
 /// Whether a column of this type in PostgreSQL either takes a value as it is or refuses it, and never rounds it.
 bool keeps_values(const Type& type, std::uint32_t id, int modifier);

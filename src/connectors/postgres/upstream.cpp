@@ -55,7 +55,10 @@ Inspection parse_inspection(const std::string& text) {
 /// Rows come and go with a partition, and its TRUNCATE is not reported. Only a new one that is empty changes nothing.
 bool have_partitions_changed(Connection& connection, const UpstreamTable& known, const UpstreamTable& now) {
   const auto has_rows_unseen = [&](const auto& file) {
-    return !known.files.contains(file.first) && connection.run(print_is_empty(file.first)).value() != "t";
+    // A table's first file has the table's id, so any other means that it has been truncated or rewritten.
+    const auto& [id, number] = file;
+    return !known.files.contains(id) &&
+           (id != std::to_string(number) || connection.run(print_is_empty(id)).value() != "t");
   };
   return !std::ranges::includes(now.files, known.files) || std::ranges::any_of(now.files, has_rows_unseen);
 }
@@ -121,8 +124,9 @@ Evolution evolution_of(const Job& job, Connection& connection, const UpstreamTab
   for (const UpstreamColumn& added : std::span(table.columns).subspan(known.columns.size())) {
     // A rewrite puts a default into the rows, and the catalogs then no longer have it.
     const bool is_known = table.is_partitioned ? !now.has_initial_values : added.initial || !is_rewritten;
-    const bool is_last = added.number > known.columns.back().number;
-    most = std::max(most, is_known && is_last ? Evolution::AddsColumns : Evolution::NeedsCopy);
+    // A column that is no longer generated appears with values of its own.
+    const bool is_new = added.number > known.last_column;
+    most = std::max(most, is_known && is_new ? Evolution::AddsColumns : Evolution::NeedsCopy);
   }
   const bool has_missed_rows = table.publication != known.publication ||
                                (table.is_partitioned && have_partitions_changed(connection, known, table));

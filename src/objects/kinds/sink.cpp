@@ -34,30 +34,23 @@ Result create_sink(const StatementContext& ctx, const sql::Create& create) {
   sink.table = catalog::Reference::to(table);
 
   connectors::Connectors& all = ctx.state.services.connectors;
-  const ConnectorClaim claim(all, sink.id);
+  const ConnectorClaim claim(all, sink.id, ctx.watch.stop);
   std::optional<ConnectorClaim> claim_on_replaced;
-  if (replaced != nullptr) claim_on_replaced.emplace(all, replaced->id);
+  if (replaced != nullptr) claim_on_replaced.emplace(all, replaced->id, ctx.watch.stop);
   connectors::start_sink(all.job_for(*before, sink, ctx.watch), sink);
   return add_object(ctx, create, sink);
 }
 
 Result alter_sink(const StatementContext& ctx, const sql::Alter& alter) {
-  return alter_connector<Sink>(ctx, alter, "TABLE TOPIC KEY", [&](const catalog::Catalog& catalog, Sink sink) {
-    sink.token = connectors::new_token();
+  return alter_connector<Sink>(ctx, alter, "TABLE TOPIC KEY", [&](const catalog::Catalog& catalog, const Sink& sink) {
     connectors::start_sink(ctx.state.services.connectors.job_for(catalog, sink, ctx.watch), sink);
-    edit_catalog(ctx, [&](catalog::Catalog& latest) {
-      Sink restarted = ctx.state.names(latest, "ALTER SINK").object<Sink>(alter.names.front());
-      restarted.endpoint = sink.endpoint;
-      restarted.token = sink.token;
-      latest.put(std::move(restarted));
-    });
   });
 }
 
 Result drop_sink(const StatementContext& ctx, const sql::Drop& drop) {
   const catalog::CatalogRef before = ctx.store().catalog();
   const ConnectorClaim claim(ctx.state.services.connectors,
-                             ctx.state.names(*before, "DROP SINK").object<Sink>(drop.name).id);
+                             ctx.state.names(*before, "DROP SINK").object<Sink>(drop.name).id, ctx.watch.stop);
   return drop_object(ctx, drop);
 }
 

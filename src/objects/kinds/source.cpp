@@ -71,12 +71,13 @@ Result create_source(const StatementContext& ctx, const sql::Create& create) {
   const auto source = new_connector<Source>(ctx, *before, create);
   const Source* replaced = connector_in_the_way(*before, source, create);
   if (replaced != nullptr && create.if_not_exists) return already_exists(source.name);
-  const ConnectorClaim claim(ctx.state.services.connectors, source.id);
+  const ConnectorClaim claim(ctx.state.services.connectors, source.id, ctx.watch.stop);
   try {
     start_source_now(ctx, *before, source, replaced);
   } catch (const Error&) {
-    // A topic is read in several commits, of which the first creates the source.
-    if (ctx.store().catalog()->get<Source>(source.id) != nullptr) {
+    // A topic is read in several commits, of which the first creates the source. One that has replaced another stays,
+    // and reads on by itself.
+    if (replaced == nullptr && ctx.store().catalog()->get<Source>(source.id) != nullptr) {
       storage::Transaction(ctx.store()).run_and_commit({}, [&](storage::Statement& statement) {
         statement.edit_catalog(
             [&](catalog::Catalog& catalog) { remove_source(catalog, source.id, ctx.store().now()); });
@@ -99,7 +100,7 @@ Result alter_source(const StatementContext& ctx, const sql::Alter& alter) {
 Result drop_source(const StatementContext& ctx, const sql::Drop& drop) {
   const catalog::CatalogRef before = ctx.store().catalog();
   const auto& source = ctx.state.names(*before, "DROP SOURCE").object<Source>(drop.name);
-  const ConnectorClaim claim(ctx.state.services.connectors, source.id);
+  const ConnectorClaim claim(ctx.state.services.connectors, source.id, ctx.watch.stop);
   edit_catalog(ctx, [&](catalog::Catalog& catalog) { remove_source(catalog, source.id, ctx.store().now()); });
   const std::string problem = ctx.state.services.connectors.slots().drop_unused(source.id, ctx.watch.stop);
   return status(fmt::format("{} successfully dropped.{}", drop.name.last(), clause(" ", problem)));
