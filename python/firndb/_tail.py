@@ -119,8 +119,12 @@ def tail(
     # http.client uses no proxy and follows no redirect, so the credentials go to this server alone.
     connect = http.client.HTTPSConnection if server.scheme == "https" else http.client.HTTPConnection
     with closing(connect(server.netloc, timeout=_LONGEST_SILENCE)) as connection:
-        connection.request("GET", f"{server.path.rstrip('/')}/firn/tail?{urlencode(query)}", headers=headers)
-        with connection.getresponse() as response:
+        try:
+            connection.request("GET", f"{server.path.rstrip('/')}/firn/tail?{urlencode(query)}", headers=headers)
+            response = connection.getresponse()
+        except OSError as fault:
+            raise TailError(f"The server cannot be reached: {fault}") from fault
+        with response:
             if response.status != 200:
                 is_json = response.getheader("Content-Type", "").startswith("application/json")
                 refusal = json.load(response) if is_json else {}

@@ -8,6 +8,7 @@
 #include "connectors/postgres/first_copy.h"
 #include "connectors/postgres/source.h"
 #include "connectors/sink.h"
+#include "storage/backup.h"
 
 namespace firn::connectors {
 
@@ -39,6 +40,15 @@ void note_failure(const Job& job, const std::exception& failure, bool stops) {
 void store_cause(const Job& job, const std::string& cause) {
   State state = job.states.of(job.id);
   if (std::exchange(state.stopped_because, cause) != cause) job.states.save_later(job.id, state);
+}
+
+template <class Kind>
+void suspend_each(catalog::Catalog& catalog) {
+  for (const Kind* running : catalog.all<Kind>()) {
+    Kind connector = *running;
+    connector.suspended = true;
+    catalog.put(std::move(connector));
+  }
 }
 
 template <class Kind>
@@ -113,7 +123,19 @@ void Connectors::report_at_rest(const catalog::Catalog& catalog, ObjectId connec
   });
 }
 
+void Connectors::suspend_if_restored() {
+  const std::filesystem::path marker = store_.path() / storage::kBackupMarker;
+  if (store_.path().empty() || !exists(marker)) return;
+  slots_.forget_all();
+  storage::Transaction(store_).run_and_commit({}, [](storage::Statement& statement) {
+    statement.edit_catalog(suspend_each<Source>);
+    statement.edit_catalog(suspend_each<Sink>);
+  });
+  remove(marker);
+}
+
 void Connectors::start() {
+  suspend_if_restored();
   {
     const std::scoped_lock lock(mutex_);
     is_started_ = true;
@@ -159,6 +181,12 @@ void Connectors::reconcile() {
   });
   start_each<Source>(*catalog);
   start_each<Sink>(*catalog);
+  // A sink that waits for the other system does not see the commits that it is missing.
+  for (const Sink* sink : catalog->all<Sink>()) {
+    const std::optional<SinkPosition> written = states_.of(sink->id).written;
+    if (const std::optional<Instant> since = written ? first_unwritten(store_, *written) : std::nullopt)
+      board_.update(sink->id, [&](tasks::JobStatus& status) { status.behind_since = since; });
+  }
 }
 
 void Connectors::supervise(const std::stop_token& stop) {

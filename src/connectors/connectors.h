@@ -60,6 +60,7 @@ class Connectors {
   void start_each(const catalog::Catalog& catalog);
   /// Puts on the board what is known of a connector that is not running.
   void report_at_rest(const catalog::Catalog& catalog, ObjectId connector);
+  void suspend_if_restored();
   void supervise(const std::stop_token& stop);
 
   storage::Store& store_;

@@ -79,10 +79,19 @@ class SinkRun {
 
   /// Brings the other system to the table's last version.
   void catch_up() {
+    check_position();
     for (bool may_build_on_last = true; !write_once(may_build_on_last);) may_build_on_last = false;
   }
 
  private:
+  /// Someone may have truncated or dropped what the sink wrote, and no change that it sends need notice.
+  void check_position() {
+    if (!writer_->can_rewrite() || Stopwatch::now() < next_check_) return;
+    if (writer_->position() != written_)
+      throw Error(errc::kConnectorFailed, "Its table was truncated, replaced or written by another.");
+    next_check_ = Stopwatch::now() + std::chrono::seconds(2);
+  }
+
   /// Returns false if the other system turned out not to have the rows of the last position.
   bool write_once(bool may_build_on_last) {
     bool is_done = true;
@@ -99,6 +108,12 @@ class SinkRun {
       SinkChange change{.to = {&table, *version}, .columns = columns_of(table, sink_)};
       const SinkPosition position = position_at(*version, change.columns);
       if (position == written_ && !sends_all_) return rest(change.columns, position);
+      if (!sends_all_ && written_ && written_->table == position.table && written_->time > position.time) {
+        throw Stopped(
+            fmt::format("The other system has later rows than the table, as if this directory were an old copy. "
+                        "{} writes the table's rows there all the same.",
+                        job_.refresh_statement()));
+      }
 
       job_.report_lag(written_ ? first_unwritten(job_.store, *written_).value_or(position.time) : position.time);
       change.changes_all = sends_all_ || (written_ && written_->columns != position.columns);
@@ -186,6 +201,7 @@ class SinkRun {
   /// Whether the rows that have not changed are to be written too.
   bool sends_all_;
   bool has_begun_ = false;
+  Stopwatch::time_point next_check_;
   Stopwatch::time_point next_renewal_ = Stopwatch::now() + std::chrono::minutes(1);
 };
 

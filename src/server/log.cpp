@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <mutex>
+#include <set>
+#include <utility>
 
 #include "base/strings.h"
 #include "introspection/monitoring.h"
@@ -21,6 +24,22 @@ void log_line(std::string_view text) {
   std::ignore = std::fwrite(line.data(), 1, line.size(), stderr);
 }
 
+namespace {
+
+/// A table with a short lag may refresh hundreds of times a second, which would bury the failures.
+bool is_worth_a_line(const refresh::RefreshRecord& record) {
+  static std::mutex mutex;
+  static std::chrono::sys_seconds second;
+  static std::set<ObjectId> logged;
+  if (record.action == refresh::RefreshAction::NoData) return false;
+  const std::scoped_lock lock(mutex);
+  const auto now = std::chrono::floor<std::chrono::seconds>(record.data_timestamp);
+  if (std::exchange(second, now) != now) logged.clear();
+  return logged.insert(record.table).second;
+}
+
+}  // namespace
+
 void log_refresh(const refresh::RefreshRecord& record) {
   const std::string start = fmt::format("refresh {} {}", record.name.qualified, refresh::name_of(record.state));
   if (record.state != refresh::RefreshState::Succeeded) {
@@ -28,6 +47,7 @@ void log_refresh(const refresh::RefreshRecord& record) {
     log_line(fmt::format("{}: {}", start, code.may_quote_data() ? refresh::withheld_message(code) : record.message));
     return;
   }
+  if (record.trigger == refresh::RefreshTrigger::Scheduled && !is_worth_a_line(record)) return;
   const auto time = std::chrono::duration_cast<std::chrono::milliseconds>(record.time_spent());
   log_line(fmt::format("{} {} +{} -{} rows in {} ms", start, refresh::name_of(record.action), record.rows_inserted,
                        record.rows_deleted, time.count()));

@@ -44,6 +44,10 @@ Backup::Backup(Store& store, const Watch& watch) : Backup(store.stage_folders().
     store.engine().copy_to(folder_, watch);
     store.secret_key().copy_to(folder_);
     link_files(stages.root(), folder_ / "stages", stages.working());
+    const catalog::CatalogRef objects = store.catalog();
+    const bool has_connectors = !objects->all<catalog::Source>().empty() || !objects->all<catalog::Sink>().empty();
+    if (has_connectors && !std::ofstream(folder_ / kBackupMarker))
+      throw fs::filesystem_error("", folder_, {errno, std::generic_category()});
     if (!(std::ofstream(folder_ / kFormatFile) << format_line(kFormatVersion) << std::flush))
       throw fs::filesystem_error("", folder_, {errno, std::generic_category()});
   } catch (const fs::filesystem_error& failure) {

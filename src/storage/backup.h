@@ -7,6 +7,10 @@
 
 namespace firn::storage {
 
+/// A backup that has sources or sinks has this empty file, until it first runs and suspends them. They would otherwise
+/// compete with those of the original.
+inline constexpr const char* kBackupMarker = "BACKUP";
+
 /// A copy of the store as of one instant, which opens as a data directory. It is kept among the store's working files
 /// for as long as this lives. Writers and refreshes go on while it is made.
 class Backup {

@@ -199,6 +199,24 @@ def test_a_source_that_keeps_up_with_a_busy_topic_is_not_behind(live, broker):
     eventually(is_caught_up_under_load, True)
 
 
+def test_firn_exits_while_the_broker_does_not_answer(live, broker):
+    topic = broker.create_topic()
+    create_source(live, broker.relayed, topic)
+    live.execute("CREATE TABLE t (id INT)")
+    create_sink(live, "t", broker.relayed, topic)
+    live.execute("INSERT INTO t VALUES (1)")
+    live.await_rows("SELECT COUNT(*) FROM clicks", [(1,)])
+    broker.relay.flowing.clear()
+    try:
+        live.execute("INSERT INTO t VALUES (2)")
+        eventually(lambda: live.status("SINK feed").lag_seconds > 2, True)
+        live.close()
+    finally:
+        broker.relay.flowing.set()
+    live.restart()
+    live.await_rows("SELECT record_content:ID::INT FROM clicks ORDER BY 1", [(1,), (2,)])
+
+
 def test_a_sink_refuses_a_key_that_is_not_unique(live, broker):
     topic = broker.create_topic()
     live.execute("CREATE TABLE t AS SELECT 1 AS id, 1 AS n")

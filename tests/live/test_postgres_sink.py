@@ -2,12 +2,14 @@
 
 import datetime as dt
 import random
+import shutil
+import subprocess
 import time
 from decimal import Decimal
 
 import pytest
 
-from support.client import StatementError
+from support.client import StatementError, firn_binary
 from support.network import Relay, eventually
 
 REPORT = "SELECT * FROM report ORDER BY region NULLS LAST"
@@ -68,7 +70,8 @@ def test_the_table_follows_a_replaced_definition(live, database, report):
     await_equal(live, database)
     live.execute("ALTER DYNAMIC TABLE report RENAME TO renamed")
     live.execute("CREATE TABLE report AS SELECT 'another table' AS region")
-    live.execute("CREATE OR REPLACE DYNAMIC TABLE renamed TARGET_LAG = DOWNSTREAM AS SELECT 'x' region, '007' total")
+    query = "SELECT DISTINCT 'x' AS region, '007' AS total FROM sales"
+    live.execute(f"CREATE OR REPLACE DYNAMIC TABLE renamed TARGET_LAG = DOWNSTREAM AS {query}")
     eventually(lambda: database.run(REPORT), [("x", "007", None)])
 
 
@@ -80,6 +83,23 @@ def test_a_table_that_was_tampered_with_is_written_again(live, database, report)
         live.refresh("report")
         eventually(lambda: database.run("SELECT to_regclass('report')::text"), [("report",)])
         await_equal(live, database)
+    database.run("TRUNCATE report")
+    await_equal(live, database)
+
+
+def test_a_copy_of_the_directory_does_not_take_the_table_back_in_time(live, database, report, tmp_path):
+    create_sink(live, database.endpoint)
+    live.close()
+    shutil.copytree(tmp_path / "data", tmp_path / "copy")
+    subprocess.run([firn_binary(), "backup", tmp_path / "backup", "--data", tmp_path / "data"], check=True)
+    live.restart()
+    live.execute("DELETE FROM sales")
+    live.refresh("report")
+    await_equal(live, database)
+    with type(live)(tmp_path / "backup") as backup, type(live)(tmp_path / "copy") as copy:
+        assert backup.status("SINK out").state == "SUSPENDED"
+        assert "old copy" in copy.await_state("SINK out", "STOPPED")
+    assert database.run(REPORT) == []
 
 
 @pytest.mark.parametrize(

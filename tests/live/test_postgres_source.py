@@ -345,6 +345,17 @@ def test_a_server_that_cannot_be_used_is_named(live, database, tmp_path):
             live.execute(create(other.endpoint()))
 
 
+def test_a_user_who_cannot_publish_is_told_what_to_do(live, database):
+    database.run(f"{ITEMS}; CREATE USER reader REPLICATION PASSWORD 'unused'; GRANT SELECT ON items TO reader")
+    live.execute("CREATE OR REPLACE SECRET login TYPE = PASSWORD USERNAME = 'reader' PASSWORD = 'unused'")
+    with pytest.raises(StatementError, match="name it with PUBLICATION"):
+        follow(live, database)
+    database.run("CREATE PUBLICATION ours FOR TABLE items")
+    follow(live, database, options="PUBLICATION = 'ours'")
+    database.run("DELETE FROM items WHERE id = 1")
+    await_equal(live, database)
+
+
 def test_tls_checks_the_certificate(live, tmp_path, certificate):
     with postgres.start(tmp_path, postgres.LOGICAL) as server:
         for path, name in [(certificate.path, "server.crt"), (certificate.key, "server.key")]:
@@ -365,14 +376,16 @@ def test_tls_checks_the_certificate(live, tmp_path, certificate):
 def test_a_lost_slot_stops_the_source_and_shows_in_the_status(live, database, tmp_path):
     database.run(ITEMS)
     follow(live, database)
+    live.execute("CREATE DYNAMIC TABLE total TARGET_LAG = '1 second' AS SELECT SUM(n) AS n FROM items")
     live.execute("ALTER SOURCE shop SUSPEND")
     eventually(lambda: database.run("SELECT count(*) FROM pg_replication_slots WHERE active"), [(0,)])
     database.run(f"SELECT pg_drop_replication_slot('{live.status('SOURCE shop').slot}'); DELETE FROM items")
     live.execute("ALTER SOURCE shop RESUME")
     assert "is gone from PostgreSQL" in live.await_state("SOURCE shop", "STOPPED")
     live.close()
-    status = subprocess.run([firn_binary(), "status", "--data", tmp_path / "data"], capture_output=True, text=True)
-    assert status.returncode != 0 and "is gone from PostgreSQL" in " ".join(status.stdout.split())
+    for command in (["status"], ["status", "items"], ["wait", "total"]):
+        done = subprocess.run([firn_binary(), *command, "--data", tmp_path / "data"], capture_output=True, text=True)
+        assert done.returncode == 1 and "is gone from PostgreSQL" in " ".join((done.stdout + done.stderr).split())
 
 
 def test_an_old_copy_of_the_directory_does_not_skip_changes(live, database, tmp_path):

@@ -57,6 +57,11 @@ Status run_wait(const Options& options, const WaitRequest& request) {
   Options scheduled = for_looking(options);
   scheduled.instance.schedule = true;
   Attachment firn(scheduled);
+  const introspection::Health health = firn.perform(introspection::HealthQuestion{request.tables, true}).health;
+  for (const introspection::JobHealth& job : health.jobs) {
+    if (job.kind == sql::ObjectKind::Source && job.state == introspection::JobHealth::State::Stopped)
+      throw Error(errc::kConnectorStopped, fmt::format("The source {} has stopped. {}", job.name.qualified, job.error));
+  }
   const std::vector<TableHealth> behind = await_tables(firn, request.tables, {request.timeout});
   if (behind.empty()) return Status::Success;
   const auto describe = [](const TableHealth& table) {

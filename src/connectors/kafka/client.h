@@ -32,6 +32,9 @@ struct Watermarks {
   std::int64_t low = 0, high = 0;
 };
 
+/// No consumer joins a group, so none need wait for a broker to leave one.
+inline void destroy_client(rd_kafka_t* handle) { rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }
+
 class Client {
  public:
   Client(const Login& login, rd_kafka_type_t type, Settings settings, std::stop_token stop);
@@ -62,7 +65,7 @@ class Client {
   /// The last reason that a connection gave for failing, and whether there is no use in waiting for another.
   std::string last_error_;
   bool is_cut_off_ = false;
-  Owned<rd_kafka_t, rd_kafka_destroy> handle_;
+  Owned<rd_kafka_t, destroy_client> handle_;
   Owned<rd_kafka_topic_t, rd_kafka_topic_destroy> topic_;
 };
 

@@ -22,6 +22,8 @@ Settings producer_settings(const Job& job, const std::string& token) {
   constexpr std::size_t kKilobyte = 1024;
   return {{"transactional.id", token},
           {"transaction.timeout.ms", std::to_string(std::chrono::milliseconds(kLongestTransaction).count())},
+          // Sending the position waits for its answer whatever timeout it is given, and Firn cannot exit meanwhile.
+          {"socket.timeout.ms", "10000"},
           // Java's clients put a key in the same partition.
           {"partitioner", "murmur2_random"},
           {"queue.buffering.max.kbytes", std::to_string(job.buffer_bytes / kKilobyte)}};

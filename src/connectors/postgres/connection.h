@@ -19,6 +19,7 @@ struct ServerError : Error {
   std::string sqlstate;
 };
 
+inline constexpr std::string_view kInsufficientPrivilege = "42501";
 inline constexpr std::string_view kObjectInUse = "55006";
 
 /// A statement, and the values of its parameters.

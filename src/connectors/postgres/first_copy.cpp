@@ -57,12 +57,7 @@ class FirstCopy {
 
     Connection replication(login_, Connection::Use::Replication, job_.watch.stop);
     const std::shared_ptr<const void> in_use = job_.slots.record(source_, login_);
-    if (publication_of(source_) == source_.token) {
-      // Outside a transaction, a statement that was cancelled while it waited for a lock would commit later.
-      for (const Command& command :
-           {print_control("BEGIN"), print_create_publication(source_.token, upstream), print_control("COMMIT")})
-        connection_.run(command);
-    }
+    if (publication_of(source_) == source_.token) publish(upstream);
     const Instant as_of = job_.store.now();
     // The snapshot lasts for as long as that connection does nothing else.
     const std::vector<std::string> slot = replication.run(print_create_slot(source_.token)).rows.at(0);
@@ -77,6 +72,21 @@ class FirstCopy {
   }
 
  private:
+  void publish(const std::vector<UpstreamTable>& tables) {
+    // Outside a transaction, a statement that was cancelled while it waited for a lock would commit later.
+    connection_.run(print_control("BEGIN"));
+    try {
+      connection_.run(print_create_publication(source_.token, tables));
+    } catch (const ServerError& error) {
+      if (error.sqlstate != kInsufficientPrivilege) throw;
+      throw Stopped(
+          fmt::format("{}. To make a publication, the user must own the tables and have CREATE on the "
+                      "database. Or have their owner make one, and name it with PUBLICATION = '...'.",
+                      error.what()));
+    }
+    connection_.run(print_control("COMMIT"));
+  }
+
   [[nodiscard]] bool is_text(const Inspection& found, const UpstreamColumn& column) const {
     return std::ranges::any_of(text_columns_, [&](const std::string& item) {
       return names_column(item, found.bare_schema, found.bare_name, column.name);

@@ -190,14 +190,21 @@ FROM parse_ident($1) parts,
 Command print_create_positions(const Target& target) {
   return {fmt::format(
       "CREATE TABLE IF NOT EXISTS {} (target regclass PRIMARY KEY, sink text NOT NULL, position text NOT NULL, "
-      "is_created boolean NOT NULL)",
+      "is_created boolean NOT NULL, file oid)",
       target.positions)};
 }
 
 Command print_read_position(const Target& target) {
-  return {fmt::format("SELECT sink, position, is_created FROM {} WHERE target = to_regclass($1) FOR UPDATE",
+  return {fmt::format("SELECT sink, position, is_created, file IS NOT DISTINCT FROM pg_relation_filenode(target) "
+                      "FROM {} WHERE target = to_regclass($1) FOR UPDATE",
                       target.positions),
           {target.table}};
+}
+
+Command print_note_file(const Target& target) {
+  return {
+      fmt::format("UPDATE {} SET file = pg_relation_filenode(target) WHERE target = to_regclass($1)", target.positions),
+      {target.table}};
 }
 
 Command print_claim(const Target& target, const std::string& token, bool is_created) {

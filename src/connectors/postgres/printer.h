@@ -51,9 +51,11 @@ struct Target {
 /// Gives the two names of a Target, and whether each of those tables exists.
 Command print_find_target(const std::string& name);
 Command print_create_positions(const Target& target);
-/// Gives the token of the sink that writes the table, its position and whether a sink created the table; or no row. It
-/// waits for a write in progress.
+/// Gives the token of the sink that writes the table, its position, whether a sink created the table, and whether it
+/// still has the file that was noted; or no row. It waits for a write in progress.
 Command print_read_position(const Target& target);
+/// Notes the table's file, which TRUNCATE replaces.
+Command print_note_file(const Target& target);
 /// Makes the table this sink's, with no position.
 Command print_claim(const Target& target, const std::string& token, bool is_created);
 /// Writes one row if the table is still this sink's and at the old position.

@@ -37,7 +37,7 @@ class TableWriter final : public SinkWriter {
     target_ = {found.at(0), found.at(1)};
     exists_ = found.at(2) == "t";
     if (found.at(3) != "t") connection_.run(print_create_positions(target_));
-    const Answer holder = connection_.run(print_read_position(target_));
+    const Answer holder = first_position();
     is_claimed_ = !holder.rows.empty() && holder.value() == token_;
     was_written_by_sink_ = !holder.rows.empty();
     is_created_ = !exists_ || (was_written_by_sink_ && holder.rows[0].at(2) == "t");
@@ -45,7 +45,11 @@ class TableWriter final : public SinkWriter {
     if (was_written_by_sink_ && !is_claimed_) check_holder(holder.value());
   }
 
-  std::optional<SinkPosition> position() override { return SinkPosition::parse(position_); }
+  std::optional<SinkPosition> position() override {
+    const Answer holder = connection_.run(print_read_position(target_));
+    const bool is_intact = !holder.rows.empty() && holder.value() == token_ && holder.rows[0].at(3) == "t";
+    return is_intact ? SinkPosition::parse(holder.rows[0].at(1)) : std::nullopt;
+  }
   [[nodiscard]] bool can_rewrite() const override { return true; }
   [[nodiscard]] bool checks_key() const override { return true; }
 
@@ -66,6 +70,7 @@ class TableWriter final : public SinkWriter {
     if (is_whole) {
       connection_.run(print_delete_all(target_));
       fit_columns();
+      connection_.run(print_note_file(target_));
       has_staging_ = false;
     }
     connection_.run(is_whole ? print_copy_in(target_, names_) : print_copy_to_staging());
@@ -102,6 +107,17 @@ class TableWriter final : public SinkWriter {
   }
 
  private:
+  Answer first_position() {
+    try {
+      return connection_.run(print_read_position(target_));
+    } catch (const ServerError& error) {
+      if (error.sqlstate != kInsufficientPrivilege) throw;
+      throw Error(error.code(), fmt::format("{}. Sinks keep their positions in {}, so the user needs SELECT, INSERT, "
+                                            "UPDATE and DELETE on it.",
+                                            error.what(), target_.positions));
+    }
+  }
+
   void check_holder(const std::string& holder) const {
     if (!is_new_) {
       throw Stopped(fmt::format("Another sink now writes the table {}. {} takes it back.", target_.table,

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "base/pause.h"
 #include "base/stored_json.h"
 #include "connectors/postgres/printer.h"
@@ -68,6 +70,11 @@ void Slots::drop_all() {
   const std::map<std::string, Slot> all = slots_;
   lock.unlock();
   drop_each(all, {});
+}
+
+void Slots::forget_all() {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [token, slot] : std::exchange(slots_, {})) store_.add_to_backlog({{kSlotRecord, token}});
 }
 
 std::string Slots::drop_each(const std::map<std::string, Slot>& slots, const std::stop_token& stop) {

@@ -25,6 +25,8 @@ class Slots {
   /// Drops the slots that are not in use, of one source or of all. Returns why one could not be dropped, or nothing.
   std::string drop_unused(std::optional<ObjectId> source, const std::stop_token& stop);
   void drop_all();
+  /// Leaves the slots to the directory of which this is a copy. A source that is resumed records its slot again.
+  void forget_all();
 
  private:
   struct Slot {

@@ -34,8 +34,8 @@ class HealthReader {
     Health health{store_.now(), question_.check_through.value_or(store_.ledger().last_commit()),
                   service_.has_scheduler(), store_.clock().is_manual()};
     const JobSurvey jobs(services_, *graph_, names_, health.now);
-    std::set<ObjectId> covered;
-    for (const refresh::NodeRef& node : chosen()) {
+    std::set<ObjectId> covered = named();
+    for (const refresh::NodeRef& node : chosen(covered)) {
       jobs.add_source_lag(health.tables.emplace_back(examine(*node, health)));
       covered.insert(node->table.id);
       for (const bind::Dependency& input : node->bound.dependencies) {
@@ -47,11 +47,18 @@ class HealthReader {
   }
 
  private:
-  [[nodiscard]] std::vector<refresh::NodeRef> chosen() const {
-    std::set<ObjectId> named;
+  [[nodiscard]] std::set<ObjectId> named() const {
+    std::set<ObjectId> tables;
+    // A plain table has no health of its own, but the jobs that fill or read it have.
+    const auto kind = question_.with_upstream ? sql::ObjectKind::Table : sql::ObjectKind::DynamicTable;
     for (const std::string& name : question_.tables)
-      named.insert(relation_of_kind(names_, sql::parse_name(name), sql::ObjectKind::DynamicTable).id);
-    std::vector<refresh::NodeRef> nodes = named.empty() ? graph_->nodes() : graph_->closure(named);
+      tables.insert(relation_of_kind(names_, sql::parse_name(name), kind).id);
+    return tables;
+  }
+
+  [[nodiscard]] std::vector<refresh::NodeRef> chosen(std::set<ObjectId> named) const {
+    std::erase_if(named, [&](ObjectId table) { return !graph_->find(table); });
+    std::vector<refresh::NodeRef> nodes = question_.tables.empty() ? graph_->nodes() : graph_->closure(named);
     std::erase_if(nodes, [&](const refresh::NodeRef& node) {
       return !names_.sees(node->table) ||
              (!named.empty() && !question_.with_upstream && !named.contains(node->table.id));
