@@ -91,7 +91,8 @@ void Access::require(const Object& object, std::string_view privilege) const {
   // A stage's directory table is open to those who may read its files.
   if (const auto* stage = catalog_->get<Stage>(object.host)) return require(*stage, privilege_to_read(*stage));
   if (const Object* host = rejecter_of(*catalog_, object); host != nullptr && !unlimited_) {
-    if (privilege == "SELECT") return require(*host, "MONITOR");
+    // Rejected records are raw, and no grant or policy of the target table covers them.
+    if (privilege == "SELECT") return require(*host, kOwnership);
     if (privilege == "TRUNCATE") return require(*host, "OPERATE");
     throw not_authorized("An error table can only be read or truncated.");
   }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/file.h"
+#include "base/percent_encoding.h"
 #include "files/folder.h"
 #include "types/time_text.h"
 
@@ -93,9 +94,14 @@ class Download final : public RemoteFile {
 
 std::optional<std::string> Bucket::list_page(const std::map<std::string, std::string>& query,
                                              std::vector<FileInfo>& found) const {
-  const net::Reply reply = client_->send({.method = "GET", .query = query});
+  net::S3Request request{.method = "GET", .query = query};
+  // XML cannot hold every character that a key may have.
+  request.query["encoding-type"] = "url";
+  const net::Reply reply = client_->send(std::move(request));
+  std::vector<FileInfo> page;
   FileInfo file;
   bool is_truncated = false;
+  bool is_encoded = false;
   std::string token;
   const std::string root = net::visit_xml(reply.body, [&](std::string_view path, std::string& text) {
     if (path == "Contents/Key") {
@@ -107,10 +113,9 @@ std::optional<std::string> Bucket::list_page(const std::map<std::string, std::st
     } else if (path == "Contents/LastModified") {
       file.modified = Instant(Duration(detect_timestamp(text).value_or(WallTime{}).time));
     } else if (path == "Contents") {
-      file.remote = std::make_shared<Download>(client_, working_folder_, file);
-      // A key that ends in a slash only marks a folder.
-      if (!file.name.ends_with('/') && file.name.starts_with(query.at("prefix"))) found.push_back(std::move(file));
-      file = {};
+      page.push_back(std::exchange(file, {}));
+    } else if (path == "EncodingType") {
+      is_encoded = text == "url";
     } else if (path == "IsTruncated") {
       is_truncated = text == "true";
     } else if (path == "NextContinuationToken") {
@@ -120,6 +125,13 @@ std::optional<std::string> Bucket::list_page(const std::map<std::string, std::st
   const auto previous = query.find("continuation-token");
   const bool is_stuck = token.empty() || (previous != query.end() && previous->second == token);
   if (root != "ListBucketResult" || (is_truncated && is_stuck)) throw odd_reply(*client_);
+  for (FileInfo& each : page) {
+    if (is_encoded) each.name = percent_decoded(each.name);
+    // A key that ends in a slash only marks a folder.
+    if (each.name.ends_with('/') || !each.name.starts_with(query.at("prefix"))) continue;
+    each.remote = std::make_shared<Download>(client_, working_folder_, each);
+    found.push_back(std::move(each));
+  }
   return is_truncated ? std::optional(token) : std::nullopt;
 }
 

@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "base/words.h"
 #include "files/bucket.h"
+#include "ingest/integrations.h"
 #include "ingest/stage_files.h"
 
 namespace firn::ingest {
@@ -25,23 +26,28 @@ std::optional<net::Url> endpoint_url(const std::string& text) {
   return net::Url::parse((RE2::FullMatch(text, kLoopback) ? "http://" : "https://") + text);
 }
 
-/// Whether the stage's integration lets Firn contact the stage's host. An endpoint must itself be among the allowed
+std::string endpoint_text(const net::Url& url) {
+  return fmt::format("{}://{}:{}{}{}", url.secure ? "https" : "http", ascii_lower(url.host), url.port, url.target,
+                     url.target.ends_with('/') ? "" : "/");
+}
+
+/// Whether the stage's integration lets Firn contact the stage's host. An endpoint must itself be among the approved
 /// locations, or a role that may use the integration could choose any host.
 bool allows_host(const catalog::Integration& integration, const catalog::Stage& stage) {
+  if (!covers(integration.approved, stage.url)) return false;
   if (stage.bucket.endpoint.empty()) return true;
   const std::optional<net::Url> wanted = endpoint_url(stage.bucket.endpoint);
-  return wanted && std::ranges::any_of(integration.allowed, [&](const std::string& location) {
+  return wanted && std::ranges::any_of(integration.approved, [&](const std::string& location) {
            const std::optional<net::Url> allowed = net::Url::parse(location);
-           const auto path = [](const net::Url& url) {
-             return url.target.ends_with('/') ? url.target : url.target + '/';
-           };
-           return allowed && allowed->secure == wanted->secure && same_ignoring_case(allowed->host, wanted->host) &&
-                  allowed->port == wanted->port && path(*allowed) == path(*wanted);
+           return allowed && endpoint_text(*allowed) == endpoint_text(*wanted);
          });
 }
 
-Approval approval_by(const bind::Names& names, const catalog::Stage& stage) {
-  if (names.access().has_role(catalog::kAccountAdmin)) return Approval::Administrator;
+/// An administrator who changes something else has not approved an endpoint that another role left on the stage.
+Approval approval_by(const bind::Names& names, const catalog::Stage& stage, bool sets_endpoint) {
+  const bool knows_host =
+      sets_endpoint || stage.bucket.endpoint.empty() || stage.bucket.approval == Approval::Administrator;
+  if (knows_host && names.access().has_role(catalog::kAccountAdmin)) return Approval::Administrator;
   const auto* integration = names.catalog().find<catalog::Integration>({}, stage.storage_integration);
   const bool is_usable = integration != nullptr && names.access().allows(*integration, catalog::kUsage);
   return is_usable && allows_host(*integration, stage) ? Approval::Integration : Approval::None;
@@ -54,7 +60,8 @@ void require_approval(const catalog::Catalog& catalog, const catalog::Stage& sta
     return;
   throw catalog::not_authorized(fmt::format(
       "Firn may not contact the host of '{}'. That takes the role ACCOUNTADMIN to set the location, or a storage "
-      "integration that allows the URL and its endpoint. Or start Firn with --map-url, to let a folder stand for it.",
+      "integration in which that role has listed the URL and its endpoint. Or start Firn with --map-url, to let a "
+      "folder stand for it.",
       stage.url));
 }
 
@@ -98,7 +105,7 @@ void set_bucket_access(storage::Store& store, const bind::Names& names, const fi
       files::throw_invalid_value("REGION", *region, "It takes a name such as 'eu-west-1'.");
     bucket.region = *region;
   }
-  bucket.approval = approval_by(names, stage);
+  bucket.approval = approval_by(names, stage, options.contains("ENDPOINT"));
   if (const auto credentials = option_text(options, "CREDENTIALS")) {
     if (!credentials->starts_with('{'))
       files::throw_invalid_value("CREDENTIALS", "...", "It takes options in parentheses.");
@@ -106,11 +113,22 @@ void set_bucket_access(storage::Store& store, const bind::Names& names, const fi
     stage.has_credentials = !keys.empty();
     const bool has_keys = keys.contains("AWS_KEY_ID") || keys.contains("AWS_SECRET_KEY");
     bucket.credentials = has_keys ? store.secret_key().encrypt(*credentials) : "";
-  } else if (bucket.approval != Approval::Administrator) {
+  } else if (!names.access().has_role(catalog::kAccountAdmin)) {
     // The keys may be an administrator's, which were given for the old location alone.
     bucket.credentials.clear();
     stage.has_credentials = false;
   }
+}
+
+void require_approved_endpoint(const catalog::Stage& stage) {
+  if (stage.bucket.endpoint.empty() || stage.bucket.approval != Approval::None) return;
+  throw catalog::not_authorized(
+      "Firn may not contact the stage's ENDPOINT. That takes the role ACCOUNTADMIN to give the ENDPOINT, or a storage "
+      "integration in which that role has listed the URL and its endpoint.");
+}
+
+std::string canonical_endpoint(const catalog::Stage& stage) {
+  return stage.bucket.endpoint.empty() ? "" : endpoint_text(endpoint_url(stage.bucket.endpoint).value());
 }
 
 bool names_a_host(const catalog::Stage& stage) {

@@ -144,7 +144,7 @@ class Attempt {
     std::int64_t bytes = 0;
     for (files::FileInfo& file : candidates()) {
       if (options_.size_limit && bytes > *options_.size_limit) break;
-      if (is_among(file, history[stage_.address + file.name])) {
+      if (is_among(file, history[stage_.address_of(file.name)])) {
         if (options_.file_names) loaded_before_.push_back(stage_.label + file.name);
         continue;
       }
@@ -311,7 +311,7 @@ class Copy {
     const OnError& on_error = attempt.options().on_error;
     auto checksum = std::async(std::launch::async, files::checksum_of, file.info.local_path());
     storage::Load load{.id = random_uuid(),
-                       .address = attempt.stage().address + file.info.name,
+                       .address = attempt.stage().address_of(file.info.name),
                        .stage = attempt.stage().label,
                        .name = file.info.name,
                        .stamp = file.info.stamp,

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/join.h"
 #include "base/strings.h"
 #include "base/words.h"
 #include "execution/options.h"
@@ -39,6 +40,14 @@ PipeCopy::PipeCopy(const catalog::Pipe& pipe) : statement_(sql::parse_statement(
 std::optional<std::string> PipeCopy::pattern() const {
   const sql::Option* option = execution::find_option(copy().options, "PATTERN");
   return option != nullptr ? option->value : copy().source.pattern;
+}
+
+std::string PipeCopy::table_name(const catalog::Catalog& catalog, const catalog::Pipe& pipe) const {
+  std::vector<std::string> parts = copy().table.parts;
+  if (parts.size() == 1) parts.insert(parts.begin(), catalog.schema_of(pipe).name);
+  if (parts.size() == 2) parts.insert(parts.begin(), catalog.database_of(pipe).name);
+  return join_text(parts, ".",
+                   [](const std::string& part) { return catalog::display_name(part.empty() ? "PUBLIC" : part); });
 }
 
 const catalog::Relation& PipeCopy::check(const bind::Names& names) const {

@@ -6,10 +6,16 @@
 #include <atomic>
 #include <future>
 #include <tuple>
+#include <unordered_set>
 #include <utility>
 
+#include "base/uuid.h"
+#include "base/words.h"
 #include "execution/statement_context.h"
 #include "ingest/copy_into.h"
+#include "net/s3_client.h"
+#include "tasks/job_notices.h"
+#include "tasks/tasks.h"
 
 namespace firn::ingest {
 
@@ -24,6 +30,20 @@ constexpr std::int64_t kMostBytesInBatch = std::int64_t{256} << 20;
 /// A pipe that cannot have its table in this time lets go, and tries again at its next poll.
 constexpr Duration kPipeLockWait = std::chrono::seconds(5);
 
+/// A file must be gone for this long before it is forgotten, so that a folder which is away for a while is not loaded
+/// again when it returns.
+constexpr std::chrono::days kMissingFilesKeptFor{14};
+constexpr std::chrono::hours kExpiryInterval{1};
+
+/// Why S3 would not give each of some files, by their names.
+using Refusals = std::map<std::string, Rejection>;
+
+/// Whether S3 refuses one object, for its permissions, its storage class or its encryption, and may give the others.
+bool is_about_the_object(const net::S3Refusal& refusal) {
+  return is_one_of(refusal.reason, "AccessDenied InvalidObjectState InvalidRequest") ||
+         refusal.reason.starts_with("KMS.");
+}
+
 SessionState state_of_owner(const Services& services, const catalog::Catalog& catalog, const catalog::Pipe& pipe) {
   SessionState state{services};
   state.context = {catalog.database_of(pipe).name, catalog.schema_of(pipe).name, "", pipe.owner, kTaskUser};
@@ -36,14 +56,25 @@ bool has_same_contents(const files::FileInfo& file, const storage::PipeFile& ear
          (file.size == earlier.size && files::checksum_of(file.local_path()) == earlier.checksum);
 }
 
-/// Downloads the remote files, a few at a time. After a failure it starts no more.
-void fetch_all(const std::vector<files::FileInfo>& files) {
+/// Downloads the remote files, a few at a time. After a failure other than the refusal of an object, it starts no more.
+Refusals fetch_all(const std::vector<files::FileInfo>& files) {
   constexpr std::size_t kDownloads = 4;
-  if (!files.front().remote) return;
+  if (!files.front().remote) return {};
+  Refusals refusals;
+  std::mutex mutex;
+  const auto fetch = [&](const files::FileInfo& file) {
+    try {
+      file.remote->fetch();
+    } catch (const net::S3Refusal& refusal) {
+      if (!is_about_the_object(refusal)) throw;
+      const std::scoped_lock lock(mutex);
+      refusals.emplace(file.name, Rejection{refusal.code(), refusal.what()});
+    }
+  };
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     try {
-      for (std::size_t i = next++; i < files.size(); i = next++) files[i].remote->fetch();
+      for (std::size_t i = next++; i < files.size(); i = next++) fetch(files[i]);
     } catch (const std::exception&) {
       next = files.size();
       throw;
@@ -52,6 +83,7 @@ void fetch_all(const std::vector<files::FileInfo>& files) {
   std::vector<std::future<void>> workers;
   while (workers.size() < std::min(kDownloads, files.size())) workers.push_back(std::async(std::launch::async, work));
   for (std::future<void>& worker : workers) worker.get();
+  return refusals;
 }
 
 storage::PipeFile pipe_file_of(const storage::Load& load) {
@@ -134,6 +166,8 @@ class PipePoll::Batch final : public FileBatch {
  public:
   Batch(PipePoll& poll, std::vector<files::FileInfo> files) : poll_(poll), files_(std::move(files)) {}
 
+  void fetch() { refusals_ = fetch_all(files_); }
+
   [[nodiscard]] const PipeProgress& progress() const { return progress_; }
 
   void lock(storage::Transaction& transaction, const catalog::Relation& table) override {
@@ -147,18 +181,22 @@ class PipePoll::Batch final : public FileBatch {
     require_unchanged_pipe(statement.catalog());
     changes_.clear();
     rejected_.clear();
+    refused_.clear();
     progress_ = {};
     std::vector<std::string> addresses;
     for (const files::FileInfo& file : files_) addresses.push_back(poll_.address_of(file));
     const auto in_table = poll_.index_.find(statement, table.id, addresses);
     std::vector<files::FileInfo> chosen;
     for (std::size_t i = 0; i < files_.size(); ++i) {
-      if (is_to_be_loaded(files_[i], in_table[i])) chosen.push_back(files_[i]);
+      if (!is_to_be_loaded(statement, files_[i], in_table[i])) continue;
+      (refusals_.contains(files_[i].name) ? refused_ : chosen).push_back(files_[i]);
     }
     return chosen;
   }
 
   void record(storage::Statement& statement, const catalog::Relation& table, std::vector<LoadedFile> loaded) override {
+    for (const files::FileInfo& file : refused_) loaded.push_back(refused_load(file, statement.now()));
+    std::ranges::sort(loaded, {}, [](const LoadedFile& each) { return std::tie(each.file.modified, each.file.name); });
     std::vector<storage::Load> loads;
     for (LoadedFile& each : loaded) {
       require_unchanged_file(each.file);
@@ -166,12 +204,16 @@ class PipePoll::Batch final : public FileBatch {
       load.pipe = poll_.pipe_.id;
       load.pipe_name = poll_.name_;
       load.pipe_received = poll_.memory_.waiting.at(load.address).since;
-      changes_.emplace_back(load.address, pipe_file_of(load));
+      changes_.emplace_back(load.address, pipe_file_of(load)).second->place = std::ssize(loads);
       add_rejections(poll_.stage_, each, rejected_);
       progress_.rows += load.rows_loaded;
       progress_.rejected += load.errors;
       if (load.status != storage::Load::Status::Failed) progress_.last_file = load.name;
-      if (load.first_error) progress_.faults.push_back(fmt::format("File '{}': {}", load.name, *load.first_error));
+      progress_.ends_in_rejection = load.status == storage::Load::Status::Failed;
+      if (!each.rejections.empty()) {
+        const Rejection& first = each.rejections.front();
+        tell(statement, load.name, first.message, tasks::public_message(first.code.number, first.message));
+      }
       loads.push_back(std::move(load));
     }
     poll_.index_.record(statement, table.id, std::move(loads));
@@ -180,15 +222,46 @@ class PipePoll::Batch final : public FileBatch {
   }
 
  private:
+  [[nodiscard]] LoadedFile refused_load(const files::FileInfo& file, Instant now) const {
+    const Rejection& why = refusals_.at(file.name);
+    return {file,
+            {.id = random_uuid(),
+             .address = poll_.address_of(file),
+             .stage = poll_.stage_.label,
+             .name = file.name,
+             .stamp = file.stamp,
+             .size = file.size,
+             .time = now,
+             .status = storage::Load::Status::Failed,
+             .errors = 1,
+             .first_error = why.message},
+            {&why, 1}};
+  }
+
+  /// Tells the log and the ERROR_INTEGRATION of a file that was not loaded whole. The pipe's owner chose the
+  /// integration, and may read the `reason` in the error table.
+  void tell(storage::Statement& statement, const std::string& file, const std::string& reason,
+            const std::string& public_reason) {
+    progress_.faults.push_back(fmt::format("File '{}': {}", file, public_reason));
+    const catalog::Catalog& catalog = statement.catalog();
+    const catalog::Pipe& pipe = *catalog.get<catalog::Pipe>(poll_.pipe_.id);
+    if (pipe.error_integration.empty()) return;
+    const tasks::PipeFailure failure{poll_.definition_.table_name(catalog, pipe), poll_.memory_.location,
+                                     poll_.stage_.key + file, reason};
+    poll_.state_.services.tasks.notifier().send_for(
+        pipe.owner, tasks::pipe_failure_notice(catalog, pipe, failure, statement.now()), statement);
+  }
+
   /// A name is loaded once. If the file is not to be loaded, this notes what the pipe must remember of it.
-  bool is_to_be_loaded(const files::FileInfo& file, const std::optional<LoadIndex::Entry>& in_table) {
+  bool is_to_be_loaded(storage::Statement& statement, const files::FileInfo& file,
+                       const std::optional<LoadIndex::Entry>& in_table) {
     const std::string address = poll_.address_of(file);
     const storage::PipeFile* own = poll_.known(address);
     if (own != nullptr && own->state == FileState::Queued) own = nullptr;
     const bool was_loaded_here = own != nullptr && own->state == FileState::Loaded;
     const storage::PipeFile* earlier = in_table && !was_loaded_here ? &in_table->file : own;
     if (earlier == nullptr) return true;
-    if (!has_same_contents(file, *earlier)) {
+    if (refusals_.contains(file.name) ? file.stamp != earlier->stamp : !has_same_contents(file, *earlier)) {
       // New contents are loaded if the old ones gave no rows or, as COPY itself would have it, if COPY loaded those.
       if (!was_loaded_here && !(in_table && in_table->by_pipe)) return true;
       const std::string reason =
@@ -197,7 +270,7 @@ class PipePoll::Batch final : public FileBatch {
           {errc::kBadFile,
            reason,
            {{"file", json::string(poll_.stage_.key + file.name)}, {"status", json::string("LOAD_SKIPPED")}}});
-      progress_.faults.push_back(fmt::format("File '{}': {}", file.name, reason));
+      tell(statement, file.name, reason, reason);
       ++progress_.rejected;
     }
     changes_.emplace_back(address, *earlier).second->stamp = file.stamp;
@@ -210,8 +283,8 @@ class PipePoll::Batch final : public FileBatch {
     if (pipe == nullptr || pipe->paused || pipe->owner != poll_.pipe_.owner) throw cancelled_error();
     const bind::Names names = poll_.state_.names(catalog, "COPY");
     poll_.definition_.check(names);
-    if (StageFiles::open(poll_.state_, names, poll_.definition_.copy().source.location).address != poll_.stage_.address)
-      throw cancelled_error();
+    const StageFiles stage = StageFiles::open(poll_.state_, names, poll_.definition_.copy().source.location);
+    if (stage.address_of("") != poll_.stage_.address_of("")) throw cancelled_error();
   }
 
   /// A download is of one version, but a local file can be written to while it is read.
@@ -223,6 +296,9 @@ class PipePoll::Batch final : public FileBatch {
 
   PipePoll& poll_;
   std::vector<files::FileInfo> files_;
+  Refusals refusals_;
+  /// The files that would be loaded, had S3 given them.
+  std::vector<files::FileInfo> refused_;
   Changes changes_;
   std::vector<Rejected> rejected_;
   PipeProgress progress_;
@@ -240,6 +316,7 @@ PipePoll::PipePoll(const Services& services, const catalog::Catalog& catalog, co
       stage_(StageFiles::open(state_, state_.names(catalog, "COPY"), definition_.copy().source.location, watch.stop)),
       name_{state_.context.database, state_.context.schema, pipe.name} {
   if (!memory.files) memory.files = storage::files_of_pipe(services.store.engine(), pipe.id);
+  memory.location = stage_.label + stage_.prefix;
 }
 
 const storage::PipeFile* PipePoll::known(const std::string& address) const {
@@ -269,11 +346,45 @@ void PipePoll::store(storage::Statement& statement, Changes changes) {
   });
 }
 
+void PipePoll::expire(const std::vector<files::FileInfo>& listed) {
+  storage::Store& data = state_.services.store;
+  const Instant now = data.now();
+  if (now < memory_.next_expiry) return;
+  memory_.next_expiry = now + kExpiryInterval;
+  std::unordered_set<std::string> present;
+  for (const files::FileInfo& file : listed) present.insert(address_of(file));
+  std::unordered_set<std::string> expired;
+  Changes changes;
+  for (const auto& [address, file] : *memory_.files) {
+    const bool is_missing = !present.contains(address);
+    if (is_missing != file.missing_since.has_value()) {
+      changes.emplace_back(address, file).second->missing_since = is_missing ? std::optional(now) : std::nullopt;
+    } else if (is_missing && *file.missing_since + kMissingFilesKeptFor < now) {
+      changes.emplace_back(address, std::nullopt);
+      expired.insert(address);
+    }
+  }
+  if (changes.empty()) return;
+  storage::Transaction transaction(data);
+  if (!expired.empty())
+    transaction.lock(table_, storage::LockMode::Modify, std::min(data.clock().longest_lock_wait(), kPipeLockWait),
+                     watch_);
+  transaction.run_and_commit(watch_, [&](storage::Statement& statement) {
+    store(statement, changes);
+    if (expired.empty()) return;
+    storage::forget_loads_if(statement, table_, [&](const storage::Load& load) {
+      return load.pipe != ObjectId{} && load.time + kMissingFilesKeptFor < now && expired.contains(load.address);
+    });
+  });
+}
+
 void PipePoll::look() {
   const Instant now = state_.services.store.now();
   std::map<std::string, PipeMemory::Waiting> waiting;
   ready_.clear();
-  for (files::FileInfo& file : listed_files()) {
+  std::vector<files::FileInfo> listed = listed_files();
+  expire(listed);
+  for (files::FileInfo& file : listed) {
     std::string address = address_of(file);
     const storage::PipeFile* own = known(address);
     const bool is_queued = own != nullptr && own->state == FileState::Queued;
@@ -314,7 +425,7 @@ std::optional<PipeProgress> PipePoll::load_next() {
   Batch batch(*this, chosen);
   try {
     // The downloads come first, so that the table is not locked while the network is slow.
-    fetch_all(chosen);
+    batch.fetch();
     load_batch({state_, watch_, pipe_.definition}, definition_.copy(), batch);
   } catch (const Error& error) {
     if (error.code() == errc::kCancelled || error.code() == errc::kLockConflict) throw;

@@ -57,13 +57,19 @@ struct PipeMemory {
   std::optional<storage::PipeFiles> files;
   /// The files that are yet to be dealt with, by address.
   std::map<std::string, Waiting> waiting;
+  /// When the pipe next looks for files to forget.
+  Instant next_expiry;
+  /// Where the pipe last found its stage.
+  std::string location;
 };
 
 /// What one transaction of a pipe has committed.
 struct PipeProgress {
   std::int64_t rows = 0, rejected = 0;
   std::optional<std::string> last_file;
-  /// A sentence for each file that was not loaded whole.
+  /// Whether the last file was rejected whole. It is empty if no file was read.
+  std::optional<bool> ends_in_rejection;
+  /// A sentence for each file that was not loaded whole. These are for the log, and quote no data.
   std::vector<std::string> faults;
 };
 
@@ -86,9 +92,11 @@ class PipePoll {
   class Batch;
   using Changes = std::vector<std::pair<std::string, std::optional<storage::PipeFile>>>;
 
-  [[nodiscard]] std::string address_of(const files::FileInfo& file) const { return stage_.address + file.name; }
+  [[nodiscard]] std::string address_of(const files::FileInfo& file) const { return stage_.address_of(file.name); }
   [[nodiscard]] const storage::PipeFile* known(const std::string& address) const;
   [[nodiscard]] std::vector<files::FileInfo> listed_files() const;
+  /// Forgets the files that the stage has lacked for too long, in the table's history too.
+  void expire(const std::vector<files::FileInfo>& listed);
   /// Stores changes to the pipe's files with the statement, and applies them to the memory if that commits.
   void store(storage::Statement& statement, Changes changes);
 

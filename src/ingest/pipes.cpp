@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
-#include "base/join.h"
 #include "ingest/pipe_definition.h"
 #include "tasks/job_notices.h"
 #include "tasks/tasks.h"
@@ -142,6 +142,7 @@ std::vector<std::string> Pipes::refresh(ObjectId pipe, const std::string& prefix
   const catalog::CatalogRef catalog = services_.store.catalog();
   const auto* found = catalog->get<catalog::Pipe>(pipe);
   if (!turn || found == nullptr) throw cancelled_error();
+  recall(pipe, *run);
   std::vector<std::string> queued =
       PipePoll(services_, *catalog, *found, run->memory, index_, watch).queue(prefix, modified_after);
   report(*found, *run, {});
@@ -172,7 +173,7 @@ void Pipes::poll(ObjectId id, Run& run, const Watch& watch) {
 Duration Pipes::look_and_load(const catalog::Catalog& catalog, const catalog::Pipe& pipe, Run& run,
                               const Watch& watch) {
   storage::Store& store = services_.store;
-  if (!run.memory.files) run.memory.files = storage::files_of_pipe(store.engine(), pipe.id);
+  recall(pipe.id, run);
   Duration listing{};
   if (pipe.auto_ingest || has_queued_files(*run.memory.files)) {
     PipePoll poll(services_, catalog, pipe, run.memory, index_, watch);
@@ -196,11 +197,24 @@ Duration Pipes::look_and_load(const catalog::Catalog& catalog, const catalog::Pi
   return std::max(kPollInterval, listing * kWaitPerListing);
 }
 
-void Pipes::notify(const catalog::Pipe& pipe, const std::string& message) const {
+void Pipes::recall(ObjectId pipe, Run& run) {
+  if (run.memory.files) return;
+  const storage::PipeFiles& files = run.memory.files.emplace(storage::files_of_pipe(services_.store.engine(), pipe));
+  const auto latest = std::ranges::max_element(files, {}, [](const auto& entry) {
+    const storage::PipeFile& file = entry.second;
+    return std::tuple(file.state != storage::PipeFile::State::Queued, file.time, file.place);
+  });
+  if (latest == files.end() || latest->second.state != storage::PipeFile::State::Failed) return;
+  const std::scoped_lock lock(mutex_);
+  run.status.rejecting_since = latest->second.time;
+}
+
+void Pipes::notify(const catalog::Catalog& catalog, const catalog::Pipe& pipe, const Run& run,
+                   const Error& error) const {
   if (pipe.error_integration.empty()) return;
-  const tasks::PipeFailure failure{.table = join_text(PipeCopy(pipe).copy().table.parts, "."), .error = message};
-  tasks::notify_pipe_failure(services_.tasks.notifier(), *services_.store.catalog(), pipe, pipe.error_integration,
-                             failure, services_.store.now());
+  const tasks::PipeFailure failure{PipeCopy(pipe).table_name(catalog, pipe), run.memory.location, "", error.what()};
+  services_.tasks.notifier().send_for(pipe.owner,
+                                      tasks::pipe_failure_notice(catalog, pipe, failure, services_.store.now()));
 }
 
 void Pipes::report(const catalog::Pipe& pipe, Run& run, const PipeProgress& progress) {
@@ -212,14 +226,15 @@ void Pipes::report(const catalog::Pipe& pipe, Run& run, const PipeProgress& prog
     status.rejected += progress.rejected;
     status.behind_since = since;
   });
-  for (const std::string& fault : progress.faults) {
+  for (const std::string& fault : progress.faults)
     services_.jobs.notice(fmt::format("{}: {}", subject_of(*services_.store.catalog(), pipe), fault));
-    notify(pipe, fault);
-  }
   const std::scoped_lock lock(mutex_);
   run.status.pending_files = std::ssize(waiting);
   run.status.oldest_pending_time = since;
   run.status.oldest_pending_file = since ? std::optional(oldest->second.name) : std::nullopt;
+  if (progress.ends_in_rejection == false) run.status.rejecting_since.reset();
+  if (progress.ends_in_rejection == true && (progress.last_file || !run.status.rejecting_since))
+    run.status.rejecting_since = services_.store.now();
   if (!progress.last_file) return;
   run.status.last_file = progress.last_file;
   run.status.last_ingested = services_.store.now();
@@ -242,8 +257,9 @@ Duration Pipes::report_failure(const catalog::Catalog& catalog, const catalog::P
   if (pipe.paused) return wait;
   services_.jobs.update(pipe.id,
                         [&](tasks::JobStatus& status) { status.behind_since = status.behind_since.value_or(unseen); });
-  services_.jobs.note_failure(pipe.id, subject_of(catalog, pipe), error.what(), false, now);
-  if (is_news) notify(pipe, error.what());
+  services_.jobs.note_failure(pipe.id, subject_of(catalog, pipe),
+                              tasks::public_message(error.code().number, error.what()), false, now);
+  if (is_news) notify(catalog, pipe, run, error);
   return wait;
 }
 

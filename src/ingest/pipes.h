@@ -22,6 +22,8 @@ struct PipeStatus {
   std::optional<Instant> oldest_pending_time, last_ingested, last_listed, last_error_time;
   /// The failure of the last poll.
   std::optional<Error> error;
+  /// This is set while the latest file is one that was rejected whole, even if that was before the process started.
+  std::optional<Instant> rejecting_since;
 };
 
 /// Safe to call from any thread.
@@ -64,8 +66,10 @@ class Pipes final : public refresh::ScheduledTasks {
   void poll(ObjectId id, Run& run, const Watch& watch);
   /// Returns how long to wait before the next poll.
   Duration look_and_load(const catalog::Catalog& catalog, const catalog::Pipe& pipe, Run& run, const Watch& watch);
-  /// Tells the pipe's ERROR_INTEGRATION of a file that was not loaded whole, or of a new failure.
-  void notify(const catalog::Pipe& pipe, const std::string& message) const;
+  /// Reads what is stored of the pipe's files, unless its memory has that. The caller holds the pipe's turn.
+  void recall(ObjectId pipe, Run& run);
+  /// Tells the pipe's ERROR_INTEGRATION of a failure that is not one file's.
+  void notify(const catalog::Catalog& catalog, const catalog::Pipe& pipe, const Run& run, const Error& error) const;
   void report(const catalog::Pipe& pipe, Run& run, const PipeProgress& progress);
   Duration report_failure(const catalog::Catalog& catalog, const catalog::Pipe& pipe, Run& run, const Error& error);
 

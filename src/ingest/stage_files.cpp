@@ -55,6 +55,7 @@ StageFiles external_stage(const Services& services, const catalog::Catalog& cata
             .prefix = files::checked_name(url.substr(bucket.size())),
             .label = bucket + '/',
             .address = bucket + '/',
+            .endpoint_mark = stage.bucket.endpoint.empty() ? "" : " at " + canonical_endpoint(stage),
             .external = true};
   }
   const char* advice =

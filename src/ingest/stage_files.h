@@ -23,6 +23,8 @@ struct StageFiles {
   // Put before a name within the folder, these give what LIST shows, METADATA$FILENAME, and the file's address in the
   // load history.
   std::string label, key, address;
+  /// This follows a name in the address, to tell apart the buckets of one name at different endpoints.
+  std::string endpoint_mark;
   catalog::LoadDefaults defaults;
   /// The schema in which the stage's file format is looked up. Zero stands for the session's schema.
   ObjectId schema{};
@@ -36,6 +38,7 @@ struct StageFiles {
                          const sql::StageLocation& location, const std::stop_token& stop = {},
                          const sql::Options& options = {});
 
+  [[nodiscard]] std::string address_of(const std::string& name) const { return address + name + endpoint_mark; }
   /// Returns all the files, or those that a regular expression matches.
   [[nodiscard]] std::vector<files::FileInfo> list(const std::optional<std::string>& pattern = {}) const;
   /// Returns the one file that the location names, with a `path` even if it is remote. Throws if there is none.

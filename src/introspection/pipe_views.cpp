@@ -95,8 +95,9 @@ bind::Table validate_pipe_load(const SessionState& state, storage::Statement& st
   if (is_null(args[0]) || !start)
     throw compilation_error(errc::kInvalidValue, "VALIDATE_PIPE_LOAD needs PIPE_NAME and START_TIME.");
   const bind::Names names = state.names(statement.catalog(), "SELECT");
-  const catalog::Relation& table =
-      *hidden_table_of(statement.catalog(), monitored_pipe(names, sql::parse_name(std::get<std::string>(args[0]))));
+  const auto& pipe = names.object<catalog::Pipe>(sql::parse_name(std::get<std::string>(args[0])));
+  const catalog::Relation& table = *hidden_table_of(statement.catalog(), pipe);
+  names.access().require(table, "SELECT");
   const storage::Version version = state.services.store.ledger().version_at(table.id, statement.now()).value();
   Listing rows(
       "ERROR FILE LINE:number CHARACTER:number BYTE_OFFSET:number CATEGORY CODE:number SQL_STATE COLUMN_NAME "
@@ -147,7 +148,8 @@ std::string pipe_status_json(const SessionState& state, const bind::Names& names
   add_time("lastIngestedTimestamp", status.last_ingested);
   add_time("lastPulledFromChannelTimestamp", status.last_listed);
   add_time("lastPipeErrorTimestamp", status.last_error_time);
-  if (status.error) add_text("error", status.error->what());
+  if (status.error)
+    add_text("error", message_of_run(names.access(), &pipe, status.error->code().number, status.error->what()));
   return json::object(std::move(members));
 }
 

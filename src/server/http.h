@@ -21,6 +21,8 @@ struct Identity {
   execution::Login login;
   /// Identifies who owns a statement. On an open server it comes from the login name that was given.
   std::string owner;
+  /// The session's token, if that is all that the sender of a request gave.
+  std::string session_token;
 };
 
 /// Gives a text piece by piece, and an empty piece at its end. Each lasts until the next call.

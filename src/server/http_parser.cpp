@@ -7,6 +7,7 @@
 
 #include <limits>
 
+#include "base/percent_encoding.h"
 #include "base/strings.h"
 #include "server/gzip.h"
 
@@ -17,25 +18,20 @@ namespace http = boost::beast::http;
 
 std::string text_of(boost::beast::string_view view) { return {view.data(), view.size()}; }
 
-std::string percent_decoded(std::string_view text, char plus = ' ') {
-  std::string plain;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto byte = text[i] == '%' && i + 2 < text.size() ? hex_decode(text.substr(i + 1, 2)) : std::nullopt;
-    plain += byte ? byte->front() : (text[i] == '+' ? plus : text[i]);
-    if (byte) i += 2;
-  }
+std::string url_text(std::string_view text, char plus = ' ') {
+  std::string plain = percent_decoded(text, plus);
   if (!utf8::is_valid(plain)) throw Refusal(400, "The URL is not valid UTF-8.");
   return plain;
 }
 
 void read_target(std::string_view target, HttpRequest& request) {
   const std::size_t mark = target.find('?');
-  request.path = percent_decoded(target.substr(0, mark), '+');
+  request.path = url_text(target.substr(0, mark), '+');
   if (mark == std::string_view::npos) return;
   for (const std::string_view pair : split_text(target.substr(mark + 1), "&")) {
     const std::size_t equals = pair.find('=');
     if (equals != std::string_view::npos) {
-      request.query[percent_decoded(pair.substr(0, equals))] = percent_decoded(pair.substr(equals + 1));
+      request.query[url_text(pair.substr(0, equals))] = url_text(pair.substr(equals + 1));
     }
   }
 }

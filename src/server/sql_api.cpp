@@ -180,9 +180,10 @@ Identity sql_api_identity(Services& services, const HttpRequest& request) {
   const std::string header = request.header("authorization");
   const std::string credential = header.substr(header.find(' ') + 1);
   const bool bearer = starts_ignoring_case(header, "Bearer ");
-  if (const auto found = services.find_session(bearer ? credential : session_token(header)); found.connection) {
+  const std::string token = bearer ? credential : session_token(header);
+  if (const auto found = services.find_session(token); found.connection) {
     if (found.expired) throw Refusal(401, "The session's token has expired.");
-    return found.connection->identity;
+    return {found.connection->identity.login, found.connection->identity.owner, token};
   }
   try {
     return services.logins.check(bearer ? bearer_credentials(request, credential) : basic_credentials(request),

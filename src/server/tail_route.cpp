@@ -21,7 +21,8 @@ constexpr std::size_t kEventBufferBytes = std::size_t{64} << 10U;
 class EventStream {
  public:
   EventStream(Services& services, const HttpRequest& request, const std::string& position)
-      : closing_(services.closing.get_token()),
+      : services_(services),
+        closing_(services.closing.get_token()),
         once_(request.parameter("once") == "true"),
         connection_(services.instance, request.identity,
                     {request.parameter("database"), request.parameter("schema"), request.parameter("warehouse"),
@@ -45,7 +46,9 @@ class EventStream {
   /// Returns only if the request asked for one batch. Throws the error of cancellation when either side goes away.
   void follow(net::Channel& channel) {
     for (net::Deadline last_sent = net::SteadyClock::now();;) {
-      if (const std::optional<session::TailBatch> batch = tail_.next(once_ ? Duration{} : kTailCheck, {closing_})) {
+      const std::optional<session::TailBatch> batch = tail_.next(once_ ? Duration{} : kTailCheck, {closing_});
+      require_session();
+      if (batch) {
         write_events(tail_, *batch, [&](std::string_view name, const std::string& json) {
           if (name == "commit") pending_ += fmt::format("id: {}\n", batch->position);
           pending_ += fmt::format("event: {}\ndata: {}\n\n", name, json);
@@ -64,12 +67,23 @@ class EventStream {
     }
   }
 
+  /// A tail that was opened with a session's token lasts no longer than that token.
+  void require_session() {
+    const std::string& token = connection_.identity.session_token;
+    if (token.empty()) return;
+    if (const Connections::Found found = services_.find_session(token); found.connection && !found.expired) return;
+    pending_.clear();
+    throw Error(errc::kSessionGone, "The session has ended, or its token has expired. Log in again, and resume.");
+  }
+
   void flush(net::Channel& channel) {
+    require_session();
     if (closing_.stop_requested() ||
         channel.write(std::exchange(pending_, {}), kLongestStall) != net::Channel::Outcome::Done)
       throw cancelled_error();
   }
 
+  Services& services_;
   std::stop_token closing_;
   bool once_;
   Connection connection_;

@@ -70,14 +70,9 @@ class OwnersAlertSession final : public tasks::AlertSession {
     if (!alert_.schedule.empty()) return session_->execute(alert_.condition, watch, paged)->row_count() > 0;
     sql::Statement condition = sql::parse_statement(alert_.condition);
     const std::string table = bind::display(objects::watched_table(condition).name);
-    const std::optional<Instant> first = first_new_commit(table, watch);
-    if (!first) return std::nullopt;
-    // The read starts just before that commit, since the last read of an idle table may be older than its retention.
-    const std::string new_rows = fmt::format(
-        "SELECT * EXCLUDE (METADATA$ACTION, METADATA$ISUPDATE, METADATA$ROW_ID) FROM {} "
-        "CHANGES(INFORMATION => APPEND_ONLY) BEFORE(TIMESTAMP => TO_TIMESTAMP_LTZ({}, 6)) "
-        "END(TIMESTAMP => TO_TIMESTAMP_LTZ({}, 6))",
-        table, first->time_since_epoch().count(), context_.read_to.time_since_epoch().count());
+    const Unread unread = unread_commits(table, watch);
+    if (!unread.first) return std::nullopt;
+    const std::string new_rows = query_of_new_rows(table, unread);
     const sql::QueryPtr rows = std::get<sql::QueryPtr>(sql::parse_statement(new_rows).node);
     // Without this test, a condition such as COUNT(*) = 0 would hold after each delete.
     if (session_->execute(new_rows + " LIMIT 1", {watch.stop})->rows.empty()) return false;
@@ -90,27 +85,60 @@ class OwnersAlertSession final : public tasks::AlertSession {
   void run_action(const Watch& watch) override { session_->execute(alert_.action, watch); }
 
  private:
-  /// Returns the first unread commit to a table, or to the tables under a view. Throws if some are no longer kept.
-  std::optional<Instant> first_new_commit(const std::string& table, const Watch& watch) {
-    const std::string all_rows = "SELECT * FROM " + table;
+  struct Unread {
     std::optional<Instant> first;
-    storage::Transaction(store_).run(watch, [&](storage::Statement& statement) {
+    /// Whether a dynamic table has had its first refresh among them, which makes all the rows new.
+    bool initializes = false;
+  };
+
+  [[nodiscard]] std::string query_of_new_rows(const std::string& table, const Unread& unread) const {
+    const auto end = context_.read_to.time_since_epoch().count();
+    if (unread.initializes) return fmt::format("SELECT * FROM {} AT(TIMESTAMP => TO_TIMESTAMP_LTZ({}, 6))", table, end);
+    // The read starts just before the commit, since the last read of an idle table may be older than its retention.
+    return fmt::format(
+        "SELECT * EXCLUDE (METADATA$ACTION, METADATA$ISUPDATE, METADATA$ROW_ID) FROM {} "
+        "CHANGES(INFORMATION => APPEND_ONLY) BEFORE(TIMESTAMP => TO_TIMESTAMP_LTZ({}, 6)) "
+        "END(TIMESTAMP => TO_TIMESTAMP_LTZ({}, 6))",
+        table, unread.first.value().time_since_epoch().count(), end);
+  }
+
+  /// Whether the oldest version that is kept of a table is the first that it had. Clean-up leaves the version that was
+  /// current when the retention period began, so a later one has had none before it.
+  [[nodiscard]] bool is_initialization(const catalog::Relation& table, const storage::Version& oldest) const {
+    return table.created_on <= context_.read_from &&
+           oldest.committed > store_.now() - std::chrono::days(table.retention_days);
+  }
+
+  /// Finds the unread commits to a table, or to the tables under a view. Throws if some are no longer kept.
+  Unread unread_commits(const std::string& table, const Watch& watch) {
+    const std::string all_rows = "SELECT * FROM " + table;
+    Unread unread;
+    const auto find = [&](storage::Statement& statement) {
       StatementEnvironment environment(session_->state(), statement);
       const bind::BoundQuery bound = bind::bind_result(session_->names(statement.catalog()), environment,
                                                        *std::get<sql::QueryPtr>(sql::parse_statement(all_rows).node));
       for (const bind::Dependency& input : bound.dependencies) {
         const std::optional<storage::Version> next = store_.ledger().version_after(input.id, context_.read_from);
         if (!next || next->committed > context_.read_to) continue;
-        if (!store_.ledger().version_at(input.id, context_.read_from)) {
+        unread.first = std::min(unread.first.value_or(next->committed), next->committed);
+        if (store_.ledger().version_at(input.id, context_.read_from)) continue;
+        const auto* relation = statement.catalog().get<catalog::Relation>(input.id);
+        if (relation == nullptr || !is_initialization(*relation, *next)) {
           throw Error(errc::kHistoryExpired,
                       fmt::format("The new rows of {} are not known, since it was replaced or its history has expired. "
                                   "Suspend and resume the alert to go on from now.",
                                   table));
         }
-        first = std::min(first.value_or(next->committed), next->committed);
+        unread.initializes = true;
       }
-    });
-    return first;
+    };
+    try {
+      storage::Transaction(store_).run(watch, find);
+    } catch (const Error& error) {
+      // A dynamic table that has yet to be initialized has no new rows.
+      if (error.code() != errc::kNotInitialized) throw;
+    }
+    return unread;
   }
 
   storage::Store& store_;

@@ -11,7 +11,7 @@ namespace firn::storage {
 FIRN_STORED(Load, id, address, stage, name, stamp, checksum, size, time, status, rows_parsed, rows_loaded, errors,
             error_limit, first_error, first_error_column, first_error_line, first_error_character, pipe, pipe_name,
             pipe_received)
-FIRN_STORED(PipeFile, state, stamp, checksum, size, time)
+FIRN_STORED(PipeFile, state, stamp, checksum, size, time, place, missing_since)
 
 namespace {
 
@@ -40,6 +40,13 @@ void forget_loads(Statement& statement, ObjectId table) {
   const std::vector<engine::Record> records = statement.notes(kind_for(table));
   for (const engine::Record& record : records) statement.note({record.kind, record.key});
   if (!records.empty()) statement.note({kLoadedTable, std::to_string(raw(table)), random_uuid()});
+}
+
+void forget_loads_if(Statement& statement, ObjectId table, const std::function<bool(const Load&)>& test) {
+  for (const Load& load : loads_of(statement, table)) {
+    if (test(load)) statement.note({kind_for(table), load.id});
+  }
+  statement.note({kLoadedTable, std::to_string(raw(table)), random_uuid()});
 }
 
 std::string version_of_loads(Statement& statement, ObjectId table) {

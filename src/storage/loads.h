@@ -44,6 +44,10 @@ struct PipeFile {
   std::string stamp, checksum;
   std::int64_t size = 0;
   Instant time;
+  /// The file's place in its batch, whose files share a time.
+  std::int64_t place = 0;
+  /// When the pipe first found that the stage no longer has the file.
+  std::optional<Instant> missing_since;
 };
 /// A pipe's files, by their addresses.
 using PipeFiles = std::unordered_map<std::string, PipeFile>;
@@ -52,6 +56,7 @@ using PipeFiles = std::unordered_map<std::string, PipeFile>;
 std::vector<Load> loads_of(Statement& statement, ObjectId table);
 void record_load(Statement& statement, ObjectId table, const Load& load);
 void forget_loads(Statement& statement, ObjectId table);
+void forget_loads_if(Statement& statement, ObjectId table, const std::function<bool(const Load&)>& test);
 /// Returns a text that changes whenever the table's history does. Its cost does not grow with that history.
 std::string version_of_loads(Statement& statement, ObjectId table);
 

@@ -38,7 +38,7 @@ Alerts::Alerts(storage::Store& store, JobBoard& jobs, OpenAlertSession open)
 }
 
 AlertProgress Alerts::progress_of(const catalog::Alert& alert) {
-  const Instant start = alert.resumed_on.value_or(alert.created_on);
+  const Instant start = std::max(alert.resumed_on, alert.retargeted_on).value_or(alert.created_on);
   const std::scoped_lock lock(mutex_);
   const auto found = progress_.find(alert.id);
   if (found == progress_.end()) return {alert.id, Instant(), start};

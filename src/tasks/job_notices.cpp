@@ -92,19 +92,18 @@ void notify_graph_success(Notifier& notifier, const catalog::Task& root, const T
              std::move(detail)));
 }
 
-void notify_pipe_failure(Notifier& notifier, const catalog::Catalog& catalog, const catalog::Object& pipe,
-                         const std::string& integration, const PipeFailure& failure, Instant now) {
-  if (integration.empty()) return;
+Notification pipe_failure_notice(const catalog::Catalog& catalog, const catalog::Pipe& pipe, const PipeFailure& failure,
+                                 Instant now) {
   const std::string name = json::string(catalog.qualified_name(pipe));
   Notification notification =
-      notice(integration, "INGEST_FAILED_FILE", now,
+      notice(pipe.error_integration, "INGEST_FAILED_FILE", now,
              {{"pipeName", name},
               {"tableName", json::string(failure.table)},
               {"stageLocation", any_text_json(failure.stage_location)}},
              {{"fileName", any_text_json(failure.file)}, {"firstError", any_text_json(failure.error)}});
   notification.source = "SNOWPIPE";
   notification.source_info = json::object({{"pipe_name", name}});
-  notifier.send_for(pipe.owner, std::move(notification));
+  return notification;
 }
 
 }  // namespace firn::tasks

@@ -24,8 +24,8 @@ struct PipeFailure {
   std::string table, stage_location;
   std::string file, error;
 };
-/// Tells an integration, by its stored name, that a pipe could not load a file. The pipe's owner needs USAGE on it.
-void notify_pipe_failure(Notifier& notifier, const catalog::Catalog& catalog, const catalog::Object& pipe,
-                         const std::string& integration, const PipeFailure& failure, Instant now);
+/// Returns what a pipe tells its ERROR_INTEGRATION, which it must have, of a file that it could not load.
+Notification pipe_failure_notice(const catalog::Catalog& catalog, const catalog::Pipe& pipe, const PipeFailure& failure,
+                                 Instant now);
 
 }  // namespace firn::tasks

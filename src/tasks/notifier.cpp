@@ -9,6 +9,7 @@
 #include "base/uuid.h"
 #include "storage/json.h"
 #include "storage/records.h"
+#include "storage/statement.h"
 #include "tasks/history.h"
 
 namespace firn::tasks {
@@ -89,37 +90,61 @@ void Notifier::check(const catalog::Access& sender, const catalog::Integration& 
                                            integration.name, kMostWaiting));
 }
 
+void Notifier::add_to_queue(Notification notification) {
+  const std::scoped_lock lock(mutex_);
+  Queue& queue = queues_[notification.integration];
+  queue.waiting.push_back({std::move(notification), Stopwatch::now()});
+  start(queue);
+  changed_.notify_all();
+}
+
 void Notifier::enqueue(Notification notification) {
   if (notification.id.empty()) notification.id = random_uuid();
   notification.created = store_.now();
-  {
-    const std::scoped_lock lock(mutex_);
-    store_.add_to_backlog({attempt_record(notification)});
-    Queue& queue = queues_[notification.integration];
-    queue.waiting.push_back({std::move(notification), Stopwatch::now()});
-    start(queue);
-    changed_.notify_all();
-  }
+  store_.add_to_backlog({attempt_record(notification)});
+  add_to_queue(std::move(notification));
   store_.store_backlog();
 }
 
-void Notifier::send_for(const std::string& role, Notification notification) {
+bool Notifier::admit(const std::string& role, Notification& notification) {
+  notification.created = store_.now();
   try {
     const catalog::CatalogRef catalog = store_.catalog();
     check({*catalog, {role}}, integration_named(*catalog, notification.integration));
+    return true;
   } catch (const Error& error) {
     notification.status = Delivery::Failure;
     notification.error = error.what();
-    notification.processed = notification.created = store_.now();
-    report(notification);
-    const std::scoped_lock lock(mutex_);
-    return remember(std::move(notification));
+    notification.processed = notification.created;
+    return false;
   }
+}
+
+void Notifier::note_refusal(Notification notification) {
+  report(notification);
+  const std::scoped_lock lock(mutex_);
+  remember(std::move(notification));
+}
+
+void Notifier::send_for(const std::string& role, Notification notification) {
+  if (!admit(role, notification)) return note_refusal(std::move(notification));
   try {
     enqueue(std::move(notification));
   } catch (const std::exception&) {
     return;  // The notification is queued in memory, and the next commit stores it.
   }
+}
+
+void Notifier::send_for(const std::string& role, Notification notification, storage::Statement& statement) {
+  if (!admit(role, notification)) return statement.after_commit([this, notification] { note_refusal(notification); });
+  statement.note(attempt_record(notification));
+  statement.after_commit([this, notification] {
+    try {
+      add_to_queue(notification);
+    } catch (const std::exception&) {
+      return;  // No thread could be started. The notification is stored, and goes out with the next one.
+    }
+  });
 }
 
 void Notifier::start(Queue& queue) {
@@ -217,7 +242,7 @@ void Notifier::report(const Notification& attempt) {
   const ObjectId id = integration != nullptr ? integration->id : ObjectId{};
   const std::string subject = "Notifying " + catalog::display_name(attempt.integration);
   if (attempt.status == Delivery::Success) return jobs_.note_success(id, subject);
-  jobs_.note_failure(id, subject, attempt.error, attempt.status == Delivery::Failure, store_.now());
+  jobs_.note_failure(id, subject, attempt.error, attempt.status == Delivery::Failure, attempt.processed.value());
 }
 
 void Notifier::try_to_store() {

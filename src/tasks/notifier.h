@@ -15,6 +15,10 @@
 #include "tasks/job_board.h"
 #include "tasks/webhook.h"
 
+namespace firn::storage {
+class Statement;
+}  // namespace firn::storage
+
 namespace firn::tasks {
 
 /// One attempt to deliver a notification, which is a row of NOTIFICATION_HISTORY.
@@ -51,6 +55,8 @@ class Notifier {
   void enqueue(Notification notification);
   /// Checks and queues a notification for a job of this role. It never throws: a refusal goes into the history.
   void send_for(const std::string& role, Notification notification);
+  /// Does so if the statement commits, and stores the notification in that commit.
+  void send_for(const std::string& role, Notification notification, storage::Statement& statement);
   /// Starts to deliver what an earlier process left in the queue.
   void resume();
   /// Gives new notifications a moment to go out, and then cancels the deliveries. The rest stay queued.
@@ -76,6 +82,10 @@ class Notifier {
   void start(Queue& queue);
   void remember(Notification attempt);
 
+  /// Returns whether a job of this role may send the notification, and otherwise marks it as failed.
+  bool admit(const std::string& role, Notification& notification);
+  void note_refusal(Notification notification);
+  void add_to_queue(Notification notification);
   void deliver_all(Queue& queue, const std::stop_token& stop);
   /// Makes one attempt, and sets its status and error.
   void deliver(Notification& notification, const std::stop_token& stop);

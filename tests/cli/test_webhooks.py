@@ -161,3 +161,39 @@ def test_a_silent_webhook_holds_up_no_task_and_is_told_after_a_crash(firn, hook)
     assert failure["messages"][0]["errorMessage"].startswith("Division by zero")
     assert failure["messages"][0]["scheduledTime"].startswith("2026-01-01T00:01:00.")
     assert (success["messageType"], success["rootTaskName"]) == ("GRAPH_SUCCEEDED", "FIRN.PUBLIC.ROOT")
+
+
+def test_a_pipe_tells_its_webhook_of_a_bad_file_and_the_log_quotes_no_data(firn, hook):
+    hook.may_answer.clear()
+    with_pipe = """
+    CREATE TABLE t (n INT);
+    CREATE STAGE files;
+    CREATE PIPE p AUTO_INGEST = TRUE ERROR_INTEGRATION = hook AS COPY INTO t FROM @files;
+    COPY INTO @files/a FROM (SELECT 'private');
+    CALL SYSTEM$ADVANCE_CLOCK('1 minute')"""
+    server = Server(firn.folder / "firn-data", CLOCK)
+    try:
+        firn.query(create(hook) + with_pipe)
+        notice = json.loads(hook.next().body)
+        assert "rejected whole" in firn("status").stdout
+    finally:
+        server.process.kill()
+        server.stop()
+    assert "a_0_0_0.csv.gz" in server.log and "private" not in server.log
+    assert (notice["tableName"], notice["stageLocation"]) == ("FIRN.PUBLIC.T", "files/")
+    assert notice["messages"][0]["fileName"] == "a_0_0_0.csv.gz" and "private" in notice["messages"][0]["firstError"]
+    hook.may_answer.set()
+    with Server(firn.folder / "firn-data", CLOCK):
+        firn.query("CALL SYSTEM$ADVANCE_CLOCK('1 second')")
+        assert json.loads(hook.next().body) == notice
+
+
+def test_a_failing_webhook_is_a_failed_job(firn, hook):
+    hook.statuses.append(404)
+    jobs = "SELECT kind, name, state FROM TABLE(INFORMATION_SCHEMA.HEALTH())"
+    with Server(firn.folder / "firn-data"):
+        firn.query(create(hook) + send("one"))
+        await_rows(firn, jobs, [["INTEGRATION", "HOOK", "failed"]])
+        assert "status 404" in firn("status").stdout
+        firn.query(send("two"))
+        await_rows(firn, jobs, [])

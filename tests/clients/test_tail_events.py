@@ -105,6 +105,18 @@ def test_it_is_under_the_readers_grants_and_policies(server, change, message):
         next(batches)
 
 
+def test_it_ends_with_the_session_whose_token_opened_it(server, cursor, wire):
+    cursor.execute("CREATE TABLE t (k INT)")
+    with closing(http.client.HTTPConnection("127.0.0.1", server.port, timeout=60)) as client:
+        client.request("GET", "/firn/tail?table=t", headers={"Authorization": f"Bearer {wire.token}"})
+        response = client.getresponse()
+        assert b"event: commit\n" in iter(response.readline, b"")
+        assert wire.send("/session?delete=true")[1]["success"]
+        cursor.execute("INSERT INTO t VALUES (1)")
+        rest = response.read().decode()
+    assert "event: error" in rest and "390111" in rest and "event: change" not in rest
+
+
 def test_a_reader_that_stalls_holds_up_nobody(server, cursor):
     cursor.execute(
         "CREATE TABLE t AS SELECT SEQ8() AS k, REPEAT('x', 500) AS v FROM TABLE(GENERATOR(ROWCOUNT => 40000))"

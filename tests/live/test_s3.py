@@ -84,11 +84,13 @@ def test_only_an_administrator_opens_a_host(s3, bucket, firn):
     firn.execute("GRANT OWNERSHIP ON STAGE s TO ROLE sysadmin")
     firn.execute("USE ROLE sysadmin")
     assert firn.execute("LIST @s").rows == []
-    firn.execute(f"ALTER STAGE s SET URL = 's3compat://{bucket}/'")
-    firn.execute(f"CREATE STAGE own {place}")
-    firn.execute(f"CREATE STAGE loose {place} STORAGE_INTEGRATION = anywhere")
     bare = f"COPY INTO 's3compat://{bucket}/x' FROM (SELECT 1) ENDPOINT = '{endpoint}' {CREDENTIALS}"
-    for sql in ["LIST @s", "LIST @own", "LIST @loose", bare]:
+    for sql in [
+        f"ALTER STAGE s SET URL = 's3compat://{bucket}/'",
+        f"CREATE STAGE own {place}",
+        f"CREATE STAGE loose {place} STORAGE_INTEGRATION = anywhere",
+        bare,
+    ]:
         with pytest.raises(StatementError, match="may not contact"):
             firn.execute(sql)
     firn.execute(f"CREATE STAGE allowed {place} STORAGE_INTEGRATION = here")

@@ -19,9 +19,11 @@ struct Alert : Object {
   /// This is empty until failures suspend the alert for the first time.
   std::optional<bool> suspended_by_errors;
   std::optional<Instant> resumed_on, suspended_on;
+  /// When the condition last came to read another table. An alert on new data takes no earlier rows.
+  std::optional<Instant> retargeted_on;
 
   FIRN_STORED_OBJECT("alert", warehouse, schedule, condition, action, config, runbook, failures_to_suspend, started,
-                     suspended_by_errors, resumed_on, suspended_on)
+                     suspended_by_errors, resumed_on, suspended_on, retargeted_on)
 };
 
 }  // namespace firn::catalog

@@ -28,6 +28,8 @@ struct Integration : Object {
   bool enabled = true;
   /// The URL prefixes that its stages may and may not use.
   std::vector<std::string> allowed, blocked;
+  /// The allowed locations that an ACCOUNTADMIN listed. Only these let Firn contact a host.
+  std::vector<std::string> approved;
   /// Other properties, such as STORAGE_PROVIDER, by name.
   std::map<std::string, std::string> properties;
   /// WEBHOOK, EMAIL or QUEUE. It is empty for a storage integration.
@@ -37,7 +39,7 @@ struct Integration : Object {
   [[nodiscard]] bool notifies() const { return !notification_type.empty(); }
   [[nodiscard]] bool is_webhook() const { return notification_type == "WEBHOOK"; }
 
-  FIRN_STORED_OBJECT("integration", enabled, allowed, blocked, properties, notification_type, webhook)
+  FIRN_STORED_OBJECT("integration", enabled, allowed, blocked, approved, properties, notification_type, webhook)
 };
 
 }  // namespace firn::catalog

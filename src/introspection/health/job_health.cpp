@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "base/overloaded.h"
+#include "catalog/hidden_tables.h"
 #include "catalog/sources.h"
+#include "ingest/pipes.h"
 #include "introspection/monitoring.h"
 #include "tasks/graph.h"
 
@@ -26,7 +28,8 @@ JobSurvey::JobSurvey(const execution::Services& services, const refresh::Graph& 
                             add_scheduled(alert, Alert::kKind, alert.started, alert.suspended_by_errors == true,
                                           alert.suspended_on);
                           },
-                          [&](const Pipe& pipe) { add_mover(pipe, Pipe::kKind, pipe.paused); },
+                          [&](const Pipe& pipe) { add_pipe(pipe); },
+                          [&](const Integration& integration) { add_webhook(integration); },
                           [&](const Source& source) {
                             Job& job = add_mover(source, Source::kKind, source.suspended);
                             for (const SourceTable& each : source.tables) job.tables.push_back(each.id);
@@ -109,6 +112,32 @@ JobSurvey::Job& JobSurvey::add_mover(const catalog::Object& object, sql::ObjectK
     job.failing_since = status.failing_since;
   }
   return jobs_.emplace_back(Job{&object, std::move(job), std::move(status.tables)});
+}
+
+void JobSurvey::add_pipe(const catalog::Pipe& pipe) {
+  JobHealth& job = add_mover(pipe, catalog::Pipe::kKind, pipe.paused).health;
+  const ingest::PipeStatus status = services_.pipes.status_of(pipe.id);
+  if (job.is_failing() && status.error)
+    job.error = message_of_run(names_.access(), &pipe, status.error->code().number, status.error->what());
+  if (job.is_failing() || pipe.paused || !status.rejecting_since) return;
+  // Whoever truncates the error table has seen the rejection.
+  const auto errors = services_.store.ledger().version_at(hidden_table_of(names_.catalog(), pipe)->id, Instant::max());
+  if (!errors || errors->rows == 0) return;
+  job.state = JobState::Failed;
+  job.failing_since = status.rejecting_since;
+  job.error = fmt::format("Its latest file was rejected whole. ERROR_TABLE({}) says why.", job.name.qualified);
+}
+
+void JobSurvey::add_webhook(const catalog::Integration& integration) {
+  const tasks::JobStatus status = services_.jobs.status_of(integration.id);
+  if (!integration.is_webhook() || !integration.enabled || status.error.empty()) return;
+  jobs_.push_back({&integration,
+                   {.kind = catalog::Integration::kKind,
+                    .name = {"", "", integration.name, catalog::display_name(integration.name)},
+                    .state = JobState::Failed,
+                    .error = status.error,
+                    .failing_since = status.failing_since,
+                    .failures = status.failures}});
 }
 
 void JobSurvey::add_source_lag(TableHealth& table) const {

@@ -38,6 +38,9 @@ class JobSurvey {
   void add_task(const catalog::Task& task);
   /// Adds a pipe, a source or a sink, whose state is what it has reported.
   Job& add_mover(const catalog::Object& object, sql::ObjectKind kind, bool suspended);
+  void add_pipe(const catalog::Pipe& pipe);
+  /// Adds a webhook if its last attempt failed.
+  void add_webhook(const catalog::Integration& integration);
   void note_delay(ObjectId table, Delay delay);
 
   const execution::Services& services_;

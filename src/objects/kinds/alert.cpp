@@ -12,6 +12,7 @@
 #include "objects/listings/ddl_text.h"
 #include "objects/listings/describe.h"
 #include "objects/listings/show.h"
+#include "objects/literal_keys.h"
 #include "sql/parser.h"
 #include "tasks/schedule.h"
 
@@ -75,9 +76,20 @@ void check_alert(const StatementContext& ctx, const catalog::Catalog& catalog, c
     throw compilation_error(errc::kInvalidValue, "An alert cannot run more often than every minute.");
 }
 
+/// The alert's place in one table means nothing in another. A new condition on the same table keeps the unread rows.
+void note_new_table(Alert& alert, const Alert& old, Instant now) {
+  const auto table_of = [](const Alert& each) {
+    const sql::Statement condition = sql::parse_statement(each.condition);
+    return watched_table(condition).name.parts;
+  };
+  alert.retargeted_on = alert.schedule.empty() && table_of(alert) != table_of(old) ? now : old.retargeted_on;
+}
+
 void apply_alert_clauses(Alert& alert, const sql::Options& options, const sql::TaskClauses& clauses,
                          const bind::Names& names) {
   for (const sql::Option& option : options) apply_alert_option(alert, option, names);
+  refuse_literal_keys(clauses.condition);
+  refuse_literal_keys(clauses.statement);
   alert.condition = clauses.condition.value_or(alert.condition);
   alert.action = clauses.statement.value_or(alert.action);
 }
@@ -95,6 +107,7 @@ Result create_alert(const StatementContext& ctx, const sql::Create& create) {
   }
   apply_alert_clauses(alert, create.options, std::get<sql::TaskClauses>(create.definition), names);
   check_alert(ctx, *before, alert, old);
+  if (old != nullptr) note_new_table(alert, *old, ctx.store().now());
   const Result result = add_object(ctx, create, alert);
   return old != nullptr ? status() : result;
 }
@@ -112,7 +125,9 @@ Result alter_alert(const StatementContext& ctx, const sql::Alter& alter) {
     if (suspends_or_resumes(alter))
       return set_alert_started(names.catalog(), alert, alter.action == sql::Alter::Action::Resume, ctx.store().now());
     apply_alert_clauses(alert, alter.options, alter.task, names);
-    check_alert(ctx, names.catalog(), alert, names.catalog().get<Alert>(alert.id));
+    const Alert* old = names.catalog().get<Alert>(alert.id);
+    check_alert(ctx, names.catalog(), alert, old);
+    note_new_table(alert, *old, ctx.store().now());
   });
 }
 

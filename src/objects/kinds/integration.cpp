@@ -77,6 +77,13 @@ void apply_webhook_option(catalog::Webhook& webhook, const sql::Option& option, 
   }
 }
 
+/// Another role may take locations off an administrator's list, but those that it adds only limit stages' URLs.
+void approve_locations(Integration& integration, const catalog::Access& access) {
+  if (access.has_role(catalog::kAccountAdmin)) integration.approved = integration.allowed;
+  std::erase_if(integration.approved,
+                [&](const std::string& location) { return std::ranges::count(integration.allowed, location) == 0; });
+}
+
 void apply_option(Integration& integration, const sql::Option& option, const bind::Names& names) {
   constexpr std::string_view kLocations = "STORAGE_ALLOWED_LOCATIONS STORAGE_BLOCKED_LOCATIONS";
   if (option.name == "COMMENT") {
@@ -89,6 +96,7 @@ void apply_option(Integration& integration, const sql::Option& option, const bin
   } else if (!integration.notifies() && is_one_of(option.name, kLocations)) {
     (option.name == "STORAGE_ALLOWED_LOCATIONS" ? integration.allowed : integration.blocked) =
         option.value ? files::list_items(*option.value) : std::vector<std::string>{};
+    if (option.name == "STORAGE_ALLOWED_LOCATIONS") approve_locations(integration, names.access());
   } else if (integration.is_webhook() && is_one_of(option.name, kWebhookProperties)) {
     apply_webhook_option(integration.webhook, option, names);
   } else if (!is_one_of(option.name, unused_properties(integration))) {

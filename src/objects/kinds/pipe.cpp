@@ -15,6 +15,7 @@
 #include "objects/listings/describe.h"
 #include "objects/listings/show.h"
 #include "storage/loads.h"
+#include "tasks/history.h"
 #include "types/time_text.h"
 
 namespace firn::objects {
@@ -159,13 +160,15 @@ bind::Table list_pipes(const StatementContext& ctx, const bind::Names& names, Ob
       "error_integration owner_role_type invalid_reason kind");
   for (const Pipe* pipe : objects_within<Pipe>(names, within)) {
     const std::optional<Error> error = ctx.state.services.pipes.status_of(pipe->id).error;
-    const bool shows_error = error && names.access().allows(*pipe, "MONITOR");
+    std::string reason = error && names.access().allows(*pipe, "MONITOR") ? error->what() : "";
+    if (!reason.empty() && !names.access().may_act_for(pipe->owner))
+      reason = tasks::public_message(error->code().number, reason);
     rows.add(object_cells(names.catalog(), *pipe), {{"definition", pipe->definition},
                                                     {"notification_channel", unless_empty(pipe->sns_topic)},
                                                     {"integration", unless_empty(pipe->integration)},
                                                     {"pattern", ingest::PipeCopy(*pipe).pattern()},
                                                     {"error_integration", unless_empty(pipe->error_integration)},
-                                                    {"invalid_reason", unless_empty(shows_error ? error->what() : "")},
+                                                    {"invalid_reason", unless_empty(reason)},
                                                     {"kind", "STAGE"}});
   }
   return rows.take();

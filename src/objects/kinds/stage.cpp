@@ -69,8 +69,9 @@ void apply_options(storage::Store& store, catalog::Stage& stage, const bind::Nam
     }
   }
   ingest::check_integration(names.catalog(), stage, stage.url);
-  if (find_option(options, "URL ENDPOINT REGION CREDENTIALS STORAGE_INTEGRATION") != nullptr)
-    ingest::set_bucket_access(store, names, given, stage);
+  if (find_option(options, "URL ENDPOINT REGION CREDENTIALS STORAGE_INTEGRATION") == nullptr) return;
+  ingest::set_bucket_access(store, names, given, stage);
+  ingest::require_approved_endpoint(stage);
 }
 
 void require_same_kind(const catalog::Stage& before, const catalog::Stage& after) {

@@ -14,6 +14,7 @@
 #include "objects/listings/ddl_text.h"
 #include "objects/listings/describe.h"
 #include "objects/listings/show.h"
+#include "objects/literal_keys.h"
 #include "refresh/graph_keeper.h"
 #include "sql/lexer.h"
 #include "sql/parser.h"
@@ -91,6 +92,8 @@ void apply_clauses(Task& task, const sql::TaskClauses& clauses, bool adds, const
     std::erase(task.after, id);
     if (adds) task.after.push_back(id);
   }
+  refuse_literal_keys(clauses.condition);
+  refuse_literal_keys(clauses.statement);
   task.condition = clauses.condition.value_or(task.condition);
   task.statement = clauses.statement.value_or(task.statement);
 }
