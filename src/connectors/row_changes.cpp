@@ -154,6 +154,13 @@ PlanRef RowChanges::changed_rows(const catalog::Relation& table, const PlanRef& 
   return project(join(JoinKind::Inner, changes, candidates, matches), outputs);
 }
 
+void RowChanges::anticipate(storage::Store& store, const catalog::Relation& table, Duration budget,
+                            const Watch& watch) const {
+  if (const std::optional<storage::Version> version = store.ledger().version_at(table.id, Instant::max()))
+    store.engine().anticipate({{.rows = changed_rows(table, storage::scan_of(scan_with_stamps(table), *version))}},
+                              budget, watch);
+}
+
 bool RowChanges::apply(storage::Statement& statement, const catalog::Relation& table) const {
   const storage::Target target = storage::Target::of(table);
   const PlanRef added = new_rows(table);

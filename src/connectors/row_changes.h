@@ -30,6 +30,8 @@ class RowChanges {
   [[nodiscard]] bool is_empty() const { return entries_.empty() && !is_truncated_; }
   /// Returns false if the table lacks a row that was updated or deleted. The statement must then fail.
   [[nodiscard]] bool apply(storage::Statement& statement, const catalog::Relation& table) const;
+  /// Builds the index by which changes will find the table's rows, if that takes less than about `budget`.
+  void anticipate(storage::Store& store, const catalog::Relation& table, Duration budget, const Watch& watch) const;
   void clear() { *this = RowChanges(key_); }
 
  private:

@@ -22,7 +22,8 @@ Cells alert_run_cells(const bind::Names& names, const AlertRun& run) {
                                "CONDITION_FALSE", "CONDITION_FAILED", "ACTION_FAILED", "TRIGGERED"};
   constexpr std::array kCauses{"SCHEDULE", "TRIGGER", "EXECUTE ALERT"};
   const auto* alert = names.catalog().get_even_if_dropped<catalog::Alert>(run.alert);
-  const auto code = run.error_number != 0 ? std::optional<std::int64_t>(run.error_number) : std::nullopt;
+  std::optional<std::int64_t> code = run.error_number;
+  if (code == 0) code.reset();
   const auto message = unless_empty(message_of_run(names.access(), alert, run.error_number, run.message));
   return {{"CONDITION", run.condition},
           {"CONDITION_QUERY_ID", unless_empty(run.state != AlertRun::State::Failed ? run.query_id : "")},

@@ -9,7 +9,7 @@ from decimal import Decimal
 
 import pytest
 
-from support.client import StatementError, firn_binary
+from support.client import Client, StatementError, firn_binary
 from support.network import Relay, eventually
 
 REPORT = "SELECT * FROM report ORDER BY region NULLS LAST"
@@ -160,6 +160,23 @@ def test_a_stalled_consumer_holds_up_no_refresh(live, database, report):
         live.restart()
     await_equal(live, database)
     eventually(lambda: live.status("SINK out").lag_seconds, 0)
+
+
+def test_a_sink_that_is_held_up_is_late(database, tmp_path):
+    with Client(tmp_path / "manual", ["--clock", "2026-01-01T00:00:00Z"]) as firn:
+        firn.execute(database.server.create_secret())
+        firn.execute("CREATE TABLE t AS SELECT 1 AS id")
+        create_sink(firn, database.endpoint, "KEY = (id)", table="t")
+
+        def health():
+            return firn.execute("SELECT state, healthy FROM TABLE(INFORMATION_SCHEMA.HEALTH())").rows
+
+        with database.connect() as blocker, blocker.transaction():
+            blocker.execute("LOCK TABLE t")
+            firn.execute("INSERT INTO t VALUES (2)")
+            firn.execute("CALL SYSTEM$ADVANCE_CLOCK('2 minutes')")
+            eventually(health, [("late", False)])
+        eventually(health, [("ok", True)])
 
 
 def test_each_state_is_one_of_firns_whatever_is_killed(live, database, seed, amount):

@@ -103,12 +103,10 @@ void Applier::spill() {
   clear();
 }
 
-// PostgreSQL keeps the changes until they are confirmed, and a reader or a refresh syncs before it shows them.
 void Applier::commit(const State& state) {
   locked().run_and_commit(job_.watch, [&](storage::Statement& statement) {
     write(statement);
     job_.states.commit_with(statement, job_.id, state);
-    statement.leave_sync();
   });
   transaction_.reset();
   clear();

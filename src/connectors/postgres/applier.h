@@ -22,7 +22,7 @@ class Applier {
   [[nodiscard]] std::int64_t pending() const { return pending_; }
   /// Whether some of them have had to be written already, for want of memory.
   [[nodiscard]] bool has_written() const { return transaction_.has_value(); }
-  /// Commits the changes together with the source's state. It may leave the sync to Engine::sync.
+  /// Commits the changes together with the source's state.
   void commit(const State& state);
 
  private:

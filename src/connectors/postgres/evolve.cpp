@@ -62,6 +62,17 @@ void store_descriptions(const Job& job, catalog::Source& source) {
 
 }  // namespace
 
+bool is_unchanged(Connection& connection, const catalog::Source& source) {
+  Names names;
+  for (const SourceTable& filled : source.tables) names.push_back(filled.upstream.name);
+  std::vector<Inspection> found = inspect(connection, names, publication_of(source));
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    keep_initial_values(source.tables[i].upstream, found[i].table);
+    if (found[i].table != source.tables[i].upstream) return false;
+  }
+  return true;
+}
+
 Evolution evolve(const Job& job, Connection& connection, catalog::Source& source, std::optional<std::uint32_t> only,
                  bool may_add) {
   std::vector<SourceTable*> tables;

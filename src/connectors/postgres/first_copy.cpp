@@ -10,6 +10,7 @@
 #include "connectors/postgres/table_reader.h"
 #include "connectors/postgres/types.h"
 #include "connectors/postgres/upstream.h"
+#include "connectors/row_changes.h"
 #include "plan/fed_rows.h"
 
 namespace firn::connectors::postgres {
@@ -68,7 +69,9 @@ class FirstCopy {
 
     source_.tables.clear();
     for (std::size_t i = 0; i < found.size(); ++i) source_.tables.push_back(shape(tables[i], found[i]));
+    const Stopwatch::time_point start = Stopwatch::now();
     commit(tables, {.as_of = as_of, .lsn = parse_lsn(slot.at(1))});
+    index_keys(tables, std::chrono::duration_cast<Duration>(Stopwatch::now() - start));
   }
 
  private:
@@ -176,7 +179,7 @@ class FirstCopy {
       const auto connection = std::make_shared<Connection>(login_, Connection::Use::Sql, job_.watch.stop);
       connection->run(print_begin_at(snapshot_));
       connection->run(print_copy_out(reader.upstream()));
-      return [connection, own = TableReader(reader)](Row& row) mutable {
+      const auto next = [connection, own = TableReader(reader)](Row& row) mutable {
         while (connection->is_copying()) {
           const std::optional<std::string_view> line = connection->read_copy(kCopyPatience);
           if (!line) continue;
@@ -185,6 +188,7 @@ class FirstCopy {
         }
         return false;
       };
+      return plan::reading_ahead(next, reader.types().size());
     };
     return plan::fed_rows({reader.types(), open});
   }
@@ -202,6 +206,21 @@ class FirstCopy {
       job_.states.commit_with(statement, job_.id, state);
     });
     job_.report(state.as_of, rows);
+  }
+
+  /// Without the index of its key, each of the first updates would scan the table.
+  void index_keys(const std::vector<Relation>& tables, Duration budget) const {
+    for (const Relation& table : tables) {
+      if (table.keys.empty()) continue;
+      RowChanges::Key key;
+      for (const FieldId field : table.keys.front().fields)
+        key.columns.push_back(std::ranges::find(table.fields, field, &Field::id) - table.fields.begin());
+      try {
+        RowChanges(key).anticipate(job_.store, table, budget, job_.watch);
+      } catch (const Error&) {
+        return;  // The source has committed, and this only saves it some time.
+      }
+    }
   }
 
   const Job& job_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 #include <thread>
 #include <tuple>
 
@@ -27,9 +28,18 @@ constexpr std::chrono::seconds kLongestSilence{60};
 /// Transactions that have already arrived share a commit, up to this many changes.
 constexpr std::int64_t kMostChangesInCommit = 8'000;
 /// A commit costs about the same for one transaction as for dozens, so a busy source lets a few gather.
-constexpr milliseconds kPauseAfterCommit{1};
+constexpr milliseconds kPauseAfterCommit{2};
 /// The log on disk may end within a record, which the server cannot send yet.
 constexpr std::uint64_t kUnsendableBytes = 65'536;
+
+/// What the server said of itself at one time.
+struct Survey {
+  Instant time;
+  /// Where its log ended.
+  std::uint64_t lsn = 0;
+  /// Whether the source's tables were as the source knew them.
+  bool is_unchanged = true;
+};
 
 /// One connection's worth of replication.
 class Stream {
@@ -60,6 +70,7 @@ class Stream {
                           now - first_pending_ > kIdleWait;
       if (applier_.pending() > 0 && !is_in_transaction_ && is_due) commit(!bytes);
       if (now - last_check_ >= kCheckInterval) check();
+      if (survey_.valid() && survey_.wait_for(milliseconds(0)) == std::future_status::ready) finish_survey();
     }
     return needed_;
   }
@@ -84,7 +95,7 @@ class Stream {
       }
     }
     confirm();
-    sample_log();
+    last_survey_ = {job_.store.now(), check_server(inspector_), true};
   }
 
   void take(std::monostate /*other*/) {}
@@ -115,7 +126,7 @@ class Stream {
       return;
     }
     if (table_of(layout.table) == nullptr) return;
-    needed_ = evolve(job_, inspector_, source_, layout.table, false);
+    look_for_ddl(layout.table);
     if (needed_ < Evolution::AddsColumns && !applier_.set_layout(layout)) needed_ = Evolution::NeedsCopy;
     if (table_of(layout.table)->upstream.is_partitioned) partitioned_ = layout.table;
   }
@@ -139,12 +150,12 @@ class Stream {
   void check_partitions() {
     for (std::size_t i = 0; i < source_.tables.size(); ++i) {
       const catalog::UpstreamTable& table = source_.tables[i].upstream;
-      if (table.is_partitioned) needed_ = std::max(needed_, evolve(job_, inspector_, source_, table.id, false));
+      if (table.is_partitioned) look_for_ddl(table.id);
     }
   }
 
   [[nodiscard]] bool is_idle() const { return applier_.pending() == 0 && !is_in_transaction_; }
-  [[nodiscard]] bool has_reached_sample() const { return received_ + kUnsendableBytes >= sampled_lsn_; }
+  [[nodiscard]] bool has_reached_sample() const { return received_ + kUnsendableBytes >= last_survey_.lsn; }
 
   void report(std::optional<Instant> behind_since, std::int64_t rows = 0) {
     has_reported_ = true;
@@ -162,15 +173,27 @@ class Stream {
     if (is_drained) std::this_thread::sleep_for(kPauseAfterCommit);
   }
 
-  /// The server may free its log up to the confirmed place, so that place must be durable here.
-  void confirm() {
-    job_.store.engine().sync();
-    connection_.write_copy(status_message(state_.lsn));
+  /// Lets the server free its log up to the place that is durable here.
+  void confirm() { connection_.write_copy(status_message(state_.lsn)); }
+
+  /// Asks on another thread, since the catalogs take as long to read as many commits do.
+  void start_survey() {
+    survey_ = std::async(std::launch::async, [this, source = source_] {
+      const Instant time = job_.store.now();
+      return Survey{time, check_server(inspector_), is_unchanged(inspector_, source)};
+    });
   }
 
-  void sample_log() {
-    sampled_at_ = job_.store.now();
-    sampled_lsn_ = check_server(inspector_);
+  /// Waits for the survey that is under way, if any, which leaves the inspector's connection free.
+  void finish_survey() {
+    if (!survey_.valid()) return;
+    last_survey_ = survey_.get();
+    if (!last_survey_.is_unchanged) look_for_ddl(std::nullopt);
+  }
+
+  void look_for_ddl(std::optional<std::uint32_t> table) {
+    finish_survey();
+    needed_ = std::max(needed_, evolve(job_, inspector_, source_, table, false));
   }
 
   void check() {
@@ -179,19 +202,20 @@ class Stream {
                   fmt::format("PostgreSQL has sent nothing for {} seconds.", kLongestSilence.count()));
     }
     const bool is_current = is_idle() && has_reached_sample() && last_heard_ > last_check_;
-    if (is_current) state_.as_of = std::max(state_.as_of, sampled_at_);
+    if (is_current) state_.as_of = std::max(state_.as_of, last_survey_.time);
     // The log also grows by changes to other tables, and the slot must move past those too.
     if (is_idle() && received_ > state_.lsn) {
       state_.lsn = received_;
       job_.states.save(job_.id, state_);
     }
-    // The source counts as behind for as long as the server takes to answer.
-    job_.report_lag(is_current ? job_.store.now() : (is_idle() ? state_.as_of : oldest_pending_));
+    if (is_current) {
+      report(std::nullopt);
+    } else if (is_idle() || Stopwatch::now() - first_pending_ > kCheckInterval) {
+      job_.report_lag(is_idle() ? state_.as_of : oldest_pending_);
+    }
     last_check_ = Stopwatch::now();
     confirm();
-    sample_log();
-    needed_ = std::max(needed_, evolve(job_, inspector_, source_, std::nullopt, false));
-    if (is_current) report(std::nullopt);
+    if (!survey_.valid()) start_survey();
   }
 
   const Job& job_;
@@ -211,10 +235,10 @@ class Stream {
   std::size_t message_bytes_ = 0;
   /// When the latest transaction committed upstream, and the first of those that are not committed here.
   Instant last_committed_, oldest_pending_;
-  /// Where the server's log ended at the last check, and when that was.
-  std::uint64_t sampled_lsn_ = 0;
-  Instant sampled_at_;
+  Survey last_survey_;
   Stopwatch::time_point last_check_ = Stopwatch::now(), last_heard_ = last_check_, first_pending_ = last_check_;
+  /// This is the last member, so that its destructor waits for the thread before the others are destroyed.
+  std::future<Survey> survey_;
 };
 
 /// Returns false if the slot is gone and was temporary. Throws Stopped if it cannot send every change after `lsn`.

@@ -140,7 +140,7 @@ std::string_view state_of(const TableHealth& table) {
 }
 
 std::string_view state_of(const JobHealth& job) {
-  constexpr std::array kStates{"ok", "failed", "stopped", "suspended", "not running"};
+  constexpr std::array kStates{"ok", "failed", "stopped", "suspended", "not running", "late"};
   return kStates.at(static_cast<std::size_t>(job.state));
 }
 

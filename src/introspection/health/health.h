@@ -71,7 +71,7 @@ std::string_view state_of(const TableHealth& table);
 struct JobHealth {
   /// A job that has failed tries again by itself, and one that has stopped does not. Idle means that it would be
   /// running, if any Firn ran the scheduler.
-  enum class State : std::uint8_t { Ok, Failed, Stopped, Suspended, Idle };
+  enum class State : std::uint8_t { Ok, Failed, Stopped, Suspended, Idle, Late };
 
   sql::ObjectKind kind{};
   refresh::TableName name;
@@ -83,9 +83,11 @@ struct JobHealth {
   /// These count from the start of the process.
   std::int64_t rows = 0, rejected = 0, failures = 0;
 
-  [[nodiscard]] bool is_failing() const { return state == State::Failed || state == State::Stopped; }
+  [[nodiscard]] bool is_failing() const {
+    return state == State::Failed || state == State::Stopped || state == State::Late;
+  }
 };
-/// Returns `ok`, `failed`, `stopped`, `suspended` or `not running`.
+/// Returns `ok`, `failed`, `stopped`, `suspended`, `not running` or `late`.
 std::string_view state_of(const JobHealth& job);
 
 struct HealthQuestion {

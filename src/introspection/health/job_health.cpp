@@ -16,6 +16,9 @@ namespace {
 
 using JobState = JobHealth::State;
 
+/// The lag of a source or a pipe shows in the tables that it fills. A sink has no table after it, and no target lag.
+constexpr std::chrono::minutes kLongestSinkLag{1};
+
 }  // namespace
 
 JobSurvey::JobSurvey(const execution::Services& services, const refresh::Graph& graph, const bind::Names& names,
@@ -110,6 +113,9 @@ JobSurvey::Job& JobSurvey::add_mover(const catalog::Object& object, sql::ObjectK
     job.state = status.is_stopped ? JobState::Stopped : JobState::Failed;
     job.error = status.error;
     job.failing_since = status.failing_since;
+  } else if (job.state == JobState::Ok && kind == sql::ObjectKind::Sink && job.lag > kLongestSinkLag) {
+    job.state = JobState::Late;
+    job.error = "It is more than a minute behind. The other system is slow, or holds a lock.";
   }
   return jobs_.emplace_back(Job{&object, std::move(job), std::move(status.tables)});
 }
