@@ -22,16 +22,17 @@ Cells alert_run_cells(const bind::Names& names, const AlertRun& run) {
                                "CONDITION_FALSE", "CONDITION_FAILED", "ACTION_FAILED", "TRIGGERED"};
   constexpr std::array kCauses{"SCHEDULE", "TRIGGER", "EXECUTE ALERT"};
   const auto* alert = names.catalog().get_even_if_dropped<catalog::Alert>(run.alert);
-  std::optional<std::int64_t> code = run.error_number;
-  if (code == 0) code.reset();
+  const auto code = [&] {
+    return run.error_number != 0 ? std::optional<std::int64_t>(run.error_number) : std::nullopt;
+  };
   const auto message = unless_empty(message_of_run(names.access(), alert, run.error_number, run.message));
   return {{"CONDITION", run.condition},
           {"CONDITION_QUERY_ID", unless_empty(run.state != AlertRun::State::Failed ? run.query_id : "")},
           {"ACTION", run.action},
           {"ACTION_QUERY_ID", unless_empty(run.action_query_id)},
           {"STATE", kStates.at(static_cast<std::size_t>(run.state))},
-          {"SQL_ERROR_CODE", code},
-          {"ERROR_CODE", code},
+          {"SQL_ERROR_CODE", code()},
+          {"ERROR_CODE", code()},
           {"SQL_ERROR_MESSAGE", message},
           {"ERROR_MESSAGE", message},
           {"SCHEDULED_TIME", run.scheduled},

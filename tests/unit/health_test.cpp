@@ -21,11 +21,15 @@ class SourceHealth : public testing::Test {
           "CREATE DYNAMIC TABLE b TARGET_LAG = '1 minute' AS SELECT n FROM a",
           "CREATE DYNAMIC TABLE c TARGET_LAG = '1 minute' AS SELECT n FROM other"})
       session_.execute(sql);
-    const catalog::Relation orders = session_.relation("orders");
+    catalog::Relation orders = session_.relation("orders");
+    std::get<catalog::Table>(orders.payload).source = source_;
     catalog::Source source;
     static_cast<catalog::Object&>(source) = {source_, orders.parent, "SHOP", catalog::kAccountAdmin};
-    source.tables = {{.table = orders.id}};
-    refresh::edit_catalog(instance_.store(), [&](catalog::Catalog& catalog) { catalog.put(source); });
+    source.tables = {{.id = orders.id, .fields = {orders.fields.front().id}}};
+    refresh::edit_catalog(instance_.store(), [&](catalog::Catalog& catalog) {
+      catalog.put(source);
+      catalog.put(orders);
+    });
   }
 
   Health health(const HealthQuestion& question = {}) { return health_of(session_.state(), question); }

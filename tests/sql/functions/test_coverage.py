@@ -6,8 +6,13 @@ from pathlib import Path
 from support.client import Client
 from support.sql_file import read_records
 
-# These fail anywhere else, and have no argument to make NULL. scripting/tasks.test calls them.
-ONLY_IN_TASKS = {"SYSTEM$CURRENT_USER_TASK_NAME"}
+# These fail outside a task or an alert, and have no argument to make NULL. scripting/tasks.test and tasks/ call them.
+ONLY_IN_TASKS = {
+    "SYSTEM$CURRENT_USER_TASK_NAME",
+    "SNOWFLAKE.ALERT.GET_CONDITION_QUERY_UUID",
+    "SNOWFLAKE.ALERT.LAST_SUCCESSFUL_SCHEDULED_TIME",
+    "SNOWFLAKE.ALERT.SCHEDULED_TIME",
+}
 
 
 def test_every_function_is_tested():
