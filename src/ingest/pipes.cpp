@@ -96,20 +96,19 @@ std::optional<Instant> Pipes::next_due(const std::vector<std::pair<ObjectId, Run
 }
 
 std::optional<Instant> Pipes::start_due(const std::function<void()>& on_end) {
-  const auto due = claim_due();
-  for (std::size_t started = 0; started < due.size(); ++started) {
+  for (const auto& claimed : claim_due()) {
     try {
-      std::jthread thread([this, claimed = due[started], on_end](const std::stop_token& stop) {
+      std::jthread thread([this, claimed, on_end](const std::stop_token& stop) {
         run_claimed(claimed.first, *claimed.second, {stop});
         on_end();
       });
       const std::scoped_lock lock(mutex_);
-      threads_[due[started].first].swap(thread);
+      threads_[claimed.first].swap(thread);
     } catch (const std::system_error&) {
       // Without a thread, the pipe is still due at the next check.
       const std::scoped_lock lock(mutex_);
-      due[started].second->is_running = false;
-      due[started].second->next = services_.store.now() + kPollInterval;
+      claimed.second->is_running = false;
+      claimed.second->next = services_.store.now() + kPollInterval;
     }
   }
   return next_due({});

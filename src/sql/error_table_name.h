@@ -8,10 +8,10 @@
 
 namespace firn::sql {
 
-inline const std::string kErrorTablePart(1, '\0');
+inline constexpr std::string_view kErrorTablePart("\0", 1);
 
 inline Name error_table_name(Name host) {
-  host.parts.push_back(kErrorTablePart);
+  host.parts.emplace_back(kErrorTablePart);
   return host;
 }
 

@@ -148,10 +148,12 @@ class Stream {
 
   /// A transaction may move rows out of a partition and drop it, and only the first half of that is reported.
   void check_partitions() {
-    for (std::size_t i = 0; i < source_.tables.size(); ++i) {
-      const catalog::UpstreamTable& table = source_.tables[i].upstream;
-      if (table.is_partitioned) look_for_ddl(table.id);
+    std::vector<std::uint32_t> partitioned;
+    for (const catalog::SourceTable& table : source_.tables) {
+      if (table.upstream.is_partitioned) partitioned.push_back(table.upstream.id);
     }
+    // Each look may replace the source's tables.
+    for (const std::uint32_t table : partitioned) look_for_ddl(table);
   }
 
   [[nodiscard]] bool is_idle() const { return applier_.pending() == 0 && !is_in_transaction_; }

@@ -68,8 +68,9 @@ std::optional<Int128> read_number(std::string_view text, const Type& type) {
 
 template <class T>
 bool set_if_present(Value& value, std::optional<T> read) {
-  if (read) value = *std::move(read);
-  return read.has_value();
+  if (!read) return false;
+  value = *std::move(read);
+  return true;
 }
 
 bool read_scalar(std::string_view text, const Type& type, Value& value) {
