@@ -35,7 +35,7 @@ test-tools: $(VENV)/ready .deps/connector-4/ready .deps/dbt/ready .deps/promtool
 test-live: all $(VENV)/ready $(LIVE_SERVERS)
 	$(PYTHON) -m pytest -n $(JOBS) --dist loadfile tests/live $(ARGS)
 
-test-trino: all $(VENV)/ready .deps/trino/ready
+test-trino: all $(VENV)/ready .deps/trino/ready .deps/postgresql
 	$(PYTHON) -m pytest tests/trino $(or $(ARGS),--long)
 
 packages: all $(VENV)/ready
