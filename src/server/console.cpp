@@ -7,6 +7,7 @@
 #include "bind/functions/registry.h"
 #include "server/console_files.h"
 #include "server/gzip.h"
+#include "server/worksheets.h"
 #include "sql/keywords.h"
 #include "sql/splitter.h"
 #include "types/json.h"
@@ -64,6 +65,7 @@ std::optional<HttpResponse> serve_console(Services& services, const HttpRequest&
   if (request.path != "/" && !request.path.starts_with(kFolder)) return std::nullopt;
   const std::string name = request.path == "/" ? "index.html" : request.path.substr(kFolder.size());
   if (name == "split" && request.method == "POST") return HttpResponse{.body = statements_json(request.body)};
+  if (name == "worksheets") return serve_worksheets(services, request);
   if (request.method != "GET" && request.method != "HEAD") throw Refusal(405, "This path does not take that method.");
   if (name == "setup") return HttpResponse{.body = setup_json(services)};
   const auto file = std::ranges::find(console_files(), name, &ConsoleFile::name);

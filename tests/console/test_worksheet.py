@@ -108,9 +108,9 @@ def test_a_download_is_whole_and_holds_no_formula(page, editor):
     expect(page.get_by_role("status")).to_contain_text("1,000 of 60,000 rows")
     with page.expect_download() as download:
         page.get_by_text("Download CSV").click()
-    with download.value.path().open(newline="") as file:
+    with download.value.path().open(newline="", encoding="utf-8-sig") as file:
         header, first, *rest = csv.reader(file)
-    assert (header[0], first[:6], len(rest)) == ("'=n", ["-1", "'=1+1", "' @x", "'-2", 'q"q,\n', ""], 59999)
+    assert (header[0], first[:6], len(rest)) == ("'=n", ["-1", "'=1+1", "' @x", "-2", 'q"q,\n', ""], 59999)
 
 
 def test_a_transaction_outlasts_a_look_at_the_graph_and_a_statement_can_be_cancelled(page, editor, sql):
@@ -141,4 +141,80 @@ def test_a_cancel_that_overtakes_its_statement(page, editor):
     with page.expect_response(lambda reply: "abort-request" in reply.url):
         page.get_by_role("button", name="Cancel").click()
     release()
+    expect(page.get_by_role("alert")).to_contain_text("cancel")
+
+
+def run_all(page, editor, script):
+    write(editor, script)
+    page.get_by_role("button", name="Run all").click()
+
+
+def test_enter_starts_a_line_and_tab_completes(page, editor):
+    editor.press_sequentially("SELECT 1 AS total")
+    page.keyboard.press("Backspace")
+    page.keyboard.press("Backspace")
+    page.keyboard.press("Backspace")
+    offered = page.locator(".cm-tooltip-autocomplete [aria-selected]")
+    expect(offered).to_be_visible()
+    # The list takes no key in its first moments.
+    page.wait_for_timeout(200)
+    page.keyboard.press("Enter")
+    editor.press_sequentially(", current_wareh")
+    expect(offered).to_contain_text("CURRENT_WAREHOUSE")
+    page.wait_for_timeout(200)
+    page.keyboard.press("Tab")
+    expect(editor.locator(".cm-line")).to_have_text(["SELECT 1 AS to", ", CURRENT_WAREHOUSE"])
+
+
+def test_an_error_has_the_editors_line_and_word(page, editor):
+    run_all(page, editor, "SELECT 1;\n\n-- a comment\n\nSELECT a,\n  b\nFORM t;\nSELECT 3;")
+    expect(page.get_by_role("alert")).to_contain_text("line 7 at position 0")
+    expect(page.locator(".cm-lintRange-error")).to_have_text("FORM")
+    expect(page.get_by_text("1 of 3 statements ran")).to_be_visible()
+
+
+def test_a_download_keeps_numbers_and_accents(page, editor):
+    run_all(page, editor, "SELECT '-5' a, '+44 20 7946' b, 'é' c, '+1-2' d, '-1+cmd' e")
+    with page.expect_download() as download:
+        page.get_by_text("Download CSV").click()
+    text = download.value.path().read_bytes().decode()
+    assert text == '\ufeff"A","B","C","D","E"\r\n"-5","+44 20 7946","é","\'+1-2","\'-1+cmd"\r\n'
+
+
+def test_a_cancelled_script_says_how_much_ran(page, editor, sql):
+    sql("CREATE TABLE t (n INT)")
+    release = hold(page, '"sqlText":"INSERT INTO t VALUES (40)')
+    run_all(page, editor, "".join(f"INSERT INTO t VALUES ({n});" for n in range(150)))
+    expect(page.get_by_text("Running statement 41")).to_be_visible()
+    page.get_by_role("button", name="Cancel").click()
+    release()
+    summary = page.get_by_text("of 150 statements ran, and the rest did not")
+    expect(summary).to_be_visible()
+    assert f"Stopped: {sql('SELECT COUNT(*) FROM t')[0][0]} of" in summary.inner_text()
+
+
+def test_a_lost_reply_or_a_double_click_runs_a_statement_once(page, editor, sql):
+    sql("CREATE TABLE t (n INT)")
+
+    def lose(route):
+        route.fetch()
+        route.abort()
+
+    page.route("**/query-request*", lose, times=1)
+    write(editor, "INSERT INTO t VALUES (1)")
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(cells(page)).to_have_text(["1"])
+    write(editor, "INSERT INTO t VALUES (2), (3)")
+    page.get_by_role("button", name="Run", exact=True).dblclick(delay=150)
+    expect(cells(page)).to_have_text(["2"])
+    assert sql("SELECT n FROM t ORDER BY n") == [(1,), (2,), (3,)]
+
+
+def test_a_reload_rejoins_the_running_statement(page, editor):
+    write(editor, "SELECT SUM(SEQ8()) FROM TABLE(GENERATOR(ROWCOUNT => 1e13))")
+    with page.expect_request(lambda sent: "query-request" in sent.url):
+        page.keyboard.press("Control+Enter")
+    expect(page.get_by_text("Saved", exact=True)).to_be_visible()
+    page.reload()
+    page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_role("alert")).to_contain_text("cancel")

@@ -1,7 +1,8 @@
 import { useEffect, useMemo, useReducer, useState } from "preact/hooks";
 
-import { fetchSetup, type Setup } from "./api/http";
-import { Session } from "./api/session";
+import type { Setup } from "./api/http";
+import type { Session } from "./api/session";
+import { enter, noteEnd } from "./entry";
 import { GraphPage } from "./graph/page";
 import { Login } from "./login";
 import { TablePage } from "./table/page";
@@ -13,15 +14,20 @@ import { ThemeContext, useTheme } from "./ui/theme";
 import { UsagePage } from "./usage/page";
 import { WorksheetPage } from "./worksheet/page";
 import { Picker } from "./worksheet/pickers";
+import type { Sheets } from "./worksheet/sheets";
 
 const PAGES = { graph: "Graph", worksheet: "Worksheet", usage: "Usage" } as const;
 
-async function enter(): Promise<{ setup: Setup; session?: Session }> {
-  const setup = await fetchSetup();
-  return { setup, session: (await Session.resume()) ?? (setup.open ? await Session.logIn("console", "") : undefined) };
+interface PagesProps {
+  session: Session;
+  sheets: Sheets;
+  setup: Setup;
+  notice: string;
+  toggleTheme: () => void;
 }
 
-function Pages({ session, setup, toggleTheme }: { session: Session; setup: Setup; toggleTheme: () => void }) {
+function Pages({ session, sheets, setup, notice, toggleTheme }: PagesProps) {
+  const [isTold, setTold] = useState(!notice);
   const { page, subject } = useRoute();
   const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
   const dialect = useMemo(() => dialectOf(setup), [setup]);
@@ -58,18 +64,26 @@ function Pages({ session, setup, toggleTheme }: { session: Session; setup: Setup
           <span class="contrast" />
         </button>
         {!setup.open && (
-          <button class="quiet" onClick={() => void session.logOut()}>
+          <button class="quiet" onClick={() => void sheets.save().then(() => session.logOut())}>
             Sign out {session.user}
           </button>
         )}
       </header>
       <main>
+        {!isTold && (
+          <div class="notice failed" role="alert">
+            <span>{notice}</span>
+            <div class="actions">
+              <button onClick={() => setTold(true)}>Dismiss</button>
+            </div>
+          </div>
+        )}
         {page === "graph" && <GraphPage key={key} session={session} focus={subject} />}
         {page === "table" && (
           <TablePage key={`${key} ${subject}`} session={session} id={subject ?? ""} dialect={dialect} />
         )}
         {page === "usage" && <UsagePage key={key} session={session} />}
-        <WorksheetPage session={session} setup={setup} dialect={dialect} shown={page === "worksheet"} />
+        <WorksheetPage session={session} sheets={sheets} setup={setup} dialect={dialect} shown={page === "worksheet"} />
         {!(section in PAGES) && (
           <Empty title="There is no such page">
             <a href={link("graph")}>Go to the graph</a>
@@ -84,12 +98,13 @@ export function App() {
   const [theme, toggleTheme] = useTheme();
   const entry = useFetched(enter);
   const [ended, setEnded] = useState<Session>();
-  const session = entry.value?.session === ended ? undefined : entry.value?.session;
+  const session = entry.value?.user?.session === ended ? undefined : entry.value?.user?.session;
   const { reload } = entry;
   useEffect(() => {
     if (!session) return;
-    session.onEnd = () => {
+    session.onEnd = (wasAsked) => {
       session.onEnd = () => {};
+      noteEnd(wasAsked);
       setEnded(session);
       reload();
     };
@@ -97,11 +112,11 @@ export function App() {
   return (
     <ThemeContext.Provider value={theme}>
       <Loaded from={entry}>
-        {({ setup }) =>
-          session ? (
-            <Pages session={session} setup={setup} toggleTheme={toggleTheme} />
+        {({ setup, user, notice }) =>
+          user ? (
+            session && <Pages {...user} setup={setup} notice={notice} toggleTheme={toggleTheme} />
           ) : (
-            !setup.open && <Login onDone={reload} />
+            <Login notice={notice} onDone={reload} />
           )
         }
       </Loaded>

@@ -4,7 +4,7 @@ import { FirnError, asError } from "./api/http";
 import { PASSWORD_EXPIRED, Session } from "./api/session";
 import { Problem } from "./ui/parts";
 
-export function Login({ onDone }: { onDone: () => void }) {
+export function Login({ notice, onDone }: { notice: string; onDone: () => void }) {
   const user = useRef<HTMLInputElement>(null);
   const password = useRef<HTMLInputElement>(null);
   const chosen = useRef<HTMLInputElement>(null);
@@ -35,6 +35,7 @@ export function Login({ onDone }: { onDone: () => void }) {
           <img src="/console/icon.svg" alt="" />
           Firn
         </h1>
+        {notice && <p class="notice">{notice}</p>}
         <label>
           User
           <input ref={user} autocomplete="username" autocapitalize="off" required />
@@ -60,7 +61,10 @@ export function Login({ onDone }: { onDone: () => void }) {
         <button class="primary" disabled={busy}>
           Sign in
         </button>
-        <p class="hint">Use the same user and password as for SQL.</p>
+        <p class="hint">
+          Use the same user and password as for SQL. If no administrator has a password, set one on the server's
+          machine: <code>firn sql -c "ALTER USER firn SET PASSWORD = '…'"</code>
+        </p>
       </form>
     </main>
   );

@@ -9,17 +9,20 @@ export class FirnError extends Error {
   }
 }
 
+/** A request got no reply, so the server may or may not have acted on it. */
+export class NoReply extends FirnError {}
+
 export async function send<Reply>(path: string, init?: RequestInit): Promise<{ status: number; body: Reply }> {
   let response: Response;
   try {
     response = await fetch(path, init);
   } catch {
-    throw new FirnError("Firn does not answer. Is `firn serve` still running?");
+    throw new NoReply("Firn does not answer. Is `firn serve` still running?");
   }
   try {
     return { status: response.status, body: (await response.json()) as Reply };
   } catch {
-    throw new FirnError(`The server's reply could not be read (HTTP ${response.status}).`);
+    throw new NoReply(`The server's reply could not be read (HTTP ${response.status}).`);
   }
 }
 

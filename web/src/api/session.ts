@@ -1,5 +1,5 @@
-import { FirnError, send } from "./http";
-import type { Cell, Column, Rows } from "./sql";
+import { FirnError, NoReply, send } from "./http";
+import { type Cell, type Column, quotedName, type Rows } from "./sql";
 
 export interface Context {
   role: string | null;
@@ -18,6 +18,10 @@ interface Saved {
   user: string;
   token: string;
   masterToken: string;
+  /** It is missing until the first statement has run. */
+  context?: Context;
+  /** The id of the worksheet's request that has had no reply yet. */
+  running?: string;
 }
 
 interface Envelope<Data> {
@@ -51,7 +55,13 @@ interface ApiReply {
 const STORAGE_KEY = "firn.session";
 const TOKEN_EXPIRED = "390112";
 const SESSION_GONE = new Set(["390111", "390114"]);
+const EMPTY_STATEMENT = "000900";
 const CANCEL_AGAIN_MS = 500;
+const PAUSES_BEFORE_ASKING_AGAIN_MS = [200, 1000, 3000];
+export const NO_CONTEXT: Context = { role: null, warehouse: null, database: null, schema: null };
+
+const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+export const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 /** The code of a login whose password is right, but must be changed. */
 export const PASSWORD_EXPIRED = "390106";
@@ -93,9 +103,9 @@ function resultOf({ rowtype, rowset, total, chunks = [], chunkHeaders }: QueryDa
 
 /** A login. It outlasts a reload of the tab. */
 export class Session {
-  context: Context = { role: null, warehouse: null, database: null, schema: null };
   onChange = () => {};
-  onEnd = () => {};
+  /** It is told whether the user asked for that. */
+  onEnd: (wasAsked: boolean) => void = () => {};
 
   private constructor(private saved: Saved) {
     this.save(saved);
@@ -113,27 +123,59 @@ export class Session {
       body: JSON.stringify({ data }),
     });
     const { token, masterToken } = unwrap(reply.body);
-    return new Session({ user, token, masterToken }).start();
+    return new Session({ user, token, masterToken });
   }
 
-  static async resume(): Promise<Session | undefined> {
+  /** Gives the tab's session, or "ended" if it had one that the server no longer has. It runs no statement. */
+  static async resume(): Promise<Session | "ended" | undefined> {
     const saved = sessionStorage.getItem(STORAGE_KEY);
-    return saved ? new Session(JSON.parse(saved) as Saved).start().catch(() => undefined) : undefined;
+    if (!saved) return undefined;
+    const session = new Session(JSON.parse(saved) as Saved);
+    return session.call("/session/heartbeat", "{}").then(
+      () => session,
+      () => "ended",
+    );
   }
 
   get user(): string {
     return this.saved.user;
   }
 
+  get context(): Context {
+    return this.saved.context ?? NO_CONTEXT;
+  }
+
+  get isNew(): boolean {
+    return !this.saved.context;
+  }
+
+  /** Whether the tab was reloaded while the worksheet ran a statement. */
+  get wasRunning(): boolean {
+    return !!this.saved.running;
+  }
+
   async logOut(): Promise<void> {
     await this.call("/session?delete=true", "{}").catch(() => undefined);
     sessionStorage.clear();
-    this.onEnd();
+    this.onEnd(true);
   }
 
-  /** Runs a statement in the session itself. */
-  async execute(sql: string, signal?: AbortSignal): Promise<Result> {
-    const requestId = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  /** Takes what it can of a context, and gives the errors of the rest. */
+  async use(wanted: Context): Promise<string[]> {
+    const problems: string[] = [];
+    if (this.isNew) await this.execute("SELECT CURRENT_ROLE()");
+    for (const kind of ["role", "warehouse", "database", "schema"] as const) {
+      const name = wanted[kind];
+      if (name === null || name === this.context[kind]) continue;
+      await this.execute(`USE ${kind} ${quotedName(name)}`).catch(() =>
+        problems.push(`The ${kind} ${name} cannot be used, so it is ${this.context[kind] ?? "none"} now.`),
+      );
+    }
+    return problems;
+  }
+
+  /** Runs a statement in the session itself. One that can be cancelled can also be rejoined after a reload. */
+  async execute(sql: string, signal?: AbortSignal, requestId = randomId()): Promise<Result> {
     let reminder: number | undefined;
     // It is repeated, since it can reach the server before the statement does.
     const cancel = () => {
@@ -141,34 +183,62 @@ export class Session {
       reminder = setTimeout(cancel, CANCEL_AGAIN_MS);
     };
     signal?.addEventListener("abort", cancel);
+    if (signal) this.save({ ...this.saved, running: requestId });
     try {
-      let data = await this.call<QueryData>(
+      let data = await this.askUntilAnswered(
         `/queries/v1/query-request?requestId=${requestId}`,
         JSON.stringify({ sqlText: sql }),
       );
-      while (data.getResultUrl) data = await this.call<QueryData>(data.getResultUrl);
-      this.context = {
+      while (data.getResultUrl) data = await this.askUntilAnswered(data.getResultUrl);
+      const context = {
         role: data.finalRoleName,
         warehouse: data.finalWarehouseName,
         database: data.finalDatabaseName,
         schema: data.finalSchemaName,
       };
+      this.save({ ...this.saved, context });
       this.onChange();
       return resultOf(data);
     } finally {
       signal?.removeEventListener("abort", cancel);
       clearTimeout(reminder);
+      if (signal && sessionStorage.getItem(STORAGE_KEY)) this.save({ ...this.saved, running: undefined });
     }
   }
 
+  /** Waits for the statement that was running before a reload. It sends no text, so nothing can run twice. */
+  async rejoin(signal: AbortSignal): Promise<Result> {
+    return this.execute("", signal, this.saved.running).catch((thrown) => {
+      const isUnknown = thrown instanceof FirnError && thrown.code === EMPTY_STATEMENT;
+      throw isUnknown
+        ? new FirnError("The outcome of the last statement is not known. The query history has it.")
+        : thrown;
+    });
+  }
+
+  /** Gets or posts one of the console's own resources. */
+  async fetch<Reply>(path: string, body?: string, renewed = false): Promise<Reply> {
+    const headers = { Authorization: `Snowflake Token="${this.saved.token}"` };
+    // A small request outlives the tab, so that the last keys typed before closing it are saved.
+    const keepalive = body !== undefined && body.length < 15_000;
+    const reply = await send<Reply | Envelope<never>>(path, {
+      method: body ? "POST" : "GET",
+      body,
+      headers,
+      keepalive,
+    });
+    if (reply.status === 401 && !renewed) {
+      await this.renew();
+      return this.fetch(path, body, true);
+    }
+    return Array.isArray(reply.body) ? (reply.body as Reply) : unwrap(reply.body as Envelope<never>);
+  }
+
   /** Runs one beside it, with its role, so that the worksheet's transaction and last query stay as they are. */
-  async aside(statement: string, parameters: Record<string, string> = {}): Promise<Rows> {
-    let reply = await this.callApi(
-      "/api/v2/statements",
-      JSON.stringify({ statement, role: this.context.role, parameters }),
-    );
+  async aside(statement: string, parameters: Record<string, string> = {}, role = this.context.role): Promise<Rows> {
+    let reply = await this.callApi("/api/v2/statements", JSON.stringify({ statement, role, parameters }));
     while (reply.status === 202) {
-      await new Promise((resolve) => setTimeout(resolve, 500));
+      await pause(500);
       reply = await this.callApi(reply.body.statementStatusUrl);
     }
     const { resultSetMetaData, statementStatusUrl, data } = reply.body;
@@ -180,24 +250,28 @@ export class Session {
   }
 
   /** The same, tagged as the console's own look at the state of things. */
-  watch(statement: string): Promise<Rows> {
-    return this.aside(statement, { QUERY_TAG: "firn-console" });
+  watch(statement: string, role = this.context.role): Promise<Rows> {
+    return this.aside(statement, { QUERY_TAG: "firn-console" }, role);
   }
 
   /** The statements of a script, as Firn cuts it. */
-  async split(script: string): Promise<{ text: string; line: number }[]> {
-    const headers = { Authorization: `Snowflake Token="${this.saved.token}"` };
-    const { body } = await send<{ text: string; line: number }[] | Envelope<never[]>>("/console/split", {
-      method: "POST",
-      body: script,
-      headers,
-    });
-    return Array.isArray(body) ? body : unwrap(body);
+  split(script: string): Promise<{ text: string; line: number }[]> {
+    return script ? this.fetch("/console/split", script) : Promise.resolve([]);
   }
 
-  private async start(): Promise<Session> {
-    await this.execute("SELECT CURRENT_ROLE()");
-    return this;
+  /** The server knows a request by its id, so asking again does not run a statement again. */
+  private async askUntilAnswered(path: string, body?: string): Promise<QueryData> {
+    for (const ms of [0, ...PAUSES_BEFORE_ASKING_AGAIN_MS]) {
+      if (ms > 0) await pause(ms);
+      try {
+        return await this.call<QueryData>(path, body);
+      } catch (thrown) {
+        if (!(thrown instanceof NoReply)) throw thrown;
+      }
+    }
+    throw new FirnError(
+      "Firn does not answer, so the statement may or may not have run. Is `firn serve` still running?",
+    );
   }
 
   private save(saved: Saved): void {
@@ -214,7 +288,7 @@ export class Session {
     }
     if (SESSION_GONE.has(reply.code ?? "")) {
       sessionStorage.removeItem(STORAGE_KEY);
-      this.onEnd();
+      this.onEnd(false);
     }
     return unwrap(reply);
   }

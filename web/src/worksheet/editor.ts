@@ -3,6 +3,7 @@ import {
   autocompletion,
   closeBrackets,
   closeBracketsKeymap,
+  completionKeymap,
   type CompletionSource,
 } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
@@ -15,26 +16,33 @@ import { classHighlighter } from "@lezer/highlight";
 
 import type { Span } from "./script";
 
-const STORAGE_KEY = "firn.worksheet";
-
 export type Scope = "statement" | "all";
 
-/** Its text lasts as long as the tab, or until the user signs out. Tab leaves it, unless a completion is on offer. */
+interface Options {
+  text: string;
+  dialect: SQLDialect;
+  completions: CompletionSource[];
+  run: (scope: Scope) => void;
+  onEdit: (text: string) => void;
+}
+
+/** Enter always starts a line. Tab takes a completion if one is on offer, and otherwise leaves the editor. */
 export class Editor {
   readonly view: EditorView;
 
-  constructor(parent: HTMLElement, dialect: SQLDialect, completions: CompletionSource[], run: (scope: Scope) => void) {
+  constructor(parent: HTMLElement, { text, dialect, completions, run, onEdit }: Options) {
     const runs = (scope: Scope) => () => {
       run(scope);
       return true;
     };
     this.view = new EditorView({
       parent,
-      doc: sessionStorage.getItem(STORAGE_KEY) ?? "",
+      doc: text,
       extensions: [
         keymap.of([
           { key: "Mod-Enter", run: runs("statement"), shift: runs("all") },
           { key: "Tab", run: acceptCompletion },
+          ...completionKeymap.filter(({ key }) => key !== "Enter"),
           ...closeBracketsKeymap,
           ...defaultKeymap,
           ...historyKeymap,
@@ -42,7 +50,7 @@ export class Editor {
         ]),
         dialect.language,
         syntaxHighlighting(classHighlighter),
-        autocompletion({ override: completions }),
+        autocompletion({ override: completions, defaultKeymap: false }),
         lintGutter(),
         lineNumbers(),
         highlightActiveLineGutter(),
@@ -52,8 +60,7 @@ export class Editor {
         placeholder("SHOW DYNAMIC TABLES;"),
         EditorView.contentAttributes.of({ "aria-label": "SQL" }),
         EditorView.updateListener.of((update) => {
-          if (update.docChanged && update.state.doc.length < 1e6)
-            sessionStorage.setItem(STORAGE_KEY, update.state.doc.toString());
+          if (update.docChanged) onEdit(update.state.doc.toString());
         }),
       ],
     });

@@ -1,5 +1,5 @@
 import type { SQLDialect } from "@codemirror/lang-sql";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useMemo, useReducer, useRef, useState } from "preact/hooks";
 
 import { asError, type Setup } from "../api/http";
 import type { Session } from "../api/session";
@@ -8,64 +8,76 @@ import { completionSources, namesOnDemand } from "./completion";
 import { Editor, type Scope } from "./editor";
 import { Picker } from "./pickers";
 import { type Outcome, Results } from "./results";
-import { spanOfError, statementAt, statementsIn } from "./script";
+import { rejoinedRun, type Run, scriptRun } from "./run";
+import { SheetBar } from "./sheet_bar";
+import type { Sheet, Sheets } from "./sheets";
 
 const MODIFIER = navigator.userAgent.includes("Mac") ? "⌘" : "Ctrl";
 
-/** Runs the selection if there is one. It stops at the first failure, and marks it. */
-async function* runScript(
-  session: Session,
-  editor: Editor,
-  scope: Scope,
-  signal: AbortSignal,
-): AsyncGenerator<Outcome> {
-  const { doc, selection } = editor.view.state;
-  const selected = scope === "statement" && !selection.main.empty;
-  const all = await statementsIn(session, doc, selected ? selection.main : { from: 0, to: doc.length });
-  if (all.length === 0) throw new Error("There is no statement to run.");
-  editor.mark();
-  for (const statement of scope === "all" || selected ? all : statementAt(all, doc, selection.main.head)) {
-    if (signal.aborted) return;
-    const start = performance.now();
-    const result = await session.execute(statement.text, signal).catch(asError);
-    yield { text: statement.text, seconds: (performance.now() - start) / 1000, result };
-    if (!(result instanceof Error)) continue;
-    if (editor.view.state.doc === doc) editor.mark({ ...spanOfError(statement, result), message: result.message });
-    return;
-  }
-}
-
 interface Props {
   session: Session;
+  sheets: Sheets;
   setup: Setup;
   dialect: SQLDialect;
   /** It stays while another page is shown, and so keeps its results and goes on running. */
   shown: boolean;
 }
 
-export function WorksheetPage({ session, setup, dialect, shown }: Props) {
+export function WorksheetPage({ session, sheets, setup, dialect, shown }: Props) {
   const frame = useRef<HTMLDivElement>(null);
   const [editor, setEditor] = useState<Editor>();
   const [running, setRunning] = useState<AbortController>();
   const [outcomes, setOutcomes] = useState<Outcome[]>([]);
   const [runs, setRuns] = useState(0);
 
-  const run = async (scope: Scope) => {
-    if (!editor || running) return;
+  const [notice, setNotice] = useState("");
+  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
+  // Two presses can come before the state shows the first.
+  const isBusy = useRef(false);
+  const sheet = sheets.current;
+
+  const start = async (steps: Run) => {
+    if (isBusy.current) return;
+    isBusy.current = true;
     const controller = new AbortController();
-    const note = (outcome: Outcome) => setOutcomes((old) => [...old, outcome]);
+    const note = (step: Outcome | string) =>
+      typeof step === "string" ? setNotice(step) : setOutcomes((old) => [...old, step]);
     setRunning(controller);
     setOutcomes([]);
+    setNotice("");
     try {
-      for await (const outcome of runScript(session, editor, scope, controller.signal)) note(outcome);
+      for await (const step of steps(controller.signal)) note(step);
     } catch (thrown) {
       note({ text: "", seconds: 0, result: asError(thrown) });
     }
+    isBusy.current = false;
     setRunning(undefined);
     setRuns((old) => old + 1);
   };
-  const latestRun = useLatest(run);
-  const { role, database, schema } = session.context;
+  const run = (scope: Scope) => editor && void start(scriptRun(session, editor, scope));
+  /** The second click of a double click runs nothing. */
+  const runsOnClick = (scope: Scope) => (event: MouseEvent) => event.detail < 2 && run(scope);
+  const choose = (chosen: Sheet) =>
+    void start(async function* () {
+      const problems = await session.use(chosen.context);
+      sheets.current = chosen;
+      yield problems.join(" ");
+    });
+  const latest = useLatest({ run, start });
+  useEffect(() => {
+    sheets.onChange = redraw;
+    if (session.wasRunning) void latest.current.start(rejoinedRun(session));
+    const save = () => void sheets.save();
+    addEventListener("pagehide", save);
+    return () => removeEventListener("pagehide", save);
+  }, [session, sheets, latest]);
+  const { context } = session;
+  useEffect(() => {
+    if (running || JSON.stringify(context) === JSON.stringify(sheet.context)) return;
+    if (sheet.text) sheets.change({ context });
+    sheet.context = context;
+  }, [sheets, sheet, context, running]);
+  const { role, database, schema } = context;
   const latestNames = useLatest(
     // eslint-disable-next-line react-hooks/exhaustive-deps -- the names depend on the context and on what has run
     useMemo(() => namesOnDemand(session, dialect), [session, dialect, role, database, schema, shown, runs]),
@@ -73,16 +85,23 @@ export function WorksheetPage({ session, setup, dialect, shown }: Props) {
   useEffect(() => {
     if (!frame.current) return;
     const completions = completionSources(setup, () => latestNames.current());
-    const own = new Editor(frame.current, dialect, completions, (scope) => void latestRun.current(scope));
+    const own = new Editor(frame.current, {
+      text: sheet.text,
+      dialect,
+      completions,
+      run: (scope) => latest.current.run(scope),
+      onEdit: (text) => sheets.change({ text }),
+    });
     setEditor(own);
     return () => own.view.destroy();
-  }, [setup, dialect, latestNames, latestRun]);
+  }, [setup, dialect, sheets, sheet, latestNames, latest]);
   useEffect(() => {
     if (shown) editor?.view.focus();
   }, [shown, editor]);
 
   return (
     <div class="worksheet" hidden={!shown}>
+      {shown && <SheetBar sheets={sheets} onChoose={choose} />}
       <div class="toolbar">
         {shown &&
           (["role", "warehouse", "database", "schema"] as const).map((kind) => (
@@ -90,16 +109,17 @@ export function WorksheetPage({ session, setup, dialect, shown }: Props) {
           ))}
         <div class="actions end" aria-busy={!!running}>
           {running && <button onClick={() => running.abort()}>Cancel</button>}
-          <button title={`${MODIFIER}+Shift+Enter`} onClick={() => void run("all")}>
+          <button title={`${MODIFIER}+Shift+Enter`} onClick={runsOnClick("all")}>
             Run all
           </button>
-          <button class="primary" title={`${MODIFIER}+Enter`} onClick={() => void run("statement")}>
+          <button class="primary" title={`${MODIFIER}+Enter`} onClick={runsOnClick("statement")}>
             Run
           </button>
         </div>
       </div>
       <div class="editor" ref={frame} />
       <section class="results" aria-label="Results">
+        {notice && !running && <p class="notice">{notice}</p>}
         {running ? (
           <p class="loading">Running statement {outcomes.length + 1}…</p>
         ) : outcomes.length > 0 ? (

@@ -8,8 +8,11 @@ import { useFetched } from "../ui/hooks";
 import { Choice } from "../ui/parts";
 
 async function fetchNames(session: Session, kind: keyof Context, database: string | null): Promise<string[]> {
-  if (kind === "role")
-    return JSON.parse((await session.watch("SELECT CURRENT_AVAILABLE_ROLES()")).rows[0]?.[0] ?? "[]") as string[];
+  if (kind === "role") {
+    // The session's own role may have been revoked.
+    const { rows } = await session.watch("SELECT CURRENT_AVAILABLE_ROLES()", "PUBLIC");
+    return JSON.parse(rows[0]?.[0] ?? "[]") as string[];
+  }
   if (kind === "schema" && database === null) return [];
   const scope = kind === "schema" ? ` IN DATABASE ${quotedName(database ?? "")}` : "";
   return records(await session.watch(`SHOW ${kind}S${scope}`)).map((row) => row.name ?? "");

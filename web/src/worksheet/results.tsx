@@ -5,7 +5,7 @@ import type { Result } from "../api/session";
 import { count, duration, plural, shortened } from "../ui/format";
 import { Grid } from "../ui/grid";
 import { Choice, Problem } from "../ui/parts";
-import { download } from "./csv";
+import { downloadCsv } from "./csv";
 
 const PAGE_ROWS = 500;
 const MOST_DOWNLOADED = 5_000_000;
@@ -26,7 +26,7 @@ function Table({ result, seconds }: { result: Result; seconds: number }) {
       ? setError(
           new Error(`A download takes up to ${plural(MOST_DOWNLOADED, "row")}. Use firn sql --format csv for more.`),
         )
-      : withRows(result.total, () => download(result));
+      : withRows(result.total, () => downloadCsv(result));
   const rows = result.rows.slice(0, shown);
   return (
     <>

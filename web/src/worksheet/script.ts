@@ -42,7 +42,23 @@ export function spanOfError(statement: Statement, error: Error): Span {
   const lines = statement.text.split("\n");
   const above = lines.slice(0, place.line - 1).reduce((length, line) => length + line.length + 1, 0);
   const offset = above + [...(lines[place.line - 1] ?? "")].slice(0, place.position).join("").length;
+  // A misspelt keyword is often read as a name, so the parser stumbles only on the word after it.
+  const misspelt = /Did you mean \w+ for '(\w+)'/.exec(error.message)?.[1] ?? "";
+  const start = misspelt ? statement.text.lastIndexOf(misspelt, offset) : -1;
+  if (start >= 0) return { from: statement.from + start, to: statement.from + start + misspelt.length };
   const word = /^("[^"]*"|'[^']*'|[\w$.]+|\S)/.exec(statement.text.slice(offset))?.[0];
   if (!word) return { from: Math.max(statement.from, statement.to - 1), to: statement.to };
   return { from: statement.from + offset, to: statement.from + offset + word.length };
+}
+
+/** The error, with the editor's line in place of the one that counts from the statement's start. */
+export function placedIn(doc: Text, span: Span, error: Error): Error {
+  if (!(error instanceof FirnError) || !error.place) return error;
+  const line = doc.lineAt(span.from);
+  const position = [...doc.sliceString(line.from, span.from)].length;
+  const message = error.message.replace(
+    `line ${error.place.line} at position ${error.place.position}`,
+    `line ${line.number} at position ${position}`,
+  );
+  return new FirnError(message, error.code);
 }
