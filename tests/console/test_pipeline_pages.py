@@ -87,6 +87,97 @@ def test_the_table_page_and_its_actions(page, server, sql):
     assert sql("""SHOW DYNAMIC TABLES LIKE 'shares' ->> SELECT "target_lag" FROM $1""") == [("30 seconds",)]
 
 
+def test_the_table_page_follows_its_rows_and_columns(page, server, sql):
+    sql(PIPELINE)
+    page.goto(f"{server.url}/#/table/FIRN.PUBLIC.APART")
+    cells = page.get_by_role("region", name="Data", exact=True).get_by_role("cell")
+    expect(cells).to_have_text(["1"])
+    sql("UPDATE t SET k = 7; ALTER DYNAMIC TABLE apart REFRESH")
+    expect(cells).to_have_text(["7"])
+    sql("CREATE OR REPLACE DYNAMIC TABLE apart TARGET_LAG = DOWNSTREAM AS SELECT k, v FROM t")
+    expect(cells).to_have_text(["7", "2"])
+
+
+def test_a_server_that_hangs_leaves_nothing_green(page, server, sql):
+    sql(PIPELINE)
+    page.goto(server.url)
+    expect(box(page, "TOTAL")).to_contain_text("Fresh")
+    held = []
+    page.route("**/api/v2/statements", lambda route: held.append(route))
+    expect(page.get_by_text("Firn has not brought it up to date")).to_be_visible()
+    expect(page.locator(".overview")).to_have_css("filter", "grayscale(1)")
+    page.unroute_all(behavior="ignoreErrors")
+    page.reload()
+    expect(page.locator(".overview")).to_have_css("filter", "none")
+
+
+def test_trouble_upstream_is_named_and_ends_with_its_cause(page, server, sql):
+    sql(PIPELINE + FAILURE)
+    page.goto(f"{server.url}/#/table/FIRN.PUBLIC.TOTAL")
+    heading = page.get_by_role("heading", level=1)
+    expect(heading).to_contain_text("Upstream failed")
+    sql("DELETE FROM t WHERE v = 0; ALTER DYNAMIC TABLE shares REFRESH")
+    expect(heading).to_contain_text("Fresh")
+    sql("ALTER DYNAMIC TABLE shares SUSPEND")
+    expect(page.get_by_text("resume that first").get_by_role("link")).to_have_text("FIRN.PUBLIC.SHARES")
+
+
+def test_a_click_during_an_action_runs_after_it(page, server, sql):
+    sql(PIPELINE)
+    page.goto(f"{server.url}/#/table/FIRN.PUBLIC.TOTAL")
+    held = []
+    page.route(
+        "**/api/v2/statements",
+        lambda route: held.append(route) if "VERIFY" in route.request.post_data else route.continue_(),
+    )
+    page.get_by_role("button", name="Verify").click()
+    page.get_by_role("button", name="Suspend").click()
+    expect(page.get_by_role("status")).to_contain_text("Working")
+    held[0].continue_()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Suspended")
+    page.unroute_all(behavior="ignoreErrors")
+
+
+@pytest.mark.parametrize(("server", "listed"), [([], 1), (["--strict"], 0)], indirect=["server"])
+def test_a_failing_job_shows_above_the_graph(page, server, sql, listed):
+    sql("""CREATE TABLE t (n INT); CREATE TASK job SCHEDULE = '1 minute' AS SELECT 1 / 0; EXECUTE TASK job;
+        CREATE DYNAMIC TABLE d TARGET_LAG = '1 hour' WAREHOUSE = compute_wh AS SELECT * FROM t""")
+    page.goto(server.url)
+    expect(box(page, "D")).to_contain_text("Fresh")
+    expect(page.get_by_text("Task FIRN.PUBLIC.JOB: failed")).to_have_count(listed)
+
+
+def test_search_and_zoom_among_many_long_names(page, server, sql):
+    long = "CUSTOMER_ORDERS_BY_REGION_AND_"
+    names = [f"{long}{i}" for i in range(60)] + ['"' + "W" * 40 + '"', '"say ""hi"" now"']
+    create = "CREATE DYNAMIC TABLE {} TARGET_LAG = '1 hour' INITIALIZE = ON_SCHEDULE AS SELECT n FROM t;".format
+    sql("CREATE TABLE t (n INT);" + "".join(map(create, names)))
+    page.goto(server.url)
+    expect(page.locator(".node")).to_have_count(63)
+    assert len(set(page.locator(".node .name").all_text_contents())) == 63
+    widest = "parts => Math.max(...parts.map((part) => part.getBBox().width))"
+    assert page.locator(".node .name").evaluate_all(widest) < page.locator(".node .box").evaluate_all(widest)
+
+    search = page.get_by_label("Search tables")
+    search.press_sequentially('say "hi"')
+    expect(page.get_by_role("listitem")).to_have_count(1)
+    expect(page.locator(".node:not(.faded)")).to_be_in_viewport()
+    page.get_by_role("button", name="62 no data yet").click()
+    page.keyboard.press("Escape")
+    expect(page.locator(".faded")).to_have_count(0)
+
+    page.get_by_label("Zoom in").click()
+    stage = page.locator(".canvas svg > g")
+    zoomed = stage.get_attribute("transform")
+    sql(create("another"))
+    expect(page.locator(".node")).to_have_count(64)
+    expect(stage).to_have_attribute("transform", zoomed)
+
+    search.press_sequentially("another")
+    page.get_by_label("Lineage of ANOTHER").click()
+    expect(page.locator(".node:not(.faded)")).to_have_count(2)
+
+
 def test_names_and_data_are_text(page, server, sql):
     markup = "<img src=x onerror=alert(1)>"
     name = f"{markup}'.\\\"; --é"

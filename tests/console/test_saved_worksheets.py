@@ -38,7 +38,7 @@ def test_named_worksheets_keep_their_text_and_pickers(page, server, sql):
     page.close()
     expect(editor_of(later)).to_have_text("SELECT 'second'")
     expect(later.get_by_label("Database")).to_have_value("SHOP")
-    later.get_by_role("combobox", name="Worksheet").select_option(label="Worksheet")
+    later.get_by_role("combobox", name="Worksheet").select_option(label="Untitled")
     expect(editor_of(later)).to_have_text("SELECT 'first'")
     expect(later.get_by_label("Database")).to_have_value("FIRN")
     later.get_by_role("button", name="Delete").click()
@@ -55,10 +55,10 @@ def test_two_tabs_lose_neither_text(page, server):
     other.goto(page.url)
     type_and_save(other, "other")
     type_and_save(page, "own")
-    expect(page.get_by_label("Its name")).to_have_value("Worksheet (copy)")
+    expect(page.get_by_label("Its name")).to_have_value("Untitled (copy)")
     page.reload()
     expect(editor_of(page)).to_have_text("-- own")
-    page.get_by_role("combobox", name="Worksheet").select_option(label="Worksheet")
+    page.get_by_role("combobox", name="Worksheet").select_option(label="Untitled")
     expect(editor_of(page)).to_have_text("-- other")
 
 

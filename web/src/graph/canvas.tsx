@@ -3,9 +3,9 @@ import { type D3ZoomEvent, zoom, zoomIdentity } from "d3-zoom";
 import { useCallback, useEffect, useMemo, useRef, useState } from "preact/hooks";
 
 import { type Node, STATE_LABELS } from "../api/pipeline";
-import { duration, shortened } from "../ui/format";
 import { lagText } from "../ui/parts";
 import { link } from "../ui/route";
+import { fitted } from "./fitted";
 import { CARDS, LABELS, layOut, pathThrough, type Structure } from "./layout";
 
 const MOST_CARDS = 30;
@@ -24,24 +24,23 @@ function Card({ node }: { node: Node }) {
   return (
     <>
       <rect class="box" width={width} height={height} rx={10} />
-      <text class="name" x={14} y={source ? 29 : 24}>
-        {shortened(node.name, 19)}
+      <text class="name" x={14} y={source ? 38 : 23}>
+        {fitted(node.name, width - 44, "600 14px")}
       </text>
-      {source ? (
-        <text class="lag" x={14} y={47}>
-          {shortened(`${node.kind} in ${node.home}`, 28)}
-        </text>
-      ) : (
+      <text class="lag" x={14} y={source ? 56 : 40}>
+        {fitted(source ? `${node.kind} in ${node.home}` : node.home, width - 28, "12.5px")}
+      </text>
+      {!source && (
         <>
           <circle class={node.refreshing ? "dot busy" : "dot"} cx={width - 18} cy={19} r={4} />
-          <text class="state" x={14} y={43}>
+          <text class="state" x={14} y={59}>
             {STATE_LABELS[node.state]}
           </text>
-          <text class="lag" x={width - 14} y={43} text-anchor="end">
-            {STATE_LABELS[node.state].length > 6 && node.lag !== undefined ? duration(node.lag) : lagText(node)}
+          <text class="lag" x={14} y={77}>
+            {lagText(node)}
           </text>
-          <rect class="track" x={14} y={52} width={width - 28} height={4} rx={2} />
-          <rect class="used" x={14} y={52} width={(width - 28) * share} height={4} rx={2} />
+          <rect class="track" x={width - 74} y={53} width={60} height={4} rx={2} />
+          <rect class="used" x={width - 74} y={53} width={60 * share} height={4} rx={2} />
         </>
       )}
     </>
@@ -53,7 +52,7 @@ function Label({ node }: { node: Node }) {
     <>
       <rect class="box" width={LABELS.width} height={LABELS.height} rx={5} />
       <text class="name" x={8} y={17}>
-        {shortened(node.name, 17)}
+        {fitted(node.name, LABELS.width - 16, "500 14.5px")}
       </text>
     </>
   );
@@ -64,11 +63,15 @@ interface Props {
   focus?: string;
   /** Those that a search has found; the others fade. */
   found?: Set<string>;
+  /** The best of those, to which the drawing moves. */
+  match?: string;
 }
 
-export function Canvas({ nodes, focus, found }: Props) {
+export function Canvas({ nodes, focus, found, match }: Props) {
   const svg = useRef<SVGSVGElement>(null);
   const stage = useRef<SVGGElement>(null);
+  /** Once the user has moved or zoomed the drawing, a new table no longer fits it anew. */
+  const isMoved = useRef(false);
   const many = nodes.size > MOST_CARDS;
   const [pointed, setPointed] = useState<string>();
   // As text, so that the layout stays while only states and lags change.
@@ -80,8 +83,9 @@ export function Canvas({ nodes, focus, found }: Props) {
     () =>
       zoom<SVGSVGElement, unknown>()
         .scaleExtent([SMALLEST, 2])
-        .on("zoom", ({ transform }: D3ZoomEvent<SVGSVGElement, unknown>) => {
-          stage.current?.setAttribute("transform", transform.toString());
+        .on("zoom", (event: D3ZoomEvent<SVGSVGElement, unknown>) => {
+          if (event.sourceEvent) isMoved.current = true;
+          stage.current?.setAttribute("transform", event.transform.toString());
         }),
     [],
   );
@@ -103,15 +107,28 @@ export function Canvas({ nodes, focus, found }: Props) {
     [behaviour, layout],
   );
   useEffect(() => {
+    isMoved.current = false;
+  }, [focus]);
+  const { x: matchX, y: matchY } = layout.places.get(match ?? "") ?? {};
+  useEffect(() => {
+    if (!svg.current || matchX === undefined || matchY === undefined) return;
+    isMoved.current = true;
+    behaviour.translateTo(select(svg.current), matchX + LABELS.width / 2, matchY);
+  }, [behaviour, matchX, matchY]);
+  useEffect(() => {
     if (!svg.current) return;
     select(svg.current).call(behaviour);
-    const observer = new ResizeObserver(() => fit(READABLE));
+    const observer = new ResizeObserver(() => isMoved.current || fit(READABLE));
     observer.observe(svg.current);
     return () => observer.disconnect();
   }, [behaviour, fit]);
 
-  const scale = (factor: number) => svg.current && behaviour.scaleBy(select(svg.current), factor);
+  const scale = (factor: number) => {
+    isMoved.current = true;
+    if (svg.current) behaviour.scaleBy(select(svg.current), factor);
+  };
   const move = (x: number, y: number) => {
+    isMoved.current = true;
     if (svg.current) behaviour.translateBy(select(svg.current), x * STEP, y * STEP);
   };
   const keys: Partial<Record<string, () => unknown>> = {

@@ -1,7 +1,16 @@
-import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import { fetchPipeline, lineageOf, type Node, type Pipeline, type State, STATE_LABELS } from "../api/pipeline";
+import {
+  fetchPipeline,
+  type Job,
+  lineageOf,
+  type Node,
+  type Pipeline,
+  type State,
+  STATE_LABELS,
+} from "../api/pipeline";
 import type { Session } from "../api/session";
+import { words } from "../ui/format";
 import { useFetched } from "../ui/hooks";
 import { Empty, lagText, Loaded } from "../ui/parts";
 import { link } from "../ui/route";
@@ -21,6 +30,7 @@ function Entry({ node, focused }: { node: Node; focused: boolean }) {
     <li class={node.state} aria-current={focused}>
       <a href={link(node.state === "source" ? "graph" : "table", node.id)} title={node.id}>
         <span class="name">{node.name}</span>
+        <span class="detail">{node.home}</span>
         <span class="detail">
           {node.state === "source" ? node.kind : STATE_LABELS[node.state]}
           {node.lag !== undefined && ` · ${lagText(node)}`}
@@ -33,6 +43,21 @@ function Entry({ node, focused }: { node: Node; focused: boolean }) {
   );
 }
 
+function TroubledJobs({ jobs }: { jobs: Job[] }) {
+  return jobs.length === 0 ? null : (
+    <section class="notice failed jobs" aria-label="Jobs in trouble" tabIndex={0}>
+      {jobs.map(({ kind, id, state, error }) => (
+        <span key={`${kind} ${id}`}>
+          <strong>
+            {words(kind)} {id}: {state}.
+          </strong>{" "}
+          {error}
+        </span>
+      ))}
+    </section>
+  );
+}
+
 function Overview({ pipeline, focus }: { pipeline: Pipeline; focus?: string }) {
   const box = useRef<HTMLInputElement>(null);
   const [search, setSearch] = useState("");
@@ -40,7 +65,11 @@ function Overview({ pipeline, focus }: { pipeline: Pipeline; focus?: string }) {
   // Before the first paint: a key pressed as the graph appears must not be lost.
   useLayoutEffect(() => {
     const press = (event: KeyboardEvent) => {
-      if (event.key === "Escape") location.hash = link("graph");
+      if (event.key === "Escape") {
+        location.hash = link("graph");
+        setSearch("");
+        setOnly(undefined);
+      }
       if (event.key !== "/" || event.target === box.current) return;
       event.preventDefault();
       box.current?.focus();
@@ -48,6 +77,11 @@ function Overview({ pipeline, focus }: { pipeline: Pipeline; focus?: string }) {
     addEventListener("keydown", press);
     return () => removeEventListener("keydown", press);
   }, []);
+
+  // A lineage that is chosen among the matches is shown whole.
+  useEffect(() => {
+    if (focus !== undefined) setSearch("");
+  }, [focus]);
 
   const focused = focus === undefined ? undefined : pipeline.nodes.get(focus);
   const lineage = focused && lineageOf(pipeline, focused.id);
@@ -57,7 +91,8 @@ function Overview({ pipeline, focus }: { pipeline: Pipeline; focus?: string }) {
   const found = (wanted ? [...pipeline.nodes.values()] : shown)
     .filter(
       (node) =>
-        node.id.toLowerCase().includes(wanted) && (only ? node.state === only : wanted || node.state !== "source"),
+        [node.id, `${node.home}.${node.name}`].some((name) => name.toLowerCase().includes(wanted)) &&
+        (only ? node.state === only : wanted || node.state !== "source"),
     )
     .sort(
       (a, b) =>
@@ -116,6 +151,7 @@ function Overview({ pipeline, focus }: { pipeline: Pipeline; focus?: string }) {
           nodes={new Map(shown.map((node) => [node.id, node]))}
           focus={focused?.id}
           found={wanted || only ? new Set(found.map((node) => node.id)) : undefined}
+          match={wanted ? found[0]?.id : undefined}
         />
       </div>
     </div>
@@ -129,19 +165,22 @@ export function GraphPage({ session, focus }: { session: Session; focus?: string
   );
   return (
     <Loaded from={pipeline}>
-      {(value) =>
-        value.nodes.size > 0 ? (
-          <Overview pipeline={value} focus={focus} />
-        ) : (
-          <Empty title="No dynamic tables yet">
-            <p>
-              The role {session.context.role} sees none. Run this in the <a href={link("worksheet")}>worksheet</a>, and
-              it will appear here.
-            </p>
-            <pre class="code">{EXAMPLE}</pre>
-          </Empty>
-        )
-      }
+      {(value) => (
+        <>
+          <TroubledJobs jobs={value.troubledJobs} />
+          {value.nodes.size > 0 ? (
+            <Overview pipeline={value} focus={focus} />
+          ) : (
+            <Empty title="No dynamic tables yet">
+              <p>
+                The role {session.context.role} sees none. Run this in the <a href={link("worksheet")}>worksheet</a>,
+                and it will appear here.
+              </p>
+              <pre class="code">{EXAMPLE}</pre>
+            </Empty>
+          )}
+        </>
+      )}
     </Loaded>
   );
 }

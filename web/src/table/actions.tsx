@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 
 import { asError } from "../api/http";
 import type { Node } from "../api/pipeline";
@@ -42,21 +42,20 @@ interface Props {
 }
 
 export function Actions({ session, node, lag, onDone }: Props) {
-  const [running, setRunning] = useState(false);
+  const [waiting, setWaiting] = useState(0);
+  const queue = useRef(Promise.resolve());
   const [outcome, setOutcome] = useState<string | Error>();
   const [newLag, setNewLag] = useState<string>();
   const name = sqlName(node.id);
+  /** An action that is asked for during another runs after it. */
   const act = (action: () => Promise<string>) => {
-    if (running) return;
-    setRunning(true);
-    setOutcome("Working…");
-    void action()
-      .catch(asError)
-      .then((result) => {
-        setOutcome(result);
-        setRunning(false);
-        onDone();
-      });
+    setWaiting((old) => old + 1);
+    queue.current = queue.current.then(async () => {
+      setOutcome("Working…");
+      setOutcome(await action().catch(asError));
+      setWaiting((old) => old - 1);
+      onDone();
+    });
   };
   const alter = (clause: string, done: string) =>
     session.aside(`ALTER DYNAMIC TABLE ${name} ${clause}`).then(() => done);
@@ -74,7 +73,7 @@ export function Actions({ session, node, lag, onDone }: Props) {
   };
   return (
     <>
-      <div class="actions" aria-busy={running}>
+      <div class="actions" aria-busy={waiting > 0}>
         <button class="primary" onClick={() => act(() => refresh(session, name))}>
           Refresh
         </button>

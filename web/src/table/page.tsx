@@ -1,7 +1,7 @@
 import type { SQLDialect } from "@codemirror/lang-sql";
-import { useCallback, useState } from "preact/hooks";
+import { useCallback, useEffect, useState } from "preact/hooks";
 
-import { causeOfFailure, fetchPipeline, type Node, type Pipeline, readersOf } from "../api/pipeline";
+import { causeOfFailure, causeOfSuspension, fetchPipeline, type Node, type Pipeline, readersOf } from "../api/pipeline";
 import { READABLE, type Session } from "../api/session";
 import { type Fields, numberOf } from "../api/sql";
 import { fetchHistory, fetchPlan, fetchQuery, fetchSettings, sqlName } from "../api/table";
@@ -23,6 +23,7 @@ function withBreakBefore(query: string, statement: string): string {
 
 function Trouble({ pipeline, node }: { pipeline: Pipeline; node: Node }) {
   const cause = node.state === "blocked" ? causeOfFailure(pipeline, node.id) : undefined;
+  const suspendedAbove = causeOfSuspension(pipeline, node.id);
   return (
     <>
       {(node.state === "failed" || node.state === "blocked") && (
@@ -44,7 +45,22 @@ function Trouble({ pipeline, node }: { pipeline: Pipeline; node: Node }) {
           )}
         </div>
       )}
-      {node.suspension && <p class="notice">{node.suspension} It is not refreshed until it is resumed.</p>}
+      {node.suspension && (
+        <p class="notice">
+          <span>
+            {node.suspension} It is not refreshed until it is resumed.{" "}
+            {suspendedAbove && (
+              <>
+                The upstream table <a href={link("table", suspendedAbove.id)}>{suspendedAbove.id}</a> is suspended, so
+                resume that first.
+              </>
+            )}
+          </span>
+        </p>
+      )}
+      {node.laggingSource && node.state === "late" && (
+        <p class="notice">It is late because {node.laggingSource} is behind.</p>
+      )}
       {node.state === "undriven" && (
         <p class="notice">
           No lag drives this table, so it refreshes only when asked to. Give it, or a table that reads it, a target lag.
@@ -137,6 +153,11 @@ function Details({
   const preview = useFetched(
     useCallback(() => session.aside(`SELECT * FROM ${sqlName(id)} LIMIT ${PREVIEW_ROWS}`, READABLE), [session, id]),
   );
+  // The rows are read again whenever a refresh has changed them, or the table has been defined anew.
+  const lastChange = history.value?.find(({ state, action }) => state === "SUCCEEDED" && action !== "NO_DATA")?.id;
+  const { created_on: created, text, rows } = settings.value ?? {};
+  const { reload: reloadPreview } = preview;
+  useEffect(() => reloadPreview(), [reloadPreview, lastChange, created, text, rows]);
   const reload = () =>
     [onChange, settings.reload, history.reload, plan.reload, preview.reload].forEach((each) => each());
   const depths = (

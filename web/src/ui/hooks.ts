@@ -2,16 +2,26 @@ import { useCallback, useEffect, useRef, useState } from "preact/hooks";
 
 import { asError } from "../api/http";
 
+const LONGEST_WAIT_MS = 4000;
+
 export interface Fetched<T> {
   /** The last that arrived, even if a later attempt has failed. */
   value?: T;
   error?: Error;
+  /** If the value could not be renewed in time, this is when it arrived, in seconds since 1970. */
+  staleSince?: number;
   reload: () => void;
 }
 
 /** Calls `load` whenever it changes, and again so many seconds after each reply while the tab is in view. */
 export function useFetched<T>(load: () => Promise<T>, seconds?: number): Fetched<T> {
-  const [state, setState] = useState<{ from?: unknown; value?: T; error?: Error }>({});
+  const [state, setState] = useState<{
+    from?: unknown;
+    value?: T;
+    error?: Error;
+    arrived?: number;
+    isOverdue?: boolean;
+  }>({});
   const [round, setRound] = useState(0);
   useEffect(() => {
     let current = true;
@@ -20,13 +30,14 @@ export function useFetched<T>(load: () => Promise<T>, seconds?: number): Fetched
       if (current && seconds) timer = setTimeout(() => (document.hidden ? later() : void attempt()), seconds * 1000);
     };
     const attempt = async () => {
+      const overdue = setTimeout(() => current && setState((old) => ({ ...old, isOverdue: true })), LONGEST_WAIT_MS);
       try {
         const value = await load();
-        if (current) setState({ from: load, value });
+        if (current) setState({ from: load, value, arrived: Date.now() / 1000 });
       } catch (thrown) {
-        if (current)
-          setState((old) => ({ from: load, value: old.from === load ? old.value : undefined, error: asError(thrown) }));
+        if (current) setState((old) => ({ ...(old.from === load && old), from: load, error: asError(thrown) }));
       }
+      clearTimeout(overdue);
       later();
     };
     void attempt();
@@ -36,7 +47,8 @@ export function useFetched<T>(load: () => Promise<T>, seconds?: number): Fetched
     };
   }, [load, seconds, round]);
   const reload = useCallback(() => setRound((old) => old + 1), []);
-  return state.from === load ? { value: state.value, error: state.error, reload } : { reload };
+  const staleSince = (state.error ?? state.isOverdue) ? state.arrived : undefined;
+  return state.from === load ? { value: state.value, error: state.error, staleSince, reload } : { reload };
 }
 
 /** For a library's callback, which outlives the render that set it up. */

@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 
 import { FirnError } from "../api/http";
 import { type Node, STATE_LABELS, type State } from "../api/pipeline";
-import { duration } from "./format";
+import { duration, instant } from "./format";
 import type { Fetched } from "./hooks";
 
 export function Problem({ error, title }: { error: Error; title?: string }) {
@@ -24,11 +24,16 @@ export function Empty({ title, children }: { title: string; children?: Component
   );
 }
 
-/** What has arrived, under the error of the last attempt if that failed. */
+/** What has arrived, under the error of the last attempt if that failed. What is out of date says so. */
 export function Loaded<T>({ from, children }: { from: Fetched<T>; children: (value: T) => ComponentChildren }) {
   return (
     <>
       {from.error && <Problem error={from.error} />}
+      {from.staleSince !== undefined && (
+        <p class="notice stale">
+          This is as it was at {instant(from.staleSince)}. Firn has not brought it up to date since.
+        </p>
+      )}
       {from.value === undefined ? !from.error && <p class="loading">Loading…</p> : children(from.value)}
     </>
   );

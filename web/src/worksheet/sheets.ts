@@ -53,7 +53,7 @@ export class Sheets {
   }
 
   /** An empty one is stored only once it is changed. */
-  add(name = "Worksheet", text = ""): Sheet {
+  add(name = "Untitled", text = ""): Sheet {
     const context = this.session.isNew ? NO_CONTEXT : this.session.context;
     this.current = { id: randomId(), revision: 0, name: this.freeName(name), text, context, changed: Date.now() };
     this.all.push(this.current);
