@@ -41,6 +41,8 @@ inline constexpr ErrorCode kNotRunning{605, "55000"};
 inline constexpr ErrorCode kNoWarehouse{606, "57P03"};
 /// A lock was not granted in time, or waiting for it would have caused a deadlock.
 inline constexpr ErrorCode kLockConflict{625, "57014"};
+/// The transaction was aborted from another session.
+inline constexpr ErrorCode kAbortedTransaction{626, "25000"};
 /// The statement ran for longer than its timeout.
 inline constexpr ErrorCode kTimedOut{630, "57014"};
 /// Time Travel has no data for that time.

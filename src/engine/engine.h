@@ -142,6 +142,11 @@ struct Backlog {
   bool is_failing = false;
 };
 
+/// The row versions in a table's files, removed ones too, and the size of those files.
+struct FileTotals {
+  std::int64_t rows = 0, bytes = 0;
+};
+
 /// Stores versioned rows and runs plans. It is safe to call from any thread.
 class Engine {
  public:
@@ -154,6 +159,8 @@ class Engine {
   virtual void check(const plan::PlanRef& plan) const = 0;
   /// Returns nothing if other programs cannot read the engine's tables.
   [[nodiscard]] virtual std::optional<Exposure> expose(const plan::TableState& state) const = 0;
+  /// Returns nothing if the engine's tables have no files of their own.
+  virtual std::optional<FileTotals> files_of(StorageId /*table*/) { return std::nullopt; }
   /// Whether this is the engine that `address` names, as a value of EngineOptions::address.
   [[nodiscard]] virtual bool is_at(std::string_view address) const = 0;
 

@@ -17,6 +17,7 @@ class Pipes;
 
 namespace firn::execution {
 
+class Activity;
 class BuiltIns;
 class Executor;
 
@@ -31,6 +32,7 @@ struct Services {
   tasks::JobBoard& jobs;
   connectors::Connectors& connectors;
   ingest::Pipes& pipes;
+  Activity& activity;
   AccountParameters& account_parameters;
   const BuiltIns& built_ins;
   const Executor& executor;

@@ -36,6 +36,8 @@ struct SessionState {
   std::shared_ptr<storage::Transaction> transaction;
   /// The transaction that was open when the running procedure or block began, which that may use and not end.
   std::shared_ptr<storage::Transaction> callers_transaction;
+  /// A transaction that another session has aborted. Nothing is written until this one has ended it too.
+  std::optional<storage::TransactionId> aborted_transaction;
   /// How many procedures, blocks and dynamic statements are running, one within another.
   int depth = 0;
   /// In a procedure with owner's rights, which like a task runs for no user, this is the user who called it.

@@ -1,8 +1,11 @@
 #include "execution/transactions.h"
 
+#include <fmt/core.h>
+
 #include <set>
 #include <utility>
 
+#include "execution/activity.h"
 #include "execution/stored_expressions.h"
 
 namespace firn::execution {
@@ -18,9 +21,23 @@ std::shared_ptr<storage::Transaction> take_own_transaction(SessionState& state) 
   return std::exchange(state.transaction, state.callers_transaction);
 }
 
-void begin(SessionState& state) {
-  if (state.transaction == state.callers_transaction)
-    state.transaction = std::make_shared<storage::Transaction>(state.services.store);
+Error aborted_error(storage::TransactionId transaction, std::string_view advice) {
+  return {errc::kAbortedTransaction,
+          fmt::format("Transaction {} was aborted from another session, and rolled back.{}", raw(transaction), advice)};
+}
+
+/// Otherwise the rest of an aborted transaction's statements would commit, each by itself.
+void require_no_aborted_transaction(const SessionState& state) {
+  if (state.aborted_transaction) throw aborted_error(*state.aborted_transaction, " Run ROLLBACK to go on.");
+}
+
+void begin(const StatementContext& ctx) {
+  SessionState& state = ctx.state;
+  require_no_aborted_transaction(state);
+  if (state.transaction != state.callers_transaction) return;
+  state.transaction = std::make_shared<storage::Transaction>(ctx.store(), state.id);
+  if (const SessionActivityRef session = state.services.activity.find(state.id))
+    session->note_begin(state.transaction, ctx.watch.query_id);
 }
 
 }  // namespace
@@ -28,16 +45,18 @@ void begin(SessionState& state) {
 Result execute(const StatementContext& ctx, sql::TransactionControl control) {
   SessionState& state = ctx.state;
   if (control == sql::TransactionControl::Begin) {
-    begin(state);
+    begin(ctx);
   } else if (control == sql::TransactionControl::Commit) {
     commit_open(state);
-  } else if (const auto open = take_own_transaction(state)) {
-    open->rollback();
+  } else {
+    state.aborted_transaction.reset();
+    if (const auto open = take_own_transaction(state)) open->rollback();
   }
   return status();
 }
 
 void commit_open(SessionState& state) {
+  if (const auto aborted = std::exchange(state.aborted_transaction, std::nullopt)) throw aborted_error(*aborted, "");
   if (const auto open = take_own_transaction(state)) open->commit();
 }
 
@@ -76,11 +95,12 @@ void write_several(const StatementContext& ctx, storage::LockMode mode,
     return ids;
   };
   SessionState& state = ctx.state;
+  require_no_aborted_transaction(state);
   // A name may pass to another table while the lock is awaited. The loop then locks that table and tries again.
   for (bool done = false; !done;) {
     const std::set<ObjectId> locked = ids_in(*ctx.store().catalog());
     use_warehouse(ctx);
-    if (!state.parameters.autocommit && !state.transaction) begin(state);
+    if (!state.parameters.autocommit && !state.transaction) begin(ctx);
     const auto attempt = [&](storage::Statement& statement) {
       done = ids_in(statement.catalog()) == locked;
       if (done) body(statement);
@@ -89,7 +109,7 @@ void write_several(const StatementContext& ctx, storage::LockMode mode,
       for (const ObjectId table : locked) lock(ctx, *state.transaction, table, mode);
       state.transaction->run(ctx.watch, attempt);
     } else {
-      storage::Transaction own(ctx.store());
+      storage::Transaction own(ctx.store(), state.id);
       for (const ObjectId table : locked) lock(ctx, own, table, mode);
       own.run_and_commit(ctx.watch, attempt);
     }
@@ -98,7 +118,7 @@ void write_several(const StatementContext& ctx, storage::LockMode mode,
 
 void edit_catalog(const StatementContext& ctx, const std::function<void(catalog::Catalog&)>& edit,
                   const std::vector<ObjectId>& locked) {
-  storage::Transaction transaction(ctx.store());
+  storage::Transaction transaction(ctx.store(), ctx.state.id);
   for (const ObjectId table : locked) lock(ctx, transaction, table, storage::LockMode::Exclusive);
   transaction.run_and_commit(ctx.watch, [&](storage::Statement& statement) {
     statement.edit_catalog([&](catalog::Catalog& catalog) {

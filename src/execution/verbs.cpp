@@ -30,7 +30,8 @@ Verb verb_of(const sql::Statement& statement) {
 }
 
 bool can_run_concurrently(const SessionState& state, const sql::Statement& statement) {
-  if (state.transaction || std::holds_alternative<sql::AnonymousBlock>(statement.node)) return false;
+  if (state.transaction || state.aborted_transaction || std::holds_alternative<sql::AnonymousBlock>(statement.node))
+    return false;
   if (const auto* procedure = std::get_if<sql::CallProcedure>(&statement.node)) return procedure->is_of_system();
   if (const auto* create = std::get_if<sql::Create>(&statement.node)) {
     return state.parameters.autocommit &&

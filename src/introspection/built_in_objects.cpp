@@ -7,6 +7,8 @@
 #include "introspection/empty_histories.h"
 #include "introspection/health/dynamic_table_status.h"
 #include "introspection/health/health_function.h"
+#include "introspection/health/pipeline_graph.h"
+#include "introspection/monitoring.h"
 #include "introspection/pipe_views.h"
 #include "introspection/query_history.h"
 #include "introspection/refresh_history.h"
@@ -36,7 +38,8 @@ std::optional<bind::TableFunction> BuiltInObjects::table_function(const SessionS
   if (name == "TASK_HISTORY") return task_history_function(state);
   if (name == "ALERT_HISTORY") return alert_history_function(state);
   if (name == "NOTIFICATION_HISTORY") return notification_history_function(state);
-  if (name == "HEALTH" && !state.services.strict) return health_function(state);
+  if (name == "HEALTH" && shows_extensions(state)) return health_function(state);
+  if (name == "PIPELINE_GRAPH" && shows_extensions(state)) return pipeline_graph_function(state);
   if (name == "TASK_DEPENDENTS") return task_dependents_function(state);
   if (name == "LOGIN_HISTORY" || name == "LOGIN_HISTORY_BY_USER")
     return login_history_function(state, logs_.logins, name.ends_with("USER"));

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "introspection/logs/query_log.h"
 #include "refresh/explain/disclosure.h"
 #include "sql/parser.h"
 #include "types/instant_value.h"
@@ -76,6 +77,10 @@ std::string message_of_run(const catalog::Access& access, const catalog::Object*
   const ErrorCode code{error_number};
   const bool withholds = code.may_quote_data() && !access.may_act_for(job != nullptr ? job->owner : "");
   return withholds ? refresh::withheld_message(code) : message;
+}
+
+bool shows_extensions(const SessionState& state) {
+  return !state.services.strict || state.parameters.text("QUERY_TAG") == kConsoleTag;
 }
 
 Cells name_cells(const refresh::TableName& name) {

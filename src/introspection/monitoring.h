@@ -40,4 +40,7 @@ class Seconds {
   int digits_ = 0;
 };
 
+/// Whether Firn's own monitoring functions, arguments and columns are there. The console has them even under --strict.
+bool shows_extensions(const execution::SessionState& state);
+
 }  // namespace firn::introspection

@@ -107,25 +107,49 @@ Cells record_cells(const RefreshRecord& record, const Seconds& seconds) {
           {"REFRESH_METRICS", figures}};
 }
 
+/// Gives a refresh the name that its table has now, so that a rename does not cut the history in two.
+class PresentNames {
+ public:
+  explicit PresentNames(catalog::CatalogRef catalog) : catalog_(std::move(catalog)) {}
+
+  const refresh::TableName& of(const RefreshRecord& record) {
+    const auto [known, is_new] = names_.try_emplace(record.table);
+    if (is_new) {
+      const auto* table = catalog_->get_even_if_dropped<catalog::Relation>(record.table);
+      if (table != nullptr && catalog_->get<catalog::Schema>(table->parent) != nullptr)
+        known->second = refresh::name_in(*catalog_, *table);
+    }
+    return known->second ? *known->second : record.name;
+  }
+
+ private:
+  catalog::CatalogRef catalog_;
+  std::map<ObjectId, std::optional<refresh::TableName>> names_;
+};
+
 bind::Table refresh_history(const SessionState& state, const Row& args) {
   const Instant now = state.services.store.now();
   const auto end = instant_argument(args[1]);
   const auto named = name_argument(state, args[3]);
   const std::string prefix = is_null(args[4]) ? "" : std::get<std::string>(args[4]);
   const bool errors_only = args[5] == Value(true);
+  const bool skips_idle = args.size() > 6 && args[6] == Value(false);
+  PresentNames names(state.services.store.catalog());
   const refresh::HistoryFilter filter{
       .from =
           std::max(instant_argument(args[0]).value_or(end.value_or(now) - std::chrono::days(1)), now - kHistoryKept),
       .to = end.value_or(now),
       .limit = limit_argument(args[2]),
       .wanted = [&, shown = access::may_monitor(state)](const RefreshRecord& record) {
-        return (!errors_only || is_error(record.state)) && named(record.name) && shown(record.table) &&
-               starts_ignoring_case(record.name.qualified, prefix);
+        if (skips_idle && record.action == RefreshAction::NoData && record.state == RefreshState::Succeeded)
+          return false;
+        return (!errors_only || is_error(record.state)) && named(names.of(record)) && shown(record.table) &&
+               starts_ignoring_case(names.of(record).qualified, prefix);
       }};
   const Seconds seconds(*state.services.store.catalog());
   Listing rows(std::string(kRefreshColumns).append(state.services.strict ? "" : kOlderColumns), seconds.digits());
   for (const RefreshRecord& record : refreshes_for(state, filter)) {
-    rows.add(record_cells(record, seconds), name_cells(record.name));
+    rows.add(record_cells(record, seconds), name_cells(names.of(record)));
   }
   return rows.take();
 }
@@ -155,12 +179,13 @@ bind::Table all_refreshes(const SessionState& state) {
   const catalog::CatalogRef catalog = state.services.store.catalog();
   const Seconds seconds(*catalog);
   Listing rows(refresh_view_columns(), seconds.digits());
+  PresentNames names(catalog);
   for (const bool no_data : {false, true}) {
     const refresh::HistoryFilter filter{
         state.services.store.now() - kHistoryKept, Instant::max(), no_data ? kMostWithoutData : kMostWithWork,
         [no_data](const RefreshRecord& record) { return (record.action == RefreshAction::NoData) == no_data; }};
     for (const RefreshRecord& record : refreshes_for(state, filter)) {
-      Cells cells = name_cells(record.name);
+      Cells cells = name_cells(names.of(record));
       cells.emplace_back("ID", raw(record.table));
       const auto* table = catalog->get_even_if_dropped<catalog::Relation>(record.table);
       if (const auto* schema =
@@ -173,13 +198,15 @@ bind::Table all_refreshes(const SessionState& state) {
 }
 
 bind::TableFunction refresh_history_function(const SessionState& state) {
-  return {{{"DATA_TIMESTAMP_START", Type::timestamp_ltz()},
-           {"DATA_TIMESTAMP_END", Type::timestamp_ltz()},
-           {"RESULT_LIMIT", Type::number()},
-           {"NAME", Type::varchar()},
-           {"NAME_PREFIX", Type::varchar()},
-           {"ERROR_ONLY", Type::boolean()}},
-          [&state](const Row& args) { return refresh_history(state, args); }};
+  bind::TableFunction function{{{"DATA_TIMESTAMP_START", Type::timestamp_ltz()},
+                                {"DATA_TIMESTAMP_END", Type::timestamp_ltz()},
+                                {"RESULT_LIMIT", Type::number()},
+                                {"NAME", Type::varchar()},
+                                {"NAME_PREFIX", Type::varchar()},
+                                {"ERROR_ONLY", Type::boolean()}},
+                               [&state](const Row& args) { return refresh_history(state, args); }};
+  if (shows_extensions(state)) function.parameters.push_back({"INCLUDE_NO_DATA", Type::boolean()});
+  return function;
 }
 
 std::optional<std::string> state_code(const RefreshRecord& record) {

@@ -8,6 +8,7 @@
 #include "introspection/built_in_catalog.h"
 #include "introspection/column_listings.h"
 #include "introspection/object_parameters.h"
+#include "introspection/sessions.h"
 #include "objects/descriptor.h"
 #include "objects/kinds/routine.h"
 #include "objects/listings/foreign_keys.h"
@@ -82,6 +83,10 @@ bind::Table other_listing(const objects::ShowRequest& request, sql::Show::Listin
       return ctx.state.parameters.listing(show.scope == sql::Show::Scope::Account);
     case Kind::Variables:
       return list_variables(ctx.state);
+    case Kind::Transactions:
+      return list_transactions(ctx.state, names, show.scope == sql::Show::Scope::Account);
+    case Kind::Locks:
+      return list_locks(ctx.state, names, show.scope == sql::Show::Scope::Account);
     case Kind::PrimaryKeys:
       return list_keys(names.catalog(), objects::relations_in_scope(request), catalog::Key::Kind::Primary);
     case Kind::UniqueKeys:
@@ -108,7 +113,8 @@ bind::Table other_listing(const objects::ShowRequest& request, sql::Show::Listin
 /// Applies LIKE, STARTS WITH and LIMIT.
 void narrow(bind::Table& table, const sql::Show& show) {
   const auto is_name = [](const std::string& column) {
-    return column == "name" || column == "key" || column == "column_name" || column == "fk_name";
+    return column == "name" || column == "key" || column == "column_name" || column == "fk_name" ||
+           column == "resource";
   };
   const auto index = static_cast<std::size_t>(std::ranges::find_if(table.names, is_name) - table.names.begin());
   std::erase_if(table.rows, [&](const Row& row) {

@@ -9,6 +9,7 @@
 #include "execution/lookup.h"
 #include "execution/stream_state.h"
 #include "introspection/pipe_views.h"
+#include "introspection/sessions.h"
 #include "introspection/task_functions.h"
 #include "objects/kinds/tag.h"
 #include "objects/kinds/task.h"
@@ -101,15 +102,7 @@ std::string exposure_json(const SessionState& state, storage::Statement& stateme
 Value system_function(const SessionState& state, storage::Statement& statement, std::string_view name,
                       const Row& args) {
   if (std::optional<Value> value = task_function(state, name, args)) return *std::move(value);
-  OtherQueries* others = state.request->others;
-  if (name == "SYSTEM$CANCEL_ALL_QUERIES") {
-    return fmt::format("{} cancelled.", others != nullptr ? others->cancel_all(SessionId{as_int64(args[0])}) : 0);
-  }
-  if (name == "SYSTEM$CANCEL_QUERY") {
-    if (others != nullptr && others->cancel(text_of(args[0])))
-      return fmt::format("query [{}] terminated.", text_of(args[0]));
-    return std::string("Identified SQL statement is not currently executing.");
-  }
+  if (std::optional<Value> value = session_function(state, statement, name, args)) return *std::move(value);
   if (name == "GET_DDL") {
     return objects::ddl_text(state.names(statement.catalog(), "GET_DDL"), text_of(args[0]), text_of(args[1]),
                              std::get<bool>(args[2]));

@@ -249,4 +249,10 @@ bool is_detached(const catalog::Relation& table, const catalog::Relation& input)
          (!table.dynamic().is_scheduled() || !input.dynamic().is_scheduled());
 }
 
+engine::Layout stage_layout(const delta::RefreshStage& stage) {
+  engine::Layout layout;
+  for (std::size_t i = 0; i < stage.stored.size(); ++i) layout.push_back({stage.fields[i], stage.stored[i].type});
+  return layout;
+}
+
 }  // namespace firn::refresh

@@ -75,4 +75,6 @@ CompiledRef compile(const catalog::Catalog& catalog, const catalog::Relation& ta
 /// Whether `table` reads this input's latest rows, as across a refresh boundary, because either's scheduler is off.
 bool is_detached(const catalog::Relation& table, const catalog::Relation& input);
 
+engine::Layout stage_layout(const delta::RefreshStage& stage);
+
 }  // namespace firn::refresh

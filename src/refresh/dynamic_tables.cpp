@@ -424,11 +424,8 @@ std::int64_t DynamicTables::hidden_bytes(ObjectId table) const {
   const ProgressRef progress = parts_->journal.progress(table);
   if (!node || !node->compiled || !progress || progress->plan_hash != node->compiled->plan_hash) return 0;
   std::int64_t bytes = 0;
-  for (std::size_t i = 0; i < progress->stages.size(); ++i) {
-    const std::int64_t rows = parts_->store.size_of(progress->stages[i]).value_or(storage::TableSize{}).rows;
-    for (const plan::Column& column : node->compiled->stages.at(i).stored)
-      bytes += rows * storage::nominal_width(column.type);
-  }
+  for (std::size_t i = 0; i < progress->stages.size(); ++i)
+    bytes += parts_->store.sizes().of(progress->stages[i], stage_layout(node->compiled->stages.at(i))).bytes;
   return bytes;
 }
 

@@ -432,9 +432,7 @@ storage::Target Refresher::own_target(engine::Layout layout) const {
 }
 
 storage::Target Refresher::target(std::size_t stage) const {
-  const delta::RefreshStage& each = plan_.stages[stage];
-  engine::Layout layout;
-  for (std::size_t i = 0; i < each.stored.size(); ++i) layout.push_back({each.fields[i], each.stored[i].type});
+  engine::Layout layout = stage_layout(plan_.stages[stage]);
   if (stage + 1 == plan_.stages.size()) return own_target(std::move(layout));
   return {.id = progress_.stages.at(stage), .layout = std::move(layout), .owner = table_.id};
 }

@@ -40,6 +40,7 @@ SessionState as_owner_of(const SessionState& caller, const catalog::Catalog& cat
   // Otherwise the caller could choose what the body's names mean.
   state.parameters.search_path = {sql::Name{}};
   state.transaction = caller.transaction;
+  state.aborted_transaction = caller.aborted_transaction;
   state.depth = caller.depth;
   state.calling_user = caller.calling_user.value_or(caller.user_name());
   state.task = caller.task;

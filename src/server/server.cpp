@@ -104,7 +104,7 @@ class Server::Parts final : public Routes {
       if (const std::size_t count = services_.connections.remove_idle())
         log_line(fmt::format("idle sessions ended: {}", count));
       for (const ConnectionRef& connection : services_.connections.all()) {
-        if (!is_current(services_.instance, connection->identity)) services_.end_session(*connection);
+        if (!services_.is_live(*connection)) services_.end_session(*connection);
       }
       services_.queries.forget_old();
     }

@@ -24,10 +24,14 @@ struct Services {
     connections.remove(connection);
     queries.cancel_session(connection.session.id(), connection.identity.owner);
   }
-  /// Finds a session by its token. If its login is no longer valid, this ends it and finds none.
+  /// Whether a session may go on: its login is still valid, and nobody has aborted it.
+  [[nodiscard]] bool is_live(const Connection& connection) const {
+    return !connection.session.has_ended() && is_current(instance, connection.identity);
+  }
+  /// Finds a session by its token. If it is no longer live, this ends it and finds none.
   Connections::Found find_session(const std::string& token) {
     Connections::Found found = connections.find(token);
-    if (!found.connection || is_current(instance, found.connection->identity)) return found;
+    if (!found.connection || is_live(*found.connection)) return found;
     end_session(*found.connection);
     return {};
   }

@@ -71,7 +71,8 @@ HttpResponse serve_worksheets(Services& services, const HttpRequest& request) {
     return {.body = "[]"};
   }
   const auto decrypted = [&](const auto& entry) { return store.secret_key().decrypt(entry.second); };
-  return {.body = '[' + join_text(stored_worksheets(store, prefix), ",", decrypted) + ']'};
+  return {.body = fmt::format(R"({{"owner":"{}","sheets":[{}]}})", prefix,
+                              join_text(stored_worksheets(store, prefix), ",", decrypted))};
 }
 
 }  // namespace firn::server

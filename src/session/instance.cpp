@@ -53,6 +53,7 @@ Instance::Instance(InstanceOptions options)
                 jobs_,
                 connectors_,
                 pipes_,
+                activity_,
                 account_parameters_,
                 built_ins_,
                 dispatcher_,

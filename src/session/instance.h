@@ -9,6 +9,7 @@
 
 #include "connectors/connectors.h"
 #include "execution/account_parameters.h"
+#include "execution/activity.h"
 #include "ingest/bucket_directories.h"
 #include "ingest/pipes.h"
 #include "introspection/built_in_objects.h"
@@ -77,6 +78,7 @@ class Instance {
   introspection::UsageLogs usage_{store_};
   introspection::BuiltInObjects built_ins_{usage_};
   Dispatcher dispatcher_{usage_};
+  execution::Activity activity_;
   tasks::JobBoard jobs_;
   tasks::Tasks tasks_;
   ingest::Pipes pipes_;

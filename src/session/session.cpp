@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "access/authentication.h"
 #include "base/error.h"
 #include "base/time_limit.h"
 #include "base/uuid.h"
@@ -103,9 +104,23 @@ Session::Session(Instance& instance, const SessionContext& start, std::shared_pt
   state_->client_files = std::move(client_files);
   start_session(*state_, start);
   publish_settings();
+  activity_ = std::make_shared<SessionActivity>(id(), state_->user_name(), state_->context.login.user,
+                                                std::bind_front(&Session::try_roll_back, this));
+  state_->services.activity.add(activity_);
+}
+
+bool Session::try_roll_back(storage::TransactionId transaction) {
+  const std::unique_lock lock(turn_, std::try_to_lock);
+  if (lock && state_->transaction && state_->transaction->claimant().transaction == transaction) {
+    state_->transaction.reset();
+    state_->aborted_transaction = transaction;
+  }
+  return lock.owns_lock();
 }
 
 Session::~Session() {
+  activity_->detach();
+  state_->services.activity.remove(id());
   state_->transaction.reset();
   try {
     drop_temporary_objects(*state_);
@@ -126,6 +141,7 @@ class Session::Turn {
       if (watch.stop.stop_requested()) throw cancelled_error();
     }
     if (watch.stop.stop_requested()) throw cancelled_error();
+    if (session.has_ended()) throw access::session_gone();
     if (request.on_start) request.on_start();
     SessionState& own = *session.state_;
     if (!request.parameters.empty()) {
@@ -192,8 +208,9 @@ ResultRef Session::execute(std::string_view sql, const Watch& watch, const Reque
     if (verb_of(statement) == Verb::AlterSession) turn.restore_parameters();
     if (steps.size() == 1 && can_run_concurrently(turn.state(), statement)) turn.continue_on_copy();
     SessionState& state = turn.state();
+    const SessionActivity::Running running(*activity_, query_id, watch.stop);
     Result result = with_time_limit(
-        timeout_seconds(state), {watch.stop, watch.progress, query_id},
+        timeout_seconds(state), {running.stop_token(), watch.progress, query_id},
         [&](const Watch& limited) { return serve_request({state, limited, statement.text}, statement, reparse); });
     complete_result(state, statement, result);
     // The result may show refreshes whose wave has not synced yet.
@@ -229,10 +246,12 @@ ResultRef Session::execute(std::string_view sql, const Watch& watch, const Reque
 
 ResultRef Session::execute_parsed(const sql::Statement& statement, const Watch& watch, const Request& request) {
   Turn turn(*this, watch, request);
+  const SessionActivity::Running running(*activity_, watch.query_id, watch.stop);
   return guarded([&] {
-    return with_time_limit(timeout_seconds(turn.state()), watch, [&](const Watch& limited) {
-      return state_->services.executor.execute_child(turn.state(), statement, limited);
-    });
+    return with_time_limit(timeout_seconds(turn.state()), {running.stop_token(), watch.progress, watch.query_id},
+                           [&](const Watch& limited) {
+                             return state_->services.executor.execute_child(turn.state(), statement, limited);
+                           });
   });
 }
 
@@ -277,9 +296,14 @@ std::shared_ptr<const Settings> Session::settings() const {
 
 LoadResult Session::load(std::string_view table, const std::function<NamedRows(const catalog::Relation*)>& source,
                          const Watch& watch) {
-  introspection::Recording recording(instance_.usage(), *state_, random_uuid(),
+  const Turn turn(*this, watch, kPlainRequest);
+  const std::string query_id = random_uuid();
+  const SessionActivity::Running running(*activity_, query_id, watch.stop);
+  const Watch cancellable{running.stop_token(), watch.progress, query_id};
+  introspection::Recording recording(instance_.usage(), *state_, query_id,
                                      fmt::format("-- firn load --into {}", table));
-  LoadResult result = guarded([&] { return session::load({*state_, watch, {}}, sql::parse_name(table), source); });
+  LoadResult result =
+      guarded([&] { return session::load({*state_, cancellable, {}}, sql::parse_name(table), source); });
   recording.succeed_in_loading(result.rows);
   return result;
 }
@@ -298,7 +322,11 @@ Instance& Session::instance() const { return instance_; }
 SessionId Session::id() const { return state_->id; }
 const SessionContext& Session::context() const { return state_->context; }
 const std::string& Session::time_zone() const { return state_->parameters.time_zone; }
-bool Session::in_transaction() const { return state_->transaction != nullptr; }
+bool Session::has_ended() const { return activity_->has_ended(); }
+bool Session::in_transaction() const {
+  const std::scoped_lock lock(turn_);
+  return state_->transaction || state_->aborted_transaction;
+}
 bind::Names Session::names(const catalog::Catalog& catalog) const { return state_->names(catalog, "SELECT"); }
 
 bool Session::is_replaceable() const {

@@ -77,6 +77,8 @@ class Session {
   /// The context has names as the catalog stores them, not as they were typed.
   [[nodiscard]] const execution::SessionContext& context() const;
   [[nodiscard]] const std::string& time_zone() const;
+  /// Whether SYSTEM$ABORT_SESSION has ended the session. Any thread may ask.
+  [[nodiscard]] bool has_ended() const;
   [[nodiscard]] bool in_transaction() const;
   /// Whether the session holds nothing but its context, parameters and past results, so that a new one could replace
   /// it.
@@ -89,10 +91,12 @@ class Session {
  private:
   class Turn;
   void publish_settings();
+  bool try_roll_back(storage::TransactionId transaction);
 
   Instance& instance_;
   std::unique_ptr<execution::SessionState> state_;
-  std::timed_mutex turn_;
+  execution::SessionActivityRef activity_;
+  mutable std::timed_mutex turn_;
   mutable std::mutex settings_mutex_;
   std::shared_ptr<const execution::Settings> settings_;
 };

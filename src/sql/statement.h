@@ -353,6 +353,8 @@ struct Show {
     Indexes,
     UserFunctions,
     UserProcedures,
+    Transactions,
+    Locks,
     LackingKind,
   };
   using Subject = std::variant<ObjectKind, Listing>;

@@ -1,5 +1,7 @@
 #include "storage/locks.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
@@ -14,17 +16,17 @@ bool conflict(LockMode a, LockMode b) {
 
 }  // namespace
 
-std::vector<Locks::Owner> Locks::blockers(Owner owner, const Request& request) const {
+std::vector<Locks::Owner> Locks::blockers(Owner owner, const Claim& request) const {
   std::vector<Owner> found;
   if (const auto holders = held_.find(request.table); holders != held_.end()) {
-    for (const auto& [holder, mode] : holders->second) {
-      if (holder != owner && conflict(mode, request.mode)) found.push_back(holder);
+    for (const auto& [holder, held] : holders->second) {
+      if (holder != owner && conflict(held.mode, request.mode)) found.push_back(holder);
     }
   }
   return found;
 }
 
-bool Locks::would_deadlock(Owner owner, const Request& request) const {
+bool Locks::would_deadlock(Owner owner, const Claim& request) const {
   std::vector<Owner> next = blockers(owner, request);
   std::set<Owner> seen;
   while (!next.empty()) {
@@ -38,8 +40,7 @@ bool Locks::would_deadlock(Owner owner, const Request& request) const {
   return false;
 }
 
-void Locks::acquire(Owner owner, ObjectId table, LockMode mode, Duration timeout, const std::stop_token& stop) {
-  const Request request{table, mode};
+void Locks::acquire(Owner owner, Claim request, Duration timeout, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   if (would_deadlock(owner, request)) {
     throw Error(errc::kLockConflict,
@@ -51,11 +52,28 @@ void Locks::acquire(Owner owner, ObjectId table, LockMode mode, Duration timeout
   waiting_.erase(owner);
   if (!granted && stop.stop_requested()) throw cancelled_error();
   if (!granted) {
+    const Claimant& holder = held_.at(request.table).at(blockers(owner, request).front()).claimant;
     throw Error(errc::kLockConflict,
-                "Statement was aborted because it waited too long for a table that another transaction has locked.");
+                fmt::format("Statement was aborted because it waited too long for a table that another transaction "
+                            "has locked. That is transaction {}, and SHOW LOCKS says more.",
+                            raw(holder.transaction)));
   }
-  LockMode& held = held_[table][owner];
-  held = std::max(held, mode);
+  request.acquired = clock_.now();
+  Claim& held = held_[request.table].try_emplace(owner, request).first->second;
+  held.mode = std::max(held.mode, request.mode);
+}
+
+std::vector<Claim> Locks::claims() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Claim> all;
+  for (const auto& [table, holders] : held_) {
+    for (const auto& [holder, claim] : holders) all.push_back(claim);
+  }
+  for (const auto& [owner, request] : waiting_) {
+    const std::vector<Owner> holders = blockers(owner, request);
+    if (!holders.empty()) all.emplace_back(request).blocker = held_.at(request.table).at(holders.front()).claimant;
+  }
+  return all;
 }
 
 void Locks::transfer(Owner owner, Owner new_owner) {

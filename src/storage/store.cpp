@@ -57,12 +57,6 @@ std::vector<std::filesystem::path> with(std::vector<std::filesystem::path> folde
 
 }  // namespace
 
-std::int64_t nominal_width(const Type& type) {
-  if (type.kind == TypeKind::Boolean) return 1;
-  if (type.is_semi_structured()) return 64;
-  return type.length > 0 ? std::min(type.length, 16) : 8;
-}
-
 void Deferred::add(const Deferred& later) {
   notes.insert(notes.end(), later.notes.begin(), later.notes.end());
   actions.insert(actions.end(), later.actions.begin(), later.actions.end());
@@ -150,20 +144,9 @@ void Store::check_clock_move(Instant target) const {
                   path().string(), instant_text(target)));
 }
 
-std::optional<TableSize> Store::size_of(ObjectId table) const {
+std::int64_t Store::rows_of(ObjectId table) const {
   const auto version = ledger_.version_at(table, Instant::max());
-  if (!version) return std::nullopt;
-  TableSize size{version->rows};
-  const catalog::CatalogRef objects = catalog();
-  if (const auto* relation = objects->get_even_if_dropped<catalog::Relation>(table)) {
-    const std::int64_t past_rows =
-        version->removed - ledger_.version_after(table, Instant::min()).value_or(*version).removed;
-    for (const catalog::Field& field : relation->fields) {
-      size.bytes += size.rows * nominal_width(field.type);
-      size.past_bytes += past_rows * nominal_width(field.type);
-    }
-  }
-  return size;
+  return version ? version->rows : 0;
 }
 
 Instant Store::settled_now() const {

@@ -18,6 +18,7 @@
 #include "storage/secret_key.h"
 #include "storage/sequences.h"
 #include "storage/stage_folders.h"
+#include "storage/table_sizes.h"
 
 namespace firn::storage {
 
@@ -35,16 +36,6 @@ struct StoreOptions {
   /// The engine to use, in the form of EngineOptions::address.
   std::string engine;
 };
-
-struct TableSize {
-  std::int64_t rows = 0;
-  /// This is an estimate, from the row count and the columns' types.
-  std::int64_t bytes = 0;
-  /// The estimated size of the removed rows that are still kept.
-  std::int64_t past_bytes = 0;
-};
-/// Returns the number of bytes that TableSize counts for a value of this type.
-std::int64_t nominal_width(const Type& type);
 
 using CatalogEdit = std::function<void(catalog::Catalog&)>;
 /// A RecordSource is given the commit's time, and adds records to the commit.
@@ -86,8 +77,8 @@ class Store {
   /// Throws if moving a manual clock to `target` would age the data of a directory that has run on the real clock.
   void check_clock_move(Instant target) const;
   ObjectId new_object_id();
-  /// Returns a table's committed size, or nothing for a dynamic table that is not initialized.
-  [[nodiscard]] std::optional<TableSize> size_of(ObjectId table) const;
+  /// Returns how many rows a table has committed.
+  [[nodiscard]] std::int64_t rows_of(ObjectId table) const;
 
   /// Chooses a data timestamp and returns the store as of then. It includes every commit up to that time, and no later
   /// commit can be timed so early. The timestamp is `preferred`, a recent instant, if the catalog has not changed
@@ -133,6 +124,7 @@ class Store {
   SecretKey& secret_key() { return secret_key_; }
   Ledger& ledger() { return ledger_; }
   [[nodiscard]] const CommitTimes& commit_times() const { return commit_times_; }
+  TableSizes& sizes() { return sizes_; }
   Locks& locks() { return locks_; }
   Sequences& sequences() { return sequences_; }
   /// Makes the numbers drawn so far durable. A commit does so too.
@@ -163,7 +155,8 @@ class Store {
   Sequences sequences_;
   std::unique_ptr<engine::Engine> engine_;
   Ledger ledger_{*engine_};
-  Locks locks_;
+  Locks locks_{*clock_};
+  TableSizes sizes_{*this};
   CommitTimes commit_times_;
   std::function<void(const Commit&)> on_commit_;
   CommitQueue<CommitRequest> commit_queue_;

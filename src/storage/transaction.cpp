@@ -15,7 +15,10 @@ std::vector<Record> removals(std::span<const OpenWrite> writes) {
 
 }  // namespace
 
-Transaction::Transaction(Store& store) : store_(store), start_(store.ledger().last_commit()) {}
+Transaction::Transaction(Store& store, SessionId session)
+    : store_(store),
+      start_(store.ledger().last_commit()),
+      claimant_{store.locks().new_transaction_id(), store.clock().now(), session} {}
 
 Transaction::~Transaction() {
   try {
@@ -42,7 +45,9 @@ void Transaction::defer_rollback() noexcept {
 
 void Transaction::lock(ObjectId table, LockMode mode, Duration timeout, const Watch& watch) {
   store_.retry_pending_rollbacks();
-  store_.locks().acquire(this, table, mode, timeout, watch.stop);
+  Claim request{table, mode, claimant_};
+  request.claimant.query_id = watch.query_id;
+  store_.locks().acquire(this, std::move(request), timeout, watch.stop);
 }
 
 template <class Finish>

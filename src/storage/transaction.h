@@ -18,7 +18,8 @@ class Transaction {
  public:
   using Body = std::function<void(Statement&)>;
 
-  explicit Transaction(Store& store);
+  /// The session is the one that SHOW LOCKS names.
+  explicit Transaction(Store& store, SessionId session = {});
   ~Transaction();
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
@@ -36,6 +37,7 @@ class Transaction {
 
   /// Returns the time of the last commit before the transaction began.
   [[nodiscard]] Instant start() const { return start_; }
+  [[nodiscard]] const Claimant& claimant() const { return claimant_; }
   void commit();
   void rollback();
 
@@ -62,6 +64,7 @@ class Transaction {
 
   Store& store_;
   Instant start_;
+  Claimant claimant_;
   PendingChanges changes_;
   Deferred deferred_;
   std::vector<OpenWrite> open_writes_;

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct JobStatus {
   std::optional<Instant> behind_since;
   /// The tables that the job fills, which are as far behind as it is.
   std::vector<ObjectId> tables;
+  /// What the runs of a task have read and written, in this process.
+  std::set<ObjectId> read, written;
   /// These count from the start of the process: rows moved, records or files rejected, and failed attempts.
   std::int64_t rows = 0, rejected = 0, failures = 0;
 

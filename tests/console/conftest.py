@@ -15,9 +15,14 @@ OFFLINE = ["--disable-background-networking", "--disable-component-update", "--d
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"), args=OFFLINE
-        )
+        if firefox := os.environ.get("FIREFOX"):
+            yield playwright.firefox.launch(
+                channel="moz-firefox", executable_path=firefox, firefox_user_prefs={"network.dns.disabled": True}
+            )
+        else:
+            yield playwright.chromium.launch(
+                executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"), args=OFFLINE
+            )
 
 
 @pytest.fixture
@@ -37,10 +42,10 @@ def sql(server):
 def page(browser):
     """It fails the test if a script throws or breaks the content policy, or if another host is asked for anything."""
     faults = []
-    context = browser.new_context(viewport={"width": 1400, "height": 900})
+    context = browser.new_context(viewport={"width": 1400, "height": 900}, ignore_https_errors=True)
     own = context.new_page()
     own.on("pageerror", lambda error: faults.append(error))
-    own.on("dialog", lambda dialog: faults.append(dialog.message))
+    own.on("dialog", lambda dialog: dialog.accept() if dialog.type == "beforeunload" else faults.append(dialog.message))
     own.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
     own.on(
         "request", lambda sent: "//127.0.0.1:" in sent.url or sent.url.startswith("data:") or faults.append(sent.url)

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.client import firn_binary
+from support.server import Server
 
 PIPELINE = """
 CREATE TABLE t (k INT, v INT, day DATE);
@@ -138,13 +139,13 @@ def test_a_click_during_an_action_runs_after_it(page, server, sql):
     page.unroute_all(behavior="ignoreErrors")
 
 
-@pytest.mark.parametrize(("server", "listed"), [([], 1), (["--strict"], 0)], indirect=["server"])
-def test_a_failing_job_shows_above_the_graph(page, server, sql, listed):
+@pytest.mark.parametrize("server", [[], ["--strict"]], indirect=True)
+def test_a_failing_job_shows_above_the_graph(page, server, sql):
     sql("""CREATE TABLE t (n INT); CREATE TASK job SCHEDULE = '1 minute' AS SELECT 1 / 0; EXECUTE TASK job;
         CREATE DYNAMIC TABLE d TARGET_LAG = '1 hour' WAREHOUSE = compute_wh AS SELECT * FROM t""")
     page.goto(server.url)
     expect(box(page, "D")).to_contain_text("Fresh")
-    expect(page.get_by_text("Task FIRN.PUBLIC.JOB: failed")).to_have_count(listed)
+    expect(page.get_by_text("Task FIRN.PUBLIC.JOB: failed")).to_be_visible()
 
 
 def test_search_and_zoom_among_many_long_names(page, server, sql):
@@ -202,6 +203,52 @@ def test_usage_is_what_sql_gives(page, server, sql):
     expect(cells.nth(3)).to_have_text(str(refreshes))
     expect(page.get_by_role("region", name="By table").get_by_role("link")).to_have_count(3)
     expect(page.get_by_role("row", name=re.compile(r"PUBLIC\.T "))).to_contain_text("48 B")
+
+
+def test_usage_over_several_days_and_a_rename(page, server, sql):
+    day = "INSERT INTO t VALUES (1); CALL SYSTEM$ADVANCE_CLOCK('30 hours');"
+    sql(f"""CREATE TABLE t (n INT); CREATE DYNAMIC TABLE before_it TARGET_LAG = '1 hour' AS SELECT n FROM t; {day * 2}
+        ALTER DYNAMIC TABLE before_it RENAME TO after_it; {day * 2} INSERT INTO t VALUES (1);
+        CALL SYSTEM$ADVANCE_CLOCK('2 hours');
+        CREATE TABLE many AS SELECT SEQ4() AS n FROM TABLE(GENERATOR(ROWCOUNT => 500000));
+        CREATE TABLE wordy AS SELECT REPEAT('x', 20000) AS body FROM TABLE(GENERATOR(ROWCOUNT => 1000))""")
+    page.goto(f"{server.url}/#/usage")
+    tables = page.get_by_role("region", name="By table")
+    refreshes = tables.get_by_role("row", name="AFTER_IT").get_by_role("cell").nth(3)
+    expect(refreshes).to_have_text("1")
+    page.get_by_label("Period").select_option("168")
+    expect(refreshes).to_have_text("6")
+    expect(tables.get_by_role("link")).to_have_count(1)
+    largest = page.get_by_role("region", name="Storage").get_by_role("row").nth(1)
+    expect(largest).to_contain_text(re.compile("WORDY.*20 MB"))
+    tables.get_by_role("link").click()
+    expect(page.get_by_role("row", name="Creation")).to_be_visible()
+
+
+def test_idle_refreshes_hide_no_failure(page, server, sql):
+    sql("""CREATE TABLE t (v INT); CREATE DYNAMIC TABLE d TARGET_LAG = '1 second' AS SELECT 1 / v AS x FROM t;
+        INSERT INTO t VALUES (0); CALL SYSTEM$ADVANCE_CLOCK('1 second'); UPDATE t SET v = 2;
+        CALL SYSTEM$ADVANCE_CLOCK('10 minutes')""")
+    page.goto(f"{server.url}/#/table/FIRN.PUBLIC.D")
+    expect(page.get_by_role("row", name="in a row found no new data")).to_have_count(1)
+    expect(page.get_by_role("row", name="Division by zero").first).to_be_visible()
+    steps = page.get_by_role("region", name="Time of the last refresh")
+    expect(steps.get_by_role("row", name="Running")).to_be_visible()
+    expect(steps.get_by_role("row", name="1 inserted")).to_contain_text(" ms")
+
+
+def test_over_tls(page, certificate):
+    with Server(options=["--tls-cert", certificate.path, "--tls-key", certificate.key]) as server:
+        assert server.url.startswith("https://")
+        page.goto(f"{server.url}/#/worksheet")
+        page.get_by_role("textbox", name="SQL").click()
+        page.keyboard.insert_text(f"{PIPELINE} SELECT SEQ4() FROM TABLE(GENERATOR(ROWCOUNT => 300000))")
+        page.get_by_role("button", name="Run all").click()
+        with page.expect_download() as download:
+            page.get_by_role("button", name="CSV").click()
+        assert len(download.value.path().read_text().splitlines()) == 300001
+        page.get_by_role("link", name="Graph").click()
+        expect(box(page, "TOTAL")).to_contain_text("Fresh")
 
 
 def test_a_password_that_must_be_changed(page, server, sql):

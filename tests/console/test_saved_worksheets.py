@@ -123,3 +123,47 @@ def test_a_revoked_role_leaves_the_others_in_the_picker(page, server, sql):
     page.reload()
     page.get_by_label("Role").select_option("KEPT")
     expect(page.get_by_label("Role").get_by_role("option", name="LOST")).to_have_count(0)
+
+
+def test_a_reload_keeps_the_open_worksheet_and_its_role(page, server):
+    page.goto(f"{server.url}/#/worksheet")
+    type_and_save(page, "-- older")
+    page.get_by_role("button", name="New").click()
+    page.get_by_label("Role").select_option("PUBLIC")
+    type_and_save(page, "-- newer")
+    page.get_by_role("combobox", name="Worksheet").select_option(label="Untitled")
+    expect(editor_of(page)).to_have_text("-- older")
+    page.reload()
+    expect(editor_of(page)).to_have_text("-- older")
+    page.get_by_role("combobox", name="Worksheet").select_option(label="Untitled 2")
+    expect(page.get_by_label("Role")).to_have_value("PUBLIC")
+
+
+def test_a_refused_worksheet_holds_up_no_other_and_is_not_left_silently(page, server, sql, tmp_path):
+    sql("CREATE USER first PASSWORD = 'unguessed'")
+    page.goto(f"{server.url}/#/worksheet")
+    sign_in(page, "first")
+    (tmp_path / "huge.sql").write_text(f"-- {'x' * 99}\n" * 45_000)
+    page.locator("[type=file]").set_input_files(tmp_path / "huge.sql")
+    expect(page.get_by_role("alert")).to_contain_text("huge is not saved")
+    page.get_by_role("button", name="New").click()
+    editor_of(page).click()
+    page.keyboard.insert_text("-- small")
+    page.get_by_role("button", name="Sign out").click()
+    page.get_by_role("button", name="Sign out without saving").click()
+    sign_in(page, "first")
+    expect(editor_of(page)).to_have_text("-- small")
+
+
+def test_a_new_user_does_not_inherit_a_dropped_namesakes_text(page, server, sql):
+    sql("CREATE USER first PASSWORD = 'unguessed' DEFAULT_ROLE = accountadmin; GRANT ROLE accountadmin TO USER first")
+    create = "CREATE OR REPLACE USER second PASSWORD = 'unguessed'"
+    with server.connect(user="first", password="unguessed") as admin:
+        admin.cursor().execute(create)
+        page.goto(f"{server.url}/#/worksheet")
+        sign_in(page, "second")
+        type_and_save(page, "-- private")
+        admin.cursor().execute(create)
+    expect(page.get_by_text("Your session has ended")).to_be_visible()
+    sign_in(page, "second")
+    expect(editor_of(page)).not_to_contain_text("private")

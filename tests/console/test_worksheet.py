@@ -218,3 +218,37 @@ def test_a_reload_rejoins_the_running_statement(page, editor):
     page.reload()
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_role("alert")).to_contain_text("cancel")
+
+
+def test_a_closed_tabs_transaction_shows_and_can_be_ended(page, server, sql):
+    sql("CREATE TABLE t AS SELECT 1 AS n")
+    closed = page.context.new_page()
+    closed.goto(f"{server.url}/#/worksheet")
+    write(closed.get_by_role("textbox", name="SQL"), "BEGIN; UPDATE t SET n = 100")
+    closed.get_by_role("button", name="Run all").click()
+    expect(closed.get_by_text("This tab's transaction")).to_contain_text("locks FIRN.PUBLIC.T")
+    closed.close()
+
+    page.goto(f"{server.url}/#/worksheet")
+    write(page.get_by_role("textbox", name="SQL"), "UPDATE t SET n = n + 1; BEGIN; DELETE FROM t")
+    page.get_by_role("button", name="Run all").click()
+    expect(page.get_by_text("It waits for FIRN.PUBLIC.T")).to_contain_text("of CONSOLE has locked")
+    expect(page.get_by_label("Role")).to_be_disabled()
+    page.get_by_role("button", name="Roll it back").click()
+    expect(page.get_by_text("in another session")).to_have_count(0)
+    expect(page.get_by_label("Role")).to_be_enabled()
+    page.get_by_role("button", name="Roll it back").click()
+    expect(page.get_by_role("region", name="Open transactions")).to_have_count(0)
+    assert sql("SELECT n FROM t") == [(2,)]
+
+
+def test_a_key_that_is_held_down_runs_a_statement_once(page, editor, sql):
+    sql("CREATE TABLE t (n INT)")
+    write(editor, "INSERT INTO t VALUES (1)")
+    page.keyboard.down("Control")
+    for _ in range(3):
+        page.keyboard.down("Enter")
+        expect(cells(page)).to_have_text(["1"])
+    page.keyboard.up("Enter")
+    page.keyboard.up("Control")
+    assert sql("SELECT COUNT(*) FROM t") == [(1,)]

@@ -5,6 +5,7 @@ import type { Session } from "./api/session";
 import { enter, noteEnd } from "./entry";
 import { GraphPage } from "./graph/page";
 import { Login } from "./login";
+import { ObjectPage } from "./object/page";
 import { TablePage } from "./table/page";
 import { useFetched } from "./ui/hooks";
 import { dialectOf } from "./ui/language";
@@ -31,13 +32,22 @@ function Pages({ session, sheets, setup, notice, toggleTheme }: PagesProps) {
   const { page, subject } = useRoute();
   const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
   const dialect = useMemo(() => dialectOf(setup), [setup]);
-  const section = page === "table" ? "graph" : page;
+  const section = page === "table" || page === "object" ? "graph" : page;
   useEffect(() => {
     session.onChange = redraw;
   }, [session]);
   useEffect(() => {
     document.title = `${subject ?? PAGES[section as keyof typeof PAGES] ?? "Not found"} · Firn`;
   }, [section, subject]);
+  const [wasRefused, setRefused] = useState(false);
+  const isUnsaved = wasRefused && !sheets.isSaved;
+  /** Text that cannot be saved is given up only at a second click. */
+  const signOut = async () => {
+    if (!isUnsaved) await sheets.save();
+    if (isUnsaved || sheets.isSaved) return session.logOut();
+    setRefused(true);
+    location.hash = link("worksheet");
+  };
   // A page starts afresh under another role, which sees other things.
   const key = `${session.context.role}`;
   return (
@@ -64,8 +74,8 @@ function Pages({ session, sheets, setup, notice, toggleTheme }: PagesProps) {
           <span class="contrast" />
         </button>
         {!setup.open && (
-          <button class="quiet" onClick={() => void sheets.save().then(() => session.logOut())}>
-            Sign out {session.user}
+          <button class="quiet" onClick={() => void signOut()}>
+            {isUnsaved ? "Sign out without saving" : `Sign out ${session.user}`}
           </button>
         )}
       </header>
@@ -81,6 +91,9 @@ function Pages({ session, sheets, setup, notice, toggleTheme }: PagesProps) {
         {page === "graph" && <GraphPage key={key} session={session} focus={subject} />}
         {page === "table" && (
           <TablePage key={`${key} ${subject}`} session={session} id={subject ?? ""} dialect={dialect} />
+        )}
+        {page === "object" && (
+          <ObjectPage key={`${key} ${subject}`} session={session} id={subject ?? ""} dialect={dialect} />
         )}
         {page === "usage" && <UsagePage key={key} session={session} />}
         <WorksheetPage session={session} sheets={sheets} setup={setup} dialect={dialect} shown={page === "worksheet"} />

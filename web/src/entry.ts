@@ -32,6 +32,7 @@ export async function enter(): Promise<Entry> {
   const session = resumed instanceof Session ? resumed : setup.open ? await Session.logIn("console", "") : undefined;
   if (!session) return { setup, notice: notices.join() };
   const sheets = (earlier = await Sheets.open(session, earlier));
-  if (session.isNew) notices.push(...(await session.use(sheets.current.context)));
+  if (session.isNew || !(sheets.wasOpen || session.wasRunning))
+    notices.push(...(await session.use(sheets.current.context)));
   return { setup, user: { session, sheets }, notice: notices.join(" ") };
 }

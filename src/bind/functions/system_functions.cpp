@@ -23,11 +23,16 @@ plan::ExprRef unrecorded(const Invocation& /*call*/) { return plan::null_of(kTex
 
 FunctionFamily system_functions() {
   return {
+      {"CURRENT_TRANSACTION", "", "The id of the open transaction, or NULL.", from_session<kText>},
       {"GET_DDL", "text kind, text name, [boolean qualified = FALSE]",
        "The statements that would create the object again.", from_session<kText>},
-      {"SYSTEM$CANCEL_ALL_QUERIES", "integer session", "Cancels the running statements of one of the user's sessions.",
+      {"SYSTEM$ABORT_SESSION", "integer session", "Ends a session, and rolls back its transaction.",
        from_session<kText>},
-      {"SYSTEM$CANCEL_QUERY", "text query_id", "Cancels one of the user's running statements.", from_session<kText>},
+      {"SYSTEM$ABORT_TRANSACTION", "integer transaction", "Rolls back a transaction of another session.",
+       from_session<kText>},
+      {"SYSTEM$CANCEL_ALL_QUERIES", "integer session", "Cancels the running statements of a session.",
+       from_session<kText>},
+      {"SYSTEM$CANCEL_QUERY", "text query_id", "Cancels a running statement.", from_session<kText>},
       {"SYSTEM$CURRENT_USER_TASK_NAME", "", "The full name of the task that is running.", from_session<kText>},
       {"SYSTEM$GET_ICEBERG_TABLE_INFORMATION", "text table",
        "On Trino, how any Iceberg client can read the table's committed rows, as JSON.", from_session<kText>},

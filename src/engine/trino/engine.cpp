@@ -44,6 +44,12 @@ class TrinoEngine final : public Engine {
     return exposure;
   }
 
+  std::optional<FileTotals> files_of(StorageId table) override {
+    const Sql files = shared_.inventory.qualified(shared_.inventory.table(table).name + "$files");
+    const Row totals = client_.query(print_file_totals(files), {Type::counter(), Type::counter()})->drain().at(0);
+    return FileTotals{as_int64(totals.at(0)), as_int64(totals.at(1))};
+  }
+
   [[nodiscard]] bool is_at(std::string_view address) const override {
     return address != kEmbedded && Address::parse(address).same_place(shared_.address);
   }

@@ -138,4 +138,9 @@ Sql print_purge(const Target& table, Stamp through) {
   return fmt::format("DELETE FROM {} WHERE {}", table.name, within("died", {through}, table.void_stamps));
 }
 
+Sql print_file_totals(const Sql& files) {
+  return "SELECT coalesce(sum(if(content=0,record_count,-record_count)),0),coalesce(sum(file_size_in_bytes),0) FROM " +
+         files;
+}
+
 }  // namespace firn::engine::trino

@@ -58,5 +58,7 @@ std::vector<Sql> print_new_column(const Sql& table, FieldId field, const StoredC
 Sql print_nanoseconds_column(const Sql& table, const StoredColumn& column);
 std::vector<Sql> print_undo(const Sql& table, const std::set<Stamp>& stamps);
 Sql print_purge(const Target& table, Stamp through);
+/// Returns a query of the rows and bytes that a `$files` table lists. A delete file has negative rows.
+Sql print_file_totals(const Sql& files);
 
 }  // namespace firn::engine::trino

@@ -31,7 +31,7 @@ std::string operation_name(const plan::Plan& node) {
 
 class Outliner {
  public:
-  Outliner(const storage::Store& store, const bind::Names& names, OutlineRow top, bool is_redacted)
+  Outliner(storage::Store& store, const bind::Names& names, OutlineRow top, bool is_redacted)
       : store_(store), names_(names), is_redacted_(is_redacted), rows_{std::move(top)} {}
 
   void add(const plan::PlanRef& node, std::size_t parent) {
@@ -62,8 +62,7 @@ class Outliner {
     const catalog::Object& shown = table->is_hidden() ? base_of(*catalog.objects().at(table->host)) : *table;
     if (names_.sees(shown)) {
       row.object = catalog.qualified_name(shown);
-      if (const auto size = store_.size_of(table->id); size && !hides_size(names_.access(), catalog, *table))
-        row.bytes = size->bytes;
+      if (!hides_size(names_.access(), catalog, *table)) row.bytes = store_.sizes().of(*table).bytes;
     }
     for (std::size_t i = 0; i < scan.fields.size() && !is_redacted_ && names_.sees(shown); ++i) {
       if (const catalog::Field* field = find_field(table->fields, scan.fields[i]))
@@ -120,7 +119,7 @@ class Outliner {
                node.node);
   }
 
-  const storage::Store& store_;
+  storage::Store& store_;
   const bind::Names& names_;
   bool is_redacted_;
   Outline rows_;
@@ -130,7 +129,7 @@ class Outliner {
 
 }  // namespace
 
-Outline outline_of(const storage::Store& store, const bind::Names& names, OutlineRow top, const plan::PlanRef& rows,
+Outline outline_of(storage::Store& store, const bind::Names& names, OutlineRow top, const plan::PlanRef& rows,
                    bool is_redacted) {
   Outliner outliner(store, names, std::move(top), is_redacted);
   outliner.add(rows, 0);

@@ -20,7 +20,7 @@ using Outline = std::vector<OutlineRow>;
 
 /// Returns `top` and the operators of `rows` below it. The bodies of secure objects are inlined in a plan, so an
 /// outline that `is_redacted` has no expression, no subquery and nothing behind a barrier.
-Outline outline_of(const storage::Store& store, const bind::Names& names, OutlineRow top, const plan::PlanRef& rows,
+Outline outline_of(storage::Store& store, const bind::Names& names, OutlineRow top, const plan::PlanRef& rows,
                    bool is_redacted);
 
 }  // namespace firn::execution

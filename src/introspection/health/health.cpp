@@ -81,8 +81,7 @@ class HealthReader {
                        .lag = std::max(Duration{}, all.now - status.data_timestamp.value_or(table.created_on)),
                        .mode = std::string(name_of(table.dynamic().mode)),
                        .up_to_date = !question_.tables.empty() && service_.reflects(table.id, all.checked_through)};
-    if (!hides_size(names_.access(), names_.catalog(), table))
-      health.rows = store_.size_of(table.id).value_or(storage::TableSize{}).rows;
+    if (!hides_size(names_.access(), names_.catalog(), table)) health.rows = store_.rows_of(table.id);
     health.monitored = may_monitor(table);
     if (!health.monitored) return health;
     for (const refresh::GraphInput& input : node.inputs) {

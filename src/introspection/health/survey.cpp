@@ -20,8 +20,7 @@ SourceFacts facts_of(const Services& services, const refresh::Graph& graph, cons
                      const catalog::Relation& source) {
   SourceFacts facts{names.catalog().qualified_name(source), source.kind(), source.change_tracking,
                     names.access().owns(source)};
-  if (!hides_size(names.access(), names.catalog(), source))
-    facts.rows = services.store.size_of(source.id).value_or(storage::TableSize{}).rows;
+  if (!hides_size(names.access(), names.catalog(), source)) facts.rows = services.store.rows_of(source.id);
   if (source.kind() != catalog::RelationKind::DynamicTable) return facts;
   facts.has_own_lag = source.dynamic().target_lag.has_value();
   facts.warehouse = source.dynamic().warehouse;

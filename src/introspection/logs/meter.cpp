@@ -95,7 +95,10 @@ void Meter::flush() {
   Hours& hours = settle();
   const auto first_kept = hours.lower_bound({store_.now() - kKept, ""});
   // Sizes change with the work that is metered, so they are stored with it, and an idle Firn writes nothing.
-  const engine::Record sizes = storage_day_record(store_);
+  using enum storage::TableSizes::Freshness;
+  const bool measures = store_.now() >= next_measurement_;
+  if (measures) next_measurement_ = store_.now() + std::chrono::hours(1);
+  const engine::Record sizes = storage_day_record(store_, measures ? Current : LastKnown);
   store_.write_records([&](Instant /*time*/, std::vector<engine::Record>& records) {
     records.push_back(sizes);
     for (const auto& key : unstored_) records.push_back(to_record(hours.at(key)));

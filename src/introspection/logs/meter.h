@@ -55,6 +55,8 @@ class Meter {
   std::mutex hours_mutex_;
   std::optional<Hours> hours_;
   std::set<Hours::key_type> unstored_;
+  /// Measuring the tables reads their text, so it is done once an hour, and not by a short command.
+  Instant next_measurement_ = store_.now() + std::chrono::minutes(10);
   mutable std::mutex mutex_;
   Hours recent_;
   std::map<ObjectId, RefreshCounters> counters_;

@@ -8,6 +8,7 @@
 #include "base/words.h"
 #include "introspection/logs/meter.h"
 #include "sql/secrets.h"
+#include "tasks/run_context.h"
 
 namespace firn::introspection {
 
@@ -80,6 +81,8 @@ void withhold_secrets(QueryRecord& record) {
 Recording::Recording(UsageLogs& logs, const SessionState& state, std::string query_id, std::string_view text)
     : logs_(logs),
       store_(state.services.store),
+      jobs_(state.services.jobs),
+      task_(state.task != nullptr && state.task->run != nullptr ? state.task->run->task : ObjectId{}),
       credits_(state.services.dynamic_tables.credits()),
       record_{.id = std::move(query_id),
               .text = std::string(utf8::prefix(trimmed(text), kLongestText)),
@@ -116,12 +119,23 @@ void Recording::fail(const Error& error) {
   finish();
 }
 
+void Recording::report_to_board(const bind::Accesses& accesses) {
+  jobs_.update(task_, [&](tasks::JobStatus& status) {
+    status.rows += record_.inserted + record_.updated + record_.deleted;
+    for (const bind::AccessedObject& each : accesses.read) {
+      if (each.direct) status.read.insert(each.id);
+    }
+    for (const bind::AccessedObject& each : accesses.written) status.written.insert(each.id);
+  });
+}
+
 void Recording::finish() {
   if (describes_only_) return;
   record_.end = store_.now();
   record_.elapsed = std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - start_);
   const bool computes = is_one_of(record_.type, kQueriesAndDml) || is_one_of(record_.type, "COPY UNLOAD");
   if (record_.error_number == 0 && (computes || record_.type == "TRUNCATE_TABLE")) record_.accesses = accesses_.take();
+  if (task_ != ObjectId{} && record_.accesses) report_to_board(*record_.accesses);
   if (!computes || record_.tag == kConsoleTag) record_.warehouse.clear();
   if (!record_.warehouse.empty()) {
     logs_.meter.count_statement(record_.warehouse, record_.end, record_.elapsed);

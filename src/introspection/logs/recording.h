@@ -22,9 +22,13 @@ class Recording {
 
  private:
   void finish();
+  void report_to_board(const bind::Accesses& accesses);
 
   UsageLogs& logs_;
   const storage::Store& store_;
+  tasks::JobBoard& jobs_;
+  /// This is zero unless a task runs the statement.
+  ObjectId task_;
   refresh::Credits& credits_;
   QueryRecord record_;
   bind::AccessRecorder accesses_{record_.id};

@@ -26,7 +26,7 @@ struct StorageDay {
 };
 
 /// Measures the databases now. The record replaces the day's earlier one, and that of a year before.
-engine::Record storage_day_record(storage::Store& store);
+engine::Record storage_day_record(storage::Store& store, storage::TableSizes::Freshness freshness);
 /// Returns the measured days of the last year, oldest first. The last is today, as measured now.
 std::vector<StorageDay> storage_days(storage::Store& store);
 

@@ -109,7 +109,7 @@ void list_tables(const Subject& subject, Listing& rows) {
     if (relation->has_rows()) {
       const auto version = subject.store().ledger().version_at(relation->id, Instant::max());
       if (version) cells.emplace_back("LAST_ALTERED", version->committed);
-      const storage::TableSize size = subject.store().size_of(relation->id).value_or(storage::TableSize{});
+      const storage::TableSize size = subject.store().sizes().of(*relation);
       if (!hides_size(subject.names.access(), subject.catalog(), *relation))
         cells.insert(cells.end(), {{"ROW_COUNT", size.rows}, {"BYTES", size.bytes}});
       cells.insert(cells.end(), {{"IS_TRANSIENT", yes_no(relation->transient)},

@@ -53,7 +53,7 @@ std::vector<const Relation*> relations_in_scope(const ShowRequest& request) {
 Cells relation_cells(const ShowRequest& request, const Relation& relation) {
   const bool view = relation.kind() == RelationKind::View;
   const storage::TableSize size =
-      view ? storage::TableSize{} : request.ctx.store().size_of(relation.id).value_or(storage::TableSize{});
+      view || request.show.terse ? storage::TableSize{} : request.ctx.store().sizes().of(relation);
   Cells cells = object_cells(request.names.catalog(), relation);
   cells.insert(cells.end(), {{"kind", view ? kind_name_of(relation) : "TABLE"},
                              {"cluster_by", relation.cluster_by},

@@ -1,14 +1,12 @@
-// The dynamic tables and their state, from the monitoring functions. Times are in seconds since 1970.
-import { FirnError } from "./http";
+// The pipeline and its state, from the monitoring functions. Times are in seconds since 1970.
+import { words } from "../ui/format";
 import type { Session } from "./session";
 import { type Fields, nameParts, numberOf, records } from "./sql";
 
-export type State =
-  "failed" | "blocked" | "late" | "suspended" | "undriven" | "waiting" | "hidden" | "fresh" | "source";
-
-/** From the most pressing to the least. */
-export const STATE_LABELS: Record<State, string> = {
+/** From the most pressing to the least. A plain table or view has no state of its own. */
+export const STATE_LABELS = {
   failed: "Failed",
+  dropped: "Dropped",
   blocked: "Upstream failed",
   late: "Late",
   suspended: "Suspended",
@@ -16,19 +14,30 @@ export const STATE_LABELS: Record<State, string> = {
   waiting: "No data yet",
   hidden: "Not monitored",
   fresh: "Fresh",
-  source: "Source",
+  healthy: "Healthy",
+  plain: "",
 };
+export type State = keyof typeof STATE_LABELS;
 
-/** A dynamic table, or a table or view that one reads. */
+/** The kinds that work in the background. Their names are apart from those of tables. */
+export const JOB_KINDS = ["Source", "Pipe", "Task", "Alert", "Sink"];
+export const DYNAMIC_TABLE = "Dynamic table";
+
+/** A table, a view, a stream or a job. */
 export interface Node {
-  /** The qualified name. */
+  /** The qualified name, after the kind for a job. */
   id: string;
+  qualifiedName: string;
   name: string;
   /** `DATABASE.SCHEMA` */
   home: string;
   kind: string;
   state: State;
+  /** The state in more exact words than its usual ones. */
+  label?: string;
   inputs: string[];
+  /** A count that only grows, of the rows that have changed in it or that it has moved. */
+  rowsChanged?: number;
   downstream?: boolean;
   refreshing?: boolean;
   dataTimestamp?: number;
@@ -41,23 +50,18 @@ export interface Node {
   laggingSource?: string;
 }
 
-/** A task, alert, pipe, source, sink or webhook that is in trouble. */
-export interface Job {
-  kind: string;
-  id: string;
-  state: string;
-  error: string;
-}
-
 export interface Pipeline {
   now: number;
   nodes: Map<string, Node>;
-  troubledJobs: Job[];
+  /** The jobs and webhooks that are in trouble. */
+  troubledJobs: Node[];
 }
 
-const strictSessions = new WeakSet<Session>();
-
 export const MONITORING = "SNOWFLAKE.INFORMATION_SCHEMA";
+
+export function labelOf(node: Node): string {
+  return node.label ?? STATE_LABELS[node.state];
+}
 
 function stateOf(row: Fields, node: Node): State {
   if (row.scheduling_state == null) return "hidden";
@@ -73,15 +77,28 @@ function stateByLag(node: Node): State {
   return node.lag > node.targetLag ? "late" : "fresh";
 }
 
-function plainNode(id: string, kind: string): Node {
-  const parts = nameParts(id);
-  return { id, name: parts.at(-1) ?? id, home: parts.slice(0, -1).join("."), kind, state: "source", inputs: [] };
+function idOf(kind: string, qualifiedName: string): string {
+  return JOB_KINDS.includes(words(kind)) ? `${kind.toLowerCase()}:${qualifiedName}` : qualifiedName;
 }
 
-function dynamicNode(row: Fields, health?: Fields): Node {
+function plainNode(kind: string, qualifiedName: string): Node {
+  const parts = nameParts(qualifiedName);
+  return {
+    id: idOf(kind, qualifiedName),
+    qualifiedName,
+    name: parts.at(-1) ?? qualifiedName,
+    home: parts.slice(0, -1).join("."),
+    kind: words(kind),
+    state: "plain",
+    inputs: [],
+  };
+}
+
+/** Takes a row of DYNAMIC_TABLES(), and the table's row of HEALTH() if a source holds it back. */
+function dynamicNode(plain: Node, row: Fields, health?: Fields): Node {
   const dataTimestamp = numberOf(row.latest_data_timestamp);
   const node: Node = {
-    ...plainNode(row.qualified_name ?? "", "Dynamic table"),
+    ...plain,
     downstream: row.target_lag_type === "DOWNSTREAM",
     refreshing: row.executing_refresh_query_id != null,
     dataTimestamp,
@@ -95,54 +112,59 @@ function dynamicNode(row: Fields, health?: Fields): Node {
   return { ...node, state: stateOf(row, node) };
 }
 
-/** The jobs in trouble, and the tables that a source holds back. A strict server has no such function. */
-async function fetchHealth(session: Session): Promise<Fields[]> {
-  if (strictSessions.has(session)) return [];
-  try {
-    return records(
-      await session.watch(
-        `SELECT * FROM TABLE(${MONITORING}.HEALTH()) WHERE NOT healthy OR lagging_source IS NOT NULL`,
-      ),
-    );
-  } catch (thrown) {
-    if (!(thrown instanceof FirnError) || !thrown.message.includes("HEALTH")) throw thrown;
-    strictSessions.add(session);
-    return [];
-  }
+const JOB_STATES: Partial<Record<string, State>> = { ok: "healthy", failed: "failed", stopped: "failed", late: "late" };
+
+/** Takes a row of HEALTH(). */
+function jobNode(plain: Node, { state, error, lag_seconds: lag }: Fields): Node {
+  return {
+    ...plain,
+    state: JOB_STATES[state ?? ""] ?? "suspended",
+    label: state === "ok" ? undefined : words(state?.toUpperCase() ?? ""),
+    error: error ?? undefined,
+    lag: numberOf(lag),
+  };
+}
+
+/** Takes a row of PIPELINE_GRAPH(). */
+function streamOrViewNode(plain: Node, { problem }: Fields): Node {
+  if (!problem) return plain.kind === "Stream" ? { ...plain, state: "healthy" } : plain;
+  return { ...plain, state: "failed", label: plain.kind === "Stream" ? "Stale" : "Broken", error: problem };
 }
 
 export async function fetchPipeline(session: Session): Promise<Pipeline> {
-  const [tables, spans, health] = await Promise.all([
-    session.watch(
+  const ask = async (sql: string) => records(await session.watch(sql));
+  const [graph, tables, health] = await Promise.all([
+    ask(`SELECT * FROM TABLE(${MONITORING}.PIPELINE_GRAPH())`),
+    ask(
       `SELECT CURRENT_TIMESTAMP() AS now, * FROM TABLE(${MONITORING}.DYNAMIC_TABLES(RESULT_LIMIT => 10000, REFRESH_DATA_TIMESTAMP_START => CURRENT_TIMESTAMP()))`,
     ),
-    session.watch(`SELECT qualified_name, inputs FROM TABLE(${MONITORING}.DYNAMIC_TABLE_GRAPH_HISTORY())`),
-    fetchHealth(session),
+    ask(`SELECT * FROM TABLE(${MONITORING}.HEALTH()) WHERE kind <> 'DYNAMIC TABLE' OR lagging_source IS NOT NULL`),
   ]);
-  const rows = records(tables);
-  const isTable = (row: Fields) => !!row.kind?.includes("TABLE");
-  const healthOf = new Map(health.filter(isTable).map((row) => [row.qualified_name, row]));
-  const nodes = new Map(
-    rows.map((row) => dynamicNode(row, healthOf.get(row.qualified_name))).map((node) => [node.id, node]),
-  );
-  for (const span of records(spans)) {
-    const reader = nodes.get(span.qualified_name ?? "");
-    if (!reader) continue;
-    const inputs = JSON.parse(span.inputs ?? "[]") as { name: string; kind: string }[];
-    reader.inputs = [...new Set(inputs.map((input) => input.name))];
-    for (const { name, kind } of inputs) {
-      if (!nodes.has(name)) nodes.set(name, plainNode(name, kind === "VIEW" ? "View" : "Table"));
+  const plainOf = (row: Fields) => plainNode(row.kind ?? "", row.qualified_name ?? "");
+  const statusOf = new Map(tables.map((row) => [row.qualified_name, row]));
+  const healthOf = new Map(health.map((row) => [plainOf(row).id, row]));
+  const withState = (plain: Node, row: Fields) => {
+    const [status, own] = [statusOf.get(plain.id), healthOf.get(plain.id)];
+    if (plain.kind === DYNAMIC_TABLE) return dynamicNode(plain, status ?? {}, own);
+    return own ? jobNode(plain, own) : streamOrViewNode(plain, row);
+  };
+  const nodes = new Map<string, Node>();
+  for (const row of graph) {
+    const inputs = JSON.parse(row.inputs ?? "[]") as { name: string; kind: string }[];
+    const node = withState(plainOf(row), row);
+    nodes.set(node.id, {
+      ...node,
+      inputs: inputs.map(({ kind, name }) => idOf(kind, name)),
+      rowsChanged: numberOf(row.rows_changed),
+    });
+    for (const { kind, name } of inputs) {
+      if (kind === "DROPPED") nodes.set(name, { ...plainNode("INPUT", name), state: "dropped" });
     }
   }
   const troubledJobs = health
-    .filter((row) => !isTable(row))
-    .map((row) => ({
-      kind: row.kind ?? "",
-      id: row.qualified_name ?? "",
-      state: row.state ?? "",
-      error: row.error ?? "",
-    }));
-  const pipeline = { now: Number(rows[0]?.now ?? 0), nodes, troubledJobs };
+    .map((row) => jobNode(plainOf(row), row))
+    .filter(({ kind, state }) => kind !== DYNAMIC_TABLE && (state === "failed" || state === "late"));
+  const pipeline = { now: Number(tables[0]?.now ?? 0), nodes, troubledJobs };
   for (const node of nodes.values()) {
     if (node.state === "blocked" && isMendedUpstream(pipeline, node.id)) node.state = stateByLag(node);
   }
@@ -151,11 +173,18 @@ export async function fetchPipeline(session: Session): Promise<Pipeline> {
 
 /** A table's last refresh stays UPSTREAM_FAILED until its next, though the table that failed has refreshed since. */
 function isMendedUpstream(pipeline: Pipeline, id: string): boolean {
-  const above = [...upstreamOf(pipeline, id)].slice(1).flatMap((each) => pipeline.nodes.get(each) ?? []);
+  const above = dynamicTablesAbove(pipeline, id);
   // If no dynamic table is in sight above it, the one that failed is hidden from the role.
-  return (
-    above.some((node) => node.state !== "source") && !above.some((node) => ["failed", "hidden"].includes(node.state))
-  );
+  return above.length > 0 && !above.some((node) => ["failed", "hidden"].includes(node.state));
+}
+
+/** Those whose refreshes it waits for, nearest first. Only views can lie between. */
+function dynamicTablesAbove({ nodes }: Pipeline, id: string): Node[] {
+  const passesOn = (node?: Node) => node?.kind === DYNAMIC_TABLE || node?.kind === "View";
+  return [...reachable(id, (each) => (passesOn(nodes.get(each)) ? (nodes.get(each)?.inputs ?? []) : []))]
+    .slice(1)
+    .flatMap((each) => nodes.get(each) ?? [])
+    .filter((node) => node.kind === DYNAMIC_TABLE);
 }
 
 function reachable(start: string, next: (id: string) => string[]): Set<string> {
@@ -164,31 +193,22 @@ function reachable(start: string, next: (id: string) => string[]): Set<string> {
   return seen;
 }
 
-/** The table first, and then the nearest. */
-export function upstreamOf({ nodes }: Pipeline, id: string): Set<string> {
-  return reachable(id, (each) => nodes.get(each)?.inputs ?? []);
-}
-
 export function readersOf({ nodes }: Pipeline, id: string): string[] {
   return [...nodes.values()].filter((node) => node.inputs.includes(id)).map((node) => node.id);
 }
 
 export function lineageOf(pipeline: Pipeline, id: string): Set<string> {
-  return new Set([...upstreamOf(pipeline, id), ...reachable(id, (each) => readersOf(pipeline, each))]);
+  const above = reachable(id, (each) => pipeline.nodes.get(each)?.inputs ?? []);
+  return new Set([...above, ...reachable(id, (each) => readersOf(pipeline, each))]);
 }
 
-/** The table whose own refresh failed: this one, or one above it. */
+/** The table above this one whose own refresh failed. */
 export function causeOfFailure(pipeline: Pipeline, id: string): Node | undefined {
-  return [...upstreamOf(pipeline, id)].map((each) => pipeline.nodes.get(each)).find((node) => node?.state === "failed");
+  return dynamicTablesAbove(pipeline, id).find((node) => node.state === "failed");
 }
 
 /** The table above this one from which its suspension has spread, if any. */
 export function causeOfSuspension(pipeline: Pipeline, id: string): Node | undefined {
-  const suspendedInput = (each: string) =>
-    pipeline.nodes
-      .get(each)
-      ?.inputs.map((input) => pipeline.nodes.get(input))
-      .find((input) => input?.suspension);
-  const nearest = suspendedInput(id);
+  const nearest = dynamicTablesAbove(pipeline, id).find((node) => node.suspension);
   return nearest && (causeOfSuspension(pipeline, nearest.id) ?? nearest);
 }

@@ -16,6 +16,7 @@ export interface Result extends Rows {
 
 interface Saved {
   user: string;
+  sessionId: number;
   token: string;
   masterToken: string;
   /** It is missing until the first statement has run. */
@@ -63,6 +64,9 @@ export const NO_CONTEXT: Context = { role: null, warehouse: null, database: null
 const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 export const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
+/** A browser goes on with a small request after its tab has closed. */
+export const outlivesTab = (body: string) => body.length < 15_000;
+
 /** The code of a login whose password is right, but must be changed. */
 export const PASSWORD_EXPIRED = "390106";
 
@@ -107,6 +111,10 @@ export class Session {
   /** It is told whether the user asked for that. */
   onEnd: (wasAsked: boolean) => void = () => {};
 
+  /** Whether the worksheet is running something, whose role and schema must not change under it. */
+  isBusy = false;
+  hasEnded = false;
+
   private constructor(private saved: Saved) {
     this.save(saved);
   }
@@ -122,8 +130,8 @@ export class Session {
       method: "POST",
       body: JSON.stringify({ data }),
     });
-    const { token, masterToken } = unwrap(reply.body);
-    return new Session({ user, token, masterToken });
+    const { sessionId, token, masterToken } = unwrap(reply.body);
+    return new Session({ user, sessionId, token, masterToken });
   }
 
   /** Gives the tab's session, or "ended" if it had one that the server no longer has. It runs no statement. */
@@ -141,6 +149,10 @@ export class Session {
     return this.saved.user;
   }
 
+  get id(): string {
+    return `${this.saved.sessionId}`;
+  }
+
   get context(): Context {
     return this.saved.context ?? NO_CONTEXT;
   }
@@ -156,8 +168,7 @@ export class Session {
 
   async logOut(): Promise<void> {
     await this.call("/session?delete=true", "{}").catch(() => undefined);
-    sessionStorage.clear();
-    this.onEnd(true);
+    this.end(true);
   }
 
   /** Takes what it can of a context, and gives the errors of the rest. */
@@ -202,7 +213,7 @@ export class Session {
     } finally {
       signal?.removeEventListener("abort", cancel);
       clearTimeout(reminder);
-      if (signal && sessionStorage.getItem(STORAGE_KEY)) this.save({ ...this.saved, running: undefined });
+      if (signal) this.save({ ...this.saved, running: undefined });
     }
   }
 
@@ -217,10 +228,9 @@ export class Session {
   }
 
   /** Gets or posts one of the console's own resources. */
-  async fetch<Reply>(path: string, body?: string, renewed = false): Promise<Reply> {
+  async fetch<Reply extends object>(path: string, body?: string, renewed = false): Promise<Reply> {
     const headers = { Authorization: `Snowflake Token="${this.saved.token}"` };
-    // A small request outlives the tab, so that the last keys typed before closing it are saved.
-    const keepalive = body !== undefined && body.length < 15_000;
+    const keepalive = body !== undefined && outlivesTab(body);
     const reply = await send<Reply | Envelope<never>>(path, {
       method: body ? "POST" : "GET",
       body,
@@ -231,7 +241,7 @@ export class Session {
       await this.renew();
       return this.fetch(path, body, true);
     }
-    return Array.isArray(reply.body) ? (reply.body as Reply) : unwrap(reply.body as Envelope<never>);
+    return reply.status < 400 && !("success" in reply.body) ? reply.body : unwrap(reply.body as Envelope<never>);
   }
 
   /** Runs one beside it, with its role, so that the worksheet's transaction and last query stay as they are. */
@@ -250,8 +260,8 @@ export class Session {
   }
 
   /** The same, tagged as the console's own look at the state of things. */
-  watch(statement: string, role = this.context.role): Promise<Rows> {
-    return this.aside(statement, { QUERY_TAG: "firn-console" }, role);
+  watch(statement: string, parameters: Record<string, string> = {}, role = this.context.role): Promise<Rows> {
+    return this.aside(statement, { ...parameters, QUERY_TAG: "firn-console" }, role);
   }
 
   /** The statements of a script, as Firn cuts it. */
@@ -269,14 +279,20 @@ export class Session {
         if (!(thrown instanceof NoReply)) throw thrown;
       }
     }
-    throw new FirnError(
-      "Firn does not answer, so the statement may or may not have run. Is `firn serve` still running?",
-    );
+    throw new NoReply("Firn does not answer, so the statement may or may not have run. Is `firn serve` still running?");
   }
 
   private save(saved: Saved): void {
     this.saved = saved;
-    sessionStorage.setItem(STORAGE_KEY, JSON.stringify(saved));
+    if (!this.hasEnded) sessionStorage.setItem(STORAGE_KEY, JSON.stringify(saved));
+  }
+
+  /** Only the first call counts, since by a later one the storage may hold the next session. */
+  private end(wasAsked: boolean): void {
+    if (this.hasEnded) return;
+    this.hasEnded = true;
+    sessionStorage.removeItem(STORAGE_KEY);
+    this.onEnd(wasAsked);
   }
 
   private async call<Data>(path: string, body?: string, master = false): Promise<Data> {
@@ -286,10 +302,7 @@ export class Session {
       await this.renew();
       return this.call(path, body);
     }
-    if (SESSION_GONE.has(reply.code ?? "")) {
-      sessionStorage.removeItem(STORAGE_KEY);
-      this.onEnd(false);
-    }
+    if (SESSION_GONE.has(reply.code ?? "")) this.end(false);
     return unwrap(reply);
   }
 

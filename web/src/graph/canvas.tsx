@@ -2,11 +2,12 @@ import { select } from "d3-selection";
 import { type D3ZoomEvent, zoom, zoomIdentity } from "d3-zoom";
 import { useCallback, useEffect, useMemo, useRef, useState } from "preact/hooks";
 
-import { type Node, STATE_LABELS } from "../api/pipeline";
+import { DYNAMIC_TABLE, JOB_KINDS, labelOf, type Node } from "../api/pipeline";
 import { lagText } from "../ui/parts";
-import { link } from "../ui/route";
+import { linkTo } from "../ui/route";
 import { fitted } from "./fitted";
-import { CARDS, LABELS, layOut, pathThrough, type Structure } from "./layout";
+import { type Flow, rateText } from "./flow";
+import { CARDS, LABELS, layOut, pathThrough, type Point, type Structure } from "./layout";
 
 const MOST_CARDS = 30;
 /** The graph opens no smaller than this, so that its names can be read. */
@@ -17,28 +18,54 @@ const STEP = 200;
 /** The list beside the drawing has the same links. SVG knows the attribute only in lower case. */
 const OUT_OF_TAB_ORDER = { tabindex: -1 };
 
+/** What holds rows has round corners, and what moves them has square ones. */
+function cornerOf({ kind }: Node, radius: number): number {
+  return JOB_KINDS.includes(kind) ? 1 : radius;
+}
+
+/** It shows the rows a second that pass along it. */
+function Edge({ points, rate, look, hasText }: { points: Point[]; rate: number; look: string; hasText: boolean }) {
+  const [start, next] = points;
+  return (
+    <>
+      <path class={`edge ${look} ${rate > 0 ? "flowing" : ""}`} d={pathThrough(points)} marker-end="url(#arrow)">
+        {rate > 0 && <title>{`Rows: ${rateText(rate)}`}</title>}
+      </path>
+      {rate > 0 && hasText && start && next && (
+        <text class={`rate ${look}`} x={(start.x + next.x) / 2 - 2} y={(start.y + next.y) / 2 - 6}>
+          {rateText(rate)}
+        </text>
+      )}
+    </>
+  );
+}
+
 function Card({ node }: { node: Node }) {
   const { width, height } = CARDS;
-  const source = node.state === "source";
+  const isPlain = node.state === "plain";
   const share = node.lag !== undefined && node.targetLag ? Math.min(1, node.lag / node.targetLag) : 0;
   return (
     <>
-      <rect class="box" width={width} height={height} rx={10} />
-      <text class="name" x={14} y={source ? 38 : 23}>
+      <rect class="box" width={width} height={height} rx={cornerOf(node, 10)} />
+      <text class="name" x={14} y={isPlain ? 38 : 23}>
         {fitted(node.name, width - 44, "600 14px")}
       </text>
-      <text class="lag" x={14} y={source ? 56 : 40}>
-        {fitted(source ? `${node.kind} in ${node.home}` : node.home, width - 28, "12.5px")}
+      <text class="lag" x={14} y={isPlain ? 56 : 40}>
+        {fitted(node.kind === DYNAMIC_TABLE ? node.home : `${node.kind} in ${node.home}`, width - 28, "12.5px")}
       </text>
-      {!source && (
+      {!isPlain && (
         <>
           <circle class={node.refreshing ? "dot busy" : "dot"} cx={width - 18} cy={19} r={4} />
           <text class="state" x={14} y={59}>
-            {STATE_LABELS[node.state]}
+            {labelOf(node)}
           </text>
           <text class="lag" x={14} y={77}>
             {lagText(node)}
           </text>
+        </>
+      )}
+      {node.targetLag !== undefined && (
+        <>
           <rect class="track" x={width - 74} y={53} width={60} height={4} rx={2} />
           <rect class="used" x={width - 74} y={53} width={60 * share} height={4} rx={2} />
         </>
@@ -50,7 +77,7 @@ function Card({ node }: { node: Node }) {
 function Label({ node }: { node: Node }) {
   return (
     <>
-      <rect class="box" width={LABELS.width} height={LABELS.height} rx={5} />
+      <rect class="box" width={LABELS.width} height={LABELS.height} rx={cornerOf(node, 5)} />
       <text class="name" x={8} y={17}>
         {fitted(node.name, LABELS.width - 16, "500 14.5px")}
       </text>
@@ -60,6 +87,7 @@ function Label({ node }: { node: Node }) {
 
 interface Props {
   nodes: Map<string, Node>;
+  flow: Flow;
   focus?: string;
   /** Those that a search has found; the others fade. */
   found?: Set<string>;
@@ -67,7 +95,7 @@ interface Props {
   match?: string;
 }
 
-export function Canvas({ nodes, focus, found, match }: Props) {
+export function Canvas({ nodes, flow, focus, found, match }: Props) {
   const svg = useRef<SVGSVGElement>(null);
   const stage = useRef<SVGGElement>(null);
   /** Once the user has moved or zoomed the drawing, a new table no longer fits it anew. */
@@ -170,21 +198,19 @@ export function Canvas({ nodes, focus, found, match }: Props) {
           <path d="M0,0.5 8,4 0,7.5z" />
         </marker>
         <g ref={stage}>
-          {layout.edges.map(({ from, to, points }, i) => (
-            <path
-              key={i}
-              class={`edge ${from === pointed || to === pointed ? "pointed" : ""} ${found ? "faded" : ""}`}
-              d={pathThrough(points)}
-              marker-end="url(#arrow)"
-            />
-          ))}
+          {layout.edges.map(({ from, to, points }, i) => {
+            const [input, reader] = [nodes.get(from), nodes.get(to)];
+            const look = `${from === pointed || to === pointed ? "pointed" : ""} ${found ? "faded" : ""}`;
+            const rate = input && reader ? flow.between(input, reader) : 0;
+            return <Edge key={i} points={points} rate={rate} look={look} hasText={!many} />;
+          })}
           {[...layout.places].map(([id, place]) => {
             const node = nodes.get(id);
             return (
               node && (
                 <a
                   key={id}
-                  href={link(node.state === "source" ? "graph" : "table", id)}
+                  href={linkTo(node)}
                   {...OUT_OF_TAB_ORDER}
                   data-table={id}
                   onMouseEnter={() => setPointed(id)}
@@ -194,7 +220,7 @@ export function Canvas({ nodes, focus, found, match }: Props) {
                     class={`node ${node.state} ${id === focus ? "focused" : ""} ${found && !found.has(id) ? "faded" : ""}`}
                     transform={`translate(${place.x},${place.y})`}
                   >
-                    <title>{`${id}\n${STATE_LABELS[node.state]} ${lagText(node)}`}</title>
+                    <title>{`${node.kind} ${node.qualifiedName}\n${labelOf(node)} ${lagText(node)}`}</title>
                     {many ? <Label node={node} /> : <Card node={node} />}
                   </g>
                 </a>

@@ -7,7 +7,7 @@ export interface Spacing {
   across: number;
   down: number;
 }
-export const CARDS: Spacing = { width: 212, height: 88, across: 56, down: 26 };
+export const CARDS: Spacing = { width: 212, height: 88, across: 64, down: 26 };
 /** For many tables: a line each. */
 export const LABELS: Spacing = { width: 168, height: 24, across: 36, down: 5 };
 

@@ -2,7 +2,8 @@ import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preac
 
 import {
   fetchPipeline,
-  type Job,
+  DYNAMIC_TABLE,
+  labelOf,
   lineageOf,
   type Node,
   type Pipeline,
@@ -10,11 +11,11 @@ import {
   STATE_LABELS,
 } from "../api/pipeline";
 import type { Session } from "../api/session";
-import { words } from "../ui/format";
 import { useFetched } from "../ui/hooks";
 import { Empty, lagText, Loaded } from "../ui/parts";
-import { link } from "../ui/route";
+import { link, linkTo } from "../ui/route";
 import { Canvas } from "./canvas";
+import { Flow } from "./flow";
 
 const STATES = Object.keys(STATE_LABELS) as State[];
 
@@ -28,12 +29,11 @@ INSERT INTO readings VALUES ('north', 3), ('north', 4);`;
 function Entry({ node, focused }: { node: Node; focused: boolean }) {
   return (
     <li class={node.state} aria-current={focused}>
-      <a href={link(node.state === "source" ? "graph" : "table", node.id)} title={node.id}>
+      <a href={linkTo(node)} title={node.qualifiedName}>
         <span class="name">{node.name}</span>
         <span class="detail">{node.home}</span>
         <span class="detail">
-          {node.state === "source" ? node.kind : STATE_LABELS[node.state]}
-          {node.lag !== undefined && ` · ${lagText(node)}`}
+          {[node.kind === DYNAMIC_TABLE ? "" : node.kind, labelOf(node), lagText(node)].filter(Boolean).join(" · ")}
         </span>
       </a>
       <a class="lineage" href={link("graph", node.id)} aria-label={`Lineage of ${node.name}`}>
@@ -43,15 +43,16 @@ function Entry({ node, focused }: { node: Node; focused: boolean }) {
   );
 }
 
-function TroubledJobs({ jobs }: { jobs: Job[] }) {
+function TroubledJobs({ jobs }: { jobs: Node[] }) {
   return jobs.length === 0 ? null : (
     <section class="notice failed jobs" aria-label="Jobs in trouble" tabIndex={0}>
-      {jobs.map(({ kind, id, state, error }) => (
-        <span key={`${kind} ${id}`}>
+      {jobs.map((job) => (
+        <span key={job.id}>
           <strong>
-            {words(kind)} {id}: {state}.
+            {job.kind} {job.home ? <a href={linkTo(job)}>{job.qualifiedName}</a> : job.qualifiedName}:{" "}
+            {labelOf(job).toLowerCase()}.
           </strong>{" "}
-          {error}
+          {job.error}
         </span>
       ))}
     </section>
@@ -60,6 +61,8 @@ function TroubledJobs({ jobs }: { jobs: Job[] }) {
 
 function Overview({ pipeline, focus }: { pipeline: Pipeline; focus?: string }) {
   const box = useRef<HTMLInputElement>(null);
+  const [flow] = useState(() => new Flow());
+  flow.note(pipeline.nodes);
   const [search, setSearch] = useState("");
   const [only, setOnly] = useState<State>();
   // Before the first paint: a key pressed as the graph appears must not be lost.
@@ -92,7 +95,7 @@ function Overview({ pipeline, focus }: { pipeline: Pipeline; focus?: string }) {
     .filter(
       (node) =>
         [node.id, `${node.home}.${node.name}`].some((name) => name.toLowerCase().includes(wanted)) &&
-        (only ? node.state === only : wanted || node.state !== "source"),
+        (only ? node.state === only : wanted || node.state !== "plain"),
     )
     .sort(
       (a, b) =>
@@ -135,7 +138,7 @@ function Overview({ pipeline, focus }: { pipeline: Pipeline; focus?: string }) {
           <h1>{focused ? `Lineage of ${focused.name}` : "Pipeline"}</h1>
           {focused && <a href={link("graph")}>Show all</a>}
           <div class="tallies" role="group" aria-label="Filter by state">
-            {STATES.filter((state) => state !== "source" && (tally(state) > 0 || state === only)).map((state) => (
+            {STATES.filter((state) => state !== "plain" && (tally(state) > 0 || state === only)).map((state) => (
               <button
                 key={state}
                 class={`badge ${state}`}
@@ -149,6 +152,7 @@ function Overview({ pipeline, focus }: { pipeline: Pipeline; focus?: string }) {
         </div>
         <Canvas
           nodes={new Map(shown.map((node) => [node.id, node]))}
+          flow={flow}
           focus={focused?.id}
           found={wanted || only ? new Set(found.map((node) => node.id)) : undefined}
           match={wanted ? found[0]?.id : undefined}

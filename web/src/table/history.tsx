@@ -96,7 +96,7 @@ export function HistoryTable({ history }: { history: Refresh[] }) {
                 <td class="number">{count(worked ? refresh.deleted : undefined)}</td>
                 <td class="wide">
                   {repeats > 1
-                    ? `${plural(repeats, "refresh", "refreshes")} in a row found no new data.`
+                    ? `At least ${plural(repeats, "refresh", "refreshes")} in a row found no new data.`
                     : refresh.message}
                 </td>
               </tr>

@@ -1,18 +1,27 @@
 import type { SQLDialect } from "@codemirror/lang-sql";
 import { useCallback, useEffect, useState } from "preact/hooks";
 
-import { causeOfFailure, causeOfSuspension, fetchPipeline, type Node, type Pipeline, readersOf } from "../api/pipeline";
+import {
+  causeOfFailure,
+  causeOfSuspension,
+  DYNAMIC_TABLE,
+  fetchPipeline,
+  type Node,
+  type Pipeline,
+} from "../api/pipeline";
 import { READABLE, type Session } from "../api/session";
 import { type Fields, numberOf } from "../api/sql";
 import { fetchHistory, fetchPlan, fetchQuery, fetchSettings, sqlName } from "../api/table";
 import { bytes, count, duration, instant, words } from "../ui/format";
 import { Grid } from "../ui/grid";
+import { Heading } from "../ui/heading";
 import { useFetched } from "../ui/hooks";
 import { Code } from "../ui/language";
-import { Badge, Card, Choice, Empty, Figure, Loaded } from "../ui/parts";
+import { Card, Choice, Empty, Figure, Loaded } from "../ui/parts";
 import { link } from "../ui/route";
 import { Actions } from "./actions";
 import { HistoryTable, LagChart } from "./history";
+import { LastRefresh } from "./last_refresh";
 
 const PREVIEW_ROWS = 100;
 
@@ -86,7 +95,7 @@ function Figures({ node, settings }: { node: Node; settings?: Fields }) {
       <Figure label="Target lag" detail={node.targetLag === undefined ? undefined : target}>
         {node.targetLag === undefined ? words(settings?.target_lag ?? "–") : duration(node.targetLag)}
       </Figure>
-      <Figure label="Rows" detail={settings && `About ${bytes(Number(settings.bytes))}`}>
+      <Figure label="Rows" detail={settings?.bytes == null ? undefined : bytes(Number(settings.bytes))}>
         {count(numberOf(settings?.rows))}
       </Figure>
       <Figure label="Refresh mode" detail={settings?.configured_refresh_mode === "AUTO" ? "Chosen by AUTO" : undefined}>
@@ -96,25 +105,6 @@ function Figures({ node, settings }: { node: Node; settings?: Fields }) {
         {settings?.warehouse ?? "–"}
       </Figure>
     </dl>
-  );
-}
-
-function Neighbours({ label, ids, pipeline }: { label: string; ids: string[]; pipeline: Pipeline }) {
-  const nodes = ids.flatMap((id) => pipeline.nodes.get(id) ?? []);
-  return nodes.length === 0 ? null : (
-    <span>
-      {label}{" "}
-      {nodes.map((node) => (
-        <a
-          key={node.id}
-          class={`badge ${node.state}`}
-          title={node.id}
-          href={link(node.state === "source" ? "graph" : "table", node.id)}
-        >
-          {node.name}
-        </a>
-      ))}
-    </span>
   );
 }
 
@@ -134,7 +124,7 @@ function Details({
 }: Props & { pipeline: Pipeline; node: Node; onChange: () => void }) {
   const [depth, setDepth] = useState(50);
   const settings = useFetched(
-    useCallback(() => fetchSettings(session, id), [session, id]),
+    useCallback(() => fetchSettings(session, DYNAMIC_TABLE, id), [session, id]),
     2,
   );
   const history = useFetched(
@@ -154,10 +144,12 @@ function Details({
     useCallback(() => session.aside(`SELECT * FROM ${sqlName(id)} LIMIT ${PREVIEW_ROWS}`, READABLE), [session, id]),
   );
   // The rows are read again whenever a refresh has changed them, or the table has been defined anew.
-  const lastChange = history.value?.find(({ state, action }) => state === "SUCCEEDED" && action !== "NO_DATA")?.id;
+  const lastChange = [...(history.value?.latest ?? []), ...(history.value?.earlier ?? [])].find(
+    ({ state, action }) => state === "SUCCEEDED" && action !== "NO_DATA",
+  );
   const { created_on: created, text, rows } = settings.value ?? {};
   const { reload: reloadPreview } = preview;
-  useEffect(() => reloadPreview(), [reloadPreview, lastChange, created, text, rows]);
+  useEffect(() => reloadPreview(), [reloadPreview, lastChange?.id, created, text, rows]);
   const reload = () =>
     [onChange, settings.reload, history.reload, plan.reload, preview.reload].forEach((each) => each());
   const depths = (
@@ -170,30 +162,20 @@ function Details({
   );
   return (
     <div class="page">
-      <div class="heading">
-        <div>
-          <p class="hint">{node.home}</p>
-          <h1>
-            {node.name} <Badge state={node.state} />
-          </h1>
-          <p class="neighbours">
-            <Neighbours label="Reads" ids={node.inputs} pipeline={pipeline} />
-            <Neighbours label="Feeds" ids={readersOf(pipeline, id)} pipeline={pipeline} />
-            <a href={link("graph", id)}>Show lineage</a>
-          </p>
-        </div>
+      <Heading pipeline={pipeline} node={node}>
         <Actions session={session} node={node} lag={settings.value?.target_lag ?? ""} onDone={reload} />
-      </div>
+      </Heading>
       <Trouble pipeline={pipeline} node={node} />
       <Figures node={node} settings={settings.value} />
       <Card title="Lag" aside={depths}>
         <Loaded from={history}>
-          {(refreshes) => <LagChart history={refreshes} now={pipeline.now} targetLag={node.targetLag} />}
+          {({ latest }) => <LagChart history={latest} now={pipeline.now} targetLag={node.targetLag} />}
         </Loaded>
       </Card>
       <Card title="Refresh history">
-        <Loaded from={history}>{(refreshes) => <HistoryTable history={refreshes} />}</Loaded>
+        <Loaded from={history}>{({ latest, earlier }) => <HistoryTable history={[...latest, ...earlier]} />}</Loaded>
       </Card>
+      {lastChange && <LastRefresh session={session} id={id} refresh={lastChange} />}
       <div class="pair">
         <Card title="Definition">
           <Loaded from={settings}>
@@ -245,7 +227,7 @@ export function TablePage(props: Props) {
     <Loaded from={fetched}>
       {(pipeline) => {
         const node = pipeline.nodes.get(id);
-        return node && node.state !== "source" ? (
+        return node?.kind === DYNAMIC_TABLE ? (
           <Details {...props} pipeline={pipeline} node={node} onChange={fetched.reload} />
         ) : (
           <Empty title="No such dynamic table">

@@ -86,14 +86,20 @@ interface ChoiceProps {
   label: string;
   value: string;
   options: [value: string, text: string][];
+  disabled?: boolean;
   onChange: (value: string) => void;
 }
 
-export function Choice({ label, value, options, onChange }: ChoiceProps) {
+export function Choice({ label, value, options, disabled, onChange }: ChoiceProps) {
   return (
     <label class="choice">
       <span>{label}</span>
-      <select aria-label={label} value={value} onChange={(event) => onChange(event.currentTarget.value)}>
+      <select
+        aria-label={label}
+        value={value}
+        disabled={disabled}
+        onChange={(event) => onChange(event.currentTarget.value)}
+      >
         {options.map(([each, text]) => (
           <option key={each} value={each}>
             {text}

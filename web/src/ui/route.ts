@@ -1,13 +1,21 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 
+import { DYNAMIC_TABLE, JOB_KINDS, type Node } from "../api/pipeline";
+
 /** `#/page` or `#/page/subject`. */
 export interface Route {
   page: string;
   subject?: string;
 }
 
-export function link(page: "graph" | "table" | "worksheet" | "usage", subject?: string): string {
+export function link(page: "graph" | "table" | "object" | "worksheet" | "usage", subject?: string): string {
   return subject === undefined ? `#/${page}` : `#/${page}/${encodeURIComponent(subject)}`;
+}
+
+/** A plain table or a view has no page, and leads to its lineage. */
+export function linkTo({ id, kind }: Node): string {
+  if (kind === DYNAMIC_TABLE) return link("table", id);
+  return link(kind === "Stream" || JOB_KINDS.includes(kind) ? "object" : "graph", id);
 }
 
 function current(): Route {

@@ -110,7 +110,7 @@ function Report({ hours, since, hourly, warehouses, tables, storage }: Awaited<R
         <Figure label="Query time" detail="Queries, DML and loads">
           {duration(sum(warehouses, "query_seconds"))}
         </Figure>
-        <Figure label="Storage" detail="Estimated, uncompressed">
+        <Figure label="Storage" detail="With Time Travel and refresh state">
           {bytes(sum(storage, "total"))}
         </Figure>
       </dl>
@@ -141,7 +141,7 @@ function Report({ hours, since, hourly, warehouses, tables, storage }: Awaited<R
           ]}
         />
       </Card>
-      <Card title="Storage" aside={<span class="hint">Estimated from row counts and types</span>}>
+      <Card title="Storage">
         <Ranking
           subject="Table"
           rows={storage}

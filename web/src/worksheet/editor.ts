@@ -11,6 +11,7 @@ import type { SQLDialect } from "@codemirror/lang-sql";
 import { bracketMatching, syntaxHighlighting } from "@codemirror/language";
 import { lintGutter, setDiagnostics } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
+import { Prec } from "@codemirror/state";
 import { EditorView, highlightActiveLineGutter, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 
@@ -39,6 +40,12 @@ export class Editor {
       parent,
       doc: text,
       extensions: [
+        // A key that is held down runs a statement once.
+        Prec.highest(
+          EditorView.domEventHandlers({
+            keydown: ({ repeat, key, ctrlKey, metaKey }) => repeat && key === "Enter" && (ctrlKey || metaKey),
+          }),
+        ),
         keymap.of([
           { key: "Mod-Enter", run: runs("statement"), shift: runs("all") },
           { key: "Tab", run: acceptCompletion },

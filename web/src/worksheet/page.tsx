@@ -8,9 +8,10 @@ import { completionSources, namesOnDemand } from "./completion";
 import { Editor, type Scope } from "./editor";
 import { Picker } from "./pickers";
 import { type Outcome, Results } from "./results";
-import { rejoinedRun, type Run, scriptRun } from "./run";
+import { rejoinedRun, type Run, scriptRun, statementRun } from "./run";
 import { SheetBar } from "./sheet_bar";
 import type { Sheet, Sheets } from "./sheets";
+import { OpenTransactions } from "./transactions";
 
 const MODIFIER = navigator.userAgent.includes("Mac") ? "⌘" : "Ctrl";
 
@@ -32,13 +33,12 @@ export function WorksheetPage({ session, sheets, setup, dialect, shown }: Props)
 
   const [notice, setNotice] = useState("");
   const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
-  // Two presses can come before the state shows the first.
-  const isBusy = useRef(false);
   const sheet = sheets.current;
 
   const start = async (steps: Run) => {
-    if (isBusy.current) return;
-    isBusy.current = true;
+    if (session.isBusy) return;
+    session.isBusy = true;
+    session.onChange();
     const controller = new AbortController();
     const note = (step: Outcome | string) =>
       typeof step === "string" ? setNotice(step) : setOutcomes((old) => [...old, step]);
@@ -50,7 +50,8 @@ export function WorksheetPage({ session, sheets, setup, dialect, shown }: Props)
     } catch (thrown) {
       note({ text: "", seconds: 0, result: asError(thrown) });
     }
-    isBusy.current = false;
+    session.isBusy = false;
+    session.onChange();
     setRunning(undefined);
     setRuns((old) => old + 1);
   };
@@ -63,13 +64,24 @@ export function WorksheetPage({ session, sheets, setup, dialect, shown }: Props)
       sheets.current = chosen;
       yield problems.join(" ");
     });
+  const rollBack = () => void start(statementRun(session, "ROLLBACK"));
   const latest = useLatest({ run, start });
   useEffect(() => {
     sheets.onChange = redraw;
     if (session.wasRunning) void latest.current.start(rejoinedRun(session));
     const save = () => void sheets.save();
+    // The browser asks before it closes a tab whose text could not be saved.
+    const askFirst = (event: Event) => {
+      if (sheets.isSafeToLeave) return;
+      save();
+      event.preventDefault();
+    };
     addEventListener("pagehide", save);
-    return () => removeEventListener("pagehide", save);
+    addEventListener("beforeunload", askFirst);
+    return () => {
+      removeEventListener("pagehide", save);
+      removeEventListener("beforeunload", askFirst);
+    };
   }, [session, sheets, latest]);
   const { context } = session;
   useEffect(() => {
@@ -101,13 +113,18 @@ export function WorksheetPage({ session, sheets, setup, dialect, shown }: Props)
 
   return (
     <div class="worksheet" hidden={!shown}>
-      {shown && <SheetBar sheets={sheets} onChoose={choose} />}
+      {shown && <SheetBar sheets={sheets} onChoose={choose} isLocked={!!running} />}
+      {shown && <OpenTransactions session={session} revision={runs} onRollBack={rollBack} />}
       <div class="toolbar">
         {shown &&
           (["role", "warehouse", "database", "schema"] as const).map((kind) => (
             <Picker key={kind} session={session} kind={kind} revision={runs} />
           ))}
-        <div class="actions end" aria-busy={!!running}>
+        <div
+          class="actions end"
+          aria-busy={!!running}
+          onKeyDown={(event) => event.repeat && event.key === "Enter" && event.preventDefault()}
+        >
           {running && <button onClick={() => running.abort()}>Cancel</button>}
           <button title={`${MODIFIER}+Shift+Enter`} onClick={runsOnClick("all")}>
             Run all

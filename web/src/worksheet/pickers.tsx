@@ -10,7 +10,7 @@ import { Choice } from "../ui/parts";
 async function fetchNames(session: Session, kind: keyof Context, database: string | null): Promise<string[]> {
   if (kind === "role") {
     // The session's own role may have been revoked.
-    const { rows } = await session.watch("SELECT CURRENT_AVAILABLE_ROLES()", "PUBLIC");
+    const { rows } = await session.watch("SELECT CURRENT_AVAILABLE_ROLES()", {}, "PUBLIC");
     return JSON.parse(rows[0]?.[0] ?? "[]") as string[];
   }
   if (kind === "schema" && database === null) return [];
@@ -39,6 +39,7 @@ export function Picker({ session, kind, revision }: { session: Session; kind: ke
         label={words(kind.toUpperCase())}
         value={value ?? ""}
         options={options.map((name) => [name, name || "None"])}
+        disabled={session.isBusy}
         onChange={(name) => void use(name)}
       />
       {error && (

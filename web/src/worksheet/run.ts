@@ -1,5 +1,5 @@
 // Runs the editor's statements, one after another.
-import { asError } from "../api/http";
+import { asError, NoReply } from "../api/http";
 import type { Result, Session } from "../api/session";
 import { count, plural } from "../ui/format";
 import type { Editor, Scope } from "./editor";
@@ -24,10 +24,12 @@ export function scriptRun(session: Session, editor: Editor, scope: Scope): Run {
     editor.mark();
     const chosen = scope === "all" || selected ? all : statementAt(all, doc, selection.main.head);
     let ran = 0;
+    let isUnknown = false;
     for (const statement of chosen) {
       if (signal.aborted) break;
       const outcome = await timed(statement.text, session.execute(statement.text, signal));
       if (outcome.result instanceof Error) {
+        isUnknown = outcome.result instanceof NoReply;
         const span = spanOfError(statement, outcome.result);
         const result = placedIn(doc, span, outcome.result);
         if (editor.view.state.doc === doc) editor.mark({ ...span, message: result.message });
@@ -39,9 +41,15 @@ export function scriptRun(session: Session, editor: Editor, scope: Scope): Run {
     }
     if (ran === chosen.length || (chosen.length === 1 && !signal.aborted)) return;
     const share = `${count(ran)} of ${plural(chosen.length, "statement")} ran`;
-    yield signal.aborted
-      ? `Stopped: ${share}, and the rest did not.`
-      : `${share}. The next failed, and the rest did not run.`;
+    if (isUnknown) yield `${share}. Whether the next did is not known, and the rest did not.`;
+    else if (signal.aborted) yield `Stopped: ${share}, and the rest did not.`;
+    else yield `${share}. The next failed, and the rest did not run.`;
+  };
+}
+
+export function statementRun(session: Session, text: string): Run {
+  return async function* (signal) {
+    yield await timed(text, session.execute(text, signal));
   };
 }
 

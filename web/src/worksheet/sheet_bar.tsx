@@ -16,8 +16,15 @@ async function textOf(file: File): Promise<string> {
   }
 }
 
+interface Props {
+  sheets: Sheets;
+  /** While a statement runs, the session cannot take another worksheet's role and schema. */
+  isLocked: boolean;
+  onChoose: (sheet: Sheet) => void;
+}
+
 /** Chooses, names, adds and deletes worksheets, and moves them to and from files. */
-export function SheetBar({ sheets, onChoose }: { sheets: Sheets; onChoose: (sheet: Sheet) => void }) {
+export function SheetBar({ sheets, isLocked, onChoose }: Props) {
   const picker = useRef<HTMLInputElement>(null);
   const [doomed, setDoomed] = useState<Sheet>();
   const [error, setError] = useState<Error>();
@@ -43,6 +50,7 @@ export function SheetBar({ sheets, onChoose }: { sheets: Sheets; onChoose: (shee
         <Choice
           label="Worksheet"
           value={current.id}
+          disabled={isLocked}
           options={sheets.all.map(({ id, name }) => [id, name])}
           onChange={(id) => onChoose(sheets.all.find((sheet) => sheet.id === id) ?? current)}
         />
@@ -59,12 +67,14 @@ export function SheetBar({ sheets, onChoose }: { sheets: Sheets; onChoose: (shee
           <button onClick={() => download(`${current.name}.sql`, "application/sql", [current.text])}>
             Save as a file
           </button>
-          {doomed === current ? (
+          {doomed === current && !isLocked ? (
             <button onClick={(event) => event.detail < 2 && attempt(remove)} onBlur={() => setDoomed(undefined)}>
               Delete for good
             </button>
           ) : (
-            <button onClick={() => setDoomed(current)}>Delete</button>
+            <button disabled={isLocked} onClick={() => setDoomed(current)}>
+              Delete
+            </button>
           )}
         </div>
         <input

@@ -1,9 +1,10 @@
-// A user's worksheets. The server keeps them, and nothing of them is left in the browser's storage.
+// A user's worksheets. The server keeps them, and none of their text is left in the browser's storage.
 import { asError, FirnError } from "../api/http";
-import { type Context, NO_CONTEXT, randomId, type Session } from "../api/session";
+import { type Context, NO_CONTEXT, outlivesTab, randomId, type Session } from "../api/session";
 
 const PATH = "/console/worksheets";
 const CHANGED_ELSEWHERE = "390409";
+const CURRENT_KEY = "firn.worksheet";
 const SAVE_AFTER_MS = 300;
 const SAVE_AGAIN_AFTER_MS = 3000;
 
@@ -18,38 +19,67 @@ export interface Sheet {
   changed: number;
 }
 
+interface Stored {
+  /** It differs for a new user who has a dropped one's name. */
+  owner: string;
+  sheets: Sheet[];
+}
+
 export class Sheets {
   all: Sheet[] = [];
-  current: Sheet;
   /** Why the last save failed. It is tried again by itself. */
   error?: Error;
+  /** Whether the tab had the current one open before it was loaded, so that its session has that context already. */
+  readonly wasOpen: boolean;
   onChange = () => {};
   private unsaved = new Set<Sheet>();
   private saving = Promise.resolve();
+  private isSending = false;
   private timer?: number;
+  private chosen: Sheet;
+  private owner: string;
 
   constructor(
     private session: Session,
-    stored: Sheet[],
+    { owner, sheets }: Stored,
   ) {
-    this.all = stored;
-    this.current = [...stored].sort((a, b) => b.changed - a.changed)[0] ?? this.add();
+    this.owner = owner;
+    this.all = sheets;
+    const before = sessionStorage.getItem(CURRENT_KEY);
+    this.chosen =
+      sheets.find(({ id }) => id === before) ?? sheets.toSorted((a, b) => b.changed - a.changed)[0] ?? this.add();
+    this.wasOpen = this.chosen.id === before;
+    this.current = this.chosen;
   }
 
   /** `earlier` is what the tab had when its last session ended. It is kept only for the same user. */
   static async open(session: Session, earlier?: Sheets): Promise<Sheets> {
-    const stored = await session.fetch<Sheet[]>(PATH);
-    if (earlier?.session.user.toUpperCase() !== session.user.toUpperCase()) return new Sheets(session, stored);
+    const stored = await session.fetch<Stored>(PATH);
+    if (earlier?.owner !== stored.owner) return new Sheets(session, stored);
     earlier.session = session;
     // A server without a data directory has lost them all.
-    const lost = earlier.all.filter(({ id, revision }) => revision > 0 && !stored.some((each) => each.id === id));
-    if (stored.length === 0) lost.forEach((sheet) => earlier.unsaved.add(sheet));
+    if (stored.sheets.length === 0) earlier.all.filter(({ text }) => text).forEach((each) => earlier.unsaved.add(each));
     void earlier.save();
     return earlier;
   }
 
+  get current(): Sheet {
+    return this.chosen;
+  }
+
+  set current(sheet: Sheet) {
+    this.chosen = sheet;
+    sessionStorage.setItem(CURRENT_KEY, sheet.id);
+  }
+
   get isSaved(): boolean {
     return this.unsaved.size === 0;
+  }
+
+  /** Whether all is saved, or will be by a request that outlives the tab. */
+  get isSafeToLeave(): boolean {
+    const [first, ...more] = this.unsaved;
+    return !first || (more.length === 0 && !this.error && !this.isSending && outlivesTab(JSON.stringify(first)));
   }
 
   /** An empty one is stored only once it is changed. */
@@ -83,13 +113,16 @@ export class Sheets {
   save(): Promise<void> {
     clearTimeout(this.timer);
     return (this.saving = this.saving.then(async () => {
-      try {
-        for (const sheet of this.unsaved) await this.saveOne(sheet);
-        this.error = undefined;
-      } catch (thrown) {
-        this.error = asError(thrown);
-        this.saveAfter(SAVE_AGAIN_AFTER_MS);
-      }
+      let error: Error | undefined;
+      this.isSending = true;
+      // One that is refused must not hold up the others.
+      for (const sheet of this.unsaved)
+        await this.saveOne(sheet).catch(
+          (thrown) => (error = new Error(`${sheet.name} is not saved. ${asError(thrown).message}`)),
+        );
+      this.isSending = false;
+      this.error = error;
+      if (error && !this.session.hasEnded) this.saveAfter(SAVE_AGAIN_AFTER_MS);
       this.onChange();
     }));
   }
@@ -108,6 +141,7 @@ export class Sheets {
       if (!(thrown instanceof FirnError) || thrown.code !== CHANGED_ELSEWHERE) throw thrown;
       // Another tab has saved its own text, so this one becomes a copy and neither is lost.
       Object.assign(sheet, { id: randomId(), revision: 0, name: this.freeName(`${sheet.name} (copy)`) });
+      this.current = this.chosen;
       return this.saveOne(sheet);
     }
     const hasChangedSince = body !== snapshot();
