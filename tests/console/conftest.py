@@ -1,28 +1,13 @@
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
+from support.browser import open_browser
 from support.server import Server
-
-expect.set_options(timeout=30_000)
-# Chromium would otherwise look for its makers' services.
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic",
-           "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]  # fmt: skip
 
 
 @pytest.fixture(scope="module")
 def browser():
-    with sync_playwright() as playwright:
-        if firefox := os.environ.get("FIREFOX"):
-            yield playwright.firefox.launch(
-                channel="moz-firefox", executable_path=firefox, firefox_user_prefs={"network.dns.disabled": True}
-            )
-        else:
-            yield playwright.chromium.launch(
-                executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"), args=OFFLINE
-            )
+    with open_browser() as running:
+        yield running
 
 
 @pytest.fixture

@@ -66,7 +66,7 @@ def test_each_kind_has_a_page(page, server, sql):
 def violations(page):
     page.evaluate(AXE.read_text())
     found = page.evaluate("axe.run()")["violations"]
-    return [(each["id"], node["html"][:200]) for each in found for node in each["nodes"]]
+    return [f"{each['id']}: {node['html'][:200]}" for each in found for node in each["nodes"]]
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
@@ -80,11 +80,12 @@ def test_every_page_is_accessible(page, server, sql, theme):
         page.goto(f"{server.url}/#/{route}")
         expect(page.get_by_text(text).first).to_be_attached()
         found += violations(page)
-    page.keyboard.insert_text("SELECT 1 AS one")
+    page.keyboard.insert_text("SELECT 1 AS one;")
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("columnheader", name="ONE")).to_be_visible()
     found += violations(page)
     sql("CREATE USER someone PASSWORD = 'unguessed'")
     page.reload()
     expect(page.get_by_role("button", name="Sign in")).to_be_visible()
-    assert found + violations(page) == []
+    found += violations(page)
+    assert not found, "\n".join(found)

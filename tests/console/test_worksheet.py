@@ -232,7 +232,7 @@ def test_a_closed_tabs_transaction_shows_and_can_be_ended(page, server, sql):
     page.goto(f"{server.url}/#/worksheet")
     write(page.get_by_role("textbox", name="SQL"), "UPDATE t SET n = n + 1; BEGIN; DELETE FROM t")
     page.get_by_role("button", name="Run all").click()
-    expect(page.get_by_text("It waits for FIRN.PUBLIC.T")).to_contain_text("of CONSOLE has locked")
+    expect(page.get_by_text("It waits for FIRN.PUBLIC.T")).to_contain_text("of FIRN has locked")
     expect(page.get_by_label("Role")).to_be_disabled()
     page.get_by_role("button", name="Roll it back").click()
     expect(page.get_by_text("in another session")).to_have_count(0)

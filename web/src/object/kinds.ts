@@ -1,6 +1,6 @@
 // What the page of a job or a stream asks, and can do, for each kind.
 import { MONITORING, type Node } from "../api/pipeline";
-import { literal, nameParts } from "../api/sql";
+import { type Fields, literal, nameParts } from "../api/sql";
 import { sqlName } from "../api/table";
 
 export interface KindPage {
@@ -8,8 +8,8 @@ export interface KindPage {
   switches?: [suspend: string, resume: string];
   /** The columns of SHOW that hold SQL. */
   code?: string[];
-  /** Queries of what it has done lately, by title. */
-  activity: (node: Node) => Record<string, string>;
+  /** Queries of what it has done lately, by title. It is given its row of SHOW. */
+  activity: (node: Node, settings: Fields) => Record<string, string>;
 }
 
 const LATEST = 50;
@@ -27,7 +27,11 @@ function rejected({ qualifiedName }: Node): string {
 }
 
 export const KIND_PAGES: Partial<Record<string, KindPage>> = {
-  Source: { switches: ["SUSPEND", "RESUME"], activity: (node) => ({ "Rejected records": rejected(node) }) },
+  Source: {
+    switches: ["SUSPEND", "RESUME"],
+    activity: (node, { type }): Record<string, string> =>
+      type === "KAFKA" ? { "Rejected records": rejected(node) } : {},
+  },
   Sink: { switches: ["SUSPEND", "RESUME"], activity: () => ({}) },
   Pipe: {
     switches: ["SET PIPE_EXECUTION_PAUSED = TRUE", "SET PIPE_EXECUTION_PAUSED = FALSE"],

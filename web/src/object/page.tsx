@@ -43,7 +43,7 @@ function Settings({ row, code = [], dialect }: { row: Fields; code?: string[]; d
   return (
     <dl class="settings">
       {Object.entries(row)
-        .filter(([column, value]) => value && value !== "[]" && !UNLISTED.includes(column))
+        .filter(([column, value]) => value && !["[]", "null"].includes(value) && !UNLISTED.includes(column))
         .map(([column, value]) => (
           <div key={column}>
             <dt>{words(column.toUpperCase())}</dt>
@@ -107,7 +107,7 @@ function Details({ session, dialect, pipeline, node, kind, onChange }: DetailsPr
           </Figure>
         </dl>
       )}
-      {Object.entries(kind.activity(node)).map(([title, query]) => (
+      {Object.entries(kind.activity(node, settings.value ?? {})).map(([title, query]) => (
         <Activity key={title} session={session} title={title} query={query} />
       ))}
       <Card title="Settings">

@@ -73,7 +73,9 @@ export function HistoryTable({ history }: { history: Refresh[] }) {
             <th>Action</th>
             <th>Trigger</th>
             <th class="number">Duration</th>
-            <th aria-label="Duration as a bar" />
+            <th>
+              <span class="unseen">Duration as a bar</span>
+            </th>
             <th class="number">Inserted</th>
             <th class="number">Deleted</th>
             <th class="wide">Detail</th>

@@ -48,12 +48,12 @@ export function LastRefresh({ session, id, refresh }: { session: Session; id: st
   return (
     <Card title="Time of the last refresh" aside={aside}>
       <div class="scroll" tabIndex={0} role="region" aria-label="Steps">
-        <table>
+        <table class="steps">
           <tbody>
             {steps.map((step, i) => (
               <tr key={i}>
-                <td style={{ textIndent: `${2 * step.depth}ch` }}>{step.label}</td>
-                <td class="wide">
+                <td style={{ paddingLeft: `${16 + 12 * step.depth}px` }}>{step.label}</td>
+                <td>
                   <Bar share={step.seconds / longest} />
                 </td>
                 <td class="number">{step.time}</td>

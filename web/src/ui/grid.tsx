@@ -10,7 +10,9 @@ export function Grid({ columns, rows, label }: { columns: Column[]; rows: Cell[]
       <table class="grid">
         <thead>
           <tr>
-            <th class="index" aria-label="Row" />
+            <th class="index">
+              <span class="unseen">Row</span>
+            </th>
             {columns.map((column, i) => (
               <th key={i} class={align(i)}>
                 {column.name}

@@ -112,5 +112,5 @@ export function Choice({ label, value, options, disabled, onChange }: ChoiceProp
 
 export function lagText({ lag, targetLag }: Node): string {
   if (lag === undefined) return "";
-  return targetLag === undefined ? duration(lag) : `${duration(lag)} of ${duration(targetLag)}`;
+  return targetLag === undefined ? `${duration(lag)} behind` : `${duration(lag)} of ${duration(targetLag)}`;
 }

@@ -60,7 +60,9 @@ function Ranking({
         <thead>
           <tr>
             <th>{subject}</th>
-            <th class="wide" aria-label="Share" />
+            <th class="wide">
+              <span class="unseen">Share</span>
+            </th>
             {measures.map(([field, heading]) => (
               <th key={field} class="number">
                 {heading}

@@ -113,6 +113,7 @@ export function WorksheetPage({ session, sheets, setup, dialect, shown }: Props)
 
   return (
     <div class="worksheet" hidden={!shown}>
+      {shown && <h1 class="unseen">Worksheet</h1>}
       {shown && <SheetBar sheets={sheets} onChoose={choose} isLocked={!!running} />}
       {shown && <OpenTransactions session={session} revision={runs} onRollBack={rollBack} />}
       <div class="toolbar">
