@@ -7,6 +7,7 @@ CLANG_FORMAT ?= clang-format-19
 CLANG_TIDY ?= clang-tidy-22
 CLANG_CXX ?= $(subst clang-tidy,clang++,$(CLANG_TIDY))
 DEPENDENCIES := .deps/packages .deps/duckdb/ready .deps/librdkafka/ready .deps/nanoarrow/ready
+LAKE_SERVERS := .deps/trino/ready .deps/postgresql .deps/seaweedfs/ready
 LIVE_SERVERS := .deps/postgresql .deps/kafka/ready .deps/seaweedfs/ready
 export TSAN_OPTIONS = halt_on_error=1 suppressions=$(CURDIR)/tests/faults/thread_suppressions.txt
 CONNECTOR_TESTS = $(wildcard $(patsubst %,tests/clients/test_%.py,python_* file_transfers logins snowpark sqlalchemy))
@@ -32,10 +33,10 @@ unit-tests: all
 test-tools: $(VENV)/ready .deps/connector-4/ready .deps/dbt/ready .deps/promtool
 	@command -v chromium >/dev/null || scripts/install-packages chromium
 
-test-live: all $(VENV)/ready $(LIVE_SERVERS)
+test-live: all test-tools $(LIVE_SERVERS)
 	$(PYTHON) -m pytest -n $(JOBS) --dist loadfile tests/live $(ARGS)
 
-test-trino: all $(VENV)/ready .deps/trino/ready .deps/postgresql
+test-trino: all $(VENV)/ready $(LAKE_SERVERS)
 	$(PYTHON) -m pytest tests/trino $(or $(ARGS),--long)
 
 packages: all $(VENV)/ready
@@ -77,7 +78,7 @@ bench: all $(VENV)/bench-ready .deps/tpc/ready .deps/postgresql .deps/kafka/read
 	$(if $(NEEDS_DBSP),cargo build --quiet --release --locked --manifest-path bench/dbsp/Cargo.toml --target-dir .deps/dbsp)
 	PYTHONPATH=tests:python $(PYTHON) -m bench $(ARGS)
 
-bench-trino: all $(VENV)/bench-ready .deps/trino/ready
+bench-trino: all $(VENV)/bench-ready $(LAKE_SERVERS)
 	PYTHONPATH=tests:python $(PYTHON) -m bench --only trino $(ARGS)
 
 lint: all $(VENV)/ready

@@ -1,22 +1,30 @@
-"""A Trino coordinator and a worker on loopback, over an Iceberg catalog in a local folder."""
+"""A Trino coordinator and a worker on loopback, set up as examples/trino says: tables in S3, a catalog in PostgreSQL."""
 
 from __future__ import annotations
 
 import json
 import os
-import socket
+import signal
 import subprocess
+import tempfile
 import time
 import urllib.request
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from types import TracebackType
 from typing import Any
 
-CATALOG = "lake"
+from support import postgres, s3
+from support.network import free_port
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "trino"
+CATALOG = BUCKET = "lake"
+# Firn takes the keys of the lake from its environment.
+KEYS = {"AWS_ACCESS_KEY_ID": s3.KEY_ID, "AWS_SECRET_ACCESS_KEY": s3.SECRET_KEY}
 COORDINATOR, WORKER = "coordinator", "worker"
 # Statements are short, so the JVM's optimizing compiler would take more time than it saves.
 QUICK_JVM = ("-Xms2g", "-Xmx3g", "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=512m", "-XX:+UseSerialGC")
+NEEDED_JVM = ("--add-modules=jdk.incubator.vector", "-Djdk.attach.allowAttachSelf=true", "-Dconfig=etc/config.properties")
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -25,10 +33,9 @@ def installation() -> Path:
     return Path(os.environ.get("TRINO_PREFIX", Path(__file__).parents[2] / ".deps" / "trino")).resolve()
 
 
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+def read_properties(path: Path) -> dict[str, str]:
+    lines = path.read_text().splitlines()
+    return dict(line.split("=", 1) for line in lines if line and not line.startswith("#"))
 
 
 def write_properties(path: Path, properties: Mapping[str, object]) -> None:
@@ -41,11 +48,12 @@ class TrinoError(Exception):
 
 
 class Trino:
-    """A client of the coordinator at this port, for looking at what Firn has done there."""
+    """A client of a cluster, for looking at what Firn has done there. `places` are the variables of the example."""
 
-    def __init__(self, port: int) -> None:
-        self.port = port
-        self.url = f"trino://127.0.0.1:{port}/{CATALOG}"
+    def __init__(self, places: Mapping[str, str]) -> None:
+        self.places = places
+        self.port = int(places["COORDINATOR_URL"].rpartition(":")[2])
+        self.url = f"trino://127.0.0.1:{self.port}/{CATALOG}?location=s3://{BUCKET}/firn&s3_endpoint={places['S3_ENDPOINT']}"
 
     def fetch(self, path: str, body: str | None = None) -> Any:
         url = path if "://" in path else f"http://127.0.0.1:{self.port}{path}"
@@ -76,50 +84,30 @@ class Trino:
 
     def nodes(self, queries: Iterable[Any]) -> set[str]:
         """Those that ran a task of theirs."""
-
-        def of(stage: Any) -> set[str]:
-            return {task["taskStatus"]["nodeId"] for task in stage["tasks"]}.union(*map(of, stage["subStages"]))
-
-        return {node for each in queries for node in of(self.fetch(f"/v1/query/{each['queryId']}")["outputStage"])}
+        stages = (self.fetch(f"/v1/query/{each['queryId']}")["stages"]["stages"] for each in queries)
+        return {task["taskStatus"]["nodeId"] for each in stages for stage in each for task in stage["tasks"]}
 
 
 class Cluster(Trino):
-    """As a context manager it starts both nodes, and stops them on leaving."""
-
-    def __init__(self, folder: Path, jvm: tuple[str, ...] = QUICK_JVM, settings: Mapping[str, object] | None = None):
-        super().__init__(free_port())
+    def __init__(self, folder: Path, places: Mapping[str, str], jvm: tuple[str, ...], settings: Mapping[str, object]):
+        super().__init__({**places, "COORDINATOR_URL": f"http://127.0.0.1:{free_port()}"})
         self._folder = folder
         self._jvm = jvm
         self._ports = {COORDINATOR: self.port, WORKER: free_port()}
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
-        (folder / "plugin").mkdir(parents=True)
-        # Loading the other forty would take most of the time to start.
-        (folder / "plugin" / "iceberg").symlink_to(installation() / "opt/trino-server/plugin/iceberg")
         for node in (COORDINATOR, WORKER):
-            self._configure(node, settings or {})
-
-    def __enter__(self) -> Cluster:
-        try:
-            self.start()
-        except BaseException:
-            self.kill(*self._processes)
-            raise
-        return self
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        self.kill(*self._processes)
+            self._configure(node, settings)
 
     def start(self) -> None:
         """Starts whichever nodes are not running, and waits until both take work."""
         for node in {COORDINATOR, WORKER} - set(self._processes):
             home = self._folder / node
-            classes = installation() / "opt/trino-server/lib/*"
-            java = [installation() / "bin/java", *self._jvm, "-Djdk.attach.allowAttachSelf=true", "-cp", classes]
+            server = installation() / "server"
+            command = [str(installation() / "bin/java"), *self._jvm, *NEEDED_JVM, "-cp", f"{server}:{server}/*", "Main"]
+            own = {"COORDINATOR": str(node == COORDINATOR).lower(), "PORT": str(self._ports[node])}
+            environment = {**self.places, **KEYS, **own, "AWS_EC2_METADATA_DISABLED": "true", "LANG": "C.UTF-8"}
             with (home / "log").open("ab") as log:
-                command = [*java, "-Dconfig=etc/config.properties", "io.trino.server.TrinoServer"]
-                self._processes[node] = subprocess.Popen(list(map(str, command)), cwd=home, stdout=log, stderr=log)
+                self._processes[node] = subprocess.Popen(command, cwd=home, env=environment, stdout=log, stderr=log)
         deadline = time.monotonic() + 300
         while not self._is_up():
             for node, process in self._processes.items():
@@ -128,7 +116,8 @@ class Cluster(Trino):
             time.sleep(0.5)
 
     def kill(self, *nodes: str) -> None:
-        for node in nodes:
+        """Without names, it kills all that run."""
+        for node in nodes or list(self._processes):
             process = self._processes.pop(node)
             process.kill()
             process.wait()
@@ -143,27 +132,47 @@ class Cluster(Trino):
 
     def _configure(self, node: str, settings: Mapping[str, object]) -> None:
         etc = self._folder / node / "etc"
-        common = {
-            "coordinator": str(node == COORDINATOR).lower(),
+        local = {
             "node.environment": "firn",
             "node.id": node,
             "node.bind-ip": "127.0.0.1",
             "node.internal-address": "127.0.0.1",
-            "http-server.http.port": self._ports[node],
             "http-server.log.enabled": "false",
-            "discovery.uri": f"http://127.0.0.1:{self.port}",
-            "plugin.dir": self._folder / "plugin",
+            "plugin.dir": installation() / "plugin",
             "query.max-history": 200,
             "query.min-expire-age": "1m",
             "task.info.max-age": "30s",
-            # By default a query waits minutes for a node that has died.
             "query.remote-task.max-error-duration": "10s",
             "exchange.max-error-duration": "10s",
         }
-        write_properties(etc / "config.properties", {**common, **settings})
-        catalog = {
-            "connector.name": "iceberg",
-            "iceberg.catalog.type": "TESTING_FILE_METASTORE",
-            "hive.metastore.catalog.dir": (self._folder / "lake").as_uri(),
+        write_properties(etc / "config.properties", {**read_properties(EXAMPLE / "config.properties"), **local, **settings})
+        write_properties(etc / "catalog" / f"{CATALOG}.properties", read_properties(EXAMPLE / "lake.properties"))
+
+
+@contextmanager
+def start(folder: Path, jvm: tuple[str, ...] = QUICK_JVM, settings: Mapping[str, object] | None = None) -> Iterator[Cluster]:
+    """Starts S3, the catalog and both nodes, and stops them on leaving."""
+    with ExitStack() as stack:
+        (folder / "s3").mkdir(parents=True)
+        store = s3.S3Server(folder / "s3")
+        stack.callback(store.kill)
+        store.put(BUCKET, "created", b"1")
+        catalog = stack.enter_context(postgres.start(folder, {}))
+        catalog.execute((EXAMPLE / "catalog.sql").read_text())
+        places = {
+            "S3_ENDPOINT": f"http://127.0.0.1:{store.port}",
+            "CATALOG_HOST": f"127.0.0.1:{catalog.port}",
+            "CATALOG_USER": postgres.USER,
+            "CATALOG_PASSWORD": catalog.password,
         }
-        write_properties(etc / "catalog" / f"{CATALOG}.properties", catalog)
+        cluster = Cluster(folder, places, jvm, settings or {})
+        stack.callback(cluster.kill)
+        cluster.start()
+        yield cluster
+
+
+if __name__ == "__main__":
+    # A cluster that stays up saves each run of the tests half a minute. Give them what this prints, as $TRINO_PLACES.
+    with tempfile.TemporaryDirectory() as name, start(Path(name)) as running:
+        print(json.dumps(running.places), flush=True)
+        signal.pause()

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import time
@@ -5,18 +6,20 @@ import time
 import pytest
 
 from support.client import Client
-from support.trino import Cluster, Trino
+from support.trino import KEYS, Trino, start
+
+os.environ.update(KEYS)
 
 PATIENCE = 300
 
 
 @pytest.fixture(scope="session")
 def trino(tmp_path_factory):
-    """A new cluster, or the one on loopback at $TRINO_PORT."""
-    if port := os.environ.get("TRINO_PORT"):
-        yield Trino(int(port))
+    """A new cluster, or the one on loopback that $TRINO_PLACES describes."""
+    if places := os.environ.get("TRINO_PLACES"):
+        yield Trino(json.loads(places))
     else:
-        with Cluster(tmp_path_factory.mktemp("trino")) as cluster:
+        with start(tmp_path_factory.mktemp("trino")) as cluster:
             yield cluster
 
 
