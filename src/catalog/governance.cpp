@@ -89,6 +89,14 @@ bool hides_size(const Access& access, const Catalog& catalog, const Relation& re
   return policy == nullptr || !access.allows(*policy, "APPLY");
 }
 
+bool hides_bytes(const Access& access, const Catalog& catalog, const Relation& relation) {
+  if (!is_protected(catalog, relation)) return false;
+  Relation masked = relation;
+  std::erase_if(masked.policies, [](const PolicyUse& use) { return use.column.empty(); });
+  return hides_size(access, catalog, relation) ||
+         (is_protected(catalog, masked) && !access.allows(account_of(catalog), "APPLY MASKING POLICY"));
+}
+
 void keep_masking_tags(const Catalog& before, const Object& source, const Catalog& after, Object& object) {
   for (const EffectiveTag& had : tags_of(before, source)) {
     if (had.holder == &source || !has_policies(had)) continue;

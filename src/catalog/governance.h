@@ -26,6 +26,8 @@ bool is_protected(const Catalog& catalog, const Relation& relation);
 
 /// Whether a row access policy, which the roles could not take off, forbids telling them the relation's size.
 bool hides_size(const Access& access, const Catalog& catalog, const Relation& relation);
+/// Whether that, or a mask, forbids telling them its bytes, which would reveal the lengths of masked values.
+bool hides_bytes(const Access& access, const Catalog& catalog, const Relation& relation);
 
 /// Gives an object, which has been moved or copied from `source`, the masking tags that it no longer inherits.
 void keep_masking_tags(const Catalog& before, const Object& source, const Catalog& after, Object& object);

@@ -11,6 +11,11 @@ namespace firn::catalog {
 namespace {
 
 Error read_only(const Relation& table, const Source& source) {
+  if (source.endpoint.system == sql::ExternalSystem::Iceberg)
+    return compilation_error(
+        errc::kInvalidOperation,
+        fmt::format("Table {} is read-only, because it is an Iceberg table that other programs write.",
+                    display_name(table.name)));
   return compilation_error(
       errc::kInvalidOperation,
       fmt::format("Table {} is read-only, because the source {} fills it. It is dropped with that source.",
@@ -36,11 +41,23 @@ bool follow_secret(const Catalog& catalog, Endpoint& endpoint) {
   return endpoint.secret && follow<Secret>(catalog, *endpoint.secret);
 }
 
+/// The source of an Iceberg table has that table's name and owner.
+bool follow_iceberg_table(const Catalog& catalog, Source& source) {
+  if (source.endpoint.system != sql::ExternalSystem::Iceberg || source.tables.empty()) return false;
+  const auto* table = catalog.get<Relation>(source.tables.front().id);
+  const auto own = std::tie(source.parent, source.name, source.owner);
+  if (table == nullptr || own == std::tie(table->parent, table->name, table->owner)) return false;
+  std::tie(source.parent, source.name, source.owner) = std::tie(table->parent, table->name, table->owner);
+  return true;
+}
+
 }  // namespace
 
 void follow_references(Catalog& catalog) {
   for (const Source* stored : catalog.all<Source>()) {
-    if (Source source = *stored; follow_secret(catalog, source.endpoint)) catalog.put(std::move(source));
+    Source source = *stored;
+    const bool has_moved = follow_iceberg_table(catalog, source);
+    if (follow_secret(catalog, source.endpoint) || has_moved) catalog.put(std::move(source));
   }
   for (const Sink* stored : catalog.all<Sink>()) {
     Sink sink = *stored;
@@ -52,6 +69,11 @@ void follow_references(Catalog& catalog) {
 const Source* source_of(const Catalog& catalog, const Relation& table) {
   const auto* source = table.as<Table>() != nullptr ? catalog.get<Source>(table.as<Table>()->source) : nullptr;
   return source != nullptr && std::ranges::count(source->tables, table.id, &SourceTable::id) > 0 ? source : nullptr;
+}
+
+const Source* iceberg_source_of(const Catalog& catalog, const Relation& table) {
+  const Source* source = source_of(catalog, table);
+  return source != nullptr && source->endpoint.system == sql::ExternalSystem::Iceberg ? source : nullptr;
 }
 
 void require_no_source(const Catalog& catalog, const Relation& table) {

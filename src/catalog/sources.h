@@ -14,6 +14,8 @@ const Kind* resolve(const Catalog& catalog, const Reference& reference) {
 
 /// Returns the source that fills a table, or null.
 const Source* source_of(const Catalog& catalog, const Relation& table);
+/// Does the same only for a table of CREATE ICEBERG TABLE.
+const Source* iceberg_source_of(const Catalog& catalog, const Relation& table);
 
 /// Throws if a source fills the table, since then nothing else may write to it.
 void require_no_source(const Catalog& catalog, const Relation& table);

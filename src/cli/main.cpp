@@ -374,7 +374,8 @@ Status run(int argc, char** argv) {
       command(app, "tail", "Print a table's rows, and then its changes as they commit", add_tail_options, run_tail),
       command(app, "verify", "Compare dynamic tables with their queries", add_verify_options, run_verify),
       command(app, "backup", "Copy the data directory as of one instant, even while it is in use", add_backup_options,
-              run_backup)};
+              run_backup),
+      Command{app.add_subcommand("move", "Move the data directory to the cluster that --engine names"), run_move}};
   try {
     app.parse(argc, argv);
     for (const CLI::App* chosen : app.get_subcommands()) check_combination(*chosen, options);

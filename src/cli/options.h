@@ -54,6 +54,7 @@ Status run_load(const Options& options, const LoadRequest& request);
 Status run_verify(const Options& options, const std::vector<std::string>& tables);
 Status run_tail(const Options& options, const TailTable& request);
 Status run_backup(const Options& options, const std::filesystem::path& folder);
+Status run_move(const Options& options);
 
 /// Returns the options for a command that only reads, and so starts no scheduler. Throws if the data directory is
 /// missing, so that a mistyped path does not pass as one in which nothing is wrong.

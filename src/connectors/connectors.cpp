@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/pause.h"
+#include "connectors/iceberg_source.h"
 #include "connectors/kafka/source.h"
 #include "connectors/postgres/first_copy.h"
 #include "connectors/postgres/source.h"
@@ -25,6 +26,7 @@ constexpr std::int64_t kMostBufferBytes = std::int64_t{64} << 20U;
 constexpr std::int64_t kBuffersInMemoryLimit = 32;
 
 void attempt(const Job& job, const Source& source) {
+  if (source.endpoint.system == sql::ExternalSystem::Iceberg) return iceberg::follow(job);
   source.endpoint.system == sql::ExternalSystem::Postgres ? postgres::follow(job) : kafka::follow(job);
 }
 
@@ -203,6 +205,8 @@ void Connectors::supervise(const std::stop_token& stop) {
 void start_source(const Job& job, Source source, const Creation& creation) {
   if (source.endpoint.system == sql::ExternalSystem::Postgres) {
     postgres::copy_tables(job, std::move(source), creation);
+  } else if (source.endpoint.system == sql::ExternalSystem::Iceberg) {
+    iceberg::start(job, std::move(source), creation);
   } else {
     kafka::start(job, std::move(source), creation);
   }

@@ -44,12 +44,14 @@ struct State {
   std::uint64_t lsn = 0;
   /// For Kafka, by the partition's number.
   std::vector<PartitionPosition> partitions;
+  /// For Iceberg, the ids of the snapshot that the table equals, and of that snapshot's schema.
+  std::int64_t snapshot = 0, schema = 0;
   /// A sink's own copy of its position, which may be older than the other system's.
   std::optional<SinkPosition> written;
   /// Why the connector has stopped, or nothing.
   std::string stopped_because;
 
-  FIRN_STORED_MEMBERS(as_of, lsn, partitions, written, stopped_because)
+  FIRN_STORED_MEMBERS(as_of, lsn, partitions, snapshot, schema, written, stopped_because)
 };
 
 /// Safe to call from any thread, but only one at a time changes the state of a connector.

@@ -23,11 +23,12 @@ PlanRef surplus(const PlanRef& stored, const PlanRef& fresh, const Columns& colu
 struct Unmatched {
   PlanRef missing, extra;
 
-  /// If `numbers` is set, `missing` has each row's position in `fresh` as a last column.
-  Unmatched(const PlanRef& stored, const PlanRef& fresh, bool numbers = false) {
+  /// If `numbers` is set, `missing` has each row's position in `fresh` as a last column. If `old` is set, `fresh`
+  /// replaces only those rows of `stored`.
+  Unmatched(const PlanRef& stored, const PlanRef& fresh, bool numbers = false, const PlanRef& old = nullptr) {
     const Columns columns = compared(stored);
     const PlanRef rows = spool(numbers ? number_rows(rename(fresh, columns), {}) : rename(fresh, columns));
-    const Copy net(surplus(stored, rows, columns));
+    const Copy net(surplus(old ? rename(old, columns) : stored, rows, columns));
     const ExprRef more = ref(net.plan->columns.back());
     const auto take = [&](const PlanRef& side, const ExprRef& count) {
       const PlanRef wanted = filter(net.plan, compare(Function::Greater, count, integer(0)));
@@ -57,7 +58,11 @@ ExprRef close(const ExprRef& a, const ExprRef& b) {
 }  // namespace
 
 Changes change_by_value(const PlanRef& stored, const PlanRef& fresh) {
-  const Unmatched rows(stored, fresh);
+  return change_by_replacing(stored, nullptr, fresh);
+}
+
+Changes change_by_replacing(const PlanRef& stored, const PlanRef& old, const PlanRef& fresh) {
+  const Unmatched rows(stored, fresh, false, old);
   const Column& row_id = stored->columns.back();
   const Column stays = Column::fresh(Type::boolean());
   return Changes::by_position(spool(stack(

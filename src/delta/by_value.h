@@ -8,8 +8,10 @@ namespace firn::delta {
 
 /// Returns the changes that turn `stored` into `fresh`.
 plan::Changes change_by_value(const plan::PlanRef& stored, const plan::PlanRef& fresh);
-/// Does the same, except that a row which leaves and one which arrives with the same `key`, of the columns of `stored`,
-/// make an update. The result is right whether or not the key is unique.
+/// Returns the changes that replace some rows of `stored`, those of `old`, by `fresh`. Rows that are in both stay.
+plan::Changes change_by_replacing(const plan::PlanRef& stored, const plan::PlanRef& old, const plan::PlanRef& fresh);
+/// Does as `change_by_value`, except that a row which leaves and one which arrives with the same `key`, of the columns
+/// of `stored`, make an update. The result is right whether or not the key is unique.
 plan::Changes change_by_key(const plan::PlanRef& stored, const plan::PlanRef& fresh, const plan::Columns& key);
 
 /// Returns `fresh` with a leading column of row ids. Each row takes the id of a stored row that is equal in `common`,

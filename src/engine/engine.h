@@ -73,15 +73,6 @@ auto until_done(Attempt attempt) {
   throw internal_error("A statement was repeated without end.");
 }
 
-/// How other programs can read one state of a table.
-struct Exposure {
-  std::string table;
-  /// The column that holds each field.
-  std::map<FieldId, std::string> columns;
-  /// The condition, in standard SQL, that picks that state's rows.
-  std::string filter;
-};
-
 /// Reads and writes tables. Every scan in a plan must have its state.
 class TableAccess {
  public:
@@ -142,10 +133,7 @@ struct Backlog {
   bool is_failing = false;
 };
 
-/// The row versions in a table's files, removed ones too, and the size of those files.
-struct FileTotals {
-  std::int64_t rows = 0, bytes = 0;
-};
+class Lake;
 
 /// Stores versioned rows and runs plans. It is safe to call from any thread.
 class Engine {
@@ -157,10 +145,8 @@ class Engine {
 
   /// Throws an error that names any part of the plan to which this engine cannot give Firn's meaning. It runs nothing.
   virtual void check(const plan::PlanRef& plan) const = 0;
-  /// Returns nothing if other programs cannot read the engine's tables.
-  [[nodiscard]] virtual std::optional<Exposure> expose(const plan::TableState& state) const = 0;
-  /// Returns nothing if the engine's tables have no files of their own.
-  virtual std::optional<FileTotals> files_of(StorageId /*table*/) { return std::nullopt; }
+  /// Returns null unless the tables lie in a data lake.
+  virtual Lake* lake() { return nullptr; }
   /// Whether this is the engine that `address` names, as a value of EngineOptions::address.
   [[nodiscard]] virtual bool is_at(std::string_view address) const = 0;
 

@@ -6,8 +6,8 @@
 
 namespace firn::execution {
 
-SessionActivity::Running::Running(SessionActivity& session, std::string query_id, const std::stop_token& callers)
-    : session_(session), query_id_(std::move(query_id)), forward_(callers, [this] { stop_.request_stop(); }) {
+SessionActivity::Running::Running(SessionActivity& session, RunningStatement statement, const std::stop_token& callers)
+    : session_(session), statement_(std::move(statement)), forward_(callers, [this] { stop_.request_stop(); }) {
   const std::scoped_lock lock(session_.mutex_);
   session_.running_.push_back(this);
 }
@@ -19,17 +19,40 @@ SessionActivity::Running::~Running() {
 
 void SessionActivity::note_begin(const std::shared_ptr<storage::Transaction>& transaction, std::string query_id) {
   const std::scoped_lock lock(mutex_);
-  std::erase_if(transactions_, [](const auto& entry) { return entry.first.expired(); });
-  transactions_.emplace_back(transaction, transaction->claimant()).second.query_id = std::move(query_id);
+  std::erase_if(transactions_, [](const auto& entry) { return entry.transaction.expired(); });
+  transactions_.emplace_back(Open{transaction, transaction->claimant()}).claimant.query_id = std::move(query_id);
 }
 
 std::vector<storage::Claimant> SessionActivity::transactions() const {
   const std::scoped_lock lock(mutex_);
   std::vector<storage::Claimant> open;
-  for (const auto& [transaction, claimant] : transactions_) {
+  for (const auto& [transaction, claimant, is_aborted] : transactions_) {
     if (!transaction.expired()) open.push_back(claimant);
   }
   return open;
+}
+
+SessionActivity::Open* SessionActivity::find(storage::TransactionId transaction) {
+  const auto found = std::ranges::find_if(transactions_, [&](const Open& each) {
+    return each.claimant.transaction == transaction && !each.transaction.expired();
+  });
+  return found == transactions_.end() ? nullptr : &*found;
+}
+
+bool SessionActivity::note_end(storage::TransactionId transaction) {
+  const std::scoped_lock lock(mutex_);
+  Open* open = find(transaction);
+  if (open == nullptr) return true;
+  open->transaction.reset();
+  return !open->is_aborted;
+}
+
+std::vector<RunningStatement> SessionActivity::statements() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<RunningStatement> all;
+  all.reserve(running_.size());
+  for (const Running* each : running_) all.push_back(each->statement_);
+  return all;
 }
 
 int SessionActivity::cancel_if(const std::function<bool(const Running&)>& test) {
@@ -45,20 +68,26 @@ int SessionActivity::cancel_if(const std::function<bool(const Running&)>& test) 
 }
 
 int SessionActivity::cancel(std::string_view query_id) {
-  return cancel_if([&](const Running& statement) { return statement.query_id_ == query_id; });
+  return cancel_if([&](const Running& statement) { return statement.statement_.query_id == query_id; });
 }
 
 int SessionActivity::cancel_all_but(std::string_view query_id) {
-  return cancel_if([&](const Running& statement) { return statement.query_id_ != query_id; });
+  return cancel_if([&](const Running& statement) { return statement.statement_.query_id != query_id; });
 }
 
-void SessionActivity::abort(storage::TransactionId transaction, const std::stop_token& stop) {
+bool SessionActivity::abort(storage::TransactionId transaction, const std::stop_token& stop) {
   constexpr std::chrono::milliseconds kBetweenAttempts{10};
+  {
+    const std::scoped_lock lock(mutex_);
+    Open* open = find(transaction);
+    if (open == nullptr) return false;
+    open->is_aborted = true;
+  }
   do {
-    if (std::ranges::count(transactions(), transaction, &storage::Claimant::transaction) == 0) return;
+    if (std::ranges::count(transactions(), transaction, &storage::Claimant::transaction) == 0) return true;
     cancel_all_but("");
     const std::scoped_lock lock(roll_back_mutex_);
-    if (!try_roll_back_ || try_roll_back_(transaction)) return;
+    if (!try_roll_back_ || try_roll_back_(transaction)) return true;
   } while (pause(kBetweenAttempts, stop));
   throw cancelled_error();
 }

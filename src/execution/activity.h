@@ -12,6 +12,11 @@
 
 namespace firn::execution {
 
+struct RunningStatement {
+  std::string query_id;
+  Instant start;
+};
+
 /// One session, as the others see it. Safe to call from any thread.
 class SessionActivity {
  public:
@@ -21,7 +26,7 @@ class SessionActivity {
   /// Registers a running statement for as long as it lives.
   class Running {
    public:
-    Running(SessionActivity& session, std::string query_id, const std::stop_token& callers);
+    Running(SessionActivity& session, RunningStatement statement, const std::stop_token& callers);
     ~Running();
     Running(const Running&) = delete;
     Running& operator=(const Running&) = delete;
@@ -33,7 +38,7 @@ class SessionActivity {
     friend class SessionActivity;
 
     SessionActivity& session_;
-    std::string query_id_;
+    RunningStatement statement_;
     std::stop_source stop_;
     std::stop_callback<std::function<void()>> forward_;
   };
@@ -46,11 +51,15 @@ class SessionActivity {
   /// Returns the transactions that BEGIN has opened, outermost first.
   [[nodiscard]] std::vector<storage::Claimant> transactions() const;
 
+  [[nodiscard]] std::vector<RunningStatement> statements() const;
   /// Cancels the statement with this id, or all but that one. Both return how many were running.
   int cancel(std::string_view query_id);
   int cancel_all_but(std::string_view query_id);
-  /// Cancels the session's statements, and rolls the transaction back. It returns when that is done, or at `stop`.
-  void abort(storage::TransactionId transaction, const std::stop_token& stop);
+  /// Cancels the session's statements, and waits until the transaction is rolled back. Returns false at once if it has
+  /// ended, or has begun to commit.
+  bool abort(storage::TransactionId transaction, const std::stop_token& stop);
+  /// Says that the session is about to end a transaction itself. Returns false if that has been aborted.
+  bool note_end(storage::TransactionId transaction);
 
   void end() { has_ended_ = true; }
   [[nodiscard]] bool has_ended() const { return has_ended_; }
@@ -63,10 +72,17 @@ class SessionActivity {
   const ObjectId user_id;
 
  private:
+  struct Open {
+    std::weak_ptr<const storage::Transaction> transaction;
+    storage::Claimant claimant;
+    bool is_aborted = false;
+  };
+
+  Open* find(storage::TransactionId transaction);
   int cancel_if(const std::function<bool(const Running&)>& test);
 
   mutable std::mutex mutex_;
-  std::vector<std::pair<std::weak_ptr<const storage::Transaction>, storage::Claimant>> transactions_;
+  std::vector<Open> transactions_;
   std::vector<Running*> running_;
   std::atomic<bool> has_ended_ = false;
   std::mutex roll_back_mutex_;

@@ -31,6 +31,18 @@ void require_no_aborted_transaction(const SessionState& state) {
   if (state.aborted_transaction) throw aborted_error(*state.aborted_transaction, " Run ROLLBACK to go on.");
 }
 
+/// A procedure or block cannot end its caller's transaction, even an aborted one.
+std::optional<storage::TransactionId> take_aborted_transaction(SessionState& state) {
+  if (state.depth > 0) require_no_aborted_transaction(state);
+  return std::exchange(state.aborted_transaction, std::nullopt);
+}
+
+/// Returns false if another session has asked to abort the transaction.
+bool note_end(const SessionState& state, const storage::Transaction& transaction) {
+  const SessionActivityRef session = state.services.activity.find(state.id);
+  return !session || session->note_end(transaction.claimant().transaction);
+}
+
 void begin(const StatementContext& ctx) {
   SessionState& state = ctx.state;
   require_no_aborted_transaction(state);
@@ -49,15 +61,23 @@ Result execute(const StatementContext& ctx, sql::TransactionControl control) {
   } else if (control == sql::TransactionControl::Commit) {
     commit_open(state);
   } else {
-    state.aborted_transaction.reset();
+    take_aborted_transaction(state);
     if (const auto open = take_own_transaction(state)) open->rollback();
   }
   return status();
 }
 
 void commit_open(SessionState& state) {
-  if (const auto aborted = std::exchange(state.aborted_transaction, std::nullopt)) throw aborted_error(*aborted, "");
-  if (const auto open = take_own_transaction(state)) open->commit();
+  if (const auto aborted = take_aborted_transaction(state)) throw aborted_error(*aborted, "");
+  const auto open = take_own_transaction(state);
+  if (!open) return;
+  if (!note_end(state, *open)) throw aborted_error(open->claimant().transaction, "");
+  open->commit();
+}
+
+void abandon_open(SessionState& state) {
+  const auto open = std::exchange(state.transaction, nullptr);
+  if (open && !note_end(state, *open)) state.aborted_transaction = open->claimant().transaction;
 }
 
 void lock(const StatementContext& ctx, storage::Transaction& transaction, ObjectId table, storage::LockMode mode) {

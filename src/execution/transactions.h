@@ -8,6 +8,8 @@ namespace firn::execution {
 Result execute(const StatementContext& ctx, sql::TransactionControl control);
 /// Commits the open transaction, if there is one.
 void commit_open(SessionState& state);
+/// Rolls back the open transaction, if there is one, without being asked to by the session's own statement.
+void abandon_open(SessionState& state);
 void lock(const StatementContext& ctx, storage::Transaction& transaction, ObjectId table, storage::LockMode mode);
 /// Runs a statement that writes nothing, inside the open transaction if there is one.
 void read(const StatementContext& ctx, const storage::Transaction::Body& body);

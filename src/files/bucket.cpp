@@ -50,6 +50,26 @@ class Download final : public RemoteFile {
     copy_.reset();
   }
 
+  [[nodiscard]] std::string tail(std::int64_t count) const override {
+    const std::int64_t wanted = std::min(count, size_);
+    if (wanted == 0) return "";
+    net::S3Request request{
+        .method = "GET", .key = key_, .options = {.headers = {fmt::format("Range: bytes={}-", size_ - wanted)}}};
+    if (!etag_.empty()) request.options.headers.push_back(fmt::format("If-Match: \"{}\"", etag_));
+    const std::string bytes = client_->send(std::move(request)).body;
+    if (std::ssize(bytes) < wanted) throw changed();
+    return bytes.substr(bytes.size() - static_cast<std::size_t>(wanted));
+  }
+
+  [[nodiscard]] std::string url() const override { return fmt::format("s3://{}/{}", client_->address().bucket, key_); }
+
+  [[nodiscard]] std::string endpoint() const override {
+    const net::S3Address& address = client_->address();
+    if (const auto& own = address.endpoint)
+      return fmt::format("{}://{}{}", own->secure ? "https" : "http", own->authority, own->target);
+    return address.domain == net::S3Address().domain ? "" : "https://" + address.domain;
+  }
+
  private:
   void download(const File& file) const {
     constexpr int kPartialContent = 206;

@@ -21,6 +21,11 @@ class RemoteFile {
   virtual std::filesystem::path fetch() = 0;
   /// Removes the local copy early.
   virtual void release() = 0;
+  /// Returns the last `count` bytes, or all if it has fewer, without a download of the rest.
+  [[nodiscard]] virtual std::string tail(std::int64_t count) const = 0;
+  /// Returns `s3://bucket/key`, and the URL of the service that has it, which is empty for Amazon's.
+  [[nodiscard]] virtual std::string url() const = 0;
+  [[nodiscard]] virtual std::string endpoint() const = 0;
 };
 
 struct FileInfo {

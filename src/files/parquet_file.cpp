@@ -8,6 +8,7 @@
 #include "files/byte_reader.h"
 #include "files/column_profile.h"
 #include "files/folder.h"
+#include "files/parquet_numbers.h"
 #include "files/writer.h"
 #include "plan/build.h"
 #include "types/json.h"
@@ -17,9 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kMagic = "PAR1";
-/// A file ends with its footer, the footer's size in four bytes, and the magic.
-constexpr std::int64_t kTrailerSize = 8;
+using parquet::kMagic;
+using parquet::kTrailerSize;
 
 std::string read_footer(const fs::path& path) {
   std::ifstream file(path, std::ios::binary | std::ios::ate);
@@ -30,11 +30,7 @@ std::string read_footer(const fs::path& path) {
     if (!file.seekg(end - size).read(bytes.data(), size)) throw Malformed();
     return bytes;
   };
-  const std::string trailer = bytes_before(file_size, kTrailerSize);
-  if (!trailer.ends_with(kMagic)) throw Malformed();
-  std::int64_t size = 0;
-  for (std::size_t i = 4; i-- > 0;) size = (size * 256) + static_cast<unsigned char>(trailer[i]);
-  return bytes_before(file_size - kTrailerSize, size);
+  return bytes_before(file_size - kTrailerSize, parquet::footer_size(bytes_before(file_size, kTrailerSize)));
 }
 
 /// Readers find the footer from the end of the file, so the old footer can stay where it is.

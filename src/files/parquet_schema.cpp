@@ -7,36 +7,14 @@
 #include <span>
 
 #include "base/strings.h"
+#include "files/parquet_numbers.h"
 #include "files/thrift.h"
 #include "plan/file_source.h"
 
 namespace firn::files {
 namespace {
 
-// The numbers of fields and of enumerators, from parquet.thrift.
-constexpr int kFileSchema = 2;
-enum ElementField : std::uint8_t {
-  kPhysicalType = 1,
-  kTypeLength,
-  kRepetition,
-  kName,
-  kChildCount,
-  kConvertedType,
-  kScale,
-  kPrecision,
-  kFieldId,
-  kLogicalType,
-};
-constexpr int kByteArray = 6;
-constexpr int kFixedByteArray = 7;
-constexpr int kRequired = 0;
-constexpr int kRepeated = 2;
-constexpr int kConvertedText = 0;
-constexpr int kLogicalDecimal = 5;
-constexpr int kDecimalScale = 1;
-constexpr int kDecimalPrecision = 2;
-constexpr int kLogicalTime = 7;
-constexpr int kLogicalVariant = 16;
+using namespace parquet;
 
 constexpr int kDeepest = 1000;
 

@@ -98,6 +98,8 @@ std::optional<std::int64_t> Struct::integer(int id) const {
   return reader ? std::optional(reader->zigzag()) : std::nullopt;
 }
 
+bool Struct::flag(int id) const { return has(id) && fields_.at(id).type == kTrue; }
+
 std::string Struct::text(int id) const {
   std::optional<ByteReader> reader = open(id);
   return reader ? std::string(reader->take(reader->varint())) : "";

@@ -20,6 +20,8 @@ class Struct {
 
   [[nodiscard]] bool has(int id) const { return fields_.contains(id); }
   [[nodiscard]] std::optional<std::int64_t> integer(int id) const;
+  /// Returns false for a field that is missing.
+  [[nodiscard]] bool flag(int id) const;
   // These two return an empty value for a field that is missing.
   [[nodiscard]] std::string text(int id) const;
   [[nodiscard]] Struct part(int id) const;

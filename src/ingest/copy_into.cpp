@@ -18,6 +18,7 @@
 #include "execution/transactions.h"
 #include "ingest/copy_options.h"
 #include "ingest/file_load.h"
+#include "ingest/lake_loads.h"
 #include "ingest/stage_files.h"
 #include "ingest/staged_file.h"
 #include "storage/loads.h"
@@ -232,6 +233,11 @@ class Copy {
             [&](storage::Statement& statement, const catalog::Relation&) { load_all(statement); });
         return result_;
       } catch (const Error& error) {
+        // Whatever the cluster has found wrong, Firn's own reader can name exactly, or get past.
+        if (std::exchange(is_in_lake_, false) && !ctx_.watch.stop.stop_requested()) {
+          may_use_lake_ = false;
+          continue;
+        }
         if (unfinished_.empty() || !is_fault_of(unfinished_.back(), error)) throw;
         recover(error);
       }
@@ -271,10 +277,14 @@ class Copy {
     if (aborts_ && !attempt.missing().empty()) throw Error(errc::kFileNotFound, not_found(attempt.missing().front()));
     unfinished_ = {attempt.files().rbegin(), attempt.files().rend()};
     std::vector<LoadedFile> loaded;
-    Prefetch prefetch(attempt.files());
+    const std::map<std::string, std::int64_t> in_lake = load_in_lake(attempt, statement);
+    Prefetch prefetch(in_lake.empty() ? attempt.files() : std::span<const StagedFile>());
     for (const StagedFile& file : attempt.files()) {
       prefetch.advance();
-      LoadedFile& done = loaded.emplace_back(LoadedFile{file.info, load_file(attempt, statement, file)});
+      const auto rows = in_lake.find(file.info.name);
+      LoadedFile& done = loaded.emplace_back(
+          LoadedFile{file.info, rows == in_lake.end() ? load_file(attempt, statement, file)
+                                                      : sound_load(attempt, statement, file, rows->second)});
       if (done.load.errors > 0) done.rejections = findings_.at(file.info.name).rejections;
       unfinished_.pop_back();
       release(file);
@@ -307,9 +317,28 @@ class Copy {
     if (attempt.files().empty() && result_.rows.empty()) result_ = status("Copy executed with 0 files processed.");
   }
 
-  storage::Load load_file(Attempt& attempt, storage::Statement& statement, const StagedFile& file) {
-    const OnError& on_error = attempt.options().on_error;
-    auto checksum = std::async(std::launch::async, files::checksum_of, file.info.local_path());
+  /// Has the cluster load the files that it can read where they lie, and returns how many rows each had.
+  std::map<std::string, std::int64_t> load_in_lake(Attempt& attempt, storage::Statement& statement) {
+    std::map<std::string, std::int64_t> loaded;
+    engine::Engine& engine = ctx_.store().engine();
+    std::vector<std::string> metadata = copy_.source.metadata;
+    for (const auto& [column, source] : options_.include_metadata) metadata.push_back(source);
+    const auto needs_reading = [](const std::string& name) { return name == "METADATA$FILE_ROW_NUMBER"; };
+    if (engine.lake() == nullptr || !may_use_lake_ || std::ranges::any_of(metadata, needs_reading)) return loaded;
+    for (LakeLoad& load : lake_loads(*engine.lake(), attempt.files(), !metadata.empty())) {
+      is_in_lake_ = true;
+      const plan::PlanRef rows = attempt.load_of(load.whole, {Reader::Exact}).rows();
+      std::int64_t expected = 0;
+      for (const auto& [name, count] : load.rows) expected += count;
+      if (statement.append(attempt.table(), rows) != expected) throw Error(errc::kBadFile, "The two readers disagree.");
+      loaded.merge(load.rows);
+      is_in_lake_ = false;
+    }
+    return loaded;
+  }
+
+  static storage::Load sound_load(const Attempt& attempt, const storage::Statement& statement, const StagedFile& file,
+                                  std::int64_t rows) {
     storage::Load load{.id = random_uuid(),
                        .address = attempt.stage().address_of(file.info.name),
                        .stage = attempt.stage().label,
@@ -317,6 +346,15 @@ class Copy {
                        .stamp = file.info.stamp,
                        .size = file.info.size,
                        .time = statement.now()};
+    load.rows_parsed = load.rows_loaded = rows;
+    load.error_limit = attempt.options().on_error.error_limit(rows);
+    return load;
+  }
+
+  storage::Load load_file(Attempt& attempt, storage::Statement& statement, const StagedFile& file) {
+    const OnError& on_error = attempt.options().on_error;
+    auto checksum = std::async(std::launch::async, files::checksum_of, file.info.local_path());
+    storage::Load load = sound_load(attempt, statement, file, 0);
     const auto known = findings_.find(file.info.name);
     if (known == findings_.end() || known->second.rejections.empty()) {
       load.rows_parsed = load.rows_loaded = append_whole(attempt, statement, file);
@@ -458,6 +496,8 @@ class Copy {
   /// These are the files that the attempt has yet to load, with the current one last, and whether the engine's reader
   /// is reading that one.
   std::vector<StagedFile> unfinished_;
+  /// Whether the cluster may read the files itself, and whether it is doing so now.
+  bool may_use_lake_ = true, is_in_lake_ = false;
   bool used_engine_ = false;
   Result result_;
 };

@@ -6,6 +6,7 @@
 
 #include "base/join.h"
 #include "base/strings.h"
+#include "engine/lake.h"
 #include "files/avro_records.h"
 #include "plan/build.h"
 #include "types/instant_value.h"
@@ -264,8 +265,25 @@ ExprRef parquet_value(const plan::Column& column, const files::Format& format) {
   return value;
 }
 
+void set_parquet_values(StagedRows& staged, const StagedFile& file, const RowRequest& request,
+                        const plan::PlanRef& scan, const std::vector<files::DeclaredColumn>& described) {
+  staged.malformed = plan::boolean(false);
+  plan::Exprs values;
+  for (const std::string& name : request.names) {
+    const auto found = parquet_position(described, name, request, file);
+    values.push_back(found ? parquet_value(scan->columns[*found], file.format) : plan::null_of({}));
+  }
+  if (request.names.empty()) values = {document_of(described, scan->columns, file.format)};
+  set_values(staged, scan, values);
+}
+
 void scan_parquet(StagedRows& staged, const StagedFile& file, const RowRequest& request,
                   storage::Statement& statement) {
+  if (const auto& rows = file.in_lake) {
+    std::vector<files::DeclaredColumn> described;
+    for (const plan::LakeColumn& column : rows->columns) described.push_back({column.name, column.type});
+    return set_parquet_values(staged, file, request, engine::scan_lake(*rows), described);
+  }
   const files::ParquetFile parquet = naming(file, [&] { return open_parquet(file); });
   plan::FileSource source = parquet.source();
   if (!source.keeper) source.keeper = file.info.remote;
@@ -274,15 +292,7 @@ void scan_parquet(StagedRows& staged, const StagedFile& file, const RowRequest& 
   plan::Columns columns;
   for (const files::DeclaredColumn& column : described) columns.push_back(plan::Column::fresh(column.type));
   if (source.numbered) staged.number = plan::ref(columns.emplace_back(plan::Column::fresh(Type::counter())));
-  staged.malformed = plan::boolean(false);
-
-  plan::Exprs values;
-  for (const std::string& name : request.names) {
-    const auto found = parquet_position(described, name, request, file);
-    values.push_back(found ? parquet_value(columns[*found], file.format) : plan::null_of({}));
-  }
-  if (request.names.empty()) values = {document_of(described, columns, file.format)};
-  set_values(staged, plan::make(plan::FileScan{source}, columns), values);
+  set_parquet_values(staged, file, request, plan::make(plan::FileScan{source}, columns), described);
 }
 
 /// Returns the value of a METADATA$ column, or null if there is no such column.

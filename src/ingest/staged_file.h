@@ -9,6 +9,7 @@
 #include "files/parquet_file.h"
 #include "files/records.h"
 #include "ingest/stage_files.h"
+#include "plan/lake_rows.h"
 
 namespace firn::ingest {
 
@@ -58,6 +59,8 @@ struct StagedFile {
   std::string key;  ///< The value of METADATA$FILENAME.
   files::Format format;
   std::filesystem::path working_folder;
+  /// If this is set, the object stands for these Parquet files, which the cluster reads where they lie.
+  std::optional<plan::LakeRows> in_lake;
 
   StagedFile(const execution::SessionState& state, const StageFiles& stage, files::FileInfo file,
              files::Format read_as);

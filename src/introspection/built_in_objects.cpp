@@ -7,11 +7,11 @@
 #include "introspection/empty_histories.h"
 #include "introspection/health/dynamic_table_status.h"
 #include "introspection/health/health_function.h"
-#include "introspection/health/pipeline_graph.h"
 #include "introspection/monitoring.h"
 #include "introspection/pipe_views.h"
 #include "introspection/query_history.h"
 #include "introspection/refresh_history.h"
+#include "introspection/sessions.h"
 #include "introspection/system_functions.h"
 #include "introspection/task_history.h"
 #include "introspection/views/account_usage.h"
@@ -39,7 +39,8 @@ std::optional<bind::TableFunction> BuiltInObjects::table_function(const SessionS
   if (name == "ALERT_HISTORY") return alert_history_function(state);
   if (name == "NOTIFICATION_HISTORY") return notification_history_function(state);
   if (name == "HEALTH" && shows_extensions(state)) return health_function(state);
-  if (name == "PIPELINE_GRAPH" && shows_extensions(state)) return pipeline_graph_function(state);
+  if (name == "PIPELINE_GRAPH" && shows_extensions(state)) return pipeline_graph_function(state, view_inputs_);
+  if (name == "RUNNING_STATEMENTS" && shows_extensions(state)) return running_statements_function(state);
   if (name == "TASK_DEPENDENTS") return task_dependents_function(state);
   if (name == "LOGIN_HISTORY" || name == "LOGIN_HISTORY_BY_USER")
     return login_history_function(state, logs_.logins, name.ends_with("USER"));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "execution/built_ins.h"
+#include "introspection/health/pipeline_graph.h"
 #include "introspection/logs/usage_logs.h"
 
 namespace firn::introspection {
@@ -25,6 +26,7 @@ class BuiltInObjects final : public execution::BuiltIns {
 
  private:
   UsageLogs& logs_;
+  mutable ViewInputs view_inputs_;
 };
 
 }  // namespace firn::introspection

@@ -67,20 +67,24 @@ std::string user_of(const SessionState& state, const storage::Claimant& claimant
   return session ? session->user : kTaskUser;
 }
 
+bool abort_open(const SessionState& state, const OpenTransaction& victim, const Watch& watch) {
+  const storage::TransactionId id = victim.claimant.transaction;
+  if (victim.is_explicit && victim.session->id == state.id)
+    throw Error(errc::kInvalidValue, "This statement runs in that transaction's session. Use ROLLBACK.");
+  if (victim.is_explicit) return victim.session->abort(id, watch.stop);
+  if (victim.session->cancel(victim.claimant.query_id) > 0) return true;
+  // A statement of a procedure or block is cancelled through the one that runs it.
+  const auto is_its = [&](const storage::Claim& claim) { return claim.claimant.transaction == id; };
+  return std::ranges::any_of(state.services.store.locks().claims(), is_its) &&
+         victim.session->cancel_all_but(watch.query_id) > 0;
+}
+
 std::string abort_transaction(const SessionState& state, const Reach& reach, storage::TransactionId id,
                               const Watch& watch) {
   const auto open = open_transactions(state, reach);
   const auto found = open.find(id);
-  if (found == open.end()) return fmt::format("Could not abort transaction with id: {}", raw(id));
-  const OpenTransaction& victim = found->second;
-  if (!victim.is_explicit) {
-    victim.session->cancel(victim.claimant.query_id);
-  } else if (victim.session->id == state.id) {
-    throw Error(errc::kInvalidValue, "This statement runs in that transaction's session. Use ROLLBACK.");
-  } else {
-    victim.session->abort(id, watch.stop);
-  }
-  return fmt::format("Aborted transaction id: {}", raw(id));
+  const bool is_done = found != open.end() && abort_open(state, found->second, watch);
+  return fmt::format("{}: {}", is_done ? "Aborted transaction id" : "Could not abort transaction with id", raw(id));
 }
 
 std::string abort_session(const SessionState& state, const Reach& reach, SessionId id, const Watch& watch) {
@@ -154,6 +158,20 @@ bind::Table list_locks(const SessionState& state, const bind::Names& names, bool
              waiting);
   }
   return rows.take();
+}
+
+bind::TableFunction running_statements_function(const SessionState& state) {
+  const auto list = [&state](const Row& /*args*/) {
+    const catalog::CatalogRef catalog = state.services.store.catalog();
+    Listing rows("QUERY_ID SESSION_ID:number USER_NAME START_TIME:time");
+    for (const SessionActivityRef& session : Reach(state, state.names(*catalog, "SELECT"), true).sessions()) {
+      for (const auto& [id, start] : session->statements())
+        rows.add(
+            {{"QUERY_ID", id}, {"SESSION_ID", raw(session->id)}, {"USER_NAME", session->user}, {"START_TIME", start}});
+    }
+    return rows.take();
+  };
+  return {{}, list};
 }
 
 std::optional<Value> session_function(const SessionState& state, storage::Statement& statement, std::string_view name,

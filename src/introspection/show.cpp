@@ -4,6 +4,7 @@
 
 #include "base/overloaded.h"
 #include "bind/text_match.h"
+#include "catalog/sources.h"
 #include "execution/lookup.h"
 #include "introspection/built_in_catalog.h"
 #include "introspection/column_listings.h"
@@ -49,6 +50,25 @@ bind::Table list_relations(const objects::ShowRequest& request) {
   return rows.take();
 }
 
+bind::Table list_iceberg_tables(const objects::ShowRequest& request) {
+  Listing rows = request.listing(
+      "created_on:time name database_name schema_name owner external_volume_name catalog_name iceberg_table_type "
+      "catalog_table_name catalog_namespace base_location can_write_metadata comment owner_role_type");
+  for (const catalog::Relation* table : objects::relations_in_scope(request)) {
+    const catalog::Source* source = iceberg_source_of(request.names.catalog(), *table);
+    if (source == nullptr) continue;
+    const catalog::Endpoint& lake = source->endpoint;
+    rows.add(objects::object_cells(request.names.catalog(), *table),
+             {{"external_volume_name", unless_empty(lake.option("EXTERNAL_VOLUME"))},
+              {"catalog_name", unless_empty(lake.option("CATALOG"))},
+              {"iceberg_table_type", "UNMANAGED"},
+              {"catalog_table_name", lake.option("CATALOG_TABLE_NAME")},
+              {"catalog_namespace", lake.option("CATALOG_NAMESPACE")},
+              {"can_write_metadata", "N"}});
+  }
+  return rows.take();
+}
+
 /// Returns no rows, with Snowflake's columns for the kinds that scripts often ask about.
 bind::Table list_lacking_kind(const objects::ShowRequest& request) {
   constexpr auto kColumns = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -83,6 +103,8 @@ bind::Table other_listing(const objects::ShowRequest& request, sql::Show::Listin
       return ctx.state.parameters.listing(show.scope == sql::Show::Scope::Account);
     case Kind::Variables:
       return list_variables(ctx.state);
+    case Kind::IcebergTables:
+      return list_iceberg_tables(request);
     case Kind::Transactions:
       return list_transactions(ctx.state, names, show.scope == sql::Show::Scope::Account);
     case Kind::Locks:

@@ -4,6 +4,7 @@
 
 #include "bind/query.h"
 #include "catalog/governance.h"
+#include "engine/lake.h"
 #include "execution/environment.h"
 #include "execution/listing.h"
 #include "execution/lookup.h"
@@ -82,19 +83,25 @@ std::string exposure_json(const SessionState& state, storage::Statement& stateme
   const storage::Store& store = state.services.store;
   statement.state_after(table.id);  // Throws if it is not initialized.
   const storage::Version version = state.services.store.ledger().version_at(table.id, statement.now()).value();
-  const std::optional<engine::Exposure> found = store.engine().expose(version.state);
-  if (!found)
+  const engine::Lake* lake = store.engine().lake();
+  if (lake == nullptr)
     throw Error(errc::kUnsupported, "Tables are Iceberg tables only in a data directory that was made with --engine.");
+  const engine::Exposure found = lake->expose(version.state);
   json::Members columns;
   for (const catalog::Field& field : table.fields) {
-    const auto stored = found->columns.find(field.id);
-    const bool is_stored = stored != found->columns.end() && !version.constants.contains(field.id);
+    const auto stored = found.columns.find(field.id);
+    const bool is_stored = stored != found.columns.end() && !version.constants.contains(field.id);
     columns.emplace_back(field.name, is_stored ? json::string(stored->second) : std::string(json::kNull));
   }
-  return json::object({{"table", json::string(found->table)},
-                       {"columns", json::object(std::move(columns))},
-                       {"filter", json::string(found->filter)},
-                       {"status", json::string("success")}});
+  json::Members members{{"table", json::string(found.table)},
+                        {"columns", json::object(std::move(columns))},
+                        {"filter", json::string(found.filter)},
+                        {"status", json::string("success")}};
+  if (table.kind() == catalog::RelationKind::DynamicTable) {
+    const refresh::TableName own = refresh::name_in(names.catalog(), table);
+    members.emplace_back("view", json::string(lake->view_name({own.database, own.schema, own.name})));
+  }
+  return json::object(std::move(members));
 }
 
 }  // namespace

@@ -54,6 +54,7 @@ class S3Client {
   Reply send(S3Request request, const std::function<void(S3Request&)>& prepare = {}) const;
   /// Sends a request once, even after a stop, and ignores its outcome.
   void send_to_clean_up(const S3Request& request) const noexcept;
+  [[nodiscard]] const S3Address& address() const { return address_; }
   [[nodiscard]] const std::string& label() const { return label_; }
 
  private:

@@ -29,6 +29,8 @@ struct ConnectorOptions {
 
 ConnectorOptions connector_options(ObjectKind kind, ExternalSystem system) {
   const bool is_source = kind == ObjectKind::Source;
+  if (system == ExternalSystem::Iceberg)
+    return {"CATALOG_TABLE_NAME CATALOG_NAMESPACE", "CATALOG EXTERNAL_VOLUME AUTO_REFRESH REFRESH_INTERVAL_SECONDS"};
   if (system == ExternalSystem::Kafka) {
     return {"BROKERS TOPIC", is_source ? "FORMAT SECRET SECURITY_PROTOCOL SASL_MECHANISM CA_FILE"
                                        : "FORMAT SECRET SECURITY_PROTOCOL SASL_MECHANISM CA_FILE KEY"};
@@ -40,12 +42,16 @@ ConnectorOptions connector_options(ObjectKind kind, ExternalSystem system) {
 bool is_list_option(std::string_view name) { return is_one_of(name, "TABLES TEXT_COLUMNS KEY"); }
 
 std::string checked_option_value(const sql::Option& option) {
+  constexpr int kSecondsInDay = 86400;
   constexpr int kHighestPort = 65535;
   const auto one_of = [&](std::string_view words) {
     choice_of(option, words);
     return word_of(option);
   };
   if (option.name == "PORT") return std::to_string(number_of(option, 1, kHighestPort, 0));
+  if (option.name == "AUTO_REFRESH") return one_of("TRUE FALSE");
+  if (option.name == "REFRESH_INTERVAL_SECONDS") return std::to_string(number_of(option, 1, kSecondsInDay, 0));
+  if (is_one_of(option.name, "CATALOG EXTERNAL_VOLUME")) return option.value.value();
   if (option.name == "FORMAT") return one_of("JSON");
   if (option.name == "SSL_MODE") return ascii_lower(one_of("DISABLE PREFER REQUIRE VERIFY-CA VERIFY-FULL"));
   if (option.name == "SECURITY_PROTOCOL") return one_of("PLAINTEXT SSL SASL_PLAINTEXT SASL_SSL");
@@ -69,7 +75,8 @@ void check_kafka_security(const catalog::Endpoint& endpoint) {
 void require_to_contact_hosts(const bind::Names& names) {
   if (names.access().has_role(catalog::kAccountAdmin)) return;
   throw catalog::not_authorized(
-      "Insufficient privileges to set up a source or sink. Only ACCOUNTADMIN can make Firn contact a host.");
+      "Insufficient privileges to set up a source, a sink or an Iceberg table. Only ACCOUNTADMIN can make Firn contact "
+      "a host.");
 }
 
 std::string_view connector_state(const catalog::Connector& connector, const tasks::JobStatus& status) {
@@ -79,6 +86,9 @@ std::string_view connector_state(const catalog::Connector& connector, const task
 }
 
 std::string location_of(const catalog::Endpoint& endpoint) {
+  if (endpoint.system == ExternalSystem::Iceberg)
+    return fmt::format("{}{}.{}", clause("", endpoint.option("CATALOG"), "."), endpoint.option("CATALOG_NAMESPACE"),
+                       endpoint.option("CATALOG_TABLE_NAME"));
   if (endpoint.system == ExternalSystem::Kafka)
     return fmt::format("{}/{}", endpoint.option("BROKERS"), endpoint.option("TOPIC"));
   return fmt::format("{}:{}/{}{}", endpoint.option("HOST"), endpoint.option("PORT", "5432"),
@@ -118,7 +128,8 @@ void apply_connector_options(const bind::Names& names, ObjectKind kind, catalog:
   }
   if (endpoint.system == ExternalSystem::Kafka) {
     check_kafka_security(endpoint);
-  } else if (endpoint.secret.has_value() == endpoint.options.contains("USER")) {
+  } else if (endpoint.system == ExternalSystem::Postgres &&
+             endpoint.secret.has_value() == endpoint.options.contains("USER")) {
     throw compilation_error(errc::kMissingOption, "Give either a SECRET, or a USER that needs no password.");
   }
 }
@@ -153,10 +164,10 @@ Cells connector_cells(const StatementContext& ctx, const bind::Names& names, con
 
 std::string endpoint_text(const DdlStyle& style, const catalog::Connector& connector) {
   const catalog::Endpoint& endpoint = connector.endpoint;
-  std::string text = ascii_lower(keyword_of(endpoint.system));
+  std::string text = endpoint.system == ExternalSystem::Iceberg ? "" : ascii_lower(keyword_of(endpoint.system));
   for (const auto& [name, value] : endpoint.options) {
     const auto item = name == "KEY" ? catalog::display_name : string_literal;
-    std::string written = name == "PORT" ? value : string_literal(value);
+    std::string written = is_one_of(name, "PORT AUTO_REFRESH REFRESH_INTERVAL_SECONDS") ? value : string_literal(value);
     if (is_list_option(name)) written = '(' + join_text(connectors::list_option(endpoint, name), ", ", item) + ')';
     text += fmt::format("\n\t{} = {}", name, written);
   }

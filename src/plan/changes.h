@@ -9,6 +9,8 @@ namespace firn::plan {
 
 /// The hidden field that holds the stamp of the write that made a row version.
 inline constexpr FieldId kStampField{-1};
+/// This field is the stamp that removed a row version, or NULL. Only the column store has it, after a checkpoint.
+inline constexpr FieldId kRemovalField{-2};
 
 /// What one operator of a plan took to run, without its inputs.
 struct Measure {

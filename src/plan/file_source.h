@@ -19,6 +19,8 @@ struct ColumnBatch;
 
 namespace firn::plan {
 
+struct LakeRows;
+
 /// Rows that Firn reads itself, and hands to the engine as it asks for them.
 struct Feed {
   /// Fills the row, and returns false after the last. May throw.
@@ -39,12 +41,14 @@ struct FileSource {
     /// Two VARCHARs and two NUMBERs for each column of a Parquet file, in order: its name, the name of its type without
     /// parameters, and its precision and scale if that is NUMBER.
     ParquetColumns,
-    Fed,  ///< The columns of `feed`.
+    Fed,   ///< The columns of `feed`.
+    Lake,  ///< The columns of `lake`.
   };
   std::vector<std::string> paths;
   Format format = Format::Csv;
   bool gzipped = false;
   std::shared_ptr<const Feed> feed;
+  std::shared_ptr<const LakeRows> lake;
   /// Keeps a temporary copy among `paths` from being deleted.
   std::shared_ptr<const void> keeper;
   /// For Parquet, whether a last column numbers the rows from 1.
@@ -68,6 +72,9 @@ struct ParquetOutput {
   std::string path;
   std::vector<std::string> names;
   Compression compression = Compression::Snappy;
+  /// Whether the file is for a cluster to load. It then has semi-structured values as their stored text, and times as
+  /// microseconds with three decimals.
+  bool is_raw = false;
 };
 
 }  // namespace firn::plan

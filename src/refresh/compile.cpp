@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/hash.h"
 #include "catalog/columns.h"
 #include "delta/clock.h"
 #include "delta/cut.h"
@@ -21,13 +22,6 @@ namespace firn::refresh {
 using namespace plan;
 
 namespace {
-
-/// Computes FNV-1a. The hash is stored, so it must not vary with the library as std::hash may.
-std::uint64_t stable_hash(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  return hash;
-}
 
 /// Records the inputs in `compiled`, and replaces reads of their audit columns with the expressions that define them.
 PlanRef link_inputs(const PlanRef& query, Compiled& compiled, const InputPlans& compiled_input) {

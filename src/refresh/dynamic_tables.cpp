@@ -425,7 +425,7 @@ std::int64_t DynamicTables::hidden_bytes(ObjectId table) const {
   if (!node || !node->compiled || !progress || progress->plan_hash != node->compiled->plan_hash) return 0;
   std::int64_t bytes = 0;
   for (std::size_t i = 0; i < progress->stages.size(); ++i)
-    bytes += parts_->store.sizes().of(progress->stages[i], stage_layout(node->compiled->stages.at(i))).bytes;
+    bytes += parts_->store.sizes().of(progress->stages[i], stage_layout(node->compiled->stages.at(i)), {}).bytes;
   return bytes;
 }
 

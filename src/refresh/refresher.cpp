@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "bind/clustering.h"
 #include "catalog/columns.h"
+#include "catalog/sources.h"
 #include "delta/clock.h"
 #include "delta/storage_order.h"
 #include "refresh/explain/diagnose.h"
@@ -44,6 +45,14 @@ std::vector<ObjectId> views_of(const Node& node, const Compiled& plan) {
     if (std::ranges::count(plan.inputs, dependency.id, &Input::table) == 0) views.push_back(dependency.id);
   }
   return views;
+}
+
+bool has_recopied_input(const catalog::Catalog& catalog, const Versions& before, const Versions& after) {
+  return std::ranges::any_of(after, [&](const auto& entry) {
+    if (before.at(entry.first).state.storage == entry.second.state.storage) return false;
+    const auto* table = catalog.get<Relation>(entry.first.table);
+    return table != nullptr && iceberg_source_of(catalog, *table) != nullptr;
+  });
 }
 
 using Dependencies = std::vector<const bind::Dependency*>;
@@ -110,6 +119,9 @@ void Refresher::decide() {
     history_pin_ = pin_positions(store_, *previous_);
     std::optional<Versions> read = versions_read(store_, plan_, *previous_);
     if (!read) return rebuild_because("An input's change history has expired.");
+    if (has_recopied_input(*request_.read_point.catalog, *read, after_))
+      return rebuild_because(
+          "An Iceberg table was read anew, since its snapshot had expired or its columns had changed.");
     before_ = *std::move(read);
     note_changed_inputs();
   }

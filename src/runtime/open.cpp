@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "engine/trino/engine.h"
+#include "engine/trino/import.h"
+#include "engine/trino/placement.h"
 #include "runtime/runtime.h"
 
 namespace firn::runtime {
@@ -43,6 +45,18 @@ std::unique_ptr<Engine> open_engine(const EngineOptions& options) {
     local->begin({})->commit({{kClusterRecord, home->schema, address.text}});
   }
   return home ? trino::open_cluster(std::move(local), *home, options) : std::move(local);
+}
+
+void check_for_cluster(Engine& embedded, const plan::PlanRef& plan) { trino::check_printable(plan, embedded); }
+
+void move_to_cluster(Engine& embedded, const EngineOptions& options, const std::map<StorageId, Layout>& tables,
+                     const std::vector<Record>& records, const Watch& watch) {
+  const auto finish = [&](const trino::Home& home) {
+    std::vector<Record> all = records;
+    all.push_back({kClusterRecord, home.schema, home.address.text});
+    return all;
+  };
+  trino::import_tables(embedded, trino::Address::parse(options.address), tables, options, finish, watch);
 }
 
 }  // namespace firn::runtime

@@ -45,7 +45,6 @@ class Runtime final : public engine::Engine {
   }
 
   void check(const plan::PlanRef& /*plan*/) const override {}
-  [[nodiscard]] std::optional<engine::Exposure> expose(const plan::TableState& /*state*/) const override { return {}; }
   [[nodiscard]] bool is_at(std::string_view address) const override { return address == engine::kEmbedded; }
 
   std::vector<engine::Record> records(std::string_view kind) override { return log_.records(kind); }

@@ -31,8 +31,11 @@ void ignoring_failure(const std::function<void()>& chore) {
 
 }  // namespace
 
-Housekeeper::Housekeeper(const Services& services, introspection::UsageLogs& logs)
-    : services_(services), logs_(logs), thread_([this](const std::stop_token& stop) { keep_tidy(stop); }) {}
+Housekeeper::Housekeeper(const Services& services, introspection::UsageLogs& logs, const Publisher* publisher)
+    : services_(services),
+      logs_(logs),
+      publisher_(publisher),
+      thread_([this](const std::stop_token& stop) { keep_tidy(stop); }) {}
 
 void Housekeeper::flush() {
   services_.dynamic_tables.store_history();
@@ -59,6 +62,7 @@ void Housekeeper::free_space() {
   services_.store.clean_up([&] {
     storage::Holds holds = services_.dynamic_tables.holds();
     services_.connectors.states().add_holds(holds);
+    if (publisher_ != nullptr) publisher_->add_holds(holds);
     return holds;
   });
 }

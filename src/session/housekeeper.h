@@ -4,6 +4,7 @@
 
 #include "execution/services.h"
 #include "introspection/logs/usage_logs.h"
+#include "session/publisher.h"
 
 namespace firn::session {
 
@@ -11,7 +12,7 @@ namespace firn::session {
 /// of its own every few seconds, and sooner after many rows have been removed.
 class Housekeeper {
  public:
-  Housekeeper(const execution::Services& services, introspection::UsageLogs& logs);
+  Housekeeper(const execution::Services& services, introspection::UsageLogs& logs, const Publisher* publisher);
 
   /// Stores everything that is so far only in memory. Throws if the store cannot commit.
   void flush();
@@ -27,6 +28,8 @@ class Housekeeper {
 
   const execution::Services& services_;
   introspection::UsageLogs& logs_;
+  /// This may be null.
+  const Publisher* publisher_;
   std::jthread thread_;
 };
 

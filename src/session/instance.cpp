@@ -59,7 +59,8 @@ Instance::Instance(InstanceOptions options)
                 dispatcher_,
                 options.strict,
                 options.mapped_urls,
-                options.memory_limit_bytes} {
+                options.memory_limit_bytes},
+      publisher_(store_.engine().lake() != nullptr ? std::make_unique<Publisher>(store_, options.on_notice) : nullptr) {
   access::adopt_user_stages(store_);
   if (options.schedule) start_scheduler();
 }
@@ -68,6 +69,7 @@ Instance::~Instance() {
   connectors_.stop();
   housekeeper_.stop();
   dynamic_tables_.stop();
+  if (dynamic_tables_.has_scheduler()) publish({});
   housekeeper_.tidy();
 }
 
@@ -75,6 +77,7 @@ void Instance::start_scheduler() {
   std::call_once(scheduling_, [this] {
     dynamic_tables_.start_scheduler();
     connectors_.start();
+    if (publisher_) publisher_->start();
   });
 }
 

@@ -17,6 +17,7 @@
 #include "session/background_jobs.h"
 #include "session/dispatcher.h"
 #include "session/housekeeper.h"
+#include "session/publisher.h"
 #include "storage/store.h"
 #include "tasks/job_board.h"
 
@@ -64,6 +65,10 @@ class Instance {
 
   /// Stores the histories and logs that are so far only in memory.
   void flush() { housekeeper_.flush(); }
+  /// Brings the views of the dynamic tables in the lake up to date, if there is one.
+  void publish(const Watch& watch) {
+    if (publisher_) publisher_->publish(watch);
+  }
   /// Lets refreshes and tasks start by themselves, if they do not already.
   void start_scheduler();
   SessionId new_session_id() { return SessionId{++last_session_}; }
@@ -87,7 +92,9 @@ class Instance {
   refresh::DynamicTables dynamic_tables_;
   connectors::Connectors connectors_;
   execution::Services services_;
-  Housekeeper housekeeper_{services_, usage_};
+  /// This is null unless the tables lie in a lake.
+  std::unique_ptr<Publisher> publisher_;
+  Housekeeper housekeeper_{services_, usage_, publisher_.get()};
 };
 
 }  // namespace firn::session

@@ -111,10 +111,7 @@ Session::Session(Instance& instance, const SessionContext& start, std::shared_pt
 
 bool Session::try_roll_back(storage::TransactionId transaction) {
   const std::unique_lock lock(turn_, std::try_to_lock);
-  if (lock && state_->transaction && state_->transaction->claimant().transaction == transaction) {
-    state_->transaction.reset();
-    state_->aborted_transaction = transaction;
-  }
+  if (lock && state_->transaction && state_->transaction->claimant().transaction == transaction) abandon_open(*state_);
   return lock.owns_lock();
 }
 
@@ -208,13 +205,15 @@ ResultRef Session::execute(std::string_view sql, const Watch& watch, const Reque
     if (verb_of(statement) == Verb::AlterSession) turn.restore_parameters();
     if (steps.size() == 1 && can_run_concurrently(turn.state(), statement)) turn.continue_on_copy();
     SessionState& state = turn.state();
-    const SessionActivity::Running running(*activity_, query_id, watch.stop);
+    const SessionActivity::Running running(*activity_, {query_id, instance_.store().now()}, watch.stop);
     Result result = with_time_limit(
         timeout_seconds(state), {running.stop_token(), watch.progress, query_id},
         [&](const Watch& limited) { return serve_request({state, limited, statement.text}, statement, reparse); });
     complete_result(state, statement, result);
     // The result may show refreshes whose wave has not synced yet.
     instance().store().engine().sync();
+    // Whoever has refreshed or altered a table finds that in the lake as soon as the statement returns.
+    if (verb_of(statement) == Verb::Ddl) instance().publish(watch);
     result.query_id = query_id;
     result.bind_count = binds += statement.bind_count;
     result.settings = turn.settle();
@@ -239,14 +238,14 @@ ResultRef Session::execute(std::string_view sql, const Watch& watch, const Reque
   } catch (const Error& error) {
     recording->fail(error);
     note(nullptr);
-    if (turn.state().parameters.transaction_abort_on_error && !request.describe_only) turn.state().transaction.reset();
+    if (turn.state().parameters.transaction_abort_on_error && !request.describe_only) abandon_open(turn.state());
     throw;
   }
 }
 
 ResultRef Session::execute_parsed(const sql::Statement& statement, const Watch& watch, const Request& request) {
   Turn turn(*this, watch, request);
-  const SessionActivity::Running running(*activity_, watch.query_id, watch.stop);
+  const SessionActivity::Running running(*activity_, {watch.query_id, instance_.store().now()}, watch.stop);
   return guarded([&] {
     return with_time_limit(timeout_seconds(turn.state()), {running.stop_token(), watch.progress, watch.query_id},
                            [&](const Watch& limited) {
@@ -298,7 +297,7 @@ LoadResult Session::load(std::string_view table, const std::function<NamedRows(c
                          const Watch& watch) {
   const Turn turn(*this, watch, kPlainRequest);
   const std::string query_id = random_uuid();
-  const SessionActivity::Running running(*activity_, query_id, watch.stop);
+  const SessionActivity::Running running(*activity_, {query_id, instance_.store().now()}, watch.stop);
   const Watch cancellable{running.stop_token(), watch.progress, query_id};
   introspection::Recording recording(instance_.usage(), *state_, query_id,
                                      fmt::format("-- firn load --into {}", table));

@@ -7,9 +7,10 @@
 namespace firn::sql {
 
 /// The enumerators are stored.
-enum class ExternalSystem : std::uint8_t { Postgres, Kafka };
+enum class ExternalSystem : std::uint8_t { Postgres, Kafka, Iceberg };
 
 constexpr std::string_view keyword_of(ExternalSystem system) {
+  if (system == ExternalSystem::Iceberg) return "ICEBERG";
   return system == ExternalSystem::Postgres ? "POSTGRES" : "KAFKA";
 }
 

@@ -1,5 +1,7 @@
 #include "sql/mentions.h"
 
+#include <algorithm>
+
 #include "base/words.h"
 #include "sql/lexer.h"
 
@@ -26,10 +28,13 @@ Name name_at(const std::vector<Token>& tokens, std::size_t first) {
 }
 
 void add_mentions(const std::vector<Token>& tokens, Mentions& found) {
+  std::vector<std::string> common_tables;
   // For each open bracket, whether a comma there separates the tables of a FROM.
   std::vector<bool> in_from{false};
   for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
     const Token& token = tokens[i];
+    if (is_word(token, "CREATE")) found.creates_tables = true;
+    if (i > 0 && is_word(token, "AS") && is_symbol(tokens[i + 1], "(")) common_tables.push_back(tokens[i - 1].value);
     if (is_symbol(token, "(")) in_from.push_back(false);
     if (is_symbol(token, ")") && in_from.size() > 1) in_from.pop_back();
     if (is_word(token, "FROM SELECT WHERE GROUP ORDER QUALIFY SET WHEN") || is_symbol(token, ";"))
@@ -39,6 +44,9 @@ void add_mentions(const std::vector<Token>& tokens, Mentions& found) {
     if (Name name = name_at(tokens, i + 1); (writes || reads) && !name.parts.empty())
       (writes ? found.written : found.read).push_back(std::move(name));
   }
+  std::erase_if(found.read, [&](const Name& name) {
+    return name.parts.size() == 1 && std::ranges::count(common_tables, name.last()) > 0;
+  });
 }
 
 }  // namespace

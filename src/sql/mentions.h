@@ -10,6 +10,8 @@ namespace firn::sql {
 
 struct Mentions {
   std::vector<Name> read, written;
+  /// Whether the script has a CREATE, so that some of the tables need not exist before it runs.
+  bool creates_tables = false;
 };
 
 /// Returns the names that stand where a table's would. It also works on blocks, whose statements are parsed only as

@@ -246,6 +246,16 @@ void check_modifiers(const Create& create, Location location) {
   }
 }
 
+/// An Iceberg table that other programs write is a source with one table, of the same name.
+Create::Definition iceberg_table_definition(Cursor& in, Create& create, Location location) {
+  if (at_option(in) || in.at("COMMENT")) create_options(in, create.options);
+  if (std::ranges::count(create.options, "CATALOG_TABLE_NAME", &Option::name) == 0)
+    throw unsupported("CREATE ICEBERG TABLE without CATALOG_TABLE_NAME", location);
+  create.kind = ObjectKind::Source;
+  check_modifiers(create, location);
+  return ConnectorDefinition{ExternalSystem::Iceberg};
+}
+
 void set_options(Cursor& in, Alter& alter) {
   refuse_clauses(in);
   in.refuse({"START AT", "BACKFILL FROM", "REFRESH USING"});
@@ -373,6 +383,7 @@ Error unsupported_kind(const Cursor& in, std::string_view verb) {
 
 ObjectKind object_kind(Cursor& in, std::string_view verb) {
   if (in.accept("DYNAMIC ICEBERG TABLE")) return ObjectKind::DynamicTable;
+  if (in.accept("ICEBERG TABLE")) return ObjectKind::Table;
   const std::optional<ObjectKind> kind = kind_at(in);
   if (!kind) throw unsupported_kind(in, verb);
   in.accept_any("STORAGE NOTIFICATION");
@@ -400,6 +411,7 @@ Create create(Cursor& in) {
   create.temporary = in.accept_any("TEMP TEMPORARY VOLATILE");
   create.transient = !create.temporary && in.accept("TRANSIENT");
   const bool iceberg = in.at("DYNAMIC ICEBERG");
+  const bool is_external = in.at("ICEBERG TABLE");
   create.notifies = in.at("NOTIFICATION");
   create.kind = object_kind(in, "CREATE");
   create.if_not_exists = in.accept("IF NOT EXISTS");
@@ -409,7 +421,7 @@ Create create(Cursor& in) {
     create.if_not_exists = true;
     check_modifiers(create, location);
   }
-  create.definition = definition(in, create);
+  create.definition = is_external ? iceberg_table_definition(in, create, location) : definition(in, create);
   gather_attachments(create);
   create.copy_grants =
       std::erase_if(create.options, [](const Option& option) { return option.name == "COPY_GRANTS"; }) > 0;
@@ -423,7 +435,7 @@ Drop drop(Cursor& in) {
   std::size_t words = 0;
   while (in.at_any(kOtherKindWords, words)) ++words;
   // No object of a kind that Firn lacks can exist, so a script's tear-down has nothing to do.
-  if (words > 0 && in.at("IF EXISTS", words) && !kind_at(in)) {
+  if (words > 0 && in.at("IF EXISTS", words) && !kind_at(in) && !in.at("ICEBERG TABLE")) {
     while (!in.accept("IF EXISTS")) in.next();
     Drop drop{.name = in.name(), .if_exists = true, .of_lacking_kind = true};
     if (in.at("(")) in.skip_parentheses();
@@ -444,6 +456,7 @@ Undrop undrop(Cursor& in) {
 }
 
 Alter alter(Cursor& in) {
+  const bool is_iceberg = in.at("ICEBERG TABLE");
   Alter alter{.kind = object_kind(in, "ALTER")};
   alter.if_exists = in.accept("IF EXISTS");
   const bool current =
@@ -453,6 +466,8 @@ Alter alter(Cursor& in) {
   } else if (!current) {
     alter.names.push_back(in.name());
   }
+  if (is_iceberg && (in.at("REFRESH") || in.at("SET AUTO_REFRESH") || in.at("SET REFRESH_INTERVAL_SECONDS")))
+    alter.kind = ObjectKind::Source;
   alter.signature = signature(in, alter.kind);
   if (alter.kind == ObjectKind::Sequence && !in.at_any("RENAME UNSET") && !in.at("SET TAG") && !in.at_end()) {
     in.accept("SET");

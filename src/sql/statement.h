@@ -353,6 +353,7 @@ struct Show {
     Indexes,
     UserFunctions,
     UserProcedures,
+    IcebergTables,
     Transactions,
     Locks,
     LackingKind,

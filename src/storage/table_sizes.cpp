@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "engine/lake.h"
 #include "plan/build.h"
 #include "storage/json.h"
 #include "storage/statement.h"
@@ -13,6 +14,9 @@ namespace {
 
 constexpr const char* kSizeRecord = "table_size";
 constexpr std::chrono::minutes kPauseAfterFailedMeasurement{1};
+/// After a slow measurement, a table is only scaled for this many times as long, so that polling cannot keep Firn busy.
+constexpr std::chrono::milliseconds kSlowMeasurement{500};
+constexpr int kPausePerMeasurement = 20;
 /// A text of a table that was never measured counts as this many bytes.
 constexpr std::int64_t kAssumedTextBytes = 16;
 
@@ -46,11 +50,11 @@ std::int64_t TableSizes::Sample::scaled_to(std::int64_t count) const {
   return rows <= 0 ? 0 : static_cast<std::int64_t>(Int128{bytes} * count / rows);
 }
 
-TableSize TableSizes::of(const catalog::Relation& table, Freshness freshness) {
-  return of(table.id, Target::of(table).layout, freshness);
+TableSize TableSizes::of(const catalog::Relation& table, const Watch& watch, Freshness freshness) {
+  return of(table.id, Target::of(table).layout, watch, freshness);
 }
 
-TableSize TableSizes::of(ObjectId table, const engine::Layout& layout, Freshness freshness) {
+TableSize TableSizes::of(ObjectId table, const engine::Layout& layout, const Watch& watch, Freshness freshness) {
   const ReadPoint pinned = store_.read_point();
   const std::optional<Version> version = store_.ledger().version_at(table, Instant::max());
   if (!version) return {};
@@ -59,11 +63,16 @@ TableSize TableSizes::of(ObjectId table, const engine::Layout& layout, Freshness
 
   std::optional<Measurement> known = last_measurement(table);
   const bool is_current = known && known->state() == version->state && known->fields == field_ids(text);
-  if (!is_current && freshness == Freshness::Current && std::chrono::steady_clock::now() >= next_attempt_.load()) {
+  const auto start = std::chrono::steady_clock::now();
+  if (!is_current && freshness == Freshness::Current && start >= next_attempt_.load() &&
+      (!known || start >= known->good_until)) {
     try {
-      known = measure(*version, text, known);
+      known = measure(*version, text, known, watch);
+      const auto time = std::chrono::steady_clock::now() - start;
+      if (time > kSlowMeasurement) known->good_until = start + kPausePerMeasurement * time;
       keep(*known);
     } catch (const Error&) {
+      if (watch.stop.stop_requested()) throw;
       // A listing must work while a cluster is out of reach, and so makes do with the last measurement.
       next_attempt_ = std::chrono::steady_clock::now() + kPauseAfterFailedMeasurement;
     }
@@ -83,14 +92,15 @@ TableSize TableSizes::of(ObjectId table, const engine::Layout& layout, Freshness
 }
 
 TableSizes::Measurement TableSizes::measure(const Version& version, const engine::Layout& text,
-                                            const std::optional<Measurement>& last) {
+                                            const std::optional<Measurement>& last, const Watch& watch) {
   const ObjectId table = version.table;
   const plan::TableState& state = version.state;
   Measurement next{table, state.storage, state.snapshot.highest, state.snapshot.excluded, field_ids(text)};
   next.live.rows = version.rows;
-  if (const std::optional<engine::FileTotals> files = store_.engine().files_of(state.storage)) {
-    next.removed.rows = std::max<std::int64_t>(0, files->rows - version.rows);
-    next.file_bytes = files->bytes;
+  if (engine::Lake* lake = store_.engine().lake()) {
+    const engine::FileTotals files = lake->files_of(state.storage, watch);
+    next.removed.rows = std::max<std::int64_t>(0, files.rows - version.rows);
+    next.file_bytes = files.bytes;
     return next;
   }
   if (text.empty()) return next;
@@ -98,27 +108,29 @@ TableSizes::Measurement TableSizes::measure(const Version& version, const engine
   if (last && last->storage == state.storage && last->fields == next.fields &&
       includes(state.snapshot, last->state().snapshot)) {
     const plan::Snapshot before = last->state().snapshot;
-    const Sample added = read({.table = table, .state = state, .except = before}, text);
-    const Sample gone = read({.table = table, .state = last->state(), .except = state.snapshot}, text);
+    const Sample added = read({.table = table, .state = state, .except = before}, text, watch);
+    const Sample gone = read({.table = table, .state = last->state(), .except = state.snapshot}, text, watch);
     // The numbers differ if clean-up has freed some of the removed rows since.
     if (last->live.rows + added.rows - gone.rows == version.rows) {
-      const Sample written = read({.table = table, .state = state, .except = before, .with_removed = true}, text);
+      const Sample written =
+          read({.table = table, .state = state, .except = before, .with_removed = true}, text, watch);
       next.live = last->live + added - gone;
       next.removed = last->removed + gone + (written - added);
       return next;
     }
   }
-  next.live = read({.table = table, .state = state}, text);
+  next.live = read({.table = table, .state = state}, text, watch);
   if (version.removed == 0) return next;
-  next.removed = read({.table = table, .state = state, .with_removed = true}, text) - next.live;
+  next.removed = read({.table = table, .state = state, .with_removed = true}, text, watch) - next.live;
   // The rows that a rebuild or TRUNCATE has replaced are in the physical table before this one.
   const std::vector<Version> tables =
       store_.ledger().last_version_per_storage(table, Instant::min(), version.committed);
-  if (tables.size() > 1) next.removed = next.removed + read({.table = table, .state = tables.end()[-2].state}, text);
+  if (tables.size() > 1)
+    next.removed = next.removed + read({.table = table, .state = tables.end()[-2].state}, text, watch);
   return next;
 }
 
-TableSizes::Sample TableSizes::read(plan::Scan scan, const engine::Layout& text) {
+TableSizes::Sample TableSizes::read(plan::Scan scan, const engine::Layout& text, const Watch& watch) {
   scan.fields = field_ids(text);
   plan::Columns values;
   plan::Assignments lengths;
@@ -128,7 +140,7 @@ TableSizes::Sample TableSizes::read(plan::Scan scan, const engine::Layout& text)
     totals.push_back({plan::AggregateFunction::Sum, {plan::ref(lengths.back().column)}, Type::number()});
   }
   const plan::PlanRef rows = plan::project(plan::make(std::move(scan), values), lengths);
-  const Row sums = engine::fetch_all(store_.engine(), plan::aggregate(rows, {}, std::move(totals))).at(0);
+  const Row sums = engine::fetch_all(store_.engine(), plan::aggregate(rows, {}, std::move(totals)), watch).at(0);
   Sample sample{as_int64(sums.front())};
   for (std::size_t i = 1; i < sums.size(); ++i) sample.bytes += is_null(sums[i]) ? 0 : as_int64(sums[i]);
   return sample;

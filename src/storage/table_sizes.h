@@ -30,8 +30,9 @@ class TableSizes {
   explicit TableSizes(Store& store) : store_(store) {}
 
   /// Returns the committed size, which is zero for a dynamic table that is not initialized.
-  TableSize of(const catalog::Relation& table, Freshness freshness = Freshness::Current);
-  TableSize of(ObjectId table, const engine::Layout& layout, Freshness freshness = Freshness::Current);
+  TableSize of(const catalog::Relation& table, const Watch& watch, Freshness freshness = Freshness::Current);
+  TableSize of(ObjectId table, const engine::Layout& layout, const Watch& watch,
+               Freshness freshness = Freshness::Current);
 
  private:
   /// Some row versions, and the bytes of their values of variable length.
@@ -54,6 +55,8 @@ class TableSizes {
     Sample live, removed;
     /// The size of the engine's files, if it has any for this table alone.
     std::optional<std::int64_t> file_bytes;
+    /// A measurement that took long is not repeated before this. It is not stored.
+    std::chrono::steady_clock::time_point good_until;
 
     [[nodiscard]] plan::TableState state() const { return {storage, {highest, excluded}}; }
 
@@ -61,8 +64,9 @@ class TableSizes {
   };
 
   std::optional<Measurement> last_measurement(ObjectId table);
-  Measurement measure(const Version& version, const engine::Layout& text, const std::optional<Measurement>& last);
-  Sample read(plan::Scan scan, const engine::Layout& text);
+  Measurement measure(const Version& version, const engine::Layout& text, const std::optional<Measurement>& last,
+                      const Watch& watch);
+  Sample read(plan::Scan scan, const engine::Layout& text, const Watch& watch);
   void keep(const Measurement& measurement);
 
   Store& store_;

@@ -72,6 +72,8 @@ def test_nothing_more_of_an_aborted_transaction_commits(log_in, ending):
     other(f"SELECT SYSTEM$ABORT_TRANSACTION({hold_a_lock(holder)})")
     with pytest.raises(Exception, match=r"was aborted.*ROLLBACK"):
         holder("INSERT INTO t VALUES (3)")
+    with pytest.raises(Exception, match="was aborted"):
+        holder("BEGIN INSERT INTO t VALUES (3); EXCEPTION WHEN OTHER THEN ROLLBACK; END")
     if ending == "COMMIT":
         with pytest.raises(Exception, match="was aborted"):
             holder(ending)
@@ -85,6 +87,7 @@ def test_nothing_more_of_an_aborted_transaction_commits(log_in, ending):
 def test_an_abort_cancels_the_running_statement(log_in, what):
     holder, waiter, admin = map(log_in, ["holder", "waiter", "admin"])
     hold_a_lock(holder)
+    waiter("ALTER SESSION SET TRANSACTION_ABORT_ON_ERROR = TRUE")
     waiter("BEGIN")
     waiter("INSERT INTO t VALUES (5)")
     target = value(waiter(f"SELECT CURRENT_{what}()"))
@@ -94,6 +97,8 @@ def test_an_abort_cancels_the_running_statement(log_in, what):
         admin(f"SELECT SYSTEM$ABORT_{what}({target})")
         with pytest.raises(Exception, match=r"cancel|session"):
             update.result()
+    with pytest.raises(Exception, match=r"(?i)aborted|session"):
+        waiter("INSERT INTO t VALUES (6)")
     assert [row["user"] for row in admin("SHOW TRANSACTIONS IN ACCOUNT")] == ["HOLDER"]
     holder("COMMIT")
     assert value(admin("SELECT SUM(n) FROM t")) == 2
@@ -105,5 +110,5 @@ def test_only_its_user_or_an_administrator_ends_a_session(log_in):
     with pytest.raises(Exception, match="not authorized"):
         log_in("waiter")(abort)
     assert "terminated" in value(log_in("holder")(abort))
-    with pytest.raises(Exception, match="(?i)session"):
+    with pytest.raises(Exception, match=r"(?i)session"):
         holder("SELECT 1")

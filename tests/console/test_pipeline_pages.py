@@ -150,7 +150,7 @@ def test_a_failing_job_shows_above_the_graph(page, server, sql):
 
 def test_search_and_zoom_among_many_long_names(page, server, sql):
     long = "CUSTOMER_ORDERS_BY_REGION_AND_"
-    names = [f"{long}{i}" for i in range(60)] + ['"' + "W" * 40 + '"', '"say ""hi"" now"']
+    names = [f"{long}{i}_DAILY_ROLLUP_BY_CHANNEL" for i in range(60)] + ['"' + "W" * 40 + '"', '"say ""hi"" now"']
     create = "CREATE DYNAMIC TABLE {} TARGET_LAG = '1 hour' INITIALIZE = ON_SCHEDULE AS SELECT n FROM t;".format
     sql("CREATE TABLE t (n INT);" + "".join(map(create, names)))
     page.goto(server.url)

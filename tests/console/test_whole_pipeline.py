@@ -37,9 +37,11 @@ def test_rows_flow_only_where_they_move(page, server, sql):
     page.goto(server.url)
     expect(page.locator(".edge")).to_have_count(7)
     expect(page.locator(".flowing")).to_have_count(0)
-    sql("INSERT INTO apart VALUES (1), (2)")
+    sql("INSERT INTO apart VALUES (1), (2); INSERT INTO raw VALUES (1)")
     expect(page.locator(".flowing")).to_have_count(1)
-    expect(page.locator(".rate")).to_contain_text("/s")
+    sql("ALTER DYNAMIC TABLE other REFRESH")
+    expect(page.locator(".flowing")).to_have_count(2)
+    expect(page.locator(".rate").first).to_contain_text("/s")
 
 
 def test_each_kind_has_a_page(page, server, sql):

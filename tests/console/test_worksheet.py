@@ -1,4 +1,5 @@
 import csv
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from playwright.sync_api import expect
@@ -252,3 +253,19 @@ def test_a_key_that_is_held_down_runs_a_statement_once(page, editor, sql):
     page.keyboard.up("Enter")
     page.keyboard.up("Control")
     assert sql("SELECT COUNT(*) FROM t") == [(1,)]
+
+
+def test_another_sessions_statement_can_be_stopped(page, editor, server):
+    with server.connect() as connection, ThreadPoolExecutor() as pool:
+        waiting = pool.submit(
+            connection.cursor().execute, "SELECT COUNT(DISTINCT SEQ8() % 7) FROM TABLE(GENERATOR(ROWCOUNT => 1e12))"
+        )
+        page.get_by_role("button", name="Stop it").click()
+        assert "cancel" in str(waiting.exception())
+
+
+def test_an_error_between_dollars_has_its_word(page, editor):
+    write(editor, "\n\nexecute immediate $$\nbegin\n let a := 1;\n retrun a;\nend;\n$$")
+    page.get_by_role("button", name="Run all").click()
+    expect(page.locator(".cm-lintRange-error")).to_have_text("retrun")
+    expect(page.get_by_role("alert")).to_contain_text("line 6")

@@ -14,17 +14,25 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import pyarrow.fs
+from pyiceberg.catalog.sql import SqlCatalog
+
 from support import postgres, s3
 from support.network import free_port
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "trino"
 CATALOG = BUCKET = "lake"
-# Firn takes the keys of the lake from its environment.
-KEYS = {"AWS_ACCESS_KEY_ID": s3.KEY_ID, "AWS_SECRET_ACCESS_KEY": s3.SECRET_KEY}
+# Firn takes the keys of the lake from its environment. Amazon's libraries must not look for any elsewhere.
+KEYS = {"AWS_ACCESS_KEY_ID": s3.KEY_ID, "AWS_SECRET_ACCESS_KEY": s3.SECRET_KEY, "AWS_EC2_METADATA_DISABLED": "true"}
+os.environ.update(KEYS)
 COORDINATOR, WORKER = "coordinator", "worker"
 # Statements are short, so the JVM's optimizing compiler would take more time than it saves.
 QUICK_JVM = ("-Xms2g", "-Xmx3g", "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=512m", "-XX:+UseSerialGC")
-NEEDED_JVM = ("--add-modules=jdk.incubator.vector", "-Djdk.attach.allowAttachSelf=true", "-Dconfig=etc/config.properties")
+NEEDED_JVM = (
+    "--add-modules=jdk.incubator.vector",
+    "-Djdk.attach.allowAttachSelf=true",
+    "-Dconfig=etc/config.properties",
+)
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -53,7 +61,32 @@ class Trino:
     def __init__(self, places: Mapping[str, str]) -> None:
         self.places = places
         self.port = int(places["COORDINATOR_URL"].rpartition(":")[2])
-        self.url = f"trino://127.0.0.1:{self.port}/{CATALOG}?location=s3://{BUCKET}/firn&s3_endpoint={places['S3_ENDPOINT']}"
+        self.settings = f"location=s3://{BUCKET}/firn&s3_endpoint={places['S3_ENDPOINT']}"
+        self.url = f"trino://127.0.0.1:{self.port}/{CATALOG}?{self.settings}"
+
+    def files(self) -> pyarrow.fs.FileSystem:
+        """The lake's S3, with paths such as `lake/folder/file`."""
+        return pyarrow.fs.S3FileSystem(
+            access_key=s3.KEY_ID,
+            secret_key=s3.SECRET_KEY,
+            region="us-east-1",
+            endpoint_override=self.places["S3_ENDPOINT"],
+        )
+
+    def stage(self, name: str, folder: str) -> str:
+        """Returns the statement that makes a stage of a folder in the lake's bucket."""
+        return f"CREATE STAGE {name} URL = 's3://{BUCKET}/{folder}/' ENDPOINT = '{self.places['S3_ENDPOINT']}' {s3.CREDENTIALS}"
+
+    def iceberg(self) -> SqlCatalog:
+        """PyIceberg's way into the same catalog."""
+        login = "{CATALOG_USER}:{CATALOG_PASSWORD}@{CATALOG_HOST}".format(**self.places)
+        store = {
+            "s3.endpoint": self.places["S3_ENDPOINT"],
+            "s3.region": "us-east-1",
+            "s3.access-key-id": s3.KEY_ID,
+            "s3.secret-access-key": s3.SECRET_KEY,
+        }
+        return SqlCatalog(CATALOG, uri=f"postgresql+psycopg://{login}/postgres", warehouse=f"s3://{BUCKET}", **store)
 
     def fetch(self, path: str, body: str | None = None) -> Any:
         url = path if "://" in path else f"http://127.0.0.1:{self.port}{path}"
@@ -105,7 +138,7 @@ class Cluster(Trino):
             server = installation() / "server"
             command = [str(installation() / "bin/java"), *self._jvm, *NEEDED_JVM, "-cp", f"{server}:{server}/*", "Main"]
             own = {"COORDINATOR": str(node == COORDINATOR).lower(), "PORT": str(self._ports[node])}
-            environment = {**self.places, **KEYS, **own, "AWS_EC2_METADATA_DISABLED": "true", "LANG": "C.UTF-8"}
+            environment = {**self.places, **KEYS, **own, "LANG": "C.UTF-8"}
             with (home / "log").open("ab") as log:
                 self._processes[node] = subprocess.Popen(command, cwd=home, env=environment, stdout=log, stderr=log)
         deadline = time.monotonic() + 300
@@ -145,12 +178,16 @@ class Cluster(Trino):
             "query.remote-task.max-error-duration": "10s",
             "exchange.max-error-duration": "10s",
         }
-        write_properties(etc / "config.properties", {**read_properties(EXAMPLE / "config.properties"), **local, **settings})
+        write_properties(
+            etc / "config.properties", {**read_properties(EXAMPLE / "config.properties"), **local, **settings}
+        )
         write_properties(etc / "catalog" / f"{CATALOG}.properties", read_properties(EXAMPLE / "lake.properties"))
 
 
 @contextmanager
-def start(folder: Path, jvm: tuple[str, ...] = QUICK_JVM, settings: Mapping[str, object] | None = None) -> Iterator[Cluster]:
+def start(
+    folder: Path, jvm: tuple[str, ...] = QUICK_JVM, settings: Mapping[str, object] | None = None
+) -> Iterator[Cluster]:
     """Starts S3, the catalog and both nodes, and stops them on leaving."""
     with ExitStack() as stack:
         (folder / "s3").mkdir(parents=True)

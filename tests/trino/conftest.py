@@ -6,9 +6,7 @@ import time
 import pytest
 
 from support.client import Client
-from support.trino import KEYS, Trino, start
-
-os.environ.update(KEYS)
+from support.trino import Trino, start
 
 PATIENCE = 300
 

@@ -46,7 +46,7 @@ def test_a_refresh_runs_on_both_nodes_in_few_statements_and_skips_the_old_rows(f
 
 
 def test_files_are_merged_and_snapshots_expire(connect, trino, eventually, schema_of):
-    with connect(trino.url + "?compact_after=4&keep_snapshots=5") as firn:
+    with connect(trino.url + "&compact_after=4&keep_snapshots=5") as firn:
         firn.execute("CREATE TABLE t (n INT) DATA_RETENTION_TIME_IN_DAYS = 0")
         firn.execute("CREATE TABLE gone (n INT) DATA_RETENTION_TIME_IN_DAYS = 0")
         for number in range(4):
@@ -117,7 +117,7 @@ def test_writers_at_once_lose_no_row(firn, tmp_path):
 
 @pytest.mark.parametrize("catalog", ["system", "missing"])
 def test_a_catalog_that_is_not_iceberg_is_refused(trino, catalog):
-    command = [firn_binary(), "sql", "--data", ":memory:", "--engine", trino.url.replace(CATALOG, catalog), "-c", ""]
+    command = [firn_binary(), "sql", "--data", ":memory:", "--engine", trino.url.replace(CATALOG, catalog, 1), "-c", ""]
     assert f"has no Iceberg catalog '{catalog}'" in subprocess.run(command, capture_output=True, text=True).stderr
 
 
@@ -136,15 +136,43 @@ def test_a_statement_too_long_for_the_cluster_is_refused(firn):
 
 
 def test_a_wide_table_refreshes(firn):
-    firn.execute(f"CREATE TABLE w AS SELECT {', '.join(f'{i}::INT AS c{i}' for i in range(200))}")
+    values = ["{}::INT", "'{}'", "{}.5::FLOAT", "TO_TIMESTAMP_NTZ({})"]
+    firn.execute(f"CREATE TABLE w AS SELECT {', '.join(f'{values[i % 4].format(i)} AS c{i}' for i in range(400))}")
     firn.execute("CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS SELECT * FROM w")
-    firn.execute("UPDATE w SET c199 = NULL")
+    firn.execute("UPDATE w SET c397 = NULL")
     assert firn.refresh("d") == "INCREMENTAL"
-    assert firn.execute("SELECT c198, c199 FROM d").rows == [(198, None)]
+    assert firn.execute("SELECT c396, c397 FROM d").rows == [(396, None)]
 
 
-def test_a_statement_that_trino_cannot_compile_says_so(firn):
-    firn.execute(f"CREATE TABLE w AS SELECT {', '.join(f'{i}::INT AS c{i}' for i in range(400))}")
-    with pytest.raises(StatementError, match="more columns or longer expressions than Trino can compile"):
-        firn.execute("UPDATE w SET c1 = 5")
-    assert firn.execute("SELECT c1 FROM w").value() == 1
+def test_deep_json_is_read(firn):
+    deep = '{"a":' * 40 + '[1,"],",{}]' + "}" * 40
+    firn.execute(f"""CREATE TABLE t AS SELECT PARSE_JSON('[0,{deep},"x,y"]') AS v""")
+    path = "v[1]" + ".a" * 3
+    assert firn.execute(f"SELECT ARRAY_SIZE(v), v[2]::STRING, TO_JSON({path}) FROM t").rows == [(3, "x,y", deep[15:-3])]
+
+
+def test_a_large_write_is_numbered_by_every_node(firn, trino):
+    firn.execute("CREATE TABLE t AS SELECT SEQ8() AS n FROM TABLE(GENERATOR(ROWCOUNT => 1200000))")
+    earlier = trino.queries()
+    firn.execute("CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS SELECT n + 1 AS m FROM t")
+    (write,) = [
+        each for name, each in trino.queries().items() if name not in earlier and "CREATE TABLE" in each["query"]
+    ]
+    stages = trino.fetch(f"/v1/query/{write['queryId']}")["stages"]["stages"]
+    (numbering,) = [
+        stage for stage in stages if "RowNumberOperator" in json.dumps(stage["stageStats"]["operatorSummaries"])
+    ]
+    assert {task["taskStatus"]["nodeId"] for task in numbering["tasks"]} == {COORDINATOR, WORKER}
+    firn.execute("INSERT INTO t VALUES (-5)")
+    firn.execute("DELETE FROM t WHERE n IN (7, 1100000)")
+    assert firn.refresh("d") == "INCREMENTAL"
+    table = information(firn, "d")["table"]
+    assert trino.rows(f"SELECT count(DISTINCT id), count(died) FROM {table}") == [[1200001, 2]]
+
+
+def test_a_backup_is_refused_with_what_to_copy(firn, schema_of, tmp_path):
+    firn.execute("CREATE TABLE t (n INT)")
+    command = [firn_binary(), "backup", "--data", tmp_path / "data", tmp_path / "copy"]
+    message = subprocess.run(command, capture_output=True, text=True).stderr
+    assert str(tmp_path / "data") in message
+    assert f"s3://lake/firn/{schema_of(firn, 't')}/" in message

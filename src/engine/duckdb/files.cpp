@@ -156,6 +156,8 @@ std::string print_file_scan(const plan::FileScan& scan, const plan::Columns& col
     case FileSource::Format::Fed:
       return fmt::format("SELECT * FROM {} AS fed({})", print_feed(*source.feed),
                          join_text(columns, ",", [](const plan::Column& column) { return print_column(column.id); }));
+    case FileSource::Format::Lake:
+      throw internal_error("Rows of a lake reached the embedded engine.");
     case FileSource::Format::JsonLines:
       break;
   }
@@ -169,6 +171,13 @@ std::string print_parquet_output(const std::string& select, const plan::Columns&
   constexpr std::array kCompressions{"uncompressed", "snappy", "gzip"};
   std::vector<std::string> values;
   for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (file.is_raw) {
+      const bool is_packed = columns[i].type.kind == TypeKind::TimestampTz;
+      values.push_back(fmt::format("{}::{} AS {}", print_column(columns[i].id),
+                                   print_type(is_packed ? Type::number() : columns[i].type),
+                                   print_name(file.names[i])));
+      continue;
+    }
     const std::string value = columns[i].type.has_time_of_day()
                                   ? time_in_parquet(columns[i], i, file.names[i], fine_columns.contains(i))
                                   : stored_in_parquet(columns[i]);

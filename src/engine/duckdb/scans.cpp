@@ -30,11 +30,12 @@ std::string select(const std::string& list, const std::string& table, const Cond
                      join_text(conditions, " AND "));
 }
 
-std::string field_list(const plan::Scan& scan, const plan::Columns& columns, const TableFacts& facts) {
+std::string field_list(const plan::Scan& scan, const plan::Columns& columns, const TableFacts& facts, bool of_history) {
   std::string list = columns.empty() ? "1" : "";
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const FieldId field = scan.fields[i];
-    const bool present = field <= kRowIdField || facts.fields.contains(field);
+    const bool present =
+        field == plan::kRemovalField ? of_history : field <= kRowIdField || facts.fields.contains(field);
     list += fmt::format("{}{} {}", i == 0 ? "" : ",",
                         present ? field_name(field) : print_expression(plan::null_of(columns[i].type), {}),
                         print_column(columns[i].id));
@@ -43,8 +44,10 @@ std::string field_list(const plan::Scan& scan, const plan::Columns& columns, con
 }
 
 /// Returns a SELECT for each of the two tables that may have some of the scan's row versions.
-std::vector<std::string> stored_parts(const plan::Scan& scan, const std::string& list, TableFacts facts,
+std::vector<std::string> stored_parts(const plan::Scan& scan, const plan::Columns& columns, TableFacts facts,
                                       const Overlay& overlay) {
+  const std::string list = field_list(scan, columns, facts, false);
+  const std::string history_list = field_list(scan, columns, facts, true);
   const StorageId table = scan.state.value().storage;
   const Snapshot snapshot = plan::without(scan.state.value().snapshot, overlay.undone);
   const auto except = scan.except ? std::optional(plan::without(*scan.except, overlay.undone)) : std::nullopt;
@@ -58,7 +61,7 @@ std::vector<std::string> stored_parts(const plan::Scan& scan, const std::string&
   if (scan.written_in) live.push_back(within("born", *scan.written_in));
   if (scan.with_removed) {
     if (except) live.push_back(outside("born", *except));
-    return {select(list, live_table(table), live), select(list, dead_table(table), live)};
+    return {select(list, live_table(table), live), select(history_list, dead_table(table), live)};
   }
   Conditions dead = live;
   dead.push_back(outside("died", snapshot));
@@ -78,7 +81,7 @@ std::vector<std::string> stored_parts(const plan::Scan& scan, const std::string&
 
   std::vector<std::string> parts;
   if (reads_live) parts.push_back(select(list, live_table(table), live));
-  if (facts.removed > snapshot.complete_through()) parts.push_back(select(list, dead_table(table), dead));
+  if (facts.removed > snapshot.complete_through()) parts.push_back(select(history_list, dead_table(table), dead));
   return parts;
 }
 
@@ -94,7 +97,7 @@ std::optional<std::string> Scans::print(const plan::PlanRef& scan) {
     laid = overlays_.emplace(scan, Laid{overlay, {overlay.rows, scan->columns}}).first;
   }
   const auto& [overlay, offer] = laid->second;
-  std::vector<std::string> parts = stored_parts(node, field_list(node, scan->columns, facts), facts, overlay);
+  std::vector<std::string> parts = stored_parts(node, scan->columns, facts, overlay);
   if (overlay.rows.rows > 0) parts.push_back("SELECT * FROM " + offer.item());
   if (parts.empty()) return std::nullopt;
   return join_text(parts, " UNION ALL ");

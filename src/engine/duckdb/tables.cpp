@@ -13,6 +13,7 @@ std::string live_table(StorageId table) { return fmt::format("t{}", raw(table));
 std::string dead_table(StorageId table) { return fmt::format("d{}", raw(table)); }
 std::string field_name(FieldId field) {
   if (field == plan::kStampField) return "born";
+  if (field == plan::kRemovalField) return "died";
   return field == kRowIdField ? "id" : fmt::format("f{}", raw(field));
 }
 

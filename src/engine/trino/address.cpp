@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "net/s3_client.h"
 
 namespace firn::engine::trino {
 namespace {
@@ -25,7 +26,20 @@ void set(Address& address, std::string_view name, const std::string& value) {
     if (value != "true" && value != "false") throw malformed("The engine's setting 'tls' needs true or false.");
     address.tls = value == "true";
   } else if (name == "location") {
-    address.location = value;
+    address.location = value.substr(0, value.find_last_not_of('/') + 1);
+  } else if (name == "s3_endpoint") {
+    if (!net::Url::parse(value))
+      throw malformed("The engine's setting 's3_endpoint' needs a URL that starts with http:// or https://.");
+    address.s3_endpoint = value;
+  } else if (name == "s3_region") {
+    if (!net::is_region_name(value))
+      throw malformed("The engine's setting 's3_region' needs a name such as eu-west-1.");
+    address.s3_region = value;
+  } else if (name == "schema") {
+    if (!RE2::FullMatch(value, "[a-z][a-z0-9]*(_[a-z0-9]+)*"))
+      throw malformed(
+          "The engine's setting 'schema' needs small letters and digits, with single underscores between them.");
+    address.schema = value;
   } else if (name == "patience") {
     address.patience = std::chrono::seconds(number_in(name, value, 2));
   } else if (name == "compact_after") {
@@ -33,8 +47,10 @@ void set(Address& address, std::string_view name, const std::string& value) {
   } else if (name == "keep_snapshots") {
     address.keep_snapshots = std::chrono::seconds(number_in(name, value, 1));
   } else {
-    throw malformed(fmt::format(
-        "The engine has no setting '{}'. It takes tls, location, patience, compact_after and keep_snapshots.", name));
+    throw malformed(
+        fmt::format("The engine has no setting '{}'. It takes tls, location, s3_endpoint, s3_region, schema, patience, "
+                    "compact_after and keep_snapshots.",
+                    name));
   }
 }
 
@@ -65,6 +81,8 @@ Address Address::parse(std::string_view url) {
     if (!setting.empty())
       set(address, setting.substr(0, equals), std::string(setting.substr(std::min(equals + 1, setting.size()))));
   }
+  if (address.takes_files() && !RE2::FullMatch(address.location, R"(s3://[A-Za-z0-9][\w.-]*(/.*)?)"))
+    throw malformed("The engine's settings 's3_endpoint' and 's3_region' need a location such as s3://bucket/firn.");
   if (address.port.empty()) address.port = address.tls ? "443" : "8080";
   return address;
 }

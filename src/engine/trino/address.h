@@ -18,6 +18,10 @@ struct Address {
   bool tls = false;
   /// Where the schema's files go. An empty location leaves that to the catalog.
   std::string location;
+  /// Where Firn itself finds the bucket of `location`. With either of these, loads go to the lake as files.
+  std::string s3_endpoint, s3_region;
+  /// The name for a new schema. If it is empty, Firn makes one up.
+  std::string schema;
   /// How long a coordinator may be silent.
   Duration patience = std::chrono::seconds(30);
   /// How many writes a table takes before its files are merged.
@@ -30,6 +34,7 @@ struct Address {
 
   /// Throws unless the URL is well formed. The error does not quote it, since it could hold a secret.
   static Address parse(std::string_view url);
+  [[nodiscard]] bool takes_files() const { return !s3_endpoint.empty() || !s3_region.empty(); }
   [[nodiscard]] std::string authority() const;
   [[nodiscard]] bool same_place(const Address& other) const {
     return host == other.host && port == other.port && catalog == other.catalog;

@@ -7,7 +7,6 @@
 namespace firn::engine::trino {
 
 void Claim::require(const Watch& watch) {
-  constexpr const char* kRecord = "trino_claim";
   const std::scoped_lock lock(mutex_);
   if (is_held_) return;
   std::map<std::string, std::string> names{{"now", kFirstName}};

@@ -13,6 +13,7 @@ namespace firn::engine::trino {
 class Claim {
  public:
   static constexpr const char* kFirstName = "owner";
+  static constexpr const char* kRecord = "trino_claim";
 
   Claim(Engine& local, Inventory& inventory, const Address& address)
       : local_(local), inventory_(inventory), address_(address) {}

@@ -141,6 +141,7 @@ class Client::Statement final : public RowStream {
   }
 
   [[nodiscard]] std::int64_t changed() const { return changed_; }
+  [[nodiscard]] const std::vector<std::pair<std::string, std::string>>& columns() const { return columns_; }
 
  private:
   void submit() {
@@ -213,6 +214,10 @@ class Client::Statement final : public RowStream {
       rows_read_ = stats.value("processedRows", rows_read_);
       if (client_.watch_.progress && stats.contains("progressPercentage") && stats["progressPercentage"].is_number())
         client_.watch_.progress(stats["progressPercentage"].get<double>() / 100);
+      if (columns_.empty()) {
+        for (const Json& column : page.value("columns", Json::array()))
+          columns_.emplace_back(column.value("name", ""), column.value("type", ""));
+      }
       if (!page.contains("data")) return;
       for (const Json& cells : page["data"]) {
         Row& row = rows_.emplace_back();
@@ -258,6 +263,7 @@ class Client::Statement final : public RowStream {
   net::Deadline start_ = SteadyClock::now();
   std::string id_;
   std::optional<net::Url> next_;
+  std::vector<std::pair<std::string, std::string>> columns_;
   std::vector<Row> rows_;
   std::int64_t changed_ = 0;
   long long rows_read_ = 0;
@@ -275,6 +281,12 @@ Client::Client(const Address& address, std::string source, Watch watch)
 
 std::unique_ptr<RowStream> Client::query(const Sql& sql, std::vector<Type> types) const {
   return std::make_unique<Statement>(*this, sql, std::move(types), false);
+}
+
+std::vector<std::pair<std::string, std::string>> Client::columns_of(const Sql& sql) const {
+  Statement statement(*this, sql, {}, false);
+  statement.drain();
+  return statement.columns();
 }
 
 std::int64_t Client::execute(const Sql& sql) const {

@@ -32,6 +32,8 @@ class Client {
   /// Returns how many rows the statement changed. It is sent again only if the coordinator is known not to have taken
   /// it.
   std::int64_t execute(const Sql& sql) const;  // NOLINT(modernize-use-nodiscard)
+  /// Runs a query, and returns the name and Trino's type of each of its columns.
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> columns_of(const Sql& sql) const;
 
   [[nodiscard]] const std::string& source() const { return source_; }
   [[nodiscard]] const Watch& watch() const { return watch_; }

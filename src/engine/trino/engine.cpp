@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/uuid.h"
+#include "engine/trino/lake.h"
 #include "engine/trino/maintenance.h"
 #include "engine/trino/placement.h"
 #include "engine/trino/transaction.h"
@@ -15,14 +16,15 @@ constexpr const char* kSource = "firn";
 class TrinoEngine final : public Engine {
  public:
   TrinoEngine(std::unique_ptr<Engine> local, const Home& home, const EngineOptions& options)
-      : shared_(std::move(local), home.address, home.schema, options.counters),
-        keeps_nothing_(options.directory.empty()),
+      : local_(std::move(local)),
+        shared_(*local_, home.address, home.schema, options),
+        directory_(options.directory),
         client_(shared_.address, kSource, {}) {}
 
   ~TrinoEngine() override {
     maintenance_.reset();
     try {
-      if (keeps_nothing_) client_.execute(fmt::format("DROP SCHEMA {} CASCADE", shared_.inventory.schema()));
+      if (directory_.empty()) client_.execute(fmt::format("DROP SCHEMA {} CASCADE", shared_.inventory.schema()));
     } catch (const std::exception& error) {
       std::ignore = std::fprintf(stderr, "firn: The schema %s is left behind. %s\n", shared_.inventory.schema().c_str(),
                                  error.what());
@@ -35,46 +37,46 @@ class TrinoEngine final : public Engine {
     return begin_transaction(shared_, watch, previous);
   }
 
-  void check(const plan::PlanRef& plan) const override { check_printable(plan, *shared_.local); }
+  void check(const plan::PlanRef& plan) const override { check_printable(plan, shared_.local); }
 
-  [[nodiscard]] std::optional<Exposure> expose(const plan::TableState& state) const override {
-    const Target table = shared_.inventory.target(state.storage);
-    Exposure exposure{table.name, {}, print_visibility({.state = state}, table.void_stamps)};
-    for (const auto& [field, column] : table.columns) exposure.columns[field] = column.name;
-    return exposure;
-  }
-
-  std::optional<FileTotals> files_of(StorageId table) override {
-    const Sql files = shared_.inventory.qualified(shared_.inventory.table(table).name + "$files");
-    const Row totals = client_.query(print_file_totals(files), {Type::counter(), Type::counter()})->drain().at(0);
-    return FileTotals{as_int64(totals.at(0)), as_int64(totals.at(1))};
-  }
+  Lake* lake() override { return &lake_; }
 
   [[nodiscard]] bool is_at(std::string_view address) const override {
     return address != kEmbedded && Address::parse(address).same_place(shared_.address);
   }
 
-  std::vector<Record> records(std::string_view kind) override { return shared_.local->records(kind); }
+  std::vector<Record> records(std::string_view kind) override { return shared_.local.records(kind); }
 
   Stamp adopt(const StoredTables& tables) override {
-    shared_.local->adopt({});
+    shared_.local.adopt({});
     const Stamp highest = shared_.inventory.adopt(tables);
     maintenance_.emplace(shared_);
     return highest;
   }
 
-  void checkpoint(const Watch& watch) override { shared_.local->checkpoint(watch); }
+  void checkpoint(const Watch& watch) override { shared_.local.checkpoint(watch); }
 
   void copy_to(const std::filesystem::path& /*folder*/, const Watch& /*watch*/) override {
+    const Address& address = shared_.address;
+    const std::string files =
+        address.location.empty()
+            ? fmt::format("the location that SHOW CREATE SCHEMA {} names in Trino", shared_.inventory.schema())
+            : fmt::format("{}/{}/", address.location, shared_.schema);
     throw Error(
         errc::kUnsupported,
-        "A data directory on Trino cannot be backed up by itself, since its rows are on the cluster. Stop Firn, then "
-        "copy the directory and the Iceberg schema together.");
+        fmt::format("A data directory on Trino cannot be backed up by itself, since its rows are in the lake. Stop "
+                    "Firn, then copy:\n"
+                    "  1. the directory {}\n  2. every file under {}\n  3. the entries of the schema {} in the Iceberg "
+                    "catalog\n"
+                    "Restore all three together, to the same places. Firn makes the views of its dynamic tables again.",
+                    std::filesystem::absolute(directory_).string(), files, shared_.inventory.schema()));
   }
 
  private:
+  std::unique_ptr<Engine> local_;
   SharedState shared_;
-  bool keeps_nothing_;
+  TrinoLake lake_{shared_};
+  std::filesystem::path directory_;
   Client client_;
   std::optional<Maintenance> maintenance_;
 };
@@ -97,13 +99,10 @@ Home settle_at(const Address& address) {
   const Client client(address, kSource, {});
   const std::string name = random_uuid();
   Home home{address, "firn_" + name.substr(name.rfind('-') + 1)};
-  const Sql location = address.location.empty()
-                           ? ""
-                           : fmt::format(" WITH (location={})", print_string(address.location + '/' + home.schema));
+  if (!address.schema.empty()) home.schema = address.schema;
   try {
     require_iceberg(client, address);
-    client.execute(
-        fmt::format("CREATE SCHEMA {}.{}{}", print_name(address.catalog), print_name(home.schema), location));
+    client.execute(print_create_schema(address, home.schema, false));
   } catch (const Failure& failure) {
     const std::string what = failure.name == "CATALOG_NOT_FOUND" || failure.name == "NOT_FOUND"
                                  ? fmt::format("has no Iceberg catalog '{}'", address.catalog)

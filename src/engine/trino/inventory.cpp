@@ -6,6 +6,7 @@
 
 #include "base/stored_json.h"
 #include "base/uuid.h"
+#include "engine/trino/claim.h"
 
 namespace firn::engine::trino {
 
@@ -32,6 +33,14 @@ Record record_of(const Cleanup& cleanup) { return {kCleanup, cleanup.key, stored
 
 }  // namespace
 
+std::vector<Record> removals_of_inventory(Engine& local) {
+  std::vector<Record> removals;
+  for (const char* kind : {kTable, kCleanup, kMaintenanceNeed, kRowId, Claim::kRecord}) {
+    for (const Record& record : local.records(kind)) removals.push_back({kind, record.key});
+  }
+  return removals;
+}
+
 Inventory::Inventory(Engine& local, const Address& address, const std::string& schema)
     : local_(local),
       schema_(print_name(address.catalog) + '.' + print_name(schema)),
@@ -48,6 +57,7 @@ Stamp Inventory::adopt(const StoredTables& kept) {
     if (!kept.contains(id)) entries.dropped.insert(id);
   }
   if (!entries.dropped.empty()) commit(entries, {});
+  for (const auto& [id, table] : kept) rows_[id] = table.rows;
   Stamp highest = 0;
   for (const auto& [key, cleanup] : cleanups_) {
     if (!cleanup.stamps.empty()) highest = std::max(highest, *cleanup.stamps.rbegin());
@@ -75,6 +85,11 @@ Table Inventory::table(StorageId id) const {
   const auto found = tables_.find(id);
   if (found == tables_.end()) throw internal_error("A table's rows were read after they were removed.");
   return found->second;
+}
+
+std::int64_t Inventory::count_rows(StorageId id, std::int64_t more) {
+  const std::scoped_lock lock(mutex_);
+  return rows_[id] += more;
 }
 
 Target Inventory::target(StorageId id) const {
@@ -133,6 +148,7 @@ void Inventory::commit(const InventoryChange& entries, std::vector<Record> recor
   for (const auto& entry : entries.needs) needs_[entry.first] = totals[entry.first];
   for (const StorageId id : entries.dropped) {
     tables_.erase(id);
+    rows_.erase(id);
     needs_.erase(id);
   }
 }

@@ -55,6 +55,8 @@ class Inventory {
   [[nodiscard]] bool has_table(StorageId id) const;
   [[nodiscard]] bool has_table(const std::string& name) const;
   [[nodiscard]] Table table(StorageId id) const;
+  /// Returns about how many rows a table has, and adds to that.
+  std::int64_t count_rows(StorageId id, std::int64_t more = 0);
   [[nodiscard]] Target target(StorageId id) const;
   /// The table takes effect at once, and is durable once an InventoryChange that lists it as reshaped is committed. An
   /// empty `table` removes it.
@@ -85,11 +87,15 @@ class Inventory {
   mutable std::mutex mutex_;
   std::int64_t names_ = 0;
   std::map<StorageId, Table> tables_;
+  std::map<StorageId, std::int64_t> rows_;
   std::map<std::string, Cleanup> cleanups_;
   std::map<StorageId, MaintenanceNeed> needs_;
   std::map<std::string, std::weak_ptr<std::shared_timed_mutex>> turns_;
   std::int64_t last_row_id_ = 0;
 };
+
+/// Returns the records that make the local database forget all that it knows of a cluster.
+std::vector<Record> removals_of_inventory(Engine& local);
 
 /// Takes the lock. Throws if `stop` is requested first.
 template <class Lock>

@@ -44,7 +44,8 @@ std::string attempt(const Step& step) {
 }  // namespace
 
 Maintenance::Maintenance(SharedState& shared)
-    : inventory_(shared.inventory),
+    : shared_(shared),
+      inventory_(shared.inventory),
       address_(shared.address),
       claim_(shared.claim),
       thread_(std::bind_front(&Maintenance::run, this)) {}
@@ -95,7 +96,9 @@ void Maintenance::clean_up(const Client& client, Cleanup cleanup) {
   const bool in_doubt = !cleanup.source.empty();
   if (in_doubt && !have_ended(client, cleanup.source)) return;
   const Sql table = inventory_.qualified(cleanup.table);
-  if (cleanup.stamps.empty()) {
+  if (cleanup.table.starts_with(kLoadPrefix) && address_.takes_files()) {
+    shared_.load_area(client.watch()).remove(client, cleanup.table);
+  } else if (cleanup.stamps.empty()) {
     client.execute("DROP TABLE IF EXISTS " + table);
   } else if (inventory_.has_table(cleanup.table)) {
     const auto turns = inventory_.turns_of(cleanup.table);

@@ -26,6 +26,7 @@ class Maintenance {
   /// Returns whether only the current snapshot is left.
   [[nodiscard]] bool expire_snapshots(const Client& client, const std::string& table) const;
 
+  const SharedState& shared_;
   Inventory& inventory_;
   const Address& address_;
   Claim& claim_;

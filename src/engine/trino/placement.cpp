@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "columns/column_batch.h"
 #include "delta/clock.h"
 #include "engine/trino/lowering.h"
 #include "engine/trino/printer.h"
@@ -16,6 +17,9 @@ using namespace plan;
 namespace {
 
 constexpr std::int64_t kMostGeneratedHere = 10'000;
+/// Up to about these sizes, rows reach the cluster sooner in a statement's text than in a file.
+constexpr std::int64_t kMostRowsAsText = 2'000;
+constexpr std::size_t kMostBytesAsText = 50'000;
 constexpr std::size_t kMostCellsInline = 2'000;
 /// Each join or aggregate is about one of Trino's stages, and by default it takes 150.
 constexpr std::int64_t kMostStages = 24;
@@ -27,12 +31,17 @@ bool is_few_literals(const Plan& plan) {
          std::ranges::all_of(cells, [](const ExprRef& cell) { return cell->as<Literal>() != nullptr; });
 }
 
+/// Whether the node reads rows that only the cluster can.
+bool is_on_cluster(const Plan& node) {
+  return node.as<Scan>() != nullptr || (node.as<FileScan>() != nullptr && node.as<FileScan>()->source.lake);
+}
+
 PlanRef stand_in(const PlanRef& plan) { return make(Scan{}, plan->columns); }
 
 void print_for_nothing(const PlanRef& plan, Engine& local) {
   const PlanRef flat = Rewriter([](const PlanRef& node) {
     if (node->as<Recursive>() != nullptr) return union_all(inputs(*node), node->columns);
-    return node->as<Recurrence>() != nullptr ? stand_in(node) : node;
+    return node->as<Recurrence>() != nullptr || node->as<FileScan>() != nullptr ? stand_in(node) : node;
   })(plan);
   print_plan(lower(fold_constants(flat, local)), {}, hoist_order(flat).order,
              [](const Scan&, const Columns&) { return Sql(); });
@@ -94,8 +103,17 @@ std::vector<PlanRef> parts_below(const Plan& node) {
 
 }  // namespace
 
-bool reads_table(const PlanRef& plan) {
-  return any_node(plan, [](const Plan& node) { return node.as<Scan>() != nullptr; });
+bool reads_table(const PlanRef& plan) { return any_node(plan, is_on_cluster); }
+
+bool has_many_rows(const PlanRef& local_plan) {
+  return any_node(local_plan, [](const Plan& node) {
+    if (const auto* series = node.as<Series>()) return series->count > kMostRowsAsText;
+    if (const auto* values = node.as<Values>()) return std::ssize(values->rows) > kMostRowsAsText;
+    const auto* scan = node.as<FileScan>();
+    if (scan == nullptr) return node.as<Scan>() != nullptr;
+    const std::shared_ptr<const Feed>& feed = scan->source.feed;
+    return !feed || !feed->batch || feed->batch->bytes() > kMostBytesAsText;
+  });
 }
 
 bool is_local(const PlanRef& plan, Engine& local) {
@@ -117,7 +135,7 @@ PlanRef map_local_parts(const PlanRef& plan, Engine& local, const PlanMap& repla
   std::set<PlanRef> bound_to_cluster;
   for_each_node(plan, [&](const PlanRef& node) {
     const auto is_bound = [&](const PlanRef& part) { return bound_to_cluster.contains(part); };
-    if (node->as<Scan>() != nullptr || std::ranges::any_of(parts_below(*node), is_bound)) bound_to_cluster.insert(node);
+    if (is_on_cluster(*node) || std::ranges::any_of(parts_below(*node), is_bound)) bound_to_cluster.insert(node);
   });
   std::map<PlanRef, PlanRef> done;
   const PlanMap visit = [&](const PlanRef& node) {

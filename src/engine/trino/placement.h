@@ -8,6 +8,8 @@
 namespace firn::engine::trino {
 
 bool reads_table(const plan::PlanRef& plan);
+/// Whether a plan that runs in the local database may give so many rows that they had better go in a file.
+bool has_many_rows(const plan::PlanRef& local_plan);
 /// Whether rows that are bound for the cluster had better be made in the local database.
 bool is_local(const plan::PlanRef& plan, Engine& local);
 /// Returns the plan with `replace` of each largest part that is local and more than a few literal rows.

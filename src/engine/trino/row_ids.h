@@ -10,7 +10,7 @@ namespace firn::engine::trino {
 class RowIds {
  public:
   /// One statement may use at most this many ids.
-  static constexpr std::int64_t kRoom = std::int64_t{1} << 36U;
+  static constexpr std::int64_t kRoom = std::int64_t{1} << 40U;
 
   explicit RowIds(std::int64_t last_used) : end_(last_used) {}
 

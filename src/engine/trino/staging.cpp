@@ -6,9 +6,13 @@
 #include <utility>
 
 #include "base/join.h"
+#include "engine/trino/iceberg_metadata.h"
+#include "engine/trino/lake.h"
+#include "engine/trino/lake_columns.h"
 #include "engine/trino/lowering.h"
 #include "engine/trino/placement.h"
 #include "engine/trino/printer.h"
+#include "files/folder.h"
 #include "plan/build.h"
 
 namespace firn::engine::trino {
@@ -43,7 +47,7 @@ PlanRef literal_rows(std::span<const Row> rows, const Columns& columns) {
 
 /// A scratch table holds a time as text, since Iceberg would drop its nanoseconds.
 Sql with_times_as_text(const Sql& query, const Columns& columns) {
-  if (std::ranges::none_of(columns, &Type::counts_nanoseconds, &Column::type)) return query;
+  if (columns.empty()) return query;
   const auto stored = [](const Column& column) {
     const Sql name = print_column(column.id);
     return column.type.counts_nanoseconds() ? fmt::format("CAST({0} AS VARCHAR) AS {0}", name) : name;
@@ -58,7 +62,7 @@ bool draws_numbers(const ExprRef& expr) {
 }  // namespace
 
 Transaction& Staging::local() {
-  if (!local_) local_ = shared_.local->begin(writer_.client().watch(), local_retry_);
+  if (!local_) local_ = shared_.local.begin(writer_.client().watch(), local_retry_);
   return *local_;
 }
 
@@ -69,19 +73,91 @@ Sql Staging::query_of(const PlanRef& plan) {
 
 std::int64_t Staging::write(const PlanRef& rows, const Write& write) {
   if (is_empty(rows)) return 0;
-  if (is_local(rows, *shared_.local)) return upload(*local().query(rows), {}, rows->columns, write);
-  const PlanRef prepared = prepare(rows);
-  return is_empty(prepared) ? 0 : write(print(prepared, merge({}, rows->columns)));
+  return is_local(rows, shared_.local) ? write_local(rows, write) : write_prepared(prepare(rows), write);
+}
+
+std::int64_t Staging::write_local(const PlanRef& rows, const Write& write) {
+  return goes_as_file(rows) ? write_prepared(uploaded(rows), write)
+                            : upload(*local().query(rows), {}, rows->columns, write);
+}
+
+std::int64_t Staging::write_prepared(const PlanRef& prepared, const Write& write) {
+  if (is_empty(prepared)) return 0;
+  const auto [rows, numbering] = choose_numbering(prepared, [&](const Scan& scan) -> Extent {
+    if (const Scratch* scratch = scratch_of(scan))
+      return {scratch->rows.value_or(RowIds::kRoom), scratch->has_positions};
+    return {.rows = scan.except ? 0 : shared_.inventory.count_rows(scan.state.value().storage), .has_row_ids = true};
+  });
+  return write(print(rows, merge({}, rows->columns)), numbering);
+}
+
+bool Staging::goes_as_file(const PlanRef& local_rows) const {
+  return shared_.address.takes_files() && !local_rows->columns.empty() && has_many_rows(local_rows);
+}
+
+PlanRef Staging::uploaded(const PlanRef& rows) {
+  const LoadArea area = shared_.load_area(writer_.client().watch());
+  const Columns once = merge({}, rows->columns);
+  const files::WorkingFile file(shared_.working_folder);
+  ParquetOutput output{.path = file.path(), .is_raw = true};
+  std::vector<LakeColumn> columns;
+  for (const Column& column : once) {
+    const std::string& name = output.names.emplace_back(load_column_name(columns.size()));
+    columns.push_back(raw_column(name, column.type, static_cast<int>(columns.size()) + 1));
+  }
+  const std::int64_t count = local().write_parquet(plan::keep(rows, once), output);
+  if (count == 0) return empty(rows->columns);
+  const std::string load = shared_.inventory.new_name(kLoadPrefix);
+  writer_.register_scratch(load);
+  const LakeFile copy{area.upload(load, file.path()), static_cast<std::int64_t>(file_size(file.path())), count};
+  return plan::keep(registered(load, columns, {copy}, once), rows->columns);
+}
+
+PlanRef Staging::registered(const std::string& load, const std::vector<LakeColumn>& columns,
+                            const std::vector<LakeFile>& files, const Columns& read_as) {
+  try {
+    writer_.execute(shared_.load_area(writer_.client().watch()).prepare_table(load, columns, files));
+  } catch (const Failure& failure) {
+    if (failure.cause.find("disabled") == std::string::npos) throw;
+    throw Error(
+        errc::kResource,
+        "Loads go to the cluster as files, for which its catalog needs iceberg.register-table-procedure.enabled=true.");
+  }
+  Scratch table{.source = shared_.inventory.qualified(load), .rows = 0, .has_positions = true};
+  for (const LakeColumn& column : columns)
+    table.values.push_back(print_lake_value(column, load_column_name(table.values.size())));
+  for (const LakeFile& file : files) *table.rows += file.rows;
+  return scan_of(std::move(table), read_as);
+}
+
+PlanRef Staging::opened(const LakeRows& rows, const Columns& read_as) {
+  if (const auto* snapshot = std::get_if<LakeSnapshot>(&rows.source)) {
+    Scratch table{print_snapshot(shared_.address, *snapshot)};
+    for (const LakeColumn& column : rows.columns)
+      table.values.push_back(print_lake_value(column, print_name(column.name)));
+    return scan_of(std::move(table), read_as);
+  }
+  const std::string load = shared_.inventory.new_name(kLoadPrefix);
+  writer_.register_scratch(load);
+  return registered(load, rows.columns, std::get<std::vector<LakeFile>>(rows.source), read_as);
+}
+
+PlanRef Staging::scan_of(Scratch scratch, const Columns& columns) {
+  Scan scan{.state = TableState{StorageId{-std::ssize(scratch_) - 1}}};
+  scratch_.push_back(std::move(scratch));
+  while (scan.fields.size() < columns.size()) scan.fields.push_back(static_cast<FieldId>(scan.fields.size() + 1));
+  return make(std::move(scan), columns);
 }
 
 Staging::Kept Staging::keep(const PlanRef& rows) {
-  const PlanRef staged = reads_table(rows) ? with_kept_parts(rows) : rows;
+  PlanRef staged = reads_table(rows) ? with_kept_parts(rows) : rows;
+  if (is_local(staged, shared_.local) && goes_as_file(staged)) staged = uploaded(staged);
   PlanRef source = staged;
   const auto is_column = [](const ExprRef& expr) { return expr->as<ColumnRef>() != nullptr; };
   while (source->as<Project>() != nullptr && std::ranges::all_of(expressions(*source), is_column))
     source = inputs(*source).front();
-  if (const Scratch* table = source->as<Scan>() != nullptr ? scratch_of(*source->as<Scan>()) : nullptr)
-    return {staged, table->rows};
+  const Scratch* table = source->as<Scan>() != nullptr ? scratch_of(*source->as<Scan>()) : nullptr;
+  if (table != nullptr && table->rows) return {staged, *table->rows};
   return keep_with(rows->columns, [&](const Write& into) { return write(staged, into); });
 }
 
@@ -93,7 +169,7 @@ const Staging::Scratch* Staging::scratch_of(const Scan& scan) const {
 
 Staging::Kept Staging::keep_with(const Columns& columns, const std::function<std::int64_t(const Write&)>& fill) {
   Sql table;
-  const std::int64_t count = fill([&](const Sql& rows) {
+  const std::int64_t count = fill([&](const Sql& rows, const Numbering& /*numbering*/) {
     const Sql query = with_times_as_text(rows, merge({}, columns));
     if (!table.empty()) return writer_.execute(fmt::format("INSERT INTO {} {}", table, query));
     const std::string name = shared_.inventory.new_name("scratch");
@@ -103,19 +179,21 @@ Staging::Kept Staging::keep_with(const Columns& columns, const std::function<std
     return first;
   });
   if (count == 0) return {empty(columns)};
-  // The scan may be given other ids, so it finds its columns by those that they were stored under.
   const Columns once = merge({}, columns);
-  Scan scan{.state = TableState{StorageId{-std::ssize(scratch_) - 1}}};
-  scratch_.push_back({table, once, count});
-  while (scan.fields.size() < once.size()) scan.fields.push_back(static_cast<FieldId>(scan.fields.size() + 1));
-  return {plan::keep(make(std::move(scan), once), columns), count};
+  Scratch kept{.source = table, .rows = count};
+  for (const Column& column : once) {
+    const Sql name = print_column(column.id);
+    kept.values.push_back(
+        column.type.counts_nanoseconds() ? fmt::format("CAST({} AS {})", name, print_type(column.type)) : name);
+  }
+  return {plan::keep(scan_of(std::move(kept), once), columns), count};
 }
 
 PlanRef Staging::prepare(const PlanRef& plan) {
   const PlanRef remote =
-      map_local_parts(with_kept_parts(plan), *shared_.local, std::bind_front(&Staging::brought_over, this));
+      map_local_parts(with_kept_parts(plan), shared_.local, std::bind_front(&Staging::brought_over, this));
   // Lowering gives some parts a second reader.
-  return with_kept_parts(lower(fold_constants(remote, *shared_.local)));
+  return with_kept_parts(lower(fold_constants(remote, shared_.local)));
 }
 
 PlanRef Staging::with_kept_parts(const PlanRef& plan) {
@@ -124,6 +202,8 @@ PlanRef Staging::with_kept_parts(const PlanRef& plan) {
   const PlanMap visit = [&](const PlanRef& node) {
     if (const auto known = kept_.find(node); known != kept_.end()) return known->second;
     if (const auto known = done.find(node); known != done.end()) return known->second;
+    if (const auto* files = node->as<FileScan>(); files != nullptr && files->source.lake)
+      return kept_[node] = opened(*files->source.lake, node->columns);
     if (const auto* recursive = node->as<Recursive>(); recursive != nullptr && reads_table(node))
       return done[node] = unrolled(node, *recursive);
     PlanRef next =
@@ -139,6 +219,7 @@ PlanRef Staging::with_kept_parts(const PlanRef& plan) {
 }
 
 PlanRef Staging::brought_over(const PlanRef& local_part) {
+  if (goes_as_file(local_part)) return uploaded(local_part);
   const Columns& columns = local_part->columns;
   const std::unique_ptr<RowStream> stream = local().query(local_part);
   std::vector<Row> rows;
@@ -202,7 +283,7 @@ std::int64_t Staging::upload(RowStream& stream, std::vector<Row> first, const Co
 
 std::int64_t Staging::upload_piece(std::span<const Row> rows, const Columns& columns, const Write& write) {
   try {
-    return write(print(literal_rows(rows, columns), merge({}, columns)));
+    return write(print(literal_rows(rows, columns), merge({}, columns)), {});
   } catch (const Failure& failure) {
     // The coordinator has refused the statement unread.
     if (failure.name != "QUERY_TEXT_TOO_LARGE" || rows.size() == 1) throw;
@@ -219,15 +300,14 @@ Sql Staging::print(const PlanRef& prepared, const Columns& columns, const Orderi
   return print_plan(prepared, columns, order, [&](const Scan& scan, const Columns& read) {
     const Scratch* scratch = scratch_of(scan);
     if (scratch == nullptr) return print_scan(scan, read, shared_.inventory.target(scan.state->storage));
-    const Columns& stored = scratch->columns;
     Sql list = "1 AS present";
     for (std::size_t i = 0; i < read.size(); ++i) {
-      const Column& column = stored.at(static_cast<std::size_t>(raw(scan.fields[i]) - 1));
-      Sql value = print_column(column.id);
-      if (column.type.counts_nanoseconds()) value = fmt::format("CAST({} AS {})", value, print_type(column.type));
+      const Sql value = scan.fields[i] == kRowIdField
+                            ? R"("$row_id")"
+                            : scratch->values.at(static_cast<std::size_t>(raw(scan.fields[i]) - 1));
       list += fmt::format(",{} AS {}", value, print_column(read[i].id));
     }
-    return fmt::format("SELECT {} FROM {}", list, scratch->name);
+    return fmt::format("SELECT {} FROM {}", list, scratch->source);
   });
 }
 

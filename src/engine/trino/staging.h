@@ -11,7 +11,7 @@ namespace firn::engine::trino {
 class Staging {
  public:
   /// Runs a statement around a query, and returns how many rows it wrote.
-  using Write = std::function<std::int64_t(const Sql& query)>;
+  using Write = std::function<std::int64_t(const Sql& query, const Numbering& numbering)>;
 
   /// Rows in a scratch table.
   struct Kept {
@@ -30,15 +30,29 @@ class Staging {
   /// Gives the rows to `write`, and returns the total. Rows that are made locally go in as many statements as they
   /// need, which is none if there are no rows. The query has each column once.
   std::int64_t write(const plan::PlanRef& rows, const Write& write);
+  /// Does the same for a plan that runs in the local database, whatever it reads.
+  std::int64_t write_local(const plan::PlanRef& rows, const Write& write);
   Kept keep(const plan::PlanRef& rows);
 
  private:
+  /// A table that only this transaction reads: an intermediate result, the files of a load, or a snapshot.
   struct Scratch {
-    Sql name;
-    plan::Columns columns;
-    std::int64_t rows = 0;
+    /// What follows FROM, and the value of each field.
+    Sql source;
+    std::vector<Sql> values;
+    /// This is empty if the rows have not been counted.
+    std::optional<std::int64_t> rows;
+    bool has_positions = false;
   };
 
+  plan::PlanRef scan_of(Scratch scratch, const plan::Columns& columns);
+  /// Copies local rows to the lake as a file, and returns a plan that reads them there.
+  plan::PlanRef uploaded(const plan::PlanRef& rows);
+  plan::PlanRef registered(const std::string& load, const std::vector<plan::LakeColumn>& columns,
+                           const std::vector<plan::LakeFile>& files, const plan::Columns& read_as);
+  plan::PlanRef opened(const plan::LakeRows& rows, const plan::Columns& read_as);
+  std::int64_t write_prepared(const plan::PlanRef& prepared, const Write& write);
+  [[nodiscard]] bool goes_as_file(const plan::PlanRef& local_rows) const;
   plan::PlanRef prepare(const plan::PlanRef& plan);
   plan::PlanRef with_kept_parts(const plan::PlanRef& plan);
   /// Returns null unless the scan reads a scratch table.

@@ -73,18 +73,30 @@ Sql print_scan(const plan::Scan& scan, const plan::Columns& columns, const Targe
   return fmt::format("SELECT {} FROM {} WHERE {}", list, table.name, print_visibility(scan, table.void_stamps));
 }
 
-Sql print_new_rows(const Writing& writing, const Sql& rows, const plan::Columns& fields,
-                   const std::optional<plan::Column>& row_id) {
-  Sql id = fmt::format("{}+row_number() OVER ()", writing.last_id);
-  if (row_id) id = fmt::format("coalesce({},{})", print_as(plan::ref(*row_id), Type::counter()), id);
-  Sql list = fmt::format("{} AS id,BIGINT '{}' AS born,CAST(NULL AS BIGINT) AS died", id, writing.stamp);
+Sql print_stored_values(const Writing& writing, const plan::Columns& fields) {
+  Sql list;
   for (std::size_t i = 0; i < writing.layout.size(); ++i) {
     const StoredColumn& column = writing.table.columns.at(writing.layout[i].id);
     const std::vector<Sql> values = column.written(writing.layout[i].id, print_as(plan::ref(fields[i]), column.type));
     for (std::size_t part = 0; part < values.size(); ++part)
       list += fmt::format(",{} AS {}", values[part], column.names()[part]);
   }
-  return fmt::format("SELECT {} FROM ({})", list, rows);
+  return list;
+}
+
+Sql print_new_rows(const Writing& writing, const Sql& rows, const plan::Columns& fields,
+                   const std::optional<plan::Column>& row_id, const Numbering& numbering) {
+  Sql id = fmt::format("{}+{}", writing.last_id, numbering.print());
+  if (row_id) id = fmt::format("coalesce({},{})", print_as(plan::ref(*row_id), Type::counter()), id);
+  return fmt::format("SELECT {} AS id,BIGINT '{}' AS born,CAST(NULL AS BIGINT) AS died{} FROM ({})", id, writing.stamp,
+                     print_stored_values(writing, fields), numbering.with_numbers(rows));
+}
+
+Sql print_create_schema(const Address& address, const std::string& schema, bool may_exist) {
+  const Sql location =
+      address.location.empty() ? "" : fmt::format(" WITH (location={})", print_string(address.location + '/' + schema));
+  return fmt::format("CREATE SCHEMA {}{}.{}{}", may_exist ? "IF NOT EXISTS " : "", print_name(address.catalog),
+                     print_name(schema), location);
 }
 
 Sql print_create(const Sql& name, const Sql& select) {

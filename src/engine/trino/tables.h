@@ -4,6 +4,8 @@
 #include <set>
 
 #include "engine/engine.h"
+#include "engine/trino/address.h"
+#include "engine/trino/numbering.h"
 #include "engine/trino/scalar/scalar.h"
 #include "engine/trino/stored_column.h"
 
@@ -43,9 +45,12 @@ struct Writing {
   std::int64_t last_id = 0;
 };
 
-/// `rows` is a query that has the columns `fields`, and perhaps one of ids to keep.
+/// `rows` is a query that has the columns `fields`, those of `numbering`, and perhaps one of ids to keep.
 Sql print_new_rows(const Writing& writing, const Sql& rows, const plan::Columns& fields,
-                   const std::optional<plan::Column>& row_id);
+                   const std::optional<plan::Column>& row_id, const Numbering& numbering = {});
+/// Returns the select list that stores the fields.
+Sql print_stored_values(const Writing& writing, const plan::Columns& fields);
+Sql print_create_schema(const Address& address, const std::string& schema, bool may_exist);
 Sql print_create(const Sql& name, const Sql& select);
 Sql print_insert(const Writing& writing, const Sql& new_rows);
 /// Returns one statement that adds `new_rows`, and ends the versions whose ids the query `ids` gives, all within

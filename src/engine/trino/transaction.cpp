@@ -93,17 +93,17 @@ class TrinoTransaction final : public Transaction {
     entries_.reshaped.insert(id);
     inventory_.set_table(id, table);
     bool exists = false;
-    const auto fill = [&](const Sql& query) {
+    const auto fill = [&](const Sql& query, const Numbering& numbering) {
       const auto statement = [&](const Writing& writing) {
-        const Sql added = new_rows(writing, query, rows);
+        const Sql added = new_rows(writing, query, rows, numbering);
         return exists ? print_insert(writing, added) : print_create(writing.table.name, added);
       };
-      const std::int64_t count = with_room(id, [&] { return write_rows(id, layout, stamp, statement); });
+      const std::int64_t count = with_room(id, [&] { return write_rows(id, layout, stamp, {statement, numbering}); });
       exists = true;
       return count;
     };
     const std::int64_t count = staging_.write(rows, fill);
-    if (!exists) fill(staging_.query_of(empty(merge({}, rows->columns))));
+    if (!exists) fill(staging_.query_of(empty(merge({}, rows->columns))), {});
     return count;
   }
 
@@ -130,7 +130,12 @@ class TrinoTransaction final : public Transaction {
   }
 
   std::int64_t append(StorageId id, const Layout& layout, const PlanRef& rows, Stamp stamp) override {
-    return staging_.write(rows, [&](const Sql& query) { return insert(id, layout, stamp, query, rows); });
+    return staging_.write(rows, [&](const Sql& query, const Numbering& numbering) {
+      const auto statement = [&](const Writing& writing) {
+        return print_insert(writing, new_rows(writing, query, rows, numbering));
+      };
+      return with_room(id, [&] { return write_in_turn(id, layout, stamp, true, {statement, numbering}); });
+    });
   }
 
   RowCounts apply(StorageId id, const Layout& layout, const Changes& changes, Stamp stamp) override {
@@ -142,11 +147,12 @@ class TrinoTransaction final : public Transaction {
     const Columns row = merge({changes.row_id}, changes.fields);
     const Sql staying = staging_.query_of(keep(filter(rows, ref(changes.stays)), row));
     const Sql gone = staging_.query_of(keep(filter(rows, is_not_null(ref(changes.row_id))), {changes.row_id}));
+    const Numbering numbering = Numbering::of_unordered(count);
     const auto statement = [&](const Writing& writing) {
-      const Sql added = print_new_rows(writing, staying, changes.fields, changes.row_id);
+      const Sql added = print_new_rows(writing, staying, changes.fields, changes.row_id, numbering);
       return tally.removed == 0 ? print_insert(writing, added) : print_merge(writing, added, gone, tally.ids);
     };
-    if (with_room(id, [&] { return write_in_turn(id, layout, stamp, tally.removed == 0, statement); }) !=
+    if (with_room(id, [&] { return write_in_turn(id, layout, stamp, tally.removed == 0, {statement, numbering}); }) !=
         tally.removed + tally.written)
       throw internal_error("A change removes a row twice, or one that is not there.");
     return {count - tally.removed, tally.removed + tally.written - count, count - tally.written, tally.hidden};
@@ -161,7 +167,7 @@ class TrinoTransaction final : public Transaction {
 
   // Iceberg's columns still count microseconds (see StoredColumn), so only the local database has anything to upgrade.
   void upgrade_times() override {
-    const std::unique_ptr<Transaction> local = shared_.local->begin({});
+    const std::unique_ptr<Transaction> local = shared_.local.begin({});
     local->upgrade_times();
     local->commit({});
   }
@@ -173,21 +179,19 @@ class TrinoTransaction final : public Transaction {
   }
 
  private:
-  using Printing = std::function<Sql(const Writing&)>;
+  /// A statement that writes rows, and the way in which it numbers them.
+  struct Printing {
+    std::function<Sql(const Writing&)> print;
+    Numbering numbering;
+  };
   using Turns = std::shared_timed_mutex;
 
   /// `rows` may have a leading column of ids.
-  static Sql new_rows(const Writing& writing, const Sql& query, const PlanRef& rows) {
+  static Sql new_rows(const Writing& writing, const Sql& query, const PlanRef& rows, const Numbering& numbering) {
     const std::size_t fields = writing.layout.size();
     return print_new_rows(writing, query, last_columns(rows, fields),
-                          rows->columns.size() > fields ? std::optional(rows->columns.front()) : std::nullopt);
-  }
-
-  std::int64_t insert(StorageId id, const Layout& layout, Stamp stamp, const Sql& query, const PlanRef& rows) {
-    const auto statement = [&](const Writing& writing) {
-      return print_insert(writing, new_rows(writing, query, rows));
-    };
-    return with_room(id, [&] { return write_in_turn(id, layout, stamp, true, statement); });
+                          rows->columns.size() > fields ? std::optional(rows->columns.front()) : std::nullopt,
+                          numbering);
   }
 
   /// Runs a write. If a time in it has nanoseconds that the table has no column for, the next attempt will find one.
@@ -224,8 +228,9 @@ class TrinoTransaction final : public Transaction {
 
   std::int64_t write_rows(StorageId id, const Layout& layout, Stamp stamp, const Printing& statement) {
     RowIds::Lease ids(shared_.row_ids);
-    const std::int64_t count = writer_.execute(statement({inventory_.target(id), layout, stamp, ids.last()}));
-    entries_.last_row_id = std::max(entries_.last_row_id, ids.use(count));
+    const std::int64_t count = writer_.execute(statement.print({inventory_.target(id), layout, stamp, ids.last()}));
+    entries_.last_row_id = std::max(entries_.last_row_id, ids.use(statement.numbering.highest(count)));
+    inventory_.count_rows(id, count);
     ++entries_.needs[id].writes;
     return count;
   }

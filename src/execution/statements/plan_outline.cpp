@@ -62,7 +62,7 @@ class Outliner {
     const catalog::Object& shown = table->is_hidden() ? base_of(*catalog.objects().at(table->host)) : *table;
     if (names_.sees(shown)) {
       row.object = catalog.qualified_name(shown);
-      if (!hides_size(names_.access(), catalog, *table)) row.bytes = store_.sizes().of(*table).bytes;
+      if (!hides_bytes(names_.access(), catalog, *table)) row.bytes = store_.sizes().of(*table, {}).bytes;
     }
     for (std::size_t i = 0; i < scan.fields.size() && !is_redacted_ && names_.sees(shown); ++i) {
       if (const catalog::Field* field = find_field(table->fields, scan.fields[i]))

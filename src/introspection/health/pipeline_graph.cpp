@@ -21,12 +21,17 @@ namespace {
 /// The dynamic tables, streams and jobs that a role sees, and the tables and views that they read or write.
 class PipelineGraph {
  public:
-  explicit PipelineGraph(const SessionState& state)
+  PipelineGraph(const SessionState& state, ViewInputs& views)
       : services_(state.services),
+        views_(views),
         tables_(services_.dynamic_tables.graph()),
         catalog_(*tables_->catalog()),
         names_(state.names(catalog_, "SELECT")) {
     using namespace catalog;
+    for (const auto& [id, object] : catalog_.dropped()) {
+      if (const auto* relation = std::get_if<Relation>(object.get()))
+        dropped_[{relation->parent, relation->name}] = relation;
+    }
     for (const auto& [id, object] : catalog_.objects()) {
       if (!names_.sees(base_of(*object))) continue;
       std::visit(
@@ -88,7 +93,7 @@ class PipelineGraph {
 
   /// Adds a relation and all above it. Returns false if there is none, or the role does not see it.
   bool add(const catalog::Relation* relation) {
-    if (relation == nullptr || relation->is_hidden() || !names_.sees(*relation)) return false;
+    if (relation == nullptr || relation->dropped_on || relation->is_hidden() || !names_.sees(*relation)) return false;
     if (!nodes_.try_emplace(relation->id).second) return true;
     if (relation->kind() == catalog::RelationKind::DynamicTable) link_dynamic_table(*relation);
     if (relation->kind() == catalog::RelationKind::View) link_view(*relation);
@@ -105,18 +110,36 @@ class PipelineGraph {
     nodes_[job].inputs.erase(output->id);
   }
 
-  /// Returns null unless the name means a relation in the definition of `holder`.
-  [[nodiscard]] const catalog::Relation* find(const catalog::Object& holder, const sql::Name& name) const {
-    try {
-      return bind::Names::inside(catalog_, holder).find_relation(name);
-    } catch (const Error&) {
-      return nullptr;
-    }
+  /// Returns the relation that has the name in the definition of `holder`, or else the last that had it, or else null.
+  [[nodiscard]] const catalog::Relation* find(const catalog::Object& holder, std::vector<std::string> parts) const {
+    if (parts.size() == 1) parts.insert(parts.begin(), catalog_.schema_of(holder).name);
+    if (parts.size() == 2) parts.insert(parts.begin(), catalog_.database_of(holder).name);
+    const auto* database = catalog_.find<catalog::Database>({}, parts[0]);
+    const auto* schema = database != nullptr ? catalog_.find<catalog::Schema>(database->id, parts[1]) : nullptr;
+    if (schema == nullptr) return nullptr;
+    if (const auto* relation = catalog_.find_relation(schema->id, parts[2])) return relation;
+    const auto dropped = dropped_.find({schema->id, parts[2]});
+    return dropped == dropped_.end() ? nullptr : dropped->second;
+  }
+  void note_if_dropped(ObjectId user, const catalog::Relation* relation, bool is_input) {
+    if (relation == nullptr || !relation->dropped_on) return;
+    const bool is_named = names_.sees(*relation) && catalog_.get<catalog::Schema>(relation->parent) != nullptr;
+    const std::string name = is_named ? catalog_.qualified_name(*relation) : "A table that it uses";
+    nodes_[user].problem = name + " has been dropped.";
+    if (is_input && is_named) nodes_[user].dropped.insert(name);
   }
   void link_mentions(const catalog::Object& holder, const std::string& script) {
     const sql::Mentions mentions = sql::mentions_in(script);
-    for (const sql::Name& name : mentions.read) link_input(holder.id, find(holder, name));
-    for (const sql::Name& name : mentions.written) link_output(holder.id, find(holder, name));
+    for (const sql::Name& name : mentions.read) {
+      const catalog::Relation* input = find(holder, name.parts);
+      if (!mentions.creates_tables) note_if_dropped(holder.id, input, true);
+      link_input(holder.id, input);
+    }
+    for (const sql::Name& name : mentions.written) {
+      const catalog::Relation* output = find(holder, name.parts);
+      if (!mentions.creates_tables) note_if_dropped(holder.id, output, false);
+      link_output(holder.id, output);
+    }
   }
   void link_dependencies(ObjectId reader, const std::vector<bind::Dependency>& dependencies) {
     for (const bind::Dependency& each : dependencies) {
@@ -131,45 +154,46 @@ class PipelineGraph {
     // The query no longer binds, so only the names that it last read are known.
     link_mentions(table, table.definition().query);
     for (const refresh::GraphInput& input : node->inputs) {
-      if (!input.through_view && find(table, sql::parse_name(input.name)) == nullptr)
+      if (!input.through_view && find(table, sql::parse_name(input.name).parts) == nullptr)
         nodes_[table.id].dropped.insert(input.name);
     }
   }
 
   void link_view(const catalog::Relation& view) {
     if (view.is_secure() && !names_.access().owns(view)) return;
-    try {
-      link_dependencies(view.id, bind::bind_definition(catalog_, view).dependencies);
-    } catch (const Error& error) {
-      link_mentions(view, view.definition().query);
-      if (error.code().number == errc::kNoSuchObject.number)
-        nodes_[view.id].problem = "It reads something that no longer exists.";
-    }
+    if (const auto inputs = views_.of(tables_->catalog(), view)) return link_dependencies(view.id, *inputs);
+    link_mentions(view, view.definition().query);
   }
 
   void link_stream(const catalog::Relation& stream) {
     link_input(stream.id, catalog_.get<catalog::Relation>(stream.stream().source));
     const std::string stale_because = state_of_stream(services_.store, catalog_, stream).stale_because;
     if (!stale_because.empty()) nodes_[stream.id].problem = "It is stale. " + stale_because;
+    note_if_dropped(stream.id, catalog_.get_even_if_dropped<catalog::Relation>(stream.stream().source), true);
   }
 
   /// Keeps a table joined to the dynamic tables above it, where the role cannot see into the views between them.
   void link_through_hidden_views(const refresh::Node& node) {
     if (!nodes_.contains(node.table.id) || !may_monitor(node.table)) return;
+    const auto is_behind_view = [&](const bind::Dependency& each) {
+      return !each.direct && each.secure_object.empty() && tables_->find(each.id);
+    };
+    if (std::ranges::none_of(node.bound.dependencies, is_behind_view)) return;
+    const std::set<ObjectId> linked = inputs_through_views(node.table.id);
     for (const bind::Dependency& each : node.bound.dependencies) {
-      if (!each.direct && each.secure_object.empty() && tables_->find(each.id) && !reaches(node.table.id, each.id))
+      if (is_behind_view(each) && !linked.contains(each.id))
         link_input(node.table.id, catalog_.get<catalog::Relation>(each.id));
     }
   }
-  [[nodiscard]] bool reaches(ObjectId reader, ObjectId input) const {
+  [[nodiscard]] std::set<ObjectId> inputs_through_views(ObjectId reader) const {
     std::set<ObjectId> seen;
     for (std::vector<ObjectId> next{reader}; !next.empty();) {
       const Node& node = nodes_.at(next.back());
       next.pop_back();
-      if (node.inputs.contains(input)) return true;
-      std::ranges::copy_if(node.inputs, std::back_inserter(next), [&](ObjectId id) { return seen.insert(id).second; });
+      std::ranges::copy_if(node.inputs, std::back_inserter(next),
+                           [&](ObjectId id) { return seen.insert(id).second && kind_name(id) == "VIEW"; });
     }
-    return false;
+    return seen;
   }
 
   void link_job(const catalog::Task& task) {
@@ -195,16 +219,31 @@ class PipelineGraph {
   void link_job(const catalog::Sink& sink) { link_input(sink.id, resolve<catalog::Relation>(catalog_, sink.table)); }
 
   const Services& services_;
+  ViewInputs& views_;
   refresh::GraphRef tables_;
   const catalog::Catalog& catalog_;
   bind::Names names_;
+  std::map<std::pair<ObjectId, std::string>, const catalog::Relation*> dropped_;
   std::map<ObjectId, Node> nodes_;
 };
 
 }  // namespace
 
-bind::TableFunction pipeline_graph_function(const SessionState& state) {
-  return {{}, [&state](const Row& /*args*/) { return PipelineGraph(state).table(); }};
+std::optional<std::vector<bind::Dependency>> ViewInputs::of(const catalog::CatalogRef& catalog,
+                                                            const catalog::Relation& view) {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(catalog_, catalog) != catalog) known_.clear();
+  const auto [entry, is_new] = known_.try_emplace(view.id);
+  try {
+    if (is_new) entry->second = bind::bind_definition(*catalog, view).dependencies;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  return entry->second;
+}
+
+bind::TableFunction pipeline_graph_function(const SessionState& state, ViewInputs& views) {
+  return {{}, [&state, &views](const Row& /*args*/) { return PipelineGraph(state, views).table(); }};
 }
 
 }  // namespace firn::introspection

@@ -20,7 +20,7 @@ StorageDay measure_storage(storage::Store& store, storage::TableSizes::Freshness
       if (const auto* database = std::get_if<catalog::Database>(object.get())) sizes[id].name = database->name;
       const auto* table = std::get_if<catalog::Relation>(object.get());
       if (table == nullptr || !table->has_rows()) continue;
-      const storage::TableSize size = store.sizes().of(*table, freshness);
+      const storage::TableSize size = store.sizes().of(*table, {}, freshness);
       if (const auto* schema = catalog->get_even_if_dropped<catalog::Schema>(table->parent))
         sizes[schema->parent].bytes += size.bytes + size.past_bytes;
     }

@@ -3,6 +3,7 @@
 #include "base/join.h"
 #include "bind/user_functions.h"
 #include "catalog/governance.h"
+#include "catalog/sources.h"
 #include "execution/flag_words.h"
 #include "introspection/built_in_catalog.h"
 #include "objects/overloads.h"
@@ -104,14 +105,15 @@ void list_tables(const Subject& subject, Listing& rows) {
                 {"IS_DYNAMIC", yes_no(relation->kind() == RelationKind::DynamicTable)},
                 {"IS_INSERTABLE_INTO", "YES"},
                 {"IS_TYPED", "YES"}};
-    for (const char* column : {"AUTO_CLUSTERING_ON", "IS_ICEBERG", "IS_IMMUTABLE", "IS_HYBRID"})
-      cells.emplace_back(column, "NO");
+    cells.emplace_back("IS_ICEBERG", yes_no(iceberg_source_of(subject.catalog(), *relation) != nullptr));
+    for (const char* column : {"AUTO_CLUSTERING_ON", "IS_IMMUTABLE", "IS_HYBRID"}) cells.emplace_back(column, "NO");
     if (relation->has_rows()) {
       const auto version = subject.store().ledger().version_at(relation->id, Instant::max());
       if (version) cells.emplace_back("LAST_ALTERED", version->committed);
-      const storage::TableSize size = subject.store().sizes().of(*relation);
       if (!hides_size(subject.names.access(), subject.catalog(), *relation))
-        cells.insert(cells.end(), {{"ROW_COUNT", size.rows}, {"BYTES", size.bytes}});
+        cells.emplace_back("ROW_COUNT", subject.store().rows_of(relation->id));
+      if (!hides_bytes(subject.names.access(), subject.catalog(), *relation))
+        cells.emplace_back("BYTES", subject.store().sizes().of(*relation, subject.statement.watch()).bytes);
       cells.insert(cells.end(), {{"IS_TRANSIENT", yes_no(relation->transient)},
                                  {"CLUSTERING_KEY", unless_empty(relation->cluster_by)},
                                  {"RETENTION_TIME", relation->retention_days}});

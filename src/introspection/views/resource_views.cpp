@@ -106,7 +106,7 @@ void list_table_storage(const Subject& subject, Listing& rows) {
     for (const auto& [id, object] : *objects) {
       const auto* table = std::get_if<catalog::Relation>(object.get());
       if (table == nullptr || !table->has_rows()) continue;
-      const storage::TableSize size = subject.store().sizes().of(*table);
+      const storage::TableSize size = subject.store().sizes().of(*table, subject.statement.watch());
       const bool dropped = table->dropped_on.has_value();
       rows.add(table_place_cells(subject.catalog(), *table),
                {{"ID", raw(id)},

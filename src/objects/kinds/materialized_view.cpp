@@ -82,7 +82,7 @@ Cells stored_row_cells(const ShowRequest& request, const Relation& view) {
   const Relation* table = hidden_table_of(names.catalog(), view);
   const refresh::NodeRef node = table != nullptr ? ctx.dynamic_tables().graph()->find(table->id) : nullptr;
   if (!node || !names.access().owns(view)) return {};
-  const storage::TableSize size = ctx.store().sizes().of(*table);
+  const storage::TableSize size = ctx.store().sizes().of(*table, ctx.watch);
   const Instant now = ctx.store().now();
   const Duration behind =
       now - refresh::first_unread_commit(ctx.store(), ctx.dynamic_tables(), table->id).value_or(now);

@@ -85,7 +85,8 @@ Result create_source(const StatementContext& ctx, const sql::Create& create) {
     }
     throw;
   }
-  return created(create.kind, source.name);
+  return created(source.endpoint.system == sql::ExternalSystem::Iceberg ? sql::ObjectKind::Table : create.kind,
+                 source.name);
 }
 
 Result alter_source(const StatementContext& ctx, const sql::Alter& alter) {
@@ -93,7 +94,7 @@ Result alter_source(const StatementContext& ctx, const sql::Alter& alter) {
     throw compilation_error(errc::kCannotAlter, "A source's TOPIC cannot change. Create another source.",
                             topic->location);
   return alter_connector<Source>(
-      ctx, alter, "TABLES TEXT_COLUMNS PUBLICATION",
+      ctx, alter, "TABLES TEXT_COLUMNS PUBLICATION CATALOG CATALOG_NAMESPACE CATALOG_TABLE_NAME",
       [&](const catalog::Catalog& catalog, const Source& source) { start_source_now(ctx, catalog, source, nullptr); });
 }
 
@@ -136,6 +137,8 @@ bind::Table describe_source(const DescribeRequest& request) {
 std::string source_ddl(const DdlStyle& style, const catalog::AnyObject& object) {
   const auto& source = std::get<Source>(object);
   if (!style.names.access().owns(source)) return "";
+  if (source.endpoint.system == sql::ExternalSystem::Iceberg)
+    return fmt::format("create or replace iceberg table {}{};", style.name(source), endpoint_text(style, source));
   return fmt::format("create or replace source {} from {};", style.name(source), endpoint_text(style, source));
 }
 

@@ -8,6 +8,7 @@
 #include "bind/dml/dml.h"
 #include "bind/query.h"
 #include "catalog/columns.h"
+#include "catalog/sources.h"
 #include "delta/ties.h"
 #include "execution/environment.h"
 #include "execution/statements/dml.h"
@@ -108,6 +109,13 @@ Result alter_table(const StatementContext& ctx, const sql::Alter& alter) {
   return alter_relation(ctx, alter, apply_table_option);
 }
 
+Result drop_table(const StatementContext& ctx, const sql::Drop& drop) {
+  const catalog::CatalogRef catalog = ctx.store().catalog();
+  const Relation* table = ctx.state.names(*catalog, "DROP TABLE").find_relation(drop.name);
+  const bool is_iceberg = table != nullptr && iceberg_source_of(*catalog, *table) != nullptr;
+  return is_iceberg ? kSourceDescriptor.drop(ctx, drop) : drop_object(ctx, drop);
+}
+
 void clone_table(Clone& clone, catalog::AnyObject& copy, const catalog::AnyObject& source) {
   auto& table = std::get<Relation>(copy);
   const auto& original = std::get<Relation>(source);
@@ -159,6 +167,8 @@ std::string key_text(const Relation& table, const catalog::Key& key) {
 
 std::string table_ddl(const DdlStyle& style, const catalog::AnyObject& object) {
   const auto& table = std::get<Relation>(object);
+  if (const catalog::Source* source = iceberg_source_of(style.names.catalog(), table))
+    return kSourceDescriptor.ddl_text(style, *source);
   std::vector<std::string> items;
   for (const Field& field : table.fields)
     items.push_back(column_text(field, attachments_text(style.names, table, field.name)));
@@ -180,7 +190,7 @@ constexpr Descriptor kTableDescriptor{
     .create = create_table,
     .authorize_alter = takes_ownership,
     .alter = alter_table,
-    .drop = drop_object,
+    .drop = drop_table,
     .privilege_to_clone = "SELECT",
     .may_copy = may_copy_with_select,
     .clone = clone_table,

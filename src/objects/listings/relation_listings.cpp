@@ -6,8 +6,10 @@
 
 #include "base/join.h"
 #include "bind/query.h"
+#include "bind/text_match.h"
 #include "catalog/columns.h"
 #include "catalog/governance.h"
+#include "catalog/sources.h"
 #include "execution/environment.h"
 #include "objects/listings/attachment_listings.h"
 #include "objects/listings/ddl_text.h"
@@ -52,22 +54,27 @@ std::vector<const Relation*> relations_in_scope(const ShowRequest& request) {
 
 Cells relation_cells(const ShowRequest& request, const Relation& relation) {
   const bool view = relation.kind() == RelationKind::View;
-  const storage::TableSize size =
-      view || request.show.terse ? storage::TableSize{} : request.ctx.store().sizes().of(relation);
   Cells cells = object_cells(request.names.catalog(), relation);
   cells.insert(cells.end(), {{"kind", view ? kind_name_of(relation) : "TABLE"},
                              {"cluster_by", relation.cluster_by},
                              {"retention_time", std::to_string(relation.retention_days)},
                              {"change_tracking", relation.change_tracking ? "ON" : "OFF"},
                              {"row_timestamp", relation.row_timestamp ? "ON" : "OFF"},
+                             {"is_iceberg", y_n(iceberg_source_of(request.names.catalog(), relation) != nullptr)},
                              {"is_dynamic", y_n(relation.kind() == RelationKind::DynamicTable)}});
   if (!hides_size(request.names.access(), request.names.catalog(), relation))
-    cells.insert(cells.end(), {{"rows", size.rows}, {"bytes", size.bytes}});
+    cells.emplace_back("rows", request.ctx.store().rows_of(relation.id));
+  // Measuring may read the table, so it is not done for a row that the listing will leave out.
+  const sql::Show& show = request.show;
+  const bool is_listed = !show.terse && relation.name.starts_with(show.starts_with) &&
+                         (!show.like || bind::name_is_like(relation.name, *show.like));
+  if (is_listed && !hides_bytes(request.names.access(), request.names.catalog(), relation))
+    cells.emplace_back("bytes", request.ctx.store().sizes().of(relation, request.ctx.watch).bytes);
   for (const char* column : {"automatic_clustering", "search_optimization", "error_logging"}) {
     cells.emplace_back(column, "OFF");
   }
-  for (const char* column : {"is_external", "enable_schema_evolution", "is_event", "is_hybrid", "is_iceberg",
-                             "is_immutable", "is_interactive"}) {
+  for (const char* column :
+       {"is_external", "enable_schema_evolution", "is_event", "is_hybrid", "is_immutable", "is_interactive"}) {
     cells.emplace_back(column, "N");
   }
   return cells;

@@ -125,12 +125,6 @@ function jobNode(plain: Node, { state, error, lag_seconds: lag }: Fields): Node 
   };
 }
 
-/** Takes a row of PIPELINE_GRAPH(). */
-function streamOrViewNode(plain: Node, { problem }: Fields): Node {
-  if (!problem) return plain.kind === "Stream" ? { ...plain, state: "healthy" } : plain;
-  return { ...plain, state: "failed", label: plain.kind === "Stream" ? "Stale" : "Broken", error: problem };
-}
-
 export async function fetchPipeline(session: Session): Promise<Pipeline> {
   const ask = async (sql: string) => records(await session.watch(sql));
   const [graph, tables, health] = await Promise.all([
@@ -146,7 +140,9 @@ export async function fetchPipeline(session: Session): Promise<Pipeline> {
   const withState = (plain: Node, row: Fields) => {
     const [status, own] = [statusOf.get(plain.id), healthOf.get(plain.id)];
     if (plain.kind === DYNAMIC_TABLE) return dynamicNode(plain, status ?? {}, own);
-    return own ? jobNode(plain, own) : streamOrViewNode(plain, row);
+    const node = own ? jobNode(plain, own) : plain;
+    if (row.problem && !node.error) return { ...node, state: "failed" as const, label: "Broken", error: row.problem };
+    return plain.kind === "Stream" ? { ...node, state: "healthy" as const } : node;
   };
   const nodes = new Map<string, Node>();
   for (const row of graph) {
@@ -158,7 +154,7 @@ export async function fetchPipeline(session: Session): Promise<Pipeline> {
       rowsChanged: numberOf(row.rows_changed),
     });
     for (const { kind, name } of inputs) {
-      if (kind === "DROPPED") nodes.set(name, { ...plainNode("INPUT", name), state: "dropped" });
+      if (kind === "DROPPED" && !nodes.has(name)) nodes.set(name, { ...plainNode("INPUT", name), state: "dropped" });
     }
   }
   const troubledJobs = health

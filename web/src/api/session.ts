@@ -23,6 +23,8 @@ interface Saved {
   context?: Context;
   /** The id of the worksheet's request that has had no reply yet. */
   running?: string;
+  /** Its place in its script, such as `48 of 150`. */
+  progress?: string;
 }
 
 interface Envelope<Data> {
@@ -164,6 +166,14 @@ export class Session {
   /** Whether the tab was reloaded while the worksheet ran a statement. */
   get wasRunning(): boolean {
     return !!this.saved.running;
+  }
+
+  get progress(): string | undefined {
+    return this.saved.progress;
+  }
+
+  set progress(progress: string | undefined) {
+    this.save({ ...this.saved, progress });
   }
 
   async logOut(): Promise<void> {

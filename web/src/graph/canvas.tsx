@@ -5,7 +5,7 @@ import { useCallback, useEffect, useMemo, useRef, useState } from "preact/hooks"
 import { DYNAMIC_TABLE, JOB_KINDS, labelOf, type Node } from "../api/pipeline";
 import { lagText } from "../ui/parts";
 import { linkTo } from "../ui/route";
-import { fitted } from "./fitted";
+import { fitted, fittedNames } from "./fitted";
 import { type Flow, rateText } from "./flow";
 import { CARDS, LABELS, layOut, pathThrough, type Point, type Structure } from "./layout";
 
@@ -40,7 +40,7 @@ function Edge({ points, rate, look, hasText }: { points: Point[]; rate: number; 
   );
 }
 
-function Card({ node }: { node: Node }) {
+function Card({ node, name }: { node: Node; name?: string }) {
   const { width, height } = CARDS;
   const isPlain = node.state === "plain";
   const share = node.lag !== undefined && node.targetLag ? Math.min(1, node.lag / node.targetLag) : 0;
@@ -48,7 +48,7 @@ function Card({ node }: { node: Node }) {
     <>
       <rect class="box" width={width} height={height} rx={cornerOf(node, 10)} />
       <text class="name" x={14} y={isPlain ? 38 : 23}>
-        {fitted(node.name, width - 44, "600 14px")}
+        {name}
       </text>
       <text class="lag" x={14} y={isPlain ? 56 : 40}>
         {fitted(node.kind === DYNAMIC_TABLE ? node.home : `${node.kind} in ${node.home}`, width - 28, "12.5px")}
@@ -74,12 +74,12 @@ function Card({ node }: { node: Node }) {
   );
 }
 
-function Label({ node }: { node: Node }) {
+function Label({ name, node }: { node: Node; name?: string }) {
   return (
     <>
       <rect class="box" width={LABELS.width} height={LABELS.height} rx={cornerOf(node, 5)} />
       <text class="name" x={8} y={17}>
-        {fitted(node.name, LABELS.width - 16, "500 14.5px")}
+        {name}
       </text>
     </>
   );
@@ -101,6 +101,9 @@ export function Canvas({ nodes, flow, focus, found, match }: Props) {
   /** Once the user has moved or zoomed the drawing, a new table no longer fits it anew. */
   const isMoved = useRef(false);
   const many = nodes.size > MOST_CARDS;
+  const names = many
+    ? fittedNames([...nodes.values()], LABELS.width - 16, "500 14.5px")
+    : fittedNames([...nodes.values()], CARDS.width - 44, "600 14px");
   const [pointed, setPointed] = useState<string>();
   // As text, so that the layout stays while only states and lags change.
   const structure = JSON.stringify(
@@ -221,7 +224,7 @@ export function Canvas({ nodes, flow, focus, found, match }: Props) {
                     transform={`translate(${place.x},${place.y})`}
                   >
                     <title>{`${node.kind} ${node.qualifiedName}\n${labelOf(node)} ${lagText(node)}`}</title>
-                    {many ? <Label node={node} /> : <Card node={node} />}
+                    {many ? <Label node={node} name={names.get(id)} /> : <Card node={node} name={names.get(id)} />}
                   </g>
                 </a>
               )

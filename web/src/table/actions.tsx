@@ -78,7 +78,9 @@ export function Actions({ session, node, lag, onDone }: Props) {
           Refresh
         </button>
         <button
-          onClick={() => act(() => (node.suspension ? alter("RESUME", "Resumed.") : alter("SUSPEND", "Suspended.")))}
+          onClick={({ detail }) =>
+            detail < 2 && act(() => (node.suspension ? alter("RESUME", "Resumed.") : alter("SUSPEND", "Suspended.")))
+          }
         >
           {node.suspension ? "Resume" : "Suspend"}
         </button>

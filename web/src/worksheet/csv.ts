@@ -4,7 +4,7 @@ import { download } from "../ui/download";
 /** A spreadsheet runs a cell that starts so, even in quotes and after spaces. */
 const FORMULA = /^([\t\r\n]|\s*[=+\-@＝＋－＠])/;
 /** A signed number, or a telephone's. Neither has an operator, a function or a reference in it. */
-const NUMBER = /^[+-]\d[\d ]*(\.\d+)?(e[+-]?\d+)?$/i;
+const NUMBER = /^[+-](\d[\d ]*|\d{1,3}(,\d{3})+|(?=\.\d))(\.\d+)?(e[+-]?\d+|%)?$/i;
 /** Without it, Excel does not take the file for UTF-8. */
 const BYTE_ORDER_MARK = "\ufeff";
 

@@ -55,7 +55,13 @@ export function WorksheetPage({ session, sheets, setup, dialect, shown }: Props)
     setRunning(undefined);
     setRuns((old) => old + 1);
   };
-  const run = (scope: Scope) => editor && void start(scriptRun(session, editor, scope));
+  const run = (scope: Scope) => {
+    if (!editor || session.isBusy) return;
+    const before = session.context;
+    void start(scriptRun(session, editor, scope)).then(
+      () => sheets.current === sheet && sheets.noteContext(before, session.context),
+    );
+  };
   /** The second click of a double click runs nothing. */
   const runsOnClick = (scope: Scope) => (event: MouseEvent) => event.detail < 2 && run(scope);
   const choose = (chosen: Sheet) =>
@@ -70,9 +76,9 @@ export function WorksheetPage({ session, sheets, setup, dialect, shown }: Props)
     sheets.onChange = redraw;
     if (session.wasRunning) void latest.current.start(rejoinedRun(session));
     const save = () => void sheets.save();
-    // The browser asks before it closes a tab whose text could not be saved.
+    // The browser asks before it closes a tab whose text could not be saved, or whose script is still running.
     const askFirst = (event: Event) => {
-      if (sheets.isSafeToLeave) return;
+      if (sheets.isSafeToLeave && !session.isBusy) return;
       save();
       event.preventDefault();
     };
@@ -84,11 +90,6 @@ export function WorksheetPage({ session, sheets, setup, dialect, shown }: Props)
     };
   }, [session, sheets, latest]);
   const { context } = session;
-  useEffect(() => {
-    if (running || JSON.stringify(context) === JSON.stringify(sheet.context)) return;
-    if (sheet.text) sheets.change({ context });
-    sheet.context = context;
-  }, [sheets, sheet, context, running]);
   const { role, database, schema } = context;
   const latestNames = useLatest(
     // eslint-disable-next-line react-hooks/exhaustive-deps -- the names depend on the context and on what has run
@@ -105,6 +106,7 @@ export function WorksheetPage({ session, sheets, setup, dialect, shown }: Props)
       onEdit: (text) => sheets.change({ text }),
     });
     setEditor(own);
+    setOutcomes([]);
     return () => own.view.destroy();
   }, [setup, dialect, sheets, sheet, latestNames, latest]);
   useEffect(() => {
@@ -119,7 +121,13 @@ export function WorksheetPage({ session, sheets, setup, dialect, shown }: Props)
       <div class="toolbar">
         {shown &&
           (["role", "warehouse", "database", "schema"] as const).map((kind) => (
-            <Picker key={kind} session={session} kind={kind} revision={runs} />
+            <Picker
+              key={kind}
+              session={session}
+              kind={kind}
+              revision={runs}
+              onUse={(before) => sheets.noteContext(before, session.context)}
+            />
           ))}
         <div
           class="actions end"

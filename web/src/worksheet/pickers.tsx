@@ -18,9 +18,18 @@ async function fetchNames(session: Session, kind: keyof Context, database: strin
   return records(await session.watch(`SHOW ${kind}S${scope}`)).map((row) => row.name ?? "");
 }
 
-/** The list is fetched again whenever `revision` changes. */
-export function Picker({ session, kind, revision }: { session: Session; kind: keyof Context; revision?: unknown }) {
-  const { role, database, [kind]: value } = session.context;
+interface Props {
+  session: Session;
+  kind: keyof Context;
+  /** The list is fetched again whenever this changes. */
+  revision?: unknown;
+  /** It is called after a choice, with the context that the session had before. */
+  onUse?: (before: Context) => void;
+}
+
+export function Picker({ session, kind, revision, onUse }: Props) {
+  const { context } = session;
+  const { role, database, [kind]: value } = context;
   const [error, setError] = useState<Error>();
   const names = useFetched(
     // eslint-disable-next-line react-hooks/exhaustive-deps -- the names depend on the role and on what has run
@@ -30,7 +39,10 @@ export function Picker({ session, kind, revision }: { session: Session; kind: ke
   const options = [...new Set([...(names.value ?? []), value ?? ""])].sort();
   const use = (name: string) =>
     session.execute(`USE ${kind} ${quotedName(name)}`).then(
-      () => setError(undefined),
+      () => {
+        setError(undefined);
+        onUse?.(context);
+      },
       (thrown) => setError(asError(thrown)),
     );
   return (

@@ -27,6 +27,7 @@ export function scriptRun(session: Session, editor: Editor, scope: Scope): Run {
     let isUnknown = false;
     for (const statement of chosen) {
       if (signal.aborted) break;
+      session.progress = chosen.length > 1 ? `${count(ran + 1)} of ${count(chosen.length)}` : undefined;
       const outcome = await timed(statement.text, session.execute(statement.text, signal));
       if (outcome.result instanceof Error) {
         isUnknown = outcome.result instanceof NoReply;
@@ -57,6 +58,6 @@ export function statementRun(session: Session, text: string): Run {
 export function rejoinedRun(session: Session): Run {
   return async function* (signal) {
     yield await timed("", session.rejoin(signal));
-    yield "This statement was running when the page was reloaded. Any that came after it did not run.";
+    yield `${session.progress ? `Statement ${session.progress}` : "This statement"} was running when the page was reloaded. Any that came after it did not run.`;
   };
 }

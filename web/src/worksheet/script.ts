@@ -46,6 +46,11 @@ export function spanOfError(statement: Statement, error: Error): Span {
   const misspelt = /Did you mean \w+ for '(\w+)'/.exec(error.message)?.[1] ?? "";
   const start = misspelt ? statement.text.lastIndexOf(misspelt, offset) : -1;
   if (start >= 0) return { from: statement.from + start, to: statement.from + start + misspelt.length };
+  // Within `$$`, places count from the inner text, so the word that the message quotes is looked for instead.
+  const quoted = /unexpected '(\w+)'/.exec(error.message)?.[1] ?? "";
+  const found = quoted && statement.text.includes("$$") ? statement.text.indexOf(quoted, above) : -1;
+  if (found >= 0 && !statement.text.startsWith(quoted, offset))
+    return { from: statement.from + found, to: statement.from + found + quoted.length };
   const word = /^("[^"]*"|'[^']*'|[\w$.]+|\S)/.exec(statement.text.slice(offset))?.[0];
   if (!word) return { from: Math.max(statement.from, statement.to - 1), to: statement.to };
   return { from: statement.from + offset, to: statement.from + offset + word.length };

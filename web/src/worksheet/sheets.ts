@@ -94,9 +94,20 @@ export class Sheets {
 
   /** Changes the current one. */
   change(change: Partial<Pick<Sheet, "name" | "text" | "context">>): void {
+    if (this.current.context.role === null) this.current.context = this.session.context;
     this.unsaved.add(Object.assign(this.current, change, { changed: Date.now() }));
-    this.saveAfter(SAVE_AFTER_MS);
+    // Further keys do not put the save off, so that little waits for the tab to close.
+    if (this.timer === undefined) this.saveAfter(SAVE_AFTER_MS);
     this.onChange();
+  }
+
+  /** Saves with the current one what an action in the worksheet has changed of the session's context, and no more. */
+  noteContext(before: Context, after: Context): void {
+    const kinds = (Object.keys(after) as (keyof Context)[]).filter((kind) => before[kind] !== after[kind]);
+    if (kinds.length === 0) return;
+    const context = { ...this.current.context, ...Object.fromEntries(kinds.map((kind) => [kind, after[kind]])) };
+    if (this.current.text) this.change({ context });
+    this.current.context = context;
   }
 
   async removeCurrent(): Promise<void> {
@@ -112,6 +123,7 @@ export class Sheets {
   /** Saves go one after another, since each needs the revision of the last. It never rejects. */
   save(): Promise<void> {
     clearTimeout(this.timer);
+    this.timer = undefined;
     return (this.saving = this.saving.then(async () => {
       let error: Error | undefined;
       this.isSending = true;

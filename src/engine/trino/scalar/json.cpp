@@ -20,14 +20,22 @@ const Sql& item_pattern() {
   return kPattern;
 }
 
+/// Splits a text that is too deep for that pattern, more slowly. It counts the brackets, and turns each outermost comma
+/// into a character that canonical JSON never has.
+Sql deep_items(const Sql& text) {
+  const Sql tokens = print_string(fmt::format(R"((?:{}|[^",\[\]{{}}])++|.)", kString));
+  return fill(
+      "split(reduce(regexp_extract_all(@0,@1),CAST(ROW(0,'') AS ROW(BIGINT,VARCHAR)),"
+      "(s#,t#)->ROW(s#[1]+IF(t# IN('[','{'),1,IF(t# IN(']','}'),-1,0)),concat(s#[2],IF(t#=',' AND "
+      "s#[1]=0,chr(1),t#))),s#->s#[2]),chr(1))",
+      {text, tokens});
+}
+
 Sql items(const Sql& json, const char* opener) {
   const Sql inside = fill("IF(starts_with(@0,@1),substr(@0,2,length(@0)-2),substr(@0,1,0))", {json, opener});
-  const Sql too_deep = failure(
-      errc::kUnsupported,
-      print_string(fmt::format("The Trino engine does not support reading JSON of more than {} levels.", kDeepest)));
   return with(inside, [&](const Sql& text) {
     return fill("IF(array_join(@0,',')<>@1,@2,@0)",
-                {fill("regexp_extract_all(@0,@1)", {text, item_pattern()}), text, too_deep});
+                {fill("regexp_extract_all(@0,@1)", {text, item_pattern()}), text, deep_items(text)});
   });
 }
 
