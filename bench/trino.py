@@ -7,18 +7,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import geometric_mean, median
 
-from bench.report import print_heading, print_row, times, verdict
+from bench.report import at_least, print_heading, print_row, times, verdict
 from bench.systems import Firn, seconds, timed_refresh
+from bench.trino_load import load_lines
 from bench.workload import LINES_PER_ORDER, ORDERS_PER_CUSTOMER, PIPELINES, TABLES
 from support.client import Client
-from support.trino import Cluster
+from support.trino import Trino, start
 
 # With the page cache and Firn, two of these fill 24 GiB.
 JVM = ("-Xmx9g", "-XX:ReservedCodeCacheSize=512m", "-XX:+UseParallelGC")
 SETTINGS = {"query.max-memory-per-node": "5GB", "query.remote-task.max-error-duration": "5m"}
 MOST_SHARE = 0.05
+LEAST_SPEED_UP = 8
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def generate(table: str, first: int, end: int, orders: int) -> str:
     return f"INSERT INTO {table} SELECT {columns[table]} FROM {numbers}"
 
 
-def measure(cluster: Cluster, action: Callable[[], float]) -> Cost:
+def measure(cluster: Trino, action: Callable[[], float]) -> Cost:
     earlier = cluster.queries()
     elapsed = action()
     queries = [each for name, each in cluster.queries().items() if name not in earlier]
@@ -70,11 +72,12 @@ def run(folder: Path, options: Namespace) -> None:
     orders = options.trino_lines // LINES_PER_ORDER
     step = orders // 1000
     with (
-        Cluster(folder.resolve() / "cluster", JVM, SETTINGS) as cluster,
+        start(folder.resolve() / "cluster", JVM, SETTINGS) as cluster,
         Firn(folder, ["--engine", cluster.url]).connect() as client,
     ):
-        for table, columns in TABLES.items():
-            client.execute(f"CREATE TABLE {table} ({columns})")
+        load_lines(cluster, client, folder, orders)
+        for table in ("customers", "orders"):
+            client.execute(f"CREATE TABLE {table} ({TABLES[table]})")
             client.execute(generate(table, 0, orders, orders))
         for each in PIPELINES:
             create(client, each.name, "INCREMENTAL", each.query)
@@ -99,17 +102,20 @@ def run(folder: Path, options: Namespace) -> None:
             ]
         )
         read = rebuilt = 0
+        speed_ups = []
         for each, costs in zip(PIPELINES, zip(*rounds, strict=True), strict=True):
             rebuild = measure(cluster, partial(create, client, f"rebuilt_{each.name}", "FULL", each.query))
             if client.execute(each.summary()).rows != client.execute(each.summary(f"rebuilt_{each.name}")).rows:
                 raise SystemExit(f"{each.name} differs from its rebuild.")
             elapsed, rows = median(cost.seconds for cost in costs), max(cost.rows for cost in costs)
+            speed_ups.append(rebuild.seconds / elapsed)
             read, rebuilt = read + rows, rebuilt + rebuild.rows
             print_row(
                 each.title,
                 *(f"{rebuild.seconds:.1f} s", f"{elapsed:.1f} s", times(rebuild.seconds / elapsed)),
                 *(str(costs[-1].statements), *shares(rows, rebuild.rows)),
             )
-        print_row("All four", "", "", "", "", *shares(read, rebuilt))
+        mean = geometric_mean(speed_ups)
+        print_row("All four", "", "", f"{times(mean)} ({at_least(LEAST_SPEED_UP, mean)})", "", *shares(read, rebuilt))
         nodes = frozenset.intersection(*(cost.nodes for costs in rounds for cost in costs))
         print(f"\nEvery refresh had tasks on: {', '.join(sorted(nodes))}.")

@@ -88,15 +88,18 @@ class Trino:
         }
         return SqlCatalog(CATALOG, uri=f"postgresql+psycopg://{login}/postgres", warehouse=f"s3://{BUCKET}", **store)
 
-    def fetch(self, path: str, body: str | None = None) -> Any:
+    def fetch(self, path: str, body: str | None = None, session: str = "") -> Any:
         url = path if "://" in path else f"http://127.0.0.1:{self.port}{path}"
-        request = urllib.request.Request(url, body.encode() if body else None, {"X-Trino-User": "firn"})
+        request = urllib.request.Request(
+            url, body.encode() if body else None, {"X-Trino-User": "firn", "X-Trino-Session": session}
+        )
         with DIRECT.open(request, timeout=120) as reply:
             return json.load(reply)
 
-    def rows(self, sql: str) -> list[list[Any]]:
+    def rows(self, sql: str, session: str = "") -> list[list[Any]]:
+        """`session` has properties, as `name=value`."""
         rows: list[list[Any]] = []
-        page = self.fetch("/v1/statement", sql)
+        page = self.fetch("/v1/statement", sql, session)
         while True:
             if "error" in page:
                 raise TrinoError(page["error"]["message"])
@@ -117,8 +120,9 @@ class Trino:
 
     def nodes(self, queries: Iterable[Any]) -> set[str]:
         """Those that ran a task of theirs."""
-        stages = (self.fetch(f"/v1/query/{each['queryId']}")["stages"]["stages"] for each in queries)
-        return {task["taskStatus"]["nodeId"] for each in stages for stage in each for task in stage["tasks"]}
+        details = (self.fetch(f"/v1/query/{each['queryId']}") for each in queries)
+        stages = [stage for each in details if "stages" in each for stage in each["stages"]["stages"]]
+        return {task["taskStatus"]["nodeId"] for stage in stages for task in stage["tasks"]}
 
 
 class Cluster(Trino):

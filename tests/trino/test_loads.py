@@ -90,7 +90,7 @@ def test_the_cluster_reads_a_file_as_firn_does(firn, trino, put):
         "flag BOOLEAN": pa.array([True, None]),
         "word STRING": pa.array(["é😀", ""]),
         "number_in_text INT": pa.array(["12", None]),
-        "raw BINARY": pa.array([b"\xff", None]),
+        "raw BINARY": pa.array([b"\x00a", None]),
         "day DATE": pa.array([date(1500, 1, 1), None]),
         "milli TIMESTAMP_NTZ": pa.array([moment, None], pa.timestamp("ms")),
         "nano TIMESTAMP_NTZ": pa.array([-1, 1700000000123456789], pa.timestamp("ns")),

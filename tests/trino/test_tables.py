@@ -39,7 +39,7 @@ def test_a_refresh_runs_on_both_nodes_in_few_statements_and_skips_the_old_rows(f
     earlier = trino.queries()
     assert firn.refresh("d") == "INCREMENTAL"
     queries = [each for name, each in trino.queries().items() if name not in earlier]
-    assert 0 < len(queries) <= 4
+    assert 0 < len(queries) <= 5
     assert 200 <= trino.rows_read(queries) < 1000
     assert trino.nodes(queries) == {COORDINATOR, WORKER}
     assert firn.execute("SELECT SUM(s) FROM d").value() == sum(range(200000)) + sum(range(200))

@@ -56,7 +56,7 @@ Error in_own_words(const std::string& name, bool is_users, const std::string& me
     return compilation_error(
         errc::kUnsupported,
         fmt::format("The statement is too long for the Trino cluster's query.max-length. {}.", message));
-  if (name == "COMPILER_ERROR")
+  if (name == "COMPILER_ERROR" || message.find("CompilationException") != std::string::npos)
     return compilation_error(
         errc::kUnsupported,
         fmt::format("The statement has more columns or longer expressions than Trino can compile (query {}).", query));

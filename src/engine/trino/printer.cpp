@@ -151,13 +151,16 @@ class Printer {
       side = extend(side, {assign(expr)});
       return ref(side->columns.back());
     };
-    std::vector<Sql> tests{"true"};
+    std::vector<JoinKey> keys;
+    Sql others;
     for (const ExprRef& conjunct : conjuncts(node.on)) {
-      const auto key = delta::as_equality(conjunct, left, right);
-      tests.push_back(key ? print_join_test(computed(key->first), computed(key->second), key->null_safe)
-                          : print_expression(computed(conjunct)));
+      if (const auto key = delta::as_equality(conjunct, left, right)) {
+        keys.push_back({computed(key->first), computed(key->second), key->null_safe});
+      } else {
+        others += " AND " + print_expression(computed(conjunct));
+      }
     }
-    const Sql on = join_text(tests, " AND ");
+    const Sql on = print_join_test(keys) + others;
     const Sql first = name_of(node.left) + " AS l";
     const Sql second = name_of(node.right) + " AS r";
     if (node.kind <= JoinKind::Full) {

@@ -1,6 +1,7 @@
 // Expressions, and the functions that every type has: logic, comparisons and choices.
 #include <fmt/core.h>
 
+#include <array>
 #include <span>
 
 #include "base/join.h"
@@ -216,17 +217,40 @@ Value any_value_of(const Type& type) {
 Sql print_expression(const ExprRef& expr) { return operand_of(expr, nullptr).sql; }
 Sql print_as(const ExprRef& expr, const Type& type) { return operand_of(expr, nullptr).as(type); }
 
-Sql print_join_test(const ExprRef& left, const ExprRef& right, bool null_safe) {
-  const Site test{null_safe ? Same : Equal, {operand_of(left, nullptr), operand_of(right, nullptr)}};
-  const Type type = common_type(test.args);
-  const bool floats = type.kind == TypeKind::Float;
-  Sql exact = print_core_function(test).value_or("");
-  if (!null_safe && !floats) return exact;
-  const auto key = [&](const Operand& side) {
-    return floats ? fill("IF(is_finite(@0),@0+0e0,0e0)", {side.as(type)})
-                  : fill("coalesce(@0,@1)", {side.as(type), print_literal(any_value_of(type), type)});
-  };
-  return fmt::format("{}={} AND {}", key(test[0]), key(test[1]), exact);
+Sql print_join_test(const std::vector<JoinKey>& keys) {
+  // Trino compiles all that is not a plain equality into one method, which has room for only so many tests.
+  constexpr std::size_t kMostExactTests = 16;
+  std::vector<Sql> tests{"true"};
+  std::array<std::vector<Sql>, 2> classes;
+  for (const auto& [left, right, null_safe] : keys) {
+    const Site test{null_safe ? Same : Equal, {operand_of(left, nullptr), operand_of(right, nullptr)}};
+    const Type type = common_type(test.args);
+    const bool floats = type.kind == TypeKind::Float;
+    const auto key = [&](const Operand& side) {
+      return floats ? fill("IF(is_finite(@0),@0+0e0,0e0)", {side.as(type)})
+                    : fill("coalesce(@0,@1)", {side.as(type), print_literal(any_value_of(type), type)});
+    };
+    if (null_safe || floats) tests.push_back(key(test[0]) + '=' + key(test[1]));
+    if (!null_safe || keys.size() <= kMostExactTests) {
+      tests.push_back(print_core_function(test).value_or(""));
+      continue;
+    }
+    // A letter tells apart the values that have the same key.
+    for (std::size_t side = 0; side < classes.size(); ++side) {
+      const char* letter =
+          floats ? "CASE WHEN @0 IS NULL THEN 'n' WHEN is_finite(@0) THEN 'v' ELSE CAST(@0 AS VARCHAR) END"
+                 : "IF(@0 IS NULL,'n','v')";
+      classes.at(side).push_back(fill(letter, {test[side].as(type)}));
+    }
+  }
+  for (std::size_t first = 0; first < classes[0].size(); first += kMostExactTests) {
+    const auto word = [&](const std::vector<Sql>& letters) {
+      return "concat(''," +
+             join_text(std::span(letters).subspan(first, std::min(kMostExactTests, letters.size() - first)), ",") + ")";
+    };
+    tests.push_back(word(classes[0]) + '=' + word(classes[1]));
+  }
+  return join_text(tests, " AND ");
 }
 
 }  // namespace firn::engine::trino

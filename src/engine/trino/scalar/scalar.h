@@ -34,8 +34,12 @@ Value any_value_of(const Type& type);
 Sql print_expression(const plan::ExprRef& expr);
 /// Returns the same value in the Trino type of a like type.
 Sql print_as(const plan::ExprRef& expr, const Type& type);
-/// Returns an equality, null-safe or not, in a form that a hash join takes.
-Sql print_join_test(const plan::ExprRef& left, const plan::ExprRef& right, bool null_safe);
+struct JoinKey {
+  plan::ExprRef left, right;
+  bool null_safe = false;
+};
+/// Returns the test that all the keys are equal, in a form that a hash join takes.
+Sql print_join_test(const std::vector<JoinKey>& keys);
 Sql print_aggregate(const plan::AggregateCall& call);
 /// Returns whether a call is FIRST_VALUE, LAST_VALUE or NTH_VALUE with an order within its frame. Trino has no such
 /// order, so `print_window` needs it replaced by one column that numbers the partition's rows.
