@@ -1,5 +1,7 @@
 #include "bind/binder.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/join.h"
