@@ -7,7 +7,7 @@ set(unity_folders
   cli cli/operate
   connectors connectors/kafka connectors/postgres
   delta delta/prepare delta/rules
-  engine/duckdb engine/trino engine/trino/scalar
+  engine/duckdb engine/trino engine/trino/lake engine/trino/scalar
   execution execution/binds execution/statements
   files
   ingest ingest/loader

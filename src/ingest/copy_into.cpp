@@ -156,7 +156,11 @@ class Attempt {
 
   static bool is_among(const files::FileInfo& file, const std::vector<storage::Load>& loads) {
     if (std::ranges::count(loads, file.stamp, &storage::Load::stamp) > 0) return true;
-    if (std::ranges::count(loads, file.size, &storage::Load::size) == 0) return false;
+    // A file that the cluster has read has no checksum.
+    const auto may_be_same = [&](const storage::Load& load) {
+      return load.size == file.size && !load.checksum.empty();
+    };
+    if (std::ranges::none_of(loads, may_be_same)) return false;
     const std::string checksum = files::checksum_of(file.local_path());
     if (file.remote) file.remote->release();
     return std::ranges::count(loads, checksum, &storage::Load::checksum) > 0;

@@ -13,6 +13,7 @@
 #include "base/words.h"
 #include "execution/statement_context.h"
 #include "ingest/copy_into.h"
+#include "ingest/lake_loads.h"
 #include "net/s3_client.h"
 #include "tasks/job_notices.h"
 #include "tasks/tasks.h"
@@ -52,19 +53,20 @@ SessionState state_of_owner(const Services& services, const catalog::Catalog& ca
 }
 
 bool has_same_contents(const files::FileInfo& file, const storage::PipeFile& earlier) {
-  return file.stamp == earlier.stamp ||
-         (file.size == earlier.size && files::checksum_of(file.local_path()) == earlier.checksum);
+  return file.stamp == earlier.stamp || (file.size == earlier.size && !earlier.checksum.empty() &&
+                                         files::checksum_of(file.local_path()) == earlier.checksum);
 }
 
-/// Downloads the remote files, a few at a time. After a failure other than the refusal of an object, it starts no more.
-Refusals fetch_all(const std::vector<files::FileInfo>& files) {
+/// Downloads the remote files that no cluster can read in place, a few at a time. After a failure other than the
+/// refusal of an object, it starts no more. `lake` may be null.
+Refusals fetch_all(const std::vector<files::FileInfo>& files, const engine::Lake* lake) {
   constexpr std::size_t kDownloads = 4;
   if (!files.front().remote) return {};
   Refusals refusals;
   std::mutex mutex;
   const auto fetch = [&](const files::FileInfo& file) {
     try {
-      file.remote->fetch();
+      if (lake == nullptr || !readable_in_lake(*lake, file)) file.remote->fetch();
     } catch (const net::S3Refusal& refusal) {
       if (!is_about_the_object(refusal)) throw;
       const std::scoped_lock lock(mutex);
@@ -166,7 +168,7 @@ class PipePoll::Batch final : public FileBatch {
  public:
   Batch(PipePoll& poll, std::vector<files::FileInfo> files) : poll_(poll), files_(std::move(files)) {}
 
-  void fetch() { refusals_ = fetch_all(files_); }
+  void fetch() { refusals_ = fetch_all(files_, poll_.state_.services.store.engine().lake()); }
 
   [[nodiscard]] const PipeProgress& progress() const { return progress_; }
 

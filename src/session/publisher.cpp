@@ -14,7 +14,7 @@ namespace {
 constexpr const char* kViewRecord = "lake_view";
 /// A column that reads the clock changes without a commit, so the views are also looked at this often.
 constexpr std::chrono::seconds kBetweenRounds{5};
-constexpr std::chrono::seconds kAfterFailedRound{10};
+constexpr std::chrono::seconds kAfterFailure{10};
 
 /// A table with a policy has no view, since its readers would not apply that.
 std::map<engine::PublicName, const catalog::Relation*> tables_to_publish(const catalog::Catalog& catalog) {
@@ -59,27 +59,36 @@ void Publisher::start() {
 
 void Publisher::publish(const Watch& watch) {
   const std::scoped_lock one_at_a_time(publishing_);
-  if (std::chrono::steady_clock::now() < next_attempt_) return;
   const storage::ReadPoint pinned = store_.read_point();
   const auto tables = tables_to_publish(*pinned.catalog);
+  const auto now = std::chrono::steady_clock::now();
+  std::erase_if(next_attempts_, [&](const auto& entry) { return entry.second <= now; });
   std::string failure;
-  bool is_reachable = true;
   const auto attempt = [&](const engine::PublicName& name, const auto& step) {
     try {
-      if (is_reachable && !watch.stop.stop_requested()) step();
+      if (!watch.stop.stop_requested()) step();
     } catch (const Error& error) {
       failure = fmt::format("The view {} is not up to date, and will be tried again. {}", lake_.view_name(name),
                             error.what());
-      is_reachable = error.code() != errc::kResource;
+      (error.code() == errc::kResource ? next_round_ : next_attempts_[name]) =
+          std::chrono::steady_clock::now() + kAfterFailure;
     }
   };
-  for (const auto& entry : views()) {
-    if (!tables.contains(entry.first)) attempt(entry.first, [&] { withdraw(entry.first, watch); });
+  const auto is_due = [&](const engine::PublicName& name) {
+    return next_round_ <= now && !next_attempts_.contains(name);
+  };
+  for (const auto& [name, view] : views()) {
+    // The view of a table that has been given a policy shows what it no longer may, so its removal never waits.
+    const auto* table = pinned.catalog->get<catalog::Relation>(view.table);
+    const bool is_urgent = table != nullptr && is_protected(*pinned.catalog, *table);
+    if (!tables.contains(name) && (is_urgent || is_due(name))) attempt(name, [&] { withdraw(name, watch); });
   }
-  for (const auto& entry : tables) attempt(entry.first, [&] { publish_table(entry.first, *entry.second, watch); });
+  for (const auto& entry : tables) {
+    if (is_due(entry.first)) attempt(entry.first, [&] { publish_table(entry.first, *entry.second, watch); });
+  }
   if (watch.stop.stop_requested()) return;
-  if (!failure.empty()) next_attempt_ = std::chrono::steady_clock::now() + kAfterFailedRound;
-  if (std::exchange(last_failure_, failure).empty() && !failure.empty() && on_notice_) on_notice_(failure);
+  const bool is_failing = !next_attempts_.empty() || next_round_ > now;
+  if (!std::exchange(is_failing_, is_failing) && !failure.empty() && on_notice_) on_notice_(failure);
 }
 
 void Publisher::publish_table(const engine::PublicName& name, const catalog::Relation& table, const Watch& watch) {

@@ -20,7 +20,7 @@ class Publisher {
 
   /// Brings the views up to date after each commit from now on.
   void start();
-  /// Does so now. After a failure it only reports that, and does nothing for a while.
+  /// Does so now. It reports a failure, and tries again some time later.
   void publish(const Watch& watch);
   /// Adds the versions that the views show.
   void add_holds(storage::Holds& holds) const;
@@ -47,8 +47,10 @@ class Publisher {
   std::function<void(std::string_view)> on_notice_;
   /// This is held for a whole round.
   std::mutex publishing_;
-  std::chrono::steady_clock::time_point next_attempt_;
-  std::string last_failure_;
+  /// All views wait if the cluster has failed, and one waits alone if it was refused.
+  std::chrono::steady_clock::time_point next_round_;
+  std::map<engine::PublicName, std::chrono::steady_clock::time_point> next_attempts_;
+  bool is_failing_ = false;
   mutable std::mutex mutex_;
   std::map<engine::PublicName, View> views_;
   std::jthread thread_;

@@ -90,9 +90,9 @@ class Trino:
 
     def fetch(self, path: str, body: str | None = None, session: str = "") -> Any:
         url = path if "://" in path else f"http://127.0.0.1:{self.port}{path}"
-        request = urllib.request.Request(
-            url, body.encode() if body else None, {"X-Trino-User": "firn", "X-Trino-Session": session}
-        )
+        # Other programs have time zones of their own.
+        headers = {"X-Trino-User": "firn", "X-Trino-Session": session, "X-Trino-Time-Zone": "America/New_York"}
+        request = urllib.request.Request(url, body.encode() if body else None, headers)
         with DIRECT.open(request, timeout=120) as reply:
             return json.load(reply)
 

@@ -108,6 +108,8 @@ def test_it_is_a_read_only_table(firn, namespace, upstream):
         firn.execute("DELETE FROM sales")
     with pytest.raises(StatementError, match="has no Iceberg table"):
         firn.execute(f"CREATE ICEBERG TABLE t CATALOG_TABLE_NAME = 'missing' CATALOG_NAMESPACE = '{namespace}'")
+    with pytest.raises(StatementError, match="already exists"):
+        firn.execute("CREATE OR REPLACE SOURCE sales FROM KAFKA BROKERS = '127.0.0.1:1' TOPIC = 't' FORMAT = JSON")
     firn.execute("ALTER ICEBERG TABLE sales RENAME TO sold")
     firn.execute("ALTER ICEBERG TABLE sold REFRESH")
     firn.execute(firn.execute("SELECT GET_DDL('TABLE', 'sold')").value().rstrip(";"))
@@ -117,6 +119,19 @@ def test_it_is_a_read_only_table(firn, namespace, upstream):
     assert upstream.scan().count() == 4
     with Client() as embedded, pytest.raises(StatementError, match="--engine"):
         embedded.execute("CREATE ICEBERG TABLE t CATALOG_TABLE_NAME = 't' CATALOG_NAMESPACE = 'n'")
+
+
+def test_a_table_that_was_empty_gets_the_rows_of_expired_snapshots(firn, trino, namespace):
+    table = trino.iceberg().create_table(f"{namespace}.sales", sales().schema)
+    firn.execute(
+        f"CREATE ICEBERG TABLE sales CATALOG_TABLE_NAME = 'sales' CATALOG_NAMESPACE = '{namespace}' AUTO_REFRESH = FALSE"
+    )
+    table.append(sales(("north", 1)))
+    first = table.current_snapshot().snapshot_id
+    table.append(sales(("south", 2)))
+    table.maintenance.expire_snapshots().by_id(first).commit()
+    firn.execute("ALTER ICEBERG TABLE sales REFRESH")
+    assert firn.execute("SELECT SUM(amount) FROM sales").value() == 3
 
 
 def test_the_lakes_types_and_a_table_that_starts_empty(firn, trino, namespace):
@@ -139,12 +154,13 @@ def test_the_lakes_types_and_a_table_that_starts_empty(firn, trino, namespace):
 def test_a_view_keeps_its_name_across_rebuilds_and_goes_with_its_table(connect, trino):
     home = f"s{secrets.token_hex(4)}"
     schema = f"{CATALOG}.{home}__firn__public"
-    query = 'SELECT n, ARRAY_CONSTRUCT(day) AS v, day::TIMESTAMP_LTZ AS t, n AS "n" FROM t'
+    query = 'SELECT n, ARRAY_CONSTRUCT(day) AS v, day::TIMESTAMP_LTZ AS t, day::TIMESTAMP_TZ AS z, n AS "n" FROM t'
     with connect(f"{trino.url}&schema={home}") as firn:
         firn.execute("ALTER SESSION SET TIMEZONE = 'UTC'")
         firn.execute("CREATE TABLE t AS SELECT 1::NUMBER(5) AS n, '2024-01-02'::DATE AS day")
         firn.execute(f"CREATE DYNAMIC TABLE by_day TARGET_LAG = DOWNSTREAM AS {query}")
-        assert trino.rows(f"SELECT n, v, to_unixtime(t) FROM {schema}.by_day") == [[1, '["2024-01-02"]', 1704153600]]
+        read = f"SELECT n, v, to_unixtime(t), to_unixtime(z) FROM {schema}.by_day"
+        assert trino.rows(read) == [[1, '["2024-01-02"]', 1704153600, 1704153600]]
         firn.execute("UPDATE t SET n = 2")
         assert trino.rows(f"SELECT n FROM {schema}.by_day") == [[1]]
         firn.execute(

@@ -134,8 +134,10 @@ def test_firn_load_and_a_pipe(firn, trino, put, eventually, tmp_path):
     load = [firn_binary(), "load", "--data", tmp_path / "data", "--into", "t", tmp_path / "rows.csv"]
     assert max(map(len, statements(trino, lambda: subprocess.run(load, check=True)))) < 5000
     firn.execute(f"CREATE PIPE more AUTO_INGEST = TRUE AS COPY INTO t FROM @files {BY_NAME}")
-    put("late.parquet", pa.table({"n": [-1], "word": ["late"]}))
-    eventually(lambda: firn.execute("SELECT COUNT(*), MIN(n) FROM t").rows == [(100_001, -1)])
+    before = bytes_written(firn)
+    put("late.parquet", pa.table({"n": [-1] * 5000, "word": [secrets.token_hex(500) for _ in range(5000)]}))
+    eventually(lambda: firn.execute("SELECT COUNT(*), MIN(n) FROM t").rows == [(105_000, -1)])
+    assert bytes_written(firn) - before < 2_000_000
 
 
 def test_without_keys_a_load_says_what_it_needs(trino):

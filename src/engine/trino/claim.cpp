@@ -6,11 +6,16 @@
 
 namespace firn::engine::trino {
 
+std::map<std::string, std::string> Claim::names_in(Engine& local) {
+  std::map<std::string, std::string> names{{"now", kFirstName}};
+  for (const Record& record : local.records(kRecord)) names[record.key] = record.body.value_or("");
+  return names;
+}
+
 void Claim::require(const Watch& watch) {
   const std::scoped_lock lock(mutex_);
   if (is_held_) return;
-  std::map<std::string, std::string> names{{"now", kFirstName}};
-  for (const Record& record : local_.records(kRecord)) names[record.key] = record.body.value_or("");
+  std::map<std::string, std::string> names = names_in(local_);
   // The new name is stored first, so that a rename whose outcome is unknown can be finished.
   if (names.try_emplace("next", inventory_.new_name(kFirstName)).second)
     local_.begin({})->commit({{kRecord, "next", names["next"]}});

@@ -18,6 +18,9 @@ class Claim {
   Claim(Engine& local, Inventory& inventory, const Address& address)
       : local_(local), inventory_(inventory), address_(address) {}
 
+  /// Returns the name that the table has, under the key "now", and any that a rename may have given it, under "next".
+  static std::map<std::string, std::string> names_in(Engine& local);
+
   /// Throws unless this process has claimed the schema, or can claim it now.
   void require(const Watch& watch);
 

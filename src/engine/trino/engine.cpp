@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/uuid.h"
-#include "engine/trino/lake.h"
+#include "engine/trino/lake/lake.h"
 #include "engine/trino/maintenance.h"
 #include "engine/trino/placement.h"
 #include "engine/trino/transaction.h"

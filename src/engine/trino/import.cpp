@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "base/join.h"
 #include "engine/trino/staging.h"
 #include "plan/build.h"
 
@@ -22,9 +23,14 @@ void forget_import(Engine& local, const Watch& watch) {
   for (const Record& record : local.records(kImportRecord)) {
     const Address address = Address::parse(record.body.value_or(""));
     try {
-      Client(address, "firn", watch)
-          .execute(
-              fmt::format("DROP SCHEMA IF EXISTS {}.{} CASCADE", print_name(address.catalog), print_name(record.key)));
+      const Client client(address, "firn", watch);
+      // Another directory may have taken the schema's name since.
+      const Sql claim = fmt::format(
+          "SELECT 1 FROM {}.information_schema.tables WHERE table_schema={} AND table_name IN ({})",
+          print_name(address.catalog), print_string(record.key),
+          join_text(Claim::names_in(local), ",", [](const auto& entry) { return print_string(entry.second); }));
+      if (!client.query(claim, {Type::counter()})->drain().empty())
+        client.execute(fmt::format("DROP SCHEMA {}.{} CASCADE", print_name(address.catalog), print_name(record.key)));
     } catch (const Error& error) {
       std::ignore = std::fprintf(stderr, "firn: The schema %s is left behind. %s\n", record.key.c_str(), error.what());
     }

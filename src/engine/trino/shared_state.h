@@ -2,7 +2,7 @@
 
 #include "engine/trino/claim.h"
 #include "engine/trino/inventory.h"
-#include "engine/trino/load_area.h"
+#include "engine/trino/lake/load_area.h"
 #include "engine/trino/row_ids.h"
 
 namespace firn::engine::trino {

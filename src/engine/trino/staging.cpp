@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "base/join.h"
-#include "engine/trino/iceberg_metadata.h"
-#include "engine/trino/lake.h"
-#include "engine/trino/lake_columns.h"
+#include "engine/trino/lake/iceberg_metadata.h"
+#include "engine/trino/lake/lake.h"
+#include "engine/trino/lake/lake_columns.h"
 #include "engine/trino/lowering.h"
 #include "engine/trino/placement.h"
 #include "engine/trino/printer.h"

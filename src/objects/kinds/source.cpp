@@ -70,6 +70,12 @@ Result create_source(const StatementContext& ctx, const sql::Create& create) {
   const catalog::CatalogRef before = ctx.store().catalog();
   const auto source = new_connector<Source>(ctx, *before, create);
   const Source* replaced = connector_in_the_way(*before, source, create);
+  const auto is_table = [](const Source& each) { return each.endpoint.system == sql::ExternalSystem::Iceberg; };
+  if (replaced != nullptr && is_table(*replaced) != is_table(source)) {
+    throw compilation_error(errc::kAlreadyExists,
+                            fmt::format("Object '{}' already exists as {}.", catalog::display_name(source.name),
+                                        is_table(source) ? "a source" : "an Iceberg table"));
+  }
   if (replaced != nullptr && create.if_not_exists) return already_exists(source.name);
   const ConnectorClaim claim(ctx.state.services.connectors, source.id, ctx.watch.stop);
   try {
@@ -85,8 +91,7 @@ Result create_source(const StatementContext& ctx, const sql::Create& create) {
     }
     throw;
   }
-  return created(source.endpoint.system == sql::ExternalSystem::Iceberg ? sql::ObjectKind::Table : create.kind,
-                 source.name);
+  return created(is_table(source) ? sql::ObjectKind::Table : create.kind, source.name);
 }
 
 Result alter_source(const StatementContext& ctx, const sql::Alter& alter) {

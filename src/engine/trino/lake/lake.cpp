@@ -1,4 +1,4 @@
-#include "engine/trino/lake.h"
+#include "engine/trino/lake/lake.h"
 
 #include "base/strings.h"
 #include "net/http_client.h"

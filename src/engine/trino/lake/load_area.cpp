@@ -1,11 +1,11 @@
-#include "engine/trino/load_area.h"
+#include "engine/trino/lake/load_area.h"
 
 #include <fmt/core.h>
 
 #include <cstdlib>
 
 #include "base/file.h"
-#include "engine/trino/iceberg_metadata.h"
+#include "engine/trino/lake/iceberg_metadata.h"
 #include "files/folder.h"
 
 namespace firn::engine::trino {

@@ -6,8 +6,8 @@
 #include "base/hash.h"
 #include "base/join.h"
 #include "base/strings.h"
-#include "engine/trino/lake.h"
-#include "engine/trino/lake_columns.h"
+#include "engine/trino/lake/lake.h"
+#include "engine/trino/lake/lake_columns.h"
 #include "engine/trino/printer.h"
 
 namespace firn::engine::trino {

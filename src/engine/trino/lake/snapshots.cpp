@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/join.h"
-#include "engine/trino/lake.h"
-#include "engine/trino/lake_columns.h"
+#include "engine/trino/lake/lake.h"
+#include "engine/trino/lake/lake_columns.h"
 
 namespace firn::engine::trino {
 namespace {
@@ -30,7 +30,7 @@ std::optional<Ancestry> ancestry(const Client& client, const Sql& snapshots, std
   const Sql all = "SELECT snapshot_id,coalesce(parent_id,0),operation='replace' FROM " + snapshots;
   for (Row& row : client.query(all, {kSnapshotId, kSnapshotId, Type::boolean()})->drain())
     known[as_int64(row[0])] = std::move(row);
-  if (from != 0 && !known.contains(from)) return std::nullopt;
+  if (!known.contains(from)) return std::nullopt;
   Ancestry found;
   for (std::int64_t id = to; id != from; id = as_int64(known[id][1])) {
     if (!known.contains(id)) return std::nullopt;
@@ -98,11 +98,13 @@ SnapshotFacts TrinoLake::facts_of(const plan::LakeSnapshot& snapshot, const Watc
 
 std::optional<SnapshotChange> TrinoLake::change_between(const plan::LakeTable& table, std::int64_t from,
                                                         std::int64_t to, const Watch& watch) {
+  const SnapshotChange whole{{table, from}, {table, to}};
+  // The snapshots that added the first rows may have expired.
+  if (from == 0) return whole;
   const Client cluster = client(watch);
   const Address& address = shared_.address;
   const std::optional<Ancestry> between = ancestry(cluster, lake_table_name(address, table, "$snapshots"), from, to);
   if (!between) return std::nullopt;
-  const SnapshotChange whole{{table, from}, {table, to}};
   std::vector<std::string> removed;
   std::vector<std::string> added;
   bool has_deletes = false;

@@ -1,4 +1,4 @@
-#include "engine/trino/iceberg_metadata.h"
+#include "engine/trino/lake/iceberg_metadata.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>

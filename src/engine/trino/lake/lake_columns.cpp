@@ -1,4 +1,4 @@
-#include "engine/trino/lake_columns.h"
+#include "engine/trino/lake/lake_columns.h"
 
 #include <fmt/core.h>
 #include <re2/re2.h>
@@ -69,8 +69,9 @@ Sql print_for_readers(const plan::Column& column) {
   if (type.kind == TypeKind::Number && print_type(type) != "BIGINT")
     return fmt::format("CAST({} AS DECIMAL({},{}))", value, type.precision, type.scale);
   if (!type.has_time_of_day()) return value;
+  // A view runs in its reader's time zone.
   if (type.kind == TypeKind::TimestampTz)
-    value = fill("CAST(from_unixtime_nanos(@0) AS TIMESTAMP(9))", {instant_in(value)});
+    value = fill("CAST(at_timezone(from_unixtime_nanos(@0),'UTC') AS TIMESTAMP(9))", {instant_in(value)});
   // A cast alone would round, and could so move a value to the next day.
   const Sql cut = fill(R"(CAST(regexp_replace(CAST(@0 AS VARCHAR),'...\z') AS @1(6)))",
                        {value, type.kind == TypeKind::Time ? "TIME" : "TIMESTAMP"});
