@@ -16,8 +16,8 @@ from bench.workload import LINES_PER_ORDER, ORDERS_PER_CUSTOMER, PIPELINES, TABL
 from support.client import Client
 from support.trino import Trino, start
 
-# Two of these, S3 and the page cache fit in 24 GiB.
-JVM = ("-Xmx6g", "-XX:ReservedCodeCacheSize=512m", "-XX:+UseParallelGC")
+# Two of these, S3 and the page cache fit in 24 GiB. Without room for its classes, the JVM often stops to collect them.
+JVM = ("-Xms6g", "-Xmx6g", "-XX:MetaspaceSize=1g", "-XX:ReservedCodeCacheSize=512m", "-XX:+UseParallelGC")
 SETTINGS = {"query.max-memory-per-node": "3500MB", "query.remote-task.max-error-duration": "5m"}
 MOST_SHARE = 0.05
 LEAST_SPEED_UP = 8

@@ -76,7 +76,8 @@ Value Binder::context_value(std::string_view function, Location location) {
 
 Value Binder::session_value(std::string_view function, const Row& args, Location location) {
   // These act with the reader's rights, which the author of a body must not borrow.
-  if (place_.is_in_body() && (function.starts_with("SYSTEM$ABORT_") || function.starts_with("SYSTEM$CANCEL_")))
+  if ((place_.is_in_body() || place_.only_checking) &&
+      (function.starts_with("SYSTEM$ABORT_") || function.starts_with("SYSTEM$CANCEL_")))
     throw compilation_error(errc::kUnsupported,
                             fmt::format("{} cannot be used in a view, a function or a policy.", function), location);
   if (!function.starts_with("SYSTEM$GET_TAG_ON_CURRENT_")) return environment_.session_value(function, args, location);

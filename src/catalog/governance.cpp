@@ -90,6 +90,7 @@ bool hides_size(const Access& access, const Catalog& catalog, const Relation& re
 }
 
 bool hides_bytes(const Access& access, const Catalog& catalog, const Relation& relation) {
+  if (!access.allows(relation, "SELECT")) return true;
   if (!is_protected(catalog, relation)) return false;
   Relation masked = relation;
   std::erase_if(masked.policies, [](const PolicyUse& use) { return use.column.empty(); });

@@ -26,7 +26,7 @@ bool is_protected(const Catalog& catalog, const Relation& relation);
 
 /// Whether a row access policy, which the roles could not take off, forbids telling them the relation's size.
 bool hides_size(const Access& access, const Catalog& catalog, const Relation& relation);
-/// Whether that, or a mask, forbids telling them its bytes, which would reveal the lengths of masked values.
+/// Whether that, a mask or the lack of SELECT forbids telling them its bytes, which reveal the lengths of its values.
 bool hides_bytes(const Access& access, const Catalog& catalog, const Relation& relation);
 
 /// Gives an object, which has been moved or copied from `source`, the masking tags that it no longer inherits.

@@ -144,7 +144,7 @@ def test_an_error_after_some_rows_fails_the_query(firn, coordinator, step, said)
 
 
 def test_a_session_property_that_the_cluster_lacks_is_left_out(firn, coordinator):
-    name = "enable_large_dynamic_filters"
+    name = "parquet_writer_row_group_max_row_count"
     unknown = error("INVALID_SESSION_PROPERTY", "USER_ERROR", f"Session property '{name}' does not exist")
     coordinator.play(coordinator.then(1), unknown, {"updateCount": 1}, {"data": [["1"]]})
     assert firn.query(f"{INSERT}; {SELECT}")["rows"] == [[1]]

@@ -36,13 +36,40 @@ def test_a_refresh_runs_on_both_nodes_in_few_statements_and_skips_the_old_rows(f
     firn.execute("CREATE TABLE t AS SELECT SEQ8() AS n FROM TABLE(GENERATOR(ROWCOUNT => 200000))")
     firn.execute("CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS SELECT n % 10 AS k, SUM(n) AS s FROM t GROUP BY k")
     firn.execute("INSERT INTO t SELECT n FROM t WHERE n < 200")
-    earlier = trino.queries()
-    assert firn.refresh("d") == "INCREMENTAL"
-    queries = [each for name, each in trino.queries().items() if name not in earlier]
-    assert 0 < len(queries) <= 5
+    queries = refresh_queries(firn, trino, "d")
+    assert 0 < len(queries) <= 3
     assert 200 <= trino.rows_read(queries) < 1000
     assert trino.nodes(queries) == {COORDINATOR, WORKER}
     assert firn.execute("SELECT SUM(s) FROM d").value() == sum(range(200000)) + sum(range(200))
+
+
+def refresh_queries(firn, trino, table):
+    earlier = trino.queries()
+    assert firn.refresh(table) == "INCREMENTAL"
+    return [each for name, each in trino.queries().items() if name not in earlier]
+
+
+def test_a_lookup_of_scattered_keys_skips_the_rows_between_them(firn, trino):
+    for table, count in (("facts", 3_000_000), ("kinds", 1000)):
+        firn.execute(f"CREATE TABLE {table} AS SELECT SEQ8() AS n FROM TABLE(GENERATOR(ROWCOUNT => {count}))")
+    firn.execute("CREATE TABLE wanted AS SELECT 1 AS n, 1 AS kind")
+    query = "SELECT f.n, k.n AS kind FROM wanted w JOIN kinds k ON w.kind = k.n JOIN facts f ON w.n = f.n"
+    firn.execute(f"CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS {query}")
+    firn.execute("INSERT INTO wanted VALUES (7, 1), (2999990, 2)")
+    queries = refresh_queries(firn, trino, "d")
+    assert trino.rows_read(queries) < 1_000_000
+    assert [each["query"].split()[0] for each in queries] == ["INSERT"]
+    assert firn.execute("SELECT n FROM d ORDER BY n").column("N") == [1, 7, 2999990]
+
+
+def test_a_few_changed_rows_can_change_many(firn):
+    firn.execute("CREATE TABLE t AS SELECT SEQ4() AS n FROM TABLE(GENERATOR(ROWCOUNT => 20000))")
+    firn.execute("CREATE TABLE factor AS SELECT 1 AS k")
+    query = "SELECT n, n * k AS product FROM t, factor"
+    firn.execute(f"CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS {query}")
+    firn.execute("UPDATE factor SET k = 2")
+    assert firn.refresh("d") == "INCREMENTAL"
+    assert firn.difference("d", query) == ([], [])
 
 
 def test_files_are_merged_and_snapshots_expire(connect, trino, eventually, schema_of):

@@ -24,11 +24,12 @@ constexpr std::size_t kMostCellsInline = 2'000;
 /// Each join or aggregate is about one of Trino's stages, and by default it takes 150.
 constexpr std::int64_t kMostStages = 24;
 
+bool is_literal(const ExprRef& expr) { return expr->as<Literal>() != nullptr; }
+
 bool is_few_literals(const Plan& plan) {
   if (plan.as<Values>() == nullptr) return false;
   const Exprs cells = expressions(plan);
-  return cells.size() <= kMostCellsInline &&
-         std::ranges::all_of(cells, [](const ExprRef& cell) { return cell->as<Literal>() != nullptr; });
+  return cells.size() <= kMostCellsInline && std::ranges::all_of(cells, is_literal);
 }
 
 /// Whether the node reads rows that only the cluster can.
@@ -90,8 +91,18 @@ bool may_vary(const Plan& plan) {
   if (const auto* node = plan.as<Window>())
     return std::ranges::any_of(
         node->calls, [&](const WindowCall& each) { return rounds(each.call) || depends_on_order(each.call.function); });
-  return plan.as<Limit>() != nullptr ||
-         std::ranges::any_of(expressions(plan), [](const ExprRef& expr) { return is_volatile(expr); });
+  if (const auto* node = plan.as<Limit>()) {
+    // It does not matter which rows are taken if all are alike.
+    const auto* rows = node->input->as<Project>();
+    return rows == nullptr || !std::ranges::all_of(rows->exprs, is_literal);
+  }
+  return std::ranges::any_of(expressions(plan), [](const ExprRef& expr) { return is_volatile(expr); });
+}
+
+/// A lookup takes one stage for its distinct keys, and one for the join.
+std::int64_t stages_of(const Plan& node) {
+  if (const auto* pairs = node.as<Join>()) return pairs->kind == JoinKind::Semi ? 2 : 1;
+  return node.as<Aggregate>() != nullptr || node.as<Window>() != nullptr ? 1 : 0;
 }
 
 std::vector<PlanRef> parts_below(const Plan& node) {
@@ -187,8 +198,7 @@ std::set<PlanRef> parts_to_keep(const PlanRef& plan) {
   std::set<PlanRef> unsteady;
   std::map<PlanRef, std::int64_t> stages;
   for (const PlanRef& node : nodes) {
-    std::int64_t count =
-        node->as<Join>() != nullptr || node->as<Aggregate>() != nullptr || node->as<Window>() != nullptr ? 1 : 0;
+    std::int64_t count = stages_of(*node);
     bool varies = may_vary(*node);
     for (const PlanRef& part : parts_below(*node)) {
       if (kept.contains(part)) continue;

@@ -9,14 +9,15 @@ namespace {
 
 struct SessionProperty {
   std::string_view name, value;
-  bool is_of_catalog = true;
 };
 
-// The first two make a scan wait for the keys of a change, since those are what lets it skip files.
-constexpr auto kSessionProperties = std::to_array<SessionProperty>({{"enable_large_dynamic_filters", "true", false},
-                                                                    {"dynamic_filtering_wait_timeout", "30s"},
-                                                                    {"collect_extended_statistics_on_write", "false"},
-                                                                    {"expire_snapshots_min_retention", "0s"}});
+// These are properties of the catalog. The first makes a scan wait for the keys of a change, by which it skips files
+// and row groups. The second keeps row groups small enough for scattered keys to miss most.
+constexpr auto kSessionProperties =
+    std::to_array<SessionProperty>({{"dynamic_filtering_wait_timeout", "30s"},
+                                    {"parquet_writer_row_group_max_row_count", "250000"},
+                                    {"collect_extended_statistics_on_write", "false"},
+                                    {"expire_snapshots_min_retention", "0s"}});
 
 }  // namespace
 
@@ -26,8 +27,7 @@ std::string SessionProperties::header(std::string_view catalog) const {
     const SessionProperty& property = kSessionProperties.at(i);
     if ((unknown_ & (1U << i)) != 0) continue;
     if (!text.empty()) text += ',';
-    if (property.is_of_catalog) text += fmt::format("{}.", catalog);
-    text += fmt::format("{}={}", property.name, property.value);
+    text += fmt::format("{}.{}={}", catalog, property.name, property.value);
   }
   return text;
 }

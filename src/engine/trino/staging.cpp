@@ -61,6 +61,12 @@ bool draws_numbers(const ExprRef& expr) {
 
 }  // namespace
 
+std::vector<Type> types_of(const Columns& columns) {
+  std::vector<Type> types;
+  for (const Column& column : columns) types.push_back(column.type);
+  return types;
+}
+
 Transaction& Staging::local() {
   if (!local_) local_ = shared_.local.begin(writer_.client().watch(), local_retry_);
   return *local_;
@@ -69,6 +75,10 @@ Transaction& Staging::local() {
 Sql Staging::query_of(const PlanRef& plan) {
   const auto [rows, order] = hoist_order(plan);
   return print(prepare(rows), plan->columns, order);
+}
+
+std::unique_ptr<RowStream> Staging::query(const PlanRef& plan) {
+  return writer_.client().query(query_of(plan), types_of(plan->columns));
 }
 
 std::int64_t Staging::write(const PlanRef& rows, const Write& write) {
@@ -161,6 +171,22 @@ Staging::Kept Staging::keep(const PlanRef& rows) {
   return keep_with(rows->columns, [&](const Write& into) { return write(staged, into); });
 }
 
+Staging::Kept Staging::fetch_or_keep(const PlanRef& rows) {
+  const PlanRef staged = with_kept_parts(rows);
+  std::vector<Row> few;
+  if (!reads_table(staged) || !take_few(*query(staged), few)) return keep(staged);
+  return {literal_rows(few, rows->columns), std::ssize(few)};
+}
+
+bool Staging::take_few(RowStream& stream, std::vector<Row>& rows) const {
+  for (std::size_t bytes = 0; bytes < std::min(kMostBytesInline, shared_.upload_bytes / 4);) {
+    std::vector<Row> batch = stream.next();
+    if (batch.empty()) return true;
+    for (Row& row : batch) bytes += bytes_of(rows.emplace_back(std::move(row)));
+  }
+  return false;
+}
+
 const Staging::Scratch* Staging::scratch_of(const Scan& scan) const {
   if (!scan.state) throw internal_error("A scan reached the engine without a snapshot.");
   const std::int64_t id = raw(scan.state->storage);
@@ -223,11 +249,7 @@ PlanRef Staging::brought_over(const PlanRef& local_part) {
   const Columns& columns = local_part->columns;
   const std::unique_ptr<RowStream> stream = local().query(local_part);
   std::vector<Row> rows;
-  for (std::size_t bytes = 0; bytes < std::min(kMostBytesInline, shared_.upload_bytes / 4);) {
-    std::vector<Row> batch = stream->next();
-    if (batch.empty()) return literal_rows(rows, columns);
-    for (Row& row : batch) bytes += bytes_of(rows.emplace_back(std::move(row)));
-  }
+  if (take_few(*stream, rows)) return literal_rows(rows, columns);
   return keep_with(columns, [&](const Write& into) { return upload(*stream, std::move(rows), columns, into); }).rows;
 }
 

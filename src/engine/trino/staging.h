@@ -7,13 +7,15 @@
 
 namespace firn::engine::trino {
 
+std::vector<Type> types_of(const plan::Columns& columns);
+
 /// Turns plans into Trino's queries, first running whatever they need: local parts, and scratch tables on the cluster.
 class Staging {
  public:
   /// Runs a statement around a query, and returns how many rows it wrote.
   using Write = std::function<std::int64_t(const Sql& query, const Numbering& numbering)>;
 
-  /// Rows in a scratch table.
+  /// Rows that have been computed, and that later statements can read.
   struct Kept {
     plan::PlanRef rows;
     std::int64_t count = 0;
@@ -32,7 +34,12 @@ class Staging {
   std::int64_t write(const plan::PlanRef& rows, const Write& write);
   /// Does the same for a plan that runs in the local database, whatever it reads.
   std::int64_t write_local(const plan::PlanRef& rows, const Write& write);
+  /// Runs the plan on the cluster.
+  std::unique_ptr<RowStream> query(const plan::PlanRef& plan);
+  /// Writes the rows to a scratch table.
   Kept keep(const plan::PlanRef& rows);
+  /// Returns the rows as literals if they are few, and otherwise computes them again for a scratch table.
+  Kept fetch_or_keep(const plan::PlanRef& rows);
 
  private:
   /// A table that only this transaction reads: an intermediate result, the files of a load, or a snapshot.
@@ -61,6 +68,8 @@ class Staging {
   plan::PlanRef unrolled(const plan::PlanRef& plan, const plan::Recursive& node);
   plan::PlanRef numbered(const plan::PlanRef& plan, const plan::Project& node);
   Kept keep_with(const plan::Columns& columns, const std::function<std::int64_t(const Write&)>& fill);
+  /// Moves rows from the stream until they are too many for a statement's text. Returns whether it has ended first.
+  bool take_few(RowStream& stream, std::vector<Row>& rows) const;
   std::int64_t upload(RowStream& stream, std::vector<Row> first, const plan::Columns& columns, const Write& write);
   std::int64_t upload_piece(std::span<const Row> rows, const plan::Columns& columns, const Write& write);
   [[nodiscard]] Sql print(const plan::PlanRef& prepared, const plan::Columns& columns,

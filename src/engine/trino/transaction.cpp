@@ -6,6 +6,7 @@
 
 #include "columns/column_batch.h"
 #include "engine/trino/placement.h"
+#include "engine/trino/refresh_plans.h"
 #include "engine/trino/staging.h"
 #include "plan/build.h"
 #include "types/convert.h"
@@ -17,13 +18,10 @@ using namespace plan;
 
 namespace {
 
-std::vector<Type> types_of(const Columns& columns) {
-  std::vector<Type> types;
-  for (const Column& column : columns) types.push_back(column.type);
-  return types;
-}
+/// A refresh tries to fetch its change if it has no more causes than this, or its table no more rows.
+constexpr std::int64_t kMostRowsToFetch = 500;
 
-/// The counts of a change that is in a scratch table.
+/// The counts of a change that has been computed.
 struct Tally {
   std::int64_t removed, written, hidden;
   std::pair<std::int64_t, std::int64_t> ids;
@@ -55,8 +53,7 @@ class TrinoTransaction final : public Transaction {
   TrinoTransaction& operator=(const TrinoTransaction&) = delete;
 
   std::unique_ptr<RowStream> query(const PlanRef& plan) override {
-    if (!reads_table(plan)) return staging_.local().query(plan);
-    return writer_.client().query(staging_.query_of(plan), types_of(plan->columns));
+    return reads_table(plan) ? staging_.query(plan) : staging_.local().query(plan);
   }
 
   void stream(const PlanRef& plan, ColumnBatch& batch, const BatchSink& sink) override {
@@ -141,21 +138,17 @@ class TrinoTransaction final : public Transaction {
   RowCounts apply(StorageId id, const Layout& layout, const Changes& changes, Stamp stamp) override {
     Columns needed = merge({changes.row_id, changes.stays}, changes.fields);
     if (changes.hidden_only) needed = merge(needed, {*changes.hidden_only});
-    const auto [rows, count] = staging_.keep(keep(with_states(changes.rows, changes.states), needed));
-    if (count == 0) return {};
-    const Tally tally = tally_of(rows, changes);
-    const Columns row = merge({changes.row_id}, changes.fields);
-    const Sql staying = staging_.query_of(keep(filter(rows, ref(changes.stays)), row));
-    const Sql gone = staging_.query_of(keep(filter(rows, is_not_null(ref(changes.row_id))), {changes.row_id}));
-    const Numbering numbering = Numbering::of_unordered(count);
-    const auto statement = [&](const Writing& writing) {
-      const Sql added = print_new_rows(writing, staying, changes.fields, changes.row_id, numbering);
-      return tally.removed == 0 ? print_insert(writing, added) : print_merge(writing, added, gone, tally.ids);
-    };
-    if (with_room(id, [&] { return write_in_turn(id, layout, stamp, tally.removed == 0, {statement, numbering}); }) !=
-        tally.removed + tally.written)
-      throw internal_error("A change removes a row twice, or one that is not there.");
-    return {count - tally.removed, tally.removed + tally.written - count, count - tally.written, tally.hidden};
+    PlanRef change = keep(with_states(changes.rows, changes.states), needed);
+    if (changes.causes) {
+      const auto [rows, constants] = fold_flags(change);
+      const TableRows table_rows = [&](const Scan& scan) { return inventory_.count_rows(scan.state.value().storage); };
+      change = with_change_as_build_side(without_small_lookups(rows, table_rows), table_rows, *changes.causes);
+      // The only constant that a row id can be is NULL.
+      if (constants.contains(changes.row_id.id) && is_constant(replace_columns(ref(changes.stays), constants), true))
+        return {.inserted = append(id, layout, keep(change, changes.fields), stamp)};
+    }
+    const bool seems_small = changes.causes && std::min(*changes.causes, inventory_.count_rows(id)) <= kMostRowsToFetch;
+    return apply_kept(id, layout, changes, seems_small ? staging_.fetch_or_keep(change) : staging_.keep(change), stamp);
   }
 
   void undo(StorageId id, const std::vector<Stamp>& stamps) override {
@@ -192,6 +185,27 @@ class TrinoTransaction final : public Transaction {
     return print_new_rows(writing, query, last_columns(rows, fields),
                           rows->columns.size() > fields ? std::optional(rows->columns.front()) : std::nullopt,
                           numbering);
+  }
+
+  RowCounts apply_kept(StorageId id, const Layout& layout, const Changes& changes, const Staging::Kept& kept,
+                       Stamp stamp) {
+    const auto& [rows, count] = kept;
+    if (count == 0) return {};
+    const Tally tally = tally_of(rows, changes);
+    const Columns row = merge({changes.row_id}, changes.fields);
+    const Sql staying = staging_.query_of(keep(filter(rows, ref(changes.stays)), row));
+    const Sql gone = staging_.query_of(keep(filter(rows, is_not_null(ref(changes.row_id))), {changes.row_id}));
+    const Numbering numbering = Numbering::of_unordered(count);
+    const auto statement = [&](const Writing& writing) {
+      const Sql added = print_new_rows(writing, staying, changes.fields, changes.row_id, numbering);
+      return tally.removed == 0 ? print_insert(writing, added) : print_merge(writing, added, gone, tally.ids);
+    };
+    if (with_room(id, [&] { return write_in_turn(id, layout, stamp, tally.removed == 0, {statement, numbering}); }) !=
+        tally.removed + tally.written)
+      throw internal_error("A change removes a row twice, or one that is not there.");
+    // The write has counted the removed rows as new ones.
+    inventory_.count_rows(id, -2 * tally.removed);
+    return {count - tally.removed, tally.removed + tally.written - count, count - tally.written, tally.hidden};
   }
 
   /// Runs a write. If a time in it has nanoseconds that the table has no column for, the next attempt will find one.
