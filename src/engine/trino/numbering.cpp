@@ -58,7 +58,8 @@ std::optional<NumberedRows> with_origin(const PlanRef& plan, const ExtentOf& ext
 
 }  // namespace
 
-Numbering Numbering::of_unordered(std::int64_t rows) {
+Numbering Numbering::of_unordered(std::int64_t rows, std::int64_t new_rows) {
+  if (new_rows == 0) return {Method::Unneeded};
   return {rows > kMostForOneTask ? Method::ByBucket : Method::OneTask};
 }
 
@@ -72,6 +73,7 @@ Sql Numbering::with_numbers(const Sql& rows) const {
 }
 
 Sql Numbering::print() const {
+  if (method == Method::Unneeded) return "1";
   if (method == Method::OneTask) return "row_number() OVER ()";
   if (method == Method::ByPosition) return print_column(column.value().id) + "+1";
   const Sql too_many =
@@ -81,7 +83,7 @@ Sql Numbering::print() const {
 }
 
 std::int64_t Numbering::highest(std::int64_t rows) const {
-  if (method == Method::OneTask) return rows;
+  if (method == Method::OneTask || method == Method::Unneeded) return rows;
   return method == Method::ByPosition ? positions : std::min(RowIds::kRoom, (rows + kIdsInBlock) * kBuckets);
 }
 

@@ -10,6 +10,8 @@ namespace firn::engine::trino {
 struct Numbering {
   enum class Method : std::uint8_t {
     OneTask,
+    /// Every row has an id already.
+    Unneeded,
     /// The column has each row's own position, which is below `positions`. No row moves between tasks.
     ByPosition,
     /// The rows are divided into buckets, and each bucket is numbered by one task. The column has a number that is near
@@ -22,8 +24,8 @@ struct Numbering {
   std::optional<plan::Column> column;
   std::int64_t positions = 0;
 
-  /// Returns the numbering for so many rows, which have no order that is worth keeping.
-  static Numbering of_unordered(std::int64_t rows);
+  /// Returns the numbering for so many rows, which have no order that is worth keeping, and of which some are new.
+  static Numbering of_unordered(std::int64_t rows, std::int64_t new_rows);
 
   /// Returns the query with whatever columns `print` needs.
   [[nodiscard]] Sql with_numbers(const Sql& rows) const;

@@ -195,7 +195,7 @@ class TrinoTransaction final : public Transaction {
     const Columns row = merge({changes.row_id}, changes.fields);
     const Sql staying = staging_.query_of(keep(filter(rows, ref(changes.stays)), row));
     const Sql gone = staging_.query_of(keep(filter(rows, is_not_null(ref(changes.row_id))), {changes.row_id}));
-    const Numbering numbering = Numbering::of_unordered(count);
+    const Numbering numbering = Numbering::of_unordered(count, count - tally.removed);
     const auto statement = [&](const Writing& writing) {
       const Sql added = print_new_rows(writing, staying, changes.fields, changes.row_id, numbering);
       return tally.removed == 0 ? print_insert(writing, added) : print_merge(writing, added, gone, tally.ids);
