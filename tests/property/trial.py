@@ -20,7 +20,9 @@ class Table:
 class Trial:
     """One set of sources, and pipelines over them. It keeps what it ran, so that a failure can be replayed."""
 
-    def __init__(self, client, seed, merge_chance=0.0):
+    def __init__(self, client, seed, merge_chance=0.0, avoided=()):
+        """No query has any of the words in `avoided`."""
+        self.avoided = avoided
         self.merge_chance = merge_chance
         self.merge_dice = Dice(seed)
         self.client = client
@@ -47,13 +49,19 @@ class Trial:
         self.tables.append(table)
         return table
 
+    def draw_query(self, inputs, budget):
+        while True:
+            query = Queries(self.dice, inputs).query(budget)
+            if not any(word in query for word in self.avoided):
+                return query
+
     def create_pipeline(self):
         """One table, or two of which the second may read the first, directly or through a view."""
         inputs = list(SOURCES)
         chained = self.dice.random() < 0.25
         for budget in (1, 2) if chained else (self.dice.randint(1, 3),):
             mode = "FULL" if chained and budget == 1 and self.dice.random() < 0.3 else "INCREMENTAL"
-            table = self.create_table(Queries(self.dice, inputs).query(budget), mode)
+            table = self.create_table(self.draw_query(inputs, budget), mode)
             if chained and budget == 1:
                 self.run(f"CREATE VIEW v{table.name} AS SELECT * FROM {table.name}")
                 inputs = [table.name, table.name, f"v{table.name}", self.dice.choice(SOURCES)]

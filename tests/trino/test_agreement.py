@@ -5,6 +5,9 @@ from collections import Counter
 from property.trial import START_OPTION, Trial
 from support.client import Client
 
+# docs/scaling.md lists these among what Trino cannot refresh.
+REFUSED = ("RECURSIVE", "SKEW")
+
 
 def pytest_generate_tests(metafunc):
     first = metafunc.config.getoption("--first-seed")
@@ -17,7 +20,7 @@ def contents(trial):
 
 def test_both_engines_keep_the_promise_alike(seed, connect):
     with Client(options=START_OPTION) as embedded, connect(options=START_OPTION) as cluster:
-        trials = [Trial(client, seed) for client in (embedded, cluster)]
+        trials = [Trial(client, seed, avoided=REFUSED) for client in (embedded, cluster)]
         for trial in trials:
             trial.create_sources()
             for _ in range(3):

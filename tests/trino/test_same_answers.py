@@ -14,7 +14,7 @@ SHORT = pytest.mark.short
 AGGREGATES = [
     "COUNT(*) ; COUNT(i) ; COUNT(DISTINCT i) ; COUNT(DISTINCT i, k) ; COUNT_IF(k > 1) ; SUM(d) ; SUM(k)",
     "SUM(DISTINCT i) ; SUM(f) ; AVG(f) ; MIN(s) ; MAX(ts) ; MAX(f) ; MIN(tz) ; MAX(o)",
-    "AVG(d) ; AVG(k) ; ANY_VALUE(a) ; BOOLOR_AGG(k > 2)",
+    "AVG(d) ; AVG(k) ; AVG(w) ; MEDIAN(w) ; MEDIAN(i) ; ANY_VALUE(a) ; BOOLOR_AGG(k > 2)",
     "LISTAGG(d, ',') WITHIN GROUP (ORDER BY id DESC) ; LISTAGG(DISTINCT i) ; ARRAY_AGG(s) WITHIN GROUP (ORDER BY id)"
     " ; ARRAY_AGG(DISTINCT k) ; OBJECT_AGG(id::STRING, o) ; MAX_BY(s, id) ; MIN_BY(id, day) ; MODE(k)",
     "MEDIAN(d) ; MEDIAN(f) ; PERCENTILE_CONT(0.3) WITHIN GROUP (ORDER BY k) ; APPROX_COUNT_DISTINCT(i)"

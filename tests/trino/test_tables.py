@@ -52,7 +52,7 @@ def refresh_queries(firn, trino, table):
 def test_a_lookup_of_scattered_keys_skips_the_rows_between_them(firn, trino):
     for table, count in (("facts", 3_000_000), ("kinds", 1000)):
         firn.execute(f"CREATE TABLE {table} AS SELECT SEQ8() AS n FROM TABLE(GENERATOR(ROWCOUNT => {count}))")
-    firn.execute("CREATE TABLE wanted AS SELECT 1 AS n, 1 AS kind")
+    firn.execute("CREATE TABLE wanted AS SELECT 1::INT AS n, 1::INT AS kind")
     query = "SELECT f.n, k.n AS kind FROM wanted w JOIN kinds k ON w.kind = k.n JOIN facts f ON w.n = f.n"
     firn.execute(f"CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS {query}")
     firn.execute("INSERT INTO wanted VALUES (7, 1), (2999990, 2)")

@@ -34,6 +34,13 @@ std::string_view native_name(plan::AggregateFunction function) {
   return found == kNames.end() ? "" : found->second;
 }
 
+/// Returns how many decimals a percentile's fraction has, but at least one and at most twelve.
+int decimals_of(double fraction) {
+  constexpr int kMost = 12;
+  const std::string text = fmt::format("{:.{}f}", std::abs(fraction), kMost);
+  return std::max(1, static_cast<int>(text.find_last_not_of('0')) - 1);
+}
+
 /// An aggregate cannot stand inside a lambda, so each is the first argument of whatever works on its result.
 class AggregatePrinter {
  public:
@@ -149,7 +156,7 @@ class AggregatePrinter {
   [[nodiscard]] Sql listing() const {
     const Type& type = args_[0].type;
     const Sql texts = each(values(), [&](const Sql& x) {
-      return type.is_semi_structured() ? json_text("nullif(" + x + ",'null')") : text_of({x, type}, "");
+      return type.is_semi_structured() ? json_text(unless_equal(x, "'null'")) : text_of({x, type}, "");
     });
     return fill("array_join(filter(@0,x#->x# IS NOT NULL),@1)", {texts, args_.size() > 1 ? args_[1].sql : "''"});
   }
@@ -162,11 +169,18 @@ class AggregatePrinter {
         return fill("element_at(@0,@2greatest(1,CAST(ceiling(cardinality(@0)*@1) AS BIGINT)))",
                     {all, share, fraction < 0 ? "-" : ""});
       return with(fill("((cardinality(@0)-1)*@1)", {all, share}), [&](const Sql& place) {
-        const Sql weight = fill(
-            call_.type.kind == TypeKind::Float ? "(@0-floor(@0))" : "CAST(@0-floor(@0) AS DECIMAL(13,12))", {place});
-        return fill("CAST(@0+CAST((@1-@0)*@2 AS @3) AS @4)", {fill("@0[CAST(floor(@1) AS BIGINT)+1]", {all, place}),
-                                                              fill("@0[CAST(ceiling(@1) AS BIGINT)+1]", {all, place}),
-                                                              weight, print_type(call_.type), print_type(call_.type)});
+        const Type& type = call_.type;
+        const auto value = [&](const char* rounding) {
+          return Operand{fill("@0[CAST(@2(@1) AS BIGINT)+1]", {all, place, rounding}), args_[0].type};
+        };
+        const Sql weight = fill("(@0-floor(@0))", {place});
+        if (type.kind == TypeKind::Float)
+          return fill("(@0+(@1-@0)*@2)", {value("floor").as(type), value("ceiling").as(type), weight});
+        const Type exact = Type::number(kMaxPrecision, args_[0].type.scale);
+        const Operand gap{fill("(@0-@1)", {value("ceiling").as(exact), value("floor").as(exact)}), exact};
+        const Type of_weight = Type::number(Type::counter().precision, decimals_of(fraction));
+        const Sql step = product(gap, {Operand{weight, Type::floating()}.as(of_weight), of_weight}, type);
+        return fill("CAST(@0+@1 AS @2)", {value("floor").as(type), step, print_type(type)});
       });
     });
   }

@@ -124,7 +124,7 @@ Sql convertible(const Sql& json, const Type& to) {
 
 /// Returns a JSON number as seconds since the epoch, or NULL. The unit of a whole number depends on its size.
 Sql epoch_seconds(const Sql& json) {
-  return fill(R"(coalesce(CAST(@1*DECIMAL '0.000000001' AS DECIMAL(38,12)),)"
+  return fill(R"(coalesce(CAST(concat(CAST(@1 AS VARCHAR),'E-9') AS DECIMAL(38,12)),)"
               R"(TRY_CAST(regexp_extract(@0,'\A-?[0-9]+\.[0-9]+\z') AS DECIMAL(38,12))))",
               {json, counted_nanos(json)});
 }
@@ -227,7 +227,7 @@ Sql print_cast(const Site& call) {
   const Sql zone = call.args.size() > 1 ? call[1].sql : kUtcZone;
   if (std::optional<Sql> sql = certain(call[0], call.type, zone)) return *std::move(sql);
   // A JSON null becomes SQL's.
-  const Sql source = from.is_semi_structured() ? fill("nullif(@0,'null')", {call[0].sql}) : call[0].sql;
+  const Sql source = from.is_semi_structured() ? unless_equal(call[0].sql, "'null'") : call[0].sql;
   return with(source, [&](const Sql& name) {
     const Operand value{name, from};
     const Sql converted = attempt(value, call.type, zone);

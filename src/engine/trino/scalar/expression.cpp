@@ -106,7 +106,7 @@ Sql variable(const Site& call) { return fmt::format("v{}", call.number(0)); }
 Sql lambda(const Site& call) {
   const Sql& body = call.args.back().sql;
   if (call.function == Let) return fill("transform(ARRAY[@0],@1->@2)[1]", {call[1].sql, variable(call), body});
-  const Sql values = fill("transform(@0,x#->nullif(x#,'undefined'))", {json_elements(call[1].sql)});
+  const Sql values = fill("transform(@0,x#->IF(x#<>'undefined',x#))", {json_elements(call[1].sql)});
   if (call.function == Reduce) {
     return fill("reduce(@0,@1,(@2,@3)->@4,x#->x#)",
                 {values, call[2].as(call.type), variable(call), fmt::format("v{}", call.number(0) + 1), body});

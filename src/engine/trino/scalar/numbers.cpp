@@ -24,14 +24,43 @@ Sql ten_to(int exponent) {
   return fmt::format("DECIMAL '{}'", exponent < 0 ? number_text(1, -exponent) : number_text(power_of_ten(exponent)));
 }
 
+/// Where a result might need more than 38 digits, current Trino drops decimals to make room, though it keeps this many
+/// of a product or a quotient. All that follows is exact under those rules, and under the older ones.
+constexpr int kSafeScale = 6;
+
+/// Returns the operand as a DECIMAL, and that type's precision.
+std::pair<Sql, int> as_decimal(const Operand& operand) {
+  const int narrow = Type::counter().precision;
+  if (is_bigint(operand.type)) return {fmt::format("CAST({} AS DECIMAL({},0))", operand.sql, narrow + 1), narrow + 1};
+  return {operand.sql, operand.type.precision <= narrow ? narrow : kMaxPrecision};
+}
+
+std::optional<Sql> plain_product(const Operand& a, const Operand& b) {
+  const auto [left, left_digits] = as_decimal(a);
+  const auto [right, right_digits] = as_decimal(b);
+  if (a.type.scale + b.type.scale > kSafeScale && left_digits + right_digits >= kMaxPrecision) return std::nullopt;
+  return left + '*' + right;
+}
+
+/// Returns the number times ten to the power of `places`, as a DECIMAL with that scale.
+Sql shifted(const Operand& number, int places, int scale) {
+  if (places == 0) return number.as(wide(scale));
+  const Operand factor{ten_to(places), Type::number(std::abs(places) + 1, std::max(0, -places))};
+  return cast(
+      plain_product(number, factor).value_or(fmt::format("concat(CAST({} AS VARCHAR),'E{}')", number.sql, places)),
+      wide(scale));
+}
+
 Sql arithmetic(const Site& call, char sign) {
   const Type& type = call.type;
   if (type.kind == TypeKind::Float || is_bigint(type))
     return fmt::format("({}{}{})", call[0].as(type), sign, call[1].as(type));
-  if (call[0].type.scale + call[1].type.scale > kMaxPrecision && sign == '*')
-    throw Lacking("its operands have more than 38 decimals between them");
-  const Sql left = is_bigint(call[0].type) ? call[0].as(wide(0)) : call[0].sql;
-  return cast(fmt::format("{}{}{}", left, sign, call[1].sql), type);
+  if (sign == '*') return product(call[0], call[1], type);
+  const auto [left, left_digits] = as_decimal(call[0]);
+  const auto [right, right_digits] = as_decimal(call[1]);
+  if (std::max(left_digits, right_digits) < kMaxPrecision) return cast(left + sign + right, type);
+  const Type common = wide(std::max(call[0].type.scale, call[1].type.scale));
+  return cast(call[0].as(common) + sign + call[1].as(common), type);
 }
 
 Sql float_quotient(const Sql& dividend, const Sql& divisor, std::string_view sign, const plan::Origin* origin) {
@@ -70,20 +99,19 @@ Sql rounded(const Sql& value, Rounding rounding) {
     case Rounding::TowardZero:
       return fill("truncate(@0)", {value});
     case Rounding::HalfToEven:
-      return fill("IF(abs(@0-truncate(@0))*2=1 AND truncate(@0)%2=0,truncate(@0),round(@0))", {value});
+      return fill("IF(abs(@0-truncate(@0))=0.5 AND truncate(@0)%2=0,truncate(@0),round(@0))", {value});
     case Rounding::HalfAwayFromZero:
       break;
   }
-  return fill("IF(abs(@0-truncate(@0))*2>=1,truncate(@0)+sign(@0),truncate(@0))", {value});
+  return fill("IF(abs(@0-truncate(@0))>=0.5,truncate(@0)+sign(@0),truncate(@0))", {value});
 }
 
 Sql round_number(const Site& call) {
   const int scale = call[0].type.scale;
   const auto places = static_cast<int>(std::clamp<std::int64_t>(call.number(1), -kMaxPrecision, scale));
   if (scale - places >= kMaxPrecision) throw Lacking("it rounds by more than 37 places");
-  const Sql shifted = cast(fmt::format("{}*{}", call[0].as(wide(scale)), ten_to(places)), wide(scale - places));
-  const Sql whole = cast(rounded(shifted, static_cast<Rounding>(call.number(2))), wide(0));
-  return cast(fmt::format("{}*{}", whole, ten_to(-places)), call.type);
+  const Sql whole = rounded(shifted(call[0], places, scale - places), static_cast<Rounding>(call.number(2)));
+  return cast(shifted({cast(whole, wide(0)), wide(0)}, -places, std::max(0, places)), call.type);
 }
 
 Sql round_float(const Site& call) {
@@ -213,15 +241,21 @@ std::optional<Sql> float_function(const Site& call) {
 
 }  // namespace
 
-// Trino rounds a quotient, half away from zero, to the larger of its operands' scales.
+Sql product(const Operand& a, const Operand& b, const Type& type) {
+  const int scale = a.type.scale + b.type.scale;
+  if (scale > kMaxPrecision) throw Lacking("its operands have more than 38 decimals between them");
+  if (const std::optional<Sql> plain = plain_product(a, b)) return cast(*plain, type);
+  const Sql digits = '(' + shifted(a, a.type.scale, 0) + '*' + shifted(b, b.type.scale, 0) + ')';
+  return cast(shifted({digits, wide(0)}, -scale, scale), type);
+}
+
+// Trino rounds a quotient half away from zero. That of a whole divisor has the dividend's scale, if it is a safe one.
 Sql quotient(const Operand& dividend, const Operand& divisor, const Type& type) {
-  const int excess = divisor.type.scale - type.scale;
-  const auto shifted = [&](const Operand& operand) {
-    return cast(operand.as(wide(operand.type.scale)) + "*" + ten_to(excess), wide(type.scale));
-  };
-  return cast(
-      excess > 0 ? shifted(dividend) + "/" + shifted(divisor) : dividend.as(wide(type.scale)) + "/" + divisor.sql,
-      type);
+  const int extra = std::max(0, kSafeScale - type.scale);
+  const int scale = type.scale + extra;
+  const Sql exact =
+      '(' + shifted(dividend, divisor.type.scale - extra, scale) + '/' + shifted(divisor, divisor.type.scale, 0) + ')';
+  return cast(shifted({exact, wide(scale)}, extra, type.scale), type);
 }
 
 Sql floor_quotient(const Sql& whole, std::int64_t divisor) {

@@ -66,6 +66,10 @@ Sql with(const Sql& value, const std::function<Sql(const Sql&)>& body) {
   return bound(value, name, body(name));
 }
 
+Sql unless_equal(const Sql& value, const Sql& unwanted) {
+  return fmt::format("element_at(array_remove(ARRAY[{}],{}),1)", value, unwanted);
+}
+
 Sql each(const Sql& array, const std::function<Sql(const Sql&)>& body) {
   const Sql name = "a" + fresh_number();
   return fmt::format("transform({},{}->{})", array, name, body(name));

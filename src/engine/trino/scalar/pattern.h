@@ -13,6 +13,8 @@ namespace firn::engine::trino {
 Sql fill(std::string_view pattern, const std::vector<Sql>& args);
 /// Evaluates the value once, and gives `body` a name for it.
 Sql with(const Sql& value, const std::function<Sql(const Sql&)>& body);
+/// Stands for NULLIF, which Trino 483 cannot plan inside a lambda.
+Sql unless_equal(const Sql& value, const Sql& unwanted);
 /// Returns an array of `body` for each element.
 Sql each(const Sql& array, const std::function<Sql(const Sql&)>& body);
 
@@ -66,6 +68,7 @@ std::optional<Sql> print_time_function(const Site& call);
 std::optional<Sql> print_variant_function(const Site& call);
 Sql print_cast(const Site& call);
 
+Sql product(const Operand& a, const Operand& b, const Type& type);
 Sql quotient(const Operand& dividend, const Operand& divisor, const Type& type);
 Sql floor_quotient(const Sql& whole, std::int64_t divisor);
 /// These print a CAST that cannot fail: to VARCHAR, or to VARIANT.

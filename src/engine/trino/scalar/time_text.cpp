@@ -112,7 +112,7 @@ class Reader {
   [[nodiscard]] Sql group(const Sql& found, Element element) const {
     Sql texts;
     for (std::size_t i = groups_.size(); i > 0; --i) {
-      if (groups_[i - 1] == element) texts += fmt::format("nullif({}[{}],''),", found, i);
+      if (groups_[i - 1] == element) texts += unless_equal(fmt::format("{}[{}]", found, i), "''") + ',';
     }
     return texts.empty() ? "CAST(NULL AS VARCHAR)" : "coalesce(" + texts + "NULL)";
   }

@@ -18,7 +18,7 @@ Sql member(const Sql& object, const Sql& key) {
 }
 
 Sql element(const Sql& array, const Sql& index) {
-  return fill("nullif(element_at(@0,@1+1),'undefined')", {json_elements(array), index});
+  return unless_equal(fill("element_at(@0,@1+1)", {json_elements(array), index}), "'undefined'");
 }
 
 Sql as_json(const Operand& text) {
@@ -42,8 +42,9 @@ Sql parse(const Site& call) {
   return with(call[0].sql, [&](const Sql& text) {
     const Sql error =
         failure(errc::kBadJson, fill("concat('Error parsing JSON: ',substr(@0,1,200))", {text}), call.origin);
-    return fill("nullif(coalesce(@0,IF(@1<>'',@2)),'undefined')",
-                {json_parsed(text, call.function == ParseJsonLastKey), stripped(text), call.flag(1) ? "NULL" : error});
+    return unless_equal(fill("coalesce(@0,IF(@1<>'',@2))", {json_parsed(text, call.function == ParseJsonLastKey),
+                                                            stripped(text), call.flag(1) ? "NULL" : error}),
+                        "'undefined'");
   });
 }
 
@@ -135,7 +136,7 @@ std::optional<Sql> array_function(const Site& call) {
       return slice(call);
     case ArrayPosition:
       return call.from_whole(
-          fill("(nullif(array_position(@0,@1),0)-1)", {element_keys(all(1)), key_of_element(call[0])}));
+          unless_equal(fill("array_position(@0,@1)-1", {element_keys(all(1)), key_of_element(call[0])}), "-1"));
     case ArrayRemove:
       return without_element(call);
     case ArrayDistinct:
