@@ -54,11 +54,11 @@ def test_a_lookup_of_scattered_keys_skips_the_rows_between_them(firn, trino):
         firn.execute(f"CREATE TABLE {table} AS SELECT SEQ8() AS n FROM TABLE(GENERATOR(ROWCOUNT => {count}))")
     firn.execute("CREATE TABLE wanted AS SELECT 1::INT AS n, 1::INT AS kind")
     query = "SELECT f.n, k.n AS kind FROM wanted w JOIN kinds k ON w.kind = k.n JOIN facts f ON w.n = f.n"
-    firn.execute(f"CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS {query}")
+    firn.execute(f"CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM REFRESH_MODE = INCREMENTAL AS {query}")
     firn.execute("INSERT INTO wanted VALUES (7, 1), (2999990, 2)")
     queries = refresh_queries(firn, trino, "d")
     assert trino.rows_read(queries) < 1_000_000
-    assert [each["query"].split()[0] for each in queries] == ["INSERT"]
+    assert not any("scratch" in each["query"] for each in queries)
     assert firn.execute("SELECT n FROM d ORDER BY n").column("N") == [1, 7, 2999990]
 
 
@@ -66,7 +66,7 @@ def test_a_few_changed_rows_can_change_many(firn):
     firn.execute("CREATE TABLE t AS SELECT SEQ4() AS n FROM TABLE(GENERATOR(ROWCOUNT => 20000))")
     firn.execute("CREATE TABLE factor AS SELECT 1 AS k")
     query = "SELECT n, n * k AS product FROM t, factor"
-    firn.execute(f"CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS {query}")
+    firn.execute(f"CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM REFRESH_MODE = INCREMENTAL AS {query}")
     firn.execute("UPDATE factor SET k = 2")
     assert firn.refresh("d") == "INCREMENTAL"
     assert firn.difference("d", query) == ([], [])

@@ -147,7 +147,7 @@ class Client::Statement final : public RowStream {
   void submit() {
     const Address& address = client_.address_;
     if (client_.watch_.stop.stop_requested()) throw cancelled_error();
-    session_ = address.properties->header(address.catalog);
+    session_ = address.properties->header(address.catalog, client_.join_order_);
     http_.emplace(client_.headers_ + (session_.empty() ? "" : fmt::format("X-Trino-Session: {}\r\n", session_)),
                   patience_);
     // This request is not interrupted, since its reply is the only way to cancel what it starts.

@@ -35,6 +35,9 @@ class Client {
   /// Runs a query, and returns the name and Trino's type of each of its columns.
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> columns_of(const Sql& sql) const;
 
+  /// This holds for the statements that are sent from now on.
+  void set_join_order(JoinOrder order) { join_order_ = order; }
+
   [[nodiscard]] const std::string& source() const { return source_; }
   [[nodiscard]] const Watch& watch() const { return watch_; }
 
@@ -45,6 +48,7 @@ class Client {
   std::string source_;
   Watch watch_;
   std::string headers_;
+  JoinOrder join_order_ = JoinOrder::ByStatistics;
 };
 
 }  // namespace firn::engine::trino

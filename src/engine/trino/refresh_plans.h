@@ -22,7 +22,7 @@ struct Folded {
 Folded fold_flags(const plan::PlanRef& plan);
 /// Where a left join reads the rows that a lookup of its own keys finds in a small table, it reads the whole table.
 plan::PlanRef without_small_lookups(const plan::PlanRef& plan, const TableRows& table_rows);
-/// Puts the change on the right of each inner join with a table of more than `changed_rows`. Without estimates, Trino
+/// Puts the change on the right of each inner join with a table of more than `changed_rows`. Trino
 /// builds its hash table from that side, and skips the other side's files by its keys.
 plan::PlanRef with_change_as_build_side(const plan::PlanRef& plan, const TableRows& table_rows,
                                         std::int64_t changed_rows);

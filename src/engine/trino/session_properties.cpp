@@ -9,6 +9,7 @@ namespace {
 
 struct SessionProperty {
   std::string_view name, value;
+  bool fixes_join_order = false;
 };
 
 // These are properties of the catalog. The first makes a scan wait for the keys of a change, by which it skips files
@@ -17,15 +18,16 @@ constexpr auto kSessionProperties =
     std::to_array<SessionProperty>({{"dynamic_filtering_wait_timeout", "30s"},
                                     {"parquet_writer_row_group_max_row_count", "250000"},
                                     {"collect_extended_statistics_on_write", "false"},
-                                    {"expire_snapshots_min_retention", "0s"}});
+                                    {"expire_snapshots_min_retention", "0s"},
+                                    {"statistics_enabled", "false", true}});
 
 }  // namespace
 
-std::string SessionProperties::header(std::string_view catalog) const {
+std::string SessionProperties::header(std::string_view catalog, JoinOrder order) const {
   std::string text;
   for (std::size_t i = 0; i < kSessionProperties.size(); ++i) {
     const SessionProperty& property = kSessionProperties.at(i);
-    if ((unknown_ & (1U << i)) != 0) continue;
+    if ((unknown_ & (1U << i)) != 0 || (property.fixes_join_order && order != JoinOrder::AsWritten)) continue;
     if (!text.empty()) text += ',';
     text += fmt::format("{}.{}={}", catalog, property.name, property.value);
   }

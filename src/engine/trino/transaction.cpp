@@ -138,17 +138,12 @@ class TrinoTransaction final : public Transaction {
   RowCounts apply(StorageId id, const Layout& layout, const Changes& changes, Stamp stamp) override {
     Columns needed = merge({changes.row_id, changes.stays}, changes.fields);
     if (changes.hidden_only) needed = merge(needed, {*changes.hidden_only});
-    PlanRef change = keep(with_states(changes.rows, changes.states), needed);
-    if (changes.causes) {
-      const auto [rows, constants] = fold_flags(change);
-      const TableRows table_rows = [&](const Scan& scan) { return inventory_.count_rows(scan.state.value().storage); };
-      change = with_change_as_build_side(without_small_lookups(rows, table_rows), table_rows, *changes.causes);
-      // The only constant that a row id can be is NULL.
-      if (constants.contains(changes.row_id.id) && is_constant(replace_columns(ref(changes.stays), constants), true))
-        return {.inserted = append(id, layout, keep(change, changes.fields), stamp)};
-    }
-    const bool seems_small = changes.causes && std::min(*changes.causes, inventory_.count_rows(id)) <= kMostRowsToFetch;
-    return apply_kept(id, layout, changes, seems_small ? staging_.fetch_or_keep(change) : staging_.keep(change), stamp);
+    const PlanRef rows = keep(with_states(changes.rows, changes.states), needed);
+    if (!changes.causes) return apply_kept(id, layout, changes, staging_.keep(rows), stamp);
+    writer_.set_join_order(JoinOrder::AsWritten);
+    const RowCounts counts = apply_refresh(id, layout, changes, rows, stamp);
+    writer_.set_join_order(JoinOrder::ByStatistics);
+    return counts;
   }
 
   void undo(StorageId id, const std::vector<Stamp>& stamps) override {
@@ -185,6 +180,19 @@ class TrinoTransaction final : public Transaction {
     return print_new_rows(writing, query, last_columns(rows, fields),
                           rows->columns.size() > fields ? std::optional(rows->columns.front()) : std::nullopt,
                           numbering);
+  }
+
+  RowCounts apply_refresh(StorageId id, const Layout& layout, const Changes& changes, const PlanRef& rows,
+                          Stamp stamp) {
+    const std::int64_t causes = changes.causes.value();
+    const auto [folded, constants] = fold_flags(rows);
+    const TableRows table_rows = [&](const Scan& scan) { return inventory_.count_rows(scan.state.value().storage); };
+    const PlanRef change = with_change_as_build_side(without_small_lookups(folded, table_rows), table_rows, causes);
+    // The only constant that a row id can be is NULL.
+    if (constants.contains(changes.row_id.id) && is_constant(replace_columns(ref(changes.stays), constants), true))
+      return {.inserted = append(id, layout, keep(change, changes.fields), stamp)};
+    const bool seems_small = std::min(causes, inventory_.count_rows(id)) <= kMostRowsToFetch;
+    return apply_kept(id, layout, changes, seems_small ? staging_.fetch_or_keep(change) : staging_.keep(change), stamp);
   }
 
   RowCounts apply_kept(StorageId id, const Layout& layout, const Changes& changes, const Staging::Kept& kept,

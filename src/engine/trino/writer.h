@@ -15,6 +15,7 @@ class Writer {
   Writer& operator=(const Writer&) = delete;
 
   [[nodiscard]] const Client& client() const { return client_; }
+  void set_join_order(JoinOrder order) { client_.set_join_order(order); }
   /// Call these before the statement that creates the table, or writes under the stamp.
   void register_scratch(const std::string& table) { scratch_.push_back(stored_cleanup(table, {})); }
   void register_table(const std::string& table) { uncommitted_.push_back(stored_cleanup(table, {})); }
