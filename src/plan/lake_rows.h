@@ -24,7 +24,8 @@ struct LakeColumn {
   std::string name;
   Type type;
   Form form = Form::Plain;
-  /// For a column of Parquet files, these are Iceberg's name for its type, and its field id.
+  /// For a column of Parquet files, these are Iceberg's name for its type, and its field id. For a nested
+  /// column, the type is the one from which the engine makes JSON.
   std::string stored_type;
   int id = 0;
 

@@ -33,7 +33,16 @@ const Compiled& Node::plan() const {
   return *compiled;
 }
 
-Graph::Graph(catalog::CatalogRef catalog, const Graph* previous) : catalog_(std::move(catalog)) {
+Graph::Graph(catalog::CatalogRef catalog, const Graph* previous)
+    : catalog_(std::move(catalog)), is_embedded_(previous->is_embedded_) {
+  add_all(previous);
+}
+
+Graph::Graph(catalog::CatalogRef catalog, bool is_embedded) : catalog_(std::move(catalog)), is_embedded_(is_embedded) {
+  add_all(nullptr);
+}
+
+void Graph::add_all(const Graph* previous) {
   std::set<ObjectId> path;
   for (const Relation* table : catalog_->all<Relation>()) {
     if (table->kind() == RelationKind::DynamicTable) add(*table, previous, path);
@@ -83,7 +92,10 @@ void Graph::fill(Node& node, FindInput find_input) const {
     if (!dependency.behind_boundary && !is_detached(node.table, input)) node.upstream.insert(input.id);
     node.compiled_inputs.emplace_back(input.id, above->compiled);
   }
-  node.compiled = compile(*catalog_, node.table, node.bound, [&](const Input& input) {
+  // A table that has moved to a cluster may have been given rewrites that need the embedded engine.
+  Relation table = node.table;
+  if (!is_embedded_) table.dynamic().shape.keep_portable();
+  node.compiled = compile(*catalog_, table, node.bound, [&](const Input& input) {
     const NodeRef above = find(input.table);
     // A broken table is still read across a boundary. Its audit columns, if any, are unknown until it is mended.
     if (above && above->error && !input.behind_boundary) throw Error(*above->error);

@@ -38,6 +38,8 @@ class Graph {
  public:
   /// Reuses the nodes of `previous` whose sources are unchanged.
   Graph(catalog::CatalogRef catalog, const Graph* previous);
+  /// Makes the first graph. Later ones take its engine over.
+  Graph(catalog::CatalogRef catalog, bool is_embedded);
 
   [[nodiscard]] const catalog::CatalogRef& catalog() const { return catalog_; }
   /// Returns the nodes, upstream first.
@@ -57,11 +59,13 @@ class Graph {
   [[nodiscard]] std::optional<Duration> target_lag(ObjectId table) const;
 
  private:
+  void add_all(const Graph* previous);
   NodeRef add(const catalog::Relation& table, const Graph* previous, std::set<ObjectId>& path);
   template <class FindInput>
   void fill(Node& node, FindInput find_input) const;
 
   catalog::CatalogRef catalog_;
+  bool is_embedded_;
   std::vector<NodeRef> order_;
   std::map<ObjectId, std::size_t> positions_;
   std::set<ObjectId> consumed_;

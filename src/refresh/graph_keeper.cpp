@@ -49,7 +49,8 @@ GraphRef GraphKeeper::current() {
   const std::scoped_lock lock(mutex_);
   catalog::CatalogRef catalog = store_.catalog();
   if (!graph_ || graph_->catalog() != catalog) {
-    graph_ = std::make_shared<const Graph>(std::move(catalog), graph_.get());
+    graph_ = graph_ ? std::make_shared<const Graph>(std::move(catalog), graph_.get())
+                    : std::make_shared<const Graph>(std::move(catalog), store_.engine().is_at(engine::kEmbedded));
     journal_.follow(*graph_, store_.now());
   }
   return graph_;

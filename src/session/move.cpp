@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "plan/traverse.h"
 #include "refresh/history/journal.h"
 #include "runtime/open.h"
 
@@ -12,7 +13,11 @@ void require_refreshable_on_cluster(Instance& instance) {
   std::string obstacles;
   for (const refresh::NodeRef& node : instance.dynamic_tables().graph()->nodes()) {
     try {
-      if (node->compiled) runtime::check_for_cluster(instance.store().engine(), node->compiled->stored);
+      if (!node->compiled) continue;
+      const auto recurses = [](const plan::Plan& part) { return part.as<plan::Recursive>() != nullptr; };
+      if (!node->compiled->stages.empty() && any_node(node->compiled->stored, recurses))
+        throw Error(errc::kUnsupported, "A recursive CTE needs REFRESH_MODE = FULL on a cluster.");
+      runtime::check_for_cluster(instance.store().engine(), node->compiled->stored);
     } catch (const Error& error) {
       obstacles += fmt::format("\n  {}: {}", node->name.qualified, error.what());
     }

@@ -93,6 +93,10 @@ def test_delete_files_compaction_and_expiry(firn, trino, namespace, upstream, fo
     trino.rows(f"INSERT INTO {table} VALUES ('west', 1, 'new')")
     assert follow() == "REINITIALIZE"
     assert firn.execute("SELECT MAX(note) FROM sales").value() == "new"
+    trino.rows(f"ALTER TABLE {table} DROP COLUMN note")
+    for action in ("REINITIALIZE", "INCREMENTAL"):
+        trino.rows(f"INSERT INTO {table} VALUES ('west', 1)")
+        assert follow() == action
 
 
 def test_it_follows_by_itself_across_a_crash(firn, upstream, eventually):
@@ -149,6 +153,22 @@ def test_the_lakes_types_and_a_table_that_starts_empty(firn, trino, namespace):
     firn.execute("ALTER ICEBERG TABLE events REFRESH")
     read = """SELECT DATE_PART(EPOCH_MICROSECOND, "AT"), TO_JSON(tags), TO_JSON(place), "TWO WORDS" FROM events"""
     assert firn.execute(read).rows == [(1714979289000010, '["a",null]', '{"x":2,"y":1.5}', True)]
+
+
+def test_nested_values_that_json_lacks_are_text_or_are_refused_by_name(firn, trino, namespace):
+    visit = "CAST(ROW(TIMESTAMP '2024-05-06 07:08:09 UTC', 1) AS ROW(seen TIMESTAMP(6) WITH TIME ZONE, uuid INT))"
+    tables = {
+        "visits": f"{visit} AS visit, MAP(ARRAY[DATE '2024-01-02'], ARRAY[TIME '01:02:03.000000']) AS hours",
+        "blobs": "ARRAY[X'01'] AS parts",
+    }
+    for name, columns in tables.items():
+        trino.rows(f"CREATE TABLE {CATALOG}.{namespace}.{name} AS SELECT {columns}")
+    create = f"CREATE ICEBERG TABLE {{0}} CATALOG_TABLE_NAME = '{{0}}' CATALOG_NAMESPACE = '{namespace}'"
+    firn.execute(create.format("visits"))
+    read = "SELECT DATE_PART(EPOCH_SECOND, visit:seen::TIMESTAMP_LTZ), visit:uuid::INT, TO_JSON(hours) FROM visits"
+    assert firn.execute(read).rows == [(1714979289, 1, '{"2024-01-02":"01:02:03.000000"}')]
+    with pytest.raises(StatementError, match="varbinary.*'parts'"):
+        firn.execute(create.format("blobs"))
 
 
 def test_a_view_keeps_its_name_across_rebuilds_and_goes_with_its_table(connect, trino):

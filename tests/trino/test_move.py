@@ -68,6 +68,26 @@ def test_every_type_and_what_was_dropped_move(trino, tmp_path, as_files):
         assert firn.difference("gone", query) == ([], [])
 
 
+def test_statistics_are_planned_again_and_a_recursion_is_named(trino, tmp_path):
+    data = tmp_path / "data"
+    create = "CREATE DYNAMIC TABLE {} TARGET_LAG = DOWNSTREAM REFRESH_MODE = INCREMENTAL AS {}"
+    query = "SELECT k, SUM(f) AS total, VAR_POP(f) AS spread, MEDIAN(k) AS middle FROM t GROUP BY k"
+    steps = "WITH RECURSIVE r (n) AS (SELECT k FROM t UNION ALL SELECT n + 1 FROM r WHERE n < 3) SELECT n FROM r"
+    with Client(data) as firn:
+        firn.execute("CREATE TABLE t AS SELECT 1::INT AS k, 1::FLOAT AS f")
+        firn.execute(create.format("statistics", query))
+        firn.execute(create.format("steps", steps))
+    assert "STEPS: A recursive CTE" in move(data, trino.url).stderr
+    with Client(data) as firn:
+        firn.execute("DROP DYNAMIC TABLE steps")
+    assert move(data, trino.url).returncode == 0
+    with Client(data, timeout=300) as firn:
+        for action in ("REINITIALIZE", "INCREMENTAL"):
+            firn.execute("INSERT INTO t VALUES (1, 4)")
+            assert firn.refresh("statistics") == action
+        assert firn.execute("SELECT total, spread FROM statistics").rows == [(9, 2)]
+
+
 def test_a_move_that_fails_leaves_the_directory_as_it_was(trino, tmp_path):
     data = tmp_path / "data"
     with Client(data) as firn:

@@ -24,6 +24,11 @@ struct PlanShape {
   bool folds_statistics = false;
   bool recurses = false;
 
+  void keep_portable() {
+    long_groups.clear();
+    folds_statistics = recurses = false;
+  }
+
   FIRN_STORED_MEMBERS(aggregates_first, selective_filters, long_groups, folds_statistics, recurses)
 };
 

@@ -211,8 +211,8 @@ class Printer {
     std::vector<std::string> calls;
     std::vector<std::string> totals;
     for (const WindowCall& call : node.calls) {
-      const bool is_total =
-          (is_moments(call.call) || moments_for(call.call)) && spans_partition(call) && stands_alone(node.input);
+      const bool is_own = is_moments(call.call) || moments_for(call.call) || is_percentile(call.call);
+      const bool is_total = is_own && spans_partition(call) && stands_alone(node.input);
       calls.push_back(is_total ? fmt::format("total{}", totals.size()) : print_window(call, node.partition));
       if (is_total) totals.push_back(print_aggregate(call.call) + " AS " + calls.back());
     }

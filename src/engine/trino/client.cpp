@@ -70,7 +70,7 @@ Error in_own_words(const std::string& name, bool is_users, const std::string& me
   return is_about_cluster ? Error(errc::kResource, report) : internal_error(report);
 }
 
-/// Arithmetic can pass the year 9999, and Trino then writes `+10000-01-02`. The calendar repeats every 400 years.
+/// Arithmetic can leave the years 0 to 9999, and Trino then writes a sign. The calendar repeats every 400 years.
 std::optional<Value> far_time(const std::string& text, const Type& type) {
   constexpr int kCycleYears = 400;
   constexpr Int128 kCycleDays = 146'097;
@@ -94,7 +94,8 @@ Value value_of(const Json& cell, const Type& type) {
   std::optional<Value> value;
   if (type.kind == TypeKind::Binary) {
     value = base64_decode(text);
-  } else if (text.starts_with('+') && (type.kind == TypeKind::Date || type.has_time_of_day())) {
+  } else if ((text.starts_with('+') || text.starts_with('-')) && type.kind != TypeKind::TimestampTz &&
+             (type.kind == TypeKind::Date || type.has_time_of_day())) {
     value = far_time(text, {type.kind, kMaxPrecision, type.scale});
   } else {
     value = convert(text,

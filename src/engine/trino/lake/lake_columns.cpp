@@ -13,6 +13,17 @@ namespace firn::engine::trino {
 
 using Form = plan::LakeColumn::Form;
 
+namespace {
+
+/// Returns a nested type with VARCHAR in place of each part that Trino cannot cast to JSON.
+std::string with_text_for_json(std::string type) {
+  RE2::GlobalReplace(&type, R"(\b(?:uuid|time\(\d\)|timestamp\(\d\) with time zone)([,)]))", R"(varchar\1)");
+  RE2::GlobalReplace(&type, R"(\bmap\((?:date|timestamp\(\d\)),)", "map(varchar,");
+  return type;
+}
+
+}  // namespace
+
 Sql print_lake_value(const plan::LakeColumn& column, const Sql& name) {
   const Sql type = print_type(column.type);
   const auto from_nanoseconds = [&](const Sql& count) {
@@ -27,7 +38,7 @@ Sql print_lake_value(const plan::LakeColumn& column, const Sql& name) {
       return fill("IF(from_utf8(to_utf8(@0))<>@0,@1,@0)",
                   {name, failure(errc::kBadFile, print_string("The Parquet file has text that is not UTF-8."))});
     case Form::Nested:
-      return fill("json_format(CAST(@0 AS JSON))", {name});
+      return fill("json_format(CAST(CAST(@0 AS @1) AS JSON))", {name, column.stored_type});
     case Form::Plain:
       break;
   }
@@ -58,8 +69,10 @@ plan::LakeColumn column_of_trino_type(std::string name, const std::string& type)
   if (RE2::FullMatch(type, R"(timestamp\((\d)\) with time zone)", &scale))
     return {std::move(name), Type::timestamp_ltz(scale)};
   const auto found = kTypes.find(type.substr(0, type.find('(')));
-  if (found == kTypes.end()) throw refusal(fmt::format("the type {}, which the Iceberg column '{}' has", type, name));
-  return {std::move(name), found->second, found->second.is_semi_structured() ? Form::Nested : Form::Plain};
+  if (found == kTypes.end() || RE2::PartialMatch(type, R"(varbinary[,)])"))
+    throw refusal(fmt::format("the type {}, which the Iceberg column '{}' has", type, name));
+  if (!found->second.is_semi_structured()) return {std::move(name), found->second};
+  return {std::move(name), found->second, Form::Nested, with_text_for_json(type)};
 }
 
 Sql print_for_readers(const plan::Column& column) {

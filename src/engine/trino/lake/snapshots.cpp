@@ -40,16 +40,42 @@ std::optional<Ancestry> ancestry(const Client& client, const Sql& snapshots, std
   return found;
 }
 
-/// Returns the files of which rows were deleted. Delete files need not say which those are, but their counts fall.
-std::vector<std::string> thinned_files(const Client& client, const Sql& before, const Sql& after) {
+/// The data files that hold the rows which differ between two snapshots.
+struct ChangedFiles {
+  std::vector<std::string> removed, added;
+};
+
+/// Returns the files that the snapshots have removed and added, or nothing if their entries cannot tell.
+std::optional<ChangedFiles> listed_files(const Client& client, const Sql& entries, const Ancestry& between) try {
+  // An entry's status is 1 where its snapshot added the file, and 2 where it removed it. Content 0 is data.
+  const Sql query = fmt::format(
+      "SELECT DISTINCT data_file.file_path,status=1,data_file.content=0 FROM {} WHERE status>0 AND snapshot_id IN ({})",
+      entries, join_text(between.ids, ",", [](std::int64_t id) { return std::to_string(id); }));
+  ChangedFiles files;
+  for (Row& row : client.query(query, {Type::varchar(), Type::boolean(), Type::boolean()})->drain()) {
+    const bool is_added = row[1] == Value(true);
+    // A delete file need not say of which files it deletes rows.
+    if (row[2] == Value(false) && is_added) return std::nullopt;
+    if (row[2] == Value(true))
+      (is_added ? files.added : files.removed).push_back(std::get<std::string>(std::move(row[0])));
+  }
+  return files;
+} catch (const Failure& failure) {
+  // Trino 483 cannot read the entries of a table that has lost a column.
+  if (failure.name != "GENERIC_INTERNAL_ERROR") throw;
+  return std::nullopt;
+}
+
+/// Returns the files whose counts of rows differ. A file can only lose rows, so the others have the same ones.
+ChangedFiles counted_files(const Client& client, const Sql& before, const Sql& after) {
   const Sql differing = fmt::format(
       R"(SELECT path FROM (SELECT "$path" AS path,-count(*) AS n FROM {} GROUP BY 1 UNION ALL SELECT "$path",count(*) FROM {} GROUP BY 1) )"
-      "GROUP BY 1 HAVING sum(n)<0",
+      "GROUP BY 1 HAVING sum(n)<>0",
       before, after);
   std::vector<std::string> files;
   for (Row& row : client.query(differing, {Type::varchar()})->drain())
     files.push_back(std::get<std::string>(std::move(row[0])));
-  return files;
+  return {files, files};
 }
 
 }  // namespace
@@ -105,29 +131,11 @@ std::optional<SnapshotChange> TrinoLake::change_between(const plan::LakeTable& t
   const Address& address = shared_.address;
   const std::optional<Ancestry> between = ancestry(cluster, lake_table_name(address, table, "$snapshots"), from, to);
   if (!between) return std::nullopt;
-  std::vector<std::string> removed;
-  std::vector<std::string> added;
-  bool has_deletes = false;
-  if (!between->only_compacts) {
-    // An entry's status is 1 where its snapshot added the file, and 2 where it removed it. Content 0 is data.
-    const Sql entries = fmt::format(
-        "SELECT DISTINCT data_file.file_path,status=1,data_file.content=0 FROM {} WHERE status>0 AND snapshot_id IN "
-        "({})",
-        lake_table_name(address, table, "$all_entries"),
-        join_text(between->ids, ",", [](std::int64_t id) { return std::to_string(id); }));
-    for (Row& row : cluster.query(entries, {Type::varchar(), Type::boolean(), Type::boolean()})->drain()) {
-      if (row[2] == Value(true))
-        (row[1] == Value(true) ? added : removed).push_back(std::get<std::string>(std::move(row[0])));
-      has_deletes = has_deletes || (row[2] == Value(false) && row[1] == Value(true));
-    }
-  }
-  if (has_deletes) {
-    for (const std::string& file :
-         thinned_files(cluster, print_snapshot(address, whole.before), print_snapshot(address, whole.after))) {
-      removed.push_back(file);
-      added.push_back(file);
-    }
-  }
+  std::optional<ChangedFiles> files = ChangedFiles{};
+  if (!between->only_compacts) files = listed_files(cluster, lake_table_name(address, table, "$all_entries"), *between);
+  auto [removed, added] =
+      files ? *std::move(files)
+            : counted_files(cluster, print_snapshot(address, whole.before), print_snapshot(address, whole.after));
   if (join_text(removed, ",").size() + join_text(added, ",").size() > kMostBytesOfNames) return whole;
   return SnapshotChange{{table, from, std::move(removed)}, {table, to, std::move(added)}};
 }

@@ -24,9 +24,11 @@ Sql ten_to(int exponent) {
   return fmt::format("DECIMAL '{}'", exponent < 0 ? number_text(1, -exponent) : number_text(power_of_ten(exponent)));
 }
 
-/// Where a result might need more than 38 digits, current Trino drops decimals to make room, though it keeps this many
-/// of a product or a quotient. All that follows is exact under those rules, and under the older ones.
+/// Where a DECIMAL result might need more than 38 digits, Trino drops decimals to make room, though it keeps this many
+/// of a product or a quotient. What would lose any goes through NUMBER, which is slower and has room for 100 digits.
 constexpr int kSafeScale = 6;
+
+Sql as_number(const Operand& operand) { return fmt::format("CAST({} AS NUMBER)", operand.sql); }
 
 /// Returns the operand as a DECIMAL, and that type's precision.
 std::pair<Sql, int> as_decimal(const Operand& operand) {
@@ -35,20 +37,10 @@ std::pair<Sql, int> as_decimal(const Operand& operand) {
   return {operand.sql, operand.type.precision <= narrow ? narrow : kMaxPrecision};
 }
 
-std::optional<Sql> plain_product(const Operand& a, const Operand& b) {
-  const auto [left, left_digits] = as_decimal(a);
-  const auto [right, right_digits] = as_decimal(b);
-  if (a.type.scale + b.type.scale > kSafeScale && left_digits + right_digits >= kMaxPrecision) return std::nullopt;
-  return left + '*' + right;
-}
-
 /// Returns the number times ten to the power of `places`, as a DECIMAL with that scale.
 Sql shifted(const Operand& number, int places, int scale) {
   if (places == 0) return number.as(wide(scale));
-  const Operand factor{ten_to(places), Type::number(std::abs(places) + 1, std::max(0, -places))};
-  return cast(
-      plain_product(number, factor).value_or(fmt::format("concat(CAST({} AS VARCHAR),'E{}')", number.sql, places)),
-      wide(scale));
+  return product(number, {ten_to(places), Type::number(std::abs(places) + 1, std::max(0, -places))}, wide(scale));
 }
 
 Sql arithmetic(const Site& call, char sign) {
@@ -242,20 +234,26 @@ std::optional<Sql> float_function(const Site& call) {
 }  // namespace
 
 Sql product(const Operand& a, const Operand& b, const Type& type) {
-  const int scale = a.type.scale + b.type.scale;
-  if (scale > kMaxPrecision) throw Lacking("its operands have more than 38 decimals between them");
-  if (const std::optional<Sql> plain = plain_product(a, b)) return cast(*plain, type);
-  const Sql digits = '(' + shifted(a, a.type.scale, 0) + '*' + shifted(b, b.type.scale, 0) + ')';
-  return cast(shifted({digits, wide(0)}, -scale, scale), type);
+  const auto [left, left_digits] = as_decimal(a);
+  const auto [right, right_digits] = as_decimal(b);
+  const bool is_exact = a.type.scale + b.type.scale <= kSafeScale || left_digits + right_digits < kMaxPrecision;
+  return cast(is_exact ? left + '*' + right : as_number(a) + '*' + as_number(b), type);
 }
 
-// Trino rounds a quotient half away from zero. That of a whole divisor has the dividend's scale, if it is a safe one.
 Sql quotient(const Operand& dividend, const Operand& divisor, const Type& type) {
-  const int extra = std::max(0, kSafeScale - type.scale);
-  const int scale = type.scale + extra;
-  const Sql exact =
-      '(' + shifted(dividend, divisor.type.scale - extra, scale) + '/' + shifted(divisor, divisor.type.scale, 0) + ')';
-  return cast(shifted({exact, wide(scale)}, extra, type.scale), type);
+  // Trino rounds half away from zero, and keeps the dividend's scale if that is a safe one and the divisor is whole.
+  const int places = divisor.type.scale;
+  const int digits = dividend.type.precision - dividend.type.scale + places + type.scale;
+  if (type.scale >= kSafeScale && (places == 0 || digits <= kMaxPrecision))
+    return cast(shifted(dividend, places, type.scale) + '/' + shifted(divisor, places, 0), type);
+  // A quotient of NUMBERs has too few decimals, so this rounds first, and then divides with no remainder.
+  // Both are bound at once, since a lambda may hold no aggregate.
+  return with(fmt::format("ROW({},{})", as_number(dividend), as_number(divisor)), [&](const Sql& pair) {
+    const Sql by = pair + "[2]";
+    const Sql scale = std::to_string(type.scale);
+    const Sql raised = fill("(@0*NUMBER '1E@2'+sign(@0)*abs(@1)*NUMBER '0.5')", {pair + "[1]", by, scale});
+    return cast(fill("(@0-@0%@1)/@1*NUMBER '1E-@2'", {raised, by, scale}), type);
+  });
 }
 
 Sql floor_quotient(const Sql& whole, std::int64_t divisor) {
