@@ -22,7 +22,7 @@ MOST_GB = 1
 
 
 def write_files(trino: Trino, folder: Path, name: str, orders: int, share: int) -> None:
-    """Puts the first of so many shares of the order lines in a folder of the lake, and makes that a table of Trino's."""
+    """Puts the first of so many shares of the order lines in a folder of the lake, and makes that a Trino table."""
     local, urls = folder / "lines.parquet", []
     step = orders // share // FILES
     with duckdb.connect() as peer:

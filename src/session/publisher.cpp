@@ -57,7 +57,7 @@ void Publisher::start() {
   });
 }
 
-void Publisher::publish(const Watch& watch) {
+void Publisher::publish(const Watch& watch) try {
   const std::scoped_lock one_at_a_time(publishing_);
   const storage::ReadPoint pinned = store_.read_point();
   const auto tables = tables_to_publish(*pinned.catalog);
@@ -89,6 +89,8 @@ void Publisher::publish(const Watch& watch) {
   if (watch.stop.stop_requested()) return;
   const bool is_failing = !next_attempts_.empty() || next_round_ > now;
   if (!std::exchange(is_failing_, is_failing) && !failure.empty() && on_notice_) on_notice_(failure);
+} catch (const std::exception& error) {
+  if (on_notice_) on_notice_(fmt::format("The lake's views are not up to date. {}", error.what()));
 }
 
 void Publisher::publish_table(const engine::PublicName& name, const catalog::Relation& table, const Watch& watch) {

@@ -75,7 +75,8 @@ def violations(page):
 def test_every_page_is_accessible(page, server, sql, theme):
     sql(f"{PIPELINE} INSERT INTO raw VALUES (0); EXECUTE TASK mover; BEGIN; DELETE FROM apart")
     page.emulate_media(color_scheme=theme)
-    landmarks = {"graph": "Lineage", "table/FIRN.PUBLIC.REPORT": "Planning", "object/task:FIRN.PUBLIC.MOVER": "Schedule",
+    landmarks = {"graph": "Lineage", "table/FIRN.PUBLIC.REPORT": "Planning",
+                 "object/task:FIRN.PUBLIC.MOVER": "Schedule",
                  "usage": "By warehouse", "worksheet": "Roll it back"}  # fmt: skip
     found = []
     for route, text in landmarks.items():

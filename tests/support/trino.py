@@ -1,4 +1,4 @@
-"""A Trino coordinator and a worker on loopback, set up as examples/trino says: tables in S3, a catalog in PostgreSQL."""
+"""A Trino coordinator and a worker on loopback, as examples/trino says: tables in S3, a catalog in PostgreSQL."""
 
 from __future__ import annotations
 
@@ -75,7 +75,8 @@ class Trino:
 
     def stage(self, name: str, folder: str) -> str:
         """Returns the statement that makes a stage of a folder in the lake's bucket."""
-        return f"CREATE STAGE {name} URL = 's3://{BUCKET}/{folder}/' ENDPOINT = '{self.places['S3_ENDPOINT']}' {s3.CREDENTIALS}"
+        endpoint = self.places["S3_ENDPOINT"]
+        return f"CREATE STAGE {name} URL = 's3://{BUCKET}/{folder}/' ENDPOINT = '{endpoint}' {s3.CREDENTIALS}"
 
     def iceberg(self) -> SqlCatalog:
         """PyIceberg's way into the same catalog."""

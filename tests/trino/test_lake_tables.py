@@ -10,6 +10,7 @@ import pytest
 from support.client import Client, StatementError
 from support.trino import CATALOG, TrinoError
 
+CREATE_SALES = "CREATE ICEBERG TABLE sales CATALOG_TABLE_NAME = 'sales' CATALOG_NAMESPACE = '{}' AUTO_REFRESH = FALSE"
 TOTALS = "SELECT region, SUM(amount) AS total, COUNT(*) AS n FROM sales GROUP BY region"
 
 
@@ -34,9 +35,7 @@ def upstream(firn, trino, namespace):
     """A table of PyIceberg's, which is SALES in Firn, with the dynamic table TOTALS over it."""
     table = trino.iceberg().create_table(f"{namespace}.sales", sales().schema)
     table.append(sales(("north", 1), ("north", 1), ("south", 5), (None, 7)))
-    firn.execute(
-        f"CREATE ICEBERG TABLE sales CATALOG_TABLE_NAME = 'sales' CATALOG_NAMESPACE = '{namespace}' AUTO_REFRESH = FALSE"
-    )
+    firn.execute(CREATE_SALES.format(namespace))
     firn.execute(f"CREATE DYNAMIC TABLE totals TARGET_LAG = DOWNSTREAM REFRESH_MODE = INCREMENTAL AS {TOTALS}")
     return table
 
@@ -127,9 +126,7 @@ def test_it_is_a_read_only_table(firn, namespace, upstream):
 
 def test_a_table_that_was_empty_gets_the_rows_of_expired_snapshots(firn, trino, namespace):
     table = trino.iceberg().create_table(f"{namespace}.sales", sales().schema)
-    firn.execute(
-        f"CREATE ICEBERG TABLE sales CATALOG_TABLE_NAME = 'sales' CATALOG_NAMESPACE = '{namespace}' AUTO_REFRESH = FALSE"
-    )
+    firn.execute(CREATE_SALES.format(namespace))
     table.append(sales(("north", 1)))
     first = table.current_snapshot().snapshot_id
     table.append(sales(("south", 2)))
@@ -167,7 +164,7 @@ def test_nested_values_that_json_lacks_are_text_or_are_refused_by_name(firn, tri
     firn.execute(create.format("visits"))
     read = "SELECT DATE_PART(EPOCH_SECOND, visit:seen::TIMESTAMP_LTZ), visit:uuid::INT, TO_JSON(hours) FROM visits"
     assert firn.execute(read).rows == [(1714979289, 1, '{"2024-01-02":"01:02:03.000000"}')]
-    with pytest.raises(StatementError, match="varbinary.*'parts'"):
+    with pytest.raises(StatementError, match=r"varbinary.*'parts'"):
         firn.execute(create.format("blobs"))
 
 

@@ -101,9 +101,12 @@ def test_the_cluster_reads_a_file_as_firn_does(firn, trino, put):
     ids = [field.with_metadata({"PARQUET:field_id": str(50 - i)}) for i, field in enumerate(table.schema)]
     put("with_ids.parquet", table.cast(pa.schema(ids)))
     put("nested.parquet", table.append_column("parts", pa.array([[1], []])))
-    script = [f"CREATE TABLE t ({', '.join(columns)})", f"COPY INTO t FROM @files {BY_NAME}",
-              "CREATE TABLE u (n INT, file STRING)",
-              "COPY INTO u FROM (SELECT $1:small, METADATA$FILENAME FROM @files) FILE_FORMAT = (TYPE = PARQUET)"]  # fmt: skip
+    script = [
+        f"CREATE TABLE t ({', '.join(columns)})",
+        f"COPY INTO t FROM @files {BY_NAME}",
+        "CREATE TABLE u (n INT, file STRING)",
+        "COPY INTO u FROM (SELECT $1:small, METADATA$FILENAME FROM @files) FILE_FORMAT = (TYPE = PARQUET)",
+    ]
     with Client() as embedded:
         embedded.execute(put.stage)
         for sql in script:

@@ -25,8 +25,13 @@ def test_rows_history_streams_and_grants_move(trino, tmp_path):
     with Client(data) as firn:
         firn.execute("CREATE TABLE t AS SELECT column1 AS k, column2 AS n FROM VALUES (1, 1), (1, 2), (2, 3), (3, 9)")
         first = firn.execute("SELECT LAST_QUERY_ID()").value()
-        for sql in (f"CREATE DYNAMIC TABLE totals TARGET_LAG = DOWNSTREAM AS {TOTALS}", "CREATE STREAM s ON TABLE t", "DELETE FROM t WHERE k = 2",
-                    "CREATE ROLE reader", "GRANT SELECT ON TABLE t TO reader"):  # fmt: skip
+        for sql in (
+            f"CREATE DYNAMIC TABLE totals TARGET_LAG = DOWNSTREAM AS {TOTALS}",
+            "CREATE STREAM s ON TABLE t",
+            "DELETE FROM t WHERE k = 2",
+            "CREATE ROLE reader",
+            "GRANT SELECT ON TABLE t TO reader",
+        ):
             firn.execute(sql)
         reads = [
             f"SELECT * FROM t AT(STATEMENT => '{first}') ORDER BY n",
@@ -111,7 +116,8 @@ def test_the_consoles_pages_load(trino, tmp_path):
         server.connect() as connection,
         open_browser() as browser,
     ):
-        connection.execute_string("""CREATE TABLE t AS SELECT 'unusual' AS word; CREATE STREAM s ON TABLE t SHOW_INITIAL_ROWS = TRUE;
+        connection.execute_string("""CREATE TABLE t AS SELECT 'unusual' AS word;
+            CREATE STREAM s ON TABLE t SHOW_INITIAL_ROWS = TRUE;
             CREATE DYNAMIC TABLE d TARGET_LAG = '1 hour' AS SELECT word FROM t""")
         page = browser.new_page()
         for route, text in {

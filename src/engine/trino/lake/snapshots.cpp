@@ -124,7 +124,7 @@ SnapshotFacts TrinoLake::facts_of(const plan::LakeSnapshot& snapshot, const Watc
 
 std::optional<SnapshotChange> TrinoLake::change_between(const plan::LakeTable& table, std::int64_t from,
                                                         std::int64_t to, const Watch& watch) {
-  const SnapshotChange whole{{table, from}, {table, to}};
+  SnapshotChange whole{{table, from}, {table, to}};
   // The snapshots that added the first rows may have expired.
   if (from == 0) return whole;
   const Client cluster = client(watch);
