@@ -193,13 +193,14 @@ def test_a_slow_or_garbled_request():
 
 
 def test_anothers_query_is_as_unknown_as_one_that_never_ran(server, wire, wire_to):
+    wire.rows("ALTER USER firn SET PASSWORD = 'one long password'")
+    wire.login("firn", "one long password")
+    wire.rows("CREATE USER stranger PASSWORD = 'another long one'")
     data = wire.query("SELECT REPEAT('private', 100) FROM TABLE(GENERATOR(ROWCOUNT => 2049))")["data"]
     running = wire.query("SELECT SYSTEM$WAIT(1, 'HOURS')", asyncExec=True)["data"]["queryId"]
     session = wire.rows("SELECT CURRENT_SESSION()")[0][0]
-    wire.rows("CREATE USER stranger")
     other = wire_to(server)
-    other.login("stranger")
-    other.rows("USE ROLE public")
+    other.login("stranger", "another long one")
     assert other.send(f"/queries/{data['queryId']}/result", method="GET")[1]["code"] == "000709"
     assert other.send(f"/monitoring/queries/{data['queryId']}", method="GET")[1]["data"] == {"queries": []}
     assert not other.send(f"/queries/{running}/abort-request")[1]["success"]
