@@ -77,6 +77,11 @@ std::string_view native_name(plan::AggregateFunction function) {
   }
 }
 
+/// Whether the call gives a NUMBER between two values. DuckDB's quantile_cont would keep only 15 digits of their gap.
+bool interpolates_numbers(const plan::AggregateCall& call) {
+  return call.function == PercentileCont && call.type.kind == TypeKind::Number && plan::is_percentile(call);
+}
+
 class AggregatePrinter {
  public:
   /// `over` follows each of DuckDB's own calls; it is empty outside a window.
@@ -117,8 +122,10 @@ class AggregatePrinter {
         return apply(name, all + " ORDER BY " + all);
       case PercentileCont:
       case PercentileDisc:
-        // Over a window, Firn's own would copy the values of each row's frame.
-        return plan::is_percentile(call_) && over_.empty() ? percentile() : apply(name, all);
+        if (over_.empty()) return plan::is_percentile(call_) ? percentile() : apply(name, all);
+        // Over a window, Firn's own percentile copies the values of each row's frame, so it is the last resort.
+        if (!interpolates_numbers(call_)) return apply(name, all);
+        return plan::fraction_of(call_) == 0.5 ? moving_median() : percentile();
       case BitAnd:
       case BitOr:
       case BitXor:
@@ -155,6 +162,14 @@ class AggregatePrinter {
     const std::string found = apply(percentile_function(is_float),
                                     fmt::format("{},{},{}", value, args_[1], call_.function == PercentileDisc));
     return is_float ? found : fmt::format("{}({})", number_function(call_.type), found);
+  }
+
+  /// The lower of the two middle values is the discrete median, and the upper is that of the negated values.
+  [[nodiscard]] std::string moving_median() const {
+    const std::string value = args_[0] + "::" + print_type(call_.type);
+    return fmt::format("{}({}({}-{},2::BIGINT,{}))", number_function(call_.type),
+                       kernels::kernel_name(plan::Function::Divide), apply("quantile_disc", value + ",0.5"),
+                       apply("quantile_disc", "-(" + value + "),0.5"), call_.type.scale);
   }
 
   /// The default of LAG or LEAD is cast to the value's type, which must then be the wider one.
@@ -232,7 +247,7 @@ std::string print_window(const plan::WindowCall& call, const plan::Columns& part
                       join_text(partition, ",", [](const plan::Column& c) { return print_column(c.id); }));
   }
   if (!call.order.empty()) clauses.push_back("ORDER BY " + print_ordering(call.order));
-  const bool is_own = plan::is_moments(call.call) || plan::moments_for(call.call);
+  const bool is_own = plan::is_moments(call.call) || plan::moments_for(call.call) || interpolates_numbers(call.call);
   if (is_own && plan::spans_partition(call)) {
     // Over a frame that DuckDB knows to be constant, its C API hands an aggregate one state as if it were an array.
     clauses.push_back(fmt::format("ROWS BETWEEN UNBOUNDED PRECEDING AND {} FOLLOWING", plan::kEndlessRows));
