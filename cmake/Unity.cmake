@@ -18,7 +18,7 @@ set(unity_folders
   refresh refresh/explain refresh/history refresh/scheduling
   runtime
   script
-  server
+  server server/console server/drivers server/http server/sessions
   session
   storage
   tasks

@@ -16,7 +16,7 @@
 #include "cli/supervisor.h"
 #include "files/text_file.h"
 #include "link/host.h"
-#include "server/log.h"
+#include "server/http/log.h"
 #include "sql/splitter.h"
 #include "storage/directory_in_use.h"
 

@@ -10,10 +10,10 @@
 #include "base/base64.h"
 #include "link/link.h"
 #include "net/http_client.h"
-#include "server/http.h"
-#include "server/logins.h"
-#include "server/messages.h"
+#include "server/http/http.h"
+#include "server/http/messages.h"
 #include "server/server.h"
+#include "server/sessions/logins.h"
 
 namespace firn::link {
 namespace {

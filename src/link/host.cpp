@@ -7,9 +7,9 @@
 #include <thread>
 
 #include "link/guest_console.h"
-#include "server/log.h"
-#include "server/services.h"
-#include "server/threads.h"
+#include "server/drivers/sql_api.h"
+#include "server/http/log.h"
+#include "server/http/threads.h"
 
 namespace firn::link {
 namespace {

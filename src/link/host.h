@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "link/link.h"
-#include "server/listener.h"
+#include "server/http/listener.h"
 #include "session/session.h"
 
 namespace firn::link {

@@ -1,7 +1,7 @@
 // The metrics endpoint for Prometheus.
 #pragma once
 
-#include "server/services.h"
+#include "server/sessions/services.h"
 
 namespace firn::server {
 

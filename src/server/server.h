@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "server/http.h"
+#include "server/http/http.h"
 #include "session/instance.h"
 
 namespace firn::session {

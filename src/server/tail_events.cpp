@@ -5,7 +5,7 @@
 #include <cmath>
 #include <span>
 
-#include "server/result_text.h"
+#include "server/sessions/result_text.h"
 #include "types/json.h"
 
 namespace firn::server {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "net/socket.h"
-#include "server/log.h"
+#include "server/http/log.h"
 #include "server/tail_events.h"
 
 namespace firn::server {

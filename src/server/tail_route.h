@@ -1,7 +1,7 @@
 // Serves a table's rows and changes as server-sent events.
 #pragma once
 
-#include "server/services.h"
+#include "server/sessions/services.h"
 
 namespace firn::server {
 

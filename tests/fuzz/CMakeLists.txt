@@ -12,7 +12,7 @@ if(FIRN_FUZZ_CORE)
   list(FILTER parser_sources EXCLUDE REGEX "/(folder|forward_clock|writer).cpp")
   add_library(fuzz_base STATIC EXCLUDE_FROM_ALL ${parser_sources} ${survey_sources}
     ${src}/execution/binds/bind_array.cpp ${src}/execution/binds/values.cpp
-    ${src}/server/gzip.cpp ${src}/server/http_parser.cpp ${src}/server/messages.cpp)
+    ${src}/server/http/gzip.cpp ${src}/server/http/http_parser.cpp ${src}/server/http/messages.cpp)
   get_target_property(core_libraries firn_core LINK_LIBRARIES)
   target_include_directories(fuzz_base PUBLIC ${src})
   target_link_libraries(fuzz_base PUBLIC ${FIRN_FUZZ_CORE} ${core_libraries})

@@ -1,8 +1,8 @@
 // The server's readers of HTTP, gzip, messages and bindings. The input is a request, or the body of one.
 #include "execution/binds/values.h"
-#include "server/gzip.h"
-#include "server/http_parser.h"
-#include "server/messages.h"
+#include "server/http/gzip.h"
+#include "server/http/http_parser.h"
+#include "server/http/messages.h"
 #include "target.h"
 
 namespace firn::fuzz {

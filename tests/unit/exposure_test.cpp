@@ -1,5 +1,5 @@
 // The rules for addresses other than loopback, which no test may listen on.
-#include "server/exposure.h"
+#include "server/http/exposure.h"
 
 #include <gtest/gtest.h>
 
