@@ -48,6 +48,34 @@ def test_named_worksheets_keep_their_text_and_pickers(page, server, sql):
     expect(later.get_by_role("combobox", name="Worksheet").get_by_role("option")).to_have_text(["Sales"])
 
 
+def test_a_deletion_can_be_undone_after_a_visit_to_another_worksheet(page, server):
+    page.goto(f"{server.url}/#/worksheet")
+    type_and_save(page, "SELECT 'precious'")
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.insert_text("oops")
+    page.get_by_role("button", name="New").click()
+    expect(editor_of(page)).not_to_contain_text("oops")
+    type_and_save(page, "SELECT 'other'")
+    page.get_by_role("combobox", name="Worksheet").select_option(label="Untitled")
+    expect(editor_of(page)).to_have_text("oops")
+    editor_of(page).press("ControlOrMeta+z")
+    expect(editor_of(page)).to_have_text("SELECT 'precious'")
+
+
+def test_signing_out_of_an_open_transaction_takes_a_second_click(page, server, sql):
+    sql("CREATE USER first PASSWORD = 'unguessed'")
+    page.goto(f"{server.url}/#/worksheet")
+    sign_in(page, "first")
+    type_and_save(page, "BEGIN")
+    page.get_by_role("button", name="Run all").click()
+    expect(page.get_by_role("button", name="Roll it back")).to_be_visible()
+    page.get_by_role("link", name="Usage").click()
+    page.get_by_role("button", name="Sign out").dblclick()
+    expect(page.get_by_text("This tab's transaction")).to_be_visible()
+    page.get_by_role("button", name="Sign out and roll back").click()
+    expect(page.get_by_role("button", name="Sign in")).to_be_visible()
+
+
 def test_two_tabs_lose_neither_text(page, server):
     page.goto(f"{server.url}/#/worksheet")
     type_and_save(page, "-- ")
@@ -175,7 +203,7 @@ def test_only_a_choice_in_the_worksheet_changes_its_context(page, server, sql):
     page.get_by_label("Schema").select_option("DEV")
     type_and_save(page, "DELETE FROM t")
     page.get_by_role("link", name="Graph").click()
-    page.get_by_label("Role").select_option("PUBLIC")
+    page.get_by_role("banner").get_by_label("Role").select_option("PUBLIC")
     sql("ALTER SCHEMA dev RENAME TO away")
     meanwhile = page.context.new_page()
     meanwhile.goto(f"{server.url}/#/worksheet")

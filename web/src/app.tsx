@@ -6,6 +6,7 @@ import { enter, noteEnd } from "./entry";
 import { GraphPage } from "./graph/page";
 import { Login } from "./login";
 import { ObjectPage } from "./object/page";
+import { SignOut } from "./sign_out";
 import { TablePage } from "./table/page";
 import { useFetched } from "./ui/hooks";
 import { dialectOf } from "./ui/language";
@@ -39,15 +40,6 @@ function Pages({ session, sheets, setup, notice, toggleTheme }: PagesProps) {
   useEffect(() => {
     document.title = `${subject ?? PAGES[section as keyof typeof PAGES] ?? "Not found"} · Firn`;
   }, [section, subject]);
-  const [wasRefused, setRefused] = useState(false);
-  const isUnsaved = wasRefused && !sheets.isSaved;
-  /** Text that cannot be saved is given up only at a second click. */
-  const signOut = async () => {
-    if (!isUnsaved) await sheets.save();
-    if (isUnsaved || sheets.isSaved) return session.logOut();
-    setRefused(true);
-    location.hash = link("worksheet");
-  };
   // A page starts afresh under another role, which sees other things.
   const key = `${session.context.role}`;
   return (
@@ -73,11 +65,7 @@ function Pages({ session, sheets, setup, notice, toggleTheme }: PagesProps) {
         >
           <span class="contrast" />
         </button>
-        {!setup.open && (
-          <button class="quiet" onClick={() => void signOut()}>
-            {isUnsaved ? "Sign out without saving" : `Sign out ${session.user}`}
-          </button>
-        )}
+        {!setup.open && <SignOut session={session} sheets={sheets} />}
       </header>
       <main>
         {!isTold && (

@@ -6,12 +6,12 @@ import {
   completionKeymap,
   type CompletionSource,
 } from "@codemirror/autocomplete";
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { defaultKeymap, history, historyField, historyKeymap } from "@codemirror/commands";
 import type { SQLDialect } from "@codemirror/lang-sql";
 import { bracketMatching, syntaxHighlighting } from "@codemirror/language";
 import { lintGutter, setDiagnostics } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
-import { Prec } from "@codemirror/state";
+import { EditorState, Prec } from "@codemirror/state";
 import { EditorView, highlightActiveLineGutter, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 
@@ -21,6 +21,8 @@ export type Scope = "statement" | "all";
 
 interface Options {
   text: string;
+  /** The state in which an earlier editor left the same text. Its selection and what can be undone are taken over. */
+  earlier?: EditorState;
   dialect: SQLDialect;
   completions: CompletionSource[];
   run: (scope: Scope) => void;
@@ -31,46 +33,48 @@ interface Options {
 export class Editor {
   readonly view: EditorView;
 
-  constructor(parent: HTMLElement, { text, dialect, completions, run, onEdit }: Options) {
+  constructor(parent: HTMLElement, { text, earlier, dialect, completions, run, onEdit }: Options) {
     const runs = (scope: Scope) => () => {
       run(scope);
       return true;
     };
-    this.view = new EditorView({
-      parent,
-      doc: text,
-      extensions: [
-        // A key that is held down runs a statement once.
-        Prec.highest(
-          EditorView.domEventHandlers({
-            keydown: ({ repeat, key, ctrlKey, metaKey }) => repeat && key === "Enter" && (ctrlKey || metaKey),
-          }),
-        ),
-        keymap.of([
-          { key: "Mod-Enter", run: runs("statement"), shift: runs("all") },
-          { key: "Tab", run: acceptCompletion },
-          ...completionKeymap.filter(({ key }) => key !== "Enter"),
-          ...closeBracketsKeymap,
-          ...defaultKeymap,
-          ...historyKeymap,
-          ...searchKeymap,
-        ]),
-        dialect.language,
-        syntaxHighlighting(classHighlighter),
-        autocompletion({ override: completions, defaultKeymap: false }),
-        lintGutter(),
-        lineNumbers(),
-        highlightActiveLineGutter(),
-        history(),
-        bracketMatching(),
-        closeBrackets(),
-        placeholder("SHOW DYNAMIC TABLES;"),
-        EditorView.contentAttributes.of({ "aria-label": "SQL" }),
-        EditorView.updateListener.of((update) => {
-          if (update.docChanged) onEdit(update.state.doc.toString());
+    const extensions = [
+      // A key that is held down runs a statement once.
+      Prec.highest(
+        EditorView.domEventHandlers({
+          keydown: ({ repeat, key, ctrlKey, metaKey }) => repeat && key === "Enter" && (ctrlKey || metaKey),
         }),
-      ],
-    });
+      ),
+      keymap.of([
+        { key: "Mod-Enter", run: runs("statement"), shift: runs("all") },
+        { key: "Tab", run: acceptCompletion },
+        ...completionKeymap.filter(({ key }) => key !== "Enter"),
+        ...closeBracketsKeymap,
+        ...defaultKeymap,
+        ...historyKeymap,
+        ...searchKeymap,
+      ]),
+      dialect.language,
+      syntaxHighlighting(classHighlighter),
+      autocompletion({ override: completions, defaultKeymap: false }),
+      lintGutter(),
+      lineNumbers(),
+      highlightActiveLineGutter(),
+      history(),
+      bracketMatching(),
+      closeBrackets(),
+      placeholder("SHOW DYNAMIC TABLES;"),
+      EditorView.contentAttributes.of({ "aria-label": "SQL" }),
+      EditorView.updateListener.of((update) => {
+        if (update.docChanged) onEdit(update.state.doc.toString());
+      }),
+    ];
+    const kept = { history: historyField };
+    const state =
+      earlier?.doc.toString() === text
+        ? EditorState.fromJSON(earlier.toJSON(kept), { extensions }, kept)
+        : EditorState.create({ doc: text, extensions });
+    this.view = new EditorView({ parent, state });
   }
 
   mark(fault?: Span & { message: string }): void {

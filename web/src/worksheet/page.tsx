@@ -1,4 +1,5 @@
 import type { SQLDialect } from "@codemirror/lang-sql";
+import type { EditorState } from "@codemirror/state";
 import { useEffect, useMemo, useReducer, useRef, useState } from "preact/hooks";
 
 import { asError, type Setup } from "../api/http";
@@ -26,6 +27,7 @@ interface Props {
 
 export function WorksheetPage({ session, sheets, setup, dialect, shown }: Props) {
   const frame = useRef<HTMLDivElement>(null);
+  const [leftStates] = useState(() => new WeakMap<Sheet, EditorState>());
   const [editor, setEditor] = useState<Editor>();
   const [running, setRunning] = useState<AbortController>();
   const [outcomes, setOutcomes] = useState<Outcome[]>([]);
@@ -100,6 +102,7 @@ export function WorksheetPage({ session, sheets, setup, dialect, shown }: Props)
     const completions = completionSources(setup, () => latestNames.current());
     const own = new Editor(frame.current, {
       text: sheet.text,
+      earlier: leftStates.get(sheet),
       dialect,
       completions,
       run: (scope) => latest.current.run(scope),
@@ -107,8 +110,11 @@ export function WorksheetPage({ session, sheets, setup, dialect, shown }: Props)
     });
     setEditor(own);
     setOutcomes([]);
-    return () => own.view.destroy();
-  }, [setup, dialect, sheets, sheet, latestNames, latest]);
+    return () => {
+      leftStates.set(sheet, own.view.state);
+      own.view.destroy();
+    };
+  }, [setup, dialect, sheets, sheet, leftStates, latestNames, latest]);
   useEffect(() => {
     if (shown) editor?.view.focus();
   }, [shown, editor]);
