@@ -16,6 +16,8 @@ inline void add_row(plan::AggregateFunction function, std::span<const ColumnView
     moments.add(Moments::of(args[0].text(row)), subtracts);
   } else if (function == plan::AggregateFunction::MomentsOfPairs) {
     moments.add_pair(args[0].floating(row), args[1].floating(row), subtracts);
+  } else if (args[0].is_integer()) {
+    moments.add_digits(args[0].integer(row), plan::degree_of(function), subtracts);
   } else {
     moments.add(args[0].floating(row), plan::degree_of(function), subtracts);
   }

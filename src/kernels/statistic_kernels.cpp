@@ -16,8 +16,13 @@ Bytes add_moments(StoredMoments first, StoredMoments second, bool subtracts) {
   return {total.bytes()};
 }
 
-std::optional<double> from_moments(std::string_view moments, Statistic which) {
-  return Moments::of(moments).statistic(which);
+std::optional<double> from_moments(std::string_view moments, Statistic which, int scale) {
+  return Moments::of(moments).statistic(which, scale);
+}
+
+std::optional<Digits> number_from_moments(std::string_view moments, Statistic which, int scale, int result_scale) {
+  const std::optional<Int128> digits = Moments::of(moments).statistic_digits(which, scale, result_scale);
+  return digits ? std::optional(Digits{*digits}) : std::nullopt;
 }
 
 std::int64_t percentile_rank(std::int64_t count, double fraction, bool is_discrete, bool is_high) {
@@ -36,8 +41,11 @@ double interpolate_float(double low, double high, std::int64_t count, double fra
 }  // namespace
 
 Kernels statistic_kernels() {
-  return {kernel(Function::AddMoments, add_moments), kernel(Function::FromMoments, from_moments),
-          kernel(Function::PercentileRank, percentile_rank), kernel(Function::Interpolate, interpolate),
+  return {kernel(Function::AddMoments, add_moments),
+          kernel(Function::FromMoments, from_moments),
+          kernel(Function::NumberFromMoments, number_from_moments),
+          kernel(Function::PercentileRank, percentile_rank),
+          kernel(Function::Interpolate, interpolate),
           kernel(Function::InterpolateFloat, interpolate_float)};
 }
 

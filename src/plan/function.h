@@ -241,13 +241,14 @@ enum class Behaviour : std::uint8_t {
 // of types/moments.h, and NULL stands for those of no values.
 //
 //   AddMoments                two moments, and whether to subtract the second
-//   FromMoments               moments, and a Statistic by its number
+//   ...FromMoments            moments, a Statistic by its number, and the scale of the values
 //   PercentileRank            a count, a fraction, whether it is discrete, and whether the high rank is wanted
 //   PathHash                  whole numbers: a hash of them that a counter holds
 //   Interpolate...            the values at those two ranks, the count and the fraction
 #define FIRN_REFRESH_FUNCTIONS(X) \
   X(AddMoments, Total)            \
   X(FromMoments, Total)           \
+  X(NumberFromMoments, Fallible)  \
   X(PercentileRank, Total)        \
   X(PathHash, Total)              \
   X(Interpolate, Total)           \
@@ -275,8 +276,9 @@ enum class Function : std::uint16_t {
 //   First                 the argument in the first row, NULL or not
 //   Mode                  the least of the most frequent values
 //   Percentile...         the value, then a FLOAT literal: the fraction, negative to count from the top
+//   Variance..., Kurtosis of NUMBERs, may give a NUMBER. These and Skew are the only statistics that take one
 //   Lag, Lead             the value, the offset, the default
-//   Moments...            the moments of FLOATs up to a degree, of pairs of them, or of other moments; never NULL
+//   Moments...            the moments of numbers up to a degree, of pairs of FLOATs, or of other moments; never NULL
 #define FIRN_AGGREGATE_FUNCTIONS(X) \
   X(Count, false)                   \
   X(Sum, false)                     \

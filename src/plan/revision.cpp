@@ -102,7 +102,7 @@ bool has_first_revision(const Plan& node) {
                              [](const ExprRef& expr) { return contains(expr, is_of_first_revision); });
 }
 
-/// Revision 2 computes statistics of FLOATs, and percentiles, with one rounding.
+/// Revision 2 computes statistics and percentiles with one rounding.
 bool has_second_revision(const Plan& node) {
   const auto is_revised = [](const AggregateCall& call) { return moments_for(call) || is_percentile(call); };
   const auto* aggregate = node.as<Aggregate>();

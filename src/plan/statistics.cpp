@@ -29,14 +29,24 @@ const std::map<AggregateFunction, Recipe>& recipes() {
 
 std::optional<AggregateCall> moments_for(const AggregateCall& statistic) {
   const auto recipe = recipes().find(statistic.function);
-  if (recipe == recipes().end() || statistic.type.kind != TypeKind::Float) return std::nullopt;
+  if (recipe == recipes().end()) return std::nullopt;
+  // A sum of NUMBERs is exact as it is.
+  if (recipe->second.moments == AggregateFunction::Moments1 && statistic.type.kind != TypeKind::Float)
+    return std::nullopt;
   return AggregateCall{recipe->second.moments, statistic.args, Type::binary(), statistic.distinct};
 }
 
 Statistic statistic_of(const AggregateCall& statistic) { return recipes().at(statistic.function).statistic; }
 
+int scale_of_values(const AggregateCall& statistic) {
+  const Type& type = statistic.args.front()->type;
+  return type.kind == TypeKind::Number ? type.scale : 0;
+}
+
 ExprRef from_moments(const AggregateCall& statistic, const ExprRef& moments) {
-  return call(Function::FromMoments, {moments, integer(static_cast<int>(statistic_of(statistic)))}, statistic.type);
+  return call(statistic.type.kind == TypeKind::Float ? Function::FromMoments : Function::NumberFromMoments,
+              {moments, integer(static_cast<int>(statistic_of(statistic))), integer(scale_of_values(statistic))},
+              statistic.type);
 }
 
 bool is_moments(const AggregateCall& call) {

@@ -1,4 +1,4 @@
-// The aggregates of FLOATs that follow from exact moments, and percentiles.
+// The aggregates that follow from exact moments, and percentiles.
 #pragma once
 
 #include <optional>
@@ -11,6 +11,8 @@ namespace firn::plan {
 /// Returns the call that gathers the moments from which a statistic follows, or nothing for any other call.
 std::optional<AggregateCall> moments_for(const AggregateCall& statistic);
 Statistic statistic_of(const AggregateCall& statistic);
+/// Returns the scale of the statistic's values, which is zero for FLOATs.
+int scale_of_values(const AggregateCall& statistic);
 /// Returns the statistic's value, given those moments.
 ExprRef from_moments(const AggregateCall& statistic, const ExprRef& moments);
 

@@ -2,8 +2,12 @@
 
 #include <boost/multiprecision/cpp_int.hpp>
 
+#include <array>
 #include <cmath>
 #include <limits>
+
+#include "types/convert.h"
+#include "types/decimal.h"
 
 namespace firn {
 namespace {
@@ -51,9 +55,21 @@ double ratio(const Dyadic& dividend, const Dyadic& divisor) {
   return dividend.digits < 0 ? -result : result;
 }
 
-/// Returns the dividend over the square root of the divisor.
-double ratio_to_root(const Dyadic& dividend, const Dyadic& divisor) {
-  return dividend.digits.sign() * std::sqrt(ratio(dividend * dividend, divisor));
+Integer ten_to(int exponent) { return pow(Integer(10), exponent); }
+
+/// Returns the whole number that is nearest to a quotient whose divisor is positive. A half rounds away from zero.
+Integer whole_ratio(const Dyadic& dividend, const Dyadic& divisor) {
+  const std::int64_t lower = std::min(dividend.exponent, divisor.exponent);
+  const Integer below = divisor.at(lower);
+  return dividend.digits.sign() * (((2 * abs(dividend.at(lower))) + below) / (2 * below));
+}
+
+/// Returns FLOATs that add up to the digits exactly, since each takes fewer of their bits than it can hold.
+std::array<double, 3> exact_terms(Int128 digits) {
+  constexpr Int128 kPiece = Int128{1} << 52U;
+  const Int128 low = digits % kPiece;
+  const Int128 middle = digits % (kPiece * kPiece);
+  return {static_cast<double>(low), static_cast<double>(middle - low), static_cast<double>(digits - middle)};
 }
 
 int fewest_values(Statistic which) {
@@ -63,6 +79,13 @@ int fewest_values(Statistic which) {
 }
 
 }  // namespace
+
+struct Moments::Quotient {
+  Dyadic dividend;
+  Dyadic divisor;
+  /// If set, the statistic is the dividend over the square root of the divisor.
+  bool takes_root = false;
+};
 
 ExactSum& Moments::sum(std::size_t index) {
   if (index > later_.size()) later_.resize(index);
@@ -93,6 +116,26 @@ void Moments::add(double x, int degree, bool subtracts) {
   sum(2).add({x, x, x}, subtracts);
 }
 
+void Moments::add_digits(Int128 digits, int degree, bool subtracts) {
+  constexpr Int128 kMostInFloat = Int128{1} << 53U;
+  if (-kMostInFloat <= digits && digits <= kMostInFloat)
+    return add(static_cast<double>(static_cast<std::int64_t>(digits)), degree, subtracts);
+  count_ += subtracts ? -1 : 1;
+  // A power of a sum is the sum of all the products of its terms.
+  const std::array<double, 3> terms = exact_terms(digits);
+  for (const double a : terms) {
+    first_.add({a}, subtracts);
+    for (const double b : terms) {
+      if (degree > 1) sum(1).add({a, b}, subtracts);
+      if (degree <= 2 || a * b == 0) continue;
+      for (const double c : terms) {
+        sum(2).add({a, b, c}, subtracts);
+        for (const double d : terms) sum(3).add({a, b, c, d}, subtracts);
+      }
+    }
+  }
+}
+
 void Moments::add_pair(double x, double y, bool subtracts) {
   if (!count(std::isfinite(y) ? x : y, subtracts)) return;
   sum(4).add({x, y}, subtracts);
@@ -110,7 +153,7 @@ void Moments::add(const Moments& other, bool subtracts) {
   for (std::size_t i = other.later_.size() + 1; i-- > 0;) sum(i).add(other.sum(i), subtracts);
 }
 
-std::optional<double> Moments::statistic(Statistic which) const {
+std::optional<double> Moments::statistic(Statistic which, int scale) const {
   if (count_ < fewest_values(which)) return std::nullopt;
   const bool is_linear = which == Statistic::Sum || which == Statistic::Mean;
   if (above_ > 0 || below_ > 0) {
@@ -119,7 +162,22 @@ std::optional<double> Moments::statistic(Statistic which) const {
                                                      : kNotANumber;
   }
   if (is_linear) return first_.rounded() / static_cast<double>(which == Statistic::Sum ? 1 : count_);
+  const std::optional<Quotient> exact = unrounded(which, scale);
+  if (!exact) return std::nullopt;
+  const auto& [dividend, divisor, takes_root] = *exact;
+  return takes_root ? dividend.digits.sign() * std::sqrt(ratio(dividend * dividend, divisor))
+                    : ratio(dividend, divisor);
+}
 
+std::optional<Int128> Moments::statistic_digits(Statistic which, int scale, int result_scale) const {
+  const std::optional<Quotient> exact = count_ < fewest_values(which) ? std::nullopt : unrounded(which, scale);
+  if (!exact) return std::nullopt;
+  const Integer digits = whole_ratio(ten_to(result_scale) * exact->dividend, exact->divisor);
+  if (abs(digits) >= power_of_ten(kMaxPrecision)) throw number_out_of_range(Type::number(kMaxPrecision, result_scale));
+  return static_cast<Int128>(digits);
+}
+
+std::optional<Moments::Quotient> Moments::unrounded(Statistic which, int scale) const {
   const Integer n = count_;
   const auto s = [&](std::size_t index) { return Dyadic::of(sum(index)); };
   const Dyadic x = s(0);
@@ -128,28 +186,30 @@ std::optional<double> Moments::statistic(Statistic which) const {
   const auto joint_spread = [&] { return (n * s(4)) - (x * s(2)); };
   switch (which) {
     case Statistic::VarianceSample:
-      return ratio(spread, {n * (n - 1)});
+      return Quotient{spread, {n * (n - 1) * ten_to(2 * scale)}};
     case Statistic::VariancePopulation:
-      return ratio(spread, {n * n});
+      return Quotient{spread, {n * n * ten_to(2 * scale)}};
     case Statistic::CovarianceSample:
-      return ratio(joint_spread(), {n * (n - 1)});
+      return Quotient{joint_spread(), {n * (n - 1)}};
     case Statistic::CovariancePopulation:
-      return ratio(joint_spread(), {n * n});
+      return Quotient{joint_spread(), {n * n}};
     case Statistic::Correlation: {
       const Dyadic both = spread * ((n * s(3)) - (s(2) * s(2)));
-      return both.digits > 0 ? std::optional(ratio_to_root(joint_spread(), both)) : std::nullopt;
+      return both.digits > 0 ? std::optional(Quotient{joint_spread(), both, true}) : std::nullopt;
     }
     default:
       break;
   }
   if (spread.digits <= 0) return std::nullopt;
-  // These are the sums of the deviations' third powers times n^2, and of their fourth powers times n^3.
+  // These are the sums of the deviations' third powers times n^2, and of their fourth powers times n^3. The values'
+  // scale cancels out of both statistics.
   if (which == Statistic::Skew) {
     const Dyadic third = (n * n * s(2)) - (x * ((3 * n * s(1)) - (Integer(2) * x * x)));
-    return ratio_to_root(n * (n - 1) * third, n * (n - 1) * (n - 2) * (n - 2) * spread * spread * spread);
+    return Quotient{n * (n - 1) * third, n * (n - 1) * (n - 2) * (n - 2) * spread * spread * spread, true};
   }
   const Dyadic fourth = (n * n * n * s(3)) - (x * ((4 * n * n * s(2)) - (x * ((6 * n * s(1)) - (Integer(3) * x * x)))));
-  return ratio((n - 1) * (((n + 1) * fourth) - (3 * (n - 1) * spread * spread)), (n - 2) * (n - 3) * spread * spread);
+  return Quotient{(n - 1) * (((n + 1) * fourth) - (3 * (n - 1) * spread * spread)),
+                  (n - 2) * (n - 3) * spread * spread};
 }
 
 // The counts of infinite values come last, so that they are left out with the other zeros at the end.

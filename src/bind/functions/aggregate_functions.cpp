@@ -212,24 +212,22 @@ ExprRef discrete_percentile(const Aggregation& call) {
 template <Primitive Variance>
 ExprRef variance(const Aggregation& call) {
   const ExprRef value = addend(call);
-  const Exprs args{implicit_cast(value, kFloat, call.context)};
+  const Type type = value->type.kind == TypeKind::Float
+                        ? kFloat
+                        : Type::number(kMaxPrecision, quotient_scale(std::min(value->type.scale * 2, 12)));
   const bool ignores_distinct = call.use.windowed && Variance == Primitive::VarianceSample;
-  ExprRef result = ignores_distinct ? of_all_rows(call, Variance, args, kFloat) : call.add(Variance, args, kFloat);
-  if (value->type.kind == TypeKind::Float) return result;
-  return explicit_cast(result, Type::number(kMaxPrecision, quotient_scale(std::min(value->type.scale * 2, 12))),
-                       call.context);
+  return ignores_distinct ? of_all_rows(call, Variance, {value}, type) : call.add(Variance, {value}, type);
 }
 
 ExprRef kurtosis(const Aggregation& call) {
   const ExprRef value = addend(call);
-  ExprRef result = call.add(Primitive::Kurtosis, {implicit_cast(value, kFloat, call.context)}, kFloat);
-  if (value->type.kind == TypeKind::Float) return result;
-  return explicit_cast(result, Type::number(kMaxPrecision, 12), call.context);
+  return call.add(Primitive::Kurtosis, {value},
+                  value->type.kind == TypeKind::Float ? kFloat : Type::number(kMaxPrecision, 12));
 }
 
 template <Primitive Variance>
 ExprRef deviation(const Aggregation& call) {
-  return call.apply("SQRT", {call.add(Variance, call.args, kFloat)});
+  return call.apply("SQRT", {call.add(Variance, {addend(call)}, kFloat)});
 }
 
 /// Returns one of the two arguments, in the rows where neither is NULL.
@@ -368,15 +366,16 @@ FunctionFamily aggregate_functions() {
       aggregate("REGR_SXX", kPair, "The sum of the squared deviations of x.", deviation_sum<1>),
       aggregate("REGR_SXY", kPair, "The sum of the products of the deviations.", deviation_sum<2>),
       aggregate("REGR_SYY", kPair, "The sum of the squared deviations of y.", deviation_sum<0>),
-      aggregate("SKEW", "float value", "The sample skewness.", of_type<Primitive::Skew, kFloat>),
-      aggregate("STDDEV STDDEV_SAMP", "float value", "The sample standard deviation.",
+      aggregate("SKEW", "any value", "The sample skewness, as a FLOAT.",
+                [](Call c) { return c.add(Primitive::Skew, {addend(c)}, kFloat); }),
+      aggregate("STDDEV STDDEV_SAMP", "any value", "The sample standard deviation, as a FLOAT.",
                 deviation<Primitive::VarianceSample>),
-      aggregate("STDDEV_POP", "float value", "The population standard deviation.",
+      aggregate("STDDEV_POP", "any value", "The population standard deviation, as a FLOAT.",
                 deviation<Primitive::VariancePopulation>),
       aggregate("SUM", "any value", "The sum; exact for a NUMBER.", sum),
-      aggregate("VARIANCE VARIANCE_SAMP VAR_SAMP", "any value", "The sample variance.",
-                variance<Primitive::VarianceSample>),
-      aggregate("VARIANCE_POP VAR_POP", "any value", "The population variance.",
+      aggregate("VARIANCE VARIANCE_SAMP VAR_SAMP", "any value",
+                "The sample variance; exact, and rounded, for a NUMBER.", variance<Primitive::VarianceSample>),
+      aggregate("VARIANCE_POP VAR_POP", "any value", "The population variance; exact, and rounded, for a NUMBER.",
                 variance<Primitive::VariancePopulation>),
   };
 }

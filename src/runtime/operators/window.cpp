@@ -159,14 +159,19 @@ ColumnVector frame_moments(const AggregateCall& call, const Ranges& frames, cons
   Moments moments;
   Range held;
   ColumnVector result = blank(call.type, 0);
+  const auto add = [&](const auto& value) {
+    if (!value) return result.add(Value(), workspace.arena);
+    result.add(Value(*value), workspace.arena);
+  };
   for (const Range frame : frames) {
     for (; held.end < frame.end; ++held.end) reader.add(held.end, false, moments);
     for (; held.begin < frame.begin; ++held.begin) reader.add(held.begin, true, moments);
     if (is_moments(call)) {
       result.add_text(moments.bytes(), workspace.arena);
+    } else if (call.type.kind == TypeKind::Float) {
+      add(moments.statistic(statistic_of(call), scale_of_values(call)));
     } else {
-      const std::optional<double> value = moments.statistic(statistic_of(call));
-      result.add(value ? Value(*value) : Value(), workspace.arena);
+      add(moments.statistic_digits(statistic_of(call), scale_of_values(call), call.type.scale));
     }
   }
   return result;

@@ -109,12 +109,15 @@ void add_aggregate(duckdb_connection connection, std::string_view name, const st
 
 template <AggregateFunction Function>
 void add_moments(duckdb_connection connection, const std::vector<duckdb_type>& parameters) {
-  add_aggregate<MomentsState<Function>>(connection, moments_function(Function), parameters, DUCKDB_TYPE_BLOB);
+  add_aggregate<MomentsState<Function>>(connection, moments_function(Function, parameters.front() == DUCKDB_TYPE_ANY),
+                                        parameters, DUCKDB_TYPE_BLOB);
 }
 
 }  // namespace
 
-std::string moments_function(AggregateFunction function) { return "firn_" + std::string(plan::name_of(function)); }
+std::string moments_function(AggregateFunction function, bool of_numbers) {
+  return "firn_" + std::string(plan::name_of(function)) + (of_numbers ? "_of_numbers" : "");
+}
 
 std::string_view percentile_function(bool is_float) { return is_float ? "firn_percentile_float" : "firn_percentile"; }
 
@@ -122,6 +125,8 @@ void register_aggregates(duckdb_connection connection) {
   add_moments<AggregateFunction::Moments1>(connection, {DUCKDB_TYPE_DOUBLE});
   add_moments<AggregateFunction::Moments2>(connection, {DUCKDB_TYPE_DOUBLE});
   add_moments<AggregateFunction::Moments4>(connection, {DUCKDB_TYPE_DOUBLE});
+  add_moments<AggregateFunction::Moments2>(connection, {DUCKDB_TYPE_ANY});
+  add_moments<AggregateFunction::Moments4>(connection, {DUCKDB_TYPE_ANY});
   add_moments<AggregateFunction::MomentsOfPairs>(connection, {DUCKDB_TYPE_DOUBLE, DUCKDB_TYPE_DOUBLE});
   add_moments<AggregateFunction::MomentsOfMoments>(connection, {DUCKDB_TYPE_BLOB});
   add_aggregate<PercentileState<double>>(connection, percentile_function(true),

@@ -10,8 +10,8 @@
 
 namespace firn::engine::duck {
 
-/// Names the aggregate for a function that gives moments.
-std::string moments_function(plan::AggregateFunction function);
+/// Names the aggregate for a function that gives moments, of NUMBERs or of any other type that it takes.
+std::string moments_function(plan::AggregateFunction function, bool of_numbers);
 /// Names the aggregate that takes a value, a fraction and whether the percentile is discrete. For a NUMBER it gives
 /// bare digits.
 std::string_view percentile_function(bool is_float);

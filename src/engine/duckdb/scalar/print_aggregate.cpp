@@ -93,11 +93,9 @@ class AggregatePrinter {
   [[nodiscard]] std::string print() const {
     const std::string_view name = native_name(call_.function);
     const std::string all = join_text(args_, ",");
-    if (plan::is_moments(call_)) return apply(moments_function(call_.function), all);
-    if (const std::optional<plan::AggregateCall> moments = plan::moments_for(call_)) {
-      return fmt::format("{}({},{})", kernels::kernel_name(plan::Function::FromMoments),
-                         apply(moments_function(moments->function), all), static_cast<int>(plan::statistic_of(call_)));
-    }
+    if (plan::is_moments(call_)) return moments(call_.function);
+    if (const std::optional<plan::AggregateCall> gathering = plan::moments_for(call_))
+      return statistic(moments(gathering->function));
     switch (call_.function) {
       case Count:
         return apply(name, all.empty() ? "*" : all);
@@ -151,6 +149,26 @@ class AggregatePrinter {
     return call_.order.empty() ? "" : " ORDER BY " + print_ordering(call_.order);
   }
 
+  [[nodiscard]] std::string moments(plan::AggregateFunction function) const {
+    const Type& type = call_.args[0]->type;
+    const bool of_numbers = type.kind == TypeKind::Number;
+    return apply(moments_function(function, of_numbers), of_numbers ? digits_at(type) : join_text(args_, ","));
+  }
+
+  [[nodiscard]] std::string statistic(const std::string& moments) const {
+    const std::string args =
+        fmt::format("{},{},{}", moments, static_cast<int>(plan::statistic_of(call_)), plan::scale_of_values(call_));
+    if (call_.type.kind == TypeKind::Float)
+      return fmt::format("{}({})", kernels::kernel_name(plan::Function::FromMoments), args);
+    return fmt::format("{}({}({},{}))", number_function(call_.type),
+                       kernels::kernel_name(plan::Function::NumberFromMoments), args, call_.type.scale);
+  }
+
+  /// Returns the first argument at just the type's scale, for an aggregate that reads its bare digits.
+  [[nodiscard]] std::string digits_at(const Type& type) const {
+    return type.scale == 0 ? args_[0] : args_[0] + "::" + print_type(type);
+  }
+
   [[nodiscard]] std::string average() const {
     return fmt::format("{}({}({},{},{}))", number_function(call_.type), kernels::kernel_name(plan::Function::Divide),
                        apply("sum", args_[0]), apply("count", args_[0]), call_.type.scale);
@@ -158,9 +176,9 @@ class AggregatePrinter {
 
   [[nodiscard]] std::string percentile() const {
     const bool is_float = call_.type.kind == TypeKind::Float;
-    const std::string value = call_.type.scale == 0 ? args_[0] : args_[0] + "::" + print_type(call_.type);
-    const std::string found = apply(percentile_function(is_float),
-                                    fmt::format("{},{},{}", value, args_[1], call_.function == PercentileDisc));
+    const std::string found =
+        apply(percentile_function(is_float),
+              fmt::format("{},{},{}", digits_at(call_.type), args_[1], call_.function == PercentileDisc));
     return is_float ? found : fmt::format("{}({})", number_function(call_.type), found);
   }
 
