@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import geometric_mean, mean, median
 
 from bench.report import at_least, print_heading, print_row, times, verdict
 from bench.systems import Firn, seconds, timed_refresh
 from bench.trino_load import load_lines
-from bench.workload import LINES_PER_ORDER, ORDERS_PER_CUSTOMER, PIPELINES, TABLES
+from bench.workload import LINES_PER_ORDER, ORDERS_PER_CUSTOMER, PIPELINES, TABLES, Pipeline
 from support.client import Client
 from support.trino import Trino, start
 
@@ -21,6 +21,10 @@ JVM = ("-Xms6g", "-Xmx6g", "-XX:MetaspaceSize=1g", "-XX:ReservedCodeCacheSize=51
 SETTINGS = {"query.max-memory-per-node": "3500MB", "query.remote-task.max-error-duration": "5m"}
 MOST_SHARE = 0.05
 LEAST_SPEED_UP = 8
+# A new JVM is slow until it has compiled its planner, so the first refreshes are also reported by themselves.
+FIRST_ROUNDS = 3
+# These are more than a table takes between two merges of its files, so their mean includes the wait for one.
+ROUNDS = 40
 
 
 @dataclass(frozen=True)
@@ -59,13 +63,44 @@ def measure(cluster: Trino, action: Callable[[], float]) -> Cost:
 
 
 def create(client: Client, name: str, mode: str, query: str) -> float:
-    sql = f"CREATE DYNAMIC TABLE {name} TARGET_LAG = DOWNSTREAM REFRESH_MODE = {mode} AS {query}"
+    sql = f"CREATE OR REPLACE DYNAMIC TABLE {name} TARGET_LAG = DOWNSTREAM REFRESH_MODE = {mode} AS {query}"
     return seconds(partial(client.execute, sql))
+
+
+def rebuild(cluster: Trino, client: Client, pipeline: Pipeline, attempts: int) -> Cost:
+    """Returns the quickest of the attempts, and checks that the refreshed table has the same rows."""
+    name = f"rebuilt_{pipeline.name}"
+    costs = [measure(cluster, partial(create, client, name, "FULL", pipeline.query)) for _ in range(attempts)]
+    if client.execute(pipeline.summary()).rows != client.execute(pipeline.summary(name)).rows:
+        raise SystemExit(f"{pipeline.name} differs from its rebuild.")
+    return min(costs, key=lambda cost: cost.seconds)
+
+
+def report_times(rebuilds: list[Cost], refreshes: list[tuple[Cost, ...]]) -> None:
+    print_heading(["Pipeline", "Rebuild", f"First {FIRST_ROUNDS} refreshes", "Faster", f"All {ROUNDS}", "Faster"])
+    speed_ups = []
+    for pipeline, whole, costs in zip(PIPELINES, rebuilds, refreshes, strict=True):
+        elapsed = [cost.seconds for cost in costs]
+        first, every = median(elapsed[:FIRST_ROUNDS]), mean(elapsed)
+        speed_ups.append((whole.seconds / first, whole.seconds / every))
+        cells = [cell for each in (first, every) for cell in (f"{each:.2f} s", times(whole.seconds / each))]
+        print_row(pipeline.title, f"{whole.seconds:.1f} s", *cells)
+    means = [geometric_mean(column) for column in zip(*speed_ups, strict=True)]
+    cells = [cell for each in means for cell in ("", f"{times(each)} ({at_least(LEAST_SPEED_UP, each)})")]
+    print_row("All four", "", *cells)
 
 
 def shares(read: int, rebuilt: int) -> list[str]:
     share = read / rebuilt
     return [f"{rebuilt:,}", f"{read:,}", f"{share:.2%}", verdict(f"{MOST_SHARE:.0%}", share < MOST_SHARE)]
+
+
+def report_rows(rebuilds: list[Cost], refreshes: list[tuple[Cost, ...]]) -> None:
+    print_heading(["Pipeline", "Statements", "Rebuild's rows", "Refresh's rows", "Share", "Target"])
+    read = [round(mean(cost.rows for cost in costs)) for costs in refreshes]
+    for pipeline, whole, costs, rows in zip(PIPELINES, rebuilds, refreshes, read, strict=True):
+        print_row(pipeline.title, str(costs[-1].statements), *shares(rows, whole.rows))
+    print_row("All four", "", *shares(sum(read), sum(whole.rows for whole in rebuilds)))
 
 
 def run(folder: Path, options: Namespace) -> None:
@@ -82,40 +117,16 @@ def run(folder: Path, options: Namespace) -> None:
         for each in PIPELINES:
             create(client, each.name, "INCREMENTAL", each.query)
         rounds = []
-        for first in range(orders, orders + options.rounds * step, step):
+        for first in range(orders, orders + ROUNDS * step, step):
             for table in ("orders", "lines"):
                 client.execute(generate(table, first, first + step, orders))
             rounds.append([measure(cluster, partial(timed_refresh, client, each.name)) for each in PIPELINES])
+        rebuilds = [rebuild(cluster, client, each, options.rounds) for each in PIPELINES]
 
-        print(f"{options.trino_lines:,} order lines, and {step:,} more orders with their lines.")
-        print_heading(
-            [
-                "Pipeline",
-                "Rebuild",
-                "Refresh",
-                "Faster",
-                "Statements",
-                "Rebuild's rows",
-                "Refresh's rows",
-                "Share",
-                "Target",
-            ]
-        )
-        read = rebuilt = 0
-        speed_ups = []
-        for each, costs in zip(PIPELINES, zip(*rounds, strict=True), strict=True):
-            rebuild = measure(cluster, partial(create, client, f"rebuilt_{each.name}", "FULL", each.query))
-            if client.execute(each.summary()).rows != client.execute(each.summary(f"rebuilt_{each.name}")).rows:
-                raise SystemExit(f"{each.name} differs from its rebuild.")
-            elapsed, rows = median(cost.seconds for cost in costs), max(cost.rows for cost in costs)
-            speed_ups.append(rebuild.seconds / elapsed)
-            read, rebuilt = read + rows, rebuilt + rebuild.rows
-            print_row(
-                each.title,
-                *(f"{rebuild.seconds:.1f} s", f"{elapsed:.1f} s", times(rebuild.seconds / elapsed)),
-                *(str(costs[-1].statements), *shares(rows, rebuild.rows)),
-            )
-        mean = geometric_mean(speed_ups)
-        print_row("All four", "", "", f"{times(mean)} ({at_least(LEAST_SPEED_UP, mean)})", "", *shares(read, rebuilt))
-        nodes = frozenset.intersection(*(cost.nodes for costs in rounds for cost in costs))
-        print(f"\nEvery refresh had tasks on: {', '.join(sorted(nodes))}.")
+    print(f"{options.trino_lines:,} order lines, and {ROUNDS} times {step:,} more orders with their lines.")
+    refreshes = list(zip(*rounds, strict=True))
+    report_times(rebuilds, refreshes)
+    print()
+    report_rows(rebuilds, refreshes)
+    nodes = frozenset.intersection(*(cost.nodes for costs in rounds for cost in costs))
+    print(f"\nEvery refresh had tasks on: {', '.join(sorted(nodes))}.")
