@@ -63,16 +63,24 @@ def test_a_deletion_can_be_undone_after_a_visit_to_another_worksheet(page, serve
 
 
 def test_signing_out_of_an_open_transaction_takes_a_second_click(page, server, sql):
-    sql("CREATE USER first PASSWORD = 'unguessed'")
+    sql("CREATE USER first PASSWORD = 'unguessed' DEFAULT_ROLE = sysadmin; GRANT ROLE sysadmin TO USER first")
     page.goto(f"{server.url}/#/worksheet")
     sign_in(page, "first")
     type_and_save(page, "BEGIN")
     page.get_by_role("button", name="Run all").click()
     expect(page.get_by_role("button", name="Roll it back")).to_be_visible()
     page.get_by_role("link", name="Usage").click()
-    page.get_by_role("button", name="Sign out").dblclick()
+    page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_text("This tab's transaction")).to_be_visible()
-    page.get_by_role("button", name="Sign out and roll back").click()
+    warned = page.get_by_role("button", name="Sign out and roll back")
+    warned.hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+
+    # That was the rest of a double click, so the session goes on. An edit takes the warning back.
+    type_and_save(page, " -- still here")
+    page.get_by_role("button", name="Sign out FIRST").click()
+    warned.click()
     expect(page.get_by_role("button", name="Sign in")).to_be_visible()
 
 

@@ -35,8 +35,8 @@ function Pages({ session, sheets, setup, notice, toggleTheme }: PagesProps) {
   const dialect = useMemo(() => dialectOf(setup), [setup]);
   const section = page === "table" || page === "object" ? "graph" : page;
   useEffect(() => {
-    session.onChange = redraw;
-  }, [session]);
+    session.onChange = sheets.onChange = redraw;
+  }, [session, sheets]);
   useEffect(() => {
     document.title = `${subject ?? PAGES[section as keyof typeof PAGES] ?? "Not found"} · Firn`;
   }, [section, subject]);

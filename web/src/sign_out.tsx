@@ -1,14 +1,17 @@
 // The button that ends the session. If that would lose something, it says what, and takes a second click.
 import { useEffect, useState } from "preact/hooks";
 
-import type { Session } from "./api/session";
+import { pause, type Session } from "./api/session";
 import { records } from "./api/sql";
 import { link } from "./ui/route";
 import type { Sheets } from "./worksheet/sheets";
 
+const LONGEST_WAIT_MS = 5000;
+
+/** A failure to find out must not keep the user signed in. It asks as PUBLIC, which cannot have been revoked. */
 async function hasTransaction(session: Session): Promise<boolean> {
-  // A failure to find out must not keep the user signed in.
-  const open = await session.watch("SHOW TRANSACTIONS").then(records, () => []);
+  const asked = session.watch("SHOW TRANSACTIONS", {}, "PUBLIC").then(records, () => []);
+  const open = await Promise.race([asked, pause(LONGEST_WAIT_MS).then(() => [])]);
   return open.some((row) => row.session === session.id);
 }
 
@@ -19,19 +22,28 @@ async function warningOf(session: Session, sheets: Sheets): Promise<string | und
   return losses.length > 0 || !sheets.isSaved ? words : undefined;
 }
 
+/** This changes with each edit and each save. */
+const stateOf = (sheets: Sheets) => `${sheets.isSaved} ${Math.max(...sheets.all.map(({ changed }) => changed))}`;
+
 export function SignOut({ session, sheets }: { session: Session; sheets: Sheets }) {
-  const [warning, setWarning] = useState<string>();
-  // A statement may have ended the transaction.
-  useEffect(() => setWarning(undefined), [session.isBusy]);
+  const [given, setGiven] = useState<{ words: string; state: string }>();
+  // A warning holds only until the text changes, or a statement runs that may end the transaction.
+  const warning = given?.state === stateOf(sheets) ? given.words : undefined;
+  useEffect(() => setGiven(undefined), [session.isBusy]);
   const signOut = async () => {
     await sheets.save();
-    const latest = await warningOf(session, sheets);
-    if (latest === undefined || latest === warning) return session.logOut();
-    setWarning(latest);
+    const words = await warningOf(session, sheets);
+    if (words === undefined || words === warning) return session.logOut();
+    setGiven({ words, state: stateOf(sheets) });
     location.hash = link("worksheet");
   };
+  // Neither a double click nor a key that is held down confirms a warning.
   return (
-    <button class="quiet" onClick={(event) => event.detail < 2 && void signOut()}>
+    <button
+      class="quiet"
+      onClick={(event) => event.detail < 2 && void signOut()}
+      onKeyDown={(event) => event.repeat && event.key === "Enter" && event.preventDefault()}
+    >
       {warning ?? `Sign out ${session.user}`}
     </button>
   );

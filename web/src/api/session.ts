@@ -63,7 +63,7 @@ const CANCEL_AGAIN_MS = 500;
 const PAUSES_BEFORE_ASKING_AGAIN_MS = [200, 1000, 3000];
 export const NO_CONTEXT: Context = { role: null, warehouse: null, database: null, schema: null };
 
-const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+export const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 export const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 /** A browser goes on with a small request after its tab has closed. */

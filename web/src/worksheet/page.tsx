@@ -1,6 +1,6 @@
 import type { SQLDialect } from "@codemirror/lang-sql";
 import type { EditorState } from "@codemirror/state";
-import { useEffect, useMemo, useReducer, useRef, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 
 import { asError, type Setup } from "../api/http";
 import type { Session } from "../api/session";
@@ -34,7 +34,6 @@ export function WorksheetPage({ session, sheets, setup, dialect, shown }: Props)
   const [runs, setRuns] = useState(0);
 
   const [notice, setNotice] = useState("");
-  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
   const sheet = sheets.current;
 
   const start = async (steps: Run) => {
@@ -75,7 +74,6 @@ export function WorksheetPage({ session, sheets, setup, dialect, shown }: Props)
   const rollBack = () => void start(statementRun(session, "ROLLBACK"));
   const latest = useLatest({ run, start });
   useEffect(() => {
-    sheets.onChange = redraw;
     if (session.wasRunning) void latest.current.start(rejoinedRun(session));
     const save = () => void sheets.save();
     // The browser asks before it closes a tab whose text could not be saved, or whose script is still running.
