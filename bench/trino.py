@@ -23,7 +23,7 @@ MOST_SHARE = 0.05
 LEAST_SPEED_UP = 8
 # A new JVM is slow until it has compiled its planner, so the first refreshes are also reported by themselves.
 FIRST_ROUNDS = 3
-# These are more than a table takes between two merges of its files, so their mean includes the wait for one.
+# These are more than a table takes between two merges of its files, so the files that pile up slow their mean.
 ROUNDS = 40
 
 

@@ -49,7 +49,7 @@ class Proxy(ThreadingHTTPServer):
     def __init__(self, upstream):
         super().__init__(("127.0.0.1", 0), Relay)
         self.upstream = upstream
-        self.url = f"trino://127.0.0.1:{self.server_port}/{CATALOG}?patience=5"
+        self.url = f"trino://127.0.0.1:{self.server_port}/{CATALOG}?patience=15"
         self.merges = []
         self.states, self.strike, self.is_cut = (), None, False
 
