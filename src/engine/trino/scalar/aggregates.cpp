@@ -41,15 +41,6 @@ int decimals_of(double fraction) {
   return std::max(1, static_cast<int>(text.find_last_not_of('0')) - 1);
 }
 
-/// Divides two values of Trino's NUMBER type, neither of which is negative.
-Sql rounded_ratio(const Sql& dividend, const Sql& divisor, const Type& type) {
-  if (type.kind == TypeKind::Float) return fill("(CAST(@0 AS DOUBLE)/CAST(@1 AS DOUBLE))", {dividend, divisor});
-  // Trino's quotient keeps six decimals, so this one is of whole digits, with half a digit added to round it.
-  const Sql scale = std::to_string(type.scale);
-  const Sql digits = fill("(@0*NUMBER '1e@2'+@1*NUMBER '0.5')", {dividend, divisor, scale});
-  return fill("CAST((@0-@0%@1)/@1*NUMBER '1e-@2' AS @3)", {digits, divisor, scale, print_type(type)});
-}
-
 /// An aggregate cannot stand inside a lambda, so each is the first argument of whatever works on its result.
 class AggregatePrinter {
  public:
@@ -157,18 +148,17 @@ class AggregatePrinter {
   /// Trino's own variance would round each value to a DOUBLE. Its NUMBER type has room for the sum of their squares.
   [[nodiscard]] Sql exact_variance() const {
     const auto total = [&](bool of_squares) {
-      const auto term = [&](const Sql& x) {
-        return fmt::format("CAST({0} AS NUMBER){1}", x, of_squares ? "*CAST(" + x + " AS NUMBER)" : "");
-      };
+      const auto term = [&](const Sql& x) { return of_squares ? as_number(x) + '*' + as_number(x) : as_number(x); };
       if (!call_.distinct) return apply("sum", term(args_[0].sql));
       // Distinct values can have equal squares, so they are summed from a list.
       return fmt::format("reduce({},NUMBER '0',(s,x)->s+{},s->s)", distinct_values(), term("x"));
     };
-    const Sql sums = fmt::format("ARRAY[CAST({} AS NUMBER),{},{}]", count(), total(false), total(true));
+    const Sql sums = fmt::format("ARRAY[{},{},{}]", as_number(count()), total(false), total(true));
     return with(sums, [&](const Sql& all) {
       const Sql spread = fill("(@0[1]*@0[3]-@0[2]*@0[2])", {all});
       const Sql pairs = fill("IF(@0[1]>@1,@0[1]*(@0[1]-@1))", {all, call_.function == VarianceSample ? "1" : "0"});
-      return rounded_ratio(spread, pairs, call_.type);
+      if (call_.type.kind == TypeKind::Float) return fill("(CAST(@0 AS DOUBLE)/CAST(@1 AS DOUBLE))", {spread, pairs});
+      return quotient_of_numbers(spread, pairs, call_.type);
     });
   }
 

@@ -28,8 +28,6 @@ Sql ten_to(int exponent) {
 /// of a product or a quotient. What would lose any goes through NUMBER, which is slower and has room for 100 digits.
 constexpr int kSafeScale = 6;
 
-Sql as_number(const Operand& operand) { return fmt::format("CAST({} AS NUMBER)", operand.sql); }
-
 /// Returns the operand as a DECIMAL, and that type's precision.
 std::pair<Sql, int> as_decimal(const Operand& operand) {
   const int narrow = Type::counter().precision;
@@ -233,11 +231,20 @@ std::optional<Sql> float_function(const Site& call) {
 
 }  // namespace
 
+Sql as_number(const Sql& value) { return fmt::format("CAST({} AS NUMBER)", value); }
+
+// Trino's own quotient of NUMBERs has too few decimals, so this rounds first, and then divides with no remainder.
+Sql quotient_of_numbers(const Sql& dividend, const Sql& divisor, const Type& type) {
+  const Sql scale = std::to_string(type.scale);
+  const Sql raised = fill("(@0*NUMBER '1E@2'+sign(@0)*abs(@1)*NUMBER '0.5')", {dividend, divisor, scale});
+  return cast(fill("(@0-@0%@1)/@1*NUMBER '1E-@2'", {raised, divisor, scale}), type);
+}
+
 Sql product(const Operand& a, const Operand& b, const Type& type) {
   const auto [left, left_digits] = as_decimal(a);
   const auto [right, right_digits] = as_decimal(b);
   const bool is_exact = a.type.scale + b.type.scale <= kSafeScale || left_digits + right_digits < kMaxPrecision;
-  return cast(is_exact ? left + '*' + right : as_number(a) + '*' + as_number(b), type);
+  return cast(is_exact ? left + '*' + right : as_number(a.sql) + '*' + as_number(b.sql), type);
 }
 
 Sql quotient(const Operand& dividend, const Operand& divisor, const Type& type) {
@@ -246,14 +253,9 @@ Sql quotient(const Operand& dividend, const Operand& divisor, const Type& type) 
   const int digits = dividend.type.precision - dividend.type.scale + places + type.scale;
   if (type.scale >= kSafeScale && (places == 0 || digits <= kMaxPrecision))
     return cast(shifted(dividend, places, type.scale) + '/' + shifted(divisor, places, 0), type);
-  // A quotient of NUMBERs has too few decimals, so this rounds first, and then divides with no remainder.
   // Both are bound at once, since a lambda may hold no aggregate.
-  return with(fmt::format("ROW({},{})", as_number(dividend), as_number(divisor)), [&](const Sql& pair) {
-    const Sql by = pair + "[2]";
-    const Sql scale = std::to_string(type.scale);
-    const Sql raised = fill("(@0*NUMBER '1E@2'+sign(@0)*abs(@1)*NUMBER '0.5')", {pair + "[1]", by, scale});
-    return cast(fill("(@0-@0%@1)/@1*NUMBER '1E-@2'", {raised, by, scale}), type);
-  });
+  return with(fmt::format("ROW({},{})", as_number(dividend.sql), as_number(divisor.sql)),
+              [&](const Sql& pair) { return quotient_of_numbers(pair + "[1]", pair + "[2]", type); });
 }
 
 Sql floor_quotient(const Sql& whole, std::int64_t divisor) {

@@ -68,6 +68,10 @@ std::optional<Sql> print_time_function(const Site& call);
 std::optional<Sql> print_variant_function(const Site& call);
 Sql print_cast(const Site& call);
 
+/// Converts a value to Trino's NUMBER type, which has room for 100 digits.
+Sql as_number(const Sql& value);
+/// Divides two values of that type, and rounds half away from zero. Neither may hold an aggregate.
+Sql quotient_of_numbers(const Sql& dividend, const Sql& divisor, const Type& type);
 Sql product(const Operand& a, const Operand& b, const Type& type);
 Sql quotient(const Operand& dividend, const Operand& divisor, const Type& type);
 Sql floor_quotient(const Sql& whole, std::int64_t divisor);
