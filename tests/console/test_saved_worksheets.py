@@ -48,6 +48,19 @@ def test_named_worksheets_keep_their_text_and_pickers(page, server, sql):
     expect(later.get_by_role("combobox", name="Worksheet").get_by_role("option")).to_have_text(["Sales"])
 
 
+def test_a_held_key_does_not_confirm_deleting_a_worksheet(page, server):
+    page.goto(f"{server.url}/#/worksheet")
+    type_and_save(page, "SELECT 'precious'")
+    page.get_by_role("button", name="Delete").focus()
+    page.keyboard.down("Enter")
+    expect(page.get_by_role("button", name="Delete for good")).to_be_focused()
+    page.keyboard.down("Enter")
+    page.keyboard.up("Enter")
+    type_and_save(page, " -- kept")
+    page.reload()
+    expect(editor_of(page)).to_have_text("SELECT 'precious' -- kept")
+
+
 def test_a_deletion_can_be_undone_after_a_visit_to_another_worksheet(page, server):
     page.goto(f"{server.url}/#/worksheet")
     type_and_save(page, "SELECT 'precious'")

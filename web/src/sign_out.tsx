@@ -3,6 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 
 import { pause, type Session } from "./api/session";
 import { records } from "./api/sql";
+import { oncePerPress } from "./ui/presses";
 import { link } from "./ui/route";
 import type { Sheets } from "./worksheet/sheets";
 
@@ -37,13 +38,8 @@ export function SignOut({ session, sheets }: { session: Session; sheets: Sheets 
     setGiven({ words, state: stateOf(sheets) });
     location.hash = link("worksheet");
   };
-  // Neither a double click nor a key that is held down confirms a warning.
   return (
-    <button
-      class="quiet"
-      onClick={(event) => event.detail < 2 && void signOut()}
-      onKeyDown={(event) => event.repeat && event.key === "Enter" && event.preventDefault()}
-    >
+    <button class="quiet" {...oncePerPress(signOut)}>
       {warning ?? `Sign out ${session.user}`}
     </button>
   );

@@ -5,6 +5,7 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { asError, type Setup } from "../api/http";
 import type { Session } from "../api/session";
 import { useLatest } from "../ui/hooks";
+import { oncePerPress } from "../ui/presses";
 import { completionSources, namesOnDemand } from "./completion";
 import { Editor, type Scope } from "./editor";
 import { Picker } from "./pickers";
@@ -63,8 +64,6 @@ export function WorksheetPage({ session, sheets, setup, dialect, shown }: Props)
       () => sheets.current === sheet && sheets.noteContext(before, session.context),
     );
   };
-  /** The second click of a double click runs nothing. */
-  const runsOnClick = (scope: Scope) => (event: MouseEvent) => event.detail < 2 && run(scope);
   const choose = (chosen: Sheet) =>
     void start(async function* () {
       const problems = await session.use(chosen.context);
@@ -133,16 +132,12 @@ export function WorksheetPage({ session, sheets, setup, dialect, shown }: Props)
               onUse={(before) => sheets.noteContext(before, session.context)}
             />
           ))}
-        <div
-          class="actions end"
-          aria-busy={!!running}
-          onKeyDown={(event) => event.repeat && event.key === "Enter" && event.preventDefault()}
-        >
+        <div class="actions end" aria-busy={!!running}>
           {running && <button onClick={() => running.abort()}>Cancel</button>}
-          <button title={`${MODIFIER}+Shift+Enter`} onClick={runsOnClick("all")}>
+          <button title={`${MODIFIER}+Shift+Enter`} {...oncePerPress(() => run("all"))}>
             Run all
           </button>
-          <button class="primary" title={`${MODIFIER}+Enter`} onClick={runsOnClick("statement")}>
+          <button class="primary" title={`${MODIFIER}+Enter`} {...oncePerPress(() => run("statement"))}>
             Run
           </button>
         </div>

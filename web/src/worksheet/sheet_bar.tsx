@@ -3,6 +3,7 @@ import { useRef, useState } from "preact/hooks";
 import { asError } from "../api/http";
 import { download } from "../ui/download";
 import { Choice, Problem } from "../ui/parts";
+import { oncePerPress } from "../ui/presses";
 import type { Sheet, Sheets } from "./sheets";
 
 /** Editors on Windows save UTF-16 with a byte-order mark. Anything else must be UTF-8. */
@@ -68,7 +69,7 @@ export function SheetBar({ sheets, isLocked, onChoose }: Props) {
             Save as a file
           </button>
           {doomed === current && !isLocked ? (
-            <button onClick={(event) => event.detail < 2 && attempt(remove)} onBlur={() => setDoomed(undefined)}>
+            <button {...oncePerPress(() => attempt(remove))} onBlur={() => setDoomed(undefined)}>
               Delete for good
             </button>
           ) : (
